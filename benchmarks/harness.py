@@ -1,0 +1,117 @@
+"""Timing calls and processes, and reporting them against targets."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "examples"
+CORPUS = ROOT.parent / "shared" / "corpus"
+PEER_FIGURES = ROOT.parent / "shared" / "peers"
+
+# A child's peak memory starts from its parent's, so a small launcher starts and measures it.
+_LAUNCHER = """
+import os, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
+with open(sys.argv[1], "w") as figures:
+    print(time.perf_counter() - started, usage.ru_maxrss, file=figures)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+_MAXRSS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10
+
+
+@dataclass(frozen=True)
+class Process:
+    seconds: float
+    peak_mb: float
+    stdout: str
+
+
+def time_call(call: Callable[[], T], *, repeats: int = 3) -> tuple[float, T]:
+    """The fastest of several calls in seconds, and the last result."""
+    best = float("inf")
+    for _ in range(repeats):
+        started = time.perf_counter()
+        result = call()
+        best = min(best, time.perf_counter() - started)
+    return best, result
+
+
+def time_process(
+    *command: object, repeats: int = 3, status: int = 0, env: dict[str, str] | None = None
+) -> Process:
+    """The fastest of several runs of a whole process, by the wall clock."""
+    runs = []
+    with tempfile.NamedTemporaryFile("r") as figures:
+        for _ in range(repeats):
+            done = subprocess.run(
+                [sys.executable, "-S", "-c", _LAUNCHER, figures.name, *map(str, command)],
+                capture_output=True,
+                text=True,
+                env=os.environ | (env or {}),
+            )
+            if done.returncode != status:
+                raise RuntimeError(f"{command} exited with {done.returncode}:\n{done.stderr}")
+            seconds, peak = Path(figures.name).read_text().split()
+            runs.append(Process(float(seconds), int(peak) / _MAXRSS_PER_MB, done.stdout))
+    return min(runs, key=lambda run: run.seconds)
+
+
+def time_cli(
+    *args: object, repeats: int = 3, status: int = 0, env: dict[str, str] | None = None
+) -> Process:
+    return time_process(
+        sys.executable, "-m", "statewalk", *args, repeats=repeats, status=status, env=env
+    )
+
+
+@dataclass
+class Report:
+    """Prints Markdown, and remembers which targets were missed."""
+
+    scratch: Path
+    missed: list[str] = field(default_factory=list)
+
+    def table(self, title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        print(f"\n### {title}\n")
+        print(_row(header), _row(["---"] * len(header)), sep="\n")
+        for row in rows:
+            print(_row(row), flush=True)
+        print()
+
+    def target(
+        self,
+        what: str,
+        value: float,
+        *,
+        at_most: float | None = None,
+        at_least: float | None = None,
+    ) -> None:
+        """Hold a figure, usually a ratio from this run, against its target."""
+        met = (at_most is None or value <= at_most) and (at_least is None or value >= at_least)
+        bound = f"at least {at_least:g}" if at_most is None else f"at most {at_most:g}"
+        print(f"- {what}: {_cell(value)} (target {bound}){'' if met else ' MISSED'}", flush=True)
+        if not met:
+            self.missed.append(what)
+
+    def skip(self, what: str, why: str) -> None:
+        print(f"- {what}: skipped, {why}", flush=True)
+
+
+def _row(cells: Sequence[object]) -> str:
+    return f"| {' | '.join(map(_cell, cells))} |"
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return f"{value:,}" if type(value) is int else str(value)

@@ -1,0 +1,113 @@
+"""The one place that decides when a hot loop is compiled, and how its code is cached.
+
+A kernel is a plain Python function over numbers, numpy arrays and named tuples of them.
+Small jobs run it as it is, because loading numba takes longer than they do. Both ways must
+give the same result, so kernels keep integers inside 64 bits and take their random numbers
+from `algorithms.rng`.
+"""
+
+import hashlib
+import logging
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from functools import cache
+from types import CodeType, FunctionType
+from typing import Any, TypeVar, cast
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+COMPILE_ABOVE = 400_000
+"""Inner-loop steps that the interpreter does in about the time numba takes to start."""
+
+_log = logging.getLogger("statewalk")
+_kernels: set[Callable[..., Any]] = set()
+_running_compiled: dict[Callable[..., Any], Any] = {}
+_lock = threading.RLock()
+
+
+def kernel(function: _Function) -> _Function:
+    """Mark a function as compilable. Kernels call each other by bare name, without recursion."""
+    _kernels.add(function)
+    return function
+
+
+def sized(function: _Function, work: float) -> _Function:
+    """The fastest form of a kernel for a job of about `work` inner-loop steps.
+
+    `STATEWALK_JIT=always` or `never` overrides the choice.
+    """
+    policy = os.environ.get("STATEWALK_JIT")
+    worthwhile = work > COMPILE_ABOVE or function in _running_compiled
+    if policy == "always" or (worthwhile and policy != "never"):
+        return compiled(function)
+    return function
+
+
+def compiled(function: _Function) -> _Function:
+    """A kernel as machine code that releases the interpreter lock, so threads can share work."""
+    with _lock:
+        if function not in _running_compiled:
+            _running_compiled[function] = _dispatcher(cast(FunctionType, function), entry=True)
+        return cast(_Function, _running_compiled[function])
+
+
+@cache
+def _dispatcher(function: FunctionType, *, entry: bool) -> Any:
+    numba = _numba()
+    callees = {name: _dispatcher(callee, entry=False) for name, callee in _callees(function)}
+    twin = FunctionType(
+        function.__code__, function.__globals__ | callees, argdefs=function.__defaults__
+    )
+    if not entry:
+        # Only machine code calls it, and skipping the Python wrapper saves compile time.
+        return numba.njit(twin, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    # numba names cache files after this, and would not notice a callee's file changing.
+    twin.__qualname__ = f"{function.__name__}_{_sources_digest(function)}"
+    try:
+        return numba.njit(twin, nogil=True, no_cfunc_wrapper=True, cache=True)
+    except RuntimeError:  # no folder is writable for the cache
+        return numba.njit(twin, nogil=True, no_cfunc_wrapper=True)
+
+
+def _callees(function: FunctionType) -> Iterator[tuple[str, FunctionType]]:
+    for name in _names_in(function.__code__):
+        value = function.__globals__.get(name)
+        if isinstance(value, FunctionType) and value in _kernels:
+            yield name, value
+
+
+def _names_in(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names_in(constant)
+
+
+@cache
+def _sources_digest(function: FunctionType) -> str:
+    loader: Any = sys.modules[function.__module__].__loader__
+    parts = [loader.get_source(function.__module__), os.environ.get("NUMBA_BOUNDSCHECK", "")]
+    parts += [_sources_digest(callee) for _, callee in _callees(function)]
+    return hashlib.sha256("".join(parts).encode()).hexdigest()[:10]
+
+
+@cache
+def _numba() -> Any:
+    import numba
+    from numba.core import event
+
+    class Announcer(event.Listener):
+        announced = False
+
+        def on_start(self, _: object) -> None:
+            if not self.announced:
+                self.announced = True
+                _log.info("Compiling fast loops for large inputs. This happens once.")
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    event.register("numba:compile", Announcer())  # type: ignore[no-untyped-call]
+    return numba

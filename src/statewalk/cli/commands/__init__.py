@@ -1,0 +1,1 @@
+"""A file for each command; each exposes a click command named `command`."""

@@ -1,0 +1,37 @@
+"""Flags that several commands share, so that each has one name and one meaning."""
+
+import click
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+seed = click.option(
+    "--seed", type=int, default=0, show_default=True, help="The same seed gives the same result."
+)
+
+effort = click.option(
+    "--effort",
+    type=click.Choice(["low", "normal", "high"], case_sensitive=False),
+    default="normal",
+    show_default=True,
+    help="How much work to spend on a better result.",
+)
+
+extra_states = click.option(
+    "--extra-states",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="K",
+    help="Also catch faulty systems with up to K more states than the model.",
+)
+
+reset_cost = click.option(
+    "--reset-cost",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="STEPS",
+    help="What one reset costs, in steps.",
+)
+
+start = click.option(
+    "--start", metavar="NAME", help="The state to start in, in place of the model's own."
+)

@@ -1,0 +1,1 @@
+"""Complete suites and transition tours for plain machines."""

@@ -1,0 +1,1 @@
+"""Testing a component through the components around it."""

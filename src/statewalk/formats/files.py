@@ -1,0 +1,74 @@
+"""Opening users' files, and writing files whole or not at all."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+from statewalk.model.errors import FileError, LimitError, Location
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+MAX_FILE_BYTES = 512 * 2**20
+
+
+@contextmanager
+def reading(path: PathLike) -> Iterator[None]:
+    """Turn what can go wrong while reading a text file into an error that names it."""
+    where = Location(os.fspath(path))
+    try:
+        yield
+    except UnicodeDecodeError:
+        raise FileError(
+            "this is not UTF-8 text", where=where, hint="Save it as plain text in UTF-8."
+        ) from None
+    except OSError as error:
+        raise FileError(f"cannot read it: {error.strerror}", where=where) from None
+
+
+def read_text(path: PathLike) -> str:
+    """The whole of a UTF-8 file that is neither empty nor past the size limit."""
+    where = Location(os.fspath(path))
+    with reading(path):
+        if os.stat(path).st_size > MAX_FILE_BYTES:
+            raise LimitError(
+                f"the file is past the limit of {MAX_FILE_BYTES >> 20} MB", where=where
+            )
+        text = Path(path).read_text(encoding="utf-8-sig")
+    if not text or text.isspace():
+        raise FileError("the file is empty", where=where)
+    if "\0" in text:
+        raise FileError(
+            "this is a binary file", where=where, hint="Save it as plain text in UTF-8."
+        )
+    return text
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
+    """A file to write, which takes the place of `path` only if the block succeeds."""
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device
+            with open(path, "wb") as stream:
+                yield stream
+            return
+        final = Path(os.path.realpath(path))
+        draft = final.with_name(f".{final.name}.{os.getpid()}.part")
+        try:
+            with open(draft, "wb") as stream:
+                yield stream
+            if final.exists():
+                draft.chmod(final.stat().st_mode)
+            draft.replace(final)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise FileError(
+            f"cannot write it: {error.strerror}", where=Location(os.fspath(path))
+        ) from None
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with replacing(path) as stream:
+        stream.write(text.encode())

@@ -1,0 +1,1 @@
+"""Numbers that describe a suite or a model: coverage, diversity, masking."""

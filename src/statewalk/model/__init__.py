@@ -1,0 +1,1 @@
+"""The core vocabulary: machines, expressions, suites and errors."""

@@ -1,0 +1,16 @@
+"""How much work a search may do. Effort is counted in work, never in seconds."""
+
+from typing import Literal, TypeAlias, TypeVar
+
+from statewalk.model.errors import OptionError, did_you_mean
+
+Effort: TypeAlias = Literal["low", "normal", "high"]
+
+_Amount = TypeVar("_Amount")
+
+
+def by_effort(effort: Effort, *, low: _Amount, normal: _Amount, high: _Amount) -> _Amount:
+    amounts = {"low": low, "normal": normal, "high": high}
+    if effort not in amounts:
+        raise OptionError(f"unknown effort {effort!r}", hint=did_you_mean(str(effort), amounts))
+    return amounts[effort]

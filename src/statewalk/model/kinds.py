@@ -1,0 +1,7 @@
+"""The kinds of model that a file can hold."""
+
+from typing import TypeAlias
+
+from statewalk.model.machine import Machine
+
+Model: TypeAlias = Machine

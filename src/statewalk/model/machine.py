@@ -1,0 +1,208 @@
+"""A Mealy machine as frozen integer arrays, with names kept at the boundary."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from statewalk.model.arrays import Floats, Ints, Longs, frozen, offsets_of
+from statewalk.model.errors import LimitError, Location, ModelError
+
+UNSPECIFIED = -1
+"""In a table's `target` and `transition`: the state has no transition on this input."""
+
+ANY_OUTPUT = -1
+"""In `output`: the transition accepts any output, so it tells no states apart."""
+
+MAX_TABLE_CELLS = 200_000_000
+
+
+class Table(NamedTuple):
+    """A deterministic machine, indexed `[state, input]`."""
+
+    target: Ints
+    output: Ints
+    transition: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """Where a model came from, so that messages can point at its lines."""
+
+    file: str | None = None
+    transition_lines: Ints | None = None
+    state_lines: Ints | None = None
+    notes: tuple[str, ...] = ()
+    """What the reader had to assume, such as the initial state."""
+
+    def of_transition(self, transition: int) -> Location:
+        return self._at(self.transition_lines, transition)
+
+    def of_state(self, state: int) -> Location:
+        return self._at(self.state_lines, state)
+
+    def _at(self, lines: Ints | None, index: int) -> Location:
+        return Location(self.file, None if lines is None else int(lines[index]) or None)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Machine:
+    """States, inputs and outputs by name; transitions as four parallel arrays of indices.
+
+    It may be partial or non-deterministic. A Moore machine is held as the Mealy machine
+    whose transitions give their target's output.
+    """
+
+    name: str
+    states: tuple[str, ...]
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    initial: int
+    source: Ints
+    input: Ints
+    target: Ints
+    output: Ints
+    final: tuple[int, ...] = ()
+    """States where a test may end. Empty means anywhere."""
+    ids: Mapping[int, str] = field(default_factory=dict)
+    tags: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+    probability: Floats | None = None
+    """Per transition, NaN where none was given; None when the model gives none at all."""
+    state_outputs: tuple[int, ...] | None = None
+    """For a Moore machine, each state's own output."""
+    origin: Origin = field(default_factory=Origin)
+
+    def __post_init__(self) -> None:
+        for column in (self.source, self.input, self.target, self.output):
+            frozen(column)
+
+    @classmethod
+    def from_table(cls, target: Ints, output: Ints, *, name: str = "machine") -> "Machine":
+        """The machine of two `[state, input]` tables, with names s0, i0, o0 and so on."""
+        source, symbol = np.nonzero(target != UNSPECIFIED)
+        return cls(
+            name=name,
+            states=tuple(f"s{index}" for index in range(target.shape[0])),
+            inputs=tuple(f"i{index}" for index in range(target.shape[1])),
+            outputs=tuple(f"o{index}" for index in range(int(output.max(initial=-1)) + 1)),
+            initial=0,
+            source=source.astype(np.int32),
+            input=symbol.astype(np.int32),
+            target=target[source, symbol].astype(np.int32),
+            output=output[source, symbol].astype(np.int32),
+        )
+
+    def __repr__(self) -> str:
+        return (
+            f"<Machine {self.name!r}: {len(self.states)} states, {len(self.inputs)} inputs, "
+            f"{self.transition_count} transitions>"
+        )
+
+    @property
+    def transition_count(self) -> int:
+        return len(self.source)
+
+    @cached_property
+    def state_index(self) -> Mapping[str, int]:
+        return {name: index for index, name in enumerate(self.states)}
+
+    @cached_property
+    def input_index(self) -> Mapping[str, int]:
+        return {name: index for index, name in enumerate(self.inputs)}
+
+    @cached_property
+    def outgoing(self) -> tuple[Ints, Longs]:
+        """Transitions sorted by state, then input, and where each state's begin."""
+        order = np.argsort(self._cells, kind="stable").astype(np.int32)
+        starts = offsets_of(np.bincount(self.source, minlength=len(self.states)))
+        return frozen(order), frozen(starts)
+
+    @property
+    def deterministic(self) -> bool:
+        return not len(self._repeats)
+
+    @property
+    def complete(self) -> bool:
+        """Whether every state has a transition on every input."""
+        return self.transition_count - len(self._repeats) == len(self.states) * len(self.inputs)
+
+    @cached_property
+    def table(self) -> Table:
+        """The machine as tables. Raises `ModelError` if it is not deterministic."""
+        if not self.deterministic:
+            second = int(self._repeats.min())
+            raise ModelError(
+                f"state {self.states[self.source[second]]!r} has more than one transition on "
+                f"{self.inputs[self.input[second]]!r}, and this needs a deterministic model",
+                where=self.origin.of_transition(second),
+                hint="Remove one, or give them disjoint guards.",
+            )
+        shape = len(self.states), len(self.inputs)
+        if shape[0] * shape[1] > MAX_TABLE_CELLS:
+            raise LimitError(
+                f"{shape[0]:,} states times {shape[1]:,} inputs is past the limit of "
+                f"{MAX_TABLE_CELLS:,}",
+                where=Location(self.origin.file),
+            )
+
+        def spread(column: Ints) -> Ints:
+            cells = np.full(shape, UNSPECIFIED, dtype=np.int32)
+            cells.reshape(-1)[self._cells] = column
+            return frozen(cells)
+
+        numbers = np.arange(self.transition_count, dtype=np.int32)
+        return Table(spread(self.target), spread(self.output), spread(numbers))
+
+    def output_of(self, transition: int) -> str | None:
+        """The output's name, or None where any is accepted."""
+        output = self.output[transition]
+        return None if output == ANY_OUTPUT else self.outputs[output]
+
+    def describe(self, transition: int) -> str:
+        """A transition in the model's own words: `idle --insert/prompt--> asking`."""
+        label = self.inputs[self.input[transition]]
+        if (output := self.output_of(transition)) is not None:
+            label += f"/{output}"
+        source, target = self.source[transition], self.target[transition]
+        return f"{self.states[source]} --{label}--> {self.states[target]}"
+
+    def transition_id(self, transition: int) -> str:
+        """The id that the model gives a transition, or else its description."""
+        return self.ids.get(transition) or self.describe(transition)
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the named transitions, whatever their order or file format."""
+        names = self.states, self.inputs, self.outputs
+        state, symbol, output = (_alphabetical_ranks(each) for each in names)
+        cells = state[self.source] * len(self.inputs) + symbol[self.input]
+        ends = state[self.target] * (len(self.outputs) + 1) + output[self.output] + 1
+        order = np.argsort(cells) if self.deterministic else np.lexsort((ends, cells))
+        final = sorted(self.states[index] for index in self.final)
+        header = [*map(sorted, names), self.states[self.initial], final]
+        digest = hashlib.sha256(json.dumps(header).encode())
+        digest.update(cells[order].astype("<i8").tobytes())
+        digest.update(ends[order].astype("<i8").tobytes())
+        return digest.hexdigest()[:16]
+
+    @property
+    def _cells(self) -> Longs:
+        return self.source.astype(np.int64) * len(self.inputs) + self.input
+
+    @cached_property
+    def _repeats(self) -> Ints:
+        """Transitions whose state and input an earlier one has too."""
+        order = self.outgoing[0]
+        repeats: Ints = order[1:][np.diff(self._cells[order]) == 0]
+        return repeats
+
+
+def _alphabetical_ranks(names: tuple[str, ...]) -> Longs:
+    """Each name's place in sorted order; index -1 maps to -1."""
+    ranks = np.full(len(names) + 1, -1, dtype=np.int64)
+    ranks[sorted(range(len(names)), key=names.__getitem__)] = np.arange(len(names))
+    return ranks

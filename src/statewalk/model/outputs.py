@@ -1,0 +1,31 @@
+"""The one rule that turns a value, from an adapter or a model, into an output name."""
+
+from enum import Enum
+
+QUIET = "quiet"
+
+
+def output_name(value: object) -> str:
+    """`None` and `[]` are `quiet`; a list is its replies in order; the rest reads as text."""
+    match value:
+        case Enum():
+            return value.name
+        case str():
+            return value
+        case None | []:
+            return QUIET
+        case bool():
+            return "true" if value else "false"
+        case bytes():
+            return value.decode(errors="backslashreplace")
+        case list():
+            return ", ".join(map(output_name, value))
+        case (name, *values):
+            return with_values(output_name(name), [output_name(each) for each in values])
+        case _:
+            return str(value)
+
+
+def with_values(name: str, values: list[str]) -> str:
+    """`cash(40)`, or the bare name when there are no values."""
+    return f"{name}({', '.join(values)})" if values else name

@@ -1,0 +1,137 @@
+"""Tests and suites, which stream: a suite need never be in memory whole."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, pairwise
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from statewalk.model.arrays import Ints, Longs, offsets_of
+from statewalk.model.machine import Machine
+
+if TYPE_CHECKING:
+    from statewalk.model.kinds import Model
+
+
+@dataclass(frozen=True, slots=True)
+class Test:
+    """Inputs to apply after a reset, and what the system must answer."""
+
+    __test__: ClassVar[bool] = False  # not for pytest to collect
+
+    inputs: tuple[str, ...]
+    outputs: tuple[str | None, ...] | None = None
+    """None as an entry accepts any output; None as a whole leaves the verdict to the model."""
+    args: tuple[Mapping[str, Any], ...] | None = None
+    line: int | None = field(default=None, compare=False)
+    """Where the test stands in the file it was read from."""
+
+
+class Tests(ABC):
+    """Tests that can be gone through any number of times."""
+
+    __test__ = False
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[Test]: ...
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def steps(self) -> int: ...
+
+
+class ListedTests(Tests):
+    """Tests held in memory by name."""
+
+    def __init__(self, tests: Iterable[Test]) -> None:
+        self._tests = tuple(tests)
+
+    def __iter__(self) -> Iterator[Test]:
+        return iter(self._tests)
+
+    def __len__(self) -> int:
+        return len(self._tests)
+
+    @property
+    def steps(self) -> int:
+        return sum(len(test.inputs) for test in self._tests)
+
+
+class Walks(NamedTuple):
+    """Walks from a machine's initial state: walk i is `transitions[offsets[i]:offsets[i + 1]]`."""
+
+    transitions: Ints
+    offsets: Longs
+
+    @classmethod
+    def of(cls, walks: Sequence[Sequence[int]]) -> "Walks":
+        lengths = np.fromiter(map(len, walks), dtype=np.int64, count=len(walks))
+        return cls(np.fromiter(chain.from_iterable(walks), dtype=np.int32), offsets_of(lengths))
+
+
+class WalkedTests(Tests):
+    """Tests as walks through a machine, produced in batches; names appear only on iteration."""
+
+    def __init__(
+        self, machine: Machine, batches: Callable[[], Iterable[Walks]], *, count: int, steps: int
+    ) -> None:
+        self.machine = machine
+        self.batches = batches
+        self._count = count
+        self._steps = steps
+
+    @classmethod
+    def of(cls, machine: Machine, walks: Walks) -> "WalkedTests":
+        count, steps = len(walks.offsets) - 1, len(walks.transitions)
+        return cls(machine, lambda: [walks], count=count, steps=steps)
+
+    def __iter__(self) -> Iterator[Test]:
+        machine = self.machine
+        input_names = np.array(machine.inputs, dtype=object)
+        output_names = np.array([*machine.outputs, None], dtype=object)  # ANY_OUTPUT is -1
+        for transitions, offsets in self.batches():
+            inputs = tuple(input_names[machine.input[transitions]].tolist())
+            outputs = tuple(output_names[machine.output[transitions]].tolist())
+            for start, stop in pairwise(offsets.tolist()):
+                yield Test(inputs[start:stop], outputs[start:stop])
+
+    def __len__(self) -> int:
+        return self._count
+
+    @property
+    def steps(self) -> int:
+        return self._steps
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Suite:
+    """Tests, with the method that made them and what passing them all guarantees."""
+
+    tests: Tests
+    method: str
+    guarantee: str
+    """One plain sentence, with its assumptions."""
+    model: "Model | None" = None
+    seed: int | None = None
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """What else the method reports, as JSON values; kept in the suite's header."""
+    notes: tuple[str, ...] = ()
+    """Sentences for the user, such as why a goal is out of reach."""
+
+    def __iter__(self) -> Iterator[Test]:
+        return iter(self.tests)
+
+    def __len__(self) -> int:
+        return len(self.tests)
+
+    def __repr__(self) -> str:
+        return f"<Suite {self.method!r}: {len(self)} tests, {self.steps} steps>"
+
+    @property
+    def steps(self) -> int:
+        return self.tests.steps

@@ -1,0 +1,1 @@
+"""Faults in models and programs, and which tests catch them."""

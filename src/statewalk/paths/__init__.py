@@ -1,0 +1,1 @@
+"""Feasible tests, with solved inputs, for models with data."""

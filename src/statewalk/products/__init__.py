@@ -1,0 +1,1 @@
+"""Product lines: analysing feature models and choosing configurations."""

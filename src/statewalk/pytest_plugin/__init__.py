@@ -1,0 +1,1 @@
+"""The pytest plugin: each generated test is its own item."""

@@ -1,0 +1,1 @@
+"""Pictures, pages and other results for people and CI."""

@@ -1,0 +1,1 @@
+"""The strongest suite that fits a budget."""
