@@ -1,0 +1,88 @@
+"""Finding the object that `module:Name` or `file.py:Name` names."""
+
+import sys
+import traceback
+from importlib import import_module
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from statewalk.model.errors import AdapterError, Location, did_you_mean
+
+
+def load_object(spec: str) -> Any:
+    """Import the user's own code, and return what `module:Name` or `file.py:Name` names."""
+    source, _, name = spec.rpartition(":")
+    if not source or not name.isidentifier():
+        raise AdapterError(
+            f"{spec!r} does not name anything in a module",
+            hint="Write file.py:Name or package.module:Name.",
+        )
+    module = load_module(source)
+    if not hasattr(module, name):
+        own = [
+            key
+            for key, value in vars(module).items()
+            if getattr(value, "__module__", None) == module.__name__
+        ]
+        raise AdapterError(
+            f"there is no {name!r} in it", where=Location(source), hint=did_you_mean(name, own)
+        )
+    return getattr(module, name)
+
+
+def load_module(source: str) -> ModuleType:
+    """Import a `.py` file, or a module by name. Either may import what lies beside it."""
+    is_file = source.endswith(".py")
+    path = Path(source).resolve()
+    if is_file and not path.is_file():
+        raise AdapterError("there is no such file", where=Location(source))
+    folder = str(path.parent if is_file else Path.cwd())
+    if folder not in sys.path:
+        sys.path.insert(0, folder)
+    try:
+        return _import_file(path) if is_file else import_module(source)
+    except (Exception, SystemExit) as error:
+        raise AdapterError(
+            f"importing {source} raised {describe(error)}", where=place_of(error)
+        ) from error
+
+
+def _import_file(path: Path) -> ModuleType:
+    name = path.stem
+    while name in sys.modules:  # two folders may each hold an adapter.py
+        if getattr(sys.modules[name], "__file__", None) == str(path):
+            return sys.modules[name]
+        name += "_"
+    spec = spec_from_file_location(name, path)
+    assert spec is not None and spec.loader is not None
+    module = sys.modules[name] = module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except BaseException:
+        del sys.modules[name]
+        raise
+    return module
+
+
+def describe(error: BaseException) -> str:
+    """`ValueError: no such port`."""
+    text = error.msg if isinstance(error, SyntaxError) else str(error)
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def place_of(error: BaseException) -> Location:
+    """The last line of the user's own code that an exception passed through."""
+    if isinstance(error, SyntaxError):
+        return Location(_shown(error.filename or ""), error.lineno)
+    foreign = "<", sys.prefix + "/lib", sys.base_prefix + "/lib", str(Path(__file__).parent.parent)
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        if not frame.f_code.co_filename.startswith(foreign):
+            return Location(_shown(frame.f_code.co_filename), line)
+    return Location()
+
+
+def _shown(file: str) -> str:
+    path = Path(file)
+    return str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else file
