@@ -1,0 +1,174 @@
+"""Suites that take every transition, or visit every state, of a plain machine."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from statewalk.algorithms.graphs import UNREACHED, shortest_paths
+from statewalk.algorithms.postman import NO_RESET, nodes_on_walks, shortest_cover
+from statewalk.model.arrays import Flags, Ints, offsets_of
+from statewalk.model.errors import ModelError
+from statewalk.model.machine import Machine
+from statewalk.model.suite import Suite, WalkedTests, Walks
+from statewalk.model.words import counted, listed
+
+
+def tour_suite(machine: Machine, *, reset_cost: int = 0) -> Suite:
+    """The shortest tests that take every transition which a test can take.
+
+    No such suite has fewer steps plus `reset_cost` for each test. `NO_RESET` as the cost gives
+    the fewest tests, so one walk where one exists.
+    """
+    _require_deterministic(machine)
+    cover = shortest_cover(
+        len(machine.states),
+        machine.source,
+        machine.target,
+        machine.initial,
+        ends=_ends(machine),
+        reset_cost=reset_cost,
+    )
+    claim = f"Takes {_share(cover.taken, 'transition')}{_shortest(reset_cost)}"
+    return Suite(
+        WalkedTests.of(machine, cover.walks),
+        method="tour",
+        guarantee=f"{claim}; a pass rules out wrong outputs on them if each transition leads to "
+        "the right state, which a tour does not check.",
+        model=machine,
+        details=_coverage(machine, cover.taken) | {"shortest": True},
+        notes=_why_left_out(
+            machine, ~cover.taken, machine.source, machine.transition_id, "transition"
+        ),
+    )
+
+
+def states_suite(machine: Machine, *, reset_cost: int = 0) -> Suite:
+    """Short tests that visit every state which a test can visit.
+
+    The shortest are NP-hard to find. The guarantee claims them only when a bound proves it.
+    """
+    _require_deterministic(machine)
+    walks, shortest = _visiting_walks(machine, reset_cost)
+    taken = np.zeros(machine.transition_count, dtype=bool)
+    taken[walks.transitions] = True
+    visited = np.zeros(len(machine.states), dtype=bool)
+    visited[machine.source[taken]] = visited[machine.target[taken]] = True
+    names = np.array(machine.states, dtype=object)
+    claim = f"Visits {_share(visited, 'state')}{_shortest(reset_cost) if shortest else ''}"
+    states = np.arange(len(names), dtype=np.int32)
+    return Suite(
+        WalkedTests.of(machine, walks),
+        method="states",
+        guarantee=f"{claim}; it takes {_share(taken, 'transition')}, and a pass says nothing "
+        "about any other.",
+        model=machine,
+        details=_coverage(machine, taken)
+        | {
+            "covered_states": names[visited].tolist(),
+            "unreachable_states": names[~visited].tolist(),
+            "shortest": shortest,
+        },
+        notes=_why_left_out(machine, ~visited, states, machine.states.__getitem__, "state"),
+    )
+
+
+def _visiting_walks(machine: Machine, reset_cost: int) -> tuple[Walks, bool]:
+    """Split each state into an entrance and an exit, and require the free edge between them."""
+    count = len(machine.states)
+    entrances = np.arange(count, dtype=np.int32)
+    moves = np.flatnonzero(machine.source != machine.target).astype(np.int32)
+    is_move = np.arange(len(moves) + count) < len(moves)
+    cover = shortest_cover(
+        2 * count,
+        np.concatenate([machine.source[moves] + count, entrances]),
+        np.concatenate([machine.target[moves], entrances + count]),
+        machine.initial,
+        required=~is_move,
+        ends=np.concatenate([np.zeros(count, dtype=bool), _ends(machine)]),
+        length=is_move.astype(np.int64),
+        reset_cost=reset_cost,
+    )
+    edges, offsets = cover.walks
+    lengths = np.diff(offsets) // 2
+    if not lengths.any():  # only the initial state can be visited, and a test needs a step
+        loops = (machine.source == machine.initial) & (machine.target == machine.initial)
+        return Walks.of([[loop] for loop in np.flatnonzero(loops)[: len(lengths)]]), False
+    return Walks(moves[edges[is_move[edges]]], offsets_of(lengths[lengths > 0])), cover.shortest
+
+
+def _require_deterministic(machine: Machine) -> None:
+    try:
+        if not machine.deterministic:
+            _ = machine.table
+    except ModelError as error:
+        error.hint = (
+            "No fixed test can make the system take a chosen one. `statewalk run --online` "
+            "follows the system's choices and steers to what is uncovered."
+        )
+        raise
+
+
+def _ends(machine: Machine) -> Flags:
+    ends = np.full(len(machine.states), not machine.final)
+    ends[list(machine.final)] = True
+    return ends
+
+
+def _share(done: Flags, noun: str) -> str:
+    total = counted(len(done), noun)
+    if done.all():
+        return f"all {total}" if len(done) > 1 else f"the model's {total}"
+    return f"{int(done.sum()):,} of {total}"
+
+
+def _shortest(reset_cost: int) -> str:
+    if reset_cost >= NO_RESET:
+        return " in the fewest tests possible, and the fewest steps for that many"
+    counting = f", counting a reset as {counted(reset_cost, 'step')}" if reset_cost else ""
+    return f" in the fewest steps possible{counting}"
+
+
+def _coverage(machine: Machine, taken: Flags) -> dict[str, object]:
+    usable = nodes_on_walks(
+        len(machine.states), machine.source, machine.target, machine.initial, _ends(machine)
+    )
+    ids = np.array(_transition_ids(machine), dtype=object)
+    return {
+        "covered": ids[taken].tolist(),
+        "unreachable": ids[~(usable[machine.source] & usable[machine.target])].tolist(),
+        "undecided": [],
+    }
+
+
+def _transition_ids(machine: Machine) -> list[str]:
+    """`Machine.transition_id` of every transition, without its cost for each."""
+    states, inputs = machine.states, machine.inputs
+    outputs = [*(f"/{name}" for name in machine.outputs), ""]  # ANY_OUTPUT is -1
+    columns = machine.source, machine.input, machine.output, machine.target
+    ids = [
+        f"{states[source]} --{inputs[symbol]}{outputs[output]}--> {states[target]}"
+        for source, symbol, output, target in zip(*(each.tolist() for each in columns), strict=True)
+    ]
+    for transition, name in machine.ids.items():
+        ids[transition] = name
+    return ids
+
+
+def _why_left_out(
+    machine: Machine, left_out: Flags, state_of: Ints, name_of: Callable[[int], str], noun: str
+) -> tuple[str, ...]:
+    if not left_out.any():
+        return ()
+    initial = machine.initial
+    depth = shortest_paths(len(machine.states), machine.source, machine.target, [initial])[0]
+    cut_off = depth[state_of] == UNREACHED
+    causes = {
+        f"no path leads there from {machine.states[initial]!r}": left_out & cut_off,
+        "no final state can be reached afterwards": left_out & ~cut_off & bool(machine.final),
+    }
+    return tuple(
+        f"No test can reach {counted(int(which.sum()), noun)}, because {cause}: "
+        f"{listed([name_of(each) for each in np.flatnonzero(which).tolist()])}."
+        for cause, which in causes.items()
+        if which.any()
+    )
