@@ -1,0 +1,1 @@
+"""The search for a faulty machine that escapes a suite. It shares no code with any generator."""

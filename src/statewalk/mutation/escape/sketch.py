@@ -1,0 +1,169 @@
+"""What every machine that passes the suite must look like, as far as it follows without search.
+
+Demands that are pairwise apart are met by different states, so each can be pinned to a state
+number, which breaks the symmetry. A transition whose demands fit only one state must lead there,
+and hands them on to that state, which may settle further transitions.
+"""
+
+from collections import defaultdict
+
+from statewalk.mutation.escape.demands import DEEPEST, NOTHING, Demands
+from statewalk.mutation.escape.reference import Step
+
+_MOST_CANDIDATES = 400
+_REPAIR_ROUNDS = 4
+
+
+class Sketch:
+    """States below `len(pinned)` are pinned; the others are still interchangeable."""
+
+    def __init__(self, demands: Demands, state_count: int) -> None:
+        self.demands = demands
+        self.state_count = state_count
+        basis = _pairwise_apart(demands)
+        self.pinned = list(basis)
+        """By pinned state, a model state that some trace reaches together with it."""
+        self.meets: list[set[int]] = [set() for _ in range(state_count)]
+        self.outputs: list[dict[int, int]] = [{} for _ in range(state_count)]
+        """By state and input, the outputs that are still possible."""
+        self.targets: dict[tuple[int, int], list[int]] = {}
+        """By state and input, the targets still possible, where the tests leave one branch."""
+        self.starts = list(range(state_count))
+        """The states that may still be the initial one."""
+        self._after: dict[tuple[int, int], list[int]] = defaultdict(list)
+        self._summary: dict[tuple[int, int], int] = defaultdict(lambda: NOTHING)
+        self._fits: dict[tuple[int, int], bool] = {}
+
+        self._link(basis)
+        for state, demand in enumerate(basis.values()):
+            self._require(state, demand)
+        if basis.get(0) == demands.root:
+            self.starts = [self.pinned.index(0)]
+        while self._narrow():
+            pass
+
+    def fits(self, demand: int, state: int, depth: int = 0) -> bool:
+        """False only if the state cannot meet the demand."""
+        if depth > DEEPEST or demand in self.meets[state]:
+            return True
+        self.demands.spend()
+        row, outputs = self.demands.rows[demand], self.outputs[state]
+        for symbol, step in row.items():
+            if not step.outputs & outputs.get(symbol, -1):
+                return False
+        if (demand, state) not in self._fits:
+            self._fits[demand, state] = all(
+                self._may_follow(state, symbol, step, depth)
+                for symbol, step in row.items()
+                if (state, symbol) in self.targets
+            )
+        return self._fits[demand, state]
+
+    def _may_follow(self, state: int, symbol: int, step: Step, depth: int) -> bool:
+        branch = self.demands.reference.branch_of(self.outputs[state][symbol].bit_length() - 1)
+        after = dict(step.branches)[branch]
+        targets = self.targets[state, symbol]
+        if len(targets) == 1:
+            return self.fits(after, targets[0], depth + 1)
+        return not self.demands.apart(after, self._summary[state, symbol])
+
+    def _link(self, basis: dict[int, int]) -> None:
+        """Where one pinned demand directly follows another, name its state by that transition."""
+        model = self.demands.reference.rows
+        unlinked = {model_state: state for state, model_state in enumerate(basis)}
+        for state, (model_state, demand) in enumerate(basis.items()):
+            for symbol, (_, branches) in self.demands.rows[demand].items():
+                target = model[model_state][symbol].branches[0][1]
+                if len(branches) == 1 and target in unlinked and basis[target] == branches[0][1]:
+                    self.targets[state, symbol] = [unlinked.pop(target)]
+
+    def _require(self, state: int, demand: int) -> None:
+        waiting = [(state, demand)]
+        while waiting:
+            state, demand = waiting.pop()
+            if demand in self.meets[state]:
+                continue
+            self.demands.spend()
+            self.meets[state].add(demand)
+            for symbol, (allowed, branches) in self.demands.rows[demand].items():
+                self.outputs[state][symbol] = self.outputs[state].get(symbol, -1) & allowed
+                if len(branches) > 1:
+                    continue
+                cell, after = (state, symbol), branches[0][1]
+                if cell not in self.targets:
+                    self.targets[cell] = list(range(self.state_count))
+                if len(self.targets[cell]) == 1:
+                    waiting.append((self.targets[cell][0], after))
+                else:
+                    self._after[cell].append(after)
+                    self._summary[cell] = self.demands.both(self._summary[cell], after)
+
+    def _narrow(self) -> bool:
+        """Drop the targets that do not fit, and say whether that settled any transition."""
+        self._fits.clear()
+        settled = False
+        if len(self.starts) > 1:
+            self.starts = [state for state in self.starts if self.fits(self.demands.root, state)]
+            if settled := len(self.starts) == 1:
+                self._require(self.starts[0], self.demands.root)
+        for cell in list(self._after):
+            summary = self._summary[cell]
+            targets = [target for target in self.targets[cell] if self.fits(summary, target)]
+            self.targets[cell] = targets
+            if len(targets) == 1:
+                settled = True
+                for after in self._after.pop(cell):
+                    self._require(targets[0], after)
+        return settled
+
+
+def _pairwise_apart(demands: Demands) -> dict[int, int]:
+    """For as many model states as it can, a demand that is apart from all the others chosen."""
+    candidates = _sure_demands(demands)
+    chosen = {state: options[0] for state, options in candidates.items()}
+
+    def clashes(state: int, demand: int, enough: int) -> int:
+        count = 0
+        for other, rival in chosen.items():
+            count += other != state and not demands.apart(demand, rival)
+            if count >= enough:
+                break
+        return count
+
+    for _ in range(_REPAIR_ROUNDS):
+        before = dict(chosen)
+        for state, options in candidates.items():
+            fewest = len(chosen)
+            for demand in options:
+                if (count := clashes(state, demand, fewest)) < fewest:
+                    chosen[state], fewest = demand, count
+                if not fewest:
+                    break
+        if chosen == before:
+            break
+
+    counts = {state: clashes(state, demand, len(chosen)) for state, demand in chosen.items()}
+    kept: dict[int, int] = {}
+    for state in sorted(chosen, key=counts.__getitem__):
+        if not counts[state] or all(demands.apart(chosen[state], each) for each in kept.values()):
+            kept[state] = chosen[state]
+    return kept
+
+
+def _sure_demands(demands: Demands) -> dict[int, list[int]]:
+    """By model state, the largest demands that every passing machine is sure to come to."""
+    model = demands.reference.rows
+    found = {0: {demands.root}}
+    waiting = [(0, demands.root)]
+    while waiting:
+        state, demand = waiting.pop()
+        for symbol, (_, branches) in demands.rows[demand].items():
+            target, after = model[state][symbol].branches[0][1], branches[0][1]
+            if len(branches) == 1 and after not in found.setdefault(target, set()):
+                found[target].add(after)
+                waiting.append((target, after))
+    return {
+        state: sorted(options, key=lambda each: (-demands.sizes[each], each))[:_MOST_CANDIDATES]
+        for state, options in sorted(found.items())
+        if options
+    }
