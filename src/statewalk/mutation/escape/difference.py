@@ -6,7 +6,7 @@ visits no other anchor and no pair twice. So the path grows a step at a time, un
 a wrong output or cannot be made longer.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from typing import NamedTuple
 
 from statewalk.algorithms.sat import FALSE, TRUE
@@ -24,7 +24,7 @@ class _Pair(NamedTuple):
 def differing_machine(unknown: Unknown) -> tuple[list[Row], int] | None:
     formula = unknown.formula
     exposed = _states_that_can_fail(unknown.reference)
-    anchors = [anchor for anchor in _anchors(unknown) if anchor[0] in exposed]
+    anchors = [anchor for anchor in _anchors(unknown).items() if anchor[0] in exposed]
 
     def new_pair() -> _Pair:
         return _Pair(formula.one_of(exposed), formula.one_of(unknown.states))
@@ -89,23 +89,29 @@ def _step(unknown: Unknown, before: _Pair, after: _Pair) -> int:
     return wrong
 
 
-def _anchors(unknown: Unknown) -> list[tuple[int, dict[int, int]]]:
-    """Model states, each with literals for the state that the unknown machine is in with it."""
+def _anchors(unknown: Unknown) -> dict[int, dict[int, int]]:
+    """By model state, literals for where the unknown machine is after one trace that reaches it.
+
+    Traces keep to settled transitions while they can, so that most anchors are constants.
+    """
     formula = unknown.formula
-    anchors = [(0, unknown.initial)]
-    anchors += [(model, {state: TRUE}) for state, model in enumerate(unknown.sketch.pinned)]
-    anchored = {model_state for model_state, _ in anchors}
-    for model_state, states in anchors:
+    anchors: dict[int, dict[int, int]] = {}
+    waiting = deque([(0, {TRUE: unknown.initial})])
+    while waiting:
+        model_state, ways = waiting.popleft()
+        if model_state in anchors:
+            continue
+        states = anchors[model_state] = formula.one_of(sorted(set().union(*ways.values())))
+        for here, targets in ways.items():
+            for target, goes in targets.items():
+                formula.add(-here, -goes, states[target])
         for symbol, (_, branches) in unknown.reference.rows[model_state].items():
-            branch, reached = branches[0]
-            if len(branches) > 1 or reached in anchored:
-                continue
-            targets = formula.one_of(unknown.states)
-            for state, here in states.items():
-                for target, goes in unknown.goes.get((state, symbol, branch), {}).items():
-                    formula.add(-here, -goes, targets[target])
-            anchored.add(reached)
-            anchors.append((reached, targets))
+            (branch, reached), *others = branches
+            cells = {here: (state, symbol, branch) for state, here in states.items()}
+            if not others and all(cell in unknown.goes for cell in cells.values()):
+                ways = {here: unknown.goes[cell] for here, cell in cells.items()}
+                settled = sum(map(len, ways.values())) == 1
+                (waiting.appendleft if settled else waiting.append)((reached, ways))
     return anchors
 
 

@@ -22,7 +22,7 @@ class Sketch:
         self.state_count = state_count
         basis = _pairwise_apart(demands)
         self.pinned = list(basis)
-        """By pinned state, a model state that some trace reaches together with it."""
+        """By pinned state, the model state whose demand it meets."""
         self.meets: list[set[int]] = [set() for _ in range(state_count)]
         self.outputs: list[dict[int, int]] = [{} for _ in range(state_count)]
         """By state and input, the outputs that are still possible."""
