@@ -38,7 +38,11 @@ class Follower(Protocol):
 
 
 def follower_of(model: Model) -> Follower:
-    return MachineFollower(model)
+    if isinstance(model, Machine):
+        return MachineFollower(model)
+    from statewalk.model.data_follower import DataFollower
+
+    return DataFollower(model)
 
 
 class MachineFollower:

@@ -2,6 +2,7 @@
 
 from typing import TypeAlias
 
+from statewalk.model.data_model import DataModel
 from statewalk.model.machine import Machine
 
-Model: TypeAlias = Machine
+Model: TypeAlias = Machine | DataModel

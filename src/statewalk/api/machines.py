@@ -1,0 +1,70 @@
+"""Plain machines for the commands that need one, whatever kind of model they were given."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from statewalk.api.load import as_model
+from statewalk.formats.files import PathLike
+from statewalk.model.errors import LimitError, ModelError
+from statewalk.model.kinds import Model
+from statewalk.model.machine import Machine
+from statewalk.model.suite import Suite, Test, Tests
+
+
+def as_machine(model_or_path: Model | PathLike, *, needed_for: str) -> Machine:
+    """A plain machine, unfolded if the model has data, or an error that says why there is none.
+
+    `needed_for` starts that error's sentence: "a complete suite", "`masking`".
+    """
+    model = as_model(model_or_path)
+    if isinstance(model, Machine):
+        return model
+    from statewalk.paths.unfolding import unfolded
+
+    _ = model.effects  # a mistake in the model is not a reason why it does not unfold
+    try:
+        return unfolded(model)
+    except (ModelError, LimitError) as error:
+        raise type(error)(
+            f"{needed_for} needs a model whose data is finite and small, but {error.message}",
+            where=error.where,
+            hint=f"{error.hint} `generate` with no method covers any model with data.".strip(),
+        ) from None
+
+
+def folded(suite: Suite) -> Suite:
+    """A suite made from `as_machine`'s result, as a suite for the model that was unfolded."""
+    return _converted(suite, suite.model, back=True)
+
+
+def flattened(suite: Suite, machine: Machine) -> Suite:
+    """A model's suite, as a suite for the machine that `as_machine` made of that model."""
+    return _converted(suite, machine, back=False)
+
+
+def _converted(suite: Suite, machine: Model | None, *, back: bool) -> Suite:
+    if machine is None or type(machine) is Machine:
+        return suite
+    from statewalk.paths.unfolding import Unfolded
+
+    if not isinstance(machine, Unfolded):
+        return suite
+    if back:
+        return replace(suite, tests=_Mapped(suite.tests, machine.folded), model=machine.model)
+    return replace(suite, tests=_Mapped(suite.tests, machine.flattened), model=machine)
+
+
+class _Mapped(Tests):
+    def __init__(self, tests: Tests, convert: Callable[[Test], Test]) -> None:
+        self._tests = tests
+        self._convert = convert
+
+    def __iter__(self) -> Iterator[Test]:
+        return map(self._convert, self._tests)
+
+    def __len__(self) -> int:
+        return len(self._tests)
+
+    @property
+    def steps(self) -> int:
+        return self._tests.steps

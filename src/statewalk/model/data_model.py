@@ -1,0 +1,201 @@
+"""A machine with variables, parameters, guards and updates."""
+
+import hashlib
+import json
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from statewalk.model.captures import Captures
+from statewalk.model.effects import Effect, Rule, Variable, effect_of
+from statewalk.model.errors import Location, OptionError, StatewalkError
+from statewalk.model.expressions.domains import Domain
+from statewalk.model.expressions.operators import Value
+from statewalk.model.expressions.scope import Scope
+from statewalk.model.expressions.text import assignments_text, text_of
+from statewalk.model.expressions.tree import FALSE, TRUE, any_of, negated
+from statewalk.model.machine import Machine, Origin
+from statewalk.model.replies import Capture, parse_replies
+from statewalk.model.words import listed
+
+if TYPE_CHECKING:
+    from statewalk.model.diagram import Diagram
+
+
+class _Checked(NamedTuple):
+    effects: tuple[Effect, ...]
+    spellings: Mapping[Value, str]
+    errors: tuple[StatewalkError, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DataModel:
+    """A control graph, and for each of its transitions a rule over the data.
+
+    The graph's outputs are as written, such as `cash(amount)`. Names and types are checked on
+    first use, so that `check` can list every mistake: see `errors`.
+    """
+
+    control: Machine
+    rules: tuple[Rule, ...]
+    variables: Mapping[str, Variable] = field(default_factory=dict)
+    parameters: Mapping[str, Mapping[str, Domain]] = field(default_factory=dict)
+    """By input, for those inputs that have any."""
+    constants: Mapping[str, Value] = field(default_factory=dict)
+    features: tuple[str, ...] = ()
+    """Booleans that `for_product` has yet to fix."""
+    diagram: "Diagram | None" = None
+    """The GraphWalker diagram that the model was made from, if it was."""
+
+    def __repr__(self) -> str:
+        return (
+            f"<DataModel {self.name!r}: {len(self.states)} states, "
+            f"{len(self.variables)} variables, {self.transition_count} transitions>"
+        )
+
+    @property
+    def name(self) -> str:
+        return self.control.name
+
+    @property
+    def states(self) -> tuple[str, ...]:
+        return self.control.states
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.control.inputs
+
+    @property
+    def origin(self) -> Origin:
+        return self.control.origin
+
+    @property
+    def transition_count(self) -> int:
+        return self.control.transition_count
+
+    def input_of(self, transition: int) -> str:
+        return self.inputs[self.control.input[transition]]
+
+    def parameters_of(self, transition: int) -> Mapping[str, Domain]:
+        return self.parameters.get(self.input_of(transition), {})
+
+    def describe(self, transition: int) -> str:
+        """A transition in the model's own words: `menu --pay [amount > 9]/denied--> menu`."""
+        plain = self.control.describe(transition)
+        if (guard := self.rules[transition].guard) == TRUE:
+            return plain
+        start = f"{self.states[self.control.source[transition]]} --{self.input_of(transition)}"
+        return f"{start} [{text_of(guard)}]{plain.removeprefix(start)}"
+
+    def transition_id(self, transition: int) -> str:
+        return self.control.ids.get(transition) or self.describe(transition)
+
+    def for_product(self, selected: Collection[str]) -> "DataModel":
+        """The model with the selected features true, and its other features false."""
+        fixed = {feature: feature in selected for feature in self.features}
+        return replace(self, constants={**self.constants, **fixed}, features=())
+
+    def with_features_free(self) -> "DataModel":
+        """The model of all products at once, each feature a variable that is never assigned."""
+        free = dict.fromkeys(self.features, Variable(Domain(bool), True))
+        return replace(self, variables={**self.variables, **free}, features=())
+
+    @property
+    def errors(self) -> tuple[StatewalkError, ...]:
+        """Unknown names and type errors: the first of each transition that has any."""
+        return (self.with_features_free() if self.features else self)._checked.errors
+
+    @property
+    def effects(self) -> tuple[Effect, ...]:
+        """What each transition does. Raises the first of `errors`, if there are any."""
+        if self.errors:
+            raise self.errors[0]
+        if self.features:
+            raise OptionError(
+                f"this model reads features ({listed(self.features)})",
+                where=Location(self.origin.file),
+                hint="Choose a product with --product.",
+            )
+        return self._checked.effects
+
+    @property
+    def stand_ins(self) -> Mapping[Value, str]:
+        """The values that stand for captured ones, and how suites write each."""
+        return self._checked.spellings
+
+    @cached_property
+    def needs_following(self) -> bool:
+        """Whether some output ignores or captures a value, so text alone cannot judge it."""
+        replies = (reply for effect in self.effects for reply in effect.replies or ())
+        return any(part is None or isinstance(part, Capture) for r in replies for part in r.fields)
+
+    @cached_property
+    def choices(self) -> Mapping[tuple[int, str], list[int]]:
+        """The transitions for each state and input that has any."""
+        choices: dict[tuple[int, str], list[int]] = {}
+        for transition, state in enumerate(self.control.source.tolist()):
+            choices.setdefault((state, self.input_of(transition)), []).append(transition)
+        return choices
+
+    def domains(self, symbol: str | None = None) -> dict[str, Domain]:
+        """The types of the variables, and of an input's parameters."""
+        variables = {name: variable.domain for name, variable in self.variables.items()}
+        return {**variables, **self.parameters.get(symbol or "", {})}
+
+    def scope(self, symbol: str | None = None) -> Scope:
+        return Scope(self.domains(symbol), self.constants)
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the behaviour as written, whatever the order of the transitions."""
+        rules = [
+            f"{self.describe(transition)} {assignments_text(rule.assignments)}"
+            for transition, rule in enumerate(self.rules)
+        ]
+        types = {symbol: self.domains(symbol) for symbol in ("", *self.parameters)}
+        starts = {name: variable.initial for name, variable in self.variables.items()}
+        content = [self.control.digest, sorted(rules), types, starts, dict(self.constants)]
+        text = json.dumps(content, sort_keys=True, default=str)
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+    @cached_property
+    def _checked(self) -> _Checked:
+        errors: dict[str, StatewalkError] = {}
+
+        @contextmanager
+        def noting(transition: int) -> Iterator[None]:
+            try:
+                yield
+            except StatewalkError as error:
+                error.where = self.origin.of_transition(transition)
+                if not error.where.line:
+                    error.message = f"{self.transition_id(transition)}: {error.message}"
+                errors.setdefault(str(error), error)
+
+        scopes = {symbol: self.scope(symbol) for symbol in self.inputs}
+        effects = [Effect(FALSE, (), {}, None)] * len(self.rules)
+        for transition, rule in enumerate(self.rules):
+            with noting(transition):
+                output = self.control.output_of(transition)
+                replies = None if output is None else parse_replies(output)
+                scope = scopes[self.input_of(transition)]
+                effects[transition] = effect_of(rule, replies, self.variables, scope)
+        captures = Captures(effects, self.variables)
+        for (_, symbol), transitions in self.choices.items():
+            for transition in transitions:
+                with noting(transition):
+                    if self.rules[transition].otherwise:
+                        others = any_of(effects[t].guard for t in transitions if t != transition)
+                        effects[transition] = replace(effects[transition], guard=negated(others))
+                    if captures.spellings:
+                        domains = self.domains(symbol)
+                        effects[transition] = captures.applied(effects[transition], domains)
+        return _Checked(tuple(effects), captures.spellings, tuple(errors.values()))
+
+
+def with_no_data(machine: Machine) -> DataModel:
+    """A plain machine, for code written for models with data. Its outputs are left out."""
+    control = replace(machine, output=machine.output * 0 - 1, outputs=())
+    return DataModel(control, (Rule(),) * machine.transition_count)

@@ -1,0 +1,75 @@
+"""What each operator means: its types, its value in Python, and its term for a solver."""
+
+import operator
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
+
+from statewalk.model.errors import LimitError
+
+Value: TypeAlias = int | bool | str
+Kind: TypeAlias = type[int] | type[bool] | type[str]
+
+MAX_BITS = 4096
+MAX_STRING_LENGTH = 1_000_000
+
+
+class Meaning(NamedTuple):
+    """An operator on operands of known types."""
+
+    operands: tuple[Kind, ...]
+    result: Kind
+    compute: Callable[..., Any]
+    smt: str
+    """An SMT-LIB term over the operands `a`, `b` and `c`."""
+
+
+def _multiply(left: int, right: int) -> int:
+    product = left * right
+    if product.bit_length() > MAX_BITS:
+        raise LimitError(f"a number grew past the limit of {MAX_BITS:,} bits")
+    return product
+
+
+def _concatenate(left: str, right: str) -> str:
+    if len(left) + len(right) > MAX_STRING_LENGTH:
+        raise LimitError(f"a string grew past the limit of {MAX_STRING_LENGTH:,} characters")
+    return left + right
+
+
+# SMT-LIB rounds so that the remainder is never negative; Python rounds down.
+_FLOOR = "(ite (> b 0) (div a b) (div (- a) (- b)))"
+_REMAINDER = "(ite (> b 0) (mod a b) (- (mod (- a) (- b))))"
+_DECIMAL = '(ite (< a 0) (str.++ "-" (str.from_int (- a))) (str.from_int a))'
+
+MEANINGS = {
+    "negate": Meaning((int,), int, operator.neg, "(- a)"),
+    "+": Meaning((int, int), int, operator.add, "(+ a b)"),
+    "-": Meaning((int, int), int, operator.sub, "(- a b)"),
+    "*": Meaning((int, int), int, _multiply, "(* a b)"),
+    "//": Meaning((int, int), int, operator.floordiv, _FLOOR),
+    "%": Meaning((int, int), int, operator.mod, _REMAINDER),
+    "abs": Meaning((int,), int, abs, "(abs a)"),
+    "min": Meaning((int, int), int, min, "(ite (< a b) a b)"),
+    "max": Meaning((int, int), int, max, "(ite (> a b) a b)"),
+    "<": Meaning((int, int), bool, operator.lt, "(< a b)"),
+    "<=": Meaning((int, int), bool, operator.le, "(<= a b)"),
+    ">": Meaning((int, int), bool, operator.gt, "(> a b)"),
+    ">=": Meaning((int, int), bool, operator.ge, "(>= a b)"),
+    "not": Meaning((bool,), bool, operator.not_, "(not a)"),
+    "concatenate": Meaning((str, str), str, _concatenate, "(str.++ a b)"),
+    "len": Meaning((str,), int, len, "(str.len a)"),
+    "str": Meaning((int,), str, str, _DECIMAL),
+    "in": Meaning((str, str), bool, lambda part, whole: part in whole, "(str.contains b a)"),
+    "startswith": Meaning((str, str), bool, str.startswith, "(str.prefixof b a)"),
+    "endswith": Meaning((str, str), bool, str.endswith, "(str.suffixof b a)"),
+}
+
+EQUALITIES = {"==": operator.eq, "!=": operator.ne}
+
+SMT_BUILT_IN = {"==": "=", "!=": "distinct", "and": "and", "or": "or", "if": "ite"}
+"""Operators for any type or any number of operands, which SMT-LIB has with the same meaning."""
+
+OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+COMPARISONS = frozenset(OPPOSITE)
+
+KIND_NAMES: dict[Kind, str] = {int: "an integer", bool: "a boolean", str: "a string"}
