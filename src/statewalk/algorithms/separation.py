@@ -1,0 +1,134 @@
+"""Which states of a deterministic machine can be told apart, and by how short a word."""
+
+from collections import deque
+
+import numpy as np
+
+from statewalk.algorithms.graphs import UNREACHED, grouped_by, shortest_paths
+from statewalk.algorithms.jit import kernel, sized
+from statewalk.algorithms.refinement import NEVER, Refinement, refine
+from statewalk.model.arrays import Ints, Longs
+from statewalk.model.machine import ANY_OUTPUT, UNSPECIFIED, Machine, Origin
+
+
+def equivalence_classes(machine: Machine) -> Ints:
+    """For each state, the first state that specifies exactly the same behaviour."""
+    order, gap = refine(machine.table.target, machine.table.output)
+    opens_class = gap[:-1] != NEVER
+    firsts = np.minimum.reduceat(order, np.flatnonzero(opens_class))
+    classes = np.empty_like(order)
+    classes[order] = firsts[np.cumsum(opens_class) - 1]
+    return classes
+
+
+def minimised(machine: Machine) -> Machine:
+    """The machine without unreachable states, and with equivalent ones merged.
+
+    Inputs and outputs keep their numbers. Only behaviour is kept: no ids, tags or final states.
+    """
+    state_count = len(machine.states)
+    classes = equivalence_classes(machine)
+    depth, _ = shortest_paths(state_count, machine.source, machine.target, [machine.initial])
+    reachable = np.flatnonzero(depth != UNREACHED)
+    kept = np.sort(reachable[np.unique(classes[reachable], return_index=True)[1]])
+    if len(kept) == state_count:
+        return machine
+    number_of_class = np.empty(state_count, dtype=np.int32)
+    number_of_class[classes[kept]] = np.arange(len(kept))
+    renumbered = number_of_class[classes]
+    rows = np.isin(machine.source, kept)
+    origin = machine.origin
+    return Machine(
+        name=machine.name,
+        states=tuple(machine.states[state] for state in kept),
+        inputs=machine.inputs,
+        outputs=machine.outputs,
+        initial=int(renumbered[machine.initial]),
+        source=renumbered[machine.source[rows]],
+        input=machine.input[rows],
+        target=renumbered[machine.target[rows]],
+        output=machine.output[rows],
+        origin=Origin(
+            origin.file,
+            None if origin.transition_lines is None else origin.transition_lines[rows],
+            None if origin.state_lines is None else origin.state_lines[kept],
+        ),
+    )
+
+
+def separating_sequence(machine: Machine, first: int, second: int) -> tuple[int, ...] | None:
+    """A shortest input word, specified in both states, to which they must answer differently."""
+    target, output, _ = machine.table
+    queue: deque[tuple[int, int, tuple[int, ...]]] = deque([(first, second, ())])
+    seen = {(first, second)}
+    while queue:
+        left, right, word = queue.popleft()
+        columns = (table[state].tolist() for table in (target, output) for state in (left, right))
+        for symbol, (left_next, right_next, *outputs) in enumerate(zip(*columns, strict=True)):
+            if UNSPECIFIED in (left_next, right_next):
+                continue
+            if differ(*outputs):
+                return (*word, symbol)
+            if left_next != right_next and (left_next, right_next) not in seen:
+                seen.add((left_next, right_next))
+                queue.append((left_next, right_next, (*word, symbol)))
+    return None
+
+
+@kernel
+def differ(output: int, other: int) -> bool:
+    """Whether no answer meets both expectations."""
+    return output != other and output != ANY_OUTPUT and other != ANY_OUTPUT
+
+
+def distances_from(refinement: Refinement) -> Ints:
+    """For each pair of states of a fully specified machine, the length of its shortest separator.
+
+    The entry is `NEVER` where there is none.
+    """
+    order, gap = refinement
+    places = np.arange(len(order))
+    ahead = np.minimum.accumulate(np.where(places > places[:, None], gap[:-1], NEVER), axis=1)
+    place = np.argsort(order)
+    distances: Ints = np.minimum(ahead, ahead.T)[np.ix_(place, place)]
+    return np.ascontiguousarray(distances)
+
+
+def distances_by_search(target: Ints, output: Ints) -> Ints:
+    """The same table for any machine, by searching backwards from the pairs one input splits."""
+    state_count, input_count = target.shape
+    cell_keys = np.where(target == UNSPECIFIED, state_count, target) * input_count
+    cell_keys += np.arange(input_count, dtype=np.int32)
+    cells, starts = grouped_by(cell_keys.ravel(), (state_count + 1) * input_count)
+    distances = np.full((state_count, state_count), NEVER, dtype=np.int32)
+    sources = cells // max(input_count, 1)
+    sized(_search_pairs, state_count * target.size)(output.copy(), sources, starts, distances)
+    return distances
+
+
+@kernel
+def _search_pairs(output: Ints, sources: Ints, starts: Longs, distances: Ints) -> None:
+    state_count, input_count = output.shape
+    queue = np.empty(state_count * (state_count - 1) // 2, dtype=np.int32)
+    queued = 0
+    for left in range(state_count):
+        for right in range(left):
+            for symbol in range(input_count):
+                if differ(output[left, symbol], output[right, symbol]):
+                    distances[left, right] = distances[right, left] = 1
+                    queue[queued] = left * state_count + right
+                    queued += 1
+                    break
+    done = 0
+    while done < queued < len(queue):
+        left, right = queue[done] // state_count, queue[done] % state_count
+        done += 1
+        for symbol in range(input_count):
+            into_left, into_right = left * input_count + symbol, right * input_count + symbol
+            for left_slot in range(starts[into_left], starts[into_left + 1]):
+                for right_slot in range(starts[into_right], starts[into_right + 1]):
+                    one, other = sources[left_slot], sources[right_slot]
+                    if distances[one, other] == NEVER:
+                        distances[one, other] = distances[other, one] = distances[left, right] + 1
+                        queue[queued] = one * state_count + other
+                        queued += 1
