@@ -1,0 +1,69 @@
+"""A machine's transitions by name, in the form that every writer starts from."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from statewalk.model.columns import Column
+from statewalk.model.machine import ANY_OUTPUT, Machine
+
+
+class Details(NamedTuple):
+    id: str
+    tags: tuple[str, ...]
+    probability: str
+    """Empty where none is given."""
+
+
+def named_rows(
+    machine: Machine, spell: Callable[[str], str] = str
+) -> Iterator[tuple[str, str, str, str]]:
+    """Source, input, target and output, with `spell` applied once to each name.
+
+    The output is empty where any is accepted, or where the target state already gives it.
+    """
+    output = machine.output
+    if machine.state_outputs:
+        entered = np.array(machine.state_outputs, np.int32)[machine.target]
+        output = np.where(entered == ANY_OUTPUT, output, np.int32(ANY_OUTPUT))
+    states = list(map(spell, machine.states))
+    return zip(
+        Column(states, machine.source).cells(),
+        Column(list(map(spell, machine.inputs)), machine.input).cells(),
+        Column(states, machine.target).cells(),
+        Column(list(map(spell, machine.outputs)), output).cells(),
+        strict=True,
+    )
+
+
+def details_of(machine: Machine) -> dict[int, Details]:
+    """For the transitions that have an id, tags or a probability."""
+    probabilities = [] if machine.probability is None else machine.probability.tolist()
+    given = {index: repr(p) for index, p in enumerate(probabilities) if not math.isnan(p)}
+    return {
+        index: Details(
+            machine.ids.get(index, ""), machine.tags.get(index, ()), given.get(index, "")
+        )
+        for index in sorted({*machine.ids, *machine.tags, *given})
+    }
+
+
+def state_outputs(machine: Machine) -> dict[str, str]:
+    """A Moore machine's outputs, by state."""
+    outputs = zip(machine.states, machine.state_outputs or (), strict=False)
+    return {state: machine.outputs[output] for state, output in outputs if output != ANY_OUTPUT}
+
+
+def unused_states(machine: Machine) -> list[str]:
+    """States that no transition starts from or leads to."""
+    return _unused(machine.states, np.append(machine.source, machine.target))
+
+
+def unused_inputs(machine: Machine) -> list[str]:
+    return _unused(machine.inputs, machine.input)
+
+
+def _unused(names: tuple[str, ...], uses: np.ndarray) -> list[str]:
+    return [names[index] for index in np.flatnonzero(np.bincount(uses, minlength=len(names)) == 0)]

@@ -1,0 +1,314 @@
+"""The one place where named transitions become a model, from a file or from Python."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+
+from statewalk.model.arrays import Ints
+from statewalk.model.columns import Column, Numbering, first_uses, interleaved
+from statewalk.model.errors import Location, ModelError, did_you_mean
+from statewalk.model.kinds import Model
+from statewalk.model.machine import ANY_OUTPUT, Machine, Origin
+from statewalk.model.outputs import output_name
+from statewalk.model.rules import (
+    EVERY_STATE,
+    Rows,
+    RowStore,
+    refuse_too_many,
+    repeats,
+    with_gaps_filled,
+    with_wildcards_spread,
+)
+from statewalk.model.words import counted
+
+Name: TypeAlias = str | int | Enum
+
+ANY: Any = object()
+"""The default for `output`: any is accepted. `None` would mean silence."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Details:
+    """What a rule says beyond its states, input and output."""
+
+    id: str | None
+    tags: tuple[str, ...]
+    probability: float | None
+
+
+class ModelBuilder:
+    """Builds in Python the same model that a file describes.
+
+        door = ModelBuilder("door", initial="closed")
+        door.transition("closed", "open", "opened", output="ok")
+        door.transition("opened", "close", "closed", output="ok")
+        door.otherwise(output="refused")
+        model = door.build()
+
+    Calls can be chained, and come in any order. `file` and `line` are for readers of files,
+    so that messages can point at the place.
+    """
+
+    def __init__(
+        self, name: str = "model", *, initial: Name | None = None, file: str | None = None
+    ) -> None:
+        self._name = name
+        self._file = file
+        self._states, self._inputs, self._outputs = Numbering(), Numbering(), Numbering()
+        self._store = RowStore()
+        self._rule_count = 0
+        self._details: dict[int, _Details] = {}
+        self._id_lines: dict[str, int] = {}
+        self._state_lines: dict[int, int] = {}
+        self._state_outputs: dict[int, int] = {}
+        self._listed_states: int | None = None
+        self._initial = None if initial is None else (output_name(initial), 0)
+        self._final: dict[str, int] = {}
+        self._otherwise: tuple[str | None, int, int] | None = None
+        self._notes: list[str] = []
+
+    def initial(self, state: Name, *, line: int = 0) -> Self:
+        """The state after a reset. Without it, the first transition's source is assumed."""
+        self._initial = output_name(state), line
+        return self
+
+    def final(self, *states: Name, line: int = 0) -> Self:
+        """States where a test may end. Without any, it may end anywhere."""
+        self._final |= {output_name(state): line for state in states}
+        return self
+
+    def state(self, name: Name, *, output: object = ANY, line: int = 0) -> Self:
+        """Declare a state. In a Moore machine, every transition into it gives `output`."""
+        state = self._states[self._checked(name, "a state", line)]
+        if line:
+            self._state_lines.setdefault(state, line)
+        if output is not ANY:
+            self._state_outputs[state] = self._output(output)
+        return self
+
+    def no_other_states(self) -> Self:
+        """Make it an error to name any state but those declared so far."""
+        self._listed_states = len(self._states)
+        return self
+
+    def input(self, name: Name, *, line: int = 0) -> Self:
+        """Declare an input, which need not have any transition."""
+        self._inputs[self._checked(name, "an input", line)]
+        return self
+
+    def transition(
+        self,
+        source: Name | Iterable[Name],
+        input: Name,
+        target: Name,
+        *,
+        output: object = ANY,
+        id: str | None = None,
+        tags: str | Iterable[str] = (),
+        probability: float | None = None,
+        line: int = 0,
+    ) -> Self:
+        """In state `source`, `input` gives `output` and leads to `target`.
+
+        `source` may be a list, or `"*"` for every state with no transition of its own on
+        this input. An `output` of None is silence and a list is several replies; leave it
+        out to accept any.
+        """
+        if source == "*":
+            sources = [EVERY_STATE]
+        else:
+            names = [source] if isinstance(source, Name) else source
+            sources = [self._states[self._checked(name, "a state", line)] for name in names]
+        if not sources:
+            raise ModelError("the transition starts from no state", where=self._at(line))
+        symbol = self._inputs[self._checked(input, "an input", line)]
+        end = self._states[self._checked(target, "a state", line)]
+        for state in sources:
+            self._store.add(state, symbol, end, self._output(output), line, self._rule_count)
+        self.annotate(self._rule_count, id=id, tags=tags, probability=probability, line=line)
+        self._rule_count += 1
+        return self
+
+    def otherwise(self, *, output: object = ANY, to: Name | None = None, line: int = 0) -> Self:
+        """What an input with no transition does: give `output`, and go `to` a state or stay."""
+        self._otherwise = None if to is None else output_name(to), self._output(output), line
+        return self
+
+    def columns(
+        self, source: Column, input: Column, target: Column, output: Column, lines: Ints
+    ) -> range:
+        """Add many transitions at once, and return their numbers for `annotate`.
+
+        A blank source is every state, and a blank output accepts any.
+        """
+        ends = interleaved(source, target).numbered_by(self._states)
+        symbols, outputs = input.numbered_by(self._inputs), output.numbered_by(self._outputs)
+        rules = range(self._rule_count, self._rule_count + len(lines))
+        numbers = np.arange(rules.start, rules.stop, dtype=np.int32)
+        self._store.add_block(Rows(ends[::2], symbols, ends[1::2], outputs, lines, numbers))
+        self._rule_count = rules.stop
+        return rules
+
+    def state_column(self, states: Column, lines: Ints) -> None:
+        """Declare many states at once."""
+        numbers = states.numbered_by(self._states)
+        self._state_lines |= zip(numbers.tolist(), lines.tolist(), strict=True)
+
+    def annotate(
+        self,
+        rule: int,
+        *,
+        id: str | None = None,
+        tags: str | Iterable[str] = (),
+        probability: float | None = None,
+        line: int = 0,
+    ) -> None:
+        """Give details to the transition with this number, counting from 0 as they were added."""
+        if id in self._id_lines:
+            first = f" on line {self._id_lines[id]}" if self._id_lines[id] else ""
+            raise ModelError(
+                f"the id {id!r} is already used{first}",
+                where=self._at(line),
+                hint="Give each transition its own id.",
+            )
+        if probability is not None and not 0 <= probability <= 1:
+            raise ModelError(
+                f"the probability {probability:g} is not between 0 and 1", where=self._at(line)
+            )
+        if id:
+            self._id_lines[id] = line
+        if id or tags or probability is not None:
+            named = (tags,) if isinstance(tags, str) else tuple(tags)
+            self._details[rule] = _Details(id or None, named, probability)
+
+    def note(self, assumption: str) -> None:
+        """Record something that had to be assumed, for commands to tell the user."""
+        self._notes.append(assumption)
+
+    def build(self) -> Model:
+        """The finished model. Raises `ModelError` if the parts do not fit together."""
+        machine, _ = self._expand()
+        return machine
+
+    def _expand(self) -> tuple[Machine, Ints]:
+        """The machine, and for each of its transitions the rule that it comes from."""
+        rows = self._store.rows()
+        if not len(rows.rule) and not (self._otherwise and self._states and self._inputs):
+            raise ModelError("the model has no transitions", where=self._at(0))
+        refuse_too_many(len(rows.rule), self._at(0))
+        origin = Origin(self._file, state_lines=self._lines_of_states(rows))
+        if self._listed_states is not None and self._listed_states < len(self._states):
+            names, unknown = list(self._states), self._listed_states
+            raise ModelError(
+                f"{names[unknown]!r} is not among the model's states",
+                where=origin.of_state(unknown),
+                hint=did_you_mean(names[unknown], names[:unknown]),
+            )
+        shape = len(self._states), len(self._inputs)
+        rows = with_wildcards_spread(rows, shape, self._at(0))
+        if self._otherwise:
+            to, output, line = self._otherwise
+            target = None if to is None else self._known_state(to, line, "'otherwise' leads to")
+            rows = with_gaps_filled(rows, shape, self._at(line), target=target, output=output)
+        if self._state_outputs:
+            rows = self._with_state_outputs(rows)
+        machine = self._machine(rows, origin)
+        if not machine.deterministic and len(again := repeats(rows, distinct=self._details)):
+            note = (
+                f"Left out {counted(len(again), 'transition')} that only repeated another, "
+                f"such as {machine.describe(int(again[0]))}."
+            )
+            rows = rows.take(np.delete(np.arange(len(rows.rule)), again))
+            machine = self._machine(rows, replace(origin, notes=(note,)))
+        return machine, rows.rule
+
+    def _machine(self, rows: Rows, origin: Origin) -> Machine:
+        states, notes = tuple(self._states), [*self._notes, *origin.notes]
+        if self._initial:
+            initial = self._known_state(*self._initial, "the initial state is")
+        else:
+            initial = int(rows.source[0])
+            notes.append(
+                f"The model marks no initial state, so {states[initial]!r}, "
+                "where its first transition starts, is assumed."
+            )
+        final = {self._known_state(*each, "a final state is") for each in self._final.items()}
+        machine = Machine(
+            name=self._name,
+            states=states,
+            inputs=tuple(self._inputs),
+            outputs=tuple(self._outputs),
+            initial=initial,
+            source=rows.source,
+            input=rows.input,
+            target=rows.target,
+            output=rows.output,
+            final=tuple(sorted(final)),
+            state_outputs=tuple(self._outputs_of_states()) if self._state_outputs else None,
+            origin=replace(origin, transition_lines=rows.line, notes=tuple(notes)),
+        )
+        return self._with_details(machine, rows.rule) if self._details else machine
+
+    def _with_details(self, machine: Machine, rules: Ints) -> Machine:
+        ids, tags, probability = {}, {}, np.full(len(rules), np.nan)
+        copies = np.bincount(rules[rules >= 0]).tolist()
+        for transition, rule in enumerate(rules.tolist()):
+            if not (details := self._details.get(rule)):
+                continue
+            if details.id:
+                state = machine.states[machine.source[transition]]
+                ids[transition] = details.id if copies[rule] == 1 else f"{details.id}@{state}"
+            if details.tags:
+                tags[transition] = details.tags
+            if details.probability is not None:
+                probability[transition] = details.probability
+        given = None if np.isnan(probability).all() else probability
+        return replace(machine, ids=ids, tags=tags, probability=given)
+
+    def _outputs_of_states(self) -> list[int]:
+        return [self._state_outputs.get(state, ANY_OUTPUT) for state in range(len(self._states))]
+
+    def _with_state_outputs(self, rows: Rows) -> Rows:
+        entered = np.array(self._outputs_of_states(), dtype=np.int32)[rows.target]
+        output = np.where(rows.output == ANY_OUTPUT, entered, rows.output)
+        for row in np.flatnonzero((entered != ANY_OUTPUT) & (entered != output))[:1]:
+            outputs = list(self._outputs)
+            raise ModelError(
+                f"the transition gives {outputs[output[row]]!r}, but the state that it enters, "
+                f"{list(self._states)[rows.target[row]]!r}, gives {outputs[entered[row]]!r}",
+                where=self._at(int(rows.line[row])),
+                hint="Put the output on the state or on the transition, not on both.",
+            )
+        return rows._replace(output=output)
+
+    def _lines_of_states(self, rows: Rows) -> Ints:
+        """Where each state is declared, or else first used."""
+        first = np.minimum(
+            *(first_uses(end, len(self._states)) for end in (rows.source, rows.target))
+        )
+        lines: Ints = np.append(rows.line, np.int32(0))[first]
+        lines[list(self._state_lines)] = list(self._state_lines.values())
+        return lines
+
+    def _known_state(self, name: str, line: int, role: str) -> int:
+        if name not in self._states:
+            raise ModelError(
+                f"{role} {name!r}, but the model has no such state",
+                where=self._at(line),
+                hint=did_you_mean(name, self._states),
+            )
+        return self._states[name]
+
+    def _checked(self, name: Name, what: str, line: int) -> str:
+        if name is None or not (text := output_name(name)):
+            raise ModelError(f"{what} has no name", where=self._at(line))
+        return text
+
+    def _output(self, output: object) -> int:
+        return ANY_OUTPUT if output is ANY else self._outputs[output_name(output)]
+
+    def _at(self, line: int) -> Location:
+        return Location(self._file, line or None)
