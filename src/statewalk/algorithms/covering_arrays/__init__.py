@@ -1,0 +1,1 @@
+"""Covering arrays: few rows that show every possible combination of t values."""

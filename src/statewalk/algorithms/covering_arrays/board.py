@@ -1,0 +1,178 @@
+"""Whole rows under edit, and what each of their values would take with it if it changed."""
+
+from math import comb, log2
+from typing import NamedTuple
+
+import numpy as np
+
+from statewalk.algorithms.covering_arrays.columns import (
+    ROWS_PER_WORD,
+    columns_of,
+    next_combination,
+    toggle,
+)
+from statewalk.algorithms.jit import kernel, sized
+from statewalk.model.arrays import Flags, Ints, Longs
+
+MOST_MISSING = 1 << 18
+_WEIGHT_SLOTS = 1 << 20
+
+
+class Board(NamedTuple):
+    cells: Flags
+    columns: Longs
+    values: Ints
+    is_value: Flags
+    stake: Ints
+    """`[literal, row]`: the weight of the combinations with this literal that only this row has."""
+    load: Longs
+    """The weight of all the combinations that only this row has."""
+    keys: Longs
+    weights: Ints
+    """By the sum of a combination's keys. A collision can only misguide the search."""
+    missing: Ints
+    """Combinations that were covered and now are not, as many as fit."""
+    missing_count: Longs
+    members: Ints
+    """Scratch, like the fields below."""
+    chosen: Longs
+    shared: Longs
+    shared_words: Longs
+
+
+def board_of(cells: Flags, values: Ints, strength: int) -> Board:
+    row_count, literal_count = cells.shape
+    is_value = np.zeros(literal_count, dtype=np.bool_)
+    is_value[values] = True
+    columns = columns_of(cells)
+    board = Board(
+        cells=cells.copy(),
+        columns=columns,
+        values=values,
+        is_value=is_value,
+        stake=np.zeros((literal_count, row_count), dtype=np.int32),
+        load=np.zeros(row_count, dtype=np.int64),
+        keys=np.random.default_rng(0).integers(_WEIGHT_SLOTS, size=literal_count),
+        weights=np.zeros(_WEIGHT_SLOTS, dtype=np.int32),
+        missing=np.zeros((MOST_MISSING, strength), dtype=np.int32),
+        missing_count=np.zeros(1, dtype=np.int64),
+        members=np.zeros(len(values) + 1, dtype=np.int32),
+        chosen=np.zeros(strength, dtype=np.int64),
+        shared=np.zeros(len(columns), dtype=np.int64),
+        shared_words=np.zeros(len(columns), dtype=np.int64),
+    )
+    sized(_weigh_all, 5 * comb(len(values), strength))(board)
+    return board
+
+
+@kernel
+def weight_slot(board: Board, entry: int) -> int:
+    key = 0
+    for literal in board.missing[entry]:
+        key += board.keys[literal]
+    return key % _WEIGHT_SLOTS
+
+
+@kernel
+def _weigh_all(board: Board) -> None:
+    for count in range(len(board.values)):
+        _account(board, int(board.values[count]), count, np.int64(-1), np.int64(1))
+        board.members[count] = board.values[count]
+
+
+@kernel
+def rewrite(board: Board, row: int, literals: Ints, count: int, dropping: bool) -> int:
+    """Make the literals true in a row, or only take their negations out if `dropping` it.
+
+    Returns how many more combinations are covered. Those that are lost are added to `missing`.
+    """
+    cells, members = board.cells[row], board.members
+    for place in range(count):
+        cells[literals[place] ^ 1] = False
+    size = np.int64(0)
+    for value in board.values:
+        members[size] = value
+        size += cells[value]
+    staying, gained = size, 0
+    for place in range(count):
+        leaving = int(literals[place] ^ 1)
+        if board.is_value[leaving]:
+            toggle(board.columns, row, leaving)
+            gained -= _account(board, leaving, size, row, np.int64(1))
+            members[size] = leaving
+            size += 1
+    size = staying
+    for place in range(0 if dropping else count):
+        entering = int(literals[place])
+        cells[entering] = True
+        if board.is_value[entering]:
+            gained += _account(board, entering, size, row, np.int64(-1))
+            members[size] = entering
+            size += 1
+    for place in range(staying, size):
+        toggle(board.columns, row, int(members[place]))
+    return gained
+
+
+@kernel
+def _account(board: Board, literal: int, size: int, row: int, sign: int) -> int:
+    """Book the combinations of a literal with `members[:size]`, as `row` loses (+1) or gains them.
+
+    Returns how many of them no other row has. With `row` -1, it books those that one row has.
+    """
+    columns, members, chosen, stake = board.columns, board.members, board.chosen, board.stake
+    shared, shared_words, keys, weights = (
+        board.shared,
+        board.shared_words,
+        board.keys,
+        board.weights,
+    )
+    missing, missing_count, load = board.missing, board.missing_count, board.load
+    others = len(chosen) - 1
+    between = max(others - 1, 0)
+    if size < others:
+        return 0
+    for place in range(between):
+        chosen[place] = between - place
+    alone = 0
+    while True:
+        key, words = keys[literal], 0
+        for place in range(between):
+            key += keys[members[chosen[place]]]
+        for word in range(len(columns)):
+            bits = columns[word, literal]
+            for place in range(between):
+                bits &= columns[word, members[chosen[place]]]
+            if bits:
+                shared[words], shared_words[words] = bits, word
+                words += 1
+        for index in range(chosen[between - 1] if between else size if others else 1):
+            last = members[index] if others else literal
+            sole = at = 0
+            for place in range(words):
+                bits = shared[place] & columns[shared_words[place], last]
+                if bits:
+                    if sole or bits & (bits - 1):
+                        sole = -1
+                        break
+                    sole, at = bits, shared_words[place]
+            if sole < 0 or (sole == 0 and row < 0):
+                continue
+            change = sign * (1 + weights[(key + keys[last] if others else key) % _WEIGHT_SLOTS])
+            owner = at * ROWS_PER_WORD + int(log2(sole) + 0.5) if sole else row
+            if not sole:
+                alone += 1
+                change = -change
+            load[owner] += change
+            entry = missing_count[0]
+            lost = not sole and sign > 0 and entry < MOST_MISSING
+            for place in range(others + 1):
+                part = literal if place == others else last
+                if place < between:
+                    part = members[chosen[place]]
+                stake[part, owner] += change
+                if lost:
+                    missing[entry, place] = part
+            missing_count[0] += lost
+        if not next_combination(chosen, between, size):
+            return alone

@@ -1,0 +1,229 @@
+"""Making a covering array smaller: drop a row, then move what it alone had into the others.
+
+Each move takes a missing combination and forces it into the row where that loses least. The
+combinations that stay missing gain weight, which leads the search out of local optima.
+"""
+
+from math import comb
+
+import numpy as np
+
+from statewalk.algorithms.covering_arrays.board import (
+    MOST_MISSING,
+    Board,
+    board_of,
+    rewrite,
+    weight_slot,
+)
+from statewalk.algorithms.covering_arrays.repair import CONFLICT, Formula, hold, mend, release
+from statewalk.algorithms.jit import kernel, sized
+from statewalk.algorithms.rng import below
+from statewalk.model.arrays import Flags, Ints, Longs
+
+_ROWS_MENDED = 6
+_RESTING_MOVES = 3
+
+
+def shrink(
+    formula: Formula,
+    cells: Flags,
+    values: Ints,
+    strength: int,
+    *,
+    kept: int,
+    fewest: int,
+    work: int,
+    rng: Longs,
+) -> Flags:
+    """Rows that cover the same, no fewer than `fewest`, with the first `kept` unchanged."""
+    board = board_of(cells, values, strength)
+    free = np.arange(kept, len(cells))
+    per_row = int(cells[0, values].sum())
+    change_work = comb(per_row, strength - 1)
+    settle = sized(_settle, work)
+    changed_at = np.zeros((len(cells), cells.shape[1] // 2), dtype=np.int32)
+    clock = np.array([_RESTING_MOVES + 1])
+    patience, best = work // 2, cells[kept:]
+    while len(free) > max(fewest - kept, 0 if kept else 1):
+        free = _drop_lightest(board, free, patience)
+        allowed = min(work, patience)
+        left = settle(formula, board, free, changed_at, clock, change_work, allowed, rng)
+        if board.missing_count[0]:
+            break
+        work -= allowed - left + comb(per_row, strength)
+        best = board.cells[free]
+    return np.vstack([cells[:kept], best])
+
+
+def trim(
+    formula: Formula,
+    cells: Flags,
+    values: Ints,
+    strength: int,
+    *,
+    kept: int,
+    most: int,
+    work: int,
+    rng: Longs,
+) -> Flags:
+    """`most` rows that cover as much as was found possible, with the first `kept` unchanged."""
+    board = board_of(cells, values, strength)
+    free = np.arange(kept, len(cells))
+    while kept + len(free) > most:
+        free = _drop_lightest(board, free, work)
+    board = board_of(np.vstack([cells[:kept], cells[free]]), values, strength)
+    change_work = comb(int(cells[0, values].sum()), strength - 1)
+    if kept < most:
+        sized(_climb, work)(formula, board, kept, change_work, work, rng)
+    return board.cells
+
+
+def _drop_lightest(board: Board, free: Longs, work: int) -> Longs:
+    place = board.load[free].argmin()
+    negations = (np.flatnonzero(board.cells[free[place]]) ^ 1).astype(np.int32)
+    sized(rewrite, work)(board, free[place], negations, len(negations), True)
+    return np.delete(free, place)
+
+
+@kernel
+def _settle(
+    formula: Formula,
+    board: Board,
+    free: Longs,
+    changed_at: Ints,
+    clock: Longs,
+    change_work: int,
+    work: int,
+    rng: Longs,
+) -> int:
+    """Move until nothing is missing or the work is spent; returns the work left."""
+    literal_count, row_count = board.stake.shape
+    cells, stake, missing = board.cells, board.stake, board.missing
+    held = np.zeros(literal_count, dtype=np.bool_)
+    trail = np.zeros(literal_count, dtype=np.int32)
+    changes = np.zeros(literal_count, dtype=np.int32)
+    at_stake = np.zeros(row_count, dtype=np.int32)
+    shortlist = np.zeros(_ROWS_MENDED, dtype=np.int64)
+    while work > 0 and len(free) and 0 < board.missing_count[0] < MOST_MISSING:
+        clock[0] += 1
+        missing_count = board.missing_count[0]
+        target = missing[below(rng, missing_count)]
+        size = np.int64(0)
+        for literal in target:
+            size = hold(formula, held, trail, size, int(literal))
+        listed = _shortlist(stake, trail, size, free, at_stake, shortlist, rng)
+        work -= size * (20 + row_count // 16) + 2 * len(free) + 500
+
+        best_row, best_score, change_count = -1, 0, np.int64(0)
+        for place in range(listed):
+            row = shortlist[place]
+            end = mend(formula, held, trail, size, cells[row], stake, row, rng)
+            if end == CONFLICT:
+                continue
+            score, resting = 0, False
+            for step in range(end):
+                if not cells[row, trail[step]]:
+                    score -= stake[trail[step] ^ 1, row]
+                    resting |= clock[0] - changed_at[row, trail[step] >> 1] <= _RESTING_MOVES
+            for entry in range(0 if resting else missing_count):
+                covered = True
+                for part in range(missing.shape[1]):
+                    literal = missing[entry, part]
+                    covered &= held[literal] | (cells[row, literal] & ~held[literal ^ 1])
+                if covered:
+                    score += 1 + board.weights[weight_slot(board, entry)]
+            if not resting and (best_row < 0 or score > best_score):
+                best_row, best_score = row, score
+                change_count = _differences(cells[row], trail, end, changes)
+            release(held, trail, size, end)
+            work -= 20 * (end - size) + 4 * size + 2 * missing_count
+        release(held, trail, np.int64(0), size)
+
+        if best_row >= 0:
+            rewrite(board, best_row, changes, change_count, np.bool_(False))
+            for place in range(change_count):
+                changed_at[best_row, changes[place] >> 1] = clock[0]
+            work -= (2 * change_count + 1) * change_work
+            _strike_covered(board, best_row)
+    return work
+
+
+@kernel
+def _shortlist(
+    stake: Ints, trail: Ints, size: int, free: Longs, at_stake: Ints, shortlist: Longs, rng: Longs
+) -> int:
+    """List the rows that lose least by the trail alone; returns how many."""
+    for row in range(len(at_stake)):
+        at_stake[row] = 0
+    for place in range(size):
+        lost = stake[trail[place] ^ 1]
+        for row in range(len(at_stake)):
+            at_stake[row] += lost[row]
+    listed, index = 0, below(rng, len(free))
+    for _ in range(len(free)):
+        index = index + 1 if index + 1 < len(free) else 0
+        row = free[index]
+        if listed < _ROWS_MENDED:
+            listed += 1
+        elif at_stake[row] >= at_stake[shortlist[listed - 1]]:
+            continue
+        place = listed - 1
+        while place and at_stake[shortlist[place - 1]] > at_stake[row]:
+            shortlist[place] = shortlist[place - 1]
+            place -= 1
+        shortlist[place] = row
+    return listed
+
+
+@kernel
+def _differences(cells: Flags, trail: Ints, size: int, changes: Ints) -> int:
+    count = 0
+    for place in range(size):
+        if not cells[trail[place]]:
+            changes[count] = trail[place]
+            count += 1
+    return count
+
+
+@kernel
+def _strike_covered(board: Board, row: int) -> None:
+    """Take what a row now covers off the missing list, and add weight to the rest."""
+    missing, cells, count = board.missing, board.cells[row], 0
+    if board.missing_count[0] == MOST_MISSING:
+        return  # some were not listed, so the list must never look empty
+    for entry in range(board.missing_count[0]):
+        covered = True
+        for part in range(missing.shape[1]):
+            covered &= cells[missing[entry, part]]
+            missing[count, part] = missing[entry, part]
+        if not covered:
+            board.weights[weight_slot(board, count)] += 1
+            count += 1
+    board.missing_count[0] = count
+
+
+@kernel
+def _climb(
+    formula: Formula, board: Board, kept: int, change_work: int, work: int, rng: Longs
+) -> None:
+    """Force random values into random rows, and take back each change that covers less."""
+    row_count, literal_count = board.cells.shape
+    held = np.zeros(literal_count, dtype=np.bool_)
+    trail = np.zeros(literal_count, dtype=np.int32)
+    changes = np.zeros(literal_count, dtype=np.int32)
+    zero, keep_row = np.int64(0), np.bool_(False)
+    while work > 0:
+        row = kept + below(rng, row_count - kept)
+        cells, value = board.cells[row], int(board.values[below(rng, len(board.values))])
+        work -= 20
+        if cells[value]:
+            continue
+        size = hold(formula, held, trail, zero, value)
+        end = mend(formula, held, trail, size, cells, board.stake, row, rng)
+        count = _differences(cells, trail, end, changes)
+        release(held, trail, zero, max(size, end))
+        if count and rewrite(board, row, changes, count, keep_row) < 0:
+            for place in range(count):
+                changes[place] ^= 1
+            rewrite(board, row, changes, count, keep_row)
+        work -= 20 * size + (6 * count + 2) * change_work
