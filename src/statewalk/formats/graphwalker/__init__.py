@@ -1,0 +1,1 @@
+"""GraphWalker's diagrams and walks."""
