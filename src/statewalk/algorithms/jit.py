@@ -7,12 +7,12 @@ from `algorithms.rng`.
 """
 
 import hashlib
+import linecache
 import logging
 import os
-import sys
 import threading
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from types import CodeType, FunctionType
 from typing import Any, TypeVar, cast
 
@@ -23,6 +23,7 @@ COMPILE_ABOVE = 400_000
 
 _log = logging.getLogger("statewalk")
 _kernels: set[Callable[..., Any]] = set()
+_lean: set[Callable[..., Any]] = set()
 _running_compiled: dict[Callable[..., Any], Any] = {}
 _lock = threading.RLock()
 
@@ -31,6 +32,12 @@ def kernel(function: _Function) -> _Function:
     """Mark a function as compilable. Kernels call each other by bare name, without recursion."""
     _kernels.add(function)
     return function
+
+
+def lean_kernel(function: _Function) -> _Function:
+    """A kernel that creates no arrays, so it is compiled without counting references to them."""
+    _lean.add(function)
+    return kernel(function)
 
 
 def sized(function: _Function, work: float) -> _Function:
@@ -60,15 +67,16 @@ def _dispatcher(function: FunctionType, *, entry: bool) -> Any:
     twin = FunctionType(
         function.__code__, function.__globals__ | callees, argdefs=function.__defaults__
     )
+    njit = partial(numba.njit, twin, no_cfunc_wrapper=True, _nrt=function not in _lean)
     if not entry:
         # Only machine code calls it, and skipping the Python wrapper saves compile time.
-        return numba.njit(twin, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+        return njit(no_cpython_wrapper=True)
     # numba names cache files after this, and would not notice a callee's file changing.
     twin.__qualname__ = f"{function.__name__}_{_sources_digest(function)}"
     try:
-        return numba.njit(twin, nogil=True, no_cfunc_wrapper=True, cache=True)
+        return njit(nogil=True, cache=True)
     except RuntimeError:  # no folder is writable for the cache
-        return numba.njit(twin, nogil=True, no_cfunc_wrapper=True)
+        return njit(nogil=True)
 
 
 def _callees(function: FunctionType) -> Iterator[tuple[str, FunctionType]]:
@@ -87,8 +95,8 @@ def _names_in(code: CodeType) -> Iterator[str]:
 
 @cache
 def _sources_digest(function: FunctionType) -> str:
-    loader: Any = sys.modules[function.__module__].__loader__
-    parts = [loader.get_source(function.__module__), os.environ.get("NUMBA_BOUNDSCHECK", "")]
+    source = linecache.getlines(function.__code__.co_filename, function.__globals__)
+    parts = [*source, os.environ.get("NUMBA_BOUNDSCHECK", "")]
     parts += [_sources_digest(callee) for _, callee in _callees(function)]
     return hashlib.sha256("".join(parts).encode()).hexdigest()[:10]
 

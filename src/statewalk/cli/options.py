@@ -35,3 +35,9 @@ reset_cost = click.option(
 start = click.option(
     "--start", metavar="NAME", help="The state to start in, in place of the model's own."
 )
+
+product = click.option(
+    "--product",
+    metavar="FEATURES",
+    help="For a model that reads features: those that are on, as A,B or as SAMPLE.csv:ROW.",
+)
