@@ -6,7 +6,7 @@ from scipy.optimize import linprog
 from scipy.sparse import coo_array
 
 from statewalk.algorithms import postman
-from statewalk.algorithms.min_cost_flow import cheapest_flow
+from statewalk.algorithms.min_cost_flow import Circulation
 from statewalk.algorithms.postman import NO_RESET, shortest_cover
 from statewalk.model.errors import LimitError
 from tests.tours.reference import cheapest
@@ -70,14 +70,17 @@ def test_the_flow_costs_what_linear_programming_finds(jit, monkeypatch):
         ring = np.arange(nodes)
         source = np.concatenate([ring, rng.integers(nodes, size=120)], dtype=np.int32)
         target = np.concatenate([np.roll(ring, 1), rng.integers(nodes, size=120)], dtype=np.int32)
-        cost, supply = rng.integers(6, size=200), rng.integers(-5, 6, size=nodes)
-        supply[0] -= supply.sum()
+        cost, rank = rng.integers(6, size=200), rng.random(200)
         signs, arcs = np.repeat([1, -1], 200), np.tile(np.arange(200), 2)
         balance = coo_array((signs, (np.concatenate([source, target]), arcs)))
-        flow = cheapest_flow(source, target, cost, supply)
-        assert flow.min() >= 0
-        assert (balance @ flow == supply).all()
-        assert flow @ cost == round(linprog(cost, A_eq=balance, b_eq=supply).fun)
+        circulation = Circulation(nodes, source, target, cost)
+        for required in (rank < 0.1, rank < 0.15, rank < 0.7):
+            flow = circulation.through(required)
+            assert (flow >= required).all()
+            assert not (balance @ flow).any()
+            bounds = [(int(each), None) for each in required]
+            least = linprog(cost, A_eq=balance, b_eq=np.zeros(nodes), bounds=bounds).fun
+            assert flow @ cost == round(least)
 
 
 def test_a_tour_past_the_limit_is_refused_with_its_size(monkeypatch):

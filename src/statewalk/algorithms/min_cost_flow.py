@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from statewalk.algorithms.graphs import grouped_by
-from statewalk.algorithms.jit import kernel, sized
-from statewalk.model.arrays import Ints, Longs
+from statewalk.algorithms.jit import kernel, lean_kernel, sized
+from statewalk.model.arrays import Flags, Floats, Ints, Longs
 
 _UNLIMITED = 1 << 60
 _WORK_PER_ARC = 40
@@ -25,6 +25,9 @@ class _Network(NamedTuple):
     twin: Ints
     cost: Longs
     room: Longs
+    free_starts: Longs
+    free: Ints
+    """The slots that cost nothing at the current prices, again by tail."""
 
 
 class _Nodes(NamedTuple):
@@ -36,34 +39,53 @@ class _Nodes(NamedTuple):
     trail: Longs
 
 
-def cheapest_flow(source: Ints, target: Ints, cost: Longs, supply: Longs) -> Longs:
-    """The flow on each arc that carries every node's supply to the nodes that lack some.
+class Circulation:
+    """The cheapest flow that leaves each node as it enters it, as lower bounds on arcs rise.
 
-    Costs must not be negative, and such a flow must exist.
+    Costs must not be negative. Each answer starts from the last, so a small rise is quick.
     """
-    flow = np.zeros(len(source), dtype=np.int64)
-    if not supply.any():
+
+    def __init__(self, node_count: int, source: Ints, target: Ints, cost: Longs) -> None:
+        self._source, self._target = source, target
+        self._flow = np.zeros(len(source), dtype=np.int64)
+        self._price = np.zeros(node_count, dtype=np.int64)
+        arcs = self._arcs = _useful_arcs(source, target, cost, node_count)
+        order, starts = grouped_by(np.concatenate([source[arcs], target[arcs]]), node_count)
+        slot = np.empty(len(order), dtype=np.int32)
+        slot[order] = np.arange(len(order), dtype=np.int32)
+        self._reverse_slots = slot[len(arcs) :]
+        self._network = _Network(
+            starts,
+            np.concatenate([target[arcs], source[arcs]])[order],
+            np.roll(slot, len(arcs))[order],
+            np.concatenate([cost[arcs], -cost[arcs]])[order],
+            np.full(len(order), _UNLIMITED, dtype=np.int64),
+            np.zeros_like(starts),
+            np.zeros_like(slot),
+        )
+
+    def through(self, required: Flags) -> Longs:
+        """Each arc's flow, at least 1 on the required. Those must include any required before."""
+        flow, size = np.maximum(self._flow, required), len(self._price)
+        balance = np.bincount(self._target, flow, size) - np.bincount(self._source, flow, size)
+        if balance.any():
+            least = required[self._arcs]
+            self._network.room[self._reverse_slots] = flow[self._arcs] - least
+            flow[self._arcs] = least + self._rooms_after(balance)[self._reverse_slots]
+        self._flow = flow
         return flow
-    arcs = _useful_arcs(source, target, cost, len(supply))
-    count = len(arcs)
-    order, starts = grouped_by(np.concatenate([source[arcs], target[arcs]]), len(supply))
-    slot = np.empty(2 * count, dtype=np.int32)
-    slot[order] = np.arange(2 * count, dtype=np.int32)
-    network: list[Any] = [
-        starts,
-        np.concatenate([target[arcs], source[arcs]])[order],
-        np.roll(slot, count)[order],
-        np.concatenate([cost[arcs], -cost[arcs]])[order],
-        np.where(order < count, _UNLIMITED, 0),
-    ]
-    nodes: list[Any] = [supply.copy(), *np.zeros((5, len(supply)), dtype=np.int64)]
-    solve = sized(_solve, count * _WORK_PER_ARC)
-    if solve is _solve:  # the interpreter indexes lists several times faster than arrays
-        network, nodes = ([each.tolist() for each in arrays] for arrays in (network, nodes))
-    if not solve(_Network(*network), _Nodes(*nodes)):
-        raise ValueError("the supply cannot reach the demand")
-    flow[arcs] = np.asarray(network[-1])[slot[count:]]
-    return flow
+
+    def _rooms_after(self, excess: Floats) -> Longs:
+        network: Any = self._network
+        nodes: Any = [excess.astype(np.int64), self._price, *np.zeros((4, len(excess)), np.int64)]
+        solve = sized(_solve, len(self._arcs) * _WORK_PER_ARC)
+        if solve is _solve:  # the interpreter indexes lists several times faster than arrays
+            network, nodes = ([each.tolist() for each in arrays] for arrays in (network, nodes))
+        network, nodes = _Network(*network), _Nodes(*nodes)
+        if not solve(network, nodes):
+            raise ValueError("a required arc lies on no cycle")
+        self._price = np.asarray(nodes.price)
+        return np.asarray(network.room)
 
 
 def _useful_arcs(source: Ints, target: Ints, cost: Longs, node_count: int) -> Longs:
@@ -79,6 +101,7 @@ def _solve(network: _Network, nodes: _Nodes) -> bool:
     while True:
         if not _reprice(network, nodes):
             return True
+        _list_free_slots(network, nodes.price)
         if not _layer(network, nodes):
             return False
         _fill(network, nodes)
@@ -89,7 +112,7 @@ def _solve(network: _Network, nodes: _Nodes) -> bool:
 @kernel
 def _reprice(network: _Network, nodes: _Nodes) -> bool:
     """Add to each price the distance from the nearest excess. False when none is left."""
-    starts, head, _, cost, room = network
+    starts, head, _, cost, room, _, _ = network
     excess, price, distance = nodes.excess, nodes.price, nodes.distance
     count = len(excess)
     heap = [node for node in range(count) if excess[node] > 0]
@@ -117,15 +140,27 @@ def _reprice(network: _Network, nodes: _Nodes) -> bool:
     return True
 
 
-@kernel
+@lean_kernel
+def _list_free_slots(network: _Network, price: Longs) -> None:
+    starts, head, _, cost, _, free_starts, free = network
+    listed = 0
+    for node in range(len(price)):
+        for slot in range(starts[node], starts[node + 1]):
+            if price[node] + cost[slot] == price[head[slot]]:
+                free[listed] = slot
+                listed += 1
+        free_starts[node + 1] = listed
+
+
+@lean_kernel
 def _layer(network: _Network, nodes: _Nodes) -> bool:
     """Number the nodes by free arcs from an excess. True if that reaches a demand."""
-    starts, head, _, cost, room = network
-    excess, price, _, level, cursor, queue = nodes
+    _, head, _, _, room, free_starts, free = network
+    excess, _, _, level, cursor, queue = nodes
     queued = 0
     for node in range(len(excess)):
         level[node] = -1
-        cursor[node] = starts[node]
+        cursor[node] = free_starts[node]
         if excess[node] > 0:
             level[node] = 0
             queue[queued] = node
@@ -136,21 +171,20 @@ def _layer(network: _Network, nodes: _Nodes) -> bool:
         done += 1
         if excess[node] < 0:
             found = True
-        for slot in range(starts[node], starts[node + 1]):
-            if room[slot] > 0:
-                other = head[slot]
-                if level[other] < 0 and price[node] + cost[slot] == price[other]:
-                    level[other] = level[node] + 1
-                    queue[queued] = other
-                    queued += 1
+        for place in range(free_starts[node], free_starts[node + 1]):
+            slot = free[place]
+            if room[slot] > 0 and level[head[slot]] < 0:
+                level[head[slot]] = level[node] + 1
+                queue[queued] = head[slot]
+                queued += 1
     return found
 
 
-@kernel
+@lean_kernel
 def _fill(network: _Network, nodes: _Nodes) -> None:
     """Send excess down the layers to any demand, until every such route is blocked."""
-    starts, head, twin, cost, room = network
-    excess, price, _, level, cursor, trail = nodes
+    _, head, twin, _, room, free_starts, free = network
+    excess, _, _, level, cursor, trail = nodes
     for root in range(len(excess)):
         node, depth = root, 0
         while excess[root] > 0:
@@ -164,18 +198,13 @@ def _fill(network: _Network, nodes: _Nodes) -> None:
                 excess[root] -= amount
                 excess[node] += amount
                 node, depth = root, 0
-                continue
-            slot, stop = cursor[node], starts[node + 1]
-            while slot < stop and not (
-                room[slot] > 0
-                and level[head[slot]] == level[node] + 1
-                and price[node] + cost[slot] == price[head[slot]]
-            ):
-                slot += 1
-            cursor[node] = slot
-            if slot < stop:
-                trail[depth] = slot
-                node, depth = head[slot], depth + 1
+            elif cursor[node] < free_starts[node + 1]:
+                slot = free[cursor[node]]
+                if room[slot] > 0 and level[head[slot]] == level[node] + 1:
+                    trail[depth] = slot
+                    node, depth = head[slot], depth + 1
+                else:
+                    cursor[node] += 1
             elif depth == 0:
                 break
             else:

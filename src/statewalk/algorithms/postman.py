@@ -12,7 +12,7 @@ import numpy as np
 
 from statewalk.algorithms.graphs import UNREACHED, grouped_by, shortest_paths
 from statewalk.algorithms.jit import kernel, sized
-from statewalk.algorithms.min_cost_flow import cheapest_flow
+from statewalk.algorithms.min_cost_flow import Circulation
 from statewalk.model.arrays import Flags, Ints, Longs, offsets_of
 from statewalk.model.errors import LimitError
 from statewalk.model.suite import Walks
@@ -77,10 +77,11 @@ def shortest_cover(
         hub=node_count,
     )
     least = np.concatenate([wanted, np.zeros(len(exits), dtype=bool), [True]])
-    counts = _circulation(circuit, least)
+    circulation = Circulation(node_count + 1, circuit.source, circuit.target, circuit.cost)
+    counts = circulation.through(least)
     bound = counts @ circuit.cost
     if not wanted.all():
-        counts = _connected(circuit, least, counts)
+        counts = _connected(circuit, circulation, least)
     taken[edges] = counts[: len(edges)] > 0
     return Cover(_walks(circuit, counts, edges), taken, bool(counts @ circuit.cost == bound))
 
@@ -94,32 +95,24 @@ def nodes_on_walks(node_count: int, source: Ints, target: Ints, start: int, ends
     return found
 
 
-def _circulation(circuit: _Circuit, least: Flags) -> Longs:
-    """The cheapest count for each arc that leaves every node as often as it enters it."""
-    size = circuit.hub + 1
-    entering = np.bincount(circuit.target[least], minlength=size)
-    leaving = np.bincount(circuit.source[least], minlength=size)
-    return least + cheapest_flow(circuit.source, circuit.target, circuit.cost, entering - leaving)
-
-
-def _connected(circuit: _Circuit, least: Flags, counts: Longs) -> Longs:
+def _connected(circuit: _Circuit, circulation: Circulation, least: Flags) -> Longs:
     """Require a way into each piece that is cut off from the start, until none is."""
     depth, entered_by = shortest_paths(
         circuit.hub + 1, circuit.source, circuit.target, [circuit.hub]
     )
     by_depth = np.argsort(depth, kind="stable").astype(np.int32)
     for rounds_left in range(_JOINING_ROUNDS, -1, -1):
+        counts = circulation.through(least)
         used = np.flatnonzero(counts).astype(np.int32)
         order, starts = grouped_by(circuit.source[used], circuit.hub + 1)
         joins = sized(_ways_in, len(used) + circuit.hub)(
             starts, circuit.target[used[order]], by_depth, entered_by, circuit.source
         )
         if not joins.any():
-            break
+            return counts
         # A new circulation may break into other pieces, so the last one keeps all its arcs.
         least = joins | (least if rounds_left else counts > 0)
-        counts = _circulation(circuit, least)
-    return counts
+    return circulation.through(least)
 
 
 @kernel
