@@ -1,0 +1,117 @@
+"""How much a suite repeats itself: Biased Mutual Information and Test Set Diameter."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from statewalk.algorithms.jit import kernel, sized
+from statewalk.measures.traces import chosen
+from statewalk.model.arrays import Floats, Ints, Longs, offsets_of
+from statewalk.model.suite import Walks
+
+MATCHES_TRIED = 16
+_BUCKETS = 256
+
+
+class Sample(NamedTuple):
+    """The most of a suite that a diameter looks at; its cost grows as tests² × steps."""
+
+    tests: int
+    steps: int
+
+    def holds(self, walks: Walks) -> bool:
+        return len(walks.offsets) - 1 <= self.tests and len(walks.transitions) <= self.steps
+
+    def of(self, walks: Walks) -> Walks:
+        """Evenly spaced tests, with the longest cut short."""
+        if (count := len(walks.offsets) - 1) > self.tests:
+            walks = chosen(walks, np.arange(self.tests) * count // self.tests)
+        if self.holds(walks):
+            return walks
+        lengths = np.diff(walks.offsets)
+        longest = self.steps // len(lengths)
+        place = np.arange(walks.offsets[-1]) - np.repeat(walks.offsets[:-1], lengths)
+        return Walks(walks.transitions[place < longest], offsets_of(np.minimum(lengths, longest)))
+
+
+def label_weights(frequencies: Longs | Floats) -> Floats:
+    """What one repetition of each label costs, given how many transitions carry it."""
+    weights: Floats = np.log2(frequencies + 1) / frequencies
+    return weights
+
+
+def bmi(labels: Ints, weights: Floats) -> float:
+    """Biased Mutual Information (Ibias, Núñez and Hierons, 2021) of a suite's labels."""
+    counts = np.bincount(labels, minlength=len(weights))
+    return float((counts * (counts - 1) * weights).sum() / 2)
+
+
+def diameter(walks: Walks, symbol: Ints) -> float:
+    """Test Set Diameter of the tests, read as each transition's `symbol`, by the greedy chain.
+
+    The chain drops, one by one, the test whose loss leaves the largest compressed size, and
+    takes the largest multiset compression distance on the way (Feldt et al., 2016).
+    """
+    work = len(walks.offsets) ** 2 * len(walks.transitions)
+    return sized(_greedy_chain, work)(symbol[walks.transitions], walks.offsets)
+
+
+@kernel
+def compressed_size(text: Ints, length: int, latest: Ints, earlier: Ints) -> int:
+    """LZ77 tokens for `text[:length]`: each a symbol, or a copy of two or more earlier ones.
+
+    A copy is the longest from the last `MATCHES_TRIED` places that start with the same pair.
+    """
+    for bucket in range(_BUCKETS):
+        latest[bucket] = -1
+    tokens = covered = 0
+    for place in range(length - 1):
+        bucket = (int(text[place]) * 37 + int(text[place + 1])) & (_BUCKETS - 1)
+        other = earlier[place] = latest[bucket]
+        latest[bucket] = place
+        if place < covered:
+            continue
+        longest, tried = 1, 0
+        while other >= 0 and tried < MATCHES_TRIED:
+            run = 0
+            while place + run < length and text[other + run] == text[place + run]:
+                run += 1
+            tried += run > 1
+            longest = max(longest, run)
+            other = earlier[other]
+        tokens += 1
+        covered = place + longest
+    return tokens + (covered < length)
+
+
+@kernel
+def _greedy_chain(symbols: Ints, offsets: Longs) -> float:
+    count = len(offsets) - 1
+    latest = np.full(_BUCKETS, 0, dtype=np.int32)
+    earlier = np.full(len(symbols), 0, dtype=np.int32)
+    text = np.full(len(symbols), 0, dtype=np.int32)
+    alone = np.full(count, 0, dtype=np.int32)
+    kept = np.full(count, True)
+    for test in range(count):
+        length = offsets[test + 1] - offsets[test]
+        alone[test] = compressed_size(symbols[offsets[test] :], length, latest, earlier)
+    whole = compressed_size(symbols, len(symbols), latest, earlier)
+    widest = 0.0
+    for _ in range(count - 1):
+        smallest, largest, dropped = len(symbols), -1, 0
+        for test in range(count):
+            if not kept[test]:
+                continue
+            length = 0
+            for other in range(count):
+                if kept[other] and other != test:
+                    for step in range(offsets[other], offsets[other + 1]):
+                        text[length] = symbols[step]
+                        length += 1
+            rest = compressed_size(text, length, latest, earlier)
+            smallest = min(smallest, int(alone[test]))
+            if rest > largest:
+                largest, dropped = rest, test
+        widest = max(widest, (whole - smallest) / max(largest, 1))
+        kept[dropped], whole = False, largest
+    return float(widest)

@@ -1,0 +1,61 @@
+"""Which test catches which fault of a model, of either kind, as one table."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from statewalk.measures.traces import chosen, walks_of
+from statewalk.model.arrays import Flags
+from statewalk.model.kinds import Model
+from statewalk.model.machine import Machine
+from statewalk.model.suite import Test
+from statewalk.mutation.faults import Faults, FaultSpace
+from statewalk.mutation.killing import SURVIVED, Replay, killable
+
+
+class ModelKills(NamedTuple):
+    faults: list[str]
+    """Each in the model's own words."""
+    kills: Flags
+    """Indexed `[fault, test]`."""
+    sampled: bool
+
+
+def model_kills(
+    model: Model, tests: Iterable[Test], *, most: int, seed: int = 0, file: str | None = None
+) -> ModelKills:
+    """Run every test on every single fault, or on a sample of `most` if there are more."""
+    if isinstance(model, Machine):
+        space, walks = FaultSpace(model), walks_of(model, tests, file=file)
+        faults, sampled = _single_faults(space, most, np.random.default_rng(abs(seed)))
+        kills = np.zeros((faults.size, len(walks.offsets) - 1), dtype=np.bool_)
+        for test in range(kills.shape[1]):
+            walk = chosen(walks, np.array([test]))
+            met = np.flatnonzero(np.isin(faults.transition[:, 0], walk.transitions, kind="table"))
+            kills[met, test] = Replay(space, walk).first_kills(faults.only(met)) != SURVIVED
+        return ModelKills([space.describe(faults, f) for f in range(faults.size)], kills, sampled)
+
+    from statewalk.mutation.data_faults import data_faults
+    from statewalk.mutation.data_killing import Mutant, runs_of
+
+    runs = runs_of(model, tests, file=file)
+    listed, complete = data_faults(model, most=most, seed=seed)
+    kills = np.zeros((len(listed), len(runs)), dtype=np.bool_)
+    for row, mutant in zip(kills, (Mutant(model, fault) for fault in listed), strict=True):
+        row[:] = [mutant.caught_at(run) is not None for run in runs]
+    return ModelKills([fault.description for fault in listed], kills, not complete)
+
+
+def _single_faults(space: FaultSpace, most: int, rng: np.random.Generator) -> tuple[Faults, bool]:
+    outputs, transfers = space.all_outputs(), int(space.transfers_of.sum())
+    if sampled := outputs.size + transfers > most:
+        share = most * outputs.size // (outputs.size + transfers)
+        drawn = np.sort(rng.choice(outputs.size, share, replace=False))
+        batches = [outputs.only(drawn), space.some_transfers(most - share, rng)]
+    else:
+        batches = [outputs, *space.all_transfers()]
+    faults = Faults(*map(np.concatenate, zip(*batches, strict=True)))
+    _, distinct = np.unique(np.hstack(faults[:2]), axis=0, return_index=True)
+    faults = faults.only(distinct)
+    return faults.only(np.flatnonzero(killable(space, faults))), sampled

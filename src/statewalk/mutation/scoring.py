@@ -1,0 +1,83 @@
+"""The mutation score of a suite for a plain machine."""
+
+import numpy as np
+
+from statewalk.model.arrays import Longs
+from statewalk.model.effort import Effort, by_effort
+from statewalk.model.suite import Walks
+from statewalk.model.words import listed
+from statewalk.mutation.faults import Faults, FaultSpace
+from statewalk.mutation.killing import SURVIVED, Replay, killable
+from statewalk.mutation.verdict import Rate, Survivor, Verdict, curve_of
+
+_SAMPLED_TRANSFERS = 1_000_000
+
+
+def verdict_on(
+    space: FaultSpace, walks: Walks, *, most_survivors: int, effort: Effort, seed: int
+) -> Verdict:
+    replay, rng = Replay(space, walks), np.random.default_rng(abs(seed))
+    transfers, kills_at, alive = _single_transfers(space, replay, rng)
+    draws = by_effort(effort, low=200, normal=2_000, high=50_000)
+
+    def rate(faults: Faults, *, exact: bool) -> Rate:
+        kills, missed = _outcome(space, replay, faults)
+        return Rate(len(kills), len(kills) + missed.size, exact)
+
+    kinds = {
+        "transfer": transfers,
+        "output": rate(space.all_outputs(), exact=True),
+        "extra_state": rate(space.some_extra_states(draws, rng), exact=False),
+        "double": rate(space.some_doubles(draws, rng), exact=False),
+    }
+    # Only an output fault can hide on a transition whose every transfer fault is equivalent.
+    weak = np.union1d(np.flatnonzero(alive), _outcome(space, replay, space.all_outputs())[1][0])
+    depth = space.access[0][space.machine.source[weak]]
+    worst = weak[np.lexsort((depth, -alive[weak]))][:most_survivors].tolist()
+    survivors = tuple(_survivor(space, replay, transition) for transition in worst)
+    return Verdict(transfers, kinds, survivors, curve_of(kills_at, transfers.faults))
+
+
+def mutation_score(space: FaultSpace, walks: Walks, *, seed: int = 0) -> Rate:
+    """The share of single transfer faults that a suite catches."""
+    return _single_transfers(space, Replay(space, walks), np.random.default_rng(abs(seed)))[0]
+
+
+def _single_transfers(
+    space: FaultSpace, replay: Replay, rng: np.random.Generator
+) -> tuple[Rate, Longs, Longs]:
+    """The score, the faults first caught at each step, and those alive on each transition."""
+    kills_at = np.zeros(replay.steps, dtype=np.int64)
+    alive = np.zeros(space.machine.transition_count, dtype=np.int64)
+    exact = space.listable
+    for faults in (
+        space.all_transfers() if exact else [space.some_transfers(_SAMPLED_TRANSFERS, rng)]
+    ):
+        kills, missed = _outcome(space, replay, faults)
+        kills_at += np.bincount(kills, minlength=len(kills_at))
+        alive += np.bincount(missed.transition[:, 0], minlength=len(alive))
+    caught = int(kills_at.sum())
+    return Rate(caught, caught + int(alive.sum()), exact), kills_at, alive
+
+
+def _outcome(space: FaultSpace, replay: Replay, faults: Faults) -> tuple[Longs, Faults]:
+    """The steps at which faults are caught, and the survivors that are not equivalent."""
+    kills = replay.first_kills(faults)
+    missed = faults.only(np.flatnonzero(kills == SURVIVED))
+    return kills[kills != SURVIVED], missed.only(np.flatnonzero(killable(space, missed)))
+
+
+def _survivor(space: FaultSpace, replay: Replay, transition: int) -> Survivor:
+    machine = space.machine
+    _, missed = _outcome(space, replay, space.transfers_on(np.array([transition])))
+    targets = [machine.states[state] for state in missed.target[:, 0].tolist()]
+    if replay.takes(transition):
+        fault = f"could go to {listed(targets, most=4).replace(' and ', ' or ')} instead"
+    else:
+        fault = "is never taken, so any fault in it survives"
+    return Survivor(
+        f"{machine.describe(transition)} {fault}",
+        machine.transition_id(transition),
+        machine.origin.of_transition(transition).line,
+        len(targets),
+    )

@@ -1,0 +1,96 @@
+"""What is known about the faults that a suite catches."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from statewalk.model.arrays import Longs
+from statewalk.model.kinds import Model
+from statewalk.model.machine import Machine
+
+_Z_95 = 1.959964
+_CURVE_POINTS = 100
+
+
+class Rate(NamedTuple):
+    """Faults caught out of those that are not equivalent to the model, or out of a sample."""
+
+    caught: int
+    faults: int
+    exact: bool = True
+
+    @property
+    def value(self) -> float:
+        """1 where there is no fault to miss."""
+        return self.caught / self.faults if self.faults else 1.0
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's 95% interval, for a sample."""
+        if self.exact:
+            return self.value, self.value
+        pad, missed = _Z_95**2, self.faults - self.caught
+        centre = self.caught + pad / 2
+        half = _Z_95 * math.sqrt(self.value * missed + pad / 4)
+        low, high = ((centre + side * half) / (self.faults + pad) for side in (-1, 1))
+        return low if self.caught else 0.0, high if missed else 1.0
+
+    def __str__(self) -> str:
+        """`97.2%`, or for a sample `97.2% ±0.7`. Only all faults make 100%."""
+        low, high = self.interval
+        margin = max(self.value - low, high - self.value, 0.001)
+        return percent(self.value) + ("" if self.exact else f" ±{100 * margin:.1f}")
+
+    def as_json(self) -> dict[str, Any]:
+        return {"score": self.value, **self._asdict(), "interval": list(self.interval)}
+
+
+class Survivor(NamedTuple):
+    """Faults of one transition that every test passes, in the model's own words."""
+
+    description: str
+    transition: str
+    line: int | None
+    faults: int = 1
+
+
+@dataclass(frozen=True)
+class Verdict:
+    overall: Rate
+    """Over single transfer faults; for a model with data, over all its mutants."""
+    kinds: Mapping[str, Rate]
+    survivors: tuple[Survivor, ...]
+    """The first of them, if there are many."""
+    curve: tuple[tuple[int, float], ...]
+    """After so many steps of the suite, the share of `overall` that is caught."""
+    undecided: int = 0
+    """Survivors that may be equivalent to the model, and count as missed."""
+
+
+def curve_of(kills_at: Longs, faults: int) -> tuple[tuple[int, float], ...]:
+    """The rise of the score, given how many faults each step is the first to catch."""
+    caught = np.concatenate([[0], np.cumsum(kills_at)])
+    steps = np.unique(np.linspace(0, len(kills_at), _CURVE_POINTS + 1).astype(np.int64)).tolist()
+    return tuple((step, Rate(int(caught[step]), faults).value) for step in steps)
+
+
+def percent(share: float) -> str:
+    """Rounded down, so that 100% means all."""
+    return f"{math.floor(round(1000 * share, 9)) / 10:.1f}%"
+
+
+def partial_guarantee(rate: Rate, model: Model) -> str:
+    """What a suite that is not complete promises."""
+    kind = (
+        "single transfer faults"
+        if isinstance(model, Machine)
+        else "guard, update and target faults"
+    )
+    if rate.exact:
+        share = f"{rate.caught:,} of the model's {rate.faults:,} {kind} ({rate})"
+    else:
+        share = f"an estimated {rate} of the model's {kind}"
+    return f"It catches {share}, given a reliable reset, and promises nothing about other faults."

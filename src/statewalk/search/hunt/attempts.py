@@ -1,0 +1,94 @@
+"""Hunting several times, each from part of the best suite so far, and keeping the best."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from statewalk.algorithms.jit import sized
+from statewalk.algorithms.rng import below, new_rng, uniform
+from statewalk.measures.traces import chosen
+from statewalk.model.arrays import Ints, Longs
+from statewalk.model.effort import Effort, by_effort
+from statewalk.model.machine import Machine
+from statewalk.model.suite import Walks
+from statewalk.mutation.faults import FaultSpace
+from statewalk.mutation.ledger import Ledger
+from statewalk.search.hunt.chase import Chase
+from statewalk.search.hunt.plans import Planner
+from statewalk.search.hunt.prospects import Prospects
+from statewalk.search.hunt.steering import Style, hunt
+from statewalk.search.hunt.travel import Roads
+from statewalk.search.terrain import Budget, Terrain
+
+
+@dataclass(frozen=True)
+class Catch:
+    walks: Walks
+    ledger: Ledger
+    rank: tuple[int, int]
+    """Faults alive, then cost: lower is better."""
+
+
+def best_catch(
+    space: FaultSpace, ledger: Ledger, budget: Budget, *, effort: Effort, seed: int
+) -> Catch:
+    machine, rng = space.machine, new_rng(seed)
+    planner, terrain = Planner.of(space.grids[0]), Terrain.of(machine)
+    roads, forfeit = Roads.of(space, budget.restart), _forfeits(machine, budget.restart)
+    states = len(machine.states)
+    # No fault needs more than a shortest test of its own.
+    room = min(budget.room, int(ledger.alive.sum()) * (budget.restart + 4 * states), 2**28)
+    step_work = (len(ledger.wrong) + 10) * (machine.transition_count // states + 20)
+    allowance = by_effort(effort, low=0, normal=100_000_000, high=2_000_000_000)
+    attempts = by_effort(effort, low=1, normal=1 + states * states // 4, high=10_000)
+    run = sized(hunt, attempts * min(room, 10 * machine.transition_count) * step_work / 2)
+
+    def attempt(style: Style, opening: Walks) -> Catch:
+        left, chase = ledger.copy(), Chase.of(terrain, ledger, room)
+        prospects = Prospects.unknown(states, roads.depth[machine.source], forfeit)
+        run(planner, terrain, roads, left, chase, prospects, style, opening, rng)
+        walks = chase.written()
+        cost = budget.cost(len(walks.transitions), len(walks.offsets) - 1)
+        return Catch(walks, left, (int(left.alive.sum()), cost))
+
+    best = attempt(Style(), Walks.of([]))
+    work = len(best.walks.transitions) * step_work + ledger.status.size + 10_000
+    for _ in range(min(attempts, allowance // work) - 1):
+        other = attempt(_random_style(rng), _part_of(best.walks, rng))
+        best = other if other.rank <= best.rank else best
+    return best
+
+
+def _forfeits(machine: Machine, restart: int) -> Ints:
+    """A transition with no way back brings the next reset nearer, so it pays half of one."""
+    if not restart:
+        return np.zeros(machine.transition_count, dtype=np.int32)
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    edges = np.ones(machine.transition_count), (machine.source, machine.target)
+    _, part = connected_components(coo_array(edges, [len(machine.states)] * 2), connection="strong")
+    one_way = part[machine.source] != part[machine.target]
+    return np.where(one_way, min(restart, 2**30) // 2, 0).astype(np.int32)
+
+
+def _random_style(rng: Longs) -> Style:
+    return Style(
+        decay=0.5 + 0.4 * uniform(rng),
+        fare=0.4 + uniform(rng),
+        carry=0.5 + 1.5 * uniform(rng),
+        foresight=4 * uniform(rng),
+        noise=uniform(rng) ** 2,
+    )
+
+
+def _part_of(walks: Walks, rng: Longs) -> Walks:
+    """Some of the tests, the last of them cut short."""
+    count, share = len(walks.offsets) - 1, uniform(rng) ** 0.5
+    if not count:
+        return walks
+    cut = below(rng, count)
+    kept = [test for test in range(count) if test != cut and uniform(rng) < share]
+    transitions, offsets = chosen(walks, np.array([*kept, cut]))
+    offsets[-1] = offsets[-2] + below(rng, offsets[-1] - offsets[-2])
+    return Walks(transitions[: offsets[-1]], offsets)

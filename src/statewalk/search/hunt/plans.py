@@ -1,0 +1,144 @@
+"""Short runs of inputs that expose many faulty machines at once."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from statewalk.algorithms.jit import kernel
+from statewalk.model.arrays import Ints, Longs
+from statewalk.model.machine import UNSPECIFIED
+from statewalk.mutation.faults import Grid
+from statewalk.mutation.killing import exposing_word, shows
+
+NONE = -1
+_MOST_MEMOS = 1 << 22
+_PLANS_TRIED = 3
+_MOST_AIMS = 4
+
+
+class Crowd(NamedTuple):
+    """Faulty machines by the state they are in: `weight[i]` of them are in `state[i]`."""
+
+    state: Ints
+    weight: Ints
+
+    @classmethod
+    def empty(cls, size: int) -> "Crowd":
+        return cls(np.zeros(size, dtype=np.int32), np.zeros(size, dtype=np.int32))
+
+
+class Planner(NamedTuple):
+    model: Grid
+    ranked: Ints
+    """Each state's inputs, those that tell it from the most other states first."""
+    memo_pair: Longs
+    memo_input: Ints
+    scratch: Crowd
+
+    @classmethod
+    def of(cls, model: Grid) -> "Planner":
+        rows = len(model.target)
+        alike = np.empty_like(model.output)
+        for symbol, outputs in enumerate(model.output.T):
+            alike[:, symbol] = np.bincount(outputs + 1)[outputs + 1]
+        memos = min(rows * rows, _MOST_MEMOS)
+        return cls(
+            model,
+            np.argsort(alike, axis=1, kind="stable").astype(np.int32),
+            np.full(memos, NONE, dtype=np.int64),
+            np.zeros(memos, dtype=np.int32),
+            Crowd.empty(rows),
+        )
+
+
+class Plan(NamedTuple):
+    value: float
+    """Faults caught, less the price of the steps."""
+    caught: int
+    length: int
+    aim: int
+    """The faulty state that the plan sets out to expose."""
+
+
+@kernel
+def best_plan(
+    planner: Planner, state: int, crowd: Crowd, size: int, hint: int, price: float, room: int
+) -> Plan:
+    """The best of a few plans for a crowd. One aims at the state `hint`, one at the heaviest."""
+    heaviest, hinted = 0, NONE
+    for member in range(size):
+        if crowd.weight[member] > crowd.weight[heaviest]:
+            heaviest = member
+        if crowd.state[member] == hint:
+            hinted = member
+    best = Plan(-np.inf, 0, 0, NONE)
+    spread = min(_PLANS_TRIED, size) - 1
+    for attempt in range(-2, spread):
+        member = hinted if attempt == -2 else heaviest
+        if attempt >= 0:
+            member = (heaviest + (attempt + 1) * size // (spread + 1)) % size
+        if member != NONE and (attempt == -2 or member != hinted):
+            plan = _plan(planner, state, crowd, size, member, price, room)
+            if plan.value > best.value:
+                best = plan
+    return best
+
+
+@kernel
+def separating_input(planner: Planner, state: int, other: int) -> int:
+    """The first input of a shortest word that exposes `other` in place of `state`, or `NONE`."""
+    model = planner.model
+    pair = state * len(model.target) + other
+    slot = pair % len(planner.memo_pair)
+    if planner.memo_pair[slot] != pair:
+        found = NONE
+        for symbol in planner.ranked[state]:
+            specified = model.target[state, symbol] != UNSPECIFIED
+            if specified and shows(model, model, state, other, int(symbol)):
+                found = int(symbol)
+                break
+        if found == NONE:
+            word = exposing_word(model, model, state, other)
+            found = word[0] if len(word) else NONE
+        planner.memo_pair[slot], planner.memo_input[slot] = pair, found
+    return int(planner.memo_input[slot])
+
+
+@kernel
+def _plan(
+    planner: Planner, state: int, crowd: Crowd, size: int, aim: int, price: float, room: int
+) -> Plan:
+    """Expose one member, then the heaviest left, and so on; stop where that pays best."""
+    model, rest = planner.model, planner.scratch
+    waiting = 0
+    for member in range(size):
+        rest.state[member], rest.weight[member] = crowd.state[member], crowd.weight[member]
+        waiting += int(crowd.weight[member])
+    best = Plan(-np.inf, 0, 0, int(crowd.state[aim]))
+    caught = length = aims = 0
+    while size and aims < _MOST_AIMS and length < room:
+        if caught + waiting - price * (length + 1) <= best.value:
+            break
+        symbol = separating_input(planner, state, int(rest.state[aim]))
+        if symbol == NONE:
+            size, aims = size - 1, aims + 1
+            rest.state[aim], rest.weight[aim] = rest.state[size], rest.weight[size]
+            aim = 0
+            continue
+        ahead = int(model.target[state, symbol])
+        kept = heaviest = waiting = 0
+        followed = NONE
+        for member in range(size):
+            other, weight = int(rest.state[member]), int(rest.weight[member])
+            if shows(model, model, state, other, symbol):
+                caught += weight
+            elif model.target[other, symbol] != ahead:
+                rest.state[kept], rest.weight[kept] = model.target[other, symbol], weight
+                followed = kept if member == aim else followed
+                heaviest = kept if weight > rest.weight[heaviest] else heaviest
+                kept, waiting = kept + 1, waiting + weight
+        state, size, length = ahead, kept, length + 1
+        aim, aims = (heaviest, aims + 1) if followed == NONE else (followed, aims)
+        if caught and caught - price * length > best.value:
+            best = Plan(caught - price * length, caught, length, best.aim)
+    return best

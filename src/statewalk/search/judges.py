@@ -1,0 +1,89 @@
+"""One way to ask what tests catch, whichever kind of model they are for."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from statewalk.measures.traces import chosen, joined, walks_of
+from statewalk.model.effort import Effort
+from statewalk.model.kinds import Model
+from statewalk.model.machine import Machine
+from statewalk.model.suite import Test, Tests, WalkedTests, Walks
+from statewalk.mutation.faults import FaultSpace
+from statewalk.mutation.scoring import mutation_score, verdict_on
+from statewalk.mutation.verdict import Rate, Verdict
+from statewalk.search.selection import Tally, fault_tally
+
+Followed = TypeVar("Followed")
+
+
+class Judge(Protocol[Followed]):
+    """`Followed` is a suite as the judge holds it, once it is known to fit the model."""
+
+    @property
+    def graph(self) -> Machine: ...
+
+    def follow(self, tests: Iterable[Test], file: str | None) -> Followed: ...
+
+    def walks(self, suite: Followed) -> Walks:
+        """The tests as walks through `graph`."""
+
+    def only(self, suite: Followed, tests: Sequence[int]) -> Followed: ...
+
+    def rate(self, suite: Followed) -> Rate: ...
+
+    def verdict(self, suite: Followed, most_survivors: int) -> Verdict: ...
+
+    def tally(self, suite: Followed) -> Tally: ...
+
+    def killing_tests(self, suites: Sequence[Followed]) -> Tests:
+        """Tests for the faults that survive all these suites."""
+
+
+def judge_of(model: Model, *, effort: Effort, seed: int) -> Judge[Any]:
+    if isinstance(model, Machine):
+        return PlainJudge(FaultSpace(model), effort, seed)
+    from statewalk.search.data_judge import DataJudge
+
+    return DataJudge(model, effort, seed)
+
+
+@dataclass(frozen=True)
+class PlainJudge:
+    space: FaultSpace
+    effort: Effort
+    seed: int
+
+    @property
+    def graph(self) -> Machine:
+        return self.space.machine
+
+    def follow(self, tests: Iterable[Test], file: str | None) -> Walks:
+        return walks_of(self.graph, tests, file=file)
+
+    def walks(self, suite: Walks) -> Walks:
+        return suite
+
+    def only(self, suite: Walks, tests: Sequence[int]) -> Walks:
+        return chosen(suite, np.array(tests, dtype=np.int64))
+
+    def rate(self, suite: Walks) -> Rate:
+        return mutation_score(self.space, suite, seed=self.seed)
+
+    def verdict(self, suite: Walks, most_survivors: int) -> Verdict:
+        return verdict_on(
+            self.space, suite, most_survivors=most_survivors, effort=self.effort, seed=self.seed
+        )
+
+    def tally(self, suite: Walks) -> Tally:
+        return fault_tally(self.space, suite, self.seed)
+
+    def killing_tests(self, suites: Sequence[Walks]) -> Tests:
+        from statewalk.search.strongest import UNLIMITED, strongest_walks
+
+        walks = strongest_walks(
+            self.space, UNLIMITED, besides=joined(suites), effort=self.effort, seed=self.seed
+        )
+        return WalkedTests.of(self.graph, walks)
