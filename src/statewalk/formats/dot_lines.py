@@ -70,8 +70,7 @@ class PlainLines:
             return None
         rows, last = run[:-1], int(run[-1])
         tail, head, attributes = (
-            Column(column.names, column.codes[rows])
-            for column in (self._tail, self._head, self._attributes)
+            column.take(rows) for column in (self._tail, self._head, self._attributes)
         )
         return Run(tail, head, attributes, rows + 1, self._spans.text_offset(last), last + 1)
 

@@ -7,14 +7,13 @@ import numpy as np
 
 from statewalk.formats.dot_graph import Attributes, Graph, parse_dot
 from statewalk.formats.dot_labels import edge_label, edge_steps, moore_label, plain_text
-from statewalk.formats.labels import LabelReader, names_in
+from statewalk.formats.labels import LabelReader, names_in, step_columns
 from statewalk.formats.transition_columns import DETAILS, add_details
-from statewalk.model.arrays import Flags, Ints, offsets_of
+from statewalk.model.arrays import Flags, Ints
 from statewalk.model.builder import ModelBuilder
 from statewalk.model.columns import Column
 from statewalk.model.errors import Location, ModelError
 from statewalk.model.outputs import QUIET
-from statewalk.model.rules import refuse_too_many
 
 START_PREFIX = "__start"
 NUMBERED = re.compile(r"[A-Za-z_]{0,5}\d+")
@@ -115,22 +114,10 @@ class _Reader:
 
     def _read_transitions(self, edges: Ints) -> None:
         """One transition for each step on each edge."""
-        counts = self._step_counts[self._kind[edges]]
-        refuse_too_many(int(counts.sum()), Location(self._file))
-        steps = offsets_of(self._step_counts).astype(np.int32)[self._kind[edges]]
-        if counts.max(initial=1) > 1:
-            edges = np.repeat(edges, counts)
-            steps = np.repeat(steps - offsets_of(counts)[:-1], counts) + np.arange(len(edges))
-        every = [step for each in self._steps for step in each]
-        inputs = Column.of([step.input for step in every])
-        outputs = Column.of([step.output or "" for step in every]).renamed(lambda o: o or None)
-        rules = self._builder.columns(
-            Column(self._names, self._tail[edges]),
-            Column(inputs.names, inputs.codes[steps]),
-            Column(self._names, self._head[edges]),
-            Column(outputs.names, outputs.codes[steps]),
-            self._lines[edges],
-        )
+        rows, symbol, output = step_columns(self._steps, self._kind[edges], Location(self._file))
+        edges = edges[rows]
+        source, target = (Column(self._names, end[edges]) for end in (self._tail, self._head))
+        rules = self._builder.columns(source, symbol, target, output, self._lines[edges])
         detailed = np.array(
             [not each.keys().isdisjoint(DETAILS) for each in self._graph.edge_attributes]
         )

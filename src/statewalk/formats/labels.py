@@ -5,7 +5,13 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from statewalk.model.arrays import Ints
+from statewalk.model.columns import Column, spread
+from statewalk.model.errors import Location
 from statewalk.model.outputs import QUIET
+from statewalk.model.rules import refuse_too_many
 
 # Bracketed text is matched first, so that a separator inside `SYN(V,0)` is passed over.
 _BRACKETED = r"\([^()]*+\)|\[[^][]*+\]|\{[^{}]*+\}|<[^<>]*+>"
@@ -68,6 +74,24 @@ def _split(separators: re.Pattern[str], text: str) -> list[str]:
             parts.append(text[start : mark.start()].strip())
             start = mark.end()
     return [part for part in [*parts, text[start:].strip()] if part]
+
+
+def step_columns(
+    steps: Sequence[Sequence[Step]], codes: Ints, where: Location
+) -> tuple[np.ndarray, Column, Column]:
+    """Edge, input and output for each step of each edge, where edge i has `steps[codes[i]]`."""
+    sizes = np.array(list(map(len, steps)), np.int32)
+    refuse_too_many(int(sizes[codes].sum()), where)
+    edges, entries = spread(sizes, codes)
+    inputs = Column.of([step.input for each in steps for step in each])
+    outputs = Column.of([step.output or "" for each in steps for step in each])
+    return edges, inputs.take(entries), outputs.renamed(lambda name: name or None).take(entries)
+
+
+def reads_back(step: Step) -> bool:
+    """Whether a step's label can only be read as that step."""
+    label = label_of(step)
+    return label.count("/") == (step.output is not None) and LabelReader([]).steps(label) == [step]
 
 
 def label_of(step: Step) -> str:

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
-from statewalk.formats.files import PathLike, read_text
+from statewalk.formats.files import PathLike, read_text, write_text
 from statewalk.model.builder import ModelBuilder
 from statewalk.model.errors import FileError, Location
 from statewalk.model.kinds import Model
+from statewalk.model.machine import Machine
 
 _WRITTEN = {
     ".yaml": "yaml",
@@ -39,21 +40,45 @@ def suffix_of(path: PathLike) -> str:
 def read_model(path: PathLike, *, start: str | None = None) -> Model:
     """The model in one file of any format but GraphWalker's."""
     text = read_text(path)
-    read = _function(path, _READ, "read", also=GRAPHWALKER_SUFFIXES)
+    read = _function(path, _READ, "read")
     builder: ModelBuilder = read(text, os.fspath(path))
     if start is not None:
         builder.initial(start)
     return builder.build()
 
 
-def _function(path: PathLike, formats: Mapping[str, str], verb: str, also: tuple[str, ...]) -> Any:
-    suffix = suffix_of(path)
-    if suffix not in formats:
-        kind = f"a {suffix} file" if suffix else "a file with no suffix"
-        raise FileError(
-            f"cannot {verb} {kind} as a model",
-            where=Location(os.fspath(path)),
-            hint=f"The suffix gives the format: {', '.join([*formats, *also])}.",
-        )
-    module = import_module(f"statewalk.formats.{formats[suffix]}_{verb.removesuffix('e')}er")
-    return getattr(module, f"{verb}_{formats[suffix]}_model")
+def write_model(model: Model, path: PathLike) -> None:
+    write_text(path, _function(path, _WRITTEN, "write")(model, os.fspath(path)))
+
+
+def holds_data(path: PathLike) -> bool:
+    """Whether the format can hold variables, guards and updates."""
+    return _format_of(path, _WRITTEN, "write") == "yaml"
+
+
+def lost_in(path: PathLike, machine: Machine) -> list[str]:
+    """The parts of a plain machine that the format cannot hold."""
+    if _format_of(path, _WRITTEN, "write") != "csv":
+        return []
+    from statewalk.formats.csv_writer import lost_in_csv
+
+    return list(lost_in_csv(machine))
+
+
+def _function(path: PathLike, formats: Mapping[str, str], verb: str) -> Any:
+    """For the format dot and the verb read, `read_dot_model` of the module `dot_reader`."""
+    name = _format_of(path, formats, verb)
+    module = import_module(f"statewalk.formats.{name}_{verb.removesuffix('e')}er")
+    return getattr(module, f"{verb}_{name}_model")
+
+
+def _format_of(path: PathLike, formats: Mapping[str, str], verb: str) -> str:
+    if (suffix := suffix_of(path)) in formats:
+        return formats[suffix]
+    kind = f"a {suffix} file" if suffix else "a file with no suffix"
+    known = [*formats, *GRAPHWALKER_SUFFIXES] if formats is _READ else formats
+    raise FileError(
+        f"cannot {verb} a model as {kind}",
+        where=Location(os.fspath(path)),
+        hint=f"The suffix gives the format: {', '.join(known)}.",
+    )

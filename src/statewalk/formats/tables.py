@@ -165,7 +165,7 @@ def _read_body(text: str, header: _Header, file: str) -> tuple[list[Column], Int
         filled |= column.codes != BLANK
         headings &= np.array([*column.names, None], object)[column.codes] == _cell(heading)
     kept = filled & ~(headings & (width > 1))  # pasted-together tables repeat their header
-    trimmed = [Column(column.names, column.codes[kept]) for column in columns]
+    trimmed = [column.take(kept) for column in columns]
     return trimmed, np.array(lines, np.int32)[kept]
 
 

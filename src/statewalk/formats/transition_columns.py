@@ -15,8 +15,10 @@ DETAILS = ("id", "tags", "probability")
 def add_transitions(
     builder: ModelBuilder, columns: Mapping[str, Column], lines: Ints, file: str
 ) -> None:
-    source = columns["from"].renamed(lambda name: None if name == "*" else name)
-    rules = builder.columns(source, columns["input"], columns["to"], columns["output"], lines)
+    """A blank `from` is every state."""
+    rules = builder.columns(
+        columns["from"], columns["input"], columns["to"], columns["output"], lines
+    )
     given = {key: columns[key].cells() for key in DETAILS if key in columns and columns[key].names}
     for rule, line, *cells in (
         zip(rules, lines.tolist(), *given.values(), strict=True) if given else ()

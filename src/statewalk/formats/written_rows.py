@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from statewalk.formats.labels import Step, names_cell
+from statewalk.model.arrays import Ints
 from statewalk.model.columns import Column
 from statewalk.model.machine import ANY_OUTPUT, Machine
 
@@ -16,6 +18,11 @@ class Details(NamedTuple):
     probability: str
     """Empty where none is given."""
 
+    def cells(self) -> dict[str, str]:
+        """Those that are given, as text under the model file's keys."""
+        cells = {"id": self.id, "tags": names_cell(self.tags), "probability": self.probability}
+        return {key: text for key, text in cells.items() if text}
+
 
 def named_rows(
     machine: Machine, spell: Callable[[str], str] = str
@@ -24,18 +31,30 @@ def named_rows(
 
     The output is empty where any is accepted, or where the target state already gives it.
     """
-    output = machine.output
-    if machine.state_outputs:
-        entered = np.array(machine.state_outputs, np.int32)[machine.target]
-        output = np.where(entered == ANY_OUTPUT, output, np.int32(ANY_OUTPUT))
     states = list(map(spell, machine.states))
     return zip(
         Column(states, machine.source).cells(),
         Column(list(map(spell, machine.inputs)), machine.input).cells(),
         Column(states, machine.target).cells(),
-        Column(list(map(spell, machine.outputs)), output).cells(),
+        Column(list(map(spell, machine.outputs)), _own_outputs(machine)).cells(),
         strict=True,
     )
+
+
+def labelled_steps(machine: Machine) -> tuple[list[Step], Ints]:
+    """The distinct pairs of input and output, and which one each transition has."""
+    outputs = [None, *machine.outputs]
+    keys = machine.input.astype(np.int64) * len(outputs) + _own_outputs(machine) + 1
+    distinct, codes = np.unique(keys, return_inverse=True)
+    pairs = (divmod(key, len(outputs)) for key in distinct.tolist())
+    return [Step(machine.inputs[i], outputs[o]) for i, o in pairs], codes.astype(np.int32)
+
+
+def _own_outputs(machine: Machine) -> Ints:
+    if not machine.state_outputs:
+        return machine.output
+    entered = np.array(machine.state_outputs, np.int32)[machine.target]
+    return np.where(entered == ANY_OUTPUT, machine.output, np.int32(ANY_OUTPUT))
 
 
 def details_of(machine: Machine) -> dict[int, Details]:

@@ -56,6 +56,7 @@ def plain_transitions(text: str) -> PlainTransitions | None:
     if len(lines) != len(columns["from"].codes):
         return None
     rest = text[: start.end()] + "\n" * (len(spans.line_ends) - 1) + text[end.end() :]
+    columns["from"] = columns["from"].renamed(lambda name: None if name == "*" else name)
     return PlainTransitions(columns, lines, key_line, rest)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.model.arrays import Ints
+from statewalk.model.arrays import Ints, offsets_of
 
 BLANK = -1
 """The code of a cell that holds no name."""
@@ -45,6 +45,9 @@ class Column(NamedTuple):
         numbers[used] = [numbering[self.names[code]] for code in used.tolist()]
         return numbers[self.codes]
 
+    def take(self, rows: np.ndarray) -> "Column":
+        return Column(self.names, self.codes[rows])
+
     def cells(self, blank: str = "") -> list[str]:
         cells: list[str] = np.array([*self.names, blank], dtype=object)[self.codes].tolist()
         return cells
@@ -55,6 +58,18 @@ def first_uses(codes: Ints, count: int) -> Ints:
     first = np.full(count + 1, len(codes), np.int32)  # the spare slot takes BLANK
     np.minimum.at(first, codes, np.arange(len(codes), dtype=np.int32))
     return first[:-1]
+
+
+def spread(sizes: np.ndarray, codes: Ints) -> tuple[np.ndarray, np.ndarray]:
+    """Give each entry a row of its own, where row i holds list `codes[i]` of lists of `sizes`.
+
+    Returns each new row's old row, and its entry's place in all the lists laid end to end.
+    """
+    if (sizes == 1).all():
+        return np.arange(len(codes), dtype=np.int32), codes
+    counts = sizes[codes]
+    rows = np.repeat(np.arange(len(codes)), counts)
+    return rows, (offsets_of(sizes)[codes] - offsets_of(counts)[:-1])[rows] + np.arange(len(rows))
 
 
 def interleaved(left: Column, right: Column) -> Column:

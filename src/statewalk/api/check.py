@@ -1,0 +1,98 @@
+"""Is my model sound?"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from statewalk.algorithms.separation import equivalence_classes
+from statewalk.api.load import as_model
+from statewalk.checking.behaviour import conflicts, equivalent_states, missing_inputs
+from statewalk.checking.problems import Problem, Severity
+from statewalk.checking.reachability import reachable_states, traps, unreachable_states
+from statewalk.checking.typos import likely_typos
+from statewalk.formats.files import PathLike
+from statewalk.model.errors import Location
+from statewalk.model.kinds import Model
+from statewalk.model.machine import MAX_TABLE_CELLS, Machine
+
+_SEVERITIES = ("error", "warning", "note")
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """A model's size, properties and problems. None marks a property that was not decided."""
+
+    name: str
+    initial: str
+    states: int
+    inputs: int
+    outputs: int
+    transitions: int
+    deterministic: bool | None
+    complete: bool | None
+    minimal: bool | None
+    problems: tuple[Problem, ...]
+    """The gravest first, then by line."""
+
+    @property
+    def ok(self) -> bool:
+        """Whether no problem is an error."""
+        return not self.count("error")
+
+    def count(self, severity: Severity) -> int:
+        return sum(problem.severity == severity for problem in self.problems)
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self) | {"problems": [problem.as_json() for problem in self.problems]}
+
+
+def check(model: Model | PathLike) -> CheckResult:
+    """Find unreachable states, traps, conflicts, missing inputs, equivalent states and typos.
+
+    In a model with data, also type errors, overlapping guards and dead transitions.
+    """
+    model = as_model(model)
+    graph = model if isinstance(model, Machine) else model.control
+    reachable = reachable_states(graph)
+    problems = [
+        *(
+            Problem("assumed", text, Location(graph.origin.file), "note")
+            for text in graph.origin.notes
+        ),
+        *likely_typos(graph),
+        *unreachable_states(graph, reachable),
+        *traps(graph, reachable),
+    ]
+    deterministic: bool | None = graph.deterministic
+    complete: bool | None = graph.complete
+    minimal = None
+    if isinstance(model, Machine):
+        problems += conflicts(model)
+        if model.probability is None:  # a usage model leaves out what users never do
+            problems += missing_inputs(model, reachable)
+        if deterministic and len(model.states) * len(model.inputs) <= MAX_TABLE_CELLS:
+            classes = equivalence_classes(model)
+            minimal = bool(reachable.all() and (classes == np.arange(len(classes))).all())
+            problems += equivalent_states(model, classes, reachable) if model.outputs else ()
+    else:
+        from statewalk.paths.checks import data_problems
+
+        problems += data_problems(model)
+        if not model.diagram:
+            problems += missing_inputs(graph, reachable)
+        deterministic = deterministic or None
+        complete = complete and None
+    problems.sort(key=lambda each: (_SEVERITIES.index(each.severity), each.where.line or 0))
+    return CheckResult(
+        name=graph.name,
+        initial=graph.states[graph.initial],
+        states=len(graph.states),
+        inputs=len(graph.inputs),
+        outputs=len(graph.outputs),
+        transitions=graph.transition_count,
+        deterministic=deterministic,
+        complete=complete,
+        minimal=minimal,
+        problems=tuple(problems),
+    )

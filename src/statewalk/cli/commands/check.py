@@ -1,0 +1,84 @@
+"""`statewalk check`."""
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+import click
+
+from statewalk.cli import options
+from statewalk.cli.output import FINDING, print_json
+from statewalk.model.words import counted, listed
+
+if TYPE_CHECKING:
+    from statewalk.api.check import CheckResult
+
+_MOST_OF_A_KIND = 10
+_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
+
+
+@click.command("check")
+@click.argument("model", nargs=-1, required=True)
+@options.start
+@click.option("--strict", is_flag=True, help="Exit with status 1 on a warning too.")
+@options.as_json
+def command(model: tuple[str, ...], start: str | None, strict: bool, as_json: bool) -> None:
+    """Find mistakes in a model, each with its line.
+
+    It looks for unreachable states, traps, conflicting transitions, missing inputs,
+    equivalent states and likely typos. In a model with data it also looks for type errors,
+    overlapping guards and dead transitions. The exit status is 1 if it finds an error.
+    """
+    from statewalk.api.check import check
+    from statewalk.api.load import load
+
+    result = check(load(*model, start=start))
+    if as_json:
+        print_json(result.as_json())
+    else:
+        _print_summary(result)
+        _print_problems(result)
+    if not result.ok or (strict and result.count("warning")):
+        raise SystemExit(FINDING)
+
+
+def _print_summary(result: "CheckResult") -> None:
+    errors, warnings = result.count("error"), result.count("warning")
+    found = [counted(errors, "error")] * bool(errors) + [counted(warnings, "warning")] * bool(
+        warnings
+    )
+    click.echo(f"{result.name} has {listed(found) or 'no errors'}.")
+    sizes = [
+        counted(result.states, "state"),
+        counted(result.inputs, "input"),
+        counted(result.transitions, "transition"),
+    ]
+    properties = [
+        word if holds else opposite
+        for holds, word, opposite in (
+            (result.deterministic, "deterministic", "non-deterministic"),
+            (result.complete, "complete", "partial"),
+            (result.minimal, "minimal", "not minimal"),
+        )
+        if holds is not None
+    ]
+    click.echo(
+        f"It has {listed(sizes)}" + (f", and is {listed(properties)}." if properties else ".")
+    )
+
+
+def _print_problems(result: "CheckResult") -> None:
+    if result.problems:
+        click.echo()
+    seen: Counter[str] = Counter()
+    hints = {""}
+    for problem in result.problems:
+        seen[problem.kind] += 1
+        if seen[problem.kind] <= _MOST_OF_A_KIND:
+            severity = click.style(problem.severity, fg=_COLOURS[problem.severity])
+            click.echo(f"{problem.where}: {severity}: {problem.message}")
+            if problem.hint not in hints:
+                hints.add(problem.hint)
+                click.echo(f"  {problem.hint}")
+    for kind, count in seen.items():
+        if count > _MOST_OF_A_KIND:
+            click.echo(f"... and {count - _MOST_OF_A_KIND:,} more ({kind}); --json lists them all.")

@@ -1,0 +1,33 @@
+"""`statewalk convert`."""
+
+import click
+
+from statewalk.cli import options
+from statewalk.cli.output import print_json, print_notes
+from statewalk.model.words import counted
+
+
+@click.command("convert")
+@click.argument("model", nargs=-1, required=True)
+@click.option("-o", "--output", metavar="FILE", required=True, help="The file to write.")
+@click.option("--lossy", is_flag=True, help="Write it even if the format cannot hold it all.")
+@options.start
+@options.as_json
+def command(
+    model: tuple[str, ...], output: str, lossy: bool, start: str | None, as_json: bool
+) -> None:
+    """Write a model in another format.
+
+    The suffix of FILE gives the format: .yaml, .dot, .csv, .mmd (Mermaid) or .md (Mermaid
+    inside Markdown). If the format cannot hold part of the model, nothing is written.
+    """
+    from statewalk.api.convert import convert
+    from statewalk.api.load import load
+
+    result = convert(load(*model, start=start), output, lossy=lossy)
+    print_notes([*result.notes, *(f"The file leaves out {part}." for part in result.lost)])
+    if as_json:
+        print_json(result.as_json())
+    else:
+        sizes = f"{counted(result.states, 'state')} and {counted(result.transitions, 'transition')}"
+        click.echo(f"Wrote {sizes} to {result.path}.")
