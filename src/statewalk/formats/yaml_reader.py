@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from statewalk.formats.numbers import parse_number
+from statewalk.formats.yaml_data import read_declarations, read_parameters
 from statewalk.formats.yaml_tree import Node, parse_yaml
 from statewalk.model.builder import ANY, ModelBuilder
 
@@ -15,8 +16,22 @@ MODEL_KEYS = (
     "inputs",
     "transitions",
     "otherwise",
+    "variables",
+    "constants",
+    "features",
 )
-TRANSITION_KEYS = ("from", "input", "to", "output", "id", "tags", "probability", "description")
+TRANSITION_KEYS = (
+    "from",
+    "input",
+    "to",
+    "output",
+    "when",
+    "do",
+    "id",
+    "tags",
+    "probability",
+    "description",
+)
 STATE_KEYS = ("output", "description")
 OTHERWISE_KEYS = ("output", "to")
 
@@ -68,6 +83,7 @@ def model_from_tree(root: Node) -> ModelBuilder:
             builder.final(item.text("a final state"), line=item.line)
     if node := fields.get("states"):
         _read_states(node, builder)
+    read_declarations(fields, builder)
     if node := fields.get("inputs"):
         _read_inputs(node, builder)
     for node in fields["transitions"].items("'transitions'"):
@@ -91,8 +107,9 @@ def _read_states(node: Node, builder: ModelBuilder) -> None:
 def _read_inputs(node: Node, builder: ModelBuilder) -> None:
     if isinstance(node.value, dict):
         for name, parameters in node.value.items():
-            parameters.fields(f"input {name!r}", ())
-            builder.input(name, line=parameters.key_line)
+            builder.input(
+                name, parameters=read_parameters(parameters, name), line=parameters.key_line
+            )
     else:
         for item in node.items("'inputs'"):
             builder.input(item.text("an input"), line=item.line)
@@ -106,6 +123,8 @@ def _read_transition(node: Node, builder: ModelBuilder) -> None:
         fields["input"].text("'input'"),
         fields["to"].text("'to'"),
         output=_output(fields),
+        when=_optional(fields, "when"),
+        do=fields["do"].texts("'do'") if "do" in fields else (),
         id=_optional(fields, "id"),
         tags=fields["tags"].texts("'tags'") if "tags" in fields else (),
         probability=parse_number(probability, "'probability'", node.where) if probability else None,

@@ -11,6 +11,7 @@ from statewalk.formats.written_rows import (
     unused_inputs,
     unused_states,
 )
+from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 
 _PLAIN = re.compile(r"\w[\w.+\-/()|=<> ]*(?<! )")
@@ -18,12 +19,18 @@ _PLAIN = re.compile(r"\w[\w.+\-/()|=<> ]*(?<! )")
 _TYPED = re.compile(r"(?i)y|n|yes|no|on|off|true|false|null|0\d.*|\d.*\D.*")
 
 
-def write_yaml_model(machine: Machine, file: str) -> str:
-    return "\n".join([*head_lines(machine), "transitions:", *_transition_lines(machine), ""])
+def write_yaml_model(model: Model, file: str) -> str:
+    if not isinstance(model, Machine):
+        from statewalk.formats.yaml_data_writer import data_model_lines
+
+        return "\n".join([*data_model_lines(model), ""])
+    inputs = [f"inputs: {flow_list(model.inputs)}"] if unused_inputs(model) else []
+    transitions = (f"  - {{{pairs}}}" for pairs in transition_pairs(model))
+    return "\n".join([*head_lines(model), *inputs, "transitions:", *transitions, ""])
 
 
-def head_lines(machine: Machine) -> Iterator[str]:
-    """Everything above the transitions."""
+def head_lines(machine: Machine, *, all_states: bool = False) -> Iterator[str]:
+    """The name and the states."""
     yield f"name: {scalar(machine.name)}"
     yield f"initial: {scalar(machine.states[machine.initial])}"
     if machine.final:
@@ -33,13 +40,11 @@ def head_lines(machine: Machine) -> Iterator[str]:
         for state in machine.states:
             output = f"output: {scalar(outputs[state])}" if state in outputs else ""
             yield f"  {scalar(state)}: {{{output}}}"
-    elif unused_states(machine):
+    elif all_states or unused_states(machine):
         yield f"states: {flow_list(machine.states)}"
-    if unused_inputs(machine):
-        yield f"inputs: {flow_list(machine.inputs)}"
 
 
-def _transition_lines(machine: Machine) -> Iterator[str]:
+def transition_pairs(machine: Machine) -> Iterator[str]:
     details = details_of(machine)
     for index, (source, input, target, output) in enumerate(named_rows(machine, scalar)):
         source = '["*"]' if source == '"*"' else source  # a state of that name, not every state
@@ -48,7 +53,7 @@ def _transition_lines(machine: Machine) -> Iterator[str]:
             pairs += f", output: {output}"
         if index in details:
             pairs = _with_details(pairs, details[index])
-        yield f"  - {{{pairs}}}"
+        yield pairs
 
 
 def _with_details(pairs: str, details: Details) -> str:
@@ -65,8 +70,10 @@ def flow_list(names: Iterable[str]) -> str:
 
 def scalar(text: str) -> str:
     """Text as YAML that reads back the same, inside braces too."""
-    if _PLAIN.fullmatch(text) and not _TYPED.fullmatch(text):
-        return text
+    return text if _PLAIN.fullmatch(text) and not _TYPED.fullmatch(text) else quoted(text)
+
+
+def quoted(text: str) -> str:
     escaped = (
         each if each.isprintable() and each != "\\" else each.encode("unicode_escape").decode()
         for each in text

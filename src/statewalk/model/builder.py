@@ -1,6 +1,6 @@
 """The one place where named transitions become a model, from a file or from Python."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any, Self, TypeAlias
@@ -9,7 +9,10 @@ import numpy as np
 
 from statewalk.model.arrays import Ints
 from statewalk.model.columns import Column, Numbering, first_uses, interleaved
+from statewalk.model.data_parts import DataParts
 from statewalk.model.errors import Location, ModelError, did_you_mean
+from statewalk.model.expressions.domains import DomainLike
+from statewalk.model.expressions.operators import Value
 from statewalk.model.kinds import Model
 from statewalk.model.machine import ANY_OUTPUT, Machine, Origin
 from statewalk.model.outputs import output_name
@@ -69,6 +72,8 @@ class ModelBuilder:
         self._final: dict[str, int] = {}
         self._otherwise: tuple[str | None, int, int] | None = None
         self._notes: list[str] = []
+        self._data = DataParts(file)
+        self._wildcards: set[int] = set()
 
     def initial(self, state: Name, *, line: int = 0) -> Self:
         """The state after a reset. Without it, the first transition's source is assumed."""
@@ -94,9 +99,38 @@ class ModelBuilder:
         self._listed_states = len(self._states)
         return self
 
-    def input(self, name: Name, *, line: int = 0) -> Self:
-        """Declare an input, which need not have any transition."""
-        self._inputs[self._checked(name, "an input", line)]
+    def input(
+        self, name: Name, *, parameters: Mapping[str, DomainLike] | None = None, line: int = 0
+    ) -> Self:
+        """Declare an input, which need not have any transition, and its parameters' types.
+
+        A type is `int`, `bool`, `str`, a range such as `"0..9"`, or a list of choices.
+        """
+        symbol = self._checked(name, "an input", line)
+        self._inputs[symbol]
+        self._data.parameters(symbol, parameters or {}, line)
+        return self
+
+    def variable(
+        self,
+        name: str,
+        initial: Value | None = None,
+        *,
+        type: DomainLike | None = None,
+        line: int = 0,
+    ) -> Self:
+        """Declare a variable by its initial value, its type, or both."""
+        self._data.variable(name, initial, type, line)
+        return self
+
+    def constant(self, name: str, value: Value, *, line: int = 0) -> Self:
+        """Give a value a name that expressions can use."""
+        self._data.constant(name, value, line)
+        return self
+
+    def feature(self, name: str, *, line: int = 0) -> Self:
+        """Declare a boolean that is fixed for each product of a product line."""
+        self._data.feature(name, line)
         return self
 
     def transition(
@@ -106,6 +140,8 @@ class ModelBuilder:
         target: Name,
         *,
         output: object = ANY,
+        when: str | None = None,
+        do: str | Iterable[str] = (),
         id: str | None = None,
         tags: str | Iterable[str] = (),
         probability: float | None = None,
@@ -115,10 +151,11 @@ class ModelBuilder:
 
         `source` may be a list, or `"*"` for every state with no transition of its own on
         this input. An `output` of None is silence and a list is several replies; leave it
-        out to accept any.
+        out to accept any. `when` is a guard and `do` has assignments, as text that is parsed.
         """
         if source == "*":
             sources = [EVERY_STATE]
+            self._wildcards.add(self._rule_count)
         else:
             names = [source] if isinstance(source, Name) else source
             sources = [self._states[self._checked(name, "a state", line)] for name in names]
@@ -128,6 +165,7 @@ class ModelBuilder:
         end = self._states[self._checked(target, "a state", line)]
         for state in sources:
             self._store.add(state, symbol, end, self._output(output), line, self._rule_count)
+        self._data.rule(self._rule_count, when, do, line)
         self.annotate(self._rule_count, id=id, tags=tags, probability=probability, line=line)
         self._rule_count += 1
         return self
@@ -190,8 +228,8 @@ class ModelBuilder:
 
     def build(self) -> Model:
         """The finished model. Raises `ModelError` if the parts do not fit together."""
-        machine, _ = self._expand()
-        return machine
+        machine, rules = self._expand()
+        return self._data.model(machine, rules.tolist(), self._wildcards) if self._data else machine
 
     def _expand(self) -> tuple[Machine, Ints]:
         """The machine, and for each of its transitions the rule that it comes from."""
@@ -208,15 +246,19 @@ class ModelBuilder:
                 hint=did_you_mean(names[unknown], names[:unknown]),
             )
         shape = len(self._states), len(self._inputs)
-        rows = with_wildcards_spread(rows, shape, self._at(0))
+        guarded = self._data.guarded
+        rows = with_wildcards_spread(rows, shape, self._at(0), conditional=guarded)
         if self._otherwise:
             to, output, line = self._otherwise
             target = None if to is None else self._known_state(to, line, "'otherwise' leads to")
-            rows = with_gaps_filled(rows, shape, self._at(line), target=target, output=output)
+            rows = with_gaps_filled(
+                rows, shape, self._at(line), target=target, output=output, conditional=guarded
+            )
         if self._state_outputs:
             rows = self._with_state_outputs(rows)
         machine = self._machine(rows, origin)
-        if not machine.deterministic and len(again := repeats(rows, distinct=self._details)):
+        distinct = {*self._details, *self._data.rules}
+        if not machine.deterministic and len(again := repeats(rows, distinct=distinct)):
             note = (
                 f"Left out {counted(len(again), 'transition')} that only repeated another, "
                 f"such as {machine.describe(int(again[0]))}."

@@ -92,12 +92,23 @@ def with_wildcards_spread(
 
 
 def with_gaps_filled(
-    rows: Rows, shape: tuple[int, int], where: Location, *, target: int | None, output: int
+    rows: Rows,
+    shape: tuple[int, int],
+    where: Location,
+    *,
+    target: int | None,
+    output: int,
+    conditional: Collection[int] = (),
 ) -> Rows:
-    """Add a row wherever a state has none for an input. With no `target`, it stays put."""
+    """Add a row wherever a state has none for an input, or has a `conditional` one.
+
+    With no `target`, it stays put.
+    """
     refuse_too_many(shape[0] * shape[1], where)
     missing = np.ones(shape, dtype=np.bool_)
     missing[rows.source, rows.input] = False
+    guarded = rows.take(np.isin(rows.rule, list(conditional)))
+    missing[guarded.source, guarded.input] = True
     source, symbol = np.nonzero(missing)
     rest = source if target is None else target, output, where.line or 0, OTHERWISE
     return joined(rows, Rows(*np.broadcast_arrays(source, symbol, *rest)))

@@ -10,8 +10,9 @@ from statewalk.model.expressions.operators import Kind, Value
 from statewalk.model.expressions.text import value_text
 from statewalk.model.expressions.tree import Constant, Expression, all_of, any_of
 
-_NUMBER = r"\s*([-+]?\d[\d_]{0,999}|0[xX][0-9a-fA-F]{1,999})?\s*"
-_RANGE = re.compile(rf"{_NUMBER}\.\.{_NUMBER}")
+INTEGER = r"[-+]?(?:[0-9][0-9_]{0,1299}|0[xX][0-9a-fA-F]{1,1024})"
+
+_RANGE = re.compile(rf"\s*({INTEGER})?\s*\.\.\s*({INTEGER})?\s*")
 _KINDS: dict[str, Kind] = {
     "int": int,
     "integer": int,

@@ -1,0 +1,86 @@
+"""Integer expressions as weighted sums of names, and the comparisons in a condition."""
+
+from collections.abc import Mapping
+from functools import reduce
+from math import gcd
+from typing import NamedTuple, TypeAlias
+
+from statewalk.model.expressions.domains import Domain
+from statewalk.model.expressions.operators import COMPARISONS, MEANINGS, Kind
+from statewalk.model.expressions.tree import Apply, Constant, Expression, Name, apply, parts
+
+Weights: TypeAlias = tuple[tuple[str, int], ...]
+"""Names in sorted order, each with a factor that is not zero."""
+
+
+class Linear(NamedTuple):
+    weights: Weights
+    constant: int
+
+
+def kind_of(expression: Expression, domains: Mapping[str, Domain]) -> Kind:
+    """The type of an expression that has been checked."""
+    if isinstance(expression, Constant):
+        return type(expression.value)
+    if isinstance(expression, Name):
+        return domains[expression.name].kind
+    if expression.operator == "if":
+        return kind_of(expression.operands[1], domains)
+    return MEANINGS[expression.operator].result if expression.operator in MEANINGS else bool
+
+
+def comparisons(*conditions: Expression) -> list[Apply]:
+    """Every comparison in the conditions, once each."""
+    found = (part for each in conditions for part in parts(each) if isinstance(part, Apply))
+    return list(dict.fromkeys(part for part in found if part.operator in COMPARISONS))
+
+
+def gap(comparison: Apply) -> Apply:
+    """A comparison's left side minus its right."""
+    return Apply("-", comparison.operands)
+
+
+def linear(expression: Expression) -> Linear | None:
+    """An integer expression as a weighted sum, if it is one."""
+    if isinstance(expression, Constant):
+        return Linear((), int(expression.value))
+    if isinstance(expression, Name):
+        return Linear(((expression.name, 1),), 0)
+    if expression.operator not in ("+", "-", "*", "negate"):
+        return None
+    match expression.operator, [linear(operand) for operand in expression.operands]:
+        case "negate", [Linear() as only]:
+            return _sum((-1, only))
+        case "+" | "-" as sign, [Linear() as left, Linear() as right]:
+            return _sum((1, left), (1 if sign == "+" else -1, right))
+        case "*", [Linear((), factor), Linear() as other] | [Linear() as other, Linear((), factor)]:
+            return _sum((factor, other))
+    return None
+
+
+def _sum(*scaled: tuple[int, Linear]) -> Linear:
+    weights: dict[str, int] = {}
+    for factor, form in scaled:
+        for name, weight in form.weights:
+            weights[name] = weights.get(name, 0) + factor * weight
+    constant = sum(factor * form.constant for factor, form in scaled)
+    return Linear(tuple(sorted(each for each in weights.items() if each[1])), constant)
+
+
+def in_lowest_terms(weights: Weights) -> tuple[Weights, int]:
+    """Weights divided so that they share no factor and the first is positive, and the divisor."""
+    divisor = gcd(*(weight for _, weight in weights)) * (1 if weights[0][1] > 0 else -1)
+    return tuple((name, weight // divisor) for name, weight in weights), divisor
+
+
+def weighted_sum(weights: Weights) -> Expression:
+    """The sum as an expression. The first weight must be positive."""
+
+    def scaled(name: str, weight: int) -> Expression:
+        return Name(name) if abs(weight) == 1 else apply("*", abs(weight), Name(name))
+
+    return reduce(
+        lambda total, each: apply("+" if each[1] > 0 else "-", total, scaled(*each)),
+        weights[1:],
+        scaled(*weights[0]),
+    )
