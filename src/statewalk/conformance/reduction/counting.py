@@ -1,0 +1,162 @@
+"""How far each trace from the state cover must be followed.
+
+Take a shortest way for a faulty implementation to go wrong, starting from a cover sequence. Two
+points of it, or a point and a cover sequence, are in different implementation states if tests
+separate them, and also if the earlier one's model state is stricter, since else there would be a
+shorter way. So once a trace holds more such points than the implementation has states, no
+shortest way starts with it (Petrenko and Yevtushenko, 2005).
+"""
+
+import random
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from statewalk.conformance.reduction.relations import Relations, Word
+from statewalk.model.arrays import Flags
+from statewalk.model.machine import ANY_OUTPUT
+
+_TALLIES_KEPT = 8
+_PROBES = 300
+
+
+class Point(NamedTuple):
+    """An input word, and the model state that one of its traces reaches."""
+
+    word: Word
+    state: int
+
+
+class Tally(NamedTuple):
+    """Points that are pairwise in different states. The sets of states are bit masks."""
+
+    points: tuple[Point, ...]
+    may_follow: int
+    may_precede: int
+    """The cover's states that differ from all the points."""
+
+
+class Trace(NamedTuple):
+    end: Point
+    length: int
+    tallies: tuple[Tally, ...]
+    """The best first."""
+
+
+class Counting:
+    def __init__(self, relations: Relations, state_bound: int) -> None:
+        self.relations = relations
+        self.state_bound = state_bound
+        self.cover = _cover(relations)
+        self._cover_words = set(self.cover.values())
+        self.apart = _masks(relations.apart)
+        distinct = relations.apart | relations.stricter
+        self._may_follow, self._may_precede = _masks(distinct), _masks(distinct.T)
+        among_cover = relations.apart[:, list(self.cover)].sum(axis=1)
+        self._by_degree = sorted(self.cover, key=lambda state: -among_cover[state])
+        self._worth_taking = _inputs_worth_taking(relations)
+        self.basis = cache(self._basis)
+
+    def roots(self) -> list[Trace]:
+        empty = Tally((), -1, sum(1 << state for state in self.cover))
+        return [Trace(Point(word, state), 0, (empty,)) for state, word in self.cover.items()]
+
+    def counted_out(self, trace: Trace) -> bool:
+        return self._count(trace.tallies[0]) > self.state_bound
+
+    def extensions(self, trace: Trace) -> list[Trace]:
+        every_pair = self.state_bound * len(self.relations.moves)
+        if self.counted_out(trace) or trace.length >= every_pair:
+            return []
+        word, state = trace.end
+        return [
+            self._extended(trace, Point(longer, target))
+            for symbol in self._worth_taking[state]
+            if (longer := (*word, symbol)) not in self._cover_words
+            for target in dict.fromkeys(self.relations.moves[state][symbol].values())
+        ]
+
+    def traces(self) -> Iterator[Trace]:
+        """The traces that need not be followed any further."""
+        waiting = self.roots()
+        while waiting:
+            trace = waiting.pop()
+            waiting += (longer := self.extensions(trace))
+            if not longer:
+                yield trace
+
+    def estimate(self, *, enough: float) -> float:
+        """About how many traces there are, by Knuth's random probes."""
+        rng, roots, total = random.Random(0), self.roots(), 0.0
+        for probes in range(1, _PROBES + 1):  # noqa: B007
+            weight, options = 1.0, roots
+            while options and weight < 1e30:
+                weight *= len(options)
+                options = self.extensions(rng.choice(options))
+            total += weight
+            if total > enough * _PROBES:
+                break
+        return total / probes
+
+    def _extended(self, trace: Trace, point: Point) -> Trace:
+        state = point.state
+        with_point = [
+            Tally(
+                (*points, point),
+                follow & self._may_follow[state],
+                precede & self._may_precede[state],
+            )
+            for points, follow, precede in trace.tallies
+            if follow >> state & 1
+        ]
+        best: dict[tuple[int, int], Tally] = {}
+        for tally in sorted([*trace.tallies, *with_point], key=self._count, reverse=True):
+            best.setdefault((tally.may_follow, tally.may_precede), tally)
+        return Trace(point, trace.length + 1, tuple(best.values())[:_TALLIES_KEPT])
+
+    def _count(self, tally: Tally) -> int:
+        return len(tally.points) + self.basis(tally.may_precede).bit_count()
+
+    def _basis(self, states: int) -> int:
+        """Many of these cover states that are pairwise apart."""
+        chosen = 0
+        for state in self._by_degree:
+            if states >> state & 1:
+                chosen |= 1 << state
+                states &= self.apart[state]
+        return chosen
+
+
+def _cover(relations: Relations) -> dict[int, Word]:
+    """A shortest word for each state that some word reaches whatever the answers are."""
+    moves = relations.moves
+    start = frozenset({relations.model.initial})
+    words: dict[frozenset[int], Word] = {start: ()}
+    queue = [start]
+    for states in queue:
+        for symbol in moves[min(states)]:
+            if all(symbol in moves[state] for state in states):
+                after = frozenset(to for state in states for to in moves[state][symbol].values())
+                if after not in words and (len(after) == 1 or len(words) < 20 * len(moves)):
+                    words[after] = (*words[states], symbol)
+                    queue.append(after)
+    return {min(states): word for states, word in words.items() if len(states) == 1}
+
+
+def _inputs_worth_taking(relations: Relations) -> list[list[int]]:
+    """By state, the inputs on or after which something can be wrong."""
+    model, present = relations.model, relations.present
+    takes_all = (model.output == ANY_OUTPUT).all(axis=2)
+    if present.shape[2] > 1:
+        takes_all = present.all(axis=2)
+    worth = relations.specified & ~takes_all
+    while (more := (present & worth.any(axis=1)[model.target]).any(axis=2) & ~worth).any():
+        worth |= more
+    return [np.flatnonzero(row).tolist() for row in worth]
+
+
+def _masks(matrix: Flags) -> list[int]:
+    rows = np.packbits(matrix, axis=1, bitorder="little")
+    return [int.from_bytes(row.tobytes(), "little") for row in rows]

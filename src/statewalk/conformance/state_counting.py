@@ -1,0 +1,134 @@
+"""Complete suites for non-deterministic models, and for any whose states are not all apart."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from statewalk.algorithms.observable import Observable, observable
+from statewalk.conformance.reduction.counting import Counting, Trace
+from statewalk.conformance.reduction.identifiers import identifier_of
+from statewalk.conformance.reduction.relations import Relations, Word
+from statewalk.conformance.reduction.tree import SeparatedTree
+from statewalk.model.effort import Effort, by_effort
+from statewalk.model.errors import LimitError, Location
+from statewalk.model.machine import Machine
+from statewalk.model.suite import ListedTests, Suite, Test, Tests, WalkedTests, Walks
+from statewalk.model.words import counted
+
+MAX_STATES = 3_000
+MAX_TRACES = 1_000_000
+REPEATS = 10
+
+
+def reduction_suite(
+    machine: Machine,
+    *,
+    extra_states: int = 0,
+    effort: Effort = "normal",
+    reset_cost: int = 0,
+    seed: int = 0,
+) -> Suite:
+    """Catch every implementation within the bound that can give an answer the model forbids.
+
+    The bound is the states of the model's minimal observable form, plus `extra_states`.
+    """
+    model = observable(machine)
+    if len(model.states) > MAX_STATES:
+        raise LimitError(
+            f"state counting takes up to {MAX_STATES:,} states, and this model has "
+            f"{len(model.states):,}",
+            where=Location(machine.origin.file),
+            hint=_weaker_choice(machine),
+        )
+    counting = Counting(Relations(model), len(model.states) + extra_states)
+    if (estimate := counting.estimate(enough=MAX_TRACES)) > MAX_TRACES:
+        raise _too_large(machine, counting, estimate)
+
+    rng = np.random.default_rng(seed)
+    tries = max(1, min(by_effort(effort, low=1, normal=8, high=40), 4_000 // len(model.states)))
+    overhead = reset_cost + extra_states + 1 + max(map(len, counting.cover.values()))
+    identifiers = {
+        state: identifier_of(counting.relations, state, overhead=overhead, tries=tries, rng=rng)
+        for state in range(len(model.states))
+    }
+    tree = SeparatedTree(counting, identifiers)
+    tree.grow(_limited(machine, counting))
+    details = {"extra_states": extra_states, "state_bound": counting.state_bound}
+    return Suite(
+        _tests(machine, tree.words()),
+        method="state-counting",
+        guarantee=_guarantee(machine, counting.state_bound),
+        model=machine,
+        seed=seed,
+        details=details if machine.deterministic else details | {"repeats": REPEATS},
+        notes=tuple(_why_long(model, counting)),
+    )
+
+
+def _limited(machine: Machine, counting: Counting) -> Iterator[Trace]:
+    """The traces, in case random probes missed where most of them are."""
+    for count, trace in enumerate(counting.traces()):
+        if count > 2 * MAX_TRACES:
+            raise _too_large(machine, counting, count)
+        yield trace
+
+
+def _tests(machine: Machine, words: Iterable[Word]) -> Tests:
+    if not machine.deterministic:
+        return ListedTests(Test(tuple(machine.inputs[each] for each in word)) for word in words)
+    target, transition = machine.table.target.tolist(), machine.table.transition.tolist()
+
+    def walk(word: Word) -> Iterator[int]:
+        state = machine.initial
+        for symbol in word:
+            yield transition[state][symbol]
+            state = target[state][symbol]
+
+    return WalkedTests.of(machine, Walks.of([list(walk(word)) for word in words]))
+
+
+def _guarantee(machine: Machine, state_bound: int) -> str:
+    bound = counted(state_bound, "state")
+    if machine.deterministic:
+        return (
+            f"Catches every deterministic system with at most {bound} that answers a specified "
+            "input sequence wrongly, given a reliable reset."
+        )
+    return (
+        f"Catches every system with at most {bound} that can give an answer the model does not "
+        "allow, if its inputs and outputs so far decide its state, its reset is reliable, and it "
+        f"is fair: every response it can give to a test shows within {REPEATS} runs of that test."
+    )
+
+
+def _why_long(model: Observable, counting: Counting) -> Iterator[str]:
+    """What makes the suite longer than that of a model whose states are all reachable and apart."""
+    alike = np.argwhere(np.triu(~counting.relations.apart, k=1))
+    if len(alike):
+        first, second = (model.states[state] for state in alike[0])
+        yield (
+            f"No test is sure to tell {first!r} from {second!r} "
+            f"({counted(len(alike), 'such pair')} in all), so tests must go deeper."
+        )
+    if elusive := [name for state, name in enumerate(model.states) if state not in counting.cover]:
+        yield (
+            f"No input sequence is sure to reach {elusive[0]!r} "
+            f"({counted(len(elusive), 'such state')} in all), so tests must go deeper."
+        )
+
+
+def _too_large(machine: Machine, counting: Counting, estimate: float) -> LimitError:
+    model = counting.relations.model
+    fewer = ["Lower --extra-states."] if counting.state_bound > len(model.states) else []
+    return LimitError(
+        f"a complete suite would follow {'over' if estimate >= 1e30 else 'about'} "
+        f"{min(estimate, 1e30):.1e} traces, past the limit of {MAX_TRACES:,}",
+        where=Location(machine.origin.file),
+        hint=" ".join([*_why_long(model, counting), *fewer, _weaker_choice(machine)]),
+    )
+
+
+def _weaker_choice(machine: Machine) -> str:
+    if machine.deterministic:
+        return "For a weaker guarantee, use --budget STEPS or --method tour."
+    return "For a weaker check, use `statewalk run --online`."
