@@ -6,6 +6,7 @@ from .api.generate import generate as generate
 from .api.init import init as init
 from .api.load import load as load
 from .api.masking import masking as masking
+from .api.merge import merge as merge
 from .api.mutants import mutants as mutants
 from .api.products import cheapest_product as cheapest_product
 from .api.products import check_products as check_products

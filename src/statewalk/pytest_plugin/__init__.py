@@ -1,1 +1,30 @@
-"""The pytest plugin: each generated test is its own item."""
+"""The pytest plugin: each generated test is its own item.
+
+pytest loads this in every project, so it imports nothing more until it meets the marker.
+"""
+
+import pytest
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers",
+        "statewalk(model_or_suite, **options): call the test once for each test of the suite, "
+        "which its `walk` argument runs.",
+    )
+    config.addinivalue_line(
+        "markers",
+        "statewalk_products(sample, model=None, **options): call the test once for each "
+        "`product` of the sample; with a model, once for each `walk` of each product.",
+    )
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if marker := metafunc.definition.get_closest_marker("statewalk"):
+        from statewalk.pytest_plugin import collection
+
+        collection.parametrize(metafunc, marker)
+    if marker := metafunc.definition.get_closest_marker("statewalk_products"):
+        from statewalk.pytest_plugin import products
+
+        products.parametrize(metafunc, marker)

@@ -1,0 +1,98 @@
+"""From what a user names to a suite, the rules that judge it, and a way to reach the system."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+from statewalk.api.load import as_model, load
+from statewalk.api.suites import as_suite
+from statewalk.formats.files import PathLike
+from statewalk.formats.suite_reader import holds_a_suite
+from statewalk.model.errors import OptionError
+from statewalk.model.kinds import Model
+from statewalk.model.suite import Suite
+from statewalk.running.lane import Rules
+from statewalk.running.system import System
+
+Source: TypeAlias = Suite | Model | PathLike | Sequence[PathLike]
+
+
+def suite_for(
+    source: Source,
+    *,
+    model: Model | PathLike | None = None,
+    start: str | None = None,
+    product: Any = None,
+    **generation: Any,
+) -> Suite:
+    """A suite as it is, or the one that `generate` makes for a model."""
+    stored = _stored(source, model)
+    if stored is None:
+        from statewalk.api.generate import generate
+
+        return generate(model_for(source, start=start, product=product), **generation)
+    if generation:
+        raise OptionError(
+            f"{next(iter(generation))!r} is for generating tests, but this is already a suite",
+            hint="Name the model in place of the suite.",
+        )
+    return as_suite(stored, model and model_for(model, start=start, product=product))
+
+
+def _stored(source: Source, model: object) -> Suite | PathLike | None:
+    if isinstance(source, Suite):
+        return source
+    if isinstance(source, str | os.PathLike) and (model is not None or holds_a_suite(source)):
+        return source
+    if model is not None:
+        raise OptionError("a model was given twice", hint="--model goes with a stored suite.")
+    return None
+
+
+def model_for(source: Source, *, start: str | None = None, product: Any = None) -> Model:
+    assert not isinstance(source, Suite)
+    if isinstance(source, str | os.PathLike):
+        model = load(source, start=start)
+    elif isinstance(source, Sequence):
+        model = load(*source, start=start)
+    elif start is not None:
+        raise OptionError("start goes with a model's file, not with a model that is loaded")
+    else:
+        model = as_model(source)
+    if product is None:
+        return model
+    from statewalk.api.product_behaviour import for_product
+
+    return for_product(model, product)
+
+
+def rules_for(
+    suite: Suite,
+    *,
+    known_failures: PathLike | None = None,
+    repeats: int | None = None,
+    fail_fast: bool = False,
+) -> Rules:
+    rules = replace(Rules.of(suite), fail_fast=fail_fast)
+    if repeats is not None:
+        rules = replace(rules, repeats=repeats)
+    if type(rules.repeats) is not int or rules.repeats < 1:
+        raise OptionError(f"repeats must be at least 1, not {rules.repeats!r}")
+    if known_failures is not None:
+        from statewalk.formats.known_failures import read_known_failures
+
+        rules = replace(rules, known=read_known_failures(known_failures, suite.model))
+    return rules
+
+
+def system_for(
+    suite: Suite, adapter: Any, adapter_args: Mapping[str, Any] | None, **options: Any
+) -> System:
+    return System(
+        adapter=adapter,
+        adapter_args=dict(adapter_args or {}),
+        inputs=() if suite.model is None else suite.model.inputs,
+        needs_reset=suite.details.get("reset", True),
+        **options,
+    )

@@ -1,0 +1,154 @@
+"""Running a suite on the real system."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import ExitStack, closing
+from itertools import compress, count
+from typing import Any
+
+from statewalk.api.ledger import Ledger
+from statewalk.api.preparation import Source, rules_for, suite_for, system_for
+from statewalk.formats.files import PathLike
+from statewalk.formats.results_file import suite_hash
+from statewalk.model.errors import OptionError, SuiteError
+from statewalk.model.kinds import Model
+from statewalk.model.suite import Suite, Test
+from statewalk.model.words import counted
+from statewalk.running.binding import is_factory
+from statewalk.running.lane import Rules
+from statewalk.running.results import Heading, Progress, RunResult, Verdict
+from statewalk.running.runner import run_tests
+from statewalk.running.selection import selected_numbers
+from statewalk.running.system import System
+from statewalk.running.tally import Tally
+
+
+def run(
+    source: Source,
+    adapter: Any = None,
+    *,
+    command: str | Sequence[PathLike] | None = None,
+    adapter_args: Mapping[str, Any] | None = None,
+    model: Model | PathLike | None = None,
+    timeout: float | None = None,
+    reset_timeout: float | None = None,
+    isolate: bool = False,
+    show_output: bool = False,
+    only: Iterable[int] = (),
+    shard: str | None = None,
+    fail_fast: bool = False,
+    known_failures: PathLike | None = None,
+    repeats: int | None = None,
+    min_coverage: float | None = None,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    scheduler: str | None = None,
+    results: PathLike | None = None,
+    resume: bool = False,
+    junit: PathLike | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+    **generation: Any,
+) -> RunResult:
+    """Run a suite, or the one that `generate(source, **generation)` makes for a model.
+
+    The system is an `adapter` (an object, a class or function that makes one from
+    `adapter_args`, or `"file.py:Name"`), or a `command` that exchanges JSON lines. An adapter
+    runs in this process, with no time-out, unless `isolate` or `timeout` says otherwise.
+
+    `only` picks tests by their number, from 1, and `shard="2/4"` a share of them. `jobs`
+    copies of the system run at once: here, on an `executor`, or on the Dask cluster whose
+    `scheduler` has that address. `results` names a file that takes each verdict as it
+    arrives, from which `resume` continues. `min_coverage` is a percentage of transitions.
+
+    A failing system is a result. A wrong model, suite or adapter raises `StatewalkError`.
+    """
+    suite = suite_for(source, model=model, **generation)
+    system = system_for(
+        suite,
+        adapter,
+        adapter_args,
+        command=command,
+        isolate=isolate,
+        timeout=timeout,
+        reset_timeout=reset_timeout,
+        show_output=show_output,
+    )
+    rules = rules_for(suite, known_failures=known_failures, repeats=repeats, fail_fast=fail_fast)
+    _check_options(suite, results, resume)
+    numbers = selected_numbers(len(suite), only, shard)
+    heading = _heading(suite, rules, hashed=results is not None)
+    tally = Tally(
+        heading, suite.model, selected=len(numbers), known=rules.known, min_coverage=min_coverage
+    )
+    with ExitStack() as stack:
+        executor, jobs = _workers(stack, system, jobs, executor, scheduler)
+        ledger = Ledger(
+            stack, tally, results=results, resume=resume, junit=junit, on_progress=on_progress
+        )
+        ledger.recall(numbers, rules)
+        to_do = bytearray(len(suite))
+        for number in numbers:
+            to_do[number - 1] = not tally.verdicts[number]
+        left = to_do.count(True)
+        tests = compress(zip(count(1), suite), to_do)
+        batches = run_tests(tests, left, system, rules, jobs=min(jobs, left), executor=executor)
+        return ledger.follow(
+            stack.enter_context(closing(batches)),
+            lambda: _passing(suite, tally.verdicts),
+            fail_fast=fail_fast,
+            notes=[*(suite.model.origin.notes if suite.model else ()), *suite.notes],
+        )
+
+
+def _check_options(suite: Suite, results: PathLike | None, resume: bool) -> None:
+    if not len(suite):
+        raise SuiteError("the suite has no tests, so running it would show nothing")
+    if resume and results is None:
+        raise OptionError("there is nothing to resume from", hint="Name it with --results FILE.")
+
+
+def _heading(suite: Suite, rules: Rules, *, hashed: bool) -> Heading:
+    guarantee = suite.guarantee
+    if rules.repeats != Rules.of(suite).repeats:
+        guarantee += f" Here tests with a choice ran {counted(rules.repeats, 'time')} each."
+    return Heading(
+        model=suite.model.name if suite.model else None,
+        model_hash=suite.model.digest if suite.model and hashed else None,
+        method=suite.method,
+        guarantee=guarantee,
+        tests=len(suite),
+        details=dict(suite.details),
+        suite_hash=suite_hash(suite) if hashed else "",
+    )
+
+
+def _workers(
+    stack: ExitStack,
+    system: System,
+    jobs: int | None,
+    executor: Executor | None,
+    scheduler: str | None,
+) -> tuple[Executor | None, int]:
+    if jobs is not None and jobs < 1:
+        raise OptionError("jobs must be at least 1")
+    if scheduler is not None and executor is not None:
+        raise OptionError("give either an executor or a scheduler, not both")
+    ready_made = system.in_process and not (
+        isinstance(system.adapter, str) or is_factory(system.adapter)
+    )
+    if ready_made and (scheduler or executor or (jobs or 1) > 1):
+        raise OptionError(
+            "each job needs an adapter of its own",
+            hint="Pass the adapter's class, or a function that makes one.",
+        )
+    if scheduler is not None:
+        from statewalk.running.cluster import cluster_at
+
+        executor, threads = stack.enter_context(cluster_at(scheduler))
+        return executor, jobs or threads
+    return executor, jobs or (1 if executor is None else os.cpu_count() or 1)
+
+
+def _passing(suite: Suite, verdicts: bytearray) -> Iterable[Test]:
+    return compress(suite, map(int(Verdict.PASSED).__eq__, verdicts[1:]))

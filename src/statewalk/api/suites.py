@@ -1,0 +1,51 @@
+"""Loading and saving suites."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from statewalk.api.load import as_model, load
+from statewalk.formats.files import PathLike
+from statewalk.formats.suite_reader import read_header, read_suite
+from statewalk.model.errors import StatewalkError
+from statewalk.model.kinds import Model
+from statewalk.model.suite import Suite
+
+
+def load_suite(path: PathLike, model: Model | PathLike | None = None) -> Suite:
+    """Read a suite: `.jsonl`, a `.csv` table of steps, or text with one sequence a line.
+
+    Without `model`, it takes the one that the suite holds, or else the file it was generated
+    from, if that lies unchanged beside the suite or in the current folder.
+    """
+    return read_suite(path, _own_model(path) if model is None else as_model(model))
+
+
+def save_suite(suite: Suite, path: PathLike) -> None:
+    """Write a suite. The file appears whole or not at all."""
+    from statewalk.formats.suite_writer import write_suite
+
+    write_suite(suite, path)
+
+
+def as_suite(suite_or_path: Suite | PathLike, model: Model | PathLike | None = None) -> Suite:
+    if not isinstance(suite_or_path, Suite):
+        return load_suite(suite_or_path, model)
+    return suite_or_path if model is None else replace(suite_or_path, model=as_model(model))
+
+
+def _own_model(path: PathLike) -> Model | None:
+    header = read_header(path)
+    if "model_source" in header:
+        from statewalk.formats.yaml_reader import read_yaml_model
+
+        return read_yaml_model(header["model_source"], f"the model in {os.fspath(path)}").build()
+    name = Path(header.get("model_file", "")).name
+    for candidate in filter(Path.is_file, [Path(path).parent / name, Path(name)]):
+        try:
+            model = load(candidate)
+        except StatewalkError:
+            continue
+        if model.digest == header.get("model_hash"):
+            return model
+    return None

@@ -1,0 +1,28 @@
+"""`statewalk init`."""
+
+import shlex
+
+import click
+
+from statewalk.cli import options
+from statewalk.cli.output import print_json
+
+
+@click.command()
+@click.argument("folder", default=".")
+@options.as_json
+def command(folder: str, as_json: bool) -> None:
+    """Write a model, an adapter and a pytest file that pass, to edit into your own.
+
+    No existing file is overwritten.
+    """
+    from statewalk.api.init import init
+
+    starter = init(folder)
+    if as_json:
+        print_json(starter.as_json())
+        return
+    model, adapter, test = map(str, (starter.model, starter.adapter, starter.test))
+    click.echo(f"Wrote {model}, {adapter} and {test}. Run them with either of:")
+    click.echo(f"  {shlex.join(['statewalk', 'run', model, '--adapter', f'{adapter}:Adapter'])}")
+    click.echo(f"  {shlex.join(['pytest', test])}")

@@ -1,0 +1,29 @@
+"""`statewalk merge`."""
+
+from typing import Any
+
+import click
+
+from statewalk.cli import options, run_options
+from statewalk.cli.output import FINDING
+
+
+@click.command()
+@click.argument("results", nargs=-1, required=True)
+@click.option("--model", metavar="FILE", help="The model, to group failures by their cause.")
+@run_options.min_coverage
+@click.option("-o", "--output", metavar="FILE", help="Write the merged results here.")
+@run_options.junit
+@options.as_json
+@click.pass_context
+def command(ctx: click.Context, /, results: tuple[str, ...], as_json: bool, **flags: Any) -> None:
+    """Give one verdict on the results of a run's shards.
+
+    It fails if any test failed, or if none of the files has a result for some test.
+    """
+    from statewalk.api.merge import merge
+    from statewalk.cli.views.run import show_result
+
+    result = merge(*results, **flags)
+    show_result(result, "add --only {} to the run's command".format, as_json=as_json)
+    ctx.exit(0 if result.ok else FINDING)

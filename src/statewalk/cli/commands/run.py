@@ -1,0 +1,102 @@
+"""`statewalk run`."""
+
+import shlex
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from statewalk.cli import options, run_options
+from statewalk.cli.output import FINDING
+
+_INTERRUPTED = 130
+_NOT_FOR_A_REPLAY = {
+    *("only", "shard", "fail_fast", "known_failures", "min_coverage"),
+    *("jobs", "scheduler", "results", "resume", "junit", "as_json"),
+}
+
+
+@click.command()
+@click.argument("source", metavar="MODEL_OR_SUITE", nargs=-1, required=True)
+@run_options.system_options
+@click.option("--model", metavar="FILE", help="The model of a stored suite, if it is not found.")
+@click.option(
+    "--only", type=int, multiple=True, metavar="N", help="Run only test N. Repeat it for more."
+)
+@click.option("--fail-fast", is_flag=True, help="Stop at the first failure.")
+@click.option("--known-failures", metavar="CSV", help="Failures that do not fail the run.")
+@click.option(
+    "--repeats",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Runs of each test in which a non-deterministic model gives the system a choice.",
+)
+@run_options.min_coverage
+@click.option(
+    "-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Run N systems at once."
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+@click.option("--shard", metavar="I/N", help="Run only the I-th of N shares of the suite.")
+@click.option("-o", "--results", metavar="FILE", help="Write each verdict here as it arrives.")
+@click.option("--resume", is_flag=True, help="Continue the run in the --results file.")
+@run_options.junit
+@click.option("--method", metavar="NAME", help="As for generate.")
+@options.extra_states
+@click.option("--budget", type=click.IntRange(min=1), metavar="STEPS", help="As for generate.")
+@click.option("--cover", metavar="GOALS", help="As for generate.")
+@click.option("--context", metavar="MODEL", multiple=True, help="As for generate.")
+@click.option("--no-reset", "reset", flag_value=False, default=True, help="As for generate.")
+@options.reset_cost
+@options.effort
+@options.seed
+@options.start
+@options.product
+@options.as_json
+@click.pass_context
+def command(ctx: click.Context, /, source: tuple[str, ...], as_json: bool, **flags: Any) -> None:
+    """Run tests on the real system, and say whether it conforms.
+
+    Give a stored suite, or a model to generate one from. A system that hangs or crashes is
+    restarted. Failures with one cause are shown once, by their shortest test.
+    """
+    from statewalk.api.run import run
+    from statewalk.cli.views.run import progress_display, show_result
+    from statewalk.running.results import Interrupted
+
+    given = {name: value for name, value in flags.items() if _was_given(ctx, name)}
+    try:
+        with progress_display() as on_progress:
+            result = run(
+                source if source[1:] else source[0], isolate=True, on_progress=on_progress, **given
+            )
+        status = 0 if result.ok else FINDING
+    except Interrupted as interrupted:
+        result, status = interrupted.result, _INTERRUPTED
+    words = _same_call(ctx)
+    show_result(result, lambda test: shlex.join([*words, "--only", str(test)]), as_json=as_json)
+    if status == _INTERRUPTED and "results" in given:
+        click.echo("To continue, repeat the command with --resume.", err=True)
+    ctx.exit(status)
+
+
+def _was_given(ctx: click.Context, name: str) -> bool:
+    return ctx.get_parameter_source(name) is not ParameterSource.DEFAULT
+
+
+def _same_call(ctx: click.Context) -> list[str]:
+    """The words of this call that decide what the tests are, and how they reach the system."""
+    words = ["statewalk", "run", *ctx.params["source"]]
+    for option in ctx.command.params:
+        name = option.name or ""
+        if not isinstance(option, click.Option) or name in _NOT_FOR_A_REPLAY:
+            continue
+        if not _was_given(ctx, name):
+            continue
+        value = ctx.params[name]
+        if option.is_flag:
+            words.append(option.opts[-1])
+            continue
+        values = map("=".join, value.items()) if isinstance(value, dict) else value
+        for each in values if option.multiple else [value]:
+            words += [option.opts[-1], str(each)]
+    return words

@@ -1,0 +1,63 @@
+"""Flags of the commands that reach a system under test, or report on one."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+_SECONDS = click.FloatRange(min=0, max=1e6, min_open=True)
+
+
+def _pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    for pair in given:
+        if not pair.partition("=")[0] or "=" not in pair:
+            raise click.BadParameter(f"{pair!r} is not KEY=VALUE.")
+    return dict(pair.split("=", 1) for pair in given)
+
+
+_OPTIONS = [
+    click.option("--adapter", metavar="SPEC", help="The adapter, as file.py:Name or module:Name."),
+    click.option(
+        "--adapter-arg",
+        "adapter_args",
+        metavar="KEY=VALUE",
+        multiple=True,
+        callback=_pairs,
+        help="An argument for the adapter's constructor. Repeat it for more.",
+    ),
+    click.option(
+        "--command",
+        metavar="CMD",
+        help="In place of an adapter: a program that exchanges JSON lines. It runs with no shell.",
+    ),
+    click.option(
+        "--timeout", type=_SECONDS, metavar="SECONDS", help="The limit for one step.  [default: 10]"
+    ),
+    click.option(
+        "--reset-timeout",
+        type=_SECONDS,
+        metavar="SECONDS",
+        help="The limit for starting or resetting.  [default: 3 time-outs, at least 10]",
+    ),
+    click.option(
+        "--show-output", is_flag=True, help="Pass on what the system prints, to standard error."
+    ),
+]
+
+
+def system_options(command: _Command) -> _Command:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+min_coverage = click.option(
+    "--min-coverage",
+    type=click.FloatRange(0, 100),
+    metavar="PERCENT",
+    help="Fail unless passing tests take this share of the model's transitions.",
+)
+
+junit = click.option("--junit", metavar="FILE", help="Write JUnit XML, a case for each test.")

@@ -1,0 +1,72 @@
+"""JUnit XML, a case for each test, as CI servers read it."""
+
+import os
+import re
+import shutil
+import tempfile
+from html import escape
+
+from statewalk.formats.files import PathLike, replacing
+from statewalk.model.errors import FileError, Location
+from statewalk.model.suite import Test
+from statewalk.running.results import Batch, Failure, RunResult, Verdict
+from statewalk.running.summary import describe_failure, name_of, verdict_lines
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_ELEMENTS = {Verdict.FAILED: "failure", Verdict.ERROR: "error", Verdict.KNOWN: "skipped"}
+
+
+class JUnitWriter:
+    """Spools the cases, since their totals must come first."""
+
+    def __init__(self, path: PathLike, name: str) -> None:
+        self._path, self._name = path, _text(name)
+        if not os.path.isdir(os.path.dirname(os.path.abspath(path))):  # before a long run
+            raise FileError("cannot write it: no such folder", where=Location(os.fspath(path)))
+        self._spool = tempfile.TemporaryFile()  # noqa: SIM115
+
+    def close(self) -> None:
+        self._spool.close()
+
+    def add(self, batch: Batch) -> None:
+        seconds = batch.seconds / len(batch.numbers)
+        self._spool.write("".join(self._case(*outcome, seconds) for outcome in batch).encode())
+
+    def _case(self, number: int, test: Test, failure: Failure | None, seconds: float) -> str:
+        name = _text(name_of(number, test))
+        start = f'<testcase classname="{self._name}" name="{name}" time="{seconds:.3f}"'
+        if failure is None:
+            return f"{start}/>\n"
+        element = _ELEMENTS[failure.verdict]
+        message = f"expected {failure.expected}, observed {failure.observed}"
+        if failure.known:
+            attributes = f'message="known failure: {_text(message)}"'
+        else:
+            attributes = f'message="{_text(message)}" type="{failure.kind}"'
+        body = _text(describe_failure(failure))
+        return f"{start}><{element} {attributes}>{body}</{element}></testcase>\n"
+
+    def end(self, result: RunResult) -> None:
+        verdict = _text("\n".join(verdict_lines(result)))
+        unexplained = not result.ok and not result.failures  # CI must not show that as green
+        if unexplained:
+            self._spool.write(
+                f'<testcase classname="{self._name}" name="the run as a whole" time="0">'
+                f'<error message="{verdict}"/></testcase>\n'.encode()
+            )
+        with replacing(self._path) as file:
+            file.write(
+                '<?xml version="1.0" encoding="utf-8"?>\n<testsuites>\n'
+                f'<testsuite name="{self._name}" tests="{result.executed + unexplained}" '
+                f'failures="{result.failed}" errors="{result.errors + unexplained}" '
+                f'skipped="{result.known}" time="{result.seconds:.3f}">\n'.encode()
+            )
+            self._spool.seek(0)
+            shutil.copyfileobj(self._spool, file)
+            file.write(
+                f"<system-out>{verdict}</system-out>\n</testsuite>\n</testsuites>\n".encode()
+            )
+
+
+def _text(text: str) -> str:
+    return escape(_NOT_XML.sub(lambda found: ascii(found[0])[1:-1], text))

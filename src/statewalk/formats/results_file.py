@@ -1,0 +1,248 @@
+"""The results file: a header, a JSON line for each test as it finishes, and an end mark."""
+
+import fcntl
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from itertools import groupby, islice
+from typing import Any, BinaryIO, NamedTuple, get_args
+
+from statewalk.formats.files import PathLike
+from statewalk.formats.json_lines import json_lines
+from statewalk.formats.suite_reader import parse_test
+from statewalk.model.errors import FileError, Location
+from statewalk.model.outputs import output_name
+from statewalk.model.suite import Test
+from statewalk.running.results import Batch, Failure, Heading, Verdict
+from statewalk.running.sessions import Kind
+
+RESULTS_VERSION = 1
+
+_END = b'{"end": true}\n'
+_TESTS_READ_AT_A_TIME = 500
+_encode = json.JSONEncoder(default=output_name, check_circular=False).encode
+
+
+def suite_hash(tests: Iterable[Test]) -> str:
+    """The same for the same tests in the same order, whether generated or read back."""
+    digest, remaining = hashlib.sha256(), iter(tests)
+    while some := list(islice(remaining, _TESTS_READ_AT_A_TIME)):
+        rows = [(test.inputs, test.outputs, _args_of(test)) for test in some]
+        digest.update(_encode(rows).encode())
+    return digest.hexdigest()[:16]
+
+
+def _args_of(test: Test) -> list[dict[str, Any]] | None:
+    return list(map(dict, test.args)) if test.args and any(test.args) else None
+
+
+class ResultsWriter:
+    """Appends each batch at once, so that a kill loses none. Only one run may write at a time."""
+
+    def __init__(self, path: PathLike, heading: Heading, *, resume: bool) -> None:
+        self._where = Location(os.fspath(path))
+        self._header = _header_line(heading)
+        self._created = not os.path.exists(path)
+        try:
+            self._stream: BinaryIO = open(path, "a+b")  # noqa: SIM115
+            try:
+                fcntl.flock(self._stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                self._kept = self._bytes_to_keep(path, heading, resume)
+            except BaseException:
+                self._stream.close()
+                raise
+        except BlockingIOError:
+            raise FileError("another run is writing to it", where=self._where) from None
+        except OSError as error:
+            raise self._cannot_write(error) from None
+        self.resumes = self._kept > 0
+        self._begun = False
+
+    def close(self) -> None:
+        if self._created and not self._begun:
+            os.unlink(self._stream.name)
+        self._stream.close()
+
+    def _bytes_to_keep(self, path: PathLike, heading: Heading, resume: bool) -> int:
+        stream = self._stream
+        if not (size := stream.seek(0, os.SEEK_END)):
+            return 0
+        recorded = read_heading(path)
+        if resume:
+            _check_same_suite(recorded, heading, self._where)
+            stream.seek(0)
+            return sum(len(line) for line in stream if line.endswith(b"\n") and line != _END)
+        stream.seek(max(0, size - len(_END)))
+        if stream.read() != _END:
+            raise FileError(
+                "it holds the results of a run that did not finish",
+                where=self._where,
+                hint="Add --resume to continue that run, or delete the file to start again.",
+            )
+        return 0
+
+    def add(self, batch: Batch) -> None:
+        self._write(_lines(batch))
+
+    def end(self) -> None:
+        self._write(_END)
+
+    def _write(self, lines: bytes) -> None:
+        try:
+            if not self._begun:  # so a run that cannot start leaves earlier results alone
+                self._stream.truncate(self._kept)
+                lines, self._begun = lines if self._kept else self._header + lines, True
+            self._stream.write(lines)
+            self._stream.flush()
+        except OSError as error:
+            raise self._cannot_write(error) from None
+
+    def _cannot_write(self, error: OSError) -> FileError:
+        return FileError(f"cannot write it: {error.strerror or error}", where=self._where)
+
+
+def whole_file(heading: Heading, batches: Iterable[Batch], *, ended: bool) -> Iterator[bytes]:
+    yield _header_line(heading)
+    yield from map(_lines, batches)
+    if ended:
+        yield _END
+
+
+def _header_line(heading: Heading) -> bytes:
+    return _encode({"statewalk_results": RESULTS_VERSION, **asdict(heading)}).encode() + b"\n"
+
+
+def _lines(batch: Batch) -> bytes:
+    seconds = round(batch.seconds / len(batch.numbers), 6)
+    lines = []
+    for number, test, failure in batch:
+        verdict = "passed" if failure is None else failure.verdict.name.lower()
+        entry = {"test": number, "verdict": verdict, "seconds": seconds, **_test_entry(test)}
+        if failure is not None:
+            entry["failure"] = failure.as_json()
+        elif number in batch.other_runs:
+            entry["other_runs"] = list(map(_test_entry, batch.other_runs[number]))
+        lines.append(_encode(entry) + "\n")
+    return "".join(lines).encode()
+
+
+def _test_entry(test: Test) -> dict[str, Any]:
+    entry: dict[str, Any] = {"inputs": test.inputs, "outputs": test.outputs}
+    if args := _args_of(test):
+        entry["args"] = args
+    return entry
+
+
+def read_heading(path: PathLike) -> Heading:
+    line, header = next(json_lines(path), (1, None))
+    where = Location(os.fspath(path), line)
+    if not isinstance(header, dict) or "statewalk_results" not in header:
+        raise FileError(
+            "this is not a results file", where=where, hint="`run --results FILE` writes one."
+        )
+    if (version := header.pop("statewalk_results")) != RESULTS_VERSION:
+        raise FileError(
+            f"these results have format version {version!r}, not {RESULTS_VERSION}",
+            where=where,
+            hint="Upgrade statewalk.",
+        )
+    try:
+        heading = Heading(**header)
+        if type(heading.tests) is int and 0 <= heading.tests < 2**31:
+            return heading
+    except TypeError:
+        pass
+    raise FileError("the header is damaged", where=where)
+
+
+def _check_same_suite(recorded: Heading, wanted: Heading, where: Location) -> None:
+    if (recorded.suite_hash, recorded.tests) != (wanted.suite_hash, wanted.tests):
+        raise FileError(
+            "these results are from another suite",
+            where=where,
+            hint="Use the same model, suite and options for every part of one run.",
+        )
+
+
+class _Record(NamedTuple):
+    number: int
+    seconds: float
+    test: Test
+    failure: Failure | None
+    other_runs: list[Test]
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """The results in one or more files, such as a run's shards. Each test counts once."""
+
+    heading: Heading
+    paths: Sequence[PathLike]
+
+    def batches(self) -> Iterator[Batch]:
+        """Stream the results. Where files disagree on a test, its failure counts."""
+        wanted = bytearray(self.heading.tests + 1)
+        if len(self.paths) > 1:
+            for record in self._records():
+                if record.failure and wanted[record.number] in (0, Verdict.KNOWN):
+                    wanted[record.number] = record.failure.verdict
+        seen = bytearray(self.heading.tests + 1)
+
+        def counts(record: _Record) -> bool:
+            verdict = record.failure.verdict if record.failure else Verdict.PASSED
+            if seen[record.number] or wanted[record.number] not in (0, verdict):
+                return False
+            seen[record.number] = True
+            return True
+
+        for seconds, alike in groupby(filter(counts, self._records()), lambda each: each.seconds):
+            while some := list(islice(alike, _TESTS_READ_AT_A_TIME)):
+                yield Batch(
+                    [record.number for record in some],
+                    [record.test for record in some],
+                    {record.number: record.failure for record in some if record.failure},
+                    {record.number: record.other_runs for record in some if record.other_runs},
+                    seconds * len(some),
+                )
+
+    def _records(self) -> Iterator[_Record]:
+        for path in self.paths:
+            for line, entry in islice(json_lines(path, skip_unended=True), 1, None):
+                if entry != {"end": True}:
+                    yield _record(entry, self.heading.tests, os.fspath(path), line)
+
+
+def read_results(path: PathLike, *more_paths: PathLike) -> Recorded:
+    heading = read_heading(path)
+    for other in more_paths:
+        _check_same_suite(read_heading(other), heading, Location(os.fspath(other)))
+    return Recorded(heading, (path, *more_paths))
+
+
+def _record(entry: Any, count: int, file: str, line: int) -> _Record:
+    try:
+        number, verdict = entry.pop("test"), entry.pop("verdict")
+        seconds, others = float(entry.pop("seconds")), entry.pop("other_runs", ())
+        failure = None if verdict == "passed" else _failure(entry.pop("failure"), number)
+        if type(number) is int and 1 <= number <= count:
+            runs = [parse_test(run, file, line) for run in others]
+            return _Record(number, seconds, parse_test(entry, file, line), failure, runs)
+    except (AttributeError, KeyError, TypeError, ValueError):
+        pass
+    raise FileError("this is not a test's result", where=Location(file, line))
+
+
+def _failure(entry: Any, number: int) -> Failure:
+    entry = {key: tuple(value) if type(value) is list else value for key, value in entry.items()}
+    failure = Failure(**entry)
+    steps = len(failure.inputs)
+    if (
+        failure.test != number
+        or failure.kind not in get_args(Kind)
+        or len(failure.outputs) != steps - 1
+        or len(failure.states) not in (0, steps)
+    ):
+        raise ValueError
+    return failure

@@ -1,0 +1,236 @@
+"""Reading suites: JSON Lines, a CSV table of steps, or one input sequence a line."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from statewalk.formats.files import PathLike, read_text
+from statewalk.formats.json_lines import json_lines
+from statewalk.formats.json_text import parse_json
+from statewalk.formats.tables import read_table
+from statewalk.model.errors import Location, SuiteError, did_you_mean
+from statewalk.model.follower import follower_of
+from statewalk.model.kinds import Model
+from statewalk.model.outputs import output_name
+from statewalk.model.suite import Suite, Test, Tests
+from statewalk.model.words import counted
+
+SUITE_VERSION = 1
+JSON_SUFFIXES = ".jsonl", ".ndjson"
+NO_GUARANTEE = "None beyond the tests themselves: passing shows only that these sequences work."
+
+_TABLE_SUFFIXES = ".csv", ".tsv"
+_ALIASES = {"test id": "test", "case": "test", "expected": "output", "arguments": "args"}
+_STEPS_KEPT_IN_MEMORY = 200_000
+_TEST_KEYS = "inputs", "outputs", "args"
+_HEADER_TYPES = {
+    "method": str,
+    "guarantee": str,
+    "model_file": str,
+    "model_source": str,
+    "seed": int,
+    "tests": int,
+    "steps": int,
+    "details": dict,
+    "notes": list,
+}
+_TEXT = frozenset([str])
+_TEXT_OR_NULL = frozenset([str, type(None)])
+# Separators inside brackets belong to a name, as in SYN(V,V,0).
+_SEPARATOR = re.compile(r"[,;\t](?![^()]{0,200}\))")
+
+
+class StoredTests(Tests):
+    """Tests from a file, all checked at once. A large file is read again on each pass."""
+
+    def __init__(self, read: Callable[[], Iterator[Test]], file: str, model: Model | None) -> None:
+        self._read = read
+        self._count = self._steps = 0
+        known = None if model is None else frozenset(follower_of(model).machine.inputs)
+        kept = []
+        for test in read():
+            if known is not None and not known.issuperset(test.inputs):
+                symbol = next(symbol for symbol in test.inputs if symbol not in known)
+                raise SuiteError(
+                    f"the model has no input {symbol!r}",
+                    where=Location(file, test.line),
+                    hint=did_you_mean(symbol, sorted(known)),
+                )
+            self._count += 1
+            self._steps += len(test.inputs)
+            if self._steps + self._count <= _STEPS_KEPT_IN_MEMORY:
+                kept.append(test)
+        self._kept = kept if len(kept) == self._count else None
+        self.file = file
+
+    def __iter__(self) -> Iterator[Test]:
+        return self._read() if self._kept is None else iter(self._kept)
+
+    def __len__(self) -> int:
+        return self._count
+
+    @property
+    def steps(self) -> int:
+        return self._steps
+
+
+def read_suite(path: PathLike, model: Model | None = None) -> Suite:
+    """Read a suite by its suffix. With a model, its inputs must be the model's."""
+    file, header = os.fspath(path), read_header(path)
+    match Path(path).suffix.lower():
+        case suffix if suffix in JSON_SUFFIXES:
+            read = partial(_json_tests, file)
+        case suffix if suffix in _TABLE_SUFFIXES:
+            read = partial(_table_tests, file)
+        case _:
+            read = partial(_line_tests, file, model)
+    notes = tuple(map(str, header.get("notes", ())))
+    guarantee, details = header.get("guarantee") or NO_GUARANTEE, header.get("details", {})
+    if model is not None and header.get("model_hash", model.digest) != model.digest:
+        read, guarantee, details = partial(_inputs_only, read), NO_GUARANTEE, {}
+        notes = (f"{file} was made for another model, or version of it: only its inputs are used.",)
+    tests = StoredTests(read, file, model)
+    _check_whole(tests, header)
+    method = header.get("method", "given")
+    return Suite(tests, method, guarantee, model, header.get("seed"), details, notes)
+
+
+def holds_a_suite(path: PathLike) -> bool:
+    """For a file that might be a model instead."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in _TABLE_SUFFIXES:
+        return suffix in JSON_SUFFIXES
+    table = read_table(path, optional=["test", "input", "to"], aliases=_ALIASES)
+    return "test" in table and "to" not in table
+
+
+def read_header(path: PathLike) -> dict[str, Any]:
+    """A suite's header without its null entries; empty where it has none."""
+    if Path(path).suffix.lower() not in JSON_SUFFIXES:
+        return {}
+    line, header = next(json_lines(path), (1, None))
+    where = Location(os.fspath(path), line)
+    if isinstance(header, dict) and "statewalk_results" in header:
+        raise SuiteError("this holds the results of a run, not a suite", where=where)
+    if header is None or not _is_header(header):
+        return {}
+    if header["statewalk_suite"] != SUITE_VERSION:
+        raise SuiteError(
+            f"this suite has format version {header['statewalk_suite']!r}, not {SUITE_VERSION}",
+            where=where,
+            hint="Upgrade statewalk.",
+        )
+    header = {key: value for key, value in header.items() if value is not None}
+    for key, kind in _HEADER_TYPES.items():
+        if not isinstance(header.get(key, kind()), kind):
+            raise SuiteError(f"the header's {key!r} has the wrong type", where=where)
+    return header
+
+
+def _is_header(value: object) -> bool:
+    return isinstance(value, dict) and "statewalk_suite" in value
+
+
+def _check_whole(tests: StoredTests, header: Mapping[str, Any]) -> None:
+    where = Location(tests.file)
+    promised = header.get("tests", len(tests)), header.get("steps", tests.steps)
+    if promised != (len(tests), tests.steps):
+        raise SuiteError(
+            f"the header promises {counted(promised[0], 'test')} of {counted(promised[1], 'step')}"
+            f", but the file holds {len(tests):,} of {tests.steps:,}",
+            where=where,
+            hint="It was cut short or edited. Generate it again, or delete the header line to use "
+            "these tests without the guarantee.",
+        )
+    if not header and not len(tests):
+        raise SuiteError("the file holds no tests", where=where)
+
+
+def _inputs_only(read: Callable[[], Iterator[Test]]) -> Iterator[Test]:
+    return (replace(test, outputs=None) for test in read())
+
+
+def _json_tests(file: str) -> Iterator[Test]:
+    for index, (line, entry) in enumerate(json_lines(file)):
+        if index or not _is_header(entry):
+            yield parse_test(entry, file, line)
+
+
+def parse_test(entry: Any, file: str, line: int) -> Test:
+    """The test in one line's JSON value."""
+    if type(entry) is not dict or type(inputs := entry.get("inputs")) is not list:
+        raise SuiteError(
+            "a second header stands here" if _is_header(entry) else "this is not a test",
+            where=Location(file, line),
+            hint='Write one test a line, as {"inputs": ["insert", "pin"]}.',
+        )
+    outputs, args = entry.get("outputs"), entry.get("args")
+    if len(entry) > 1 + (outputs is not None) + (args is not None):
+        _refuse_misspelt_keys(entry, Location(file, line))
+    if not _TEXT.issuperset(map(type, inputs)):
+        if not all(isinstance(symbol, str | int) for symbol in inputs):
+            raise SuiteError("each input must be a name", where=Location(file, line))
+        inputs = list(map(output_name, inputs))
+    if outputs is not None:
+        if type(outputs) is not list or len(outputs) != len(inputs):
+            raise SuiteError("'outputs' must list one for each input", where=Location(file, line))
+        if not _TEXT_OR_NULL.issuperset(map(type, outputs)):
+            outputs = [each if each is None else output_name(each) for each in outputs]
+        outputs = tuple(outputs)
+    if args is not None:
+        if type(args) is not list or list(map(type, args)) != [dict] * len(inputs):
+            raise SuiteError(
+                "'args' must list one object for each input", where=Location(file, line)
+            )
+        args = tuple(args)
+    return Test(tuple(inputs), outputs, args, line)
+
+
+def _refuse_misspelt_keys(entry: Mapping[str, Any], where: Location) -> None:
+    """Keys of the user's own are welcome, but a misspelt one would silently weaken a test."""
+    absent = [key for key in _TEST_KEYS if key not in entry]
+    for key in entry.keys() - _TEST_KEYS:
+        if key.casefold().rstrip("s") + "s" in absent or key.casefold() == "arguments":
+            raise SuiteError(f"unknown key {key!r}", where=where, hint=did_you_mean(key, absent))
+
+
+def _table_tests(file: str) -> Iterator[Test]:
+    table = read_table(
+        file, required=["test", "input"], optional=["step", "output", "args"], aliases=_ALIASES
+    )
+    inputs = list(table.filled("input").cells())
+    outputs, args = (list(table.column(name).cells()) for name in ("output", "args"))
+    rows_by_test: dict[str, list[int]] = {}
+    name = ""
+    for row, cell in enumerate(table.column("test").cells()):
+        name = cell or name  # people often name a test in its first row only
+        rows_by_test.setdefault(name, []).append(row)
+    steps = list(table.column("step").cells())
+    numbered = all(step.isdecimal() for step in steps)
+    for rows in rows_by_test.values():
+        if numbered:
+            rows.sort(key=lambda row: float(steps[row]))
+        entry: dict[str, Any] = {"inputs": [inputs[row] for row in rows]}
+        if any(outputs[row] for row in rows):
+            entry["outputs"] = [outputs[row] or None for row in rows]
+        if any(args[row] for row in rows):
+            entry["args"] = [
+                parse_json(args[row] or "{}", file, line=int(table.lines[row])) for row in rows
+            ]
+        yield parse_test(entry, file, int(table.lines[rows[0]]))
+
+
+def _line_tests(file: str, model: Model | None) -> Iterator[Test]:
+    known = () if model is None else follower_of(model).machine.input_index
+    for line, written in enumerate(read_text(file).split("\n"), 1):
+        text = written.strip()
+        if text in known:
+            yield Test((text,), line=line)
+        elif text and not text.startswith("#"):
+            parts = [name for part in _SEPARATOR.split(text) if (name := part.strip())]
+            if parts:
+                yield Test(tuple(text.split() if parts == [text] else parts), line=line)

@@ -1,0 +1,92 @@
+"""Turning a marked test function into an item for each generated test."""
+
+import os
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from statewalk.api.preparation import rules_for, suite_for
+from statewalk.model.errors import StatewalkError, SuiteError
+from statewalk.pytest_plugin.walks import Bench, Walk
+
+_PLUGIN_NAME = "statewalk-walks"
+_PATH_OPTIONS = "model", "known_failures", "context"
+
+
+def parametrize(metafunc: pytest.Metafunc, marker: pytest.Mark) -> None:
+    name = metafunc.definition.name
+    if "walk" not in metafunc.fixturenames:
+        if marker in metafunc.definition.own_markers:
+            pytest.fail(f"{name} has the statewalk marker, but no `walk` argument", pytrace=False)
+        return
+    if not marker.args:
+        pytest.fail(f"the statewalk marker of {name} names no model or suite", pytrace=False)
+    try:
+        walks = watch_walks(metafunc.config).of(marker, metafunc)
+    except StatewalkError as error:
+        raise pytest.fail.Exception(str(error), pytrace=False) from None
+    metafunc.parametrize("walk", walks, ids=[walk.name for walk in walks])
+
+
+def watch_walks(config: pytest.Config) -> "_Walks":
+    plugin: _Walks | None = config.pluginmanager.get_plugin(_PLUGIN_NAME)
+    if plugin is None:
+        config.pluginmanager.register(plugin := _Walks(), _PLUGIN_NAME)
+    return plugin
+
+
+def walks_of(
+    source: Any,
+    folder: Path,
+    config: pytest.Config,
+    *,
+    known_failures: Any = None,
+    repeats: int | None = None,
+    **options: Any,
+) -> list[Walk]:
+    suite = suite_for(source, **options)
+    if not len(suite):  # pytest would skip it, and stay green
+        raise SuiteError("the suite has no tests, so running it would show nothing")
+    bench = Bench(suite, rules_for(suite, known_failures=known_failures, repeats=repeats), folder)
+    config.add_cleanup(bench.close)
+    return [Walk(bench, number, test) for number, test in enumerate(suite, 1)]
+
+
+class _Walks:
+    """Registered only in projects that use the marker."""
+
+    def __init__(self) -> None:
+        self._by_marker: dict[int, list[Walk]] = {}
+
+    def of(self, marker: pytest.Mark, metafunc: pytest.Metafunc) -> list[Walk]:
+        """Functions that share a marker share one generated suite."""
+        if id(marker) not in self._by_marker:
+            folder = metafunc.definition.path.parent
+            source = beside(folder, marker.args if marker.args[1:] else marker.args[0])
+            options = {
+                name: beside(folder, value) if name in _PATH_OPTIONS else value
+                for name, value in marker.kwargs.items()
+            }
+            self._by_marker[id(marker)] = walks_of(source, folder, metafunc.config, **options)
+        return self._by_marker[id(marker)]
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
+        __tracebackhide__ = True
+        walk = getattr(item, "funcargs", {}).get("walk")
+        if not isinstance(walk, Walk):
+            return (yield)
+        walk.ran = False
+        yield
+        if not walk.ran:
+            pytest.fail("this test never called walk.run(adapter)", pytrace=False)
+        return None
+
+
+def beside(folder: Path, value: Any) -> Any:
+    """Paths in a marker start from the test file's folder."""
+    if isinstance(value, list | tuple):
+        return [beside(folder, each) for each in value]
+    return os.path.relpath(folder / value) if isinstance(value, str | os.PathLike) else value

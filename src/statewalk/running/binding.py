@@ -1,0 +1,140 @@
+"""The contract of an adapter: how it is built, and which method takes each input."""
+
+import inspect
+import keyword
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any
+
+from statewalk.model.errors import AdapterError, did_you_mean
+from statewalk.model.words import listed
+
+Call = Callable[..., Any]
+
+_CONTRACT = "An adapter has reset(), and either step(input) or one method for each input."
+_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_CONVERTERS: dict[str, Callable[[str], object]] = {
+    "int": int,
+    "float": float,
+    "bool": lambda text: _TRUTHS[text.lower()],
+}
+
+
+def is_factory(adapter: object) -> bool:
+    """Whether this makes adapters, as a class does, rather than being one."""
+    return isinstance(adapter, type) or (callable(adapter) and not hasattr(adapter, "reset"))
+
+
+def constructor(factory: Call, given: Mapping[str, Any], worker: int) -> Call:
+    """The factory with its arguments, which are checked and given their parameters' types."""
+    signature = _signature(factory)
+    parameters = {} if signature is None else signature.parameters
+    arguments = {"worker": worker} if "worker" in parameters else {}
+    for name, value in given.items():
+        arguments[name] = _typed(value, parameters[name]) if name in parameters else value
+    if problem := misfit(factory, **arguments):
+        unknown = [name for name in given if name not in parameters]
+        raise AdapterError(
+            f"cannot build {_name(factory)}: {problem}",
+            hint=did_you_mean(unknown[0], parameters)
+            if unknown
+            else "Pass it with --adapter-arg KEY=VALUE.",
+        )
+    return partial(factory, **arguments)
+
+
+def _typed(value: Any, parameter: inspect.Parameter) -> Any:
+    annotation = parameter.annotation
+    kind = type(parameter.default) if annotation is parameter.empty else annotation
+    name = getattr(kind, "__name__", str(kind)).removesuffix(" | None")
+    if not isinstance(value, str) or name not in _CONVERTERS:
+        return value
+    try:
+        return _CONVERTERS[name](value)
+    except (KeyError, ValueError):
+        raise AdapterError(
+            f"the adapter's {parameter.name!r} takes a value of type {name}, not {value!r}"
+        ) from None
+
+
+def misfit(function: Call, /, *args: object, **keywords: object) -> str:
+    """Why a function cannot be called so, or nothing if it can."""
+    try:
+        if signature := _signature(function):
+            signature.bind(*args, **keywords)
+    except TypeError as error:
+        return str(error)
+    return ""
+
+
+def _signature(function: Call) -> inspect.Signature | None:
+    try:
+        return inspect.signature(function)
+    except ValueError:  # some built-ins have none
+        return None
+
+
+def _name(adapter: object) -> str:
+    return getattr(adapter, "__name__", type(adapter).__name__)
+
+
+def method_name(symbol: str) -> str:
+    """`insert coin` is `insert_coin`; a keyword, or `reset`, takes a trailing underscore."""
+    name = re.sub(r"\W+", "_", symbol).strip("_")
+    name = f"input_{name}" if name[:1].isdigit() else name
+    return f"{name}_" if keyword.iskeyword(name) or name == "reset" else name
+
+
+class Methods(dict[str, Call]):
+    """An adapter's callable for each input, found on first use."""
+
+    def __init__(self, adapter: object, inputs: Iterable[str], *, needs_reset: bool) -> None:
+        self._adapter = adapter
+        self._taken: dict[str, str] = {}
+        self.reset: Call | None = self._method("reset")
+        self.close: Call | None = self._method("close")
+        self._step = self._method("step")
+        if self.reset is None and needs_reset:
+            raise AdapterError(f"{_name(adapter)} has no reset() method", hint=_CONTRACT)
+        if self._step and "step" in inputs and misfit(self._step, "input"):
+            self._step = None  # the method of an input that is itself named "step"
+        if self._step is None and (missing := [each for each in inputs if not self._find(each)]):
+            raise self._no_method(missing)
+
+    def __missing__(self, symbol: str) -> Call:
+        call = self[symbol] = partial(self._step, symbol) if self._step else self._own(symbol)
+        return call
+
+    def _own(self, symbol: str) -> Call:
+        if method := self._find(symbol):
+            return method
+        raise self._no_method([symbol])
+
+    def _find(self, symbol: str) -> Call | None:
+        plain = method_name(symbol)
+        for name in (f"{plain}_", plain, method_name(symbol.lower())):
+            if not name.startswith("_") and (method := self._method(name)):
+                if (other := self._taken.setdefault(name, symbol)) != symbol:
+                    raise AdapterError(
+                        f"the inputs {other!r} and {symbol!r} would both call {name}()",
+                        hint="Give the adapter a step(input) method.",
+                    )
+                if name == "close":
+                    self.close = None
+                return method
+        return None
+
+    def _method(self, name: str) -> Call | None:
+        method = getattr(self._adapter, name, None)
+        return method if callable(method) else None
+
+    def _no_method(self, symbols: list[str]) -> AdapterError:
+        wanted = [method_name(symbol) for symbol in symbols]
+        own = [name for name in dir(self._adapter) if name[0] != "_" and name not in self._taken]
+        close = did_you_mean(wanted[0], set(own) - {"reset", "close"}, most_listed=0)
+        return AdapterError(
+            f"{_name(self._adapter)} has neither step(input) nor "
+            f"{listed([f'{name}()' for name in wanted])}",
+            hint=close or _CONTRACT,
+        )

@@ -1,0 +1,247 @@
+"""A lane: runs tests on one session, judges them, and reruns failures to see if they repeat."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from time import perf_counter
+
+from statewalk.model.errors import Location, StatewalkError, SuiteError
+from statewalk.model.follower import Follower, follower_of
+from statewalk.model.kinds import Model
+from statewalk.model.machine import Machine
+from statewalk.model.outputs import output_name
+from statewalk.model.suite import Suite, Test
+from statewalk.running.known import KnownFailure
+from statewalk.running.results import Batch, Failure
+from statewalk.running.sessions import NO_ARGS, Breakdown, Meter, Script, Session, Symptom
+
+DEFAULT_REPEATS = 10
+
+# A symptom that has come back this often is taken as real, and costs no more reruns.
+_CONFIRMATIONS = 3
+# After a failure, the next is likely near: sending a worker the whole rest each time is waste.
+_SCRIPTS_AFTER_A_FAILURE = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    """How the tests of one suite are judged."""
+
+    model: Model | None = None
+    repeats: int = DEFAULT_REPEATS
+    """Runs of a test in which the model lets the system choose."""
+    reruns: bool = True
+    in_context: bool = False
+    known: Sequence[KnownFailure] = ()
+    fail_fast: bool = False
+    file: str | None = None
+
+    @classmethod
+    def of(cls, suite: Suite) -> "Rules":
+        return cls(
+            model=suite.model,
+            repeats=suite.details.get("repeats", DEFAULT_REPEATS),
+            reruns=suite.details.get("reset", True),
+            in_context=bool(suite.details.get("context")),
+            file=getattr(suite.tests, "file", None),
+        )
+
+    def excuses(self, failure: Failure) -> bool:
+        return any(entry.covers(failure) for entry in self.known)
+
+
+@dataclass
+class _Work:
+    """A batch under way."""
+
+    numbers: Sequence[int]
+    tests: list[Test]
+    deadline: float
+    done: int = 0
+    failures: dict[int, Failure] = field(default_factory=dict)
+    other_runs: dict[int, list[Test]] = field(default_factory=dict)
+
+
+class Lane:
+    def __init__(self, session: Session, rules: Rules) -> None:
+        self.session = session
+        self._rules = rules
+        self._follower = None if rules.model is None else follower_of(rules.model)
+        self._chooses = isinstance(rules.model, Machine) and not rules.model.deterministic
+        self._always_follows = self._chooses or getattr(rules.model, "needs_following", False)
+        self._confirmed: Counter[tuple[str, ...]] = Counter()
+
+    def run(self, numbers: Sequence[int], tests: Sequence[Test], seconds: float) -> Batch:
+        """Run the first of the tests, and more until `seconds` have passed."""
+        started = perf_counter()
+        self.session.meter = Meter()
+        work = _Work(numbers, list(tests), started + seconds)
+        try:
+            self._work_through(work)
+        except StatewalkError:
+            if not work.done:  # otherwise hand in what is done; the next batch meets the error
+                raise
+        return Batch(
+            numbers[: work.done],
+            work.tests[: work.done],
+            work.failures,
+            work.other_runs,
+            perf_counter() - started,
+            self.session.meter,
+        )
+
+    def _work_through(self, work: _Work) -> None:
+        window = len(work.tests)
+        while work.done < len(work.tests) and not (work.done and perf_counter() > work.deadline):
+            scripts = self._scripts(work.tests[work.done : work.done + window])
+            failure = self._play(work, scripts) if scripts else self._follow_repeatedly(work)
+            window = 2 * len(scripts) or 1
+            if failure is not None:
+                work.failures[failure.test] = failure  # it stands even if the rerun cannot start
+                failure = self._examined(failure, work.tests[work.done - 1])
+                work.failures[failure.test], window = failure, _SCRIPTS_AFTER_A_FAILURE
+                if self._rules.fail_fast and not failure.known:
+                    return
+
+    def _scripts(self, tests: Sequence[Test]) -> list[Script]:
+        """The leading tests that carry their own expected outputs, and so need no model."""
+        scripts: list[Script] = []
+        if not self._always_follows:
+            for test in tests:
+                if test.outputs is None:
+                    break
+                scripts.append((test.inputs, test.outputs, test.args))
+        return scripts
+
+    def _play(self, work: _Work, scripts: Sequence[Script]) -> Failure | None:
+        passed, step, symptom = self.session.play(scripts, work.deadline - perf_counter())
+        work.done += passed
+        if symptom is None:
+            return None
+        number, test = work.numbers[work.done], work.tests[work.done]
+        work.done += 1
+        assert test.outputs is not None
+        states = self._states_along(test, step)
+        return self._failure(number, test, step, [test.outputs[step]], symptom, states)
+
+    def _states_along(self, test: Test, last: int) -> list[str]:
+        """The model's states before each step; none if the test does not keep to the model."""
+        if self._follower is None or test.outputs is None:
+            return []
+        self._follower.reset()
+        states = [self._follower.state]
+        for step in range(last):
+            if replay_step(self._follower, test, step) is None:
+                return []
+            states.append(self._follower.state)
+        return states
+
+    def _follow_repeatedly(self, work: _Work) -> Failure | None:
+        number, test = work.numbers[work.done], work.tests[work.done]
+        runs: list[Test] = []
+        for _ in range(self._rules.repeats):
+            run, failure, chose = self._follow(number, test)
+            if failure is not None:
+                runs = [test]
+                break
+            if run not in runs:
+                runs.append(run)
+            if not chose or not self._rules.reruns:
+                break
+        work.tests[work.done], *others = runs
+        if others:
+            work.other_runs[number] = others
+        work.done += 1
+        return failure
+
+    def _follow(self, number: int, test: Test) -> tuple[Test, Failure | None, bool]:
+        """Run a test with the model as judge. Also tells whether the system had a choice."""
+        follower, session = self._follower, self.session
+        if follower is None:
+            raise SuiteError(
+                f"test {number} has no expected outputs, and there is no model to give them",
+                where=Location(self._rules.file, test.line),
+                hint="Name the model with --model.",
+            )
+        follower.reset()
+        session.reset()
+        sent, replies, states = [], [], []
+        symptom, chose, started = None, False, perf_counter()
+        for step, symbol in enumerate(test.inputs):
+            args = follower.arguments(symbol, test.args[step] if test.args else NO_ARGS)
+            if not (allowed := follower.allowed(symbol, args)):
+                if chose:
+                    break  # the test was meant for another of the system's choices
+                raise SuiteError(
+                    f"step {step + 1} of test {number} sends {symbol!r} in state "
+                    f"{follower.state!r}, where the model does not say what must happen",
+                    where=Location(self._rules.file, test.line),
+                )
+            sent.append(args)
+            states.append(follower.state)
+            try:
+                reply = session.step(symbol, args)
+            except Breakdown as breakdown:
+                symptom = breakdown.symptom
+                break
+            if (taken := follower.advance(symbol, args, reply)) is None:
+                symptom = Symptom("output", output_name(reply))
+                break
+            replies.append(output_name(reply))
+            chose = chose or len(allowed) > 1 or len(taken) > 1
+        run = Test(test.inputs[: len(sent)], tuple(replies), tuple(sent) if any(sent) else None)
+        if symptom is not None:
+            return run, self._failure(number, run, len(replies), allowed, symptom, states), chose
+        session.meter.step_seconds += perf_counter() - started
+        session.meter.steps += len(sent)
+        return run, None, chose
+
+    def _failure(
+        self,
+        number: int,
+        test: Test,
+        step: int,
+        allowed: Sequence[str | None],
+        symptom: Symptom,
+        states: Sequence[str],
+    ) -> Failure:
+        livelock = symptom.kind == "timeout" and self._rules.in_context
+        return Failure(
+            test=number,
+            kind="livelock" if livelock else symptom.kind,
+            inputs=test.inputs[: step + 1],
+            expected=" or ".join("any output" if each is None else each for each in allowed),
+            observed=symptom.observed,
+            outputs=(test.outputs or ())[:step],
+            args=test.args and test.args[: step + 1],
+            states=tuple(states),
+            where=str(symptom.where),
+            printed=symptom.printed,
+        )
+
+    def _examined(self, failure: Failure, test: Test) -> Failure:
+        if self._rules.excuses(failure):
+            return replace(failure, known=True)
+        sign = failure.inputs[-1], failure.kind, *failure.states[-1:]
+        if not self._rules.reruns or self._confirmed[sign] >= _CONFIRMATIONS:
+            return failure
+        if self._fails_again(failure, test):
+            self._confirmed[sign] += 1
+            return failure
+        return replace(failure, flaky=True)
+
+    def _fails_again(self, failure: Failure, test: Test) -> bool:
+        work = _Work([failure.test], [test], deadline=0.0)
+        scripts, again = self._scripts([test]), None
+        while not work.done:
+            again = self._play(work, scripts) if scripts else self._follow_repeatedly(work)
+        if again is None or again.kind != failure.kind:
+            return False
+        return self._chooses or again.inputs == failure.inputs
+
+
+def replay_step(follower: Follower, test: Test, step: int) -> tuple[int, ...] | None:
+    """Advance the follower by one step of a test whose outputs are known."""
+    assert test.outputs is not None
+    args = test.args[step] if test.args else NO_ARGS
+    return follower.advance(test.inputs[step], args, test.outputs[step])

@@ -1,0 +1,198 @@
+"""What a run finds: failures, the faults behind them, and the verdict on the whole."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from typing import Any
+
+from statewalk.model.follower import Args
+from statewalk.model.suite import Test
+from statewalk.running.sessions import Kind, Meter
+
+
+class Verdict(IntEnum):
+    NOT_RUN = 0
+    PASSED = 1
+    FAILED = 2
+    """The system gave a wrong output, failed an adapter's assertion, or is in livelock."""
+    ERROR = 3
+    """The system hung, crashed or raised an exception."""
+    KNOWN = 4
+    """Either of those, but on the list of known failures."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failure:
+    """A test up to the step where it went wrong, which is the last of `inputs`."""
+
+    test: int
+    """Its number in the suite, from 1."""
+    kind: Kind
+    inputs: tuple[str, ...]
+    expected: str
+    observed: str
+    outputs: tuple[str | None, ...] = ()
+    """The replies to the earlier steps."""
+    args: tuple[Args, ...] | None = None
+    states: tuple[str, ...] = ()
+    """The model's state before each step; empty without a model."""
+    where: str = ""
+    """The line of the adapter that raised."""
+    printed: str = ""
+    """The last lines that a process printed before it hung or crashed."""
+    flaky: bool = False
+    """The test was run again, and did not fail in the same way."""
+    known: bool = False
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.known:
+            return Verdict.KNOWN
+        return Verdict.FAILED if self.kind in ("output", "assertion", "livelock") else Verdict.ERROR
+
+    def as_json(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fault(Failure):
+    """The failures that seem to have one cause, shown by the shortest of them."""
+
+    count: int = 1
+    cause: str = ""
+    """A change to one transition that would explain them all, where one was found."""
+
+    @staticmethod
+    def joined(faults: "Iterable[Fault | None]", cause: str = "") -> "Fault":
+        parts = [fault for fault in faults if fault is not None]
+        return replace(
+            min(parts, key=lambda fault: (len(fault.inputs), fault.test)),
+            count=sum(fault.count for fault in parts),
+            flaky=any(fault.flaky for fault in parts),
+            cause=cause,
+        )
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The runner's event: some tests have finished."""
+
+    numbers: Sequence[int]
+    tests: Sequence[Test]
+    """As they were run: where the model judged, with the values sent and the replies seen."""
+    failures: Mapping[int, Failure] = field(default_factory=dict)
+    other_runs: Mapping[int, Sequence[Test]] = field(default_factory=dict)
+    """For a test that was repeated, the other ways in which it passed."""
+    seconds: float = 0.0
+    meter: Meter = field(default_factory=Meter)
+
+    def __iter__(self) -> Iterator[tuple[int, Test, Failure | None]]:
+        return zip(self.numbers, self.tests, map(self.failures.get, self.numbers), strict=True)
+
+    def passing_runs(self) -> Iterator[Test]:
+        for number, test, failure in self:
+            if failure is None:
+                yield test
+                yield from self.other_runs.get(number, ())
+
+
+@dataclass(frozen=True)
+class Progress:
+    done: int
+    total: int
+    failing: int
+    unit: str = "tests"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Heading:
+    """Which suite was run."""
+
+    model: str | None
+    model_hash: str | None
+    method: str
+    guarantee: str
+    tests: int
+    details: Mapping[str, Any] = field(default_factory=dict)
+    suite_hash: str = ""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class RunResult:
+    """The outcome of a run. It is true when `ok`, and prints as the command's summary."""
+
+    suite: Heading
+    selected: int
+    """How many tests were meant to run: fewer than the suite's for a shard or a replay."""
+    passed: int
+    failed: int
+    errors: int
+    known: int = 0
+    failures: tuple[Fault, ...] = ()
+    steps: int
+    seconds: float
+    reset_cost: float | None = None
+    """What a reset took, in steps; None if too few were timed."""
+    coverage: float | None = None
+    """The percentage of transitions that passing tests took, measured for `min_coverage`."""
+    min_coverage: float | None = None
+    stopped: str = ""
+    """Why the run ended early, if it did."""
+    notes: tuple[str, ...] = ()
+    verdicts: bytes = b""
+    """Each test's `Verdict`, by its number."""
+
+    @property
+    def executed(self) -> int:
+        return self.passed + self.failed + self.errors + self.known
+
+    @property
+    def covered_enough(self) -> bool:
+        return self.min_coverage is None or (self.coverage or 0.0) >= self.min_coverage
+
+    @property
+    def ok(self) -> bool:
+        """Every selected test ran, and none failed but for known failures."""
+        return 0 < self.passed + self.known == self.selected and self.covered_enough
+
+    @property
+    def guaranteed(self) -> bool:
+        """Every test of the suite passed, so its guarantee holds."""
+        return 0 < self.passed == self.suite.tests
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __repr__(self) -> str:
+        from statewalk.running.summary import summary
+
+        return summary(self)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "ok": self.ok,
+            "model": self.suite.model,
+            "method": self.suite.method,
+            "tests": self.selected,
+            "passed": self.passed,
+            "failed": self.failed,
+            "errors": self.errors,
+            "known": self.known,
+            "not_run": self.selected - self.executed,
+            "failures": [fault.as_json() for fault in self.failures],
+            "guarantee": self.suite.guarantee if self.guaranteed else None,
+            "steps": self.steps,
+            "seconds": self.seconds,
+            "reset_cost": self.reset_cost,
+            "coverage": self.coverage,
+            "stopped": self.stopped or None,
+            "notes": self.notes,
+        }
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, with what the run had found by then."""
+
+    def __init__(self, result: RunResult) -> None:
+        super().__init__()
+        self.result = result

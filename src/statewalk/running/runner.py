@@ -1,0 +1,138 @@
+"""The one runner: deals tests out to lanes, and yields each batch as it finishes."""
+
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
+from itertools import islice
+from typing import TypeAlias
+
+from statewalk.model.errors import AdapterError, StatewalkError
+from statewalk.model.suite import Test
+from statewalk.running.lane import Lane, Rules
+from statewalk.running.results import Batch
+from statewalk.running.specs import describe
+from statewalk.running.system import System
+
+Numbered: TypeAlias = tuple[int, Test]
+_Submit: TypeAlias = Callable[[int, Sequence[int], Sequence[Test], float], Future[Batch]]
+
+# A batch's results are lost if the run is killed, so batches are short. An executor's are
+# longer, because each starts the system anew.
+_BATCH_SECONDS = 0.05
+_EXECUTOR_BATCH_SECONDS = 1.0
+_BATCH_SECONDS_PER_START_SECOND = 10
+_MOST_TESTS_IN_A_BATCH = 500
+
+
+def run_tests(
+    tests: Iterable[Numbered],
+    count: int,
+    system: System,
+    rules: Rules,
+    *,
+    jobs: int = 1,
+    executor: Executor | None = None,
+) -> Generator[Batch, None, None]:
+    """Run `count` numbered tests. Closing the generator ends every session."""
+    dealer = _Dealer(tests, count, jobs, restarts=executor is not None)
+    if executor is not None:
+        yield from _in_parallel(
+            dealer, jobs, lambda *hand: executor.submit(_run_alone, system, rules, *hand)
+        )
+    elif jobs > 1:
+        yield from _on_threads(dealer, [Lane(system.open(n), rules) for n in range(jobs)])
+    else:
+        with system.open() as session:
+            lane = Lane(session, rules)
+            while hand := dealer.deal():
+                yield dealer.settle(hand, lane.run(*_unzipped(hand), dealer.seconds))
+
+
+class _Dealer:
+    """Hands out as many tests as should fill a batch's time, and takes back those not run."""
+
+    def __init__(self, tests: Iterable[Numbered], count: int, jobs: int, *, restarts: bool) -> None:
+        self._tests, self._left, self._jobs, self._restarts = iter(tests), count, jobs, restarts
+        self._returned: list[Numbered] = []
+        self._size = 1
+        self.seconds = _EXECUTOR_BATCH_SECONDS if restarts else _BATCH_SECONDS
+
+    def deal(self) -> list[Numbered]:
+        size = self._size
+        if self._jobs > 1:  # smaller hands towards the end, so that all lanes finish together
+            size = max(1, min(size, self._left // self._jobs))
+        hand, self._returned = self._returned[:size], self._returned[size:]
+        hand += islice(self._tests, size - len(hand))
+        self._left -= len(hand)
+        return hand
+
+    def settle(self, hand: list[Numbered], batch: Batch) -> Batch:
+        done, starting = len(batch.numbers), batch.meter.start_seconds
+        self._returned += hand[done:]
+        self._left += len(hand) - done
+        if self._restarts:
+            self.seconds = max(self.seconds, _BATCH_SECONDS_PER_START_SECOND * starting)
+        fitting = done * self.seconds / max(batch.seconds - starting, 1e-6)
+        self._size = max(1, min(int(fitting), _MOST_TESTS_IN_A_BATCH * (1 + 19 * self._restarts)))
+        return batch
+
+
+def _unzipped(hand: list[Numbered]) -> tuple[Sequence[int], Sequence[Test]]:
+    numbers, tests = zip(*hand, strict=True)
+    return numbers, tests
+
+
+def _run_alone(
+    system: System,
+    rules: Rules,
+    worker: int,
+    numbers: Sequence[int],
+    tests: Sequence[Test],
+    seconds: float,
+) -> Batch:
+    """An executor's task. It closes its own session, as no later task may come to this worker."""
+    with system.open(worker) as session:
+        return Lane(session, rules).run(numbers, tests, seconds)
+
+
+def _on_threads(dealer: _Dealer, lanes: list[Lane]) -> Generator[Batch, None, None]:
+    """Each lane keeps to one thread, since many adapters' connections must."""
+    with ExitStack() as stack:
+        threads = [stack.enter_context(ThreadPoolExecutor(1, "statewalk")) for _ in lanes]
+        try:
+            yield from _in_parallel(
+                dealer, len(lanes), lambda n, *hand: threads[n].submit(lanes[n].run, *hand)
+            )
+        finally:
+            for lane, thread in zip(lanes, threads, strict=True):
+                lane.session.cancelled = True
+                thread.submit(lane.session.close)
+
+
+def _in_parallel(dealer: _Dealer, jobs: int, submit: _Submit) -> Generator[Batch, None, None]:
+    """No two batches under way have the same worker number."""
+    idle = list(reversed(range(jobs)))
+    pending: dict[Future[Batch], tuple[int, list[Numbered]]] = {}
+    try:
+        while True:
+            while idle and (hand := dealer.deal()):
+                worker = idle.pop()
+                pending[submit(worker, *_unzipped(hand), dealer.seconds)] = worker, hand
+            if not pending:
+                return
+            for future in wait(pending, return_when=FIRST_COMPLETED).done:
+                worker, hand = pending.pop(future)
+                idle.append(worker)
+                yield dealer.settle(hand, _result_of(future))
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def _result_of(future: Future[Batch]) -> Batch:
+    try:
+        return future.result()
+    except StatewalkError:
+        raise
+    except Exception as error:
+        raise AdapterError(f"a job could not run its tests: {describe(error)}") from error

@@ -1,0 +1,135 @@
+"""Failures and results in words, the same for the command line, the library and pytest."""
+
+import math
+from collections.abc import Callable, Iterator
+from textwrap import indent
+
+from statewalk.model.outputs import with_values
+from statewalk.model.suite import Test
+from statewalk.model.words import counted
+from statewalk.running.results import Failure, Fault, RunResult
+
+_MOST_FAULTS_SHOWN = 10
+_MOST_STEPS_SHOWN = 20
+_LONGEST_TEXT = 300
+_LONGEST_NAME = 120
+_HEADINGS = {
+    "output": "Wrong output",
+    "assertion": "Failed assertion",
+    "timeout": "Time-out",
+    "livelock": "Livelock",
+    "crash": "Crash",
+    "exception": "Exception",
+}
+
+
+def summary(result: RunResult, replay: Callable[[int], str] = "run(..., only=[{}])".format) -> str:
+    """Each fault, then the verdict. `replay` spells how to run one test again."""
+    return "\n\n".join([*fault_paragraphs(result, replay), "\n".join(verdict_lines(result))])
+
+
+def fault_paragraphs(result: RunResult, replay: Callable[[int], str]) -> Iterator[str]:
+    for fault in result.failures[:_MOST_FAULTS_SHOWN]:
+        again = replay(fault.test)
+        yield describe_failure(fault) + (f"\n  Replay: {again}" if again else "")
+    if (hidden := len(result.failures) - _MOST_FAULTS_SHOWN) > 0:
+        yield f"... and {counted(hidden, 'more fault')}. The JSON output lists them all."
+
+
+def describe_failure(failure: Failure) -> str:
+    """A heading, the path through the model, and expected against observed."""
+    heading = f"{_HEADINGS[failure.kind]} in test {failure.test}"
+    if isinstance(failure, Fault) and failure.count > 1:
+        heading += f", the shortest of {failure.count:,} with this fault"
+    if failure.flaky:
+        heading += " (flaky: it did not repeat when run again)"
+    lines = [
+        *_path(failure),
+        f"Expected: {_shown(failure.expected)}",
+        f"Observed: {_shown(failure.observed)}" + (f" (at {failure.where})" * bool(failure.where)),
+    ]
+    if failure.printed:
+        printed = map(_shown, failure.printed.split("\n"))
+        lines += ["It printed:", *(f"  {line}" for line in printed if line != "''")]
+    if isinstance(failure, Fault) and failure.cause:
+        lines.append(f"Likely cause: {failure.cause}.")
+    return f"{heading}:\n" + indent("\n".join(lines), "  ")
+
+
+def _path(failure: Failure) -> Iterator[str]:
+    count = len(failure.inputs)
+    first = max(0, count - _MOST_STEPS_SHOWN)
+    last = failure.observed if failure.kind == "output" else f"({failure.kind})"
+    outputs = [*("(any)" if each is None else each for each in failure.outputs), last]
+    rows = [["step", "state", "input", "output"]]
+    for step in range(first, count):
+        args = failure.args[step] if failure.args else {}
+        sent = with_values(failure.inputs[step], [f"{key}={args[key]!r}" for key in args])
+        state = failure.states[step] if failure.states else ""
+        rows.append([str(step + 1), *map(_shown, (state, sent, outputs[step]))])
+    if not failure.states:
+        rows = [[number, *rest] for number, _, *rest in rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    if first:
+        yield f"(after {counted(first, 'earlier step')})"
+    for number, *cells in rows:
+        line = "  ".join([number.rjust(widths[0]), *map(str.ljust, cells, widths[1:])]).rstrip()
+        yield f"{line}  <--" if number == str(count) else line
+
+
+def _shown(text: str) -> str:
+    """Quoted where it would otherwise be invisible, or would steer the terminal."""
+    if len(text) > _LONGEST_TEXT:
+        text = text[:_LONGEST_TEXT] + "..."
+    return text if text and text.isprintable() and not text.endswith(" ") else repr(text)
+
+
+def verdict_lines(result: RunResult) -> Iterator[str]:
+    yield f"{_counts(result)} ({counted(result.steps, 'step')}, {_duration(result.seconds)})."
+    if result.stopped:
+        yield f"Stopped early: {result.stopped}"
+    if result.coverage is not None:
+        short = "" if result.covered_enough else f", short of the {result.min_coverage:g}% required"
+        percent = math.floor(result.coverage * 10) / 10
+        yield f"Passing tests took {percent:g}% of the transitions{short}."
+    if result.guaranteed:
+        yield f"Guarantee: {result.suite.guarantee}"
+    elif not result.failures and result.known:
+        yield "No guarantee holds while there are known failures."
+    elif not result.failures:
+        yield f"No guarantee yet: it needs all {result.suite.tests:,} tests of the suite to pass."
+    if result.reset_cost is not None and not result.failures:
+        if cost := round(result.reset_cost):
+            yield f"A reset takes as long as {counted(cost, 'step')} (--reset-cost {cost})."
+        else:
+            yield "A reset takes less time than a step (--reset-cost 0)."
+
+
+def _counts(result: RunResult) -> str:
+    if result.passed == result.selected:
+        return f"Passed: {'all ' * (result.passed > 1)}{counted(result.passed, 'test')}"
+    parts = {
+        "failed": result.failed,
+        "hung, crashed or raised": result.errors,
+        "failed as known": result.known,
+        "passed": result.passed,
+        "not run": result.selected - result.executed,
+    }
+    counts = ", ".join(f"{count:,} {what}" for what, count in parts.items() if count)
+    if result.failures:
+        verdict = f"Failed, with {counted(len(result.failures), 'fault')}"
+    else:
+        verdict = "Passed" if result.executed == result.selected else "Incomplete"
+    return f"{verdict}: of {counted(result.selected, 'test')}, {counts}"
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.{2 if seconds < 10 else 0}f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6_000 else f"{seconds / 3_600:.1f} h"
+
+
+def name_of(number: int, test: Test) -> str:
+    """`17-begin-insert-commit`, for lists of tests."""
+    name = "-".join([str(number), *test.inputs[:_LONGEST_NAME]])
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 3]}..."

@@ -1,0 +1,80 @@
+"""How to reach the system under test. It can be sent to another process or machine."""
+
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from statewalk.model.errors import OptionError
+from statewalk.running.sessions import Session
+
+DEFAULT_TIMEOUT = 10.0
+"""For a system in another process. In process there is none unless one is asked for."""
+
+_SHORTEST_DEFAULT_RESET_TIMEOUT = 10.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class System:
+    """The options of `run` that concern the system, which documents them."""
+
+    adapter: Any = None
+    command: str | Sequence[str | os.PathLike[str]] | None = None
+    adapter_args: Mapping[str, Any] = field(default_factory=dict)
+    isolate: bool = False
+    timeout: float | None = None
+    reset_timeout: float | None = None
+    show_output: bool = False
+    inputs: tuple[str, ...] = ()
+    """The inputs that will be sent, where known, so that a missing method is found at once."""
+    needs_reset: bool = True
+
+    def __post_init__(self) -> None:
+        if (self.adapter is None) == (self.command is None):
+            raise OptionError(
+                "give either an adapter or a command" + ", not both" * (self.command is not None),
+                hint="Use --adapter file.py:Name for Python, or --command for any program.",
+            )
+        if self.command is not None and self.adapter_args:
+            raise OptionError("a command takes no adapter arguments", hint="Put them in --command.")
+        if not all(limit is None or limit > 0 for limit in (self.timeout, self.reset_timeout)):
+            raise OptionError("a time-out must be above 0 seconds")
+
+    @property
+    def in_process(self) -> bool:
+        return self.command is None and not self.isolate
+
+    @property
+    def step_limit(self) -> float | None:
+        return self.timeout or (None if self.in_process else DEFAULT_TIMEOUT)
+
+    @property
+    def reset_limit(self) -> float | None:
+        """For a reset, and for starting and closing."""
+        step = self.step_limit
+        return self.reset_timeout or (step and max(3 * step, _SHORTEST_DEFAULT_RESET_TIMEOUT))
+
+    @property
+    def words(self) -> list[str]:
+        """The command, split as a shell would split it."""
+        if not isinstance(self.command, str):
+            return [os.fspath(word) for word in self.command or ()]
+        try:
+            return shlex.split(self.command)
+        except ValueError as error:
+            raise OptionError(f"cannot split the command: {str(error).lower()}") from None
+
+    def open(self, worker: int = 0) -> Session:
+        """A session, which starts the system at its first reset."""
+        if self.command is not None:
+            from statewalk.running.command import CommandSession
+
+            return CommandSession(self, worker)
+        if self.isolate:
+            from statewalk.running.worker import WorkerSession
+
+            return WorkerSession(self, worker)
+        from statewalk.running.adapters import AdapterSession
+
+        return AdapterSession(self, worker)

@@ -1,0 +1,144 @@
+"""Adding batches up to a result, in memory that does not grow with the steps run."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+
+from statewalk.model.errors import OptionError
+from statewalk.model.follower import follower_of
+from statewalk.model.kinds import Model
+from statewalk.model.machine import Machine
+from statewalk.model.suite import Test
+from statewalk.model.words import counted
+from statewalk.running.diagnosis import by_cause
+from statewalk.running.known import KnownFailure
+from statewalk.running.lane import replay_step
+from statewalk.running.results import Batch, Failure, Fault, Heading, Progress, RunResult, Verdict
+from statewalk.running.sessions import Meter
+
+_FEWEST_TIMED_RESETS = 2
+
+
+class Tally:
+    def __init__(
+        self,
+        suite: Heading,
+        model: Model | None,
+        *,
+        selected: int,
+        known: Sequence[KnownFailure] = (),
+        min_coverage: float | None = None,
+    ) -> None:
+        if min_coverage is not None and model is None:
+            raise OptionError("coverage needs the model", hint="Name it with --model.")
+        if min_coverage and not 1 < min_coverage <= 100:
+            raise OptionError(
+                f"the least coverage is a percentage above 1 and up to 100, not {min_coverage:g}"
+            )
+        self.verdicts = bytearray(suite.tests + 1)
+        self.suite, self._model, self._selected = suite, model, selected
+        self._min_coverage = min_coverage
+        self._follower = None if model is None else follower_of(model)
+        self._outputs = frozenset(self._follower.machine.outputs if self._follower else ())
+        self._unmet = list(known)
+        self._counts: Counter[Verdict] = Counter()
+        self._symptoms: dict[tuple[str, ...], Fault] = {}
+        self._covered: set[int] = set()
+        self._meter = Meter()
+        self._steps = 0
+
+    @property
+    def progress(self) -> Progress:
+        failing = self._counts[Verdict.FAILED] + self._counts[Verdict.ERROR]
+        return Progress(self._counts.total(), self._selected, failing)
+
+    def add(self, batch: Batch) -> None:
+        verdicts, passed = self.verdicts, int(Verdict.PASSED)
+        for number in batch.numbers:
+            verdicts[number] = passed
+        self._counts[Verdict.PASSED] += len(batch.numbers) - len(batch.failures)
+        self._steps += sum(len((failure or test).inputs) for _, test, failure in batch)
+        self._meter.add(batch.meter)
+        for failure in batch.failures.values():
+            verdicts[failure.test] = failure.verdict
+            self._counts[failure.verdict] += 1
+            if failure.known:
+                self._unmet = [entry for entry in self._unmet if not entry.covers(failure)]
+            else:
+                self._add_symptom(failure)
+        if self._min_coverage is not None:
+            for test in batch.passing_runs():
+                self._cover(test)
+
+    def _add_symptom(self, failure: Failure) -> None:
+        if failure.kind == "output":
+            # An output that the model lacks may hold an id or a time, and differ in each test.
+            observed = failure.observed if failure.observed in self._outputs else ""
+            sign = *failure.states[-1:], failure.expected.partition("(")[0], observed
+        else:
+            sign = failure.kind, failure.where, failure.observed.partition(":")[0]
+        key = failure.inputs[-1], *sign
+        fault = Fault(**vars(failure))
+        self._symptoms[key] = Fault.joined([self._symptoms.get(key), fault])
+
+    def _cover(self, test: Test) -> None:
+        assert self._follower is not None
+        self._follower.reset()
+        for step in range(len(test.inputs)):
+            if (taken := replay_step(self._follower, test, step)) is None:
+                return
+            if len(taken) == 1:  # of several, none is sure
+                self._covered.update(taken)
+
+    def result(
+        self,
+        passing_tests: Callable[[], Iterable[Test]],
+        *,
+        seconds: float,
+        stopped: str = "",
+        notes: Sequence[str] = (),
+    ) -> RunResult:
+        """`passing_tests` is called only to weigh explanations for failures."""
+        faults = sorted(self._symptoms.values(), key=lambda fault: (len(fault.inputs), fault.test))
+        if faults and isinstance(self._model, Machine) and self._model.deterministic:
+            faults = by_cause(faults, self._model, passing_tests())
+        return RunResult(
+            suite=self.suite,
+            selected=self._selected,
+            passed=self._counts[Verdict.PASSED],
+            failed=self._counts[Verdict.FAILED],
+            errors=self._counts[Verdict.ERROR],
+            known=self._counts[Verdict.KNOWN],
+            failures=tuple(faults),
+            steps=self._steps,
+            seconds=seconds,
+            reset_cost=self._reset_cost(),
+            coverage=self._coverage(),
+            min_coverage=self._min_coverage,
+            stopped=stopped,
+            notes=(*notes, *self._notes()),
+            verdicts=bytes(self.verdicts),
+        )
+
+    def _reset_cost(self) -> float | None:
+        meter = self._meter
+        if meter.resets < _FEWEST_TIMED_RESETS or not (meter.steps and meter.step_seconds):
+            return None
+        return (meter.reset_seconds / meter.resets) / (meter.step_seconds / meter.steps)
+
+    def _coverage(self) -> float | None:
+        if self._min_coverage is None or self._follower is None:
+            return None
+        machine = self._follower.machine
+        unreachable = set(self.suite.details.get("unreachable", ()))
+        missed = sum(
+            transition not in self._covered and machine.transition_id(transition) not in unreachable
+            for transition in range(machine.transition_count)
+        )
+        return 100 * len(self._covered) / (len(self._covered) + missed or 1)
+
+    def _notes(self) -> Iterable[str]:
+        if failed := self._meter.failed_resets:
+            yield f"A reset failed {counted(failed, 'time')}, and the system was started anew."
+        if self._counts.total() == self.suite.tests:
+            for entry in self._unmet:
+                yield f"{entry.where}: this known failure did not occur. Is it fixed?"

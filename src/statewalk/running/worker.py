@@ -1,0 +1,129 @@
+"""A session with a Python adapter in a worker process, which can be ended when it hangs.
+
+Whole batches of tests go to the worker at once. It counts its resets and steps in shared
+memory, so the runner knows how long a step has taken, and which one a crash belongs to.
+"""
+
+import mmap
+import pickle
+import socket
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from time import monotonic
+from typing import Any
+
+from statewalk.model.errors import AdapterError, StatewalkError
+from statewalk.running.children import Child, ChildSession, poller_for
+from statewalk.running.serve import COUNTER_BYTES, RESETS, STEPS
+from statewalk.running.sessions import NO_ARGS, Breakdown, Played, Script, timed_out
+from statewalk.running.system import System
+
+
+class WorkerSession(ChildSession):
+    def __init__(self, system: System, worker: int) -> None:
+        super().__init__(system, worker)
+        self._setup = _pickled(replace(system, isolate=False, timeout=None, reset_timeout=None))
+        self._busy = False
+
+    def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> object:
+        return self._ask("step", symbol, dict(args))
+
+    def play(self, scripts: Sequence[Script], seconds: float) -> Played:
+        started, fresh = monotonic(), not self._live
+        if fresh:
+            self._start()
+        try:
+            played, meter = self._ask("play", scripts, seconds)
+        except Breakdown as breakdown:
+            passed, step = max(0, self._counts[RESETS] - 1), self._counts[STEPS] - 1
+            if step >= 0:
+                return Played(passed, step, breakdown.symptom)
+            if fresh and not passed:
+                raise self._refusal(breakdown.symptom) from None
+            self.meter.failed_resets += 1
+            return Played(passed)
+        if fresh:
+            meter.start_seconds = monotonic() - started - meter.step_seconds - meter.reset_seconds
+        self._live = True
+        self.meter.add(meter)
+        assert isinstance(played, Played)
+        return played
+
+    def _start(self) -> None:
+        self.close()
+        ours, theirs = socket.socketpair()
+        with ours, theirs, tempfile.TemporaryFile() as counters:
+            counters.truncate(COUNTER_BYTES)
+            self._counts = memoryview(mmap.mmap(counters.fileno(), COUNTER_BYTES)).cast("q")
+            shared = theirs.fileno(), counters.fileno()
+            self._child = Child(
+                [sys.executable, "-P", "-m", "statewalk.running.serve", *map(str, shared)],
+                self._worker,
+                show_output=self._system.show_output,
+                pass_fds=shared,
+            )
+            ours.settimeout(self._reset_limit)
+            self._pipe = ours.makefile("rwb")
+            self._readable = poller_for(ours.fileno())
+        self._greeting = pickle.dumps((sys.path, self._worker, self._setup))
+
+    def _reset(self) -> None:
+        self._ask("reset")
+
+    def close(self) -> None:
+        child, self._child, self._live = self._child, None, False
+        if child is not None:
+            with suppress(OSError):
+                self._pipe.close()
+            child.end(patience=0 if self._busy else self._reset_limit)
+
+    def _ask(self, *request: object) -> Any:
+        assert self._child is not None
+        if request[0] != "step":
+            self._child.forget_printed()
+        self._counts[RESETS] = self._counts[STEPS] = 0
+        self._busy = True
+        try:
+            answer = self._exchange(pickle.dumps(request))
+        except Breakdown as breakdown:
+            raise self._broken(breakdown) from None
+        self._busy = False
+        if isinstance(answer, Breakdown | StatewalkError):
+            raise answer
+        return answer
+
+    def _exchange(self, request: bytes) -> Any:
+        assert self._child is not None
+        try:
+            self._pipe.write(self._greeting + request)
+            self._pipe.flush()
+            self._greeting = b""
+            self._wait_while_counting()
+            return pickle.load(self._pipe)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            raise self._child.crash() from None
+
+    def _wait_while_counting(self) -> None:
+        seen, limit = [0, 0], self._reset_limit
+        deadline = monotonic() + limit
+        while not self._ready(self._readable, deadline):
+            if seen != (seen := self._counts.tolist()):
+                limit = self._step_limit if seen[STEPS] else self._reset_limit
+                deadline = monotonic() + limit
+            elif monotonic() >= deadline:
+                raise timed_out(limit)
+
+
+def _pickled(system: System) -> bytes:
+    hint = "Name it as 'file.py:Name', or pass a class from a module that can be imported."
+    if getattr(system.adapter, "__module__", None) == "__main__":
+        raise AdapterError(
+            "a worker process cannot load an adapter from the main script", hint=hint
+        )
+    try:
+        return pickle.dumps(system)
+    except (pickle.PicklingError, AttributeError, TypeError) as error:
+        raise AdapterError(f"cannot send the adapter to a worker: {error}", hint=hint) from None

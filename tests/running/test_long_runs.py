@@ -1,0 +1,135 @@
+"""Results files, resuming, shards, executors and clusters."""
+
+import json
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import ExitStack
+
+import pytest
+
+import statewalk
+from statewalk import AdapterError, FileError, OptionError
+from tests.running.support import DOOR_SPEC, STATEWALK, every_sequence, is_gone, logged, wait_until
+from tests.running.systems import Door
+
+
+def recorded_numbers(path):
+    entries = map(json.loads, path.read_text().splitlines())
+    return sorted(entry["test"] for entry in entries if "test" in entry)
+
+
+def test_a_killed_run_resumes_with_nothing_lost_or_counted_twice(cli_json, suite_file, tmp_path):
+    results = tmp_path / "results.jsonl"
+    call = ["run", suite_file, "--adapter", DOOR_SPEC, "--adapter-arg=trouble=wrong", "-o", results]
+    with subprocess.Popen([*STATEWALK, *call, "--adapter-arg=delay=0.03"]) as first:
+        wait_until(lambda: results.exists() and '"failed"' in results.read_text())
+        first.kill()
+    assert 10 <= len(recorded_numbers(results)) < 27
+    resumed = cli_json(*call, "--resume", "--jobs=2", status=1)
+    assert (resumed["passed"], resumed["failed"], resumed["failures"][0]["count"]) == (22, 5, 5)
+    assert recorded_numbers(results) == list(range(1, 28))
+
+
+def test_a_file_cut_anywhere_resumes_and_runs_only_the_rest(suite, tmp_path):
+    results = tmp_path / "results.jsonl"
+    statewalk.run(suite, Door, results=results)
+    whole = results.read_bytes()
+    for length in [0, *range(whole.index(b"\n"), len(whole), 211), len(whole)]:
+        results.write_bytes(whole[:length])
+        kept = min(27, max(0, whole[:length].count(b"\n") - 1))
+        (tmp_path / "reset").unlink(missing_ok=True)
+        assert statewalk.run(suite, Door(folder=tmp_path), results=results, resume=True).guaranteed
+        assert len(logged(tmp_path, "reset")) == 27 - kept
+        assert recorded_numbers(results) == list(range(1, 28))
+
+
+def test_results_and_other_files_are_not_overwritten_by_mistake(suite, suite_file, door, tmp_path):
+    results = tmp_path / "results.jsonl"
+    statewalk.run(suite, Door, results=results)
+    whole = results.read_text()
+    with pytest.raises(AdapterError):
+        statewalk.run(suite, object, results=results)
+    with pytest.raises(FileError, match="another suite"):
+        statewalk.run(every_sequence(door, 2), Door, results=results, resume=True)
+    with pytest.raises(OptionError, match="same --shard"):
+        statewalk.run(suite, Door, results=results, resume=True, shard="1/2")
+    assert results.read_text() == whole
+    results.write_text(whole[:-100])
+    with pytest.raises(FileError, match="--resume"):
+        statewalk.run(suite, Door, results=results)
+    with pytest.raises(FileError, match="not a results file"):
+        statewalk.run(suite, Door, results=suite_file)
+
+
+def test_shards_merge_into_the_result_of_one_run(cli_json, suite, suite_file, door_file, tmp_path):
+    parts = [tmp_path / f"{index}.jsonl" for index in (1, 2, 3)]
+    for index, source in enumerate([suite, suite_file, suite]):
+        shard = statewalk.run(source, Door("wrong"), shard=f"{index + 1}/3", results=parts[index])
+        assert shard.executed == 9
+    whole = statewalk.run(suite, Door("wrong"))
+    merged = statewalk.merge(*parts, parts[0], model=door_file, output=tmp_path / "all.jsonl")
+    assert (merged.verdicts, merged.failures) == (whole.verdicts, whole.failures)
+    assert cli_json("merge", tmp_path / "all.jsonl", status=1)["failed"] == 5
+
+
+def test_a_missing_shard_or_one_failure_fails_the_merge(suite, tmp_path):
+    first, second, bad = (tmp_path / f"{name}.jsonl" for name in "abc")
+    assert not statewalk.run(suite, Door, shard="1/2", results=first).guaranteed
+    statewalk.run(suite, Door, shard="2/2", results=second)
+    statewalk.run(suite, Door("wrong"), only=[10], results=bad)
+    assert statewalk.merge(first, second).guaranteed
+    assert not statewalk.merge(first)
+    assert statewalk.merge(first, second, bad).failed == 1
+
+
+@pytest.mark.parametrize("kind", ["threads", "processes"])
+def test_any_executor_gives_the_same_result(suite, tmp_path, kind):
+    spawn = multiprocessing.get_context("spawn")
+    args = {"trouble": "wrong", "folder": tmp_path}
+    with ThreadPoolExecutor(2) if kind == "threads" else ProcessPoolExecutor(1, spawn) as pool:
+        result = statewalk.run(suite, DOOR_SPEC, adapter_args=args, executor=pool, jobs=2)
+    assert result.failures == statewalk.run(suite, Door("wrong")).failures
+    assert (result.passed, result.failed) == (22, 5)
+    assert sorted(logged(tmp_path, "started")) == sorted(logged(tmp_path, "closed"))
+
+
+def test_a_dask_worker_may_die_mid_run(suite_file, tmp_path):
+    pytest.importorskip("distributed")
+    import psutil
+
+    dask, address_file = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json"
+    local = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
+    local.append(f"--scheduler-file={address_file}")
+    with ExitStack() as stack:
+
+        def start(*words, **pipes):
+            process = stack.enter_context(subprocess.Popen(words, cwd=tmp_path, **pipes))
+            stack.callback(process.kill)
+            return process
+
+        start(*dask, "scheduler", "--port=0", *local)
+        workers = [start(*dask, "worker", "--no-nanny", "--nthreads=1", *local) for _ in range(2)]
+        wait_until(lambda: address_file.exists() and address_file.read_text().endswith("}"))
+        run = start(
+            *(*STATEWALK, "run", suite_file, "--adapter", DOOR_SPEC, "--jobs=2", "--json"),
+            *("--scheduler", json.loads(address_file.read_text())["address"]),
+            *("--adapter-arg=delay=0.03", f"--adapter-arg=folder={tmp_path}", "-o", "r.jsonl"),
+            stdout=subprocess.PIPE,
+        )
+        wait_until(lambda: len(logged(tmp_path, "reset")) >= 5)
+        busy = []
+
+        def a_worker_is_busy():
+            busy[:] = [each for each in workers if psutil.Process(each.pid).children()]
+            return busy
+
+        wait_until(a_worker_is_busy)
+        os.kill(busy[0].pid, signal.SIGKILL)
+        result = json.loads(run.communicate(timeout=120)[0])
+    assert (result["ok"], result["passed"]) == (True, 27)
+    assert recorded_numbers(tmp_path / "r.jsonl") == list(range(1, 28))
+    assert all(is_gone(pid) for pid, _ in logged(tmp_path, "started"))

@@ -1,0 +1,118 @@
+"""Systems in other processes: workers and commands."""
+
+import shlex
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import statewalk
+from statewalk import Test
+from tests.running.support import (
+    DOOR_SPEC,
+    STATEWALK,
+    door_command,
+    is_gone,
+    logged,
+    suite_of,
+    wait_until,
+)
+
+
+@pytest.fixture(params=["worker", "command"])
+def run_door(request, suite, tmp_path):
+    def run(trouble, suite=suite, **options):
+        if request.param == "command":
+            return statewalk.run(suite, command=door_command(trouble, tmp_path), **options)
+        args = {"trouble": trouble, "folder": tmp_path}
+        return statewalk.run(suite, DOOR_SPEC, adapter_args=args, isolate=True, **options)
+
+    yield run
+    assert all(is_gone(pid) for pid, _ in logged(tmp_path, "started"))
+
+
+def test_noise_changes_nothing(run_door, capfd, tmp_path):
+    assert run_door("noise", jobs=2).passed == 27
+    assert capfd.readouterr() == ("", "")
+    assert sorted(worker for _, worker in logged(tmp_path, "closed")) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("trouble", "kind", "observed", "printed"),
+    [
+        ("crash", "crash", "exited with status 3", "latch is gone"),
+        ("kill", "crash", "signal 9", ""),
+        ("hang", "timeout", "no answer within 0.4 s", ""),
+    ],
+)
+def test_the_run_goes_on_after_a_breakdown(run_door, trouble, kind, observed, printed):
+    result = run_door(trouble, only=[7, 8, 9, 10, 13, 14], timeout=0.4 if kind == "timeout" else 30)
+    (fault,) = result.failures
+    assert (result.passed, result.errors, fault.test, fault.kind) == (5, 1, 10, kind)
+    assert (fault.inputs, fault.printed, fault.flaky) == (("lock", "open"), printed, False)
+    assert observed in fault.observed
+
+
+def test_a_system_that_dies_in_a_reset_is_started_anew(run_door):
+    result = run_door("doom", only=[9, 10, 13])
+    assert result.passed == 3
+    assert "A reset failed 1 time" in result.notes[0]
+
+
+def test_the_model_judges_step_by_step_too(run_door, suite, door):
+    inputs_only = suite_of([Test(test.inputs) for test in suite], door)
+    result = run_door("crash", inputs_only, only=[9, 10, 13])
+    assert (result.passed, result.errors) == (2, 1)
+    assert result.failures[0].states == ("closed", "locked")
+
+
+def test_a_hung_adapter_is_still_closed(suite, tmp_path):
+    args = {"trouble": "hang", "folder": tmp_path}
+    statewalk.run(suite, DOOR_SPEC, adapter_args=args, isolate=True, timeout=0.2, only=[10])
+    assert logged(tmp_path, "closed") == logged(tmp_path, "started") != []
+
+
+def test_a_command_gets_arguments_and_gives_values():
+    program = (
+        "import json, sys\n"
+        "for request in map(json.loads, sys.stdin):\n"
+        "    print(json.dumps({'output': 'cash', 'values': [*request.get('args', {}).values()]}))"
+    )
+    large = "x" * 200_000  # more than a pipe holds
+    test = Test(("take", "take"), ("cash(40)", f"cash({large})"), ({"n": 40}, {"n": large}))
+    assert statewalk.run(suite_of([test]), command=[sys.executable, "-Sc", program])
+
+
+def test_endless_noise_does_not_put_off_the_time_out():
+    command = ["sh", "-c", "read line; echo {}; exec yes noise"]
+    result = statewalk.run(suite_of([Test(("a",), ("b",))]), command=command, timeout=0.1)
+    assert result.failures[0].kind == "timeout"
+
+
+@pytest.mark.parametrize(
+    ("ending", "flags"),
+    [
+        (signal.SIGINT, ["--jobs", "2", "--adapter", DOOR_SPEC]),
+        (signal.SIGKILL, ["--adapter", DOOR_SPEC]),
+        (signal.SIGTERM, ["--command"]),
+    ],
+)
+def test_no_child_outlives_the_run(suite_file, tmp_path, ending, flags):
+    if flags == ["--command"]:
+        system = [shlex.join(map(str, door_command("hang_with_a_child", tmp_path)))]
+    else:
+        system = ["--adapter-arg=trouble=hang_with_a_child", f"--adapter-arg=folder={tmp_path}"]
+    with subprocess.Popen(
+        [*STATEWALK, "run", suite_file, "--only=1", "--only=10", "--timeout=99", *flags, *system],
+        stdout=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as run:
+        wait_until((tmp_path / "hanging").exists)
+        run.send_signal(ending)
+        printed = run.communicate(timeout=60)[0]
+    pids = [*logged(tmp_path, "hanging")[0], *(pid for pid, _ in logged(tmp_path, "started"))]
+    wait_until(lambda: all(map(is_gone, pids)), 10)
+    if ending == signal.SIGINT:
+        assert run.returncode == 130 and "interrupted" in printed
