@@ -8,10 +8,13 @@ from .api.load import load as load
 from .api.masking import masking as masking
 from .api.merge import merge as merge
 from .api.mutants import mutants as mutants
-from .api.products import cheapest_product as cheapest_product
-from .api.products import check_products as check_products
-from .api.products import likeliest_products as likeliest_products
-from .api.products import sample_products as sample_products
+from .api.product_behaviour import for_product as for_product
+from .api.products.cheapest import cheapest_product as cheapest_product
+from .api.products.check import check_products as check_products
+from .api.products.inputs import load_features as load_features
+from .api.products.likeliest import likeliest_products as likeliest_products
+from .api.products.sample import measure_sample as measure_sample
+from .api.products.sample import sample_products as sample_products
 from .api.run import run as run
 from .api.score import score as score
 from .api.select import select as select
@@ -30,3 +33,5 @@ from .model.kinds import Model as Model
 from .model.machine import Machine as Machine
 from .model.suite import Suite as Suite
 from .model.suite import Test as Test
+from .products.feature_model import FeatureModel as FeatureModel
+from .products.feature_model import Product as Product

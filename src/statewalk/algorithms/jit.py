@@ -16,6 +16,8 @@ from functools import cache, partial
 from types import CodeType, FunctionType
 from typing import Any, TypeVar, cast
 
+import numpy as np
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 COMPILE_ABOVE = 400_000
@@ -35,7 +37,10 @@ def kernel(function: _Function) -> _Function:
 
 
 def lean_kernel(function: _Function) -> _Function:
-    """A kernel that creates no arrays, so it is compiled without counting references to them."""
+    """A kernel that only reads and writes single items of its arrays, and creates none.
+
+    It is compiled without counting references to them, and is interpreted faster too.
+    """
     _lean.add(function)
     return kernel(function)
 
@@ -49,7 +54,18 @@ def sized(function: _Function, work: float) -> _Function:
     worthwhile = work > COMPILE_ABOVE or function in _running_compiled
     if policy == "always" or (worthwhile and policy != "never"):
         return compiled(function)
+    if function in _lean:
+        return cast(_Function, lambda *arguments: function(*map(_viewed, arguments)))
     return function
+
+
+def _viewed(value: Any) -> Any:
+    """Arrays as memory views, whose items the interpreter handles about three times faster."""
+    if isinstance(value, np.ndarray):
+        return value.data
+    if isinstance(value, tuple) and hasattr(value, "_make"):
+        return value._make(map(_viewed, value))
+    return value
 
 
 def compiled(function: _Function) -> _Function:
@@ -64,9 +80,9 @@ def compiled(function: _Function) -> _Function:
 def _dispatcher(function: FunctionType, *, entry: bool) -> Any:
     numba = _numba()
     callees = {name: _dispatcher(callee, entry=False) for name, callee in _callees(function)}
-    twin = FunctionType(
-        function.__code__, function.__globals__ | callees, argdefs=function.__defaults__
-    )
+    # numba's own int() keeps an int32 narrow, where Python's widens it.
+    names = function.__globals__ | callees | {"int": numba.int64}
+    twin = FunctionType(function.__code__, names, argdefs=function.__defaults__)
     njit = partial(numba.njit, twin, no_cfunc_wrapper=True, _nrt=function not in _lean)
     if not entry:
         # Only machine code calls it, and skipping the Python wrapper saves compile time.

@@ -41,3 +41,20 @@ product = click.option(
     metavar="FEATURES",
     help="For a model that reads features: those that are on, as A,B or as SAMPLE.csv:ROW.",
 )
+
+
+def _pairs(ctx: click.Context, flag: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    for text in texts:
+        if "=" not in text:
+            raise click.BadParameter(f"{text!r} is not of the form {flag.metavar}.", ctx, flag)
+    return dict(text.split("=", 1) for text in texts)
+
+
+wire = click.option(
+    "--wire",
+    "wiring",
+    multiple=True,
+    metavar="CONTEXT_NAME=COMPONENT_NAME",
+    callback=_pairs,
+    help="Two names for one message between context and component. Repeat it for each.",
+)

@@ -3,13 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, pairwise
+from itertools import chain, pairwise, repeat
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from statewalk.model.arrays import Ints, Longs, offsets_of
 from statewalk.model.machine import Machine
+from statewalk.model.outputs import with_values
 
 if TYPE_CHECKING:
     from statewalk.model.kinds import Model
@@ -27,6 +28,15 @@ class Test:
     args: tuple[Mapping[str, Any], ...] | None = None
     line: int | None = field(default=None, compare=False)
     """Where the test stands in the file it was read from."""
+
+    def calls(self) -> list[str]:
+        """Each input with its arguments, for people to read."""
+        return list(map(call_text, self.inputs, self.args or repeat({})))
+
+
+def call_text(symbol: str, args: Mapping[str, Any] | None) -> str:
+    """`pin(code=4711)`, or the bare input when it has no arguments."""
+    return with_values(symbol, [f"{name}={value!r}" for name, value in (args or {}).items()])
 
 
 class Tests(ABC):
@@ -135,3 +145,8 @@ class Suite:
     @property
     def steps(self) -> int:
         return self.tests.steps
+
+    def as_json(self) -> dict[str, Any]:
+        """What the suite is, without its tests."""
+        summary = {"tests": len(self), "steps": self.steps, "method": self.method}
+        return {**summary, "guarantee": self.guarantee, **self.details, "notes": list(self.notes)}

@@ -1,0 +1,77 @@
+"""`generate` for plain machines: complete suites, tours and visits to every state."""
+
+from statewalk.api.generators.request import Request
+from statewalk.api.machines import as_machine, folded
+from statewalk.model.errors import ModelError, OptionError
+from statewalk.model.kinds import Model
+from statewalk.model.machine import Machine
+from statewalk.model.suite import Suite
+
+
+def generate(model: Model, request: Request) -> Suite:
+    machine = as_machine(model, needed_for="a complete suite")
+    if request.method in ("tour", "states"):
+        return folded(_visiting(machine, request))
+    return folded(_complete(machine, request) if request.reset else _one_sequence(machine, request))
+
+
+def _complete(machine: Machine, request: Request) -> Suite:
+    from statewalk.conformance.complete import InseparableStatesError, complete_suite
+
+    named = request.method not in (None, "complete")
+    if named or machine.deterministic:
+        try:
+            return complete_suite(
+                machine,
+                method=request.method,
+                extra_states=request.extra_states,
+                effort=request.effort,
+                reset_cost=request.reset_cost,
+                seed=request.seed,
+            )
+        except InseparableStatesError:
+            if named:
+                raise
+    from statewalk.conformance.state_counting import reduction_suite
+
+    return reduction_suite(
+        machine,
+        extra_states=request.extra_states,
+        effort=request.effort,
+        reset_cost=request.reset_cost,
+        seed=request.seed,
+    )
+
+
+def _one_sequence(machine: Machine, request: Request) -> Suite:
+    from statewalk.conformance.checking_sequence import checking_sequence
+
+    if request.method not in (None, "complete"):
+        raise OptionError(
+            f"the {request.method} method needs a reset",
+            hint="With --no-reset, leave out --method for a checking sequence, or use the weaker "
+            "--method tour.",
+        )
+    return checking_sequence(
+        machine, extra_states=request.extra_states, effort=request.effort, seed=request.seed
+    )
+
+
+def _visiting(machine: Machine, request: Request) -> Suite:
+    from statewalk.algorithms.postman import NO_RESET
+    from statewalk.conformance.tour import states_suite, tour_suite
+
+    if request.extra_states:
+        raise OptionError(
+            f"the {request.method} method makes no promise about extra states",
+            hint="Leave out --method for a complete suite, or leave out --extra-states.",
+        )
+    method = tour_suite if request.method == "tour" else states_suite
+    suite = method(machine, reset_cost=request.reset_cost if request.reset else NO_RESET)
+    if not request.reset and len(suite) > 1:
+        raise ModelError(
+            f"no single walk covers this model: it takes {len(suite):,}, because some states "
+            "have no way back",
+            hint="Add the transitions that lead back, or leave out --no-reset.",
+        )
+    return suite

@@ -1,0 +1,79 @@
+"""Complete suites for deterministic machines."""
+
+import numpy as np
+
+from statewalk.algorithms.graphs import shortest_paths
+from statewalk.conformance.methods import METHODS, Job
+from statewalk.conformance.specification import Specification
+from statewalk.conformance.spelling import walked_tests
+from statewalk.model.effort import Effort
+from statewalk.model.errors import ModelError
+from statewalk.model.machine import Machine
+from statewalk.model.suite import Suite
+from statewalk.model.words import counted
+
+
+class InseparableStatesError(ModelError):
+    """Two states differ only in what they leave unspecified, so neither can be identified."""
+
+
+def complete_suite(
+    machine: Machine,
+    *,
+    method: str | None = None,
+    extra_states: int = 0,
+    effort: Effort = "normal",
+    reset_cost: int = 0,
+    seed: int = 0,
+) -> Suite:
+    """Tests that every deterministic implementation fails if it differs from the machine and has
+    at most `extra_states` more states than the machine's minimal form. Needs a reliable reset.
+    """
+    method = method or "complete"
+    spec = Specification.of(machine)
+    if pair := spec.inseparable_pair:
+        raise InseparableStatesError(
+            f"the {method} method must tell every two states apart, and no specified input "
+            f"sequence tells {pair[0]!r} from {pair[1]!r}",
+            where=machine.origin.of_state(machine.state_index[pair[1]]),
+            hint="Leave out --method to count states instead, or give the two a transition "
+            "on which they answer differently.",
+        )
+    job = Job(spec, extra_states, reset_cost + _typical_way_out(machine), effort, seed)
+    state_bound = spec.state_count + extra_states
+    return Suite(
+        walked_tests(machine, spec, METHODS[method](job).parts),
+        method=method,
+        guarantee=complete_guarantee(state_bound, partial=not spec.fully_specified),
+        model=machine,
+        seed=seed,
+        details={"extra_states": extra_states, "state_bound": state_bound},
+        notes=_notes(machine, spec, state_bound),
+    )
+
+
+def complete_guarantee(state_bound: int, *, partial: bool) -> str:
+    behaviour = "does all that the model specifies" if partial else "behaves exactly as the model"
+    return (
+        f"A system that passes {behaviour}, provided that it is deterministic, has at most "
+        f"{counted(state_bound, 'state')}, and resets reliably."
+    )
+
+
+def _typical_way_out(machine: Machine) -> int:
+    """Steps from a state to a final one: each test pays them, as it pays for a reset."""
+    distance, _ = shortest_paths(
+        len(machine.states), machine.target, machine.source, list(machine.final)
+    )
+    return round(float(np.maximum(distance, 0).mean()))
+
+
+def _notes(machine: Machine, spec: Specification, state_bound: int) -> tuple[str, ...]:
+    written = len(machine.states)
+    if written <= state_bound:
+        return ()
+    return (
+        f"Without unreachable and equivalent states the model has {spec.state_count:,} states, "
+        f"not {written:,}, and the guarantee counts from that. If the system has all of them, add "
+        f"--extra-states {written - spec.state_count}.",
+    )

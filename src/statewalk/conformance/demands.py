@@ -1,0 +1,208 @@
+"""Demands: the input words that a completeness proof needs to see applied in given states.
+
+The proof verifies transitions one after another, and `verified_at[state, input]` says when.
+A demand may be served by any test that reaches its state through transitions verified before
+its deadline. That is convergence: the later the deadline, the more ways there are.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from statewalk.algorithms.graphs import grouped_by
+from statewalk.algorithms.jit import lean_kernel, sized
+from statewalk.algorithms.refinement import NEVER
+from statewalk.model.arrays import Flags, Ints, Longs, offsets_of
+
+TREE = 0
+"""When the state cover's transitions are verified: they define the states."""
+
+FIRST = 1
+"""The earliest deadline. It allows only the state cover, so its tests start with a reset."""
+
+
+class Demands(NamedTuple):
+    """Word i is `symbols[begin[i]:end[i]]`, and is applied in `state[i]`."""
+
+    symbols: Ints
+    begin: Longs
+    end: Longs
+    state: Ints
+    deadline: Ints
+
+    @classmethod
+    def packed(cls, symbols: Ints, offsets: Longs, state: Ints) -> "Demands":
+        """Words laid end to end, with the first deadline."""
+        deadline = np.full(len(state), FIRST, dtype=np.int32)
+        return cls(symbols, offsets[:-1], offsets[1:], state.astype(np.int32), deadline)
+
+    @classmethod
+    def joined(cls, *parts: "Demands") -> "Demands":
+        shifts = offsets_of(np.array([len(part.symbols) for part in parts]))
+        moved = [
+            part._replace(begin=part.begin + shift, end=part.end + shift)
+            for part, shift in zip(parts, shifts[:-1], strict=True)
+        ]
+        return cls(*map(np.concatenate, zip(*moved, strict=True)))
+
+    @property
+    def lengths(self) -> Longs:
+        return self.end - self.begin
+
+    def only(self, rows: Ints | Longs | Flags) -> "Demands":
+        return Demands(self.symbols, *(column[rows] for column in self[1:]))
+
+    def by_state(self, state_count: int) -> "Grouped":
+        order, starts = grouped_by(self.state, state_count)
+        return Grouped(self.only(order), starts)
+
+
+class Grouped(NamedTuple):
+    """Demands in order of their state, and where each state's begin."""
+
+    demands: Demands
+    starts: Longs
+
+
+def folded(demands: Demands, target: Ints, verified_at: Ints) -> Demands:
+    """The same demands, each moved past the leading transitions that are verified in time."""
+    moved = demands._replace(begin=demands.begin.copy(), state=demands.state.copy())
+    sized(_fold, 3 * len(moved.state))(moved, target, verified_at)
+    return moved.only(moved.begin < moved.end)
+
+
+@lean_kernel
+def _fold(demands: Demands, target: Ints, verified_at: Ints) -> None:
+    symbols, begin, end, state, deadline = demands
+    for row in range(len(state)):
+        while begin[row] < end[row]:
+            symbol = symbols[begin[row]]
+            if verified_at[state[row], symbol] >= deadline[row]:
+                break
+            state[row] = target[state[row], symbol]
+            begin[row] += 1
+
+
+class Extension:
+    """For each state: its own demands, and each followed input with its target's words after it.
+
+    Words that are prefixes of others are dropped, and hand on their deadline. A followed
+    input's words are due at its entry in `due`; `NEVER` there means it is not followed.
+    """
+
+    def __init__(self, own: Demands, after: Demands, target: Ints, due: Ints) -> None:
+        state_count = len(target)
+        self._own, self._after = own.by_state(state_count), after.by_state(state_count)
+        self._target, self._due = target, due
+
+        def through_inputs(per_state: Longs) -> Longs:
+            total: Longs = np.where(due != NEVER, per_state[target], 0).sum(axis=1)
+            return total
+
+        def symbols_by_state(demands: Demands) -> Longs:
+            return np.bincount(demands.state, demands.lengths, state_count).astype(np.int64)
+
+        words_after = np.maximum(np.diff(self._after.starts), 1)
+        self.most_words = through_inputs(words_after) + np.diff(self._own.starts)
+        self.most_symbols = through_inputs(symbols_by_state(after) + words_after)
+        self.most_symbols += symbols_by_state(own)
+
+    def of_states(self, first: int = 0, stop: int | None = None) -> Demands:
+        most_words, most_symbols = self.most_words[first:stop], self.most_symbols[first:stop]
+        words, symbols = int(most_words.sum()), int(most_symbols.sum())
+        offsets = np.zeros(words + 1, dtype=np.int64)
+        state, deadline = np.empty((2, words), dtype=np.int32)
+        out = Demands(np.empty(symbols, dtype=np.int32), offsets[:-1], offsets[1:], state, deadline)
+        trie = _Trie(*np.empty((6, int(most_symbols.max()) + 1), dtype=np.int32))
+        count = sized(_extend, 5 * symbols)(
+            first,
+            first + len(most_words),
+            self._own,
+            self._after,
+            self._target,
+            self._due,
+            trie,
+            out,
+        )
+        return Demands(out.symbols[: offsets[count]], *(column[:count] for column in out[1:]))
+
+
+class _Trie(NamedTuple):
+    """Node 0 is the root, so 0 also means 'no child' and 'no sibling'."""
+
+    symbol: Ints
+    parent: Ints
+    child: Ints
+    sibling: Ints
+    depth: Ints
+    deadline: Ints
+
+
+@lean_kernel
+def _extend(
+    first: int,
+    stop: int,
+    own: Grouped,
+    after: Grouped,
+    target: Ints,
+    due: Ints,
+    trie: _Trie,
+    out: Demands,
+) -> int:
+    count = 0
+    for state in range(first, stop):
+        trie.child[0] = trie.depth[0] = 0
+        size = 1
+        for symbol in range(target.shape[1]):
+            deadline = due[state, symbol]
+            if deadline != NEVER:
+                node, size = _descend(trie, size, 0, symbol, deadline)
+                reached = target[state, symbol]
+                for row in range(after.starts[reached], after.starts[reached + 1]):
+                    size = _insert(trie, size, node, after.demands, row, deadline)
+        for row in range(own.starts[state], own.starts[state + 1]):
+            size = _insert(trie, size, 0, own.demands, row, own.demands.deadline[row])
+        count = _write_leaves(trie, size, state, out, count)
+    return count
+
+
+@lean_kernel
+def _insert(trie: _Trie, size: int, node: int, words: Demands, row: int, deadline: int) -> int:
+    for index in range(words.begin[row], words.end[row]):
+        node, size = _descend(trie, size, node, words.symbols[index], deadline)
+    return size
+
+
+@lean_kernel
+def _descend(trie: _Trie, size: int, node: int, symbol: int, deadline: int) -> tuple[int, int]:
+    child = trie.child[node]
+    while child and trie.symbol[child] != symbol:
+        child = trie.sibling[child]
+    if child:
+        trie.deadline[child] = min(trie.deadline[child], deadline)
+        return child, size
+    trie.symbol[size], trie.parent[size], trie.child[size] = symbol, node, 0
+    trie.sibling[size], trie.child[node] = trie.child[node], size
+    trie.depth[size], trie.deadline[size] = trie.depth[node] + 1, deadline
+    return size, size + 1
+
+
+@lean_kernel
+def _write_leaves(trie: _Trie, size: int, state: int, out: Demands, count: int) -> int:
+    for node in range(1, size):  # parents come before their children
+        child = heir = trie.child[node]
+        if child:
+            while child:
+                if trie.deadline[child] < trie.deadline[heir]:
+                    heir = child
+                child = trie.sibling[child]
+            trie.deadline[heir] = trie.deadline[node]
+            continue
+        out.state[count], out.deadline[count] = state, trie.deadline[node]
+        out.end[count] = out.begin[count] + trie.depth[node]
+        above = node
+        for index in range(out.end[count] - 1, out.begin[count] - 1, -1):
+            out.symbols[index] = trie.symbol[above]
+            above = trie.parent[above]
+        count += 1
+    return count

@@ -1,0 +1,265 @@
+"""Harmonised identifiers: any two states' sets hold a common word that separates them."""
+
+from math import sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from statewalk.algorithms.jit import kernel, lean_kernel, sized
+from statewalk.algorithms.refinement import NEVER, Refinement
+from statewalk.algorithms.separation import differ
+from statewalk.conformance.demands import Demands, Extension
+from statewalk.conformance.specification import Specification
+from statewalk.model.arrays import Floats, Ints, Longs, offsets_of
+from statewalk.model.machine import UNSPECIFIED
+
+_RESTART = -1
+
+
+class Taste(NamedTuple):
+    """What a splitting tree's next input is chosen for. Each term is a guess in steps."""
+
+    crowd: float
+    """Per square root of the states left together."""
+    merge: float
+    """Per state that the input makes indistinguishable from another."""
+    restart: float
+    """Per new word."""
+
+
+SHORTEST_WORDS = Taste(crowd=1.0, merge=0.0, restart=-np.inf)
+"""The textbook construction: each split takes a new, shortest word."""
+
+
+def harmonised_identifiers(
+    spec: Specification, taste: Taste = SHORTEST_WORDS, bias: Floats | None = None
+) -> Demands:
+    """Identifiers from a splitting tree that may merge states (Soucha and Bogdanov, 2020).
+
+    Such a tree needs every input everywhere; other machines get a shortest word for each pair.
+    `bias` is a cost for each input.
+    """
+    if not spec.fully_specified:
+        return _pairwise(spec)
+    state_count = spec.state_count
+    work = _Blocks(
+        *np.tile(np.arange(state_count, dtype=np.int32), (2, 1)),
+        weight=spec.arrivals + 1.0,
+        seen=np.zeros((2, state_count), dtype=np.int64),
+        classes=np.zeros((4, len(spec.machine.outputs)), dtype=np.int64),
+        class_weight=np.zeros(len(spec.machine.outputs)),
+        ticks=np.zeros(1, dtype=np.int64),
+    )
+    bias = np.zeros(spec.input_count) if bias is None else bias
+    lengths, parents, symbols, leaves = sized(_grow_tree, 30 * spec.target.size)(
+        spec.target, spec.output, _Gaps.of(spec.refinement), work, taste, bias
+    )
+    offsets = offsets_of(lengths[leaves])
+    spelled = np.empty(offsets[-1], dtype=np.int32)
+    sized(_spell, len(spelled))(parents, symbols, leaves, offsets, spelled)
+    restarts = np.flatnonzero(spelled == _RESTART)
+    state = np.searchsorted(offsets, restarts, side="right") - 1
+    words = Demands.packed(spelled, np.append(restarts, len(spelled)), state)
+    return words._replace(begin=words.begin + 1)
+
+
+class _Gaps(NamedTuple):
+    """Row j of `least` holds the least gap in each run of 2**j places."""
+
+    place: Ints
+    least: Ints
+    row_for_span: Ints
+
+    @classmethod
+    def of(cls, refinement: Refinement) -> "_Gaps":
+        rows = [refinement.gap]
+        while (half := 2 ** (len(rows) - 1)) * 2 < len(refinement.gap):
+            rows.append(np.minimum(rows[-1], np.roll(rows[-1], -half)))
+        exponents = np.frexp(np.arange(len(refinement.gap)))[1] - 1
+        place = np.argsort(refinement.order).astype(np.int32)
+        return cls(place, np.array(rows), exponents.astype(np.int32))
+
+
+@lean_kernel
+def _least_gap(gaps: _Gaps, low: int, high: int) -> int:
+    """How long a word it takes to split the states that stand from place `low` to `high`."""
+    if low == high:
+        return NEVER
+    row = gaps.row_for_span[high - low]
+    return int(min(gaps.least[row, low + 1], gaps.least[row, high + 1 - (1 << row)]))
+
+
+class _Blocks(NamedTuple):
+    """A block is a range of `origin`: states that have answered alike, and are now in `current`."""
+
+    origin: Ints
+    current: Ints
+    weight: Floats
+    seen: Longs
+    """By state: the tick at which it was last entered, and with which output."""
+    classes: Longs
+    """By output: when it was last given, how often, and the range of places entered."""
+    class_weight: Floats
+    ticks: Longs
+
+
+@kernel
+def _grow_tree(
+    target: Ints, output: Ints, gaps: _Gaps, blocks: _Blocks, taste: Taste, bias: Floats
+) -> tuple[Longs, Longs, Longs, Longs]:
+    """The tree's nodes as length, parent and symbol, and each state's leaf."""
+    origin, current = blocks.origin, blocks.current
+    lengths, parents, symbols = [0], [0], [_RESTART]
+    leaves = np.zeros(len(origin), dtype=np.int64)
+    answers = np.empty(len(origin), dtype=np.int32)
+    pending = [(0, len(origin), 0)]
+    while pending:
+        begin, end, node = pending.pop()
+        if end - begin == 1:
+            leaves[origin[begin]] = node
+            continue
+        going_on, afresh = _span(gaps, current, begin, end), _span(gaps, origin, begin, end)
+        split = node == 0 or symbols[node] != _RESTART
+        if split and (node == 0 or going_on == NEVER or going_on > afresh + taste.restart):
+            for index in range(begin, end):
+                current[index] = origin[index]
+            lengths.append(lengths[node] + 1)
+            parents.append(node)
+            symbols.append(_RESTART)
+            node, going_on = len(parents) - 1, afresh
+        for within in range(going_on, 0, -1):
+            symbol = _best_input(target, output, gaps, blocks, begin, end, within, taste, bias)
+            alike = True
+            for index in range(begin, end):
+                answers[index] = output[current[index], symbol]
+                current[index] = target[current[index], symbol]
+                alike = alike and answers[index] == answers[begin]
+            lengths.append(lengths[node] + 1)
+            parents.append(node)
+            symbols.append(symbol)
+            node = len(parents) - 1
+            if not alike:
+                break
+        while begin < end:
+            stop = _gather(blocks, answers, begin, end)
+            pending.append((begin, stop, node))
+            begin = stop
+    return np.array(lengths), np.array(parents), np.array(symbols), leaves
+
+
+@lean_kernel
+def _span(gaps: _Gaps, states: Ints, begin: int, end: int) -> int:
+    low = high = gaps.place[states[begin]]
+    for index in range(begin + 1, end):
+        low, high = min(low, gaps.place[states[index]]), max(high, gaps.place[states[index]])
+    return _least_gap(gaps, low, high)
+
+
+@lean_kernel
+def _gather(blocks: _Blocks, answers: Ints, begin: int, end: int) -> int:
+    """Move the states that answered like the first to the front, and return where they stop."""
+    origin, current = blocks.origin, blocks.current
+    stop = begin + 1
+    for index in range(begin + 1, end):
+        if answers[index] == answers[begin]:
+            answers[index], answers[stop] = answers[stop], answers[index]
+            origin[index], origin[stop] = origin[stop], origin[index]
+            current[index], current[stop] = current[stop], current[index]
+            stop += 1
+    return stop
+
+
+@lean_kernel
+def _best_input(
+    target: Ints,
+    output: Ints,
+    gaps: _Gaps,
+    blocks: _Blocks,
+    begin: int,
+    end: int,
+    within: int,
+    taste: Taste,
+    bias: Floats,
+) -> int:
+    """The cheapest-looking input among those that start a split of at most `within` steps."""
+    origin, current, weight, seen, classes, class_weight, ticks = blocks
+    best, best_cost = -1, np.inf
+    for symbol in range(target.shape[1]):
+        ticks[0] += 1
+        tick, cost, class_count = ticks[0], 0.0, 0
+        for index in range(begin, end):
+            answer, reached = output[current[index], symbol], target[current[index], symbol]
+            place = gaps.place[reached]
+            if classes[0, answer] != tick:
+                classes[0, answer], classes[1, answer], class_weight[answer] = tick, 0, 0.0
+                classes[2, answer] = classes[3, answer] = place
+                class_count += 1
+            classes[1, answer] += 1
+            classes[2, answer] = min(classes[2, answer], place)
+            classes[3, answer] = max(classes[3, answer], place)
+            class_weight[answer] += weight[origin[index]]
+            cost += bias[symbol] * weight[origin[index]]
+            if seen[0, reached] == tick and seen[1, reached] == answer:
+                cost += taste.merge * weight[origin[index]]
+            seen[0, reached], seen[1, reached] = tick, answer
+        for index in range(begin, end):
+            answer = output[current[index], symbol]
+            if classes[1, answer] > 1:
+                further = _least_gap(gaps, classes[2, answer], classes[3, answer])
+                if class_count == 1 and further >= within:
+                    cost = np.inf
+                crowding = taste.crowd * sqrt(sqrt(classes[1, answer]))
+                cost += class_weight[answer] * (
+                    crowding + (further if further != NEVER else within + 1)
+                )
+                classes[1, answer] = 0
+        if cost < best_cost:
+            best, best_cost = symbol, cost
+    return best
+
+
+@lean_kernel
+def _spell(parents: Longs, symbols: Longs, leaves: Longs, offsets: Longs, spelled: Ints) -> None:
+    for state in range(len(leaves)):
+        node = leaves[state]
+        for index in range(offsets[state + 1] - 1, offsets[state] - 1, -1):
+            spelled[index] = symbols[node]
+            node = parents[node]
+
+
+def _pairwise(spec: Specification) -> Demands:
+    """For each pair, the first of its shortest separators in alphabetical order."""
+    state_count, distances = spec.state_count, spec.distances
+    unfollowed = np.full_like(spec.target, NEVER)
+    states_at_once = max(1, 2**20 // state_count)
+    parts = []
+    for first in range(0, state_count, states_at_once):
+        state, rival = np.nonzero(distances[first : first + states_at_once] != NEVER)
+        state += first
+        offsets = offsets_of(distances[state, rival])
+        words = Demands.packed(np.empty(offsets[-1], dtype=np.int32), offsets, state)
+        sized(_separate_pairs, len(words.symbols) * spec.input_count)(
+            spec.target, spec.output, distances, words, rival.astype(np.int32)
+        )
+        parts.append(Extension(words, words, spec.target, unfollowed).of_states())
+    return Demands.joined(*parts)
+
+
+@lean_kernel
+def _separate_pairs(
+    target: Ints, output: Ints, distances: Ints, words: Demands, rivals: Ints
+) -> None:
+    for row in range(len(rivals)):
+        left, right = words.state[row], rivals[row]
+        for index in range(words.begin[row], words.end[row]):
+            for symbol in range(target.shape[1]):
+                left_next, right_next = target[left, symbol], target[right, symbol]
+                if left_next == UNSPECIFIED or right_next == UNSPECIFIED:
+                    continue
+                if (
+                    differ(output[left, symbol], output[right, symbol])
+                    or distances[left_next, right_next] < distances[left, right]
+                ):
+                    words.symbols[index] = symbol
+                    left, right = left_next, right_next
+                    break

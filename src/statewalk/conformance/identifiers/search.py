@@ -1,0 +1,246 @@
+"""Taking one group's words out of the suite, and putting the cheapest ones found back in.
+
+Whatever the prices say, a draft is kept only if it separates every rival, and it is cut down
+to the symbols that some rival needs.
+"""
+
+import numpy as np
+
+from statewalk.algorithms.jit import lean_kernel
+from statewalk.algorithms.rng import below, uniform
+from statewalk.algorithms.separation import differ
+from statewalk.conformance.demands import FIRST
+from statewalk.conformance.identifiers.groups import COVER, Groups
+from statewalk.conformance.identifiers.growing import Bench, grow_word
+from statewalk.conformance.identifiers.pricing import ON_VERIFIED, Book, advance, record
+from statewalk.model.arrays import Ints
+from statewalk.model.machine import UNSPECIFIED
+
+
+@lean_kernel
+def improve(
+    groups: Groups, book: Book, bench: Bench, visits: Ints, tries: Ints, budget: int, heat: float
+) -> None:
+    """Fill the empty book, then visit groups in turn until the work is spent.
+
+    `heat` is how many steps worse a draft may be, at first, and still be kept.
+    """
+    draft = len(groups.state)
+    for group in range(draft):
+        _enter(groups, book, bench, group, 1)
+    visit = 0
+    while visit < len(visits) or bench.work[0] < budget:
+        group = int(visits[visit % len(visits)])
+        visit += 1
+        _enter(groups, book, bench, group, -1)
+        cost = np.inf
+        for attempt in range(1 + (tries[group] if bench.work[0] < budget else 0)):
+            _copy(groups, group, draft)
+            regrown = _damage(groups, bench, group) if attempt else 0
+            if _repair(groups, book, bench, group, regrown):
+                slack = heat * max(0.0, 1.0 - 1.25 * bench.work[0] / budget) * uniform(bench.rng)
+                new_cost = _price(groups, book, bench, group, cost + slack + 1e-9)
+                if new_cost < np.inf:
+                    _copy(groups, draft, group)
+                    cost = new_cost
+        _enter(groups, book, bench, group, 1)
+
+
+@lean_kernel
+def _copy(groups: Groups, source: int, copy: int) -> None:
+    for word in range(groups.lengths.shape[1]):
+        groups.lengths[copy, word] = groups.lengths[source, word]
+        for index in range(groups.lengths[source, word]):
+            groups.words[copy, word, index] = groups.words[source, word, index]
+    if source == len(groups.state):
+        for rival in range(groups.reference_word.shape[1]):
+            groups.reference_word[copy, rival] = groups.reference_word[source, rival]
+            groups.reference_length[copy, rival] = groups.reference_length[source, rival]
+
+
+@lean_kernel
+def _damage(groups: Groups, bench: Bench, group: int) -> int:
+    """Borrow the words of another group of the state, or cut some short. Returns one to regrow."""
+    draft, slots, rng = len(groups.state), groups.lengths.shape[1], bench.rng
+    other = min(draft - 1, max(0, group + below(rng, 9) - 4))
+    if uniform(rng) < 0.25 and other != group and groups.state[other] == groups.state[group]:
+        _copy(groups, other, draft)
+        return 0
+    used = 0
+    for word in range(slots):
+        used += groups.lengths[draft, word] > 0
+    share = 1.0 if uniform(rng) < 0.1 else 1.5 * uniform(rng) / max(used, 1)
+    regrown, chosen = 0, below(rng, used)
+    for word in range(slots):
+        length = groups.lengths[draft, word]
+        if length and chosen == 0:
+            regrown = word
+            groups.lengths[draft, word] = below(rng, length) if uniform(rng) < 0.6 else 0
+        elif length and uniform(rng) < share:
+            groups.lengths[draft, word] = 0
+        chosen -= length > 0
+    return regrown
+
+
+@lean_kernel
+def _repair(groups: Groups, book: Book, bench: Bench, group: int, regrown: int) -> bool:
+    """Grow words until the draft separates every rival, then trim it. False if that fails."""
+    draft, slots, rivals = len(groups.state), groups.lengths.shape[1], groups.rivals[group]
+    missing = rivals - (groups.state[group] < rivals)
+    for rival in range(rivals):
+        bench.covers[rival] = 0
+    longest = spare = 0
+    for word in range(slots):
+        longest = max(longest, groups.lengths[group, word])
+        spare += (groups.lengths[group, word] > 0) - (groups.lengths[draft, word] > 0)
+        if word != regrown and groups.lengths[draft, word]:
+            missing -= _measure(groups, book, bench, group, word)
+    most = min(groups.words.shape[2], longest * 3 // 2 + 6)
+    for turn in range(slots):
+        word = (regrown + turn) % slots
+        if turn == 0 or (missing and spare > -2 and not groups.lengths[draft, word]):
+            spare -= not groups.lengths[draft, word]
+            grow_word(groups, book, bench, group, word, most)
+            missing -= _measure(groups, book, bench, group, word)
+    if missing:
+        return False
+    first = below(bench.rng, slots)
+    for turn in range(slots):
+        _trim(groups, bench, group, (first + turn) % slots)
+    return True
+
+
+@lean_kernel
+def _measure(groups: Groups, book: Book, bench: Bench, group: int, word: int) -> int:
+    """Note which rivals a word of the draft separates; return how many no other did."""
+    draft, target, output, newly = len(groups.state), book.target, bench.output, 0
+    bench.work[0] += groups.rivals[group] + 4
+    for rival in range(groups.rivals[group]):
+        state, other = int(groups.state[group]), rival
+        bench.split_at[word, rival] = 0
+        for index in range(groups.lengths[draft, word]):
+            symbol = groups.words[draft, word, index]
+            if differ(output[state, symbol], output[other, symbol]):
+                bench.split_at[word, rival] = index + 1
+                newly += bench.covers[rival] == 0
+                bench.covers[rival] += 1
+                break
+            state, other = int(target[state, symbol]), int(target[other, symbol])
+            if other == state or other == UNSPECIFIED:
+                break
+    return newly
+
+
+@lean_kernel
+def _trim(groups: Groups, bench: Bench, group: int, word: int) -> None:
+    draft, needed = len(groups.state), 0
+    if not groups.lengths[draft, word]:
+        return
+    for rival in range(groups.rivals[group]):
+        if bench.covers[rival] == 1:
+            needed = max(needed, bench.split_at[word, rival])
+    for rival in range(groups.rivals[group]):
+        if bench.split_at[word, rival] > needed:
+            bench.split_at[word, rival] = 0
+            bench.covers[rival] -= 1
+    groups.lengths[draft, word] = needed
+
+
+@lean_kernel
+def _price(groups: Groups, book: Book, bench: Bench, group: int, limit: float) -> float:
+    """Choose the draft's references and return its price, or infinity once that is past `limit`."""
+    draft, state, deadline = (
+        len(groups.state),
+        int(groups.state[group]),
+        int(groups.deadline[group]),
+    )
+    cost = _price_at_places(groups, book, bench, group)
+    for rival in range(groups.reference_word.shape[1]):
+        groups.reference_length[draft, rival] = 0
+        if cost > limit:
+            break
+        if rival >= groups.rivals[group] or rival == state:
+            continue
+        cheapest, left = np.inf, bench.covers[rival]
+        for word in range(groups.lengths.shape[1]):
+            length = int(bench.split_at[word, rival]) if groups.lengths[draft, word] else 0
+            if length:
+                price = _walk(groups, book, draft, word, length, rival, COVER, deadline, 0)
+                price = max(price, 0.0) + 1e-3 * length
+                bench.work[0] += length
+                if price < cheapest:
+                    cheapest = price
+                    groups.reference_word[draft, rival] = word
+                    groups.reference_length[draft, rival] = length
+                left -= 1
+                if not left:
+                    break
+        cost += cheapest * bench.stake[state, rival]
+    return cost if cost <= limit else np.inf
+
+
+@lean_kernel
+def _price_at_places(groups: Groups, book: Book, bench: Bench, group: int) -> float:
+    draft, place, cost = len(groups.state), groups.place_starts[group], 0.0
+    if groups.place_starts[group + 1] == place + 1 and bench.weight[group] == 1.0:
+        cost = _apply(groups, book, draft, place, 1)
+        _apply(groups, book, draft, place, -1)
+        return cost
+    for word in range(groups.lengths.shape[1]):
+        state, length = groups.state[group], groups.lengths[draft, word]
+        for index in range(length):
+            state = book.target[state, groups.words[draft, word, index]]
+        if length:
+            cost += bench.overhead[group] + length - book.rates.leave[state]
+    return cost * bench.weight[group]
+
+
+@lean_kernel
+def _enter(groups: Groups, book: Book, bench: Bench, group: int, change: int) -> None:
+    """Count a group's words and references into the book, or out of it."""
+    for place in range(groups.place_starts[group], groups.place_starts[group + 1]):
+        _apply(groups, book, group, place, change)
+        bench.work[0] += 2 * groups.lengths.shape[1]
+    deadline = int(groups.deadline[group])
+    for rival in range(groups.rivals[group]):
+        word, length = groups.reference_word[group, rival], groups.reference_length[group, rival]
+        _walk(groups, book, group, int(word), int(length), rival, COVER, deadline, change)
+        bench.work[0] += 2 * length
+
+
+@lean_kernel
+def _apply(groups: Groups, book: Book, row: int, place: int, change: int) -> float:
+    state, symbol = int(groups.place_state[place]), int(groups.place_input[place])
+    deadline = FIRST if symbol == COVER else int(book.verified_at[state, symbol])
+    cost = 0.0
+    for word in range(groups.lengths.shape[1]):
+        length = int(groups.lengths[row, word])
+        if length:
+            cost += _walk(groups, book, row, word, length, state, symbol, deadline, 0)
+            _walk(groups, book, row, word, length, state, symbol, deadline, change)
+    return cost
+
+
+@lean_kernel
+def _walk(
+    groups: Groups,
+    book: Book,
+    row: int,
+    word: int,
+    length: int,
+    state: int,
+    lead: int,
+    deadline: int,
+    change: int,
+) -> float:
+    """Price a word after the input `lead` if `change` is 0; otherwise count it in or out."""
+    node, cost = ON_VERIFIED, 0.0
+    for index in range(0 if lead == COVER else -1, length):
+        symbol = lead if index < 0 else int(groups.words[row, word, index])
+        if change:
+            node = record(book, node, state, symbol, deadline, change)
+        else:
+            node, price = advance(book, node, state, symbol, deadline)
+            cost += price
+        state = int(book.target[state, symbol])
+    return cost

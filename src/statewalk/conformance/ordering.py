@@ -1,0 +1,43 @@
+"""The order in which the proof verifies transitions."""
+
+import numpy as np
+
+from statewalk.algorithms.jit import lean_kernel, sized
+from statewalk.conformance.demands import FIRST, Demands
+from statewalk.conformance.proofs import without_convergence
+from statewalk.conformance.specification import Specification
+from statewalk.model.arrays import Floats, Ints, Longs
+
+
+def verification_times(spec: Specification, identifiers: Demands, rounds: int) -> Ints:
+    """Transitions that identifiers pass through come first, since tests can go on after those.
+
+    Every state's transitions are spread over `rounds` rounds, so that tests end and start all
+    over the machine at all times. Transitions into a sink come last: nothing goes on from there.
+    """
+    traffic = np.zeros(spec.target.shape)
+    sized(_count_traffic, len(identifiers.symbols))(
+        identifiers, spec.target, spec.arrivals, traffic
+    )
+    stays = spec.target == np.arange(spec.state_count)[:, None]
+    into_sink = (stays | ~spec.specified).all(axis=1)[spec.target]
+    urgency = np.where(spec.frontier, 2 * traffic + ~stays, -1)
+    rank = np.argsort(np.argsort(-urgency, axis=1, kind="stable"), axis=1)
+    per_state = np.maximum(spec.frontier.sum(axis=1, keepdims=True), 1)
+    turn = rank * rounds // per_state
+    state, symbol = np.nonzero(spec.frontier)
+    kind = np.where(into_sink, 2, urgency < 2)
+    order = np.lexsort((state, turn[state, symbol], kind[state, symbol]))
+    times = without_convergence(spec)
+    times[state[order], symbol[order]] = np.arange(len(order)) + FIRST + 1
+    return times
+
+
+@lean_kernel
+def _count_traffic(identifiers: Demands, target: Ints, arrivals: Longs, traffic: Floats) -> None:
+    for row in range(len(identifiers.state)):
+        state = identifiers.state[row]
+        tests = arrivals[state]
+        for index in range(identifiers.begin[row], identifiers.end[row]):
+            traffic[state, identifiers.symbols[index]] += tests
+            state = target[state, identifiers.symbols[index]]

@@ -1,0 +1,38 @@
+"""A plan: the demands of one completeness proof, and the tests that serve them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from statewalk.conformance.chaining import Chains, chained
+from statewalk.conformance.demands import FIRST, Extension
+from statewalk.conformance.specification import Specification
+from statewalk.conformance.spelling import batch_ranges
+from statewalk.model.arrays import Ints, offsets_of
+
+MAX_CHAINED_SYMBOLS = 400_000_000
+"""Chaining holds all demands in memory. Past this, each gets a test of its own."""
+
+_PART_SYMBOLS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    parts: Callable[[], Iterable[Chains]]
+    cost: int
+    """Steps, with the cost of resets."""
+
+    @classmethod
+    def of(
+        cls, spec: Specification, demands: Extension, verified_at: Ints, reset_cost: int
+    ) -> "Plan":
+        offsets = offsets_of(demands.most_symbols)
+        converges = verified_at[spec.frontier].max(initial=FIRST) > FIRST
+        if offsets[-1] <= (MAX_CHAINED_SYMBOLS if converges else _PART_SYMBOLS):
+            chains = chained(spec, demands.of_states(), verified_at, reset_cost, 500)
+            return cls(lambda: [chains], chains.cost(spec, reset_cost))
+
+        def parts() -> Iterator[Chains]:
+            for first, stop in batch_ranges(offsets, _PART_SYMBOLS):
+                yield Chains.unlinked(demands.of_states(first, stop))
+
+        return cls(parts, sum(part.cost(spec, reset_cost) for part in parts()))

@@ -1,0 +1,98 @@
+"""A minimal machine, with what every complete method needs to know about it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from statewalk.algorithms.graphs import shortest_paths
+from statewalk.algorithms.refinement import NEVER, Refinement, refine
+from statewalk.algorithms.separation import distances_by_search, distances_from, minimised
+from statewalk.model.arrays import Flags, Ints, Longs
+from statewalk.model.errors import LimitError
+from statewalk.model.machine import ANY_OUTPUT, UNSPECIFIED, Machine
+
+MAX_PAIRWISE_STATES = 15_000
+
+
+@dataclass(frozen=True, eq=False)
+class Specification:
+    """The tables are indexed `[state, input]`.
+
+    The state cover is a breadth-first tree: the shortest word that reaches each state.
+    """
+
+    machine: Machine
+    target: Ints
+    output: Ints
+    depth: Ints
+    entered_by: Ints
+    """The cell of the tree transition into each state, or -1 for the initial state."""
+
+    @classmethod
+    def of(cls, model: Machine) -> "Specification":
+        machine = minimised(model)
+        depth, edge = shortest_paths(
+            len(machine.states), machine.source, machine.target, [machine.initial]
+        )
+        cells = np.append(machine.source * len(machine.inputs) + machine.input, np.int32(-1))
+        # Writable copies give every kernel one signature, and so one compilation.
+        return cls(
+            machine, machine.table.target.copy(), machine.table.output.copy(), depth, cells[edge]
+        )
+
+    @property
+    def state_count(self) -> int:
+        return len(self.depth)
+
+    @property
+    def input_count(self) -> int:
+        return len(self.machine.inputs)
+
+    @cached_property
+    def specified(self) -> Flags:
+        specified: Flags = self.target != UNSPECIFIED
+        return specified
+
+    @cached_property
+    def frontier(self) -> Flags:
+        """The transitions outside the tree: those whose targets tests must verify."""
+        frontier = self.specified.copy()
+        frontier.reshape(-1)[self.entered_by[self.entered_by >= 0]] = False
+        return frontier
+
+    @cached_property
+    def arrivals(self) -> Longs:
+        """How many frontier transitions enter each state."""
+        return np.bincount(self.target[self.frontier], minlength=self.state_count)
+
+    @cached_property
+    def fully_specified(self) -> bool:
+        return bool((self.output != ANY_OUTPUT).all())
+
+    @cached_property
+    def refinement(self) -> Refinement:
+        return refine(self.target, self.output)
+
+    @cached_property
+    def distances(self) -> Ints:
+        """For each pair of states, the length of its shortest separator, or `NEVER`."""
+        if self.state_count > MAX_PAIRWISE_STATES:
+            raise LimitError(
+                f"this compares all pairs of {self.state_count:,} states, and the limit is "
+                f"{MAX_PAIRWISE_STATES:,} states",
+                hint="The default method has no such limit once every state has a transition "
+                "with an output on every input; `otherwise` gives them in one line.",
+            )
+        if self.fully_specified:
+            return distances_from(self.refinement)
+        return distances_by_search(self.target, self.output)
+
+    @cached_property
+    def inseparable_pair(self) -> tuple[str, str] | None:
+        """Two states that differ only in what they leave unspecified, if there are such."""
+        if self.fully_specified:
+            return None
+        alike = np.triu(self.distances == NEVER, 1)
+        first, second = np.unravel_index(alike.argmax(), alike.shape)
+        return (self.machine.states[first], self.machine.states[second]) if alike.any() else None

@@ -1,0 +1,108 @@
+"""Spelling chains of demands out as walks through the user's own machine."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from statewalk.algorithms.graphs import shortest_paths
+from statewalk.algorithms.jit import lean_kernel, sized
+from statewalk.conformance.chaining import NONE, Chains
+from statewalk.conformance.specification import Specification
+from statewalk.model.arrays import Ints, Longs
+from statewalk.model.machine import Machine
+from statewalk.model.suite import WalkedTests, Walks
+
+_BATCH_STEPS = 200_000
+
+
+class _Route(NamedTuple):
+    """The minimal machine's state cover, and the tables of the machine as the user wrote it."""
+
+    depth: Ints
+    entered_by: Ints
+    initial: int
+    transition: Ints
+    target: Ints
+    toward_final: Ints
+
+
+def walked_tests(
+    machine: Machine, spec: Specification, parts: Callable[[], Iterable[Chains]]
+) -> WalkedTests:
+    """A test for each chain, continued to the nearest final state where there is one."""
+    _, toward_final = shortest_paths(
+        len(machine.states), machine.target, machine.source, list(machine.final)
+    )
+    route = _Route(
+        spec.depth,
+        spec.entered_by,
+        machine.initial,
+        machine.table.transition,
+        machine.target,
+        toward_final,
+    )
+    offsets_by_part = [_walk(route, chains, chains.heads, room=0).offsets for chains in parts()]
+
+    def batches() -> Iterator[Walks]:
+        for chains, offsets in zip(parts(), offsets_by_part, strict=True):
+            heads = chains.heads
+            for first, stop in batch_ranges(offsets, _BATCH_STEPS):
+                yield _walk(route, chains, heads[first:stop], room=offsets[stop] - offsets[first])
+
+    count = sum(len(offsets) - 1 for offsets in offsets_by_part)
+    steps = sum(int(offsets[-1]) for offsets in offsets_by_part)
+    return WalkedTests(machine, batches, count=count, steps=steps)
+
+
+def batch_ranges(offsets: Longs, size: int) -> Iterator[tuple[int, int]]:
+    """Consecutive ranges of rows, each of about the given size."""
+    cuts = np.searchsorted(offsets, np.arange(size, offsets[-1], size)).tolist()
+    return pairwise(sorted({0, *cuts, len(offsets) - 1}))
+
+
+def _walk(route: _Route, chains: Chains, heads: Ints, *, room: int) -> Walks:
+    """With no room for the transitions, this only measures the walks."""
+    walks = Walks(np.empty(room, dtype=np.int32), np.zeros(len(heads) + 1, dtype=np.int64))
+    access = np.empty(int(route.depth.max()), dtype=np.int32)
+    sized(_spell, 4 * len(chains.demands.symbols))(route, chains, heads, access, walks)
+    return walks
+
+
+@lean_kernel
+def _spell(route: _Route, chains: Chains, heads: Ints, access: Ints, walks: Walks) -> None:
+    demands, out, input_count = chains.demands, walks.transitions, route.transition.shape[1]
+    written = 0
+    for test in range(len(heads)):
+        row = heads[test]
+        state = demands.state[row]
+        depth = route.depth[state]
+        for index in range(depth - 1, -1, -1):
+            state, access[index] = divmod(route.entered_by[state], input_count)
+        state, written = _take(route, access, 0, depth, route.initial, out, written)
+        while row != NONE:
+            begin, end = demands.begin[row], demands.end[row]
+            state, written = _take(route, demands.symbols, begin, end, state, out, written)
+            row = chains.follower[row]
+            if row != NONE:
+                begin = chains.bridge_begin[row]
+                end = begin + chains.bridge_length[row]
+                state, written = _take(route, chains.bridges, begin, end, state, out, written)
+        while route.toward_final[state] != NONE:
+            if len(out):
+                out[written] = route.toward_final[state]
+            state, written = route.target[route.toward_final[state]], written + 1
+        walks.offsets[test + 1] = written
+
+
+@lean_kernel
+def _take(
+    route: _Route, symbols: Ints, begin: int, end: int, state: int, out: Ints, written: int
+) -> tuple[int, int]:
+    for index in range(begin, end):
+        transition = route.transition[state, symbols[index]]
+        if len(out):
+            out[written] = transition
+        state, written = route.target[transition], written + 1
+    return state, written
