@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import Any
+
+_MOST_PAIRWISE = 100
 
 
 @dataclass
@@ -21,6 +24,10 @@ class Cnf:
         solver.add_clause([self.variables, -self.variables])
         solver.append_formula(self.clauses)
         return solver
+
+    def extended(self, clauses: Iterable[list[int]] = ()) -> "Cnf":
+        """A copy with more clauses."""
+        return Cnf(self.variables, [*self.clauses, *clauses], dict(self._gates))
 
     def fresh(self) -> int:
         self.variables += 1
@@ -53,3 +60,11 @@ class Cnf:
                 self.any_of([gate, *counts[place : place + 1]]) for place, gate in enumerate(raised)
             ]
         return counts
+
+    def at_most(self, literals: Sequence[int], most: int) -> list[list[int]]:
+        """Clauses, not yet added, that let no more than `most` of the literals be true."""
+        if most >= len(literals):
+            return []
+        if most == 1 and len(literals) <= _MOST_PAIRWISE:
+            return [[-first, -second] for first, second in combinations(literals, 2)]
+        return [[-self.at_least(literals, most + 1)[most]]]

@@ -56,7 +56,7 @@ def covering_array(
         Cnf(len(values), clauses), values, strength, fewest=fewest, effort=effort, seed=seed
     )
     chosen = np.nonzero(covering.rows)[1].reshape(-1, len(sizes))
-    return (chosen - np.array(starts[:-1])).astype(np.int32)
+    return np.array(chosen - starts[:-1], dtype=np.int32)
 
 
 def cover(

@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from statewalk.algorithms.covering_arrays.columns import (
+    ONE,
     ROWS_PER_WORD,
+    ZERO,
     columns_of,
     next_combination,
     toggle,
 )
-from statewalk.algorithms.jit import kernel, sized
+from statewalk.algorithms.jit import kernel, lean_kernel, sized
 from statewalk.model.arrays import Flags, Ints, Longs
 
 MOST_MISSING = 1 << 18
@@ -52,7 +54,7 @@ def board_of(cells: Flags, values: Ints, strength: int) -> Board:
         is_value=is_value,
         stake=np.zeros((literal_count, row_count), dtype=np.int32),
         load=np.zeros(row_count, dtype=np.int64),
-        keys=np.random.default_rng(0).integers(_WEIGHT_SLOTS, size=literal_count),
+        keys=np.random.RandomState(0).randint(0, _WEIGHT_SLOTS, literal_count, np.int64),
         weights=np.zeros(_WEIGHT_SLOTS, dtype=np.int32),
         missing=np.zeros((MOST_MISSING, strength), dtype=np.int32),
         missing_count=np.zeros(1, dtype=np.int64),
@@ -65,7 +67,7 @@ def board_of(cells: Flags, values: Ints, strength: int) -> Board:
     return board
 
 
-@kernel
+@lean_kernel
 def weight_slot(board: Board, entry: int) -> int:
     key = 0
     for literal in board.missing[entry]:
@@ -73,23 +75,23 @@ def weight_slot(board: Board, entry: int) -> int:
     return key % _WEIGHT_SLOTS
 
 
-@kernel
+@lean_kernel
 def _weigh_all(board: Board) -> None:
     for count in range(len(board.values)):
-        _account(board, int(board.values[count]), count, np.int64(-1), np.int64(1))
+        _account(board, int(board.values[count]), count, -ONE, ONE)
         board.members[count] = board.values[count]
 
 
 @kernel
-def rewrite(board: Board, row: int, literals: Ints, count: int, dropping: bool) -> int:
-    """Make the literals true in a row, or only take their negations out if `dropping` it.
+def rewrite(board: Board, row: int, literals: Ints, count: int, put_in: int) -> int:
+    """Take the negations of `count` literals out of a row, and put the first `put_in` in.
 
     Returns how many more combinations are covered. Those that are lost are added to `missing`.
     """
     cells, members = board.cells[row], board.members
     for place in range(count):
         cells[literals[place] ^ 1] = False
-    size = np.int64(0)
+    size = ZERO
     for value in board.values:
         members[size] = value
         size += cells[value]
@@ -98,15 +100,15 @@ def rewrite(board: Board, row: int, literals: Ints, count: int, dropping: bool) 
         leaving = int(literals[place] ^ 1)
         if board.is_value[leaving]:
             toggle(board.columns, row, leaving)
-            gained -= _account(board, leaving, size, row, np.int64(1))
+            gained -= _account(board, leaving, size, row, ONE)
             members[size] = leaving
             size += 1
     size = staying
-    for place in range(0 if dropping else count):
+    for place in range(put_in):
         entering = int(literals[place])
         cells[entering] = True
         if board.is_value[entering]:
-            gained += _account(board, entering, size, row, np.int64(-1))
+            gained += _account(board, entering, size, row, -ONE)
             members[size] = entering
             size += 1
     for place in range(staying, size):
@@ -114,7 +116,7 @@ def rewrite(board: Board, row: int, literals: Ints, count: int, dropping: bool) 
     return gained
 
 
-@kernel
+@lean_kernel
 def _account(board: Board, literal: int, size: int, row: int, sign: int) -> int:
     """Book the combinations of a literal with `members[:size]`, as `row` loses (+1) or gains them.
 

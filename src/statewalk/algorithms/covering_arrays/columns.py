@@ -3,13 +3,18 @@
 A combination is covered when its literals' sets meet, so no table of combinations is stored.
 """
 
+from typing import cast
+
 import numpy as np
 
-from statewalk.algorithms.jit import kernel
+from statewalk.algorithms.jit import lean_kernel
 from statewalk.model.arrays import Flags, Longs
 
 ROWS_PER_WORD = 62
 """Two bits are spare, so that no arithmetic on a word overflows."""
+
+# numba would compile a kernel once more for each plain integer constant that it is called with.
+ZERO, ONE = cast(int, np.int64(0)), cast(int, np.int64(1))
 
 
 def columns_of(cells: Flags) -> Longs:
@@ -20,12 +25,12 @@ def columns_of(cells: Flags) -> Longs:
     return columns
 
 
-@kernel
+@lean_kernel
 def toggle(columns: Longs, row: int, literal: int) -> None:
     columns[row // ROWS_PER_WORD, literal] ^= 1 << row % ROWS_PER_WORD
 
 
-@kernel
+@lean_kernel
 def next_combination(chosen: Longs, size: int, among: int) -> bool:
     """Step `chosen[:size]`, falling indices below `among`, to the next; False after the last."""
     for place in range(size - 1, -1, -1):

@@ -14,6 +14,7 @@ import numpy as np
 from statewalk.algorithms.cnf import Cnf
 from statewalk.algorithms.covering_arrays.columns import (
     ROWS_PER_WORD,
+    ZERO,
     columns_of,
     next_combination,
     toggle,
@@ -26,7 +27,7 @@ from statewalk.algorithms.covering_arrays.repair import (
     mend,
     release,
 )
-from statewalk.algorithms.jit import kernel, sized
+from statewalk.algorithms.jit import kernel, lean_kernel, sized
 from statewalk.algorithms.rng import below, uniform
 from statewalk.model.arrays import Flags, Ints, Longs
 
@@ -107,7 +108,7 @@ def _sweep(
     no_prices = np.zeros((literal_count, 1), dtype=np.int32)
     with_prefix = np.zeros(words, dtype=np.int64)
     while True:
-        size, stop = np.int64(0), cursor[last - 1] if last else len(values)
+        size, stop = ZERO, cursor[last - 1] if last else len(values)
         for place in range(last if cursor[last] < stop else 0):
             grown = hold(formula, held, trail, size, int(values[cursor[place]]))
             if grown == CONFLICT:
@@ -139,13 +140,13 @@ def _sweep(
                 return True
             release(held, trail, size, end)
             stale = True
-        release(held, trail, np.int64(0), size)
+        release(held, trail, ZERO, size)
         cursor[last] = below(rng, stride)
         if not next_combination(cursor, last, len(values)):
             return False
 
 
-@kernel
+@lean_kernel
 def _place(
     formula: Formula,
     rows: _Rows,
@@ -183,7 +184,7 @@ def _place(
     return False
 
 
-@kernel
+@lean_kernel
 def _take(
     formula: Formula,
     rows: _Rows,
@@ -195,15 +196,15 @@ def _take(
     rng: Longs,
 ) -> bool:
     held, cells = rows.held[row], rows.cells[row]
-    zero = size = end = np.int64(0)
+    size = end = ZERO
     for index in cursor:
         if end != CONFLICT:
             end = hold(formula, held, trail, size, int(values[index]))
             size = max(size, end)
     if end != CONFLICT:
-        end = mend(formula, held, trail, size, cells, no_prices, zero, rng)
+        end = mend(formula, held, trail, size, cells, no_prices, ZERO, rng)
     if end == CONFLICT:
-        release(held, trail, zero, size)
+        release(held, trail, ZERO, size)
         return False
     for place in range(end):
         cells[trail[place]], cells[trail[place] ^ 1] = True, False

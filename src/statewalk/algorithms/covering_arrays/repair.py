@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from statewalk.algorithms.graphs import grouped_by
-from statewalk.algorithms.jit import kernel
+from statewalk.algorithms.jit import lean_kernel
 from statewalk.algorithms.rng import below
 from statewalk.model.arrays import Flags, Ints, Longs, offsets_of
 
@@ -34,13 +34,13 @@ def formula_of(clauses: Sequence[Sequence[int]], literal_count: int) -> Formula:
     return Formula(literals, offsets_of(lengths), clause_of[order], weakened_starts)
 
 
-@kernel
+@lean_kernel
 def release(held: Flags, trail: Ints, start: int, end: int) -> None:
     for place in range(start, end):
         held[trail[place]] = False
 
 
-@kernel
+@lean_kernel
 def hold(formula: Formula, held: Flags, trail: Ints, size: int, literal: int) -> int:
     """Hold a literal and all that follows by unit propagation; returns the trail's new size.
 
@@ -76,7 +76,7 @@ def hold(formula: Formula, held: Flags, trail: Ints, size: int, literal: int) ->
     return end
 
 
-@kernel
+@lean_kernel
 def mend(
     formula: Formula,
     held: Flags,

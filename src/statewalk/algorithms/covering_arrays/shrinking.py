@@ -15,8 +15,9 @@ from statewalk.algorithms.covering_arrays.board import (
     rewrite,
     weight_slot,
 )
+from statewalk.algorithms.covering_arrays.columns import ZERO
 from statewalk.algorithms.covering_arrays.repair import CONFLICT, Formula, hold, mend, release
-from statewalk.algorithms.jit import kernel, sized
+from statewalk.algorithms.jit import kernel, lean_kernel, sized
 from statewalk.algorithms.rng import below
 from statewalk.model.arrays import Flags, Ints, Longs
 
@@ -81,7 +82,7 @@ def trim(
 def _drop_lightest(board: Board, free: Longs, work: int) -> Longs:
     place = board.load[free].argmin()
     negations = (np.flatnonzero(board.cells[free[place]]) ^ 1).astype(np.int32)
-    sized(rewrite, work)(board, free[place], negations, len(negations), True)
+    sized(rewrite, work)(board, free[place], negations, len(negations), 0)
     return np.delete(free, place)
 
 
@@ -108,13 +109,13 @@ def _settle(
         clock[0] += 1
         missing_count = board.missing_count[0]
         target = missing[below(rng, missing_count)]
-        size = np.int64(0)
+        size = ZERO
         for literal in target:
             size = hold(formula, held, trail, size, int(literal))
         listed = _shortlist(stake, trail, size, free, at_stake, shortlist, rng)
         work -= size * (20 + row_count // 16) + 2 * len(free) + 500
 
-        best_row, best_score, change_count = -1, 0, np.int64(0)
+        best_row, best_score, change_count = -1, 0, ZERO
         for place in range(listed):
             row = shortlist[place]
             end = mend(formula, held, trail, size, cells[row], stake, row, rng)
@@ -137,10 +138,10 @@ def _settle(
                 change_count = _differences(cells[row], trail, end, changes)
             release(held, trail, size, end)
             work -= 20 * (end - size) + 4 * size + 2 * missing_count
-        release(held, trail, np.int64(0), size)
+        release(held, trail, ZERO, size)
 
         if best_row >= 0:
-            rewrite(board, best_row, changes, change_count, np.bool_(False))
+            rewrite(board, best_row, changes, change_count, change_count)
             for place in range(change_count):
                 changed_at[best_row, changes[place] >> 1] = clock[0]
             work -= (2 * change_count + 1) * change_work
@@ -148,7 +149,7 @@ def _settle(
     return work
 
 
-@kernel
+@lean_kernel
 def _shortlist(
     stake: Ints, trail: Ints, size: int, free: Longs, at_stake: Ints, shortlist: Longs, rng: Longs
 ) -> int:
@@ -175,7 +176,7 @@ def _shortlist(
     return listed
 
 
-@kernel
+@lean_kernel
 def _differences(cells: Flags, trail: Ints, size: int, changes: Ints) -> int:
     count = 0
     for place in range(size):
@@ -185,7 +186,7 @@ def _differences(cells: Flags, trail: Ints, size: int, changes: Ints) -> int:
     return count
 
 
-@kernel
+@lean_kernel
 def _strike_covered(board: Board, row: int) -> None:
     """Take what a row now covers off the missing list, and add weight to the rest."""
     missing, cells, count = board.missing, board.cells[row], 0
@@ -211,19 +212,18 @@ def _climb(
     held = np.zeros(literal_count, dtype=np.bool_)
     trail = np.zeros(literal_count, dtype=np.int32)
     changes = np.zeros(literal_count, dtype=np.int32)
-    zero, keep_row = np.int64(0), np.bool_(False)
     while work > 0:
         row = kept + below(rng, row_count - kept)
         cells, value = board.cells[row], int(board.values[below(rng, len(board.values))])
         work -= 20
         if cells[value]:
             continue
-        size = hold(formula, held, trail, zero, value)
+        size = hold(formula, held, trail, ZERO, value)
         end = mend(formula, held, trail, size, cells, board.stake, row, rng)
         count = _differences(cells, trail, end, changes)
-        release(held, trail, zero, max(size, end))
-        if count and rewrite(board, row, changes, count, keep_row) < 0:
+        release(held, trail, ZERO, max(size, end))
+        if count and rewrite(board, row, changes, count, count) < 0:
             for place in range(count):
                 changes[place] ^= 1
-            rewrite(board, row, changes, count, keep_row)
+            rewrite(board, row, changes, count, count)
         work -= 20 * size + (6 * count + 2) * change_work

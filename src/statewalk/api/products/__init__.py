@@ -1,0 +1,1 @@
+"""Product lines: which configurations to test."""

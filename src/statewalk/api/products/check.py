@@ -1,0 +1,97 @@
+"""Is a feature model sound, and is a configuration one of its products?"""
+
+import os
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from decimal import Decimal
+from typing import Any
+
+from statewalk.algorithms.backbone import backbone
+from statewalk.api.products.inputs import as_feature_model
+from statewalk.formats.features.samples import read_selection
+from statewalk.formats.files import PathLike
+from statewalk.model.effort import Effort
+from statewalk.model.errors import Location
+from statewalk.products.counting import count_products, has_counter
+from statewalk.products.explaining import Reason, broken_rules, conflict
+from statewalk.products.feature_model import FeatureModel
+from statewalk.products.runs import rules_of
+
+_MOST_DIGITS = 4000  # Python's JSON stops at 4,300
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProductCheck:
+    features: int
+    constraints: int
+    conflict: tuple[Reason, ...] = ()
+    """Rules that together leave no product."""
+    core: tuple[str, ...] = ()
+    dead: tuple[str, ...] = ()
+    products: int | None = 0
+    """None if undecided."""
+    broken: tuple[Reason, ...] | None = None
+    """The rules that the given configuration breaks, if one was given."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def satisfiable(self) -> bool:
+        return not self.conflict
+
+    @property
+    def valid(self) -> bool | None:
+        return None if self.broken is None else not self.broken
+
+    def as_json(self) -> dict[str, Any]:
+        result = {"satisfiable": self.satisfiable, "valid": self.valid, **asdict(self)}
+        if self.products is None:
+            result["products"] = "undecided"
+        elif self.products >= 10**_MOST_DIGITS:
+            result["products"] = str(Decimal(self.products))
+        return result
+
+
+def check_products(
+    model: FeatureModel | PathLike,
+    *,
+    product: PathLike | Iterable[str] | None = None,
+    effort: Effort = "normal",
+) -> ProductCheck:
+    """Find a feature model's conflict, or its core and dead features and its number of products.
+
+    `product` is a configuration to judge: the names of the features that are on, `"A,B"`,
+    `"sample.csv:3"` or a FeatureIDE configuration file.
+    """
+    model = as_feature_model(model)
+    rules, size = rules_of(model), len(model.features)
+    broken = None
+    if product is not None:
+        broken = broken_rules(model, rules, _literals(model, product))
+    if reasons := conflict(model, rules):
+        return ProductCheck(
+            features=size, constraints=len(model.constraints), conflict=reasons, broken=broken
+        )
+    fixed, count = backbone(rules.cnf), count_products(rules, size, effort)
+    advice = "Try a higher --effort" if has_counter() else 'Run: pip install ".[count]"'
+    return ProductCheck(
+        features=size,
+        constraints=len(model.constraints),
+        core=model.names(fixed),
+        dead=model.names(-literal for literal in fixed),
+        products=count,
+        broken=broken,
+        notes=(f"Counting the products takes more work. {advice}.",) * (count is None),
+    )
+
+
+def _literals(model: FeatureModel, product: PathLike | Iterable[str]) -> list[int]:
+    if isinstance(product, str | os.PathLike):
+        selected, columns = read_selection(product, model.features)
+    else:
+        selected, columns = [(name, Location()) for name in product], None
+    literals = model.literals(
+        model.number(name, where if where.file else None) for name, where in selected
+    )
+    if columns is None:
+        return literals
+    return [literals[model.number(name, Location(str(product))) - 1] for name in columns]

@@ -1,0 +1,170 @@
+"""`statewalk products`: which configurations of a product line to test."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from statewalk.cli import options
+from statewalk.cli.output import FINDING, print_json, print_notes
+
+_model = click.argument("model")
+
+_method = click.option(
+    "--method",
+    type=click.Choice(["exact", "ants", "random", "exhaustive"], case_sensitive=False),
+    default="exact",
+    show_default=True,
+    help="'ants' is the published ant colony; 'random' and 'exhaustive' are its baselines.",
+)
+_costs = click.option(
+    "--costs",
+    metavar="SOURCE",
+    help="A CSV with the columns feature, cost and perhaps after; or a function, as file.py:name.",
+)
+_cost_attribute = click.option(
+    "--cost-attribute", metavar="NAME", help="The attribute that holds costs.  [default: cost]"
+)
+_probabilities = click.option(
+    "--probabilities", metavar="CSV", help="A table with the columns feature and probability."
+)
+_probability_attribute = click.option(
+    "--probability-attribute",
+    metavar="NAME",
+    help="The attribute that holds probabilities.  [default: probability]",
+)
+
+
+@click.group("products")
+def command() -> None:
+    """Choose which configurations of a product line to test.
+
+    MODEL is a feature model: UVL, FeatureIDE XML, DIMACS or an SPLA term.
+    """
+
+
+@command.command()
+@_model
+@click.option(
+    "--product",
+    metavar="FEATURES",
+    help="Judge a configuration: the features that are on, as A,B, as SAMPLE.csv:ROW "
+    "or as a FeatureIDE configuration file.",
+)
+@options.effort
+@options.as_json
+def check(model: str, as_json: bool, **settings: Any) -> None:
+    """Find conflicts, core and dead features, and the number of products.
+
+    Exits with 1 if the model has no product, or the configuration is not one.
+    """
+    from statewalk.api.products.check import check_products
+    from statewalk.cli.views.products import print_check
+
+    result = check_products(model, **settings)
+    _print(result, print_check, as_json)
+    if not result.satisfiable or result.broken:
+        raise SystemExit(FINDING)
+
+
+@command.command()
+@_model
+@click.option(
+    "--top", type=click.IntRange(min=1), default=1, metavar="K", help="List the K likeliest."
+)
+@_probabilities
+@_probability_attribute
+@_method
+@options.effort
+@options.seed
+@options.as_json
+def likeliest(model: str, as_json: bool, **settings: Any) -> None:
+    """Find the most probable products, and each feature's probability."""
+    from statewalk.api.products.likeliest import likeliest_products
+    from statewalk.cli.views.products import print_likeliest
+
+    _print(likeliest_products(model, **settings), print_likeliest, as_json)
+
+
+@command.command()
+@_model
+@click.option(
+    "--with",
+    "including",
+    multiple=True,
+    metavar="FEATURE",
+    help="Only products that have this feature. May be repeated.",
+)
+@_costs
+@_cost_attribute
+@_method
+@options.effort
+@options.seed
+@options.as_json
+def cheapest(model: str, as_json: bool, **settings: Any) -> None:
+    """Find the cheapest product, and the order in which to integrate it."""
+    from statewalk.api.products.cheapest import cheapest_product
+    from statewalk.cli.views.products import print_cheapest
+
+    _print(cheapest_product(model, **settings), print_cheapest, as_json)
+
+
+@command.command()
+@_model
+@click.option("-o", "--output", metavar="FILE.csv", help="Write the sample here.")
+@click.option(
+    "--strength",
+    type=click.IntRange(1, 3),
+    default=2,
+    show_default=True,
+    metavar="T",
+    help="Show every valid way of turning any T features on and off.",
+)
+@click.option("--tested", metavar="CSV", help="Begin with these products, and add what they miss.")
+@click.option(
+    "--budget",
+    type=click.IntRange(min=1),
+    metavar="ROWS",
+    help="Cover as much as possible with this many products, the tested ones included.",
+)
+@click.option(
+    "--order",
+    type=click.Choice(["cost", "probability"], case_sensitive=False),
+    help="Put the cheapest or the likeliest of the new products first.",
+)
+@click.option("--measure", metavar="CSV", help="Make no sample, but measure the coverage of this.")
+@_costs
+@_cost_attribute
+@_probabilities
+@_probability_attribute
+@options.effort
+@options.seed
+@options.as_json
+def sample(
+    model: str, output: str | None, measure: str | None, as_json: bool, **settings: Any
+) -> None:
+    """Find few products that cover every valid interaction of features.
+
+    With --measure, exits with 1 if a row is not a valid product.
+    """
+    from statewalk.api.products.sample import measure_sample, sample_products
+    from statewalk.cli.views.products import print_measured, print_sample
+
+    if measure:
+        if output or any(settings[name] for name in ("tested", "budget", "order")):
+            raise click.UsageError("--measure makes no sample. To add to one, use --tested.")
+        result = measure_sample(model, measure, strength=settings["strength"])
+        _print(result, print_measured, as_json)
+        raise SystemExit(FINDING if result.invalid else 0)
+    result = sample_products(model, **settings)
+    if output:
+        result.save(output)
+    _print(result, lambda made: print_sample(made, output), as_json)
+
+
+def _print(result: Any, view: Callable[[Any], None], as_json: bool) -> None:
+    if as_json:
+        print_json(result.as_json())
+    else:
+        view(result)
+    print_notes(result.notes)

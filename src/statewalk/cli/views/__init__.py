@@ -1,0 +1,1 @@
+"""Printing results that take more than a few lines."""

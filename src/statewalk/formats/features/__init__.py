@@ -1,0 +1,1 @@
+"""Feature models, and the tables that go with them."""

@@ -1,0 +1,132 @@
+"""FeatureIDE's XML: feature models, with or without attributes, and configurations."""
+
+from itertools import combinations
+from typing import Literal
+
+from statewalk.formats.features.draft import Draft
+from statewalk.formats.xml_tree import Element, parse_xml
+from statewalk.model.errors import FileError, Location
+from statewalk.products.feature_model import (
+    Condition,
+    Constraint,
+    FeatureModel,
+    Group,
+    Operation,
+    Written,
+)
+from statewalk.products.terms import check_nesting
+
+_FEATURE_TAGS = ("and", "or", "alt", "feature")
+_NOTE_TAGS = ("description", "graphics", "tags", "property", "properties")
+_OPERATORS: dict[str, tuple[Literal["!", "&", "|", "=>", "<=>"], int | None]] = {
+    "not": ("!", 1),
+    "conj": ("&", None),
+    "disj": ("|", None),
+    "imp": ("=>", 2),
+    "eq": ("<=>", 2),
+}
+
+
+def parse_featureide(text: str, file: str) -> FeatureModel:
+    document, draft = parse_xml(text, file), Draft(file)
+    roots = [root for struct in document.named("struct") for root in _features_in(struct, draft)]
+    if len(roots) != 1:
+        raise FileError(
+            f"this is not a FeatureIDE model: <{document.tag}> needs a <struct> with one root",
+            where=Location(file, document.line),
+        )
+    _read_feature(roots[0], draft, depth=1)
+    for rule in document.descendants("rule"):
+        (condition,) = _operands(rule, 1, draft, depth=1)
+        draft.constraints.append(Constraint(condition, rule.line))
+    return draft.finish(root=1)
+
+
+def selected_features(text: str, file: str) -> list[tuple[str, Location]]:
+    """The features that a configuration file selects."""
+    document = parse_xml(text, file)
+    if document.tag != "configuration":
+        raise FileError("this is not a FeatureIDE configuration", where=Location(file))
+    return [
+        (feature.attributes.get("name", ""), Location(file, feature.line))
+        for feature in document.named("feature")
+        if "selected" in (feature.attributes.get("manual"), feature.attributes.get("automatic"))
+    ]
+
+
+def _features_in(element: Element, draft: Draft) -> list[Element]:
+    for child in element.children:
+        if child.tag not in (*_FEATURE_TAGS, *_NOTE_TAGS, "attribute"):
+            raise FileError(
+                f"<{child.tag}> is not a kind of feature",
+                where=Location(draft.file, child.line),
+                hint=f"Choose from: {', '.join(_FEATURE_TAGS)}.",
+            )
+    return [child for child in element.children if child.tag in _FEATURE_TAGS]
+
+
+def _read_feature(element: Element, draft: Draft, depth: int) -> int:
+    where = Location(draft.file, element.line)
+    check_nesting(depth, where)
+    if not (name := element.attributes.get("name", "").strip()):
+        raise FileError(f"<{element.tag}> has no name", where=where)
+    feature = draft.declare(name, element.line)
+    for attribute in element.named("attribute"):
+        if value := attribute.attributes.get("value"):
+            written = Written(value, Location(draft.file, attribute.line))
+            draft.describe(feature, {attribute.attributes.get("name", "").casefold(): written})
+
+    mandatory, others = list[int](), list[int]()
+    is_choice = element.tag in ("or", "alt")
+    for child in _features_in(element, draft):
+        needed = not is_choice and child.attributes.get("mandatory", "").casefold() == "true"
+        (mandatory if needed else others).append(_read_feature(child, draft, depth + 1))
+    if mandatory:
+        draft.groups.append(Group(feature, mandatory, len(mandatory), len(mandatory), element.line))
+    if others:
+        most = 1 if element.tag == "alt" else len(others)
+        draft.groups.append(Group(feature, others, int(is_choice), most, element.line))
+    return feature
+
+
+def _operands(
+    element: Element, count: int | None, draft: Draft, depth: int
+) -> tuple[Condition, ...]:
+    children = [child for child in element.children if child.tag not in _NOTE_TAGS]
+    if not children or len(children) != (count or len(children)):
+        raise FileError(
+            f"<{element.tag}> needs {count or 'at least 1'} inside it, but has {len(children)}",
+            where=Location(draft.file, element.line),
+        )
+    return tuple([_condition(child, draft, depth) for child in children])
+
+
+def _condition(element: Element, draft: Draft, depth: int) -> Condition:
+    where = Location(draft.file, element.line)
+    check_nesting(depth, where)
+    if element.tag == "var":
+        return draft.number(element.text.strip(), element.line)
+    if element.tag == "atmost1":
+        pairs = combinations(_operands(element, None, draft, depth + 1), 2)
+        return Operation("&", tuple(Operation("!", (Operation("&", pair),)) for pair in pairs))
+    if element.tag not in _OPERATORS:
+        raise FileError(
+            f"<{element.tag}> is not a Boolean operator",
+            where=where,
+            hint=f"Choose from: var, atmost1, {', '.join(_OPERATORS)}.",
+        )
+    operator, count = _OPERATORS[element.tag]
+    operands = _flattened(element) if count is None else element
+    return Operation(operator, _operands(operands, count, draft, depth + 1))
+
+
+def _flattened(element: Element) -> Element:
+    """FeatureIDE saves a long conjunction or disjunction as a chain of pairs."""
+    children, waiting = [], element.children[::-1]
+    while waiting:
+        child = waiting.pop()
+        if child.tag == element.tag and child.children:
+            waiting += child.children[::-1]
+        else:
+            children.append(child)
+    return Element(element.tag, {}, element.line, children=children)

@@ -1,0 +1,183 @@
+"""The Universal Variability Language at its Boolean level, with group cardinalities."""
+
+from collections.abc import Callable
+from typing import Literal, TypeAlias
+
+from statewalk.formats.features.draft import Draft
+from statewalk.formats.features.tokens import Tokens
+from statewalk.model.errors import FileError, Location, ModelError, did_you_mean
+from statewalk.products.feature_model import Condition, Constraint, FeatureModel, Group, Operation
+from statewalk.products.terms import check_nesting
+
+_GROUPS = ("mandatory", "optional", "or", "alternative")
+_SECTIONS = ("namespace", "include", "features", "constraints")
+_LOOSEST_FIRST: tuple[Literal["<=>", "=>", "|", "&"], ...] = ("<=>", "=>", "|", "&")
+_ARITHMETIC = frozenset("<>=+-*/.(")
+
+_Pending: TypeAlias = Callable[[], Condition]
+"""A condition whose names are looked up once all features are known."""
+
+
+def parse_uvl(text: str, file: str) -> FeatureModel:
+    return _Reader(text, file).model()
+
+
+class _Reader:
+    def __init__(self, text: str, file: str) -> None:
+        self._tokens, self._draft = Tokens(text, file, by_lines=True), Draft(file)
+        self._constraints: list[tuple[_Pending, int]] = []
+
+    def model(self) -> FeatureModel:
+        tokens = self._tokens
+        while tokens.next.kind != "end":
+            indent = len(tokens.take().text)
+            if (section := tokens.next.text.casefold()) == "imports":
+                raise self._refusal("imports", "Put the imported features into this file.")
+            if section not in _SECTIONS:
+                hint = did_you_mean(section, _SECTIONS, most_listed=0)
+                raise tokens.unexpected("'features' or 'constraints'", hint)
+            tokens.take()
+            if section == "features":
+                self._each_under(indent, self._root)
+            elif section == "constraints":
+                self._end_line()
+                while tokens.next.kind == "newline":  # people often leave these unindented
+                    tokens.take()
+                    self._constraint()
+                    self._end_line()
+            else:
+                while tokens.next.kind != "end" and not self._dedents_to(indent):
+                    tokens.take()
+        self._draft.constraints += (Constraint(read(), line) for read, line in self._constraints)
+        return self._draft.finish(root=1)
+
+    def _dedents_to(self, indent: int) -> bool:
+        return self._tokens.next.kind == "newline" and len(self._tokens.next.text) <= indent
+
+    def _end_line(self, hint: str = "") -> None:
+        if self._tokens.next.kind not in ("newline", "end"):
+            raise self._tokens.unexpected("the end of the line", hint)
+
+    def _each_under(self, indent: int, read: Callable[[int], object]) -> None:
+        """Read the lines that are indented further, each with what is under it."""
+        self._end_line("Put a name with spaces or signs in double quotes.")
+        tokens, own = self._tokens, len(self._tokens.next.text)
+        while tokens.next.kind == "newline" and len(tokens.next.text) > indent:
+            if len(tokens.next.text) != own:
+                raise FileError(
+                    "this line's indentation matches no line above it",
+                    where=tokens.where,
+                    hint="Indent with tabs alone or with spaces alone.",
+                )
+            read(len(tokens.take().text))
+
+    def _root(self, indent: int) -> None:
+        if self._draft.numbers:
+            raise ModelError(
+                f"{self._tokens.next.value!r} is a second root feature",
+                where=self._tokens.where,
+                hint="Indent it under a group, such as 'optional'.",
+            )
+        self._feature(indent, depth=1)
+
+    def _feature(self, indent: int, depth: int) -> int:
+        tokens, line = self._tokens, self._tokens.next.line
+        check_nesting(depth, tokens.where)
+        if tokens.next.text in _GROUPS:
+            raise tokens.unexpected("a feature", "Groups and features take turns, level by level.")
+        name = tokens.name()
+        if tokens.next.kind in ("word", "quoted"):
+            if name in ("Integer", "Real", "String"):
+                raise self._refusal(f"the {name} feature {tokens.next.value!r} (Type level)")
+            if name == "Boolean":
+                name = tokens.name()
+        if tokens.next.text == "cardinality":
+            raise self._refusal(f"the feature cardinality of {name!r} (Arithmetic level)")
+        feature = self._draft.declare(name, line)
+        self._draft.describe(feature, tokens.attributes(self._constraint_attribute))
+        self._each_under(indent, lambda inner: self._group(feature, inner, depth))
+        return feature
+
+    def _group(self, parent: int, indent: int, depth: int) -> None:
+        tokens, where, children = self._tokens, self._tokens.where, list[int]()
+        kind = tokens.next.text.casefold()
+        if kind != "[" and kind not in _GROUPS:
+            hint = did_you_mean(kind, [*_GROUPS, "[1..2]"])
+            raise tokens.unexpected("a kind of group", hint)
+        tokens.take()
+        written = self._cardinality() if kind == "[" else None
+        self._each_under(indent, lambda inner: children.append(self._feature(inner, depth + 1)))
+        if not (size := len(children)):
+            raise ModelError("the group has no features", where=where, hint="Indent them under it.")
+        usual = {"mandatory": (size, size), "optional": (0, size), "or": (1, size)}
+        least, most = written or usual.get(kind, (1, 1))
+        most = size if most is None else min(most, size)
+        if least > most:
+            raise ModelError(
+                f"the group needs at least {least} features, but can have at most {most}",
+                where=where,
+            )
+        self._draft.groups.append(Group(parent, children, least, most, where.line or 0))
+
+    def _cardinality(self) -> tuple[int, int | None]:
+        tokens = self._tokens
+        least = self._count()
+        most = (None if tokens.accept("*") else self._count()) if tokens.accept("..") else least
+        tokens.expect("]")
+        return least, most
+
+    def _count(self) -> int:
+        if not (self._tokens.next.text.isdecimal() and len(self._tokens.next.text) < 10):
+            raise self._tokens.unexpected("a whole number", "Write [2], [1..3] or [1..*].")
+        return int(self._tokens.take().text)
+
+    def _constraint_attribute(self, name: str) -> bool:
+        tokens = self._tokens
+        if name == "constraint":
+            self._constraint()
+        elif name == "constraints":
+            tokens.expect("[")
+            while not tokens.accept("]"):
+                self._constraint()
+                if tokens.next.text != "]":
+                    tokens.expect(",")
+        return name in ("constraint", "constraints")
+
+    def _constraint(self) -> None:
+        line = self._tokens.next.line
+        self._constraints.append((self._condition(0, 0), line))
+
+    def _condition(self, loosest: int, depth: int) -> _Pending:
+        """Operators of one strength group to the left, as in UVL's own grammar."""
+        tokens, left = self._tokens, self._operand(depth)
+        while tokens.next.text in _LOOSEST_FIRST[loosest:]:
+            strength = _LOOSEST_FIRST.index(tokens.next.text)
+            operator, operands, depth = _LOOSEST_FIRST[strength], [left], depth + 1
+            while (operator in "|&" or len(operands) < 2) and tokens.accept(operator):
+                operands.append(self._condition(strength + 1, depth))
+            left = _operation(operator, operands)
+        return left
+
+    def _operand(self, depth: int) -> _Pending:
+        tokens, line = self._tokens, self._tokens.next.line
+        check_nesting(depth, Location(tokens.file, line))
+        if tokens.accept("!"):
+            return _operation("!", [self._operand(depth + 1)])
+        if tokens.accept("("):
+            inner = self._condition(0, depth + 1)
+            tokens.expect(")")
+            return inner
+        name = None if tokens.next.kind == "number" else tokens.name()
+        if name is None or tokens.next.text in _ARITHMETIC or tokens.next.text == "!":
+            raise self._refusal(
+                "a constraint on numbers, text or attributes (Arithmetic and Type levels)",
+                "Constraints join features with !, &, |, => and <=>.",
+            )
+        return lambda: self._draft.number(name, line)
+
+    def _refusal(self, what: str, hint: str = "Only the Boolean level is read.") -> ModelError:
+        return ModelError(f"cannot read {what}", where=self._tokens.where, hint=hint)
+
+
+def _operation(operator: Literal["!", "&", "|", "=>", "<=>"], operands: list[_Pending]) -> _Pending:
+    return lambda: Operation(operator, tuple([operand() for operand in operands]))

@@ -1,0 +1,49 @@
+"""How many products there are."""
+
+import json
+import subprocess
+import sys
+from importlib.util import find_spec
+
+from statewalk.algorithms.circuits import compile_circuit
+from statewalk.algorithms.sat import OutOfEffortError
+from statewalk.model.effort import Effort, by_effort
+from statewalk.products.rules import Rules
+from statewalk.products.runs import Runs
+
+# Ganak takes no limit and cannot be interrupted, so it runs in a process that can be ended.
+_GANAK = """
+import json, sys, pyganak
+clauses, features = json.load(sys.stdin)
+counter = pyganak.Counter()
+counter.add_clauses(clauses)
+counter.set_sampling_set(range(1, features + 1))
+print(hex(counter.count()))
+"""
+
+
+def has_counter() -> bool:
+    return find_spec("pyganak") is not None
+
+
+def count_products(rules: Rules, feature_count: int, effort: Effort) -> int | None:
+    """The exact number, or None if it is undecided within the effort."""
+    work = by_effort(effort, low=3e5, normal=4e6, high=5e7)
+    try:
+        first = rules.visible if isinstance(rules, Runs) else ()
+        return compile_circuit(rules.cnf, work=work, first=first).count()
+    except OutOfEffortError:
+        if not has_counter():
+            return None
+    try:
+        done = subprocess.run(
+            [sys.executable, "-P", "-c", _GANAK],
+            input=json.dumps([rules.cnf.clauses, feature_count]),
+            capture_output=True,
+            text=True,
+            check=True,
+            timeout=by_effort(effort, low=1, normal=5, high=300),
+        )
+    except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
+        return None
+    return int(done.stdout.split()[-1], 16)
