@@ -24,8 +24,8 @@ class Captures:
 
     def __init__(self, effects: Sequence[Effect], variables: Mapping[str, Variable]) -> None:
         captured = list(dict.fromkeys(name for each in effects for name in captured_by(each)))
-        self._holders = _holders(effects, set(captured)) if captured else set()
-        self._kept = [name for name in variables if name in self._holders]
+        self.holders = _holders(effects, set(captured)) if captured else set()
+        self._kept = [name for name in variables if name in self.holders]
         self._choices: dict[str, list[Value]] = {}
         self.spellings: dict[Value, str] = {}
         """How suites write each stand-in."""
@@ -57,17 +57,17 @@ class Captures:
 
     def _refuse_other_uses(self, effect: Effect, domains: Mapping[str, Domain]) -> None:
         for name, domain in domains.items():
-            if name in self._holders and domain not in (Domain(int), Domain(str)):
+            if name in self.holders and domain not in (Domain(int), Domain(str)):
                 raise ModelError(
                     f"{name!r} can hold a value that the system chooses, so it cannot be {domain}",
                     hint="Declare it as int or str.",
                 )
         for part in _applications(effect):
             if part.operator not in (*EQUALITIES, "if") and (
-                used := self._holders.intersection(_carried(*part.operands))
+                used := self.holders.intersection(_carried(*part.operands))
             ):
                 raise ModelError(
-                    f"`{text_of(part)}` computes with {min(used)!r}, a value that the system chooses",
+                    f"`{text_of(part)}` computes with {min(used)!r}, which is captured",
                     hint="A captured value can be copied, compared with == or !=, and sent back.",
                 )
 

@@ -17,7 +17,7 @@ from statewalk.model.expressions.scope import Scope
 from statewalk.model.expressions.text import assignments_text, text_of
 from statewalk.model.expressions.tree import FALSE, TRUE, any_of, negated
 from statewalk.model.machine import Machine, Origin
-from statewalk.model.replies import Capture, parse_replies
+from statewalk.model.replies import Capture, Reply, parse_replies
 from statewalk.model.words import listed
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 class _Checked(NamedTuple):
     effects: tuple[Effect, ...]
-    spellings: Mapping[Value, str]
+    captures: Captures
     errors: tuple[StatewalkError, ...]
 
 
@@ -48,6 +48,8 @@ class DataModel:
     """Booleans that `for_product` has yet to fix."""
     diagram: "Diagram | None" = None
     """The GraphWalker diagram that the model was made from, if it was."""
+    plain_outputs: bool = False
+    """Outputs are only names, even those with brackets."""
 
     def __repr__(self) -> str:
         return (
@@ -123,7 +125,12 @@ class DataModel:
     @property
     def stand_ins(self) -> Mapping[Value, str]:
         """The values that stand for captured ones, and how suites write each."""
-        return self._checked.spellings
+        return self._checked.captures.spellings
+
+    @property
+    def opaque(self) -> Collection[str]:
+        """The variables and parameters that can hold a captured value."""
+        return self._checked.captures.holders
 
     @cached_property
     def needs_following(self) -> bool:
@@ -176,15 +183,20 @@ class DataModel:
 
         scopes = {symbol: self.scope(symbol) for symbol in self.inputs}
         effects = [Effect(FALSE, (), {}, None)] * len(self.rules)
+        known: dict[tuple[Rule, str, str | None], Effect] = {}
         for transition, rule in enumerate(self.rules):
+            symbol, output = self.input_of(transition), self.control.output_of(transition)
+            if effect := known.get((rule, symbol, output)):
+                effects[transition] = effect
+                continue
             with noting(transition):
-                output = self.control.output_of(transition)
-                replies = None if output is None else parse_replies(output)
-                scope = scopes[self.input_of(transition)]
-                effects[transition] = effect_of(rule, replies, self.variables, scope)
+                effect = effect_of(rule, self._replies(output), self.variables, scopes[symbol])
+                effects[transition] = known[rule, symbol, output] = effect
         captures = Captures(effects, self.variables)
         for (_, symbol), transitions in self.choices.items():
             for transition in transitions:
+                if not self.rules[transition].otherwise and not captures.spellings:
+                    continue
                 with noting(transition):
                     if self.rules[transition].otherwise:
                         others = any_of(effects[t].guard for t in transitions if t != transition)
@@ -192,10 +204,14 @@ class DataModel:
                     if captures.spellings:
                         domains = self.domains(symbol)
                         effects[transition] = captures.applied(effects[transition], domains)
-        return _Checked(tuple(effects), captures.spellings, tuple(errors.values()))
+        return _Checked(tuple(effects), captures, tuple(errors.values()))
+
+    def _replies(self, output: str | None) -> tuple[Reply, ...] | None:
+        if output is None:
+            return None
+        return (Reply(output),) if self.plain_outputs else parse_replies(output)
 
 
 def with_no_data(machine: Machine) -> DataModel:
-    """A plain machine, for code written for models with data. Its outputs are left out."""
-    control = replace(machine, output=machine.output * 0 - 1, outputs=())
-    return DataModel(control, (Rule(),) * machine.transition_count)
+    """A plain machine, for code written for models with data."""
+    return DataModel(machine, (Rule(),) * machine.transition_count, plain_outputs=True)

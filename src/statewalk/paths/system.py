@@ -12,7 +12,7 @@ from statewalk.model.data_model import DataModel
 from statewalk.model.effects import Variable
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.operators import Value
-from statewalk.model.expressions.tree import Expression, names_in
+from statewalk.model.expressions.tree import Expression, all_of, names_in
 
 
 class Move(NamedTuple):
@@ -43,12 +43,20 @@ class System:
     live: Sequence[frozenset[str]]
     """For each state, the variables that may be read before they are next assigned."""
 
+    @property
+    def start(self) -> tuple[Value, ...]:
+        return tuple(variable.initial for variable in self.variables.values())
+
     @cached_property
     def leaving(self) -> list[list[int]]:
         leaving: list[list[int]] = [[] for _ in self.live]
         for number, move in enumerate(self.moves):
             leaving[move.source].append(number)
         return leaving
+
+    def condition(self, move: int, wish: Expression) -> Expression:
+        """When a move is enabled and a goal's wish for it holds."""
+        return all_of([wish, self.moves[move].condition])
 
     def domains(self, move: int) -> dict[str, Domain]:
         """The types of the variables, then of a move's parameters."""

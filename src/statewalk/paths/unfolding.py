@@ -1,4 +1,4 @@
-"""A model whose data is finite and small, as a plain machine with a state for each configuration."""
+"""A model whose data is finite and small, as a plain machine with a state per configuration."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field

@@ -1,0 +1,187 @@
+"""Finding arguments for a move when the variables' values are known.
+
+Most guards compare a parameter with something known, so the values on and beside each such
+comparison are all that need trying. The solver is asked only where those do not settle it.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import count
+from typing import Any, NamedTuple, TypeAlias
+
+from statewalk.algorithms.smt import Answer, Solver, term
+from statewalk.model.errors import LimitError
+from statewalk.model.expressions.domains import Domain
+from statewalk.model.expressions.evaluate import Evaluator, evaluator, substituted
+from statewalk.model.expressions.linear import gap, kind_of, linear
+from statewalk.model.expressions.operators import COMPARISONS, EQUALITIES, Value
+from statewalk.model.expressions.tree import (
+    Apply,
+    Constant,
+    Expression,
+    Name,
+    all_of,
+    conjuncts,
+    names_in,
+)
+
+Row: TypeAlias = tuple[Any, ...]
+"""The variables' values, then the parameters'."""
+
+FEW_VALUES = 16
+"""A parameter with no more values than this has each of them tried."""
+
+_MOST_ROWS = 256
+_LONGEST_STRING = 100_000
+
+
+class Rows(NamedTuple):
+    rows: list[Row]
+    all_tried: bool
+    """Whether any row is, for the condition and the wishes, like one of these."""
+    certain: bool
+    """Whether the condition, and each wish, is met by one of these if it is by any row."""
+
+
+class Parameter:
+    """The values of one parameter that are worth trying, given those of the ones before it."""
+
+    def __init__(
+        self, name: str, domains: Mapping[str, Domain], tests: Sequence[Expression]
+    ) -> None:
+        self.domain = domains[name]
+        size = self.domain.size
+        self.exhaustive = bool(self.domain.choices) or (size is not None and size <= FEW_VALUES)
+        self.decisive = True
+        """Whether its values give every outcome that the tests can have."""
+        self._gaps: list[Evaluator] = []
+        self._texts: list[Evaluator] = []
+        if not self.exhaustive:
+            slots = {each: slot for slot, each in enumerate(domains)}
+            for test in tests:
+                self._learn(name, test, domains, slots)
+
+    def values(self, before: Row) -> list[Value]:
+        domain = self.domain
+        if self.exhaustive:
+            return list(domain.values)
+        near = [number for each in self._gaps for number in self._around_zero(each, before)]
+        if domain.kind is int:
+            ends = [end for end in (domain.low, domain.high) if end is not None]
+            return [*dict.fromkeys([domain.simplest, *map(domain.nearest, near), *ends])]
+        texts = []
+        for text in self._texts:
+            with suppress(ZeroDivisionError):
+                texts.append(text(before))
+        other = next(each for each in ("a" * n for n in count(1)) if each not in (*texts, *before))
+        lengths = ("a" * length for length in near if 0 <= length <= _LONGEST_STRING)
+        return [*dict.fromkeys([other, *texts, *lengths])]
+
+    def _learn(
+        self, name: str, test: Expression, domains: Mapping[str, Domain], slots: Mapping[str, int]
+    ) -> None:
+        read = names_in(test)
+        if name not in read:
+            return
+        if not isinstance(test, Apply) or any(slots[each] > slots[name] for each in read):
+            self.decisive = False
+        elif kind_of(test.operands[0], domains) is int and test.operator in COMPARISONS:
+            self._gaps.append(evaluator(gap(test), slots))
+            self.decisive &= linear(gap(test)) is not None
+        else:
+            others = [each for each in test.operands if name not in names_in(each)]
+            self._texts += [evaluator(x, slots) for x in others if kind_of(x, domains) is str]
+            self.decisive &= (
+                test.operator in EQUALITIES and Name(name) in test.operands and bool(others)
+            )
+
+    def _around_zero(self, difference: Evaluator, before: Row) -> Sequence[int]:
+        """Where a difference is about zero, if it is linear in the value or the string's length."""
+        zero, one = (0, 1) if self.domain.kind is int else ("", "a")
+        try:
+            start = difference((*before, zero))
+            root = -start // (difference((*before, one)) - start)
+        except ZeroDivisionError:
+            return ()
+        return root, root + 1, root - 1
+
+
+class Arguments:
+    """Rows that enable a move, among them one for each of the `wishes` that any row can meet."""
+
+    def __init__(
+        self,
+        domains: Mapping[str, Domain],
+        parameters: Sequence[str],
+        condition: Expression,
+        solver: Solver,
+        *,
+        wishes: Sequence[Expression] = (),
+        hints: Sequence[Expression] = (),
+    ) -> None:
+        """`domains` has the variables, then the parameters. `hints` only suggest values."""
+        self._domains = domains
+        self._parameters = list(parameters)
+        self._solver = solver
+        slots = {name: slot for slot, name in enumerate(domains)}
+        tests = list(dict.fromkeys(_tests(condition, *wishes)))
+        self.decisive = all(Parameter(name, domains, tests).decisive for name in parameters)
+        self.parameters = [Parameter(name, domains, [*tests, *hints]) for name in parameters]
+        self._aims = [(each, evaluator(each, slots)) for each in (all_of([]), *wishes)]
+        self._condition = condition
+        # Each part of the condition is tried as soon as it, and the parts before it, can be.
+        stages: list[list[Expression]] = [[] for _ in range(len(parameters) + 1)]
+        stage, known = 0, len(domains) - len(parameters)
+        for part in conjuncts(condition):
+            stage = max([stage, *(slots[name] - known + 1 for name in names_in(part))])
+            stages[stage].append(part)
+        self._stages = [evaluator(all_of(parts), slots) for parts in stages]
+
+    def rows(self, values: Row) -> Rows:
+        if not self._stages[0](values):
+            return Rows([], all_tried=True, certain=True)
+        rows, all_tried = [values], self.decisive
+        for parameter, holds in zip(self.parameters, self._stages[1:], strict=True):
+            longer = ((*row, value) for row in rows for value in parameter.values(row))
+            rows = list(filter(holds, longer))
+            if len(rows) > _MOST_ROWS:
+                rows, all_tried = rows[:: len(rows) // _MOST_ROWS + 1], False
+        if all_tried:
+            return Rows(rows, all_tried=True, certain=True)
+        unknown = False
+        for aim, met in self._aims:
+            if not any(map(met, rows)):
+                answer, row = self.solved(values, aim)
+                rows += [row] if answer is Answer.POSSIBLE else []
+                unknown |= answer is Answer.UNKNOWN
+                if not rows:
+                    break
+        return Rows(rows, all_tried=False, certain=not unknown)
+
+    def enabled(self, row: Row) -> bool:
+        return all(holds(row) for holds in self._stages)
+
+    def solved(self, values: Row, wish: Expression) -> tuple[Answer, Row]:
+        """Ask the solver for a row that meets the condition and a wish."""
+        known = {name: Constant(value) for name, value in zip(self._domains, values, strict=False)}
+        try:
+            aim = substituted(all_of([self._condition, wish]), known)
+        except LimitError:
+            return Answer.UNKNOWN, ()
+        if aim == Constant(False):
+            return Answer.IMPOSSIBLE, ()
+        with self._solver.assuming():
+            self._solver.declare({name: self._domains[name] for name in self._parameters})
+            self._solver.require(term(aim))
+            if (answer := self._solver.check()) is not Answer.POSSIBLE:
+                return answer, ()
+            return answer, (*values, *self._solver.values(self._parameters))
+
+
+def _tests(*conditions: Expression) -> Iterator[Expression]:
+    """What conditions are made of, below `and`, `or` and `not`."""
+    for condition in conditions:
+        if isinstance(condition, Apply) and condition.operator in ("and", "or", "not"):
+            yield from _tests(*condition.operands)
+        else:
+            yield condition

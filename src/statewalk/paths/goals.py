@@ -1,0 +1,292 @@
+"""What a suite can be asked to cover. Every goal is a move taken while some condition holds."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from statewalk.model.data_model import DataModel
+from statewalk.model.effects import Effect, Variable
+from statewalk.model.errors import Location, ModelError, OptionError, StatewalkError, did_you_mean
+from statewalk.model.expressions.domains import Domain
+from statewalk.model.expressions.evaluate import defined, simplified, substituted
+from statewalk.model.expressions.linear import (
+    comparisons,
+    gap,
+    in_lowest_terms,
+    kind_of,
+    linear,
+    weighted_sum,
+)
+from statewalk.model.expressions.parse import parse_expression
+from statewalk.model.expressions.scope import Scope
+from statewalk.model.expressions.text import text_of
+from statewalk.model.expressions.tree import (
+    FALSE,
+    TRUE,
+    Apply,
+    Constant,
+    Expression,
+    Name,
+    all_of,
+    any_of,
+    apply,
+    names_in,
+    negated,
+)
+from statewalk.model.replies import Capture
+from statewalk.paths.account import pair_id
+from statewalk.paths.system import Move, System, moves_of, sliced
+
+START = -1
+"""In place of a transition's number: the variable still has its initial value."""
+
+
+_STATE = "the state"
+
+
+class Goal(NamedTuple):
+    id: str
+    places: tuple[tuple[int, Expression], ...]
+    """Taking any one of these moves, with its condition true beforehand, meets the goal."""
+    context: str = ""
+    """In words, what the conditions ask of monitors: "right after insert"."""
+    optional: bool = False
+    """The user did not write it, so it goes unmentioned if it is out of reach."""
+
+
+@dataclass
+class Brief:
+    """A model with goals, and the monitors: extra variables that let goals speak of the past."""
+
+    model: DataModel
+    goals: list[Goal] = field(default_factory=list)
+    monitors: dict[str, Variable] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.moves: list[Move] = moves_of(self.model)
+
+    def monitor(self, name: str, start: Variable, updates: Mapping[int, Expression]) -> Name:
+        """Add a monitor. Its name has a space, so that it is no name of the user's."""
+        self.monitors[name] = start
+        for number, value in updates.items():
+            move = self.moves[number]
+            self.moves[number] = move._replace(updates={**move.updates, name: value})
+        return Name(name)
+
+    def system(self) -> System:
+        places = (place for goal in self.goals for place in goal.places)
+        return sliced(self.model, places, moves=self.moves, monitors=self.monitors)
+
+
+def transition_goals(brief: Brief) -> Iterator[Goal]:
+    for number, rule in enumerate(brief.model.rules):
+        yield Goal(brief.model.transition_id(number), ((number, TRUE),), optional=rule.otherwise)
+
+
+def _state_goals(brief: Brief) -> Iterator[Goal]:
+    ways: list[list[int]] = [[] for _ in brief.model.states]
+    for number, move in enumerate(brief.moves):
+        ways[move.target].append(number)
+        if move.source == brief.model.control.initial != move.target:
+            ways[move.source].append(number)
+    for name, numbers in zip(brief.model.states, ways, strict=True):
+        yield Goal(name, tuple((number, TRUE) for number in numbers))
+
+
+def _requirement_goals(brief: Brief) -> Iterator[Goal]:
+    tagged: dict[str, list[int]] = {}
+    for number, tags in sorted(brief.model.control.tags.items()):
+        for tag in tags:
+            tagged.setdefault(tag, []).append(number)
+    for tag, numbers in tagged.items():
+        yield Goal(tag, tuple((number, TRUE) for number in numbers))
+
+
+def _pair_goals(brief: Brief) -> Iterator[Goal]:
+    model, numbers = brief.model, range(len(brief.moves))
+    start = Variable(Domain(int), START)
+    last = brief.monitor("last move", start, {number: Constant(number) for number in numbers})
+    leaving: list[list[int]] = [[] for _ in model.states]
+    for number in numbers:
+        leaving[brief.moves[number].source].append(number)
+    for first in numbers:
+        for second in leaving[brief.moves[first].target]:
+            yield Goal(
+                pair_id(model.transition_id(first), model.transition_id(second)),
+                ((second, apply("==", last, first)),),
+                f"right after {model.transition_id(first)}",
+                optional=model.rules[first].otherwise or model.rules[second].otherwise,
+            )
+
+
+def _definition_use_goals(brief: Brief) -> Iterator[Goal]:
+    model = brief.model
+    reads = [_variables_read(effect) for effect in model.effects]
+    for variable in model.variables:
+        writers = {n: Constant(n) for n, e in enumerate(model.effects) if variable in e.updates}
+        writer = brief.monitor(f"writer of {variable}", Variable(Domain(int), START), writers)
+        reaching = reaching_definitions(model, variable)
+        for use, move in enumerate(brief.moves):
+            for definition in sorted(reaching[move.source]) if variable in reads[use] else ():
+                source = "start" if definition == START else model.transition_id(definition)
+                yield Goal(
+                    f"{variable} from {source} to {model.transition_id(use)}",
+                    ((use, apply("==", writer, definition)),),
+                    f"while {variable} has its value from {source}",
+                    optional=model.rules[use].otherwise,
+                )
+
+
+def _variables_read(effect: Effect) -> list[str]:
+    fields = (each for reply in effect.replies or () for each in reply.fields)
+    shown = (each for each in fields if not isinstance(each, Capture | None))
+    return names_in(effect.guard, *effect.updates.values(), *shown)
+
+
+def reaching_definitions(model: DataModel, variable: str) -> list[set[int]]:
+    """For each state, the transitions that can have been the last to assign it, guards aside."""
+    control, effects = model.control, model.effects
+    order, starts = (each.tolist() for each in control.outgoing)
+    targets = control.target.tolist()
+    reaching: list[set[int]] = [set() for _ in control.states]
+    waiting = [(control.initial, START)]
+    while waiting:
+        state, definition = waiting.pop()
+        if definition not in reaching[state]:
+            reaching[state].add(definition)
+            waiting += [
+                (targets[move], move if variable in effects[move].updates else definition)
+                for move in order[starts[state] : starts[state + 1]]
+            ]
+    return reaching
+
+
+def _boundary_goals(brief: Brief) -> Iterator[Goal]:
+    """Each comparison at its edge, while the rest of its guard leaves the decision to it."""
+    model = brief.model
+    for (_, symbol), siblings in model.choices.items():
+        for number in (each for each in siblings if not model.rules[each].otherwise):
+            guard = model.scope(symbol).resolved(model.rules[number].guard)
+            found: dict[str, list[Expression]] = {}
+            for comparison in comparisons(guard):
+                decides = _decides(comparison, guard)
+                for edge in _edges(comparison, model.domains(symbol), model.opaque):
+                    condition = all_of([edge, decides])
+                    found.setdefault(text_of(edge), []).append(
+                        all_of([defined(condition), condition])
+                    )
+            for text, conditions in found.items():
+                places = tuple((sibling, any_of(conditions)) for sibling in siblings)
+                yield Goal(f"{model.transition_id(number)}: {text}", places)
+
+
+def _edges(
+    comparison: Apply, domains: Mapping[str, Domain], opaque: Collection[str]
+) -> list[Expression]:
+    left, right = comparison.operands
+    if kind_of(left, domains) is not int or any(name in opaque for name in names_in(comparison)):
+        return [apply("==", left, right), apply("!=", left, right)]
+    if (form := linear(gap(comparison))) and form.weights:
+        weights, divisor = in_lowest_terms(form.weights)
+        if abs(divisor) > 1:  # the two sides may never be equal, or one apart
+            middle, remainder = divmod(-form.constant, divisor)
+            offsets = (0, 1) if remainder else (-1, 0, 1)
+            return [apply("==", weighted_sum(weights), middle + each) for each in offsets]
+    below, above = (simplified(sign, right, Constant(1)) for sign in "-+")
+    return [apply("==", left, side) for side in (below, right, above)]
+
+
+def _decides(comparison: Expression, condition: Expression) -> Expression:
+    """When the condition's value depends on the comparison, which is somewhere inside it."""
+    if condition == comparison or not isinstance(condition, Apply):
+        return TRUE if condition == comparison else FALSE
+    ways = []
+    for index, operand in enumerate(condition.operands):
+        if (inner := _decides(comparison, operand)) != FALSE:
+            others = condition.operands[:index] + condition.operands[index + 1 :]
+            neutral = {"and": others, "or": map(negated, others)}.get(condition.operator, ())
+            ways.append(all_of([*neutral, inner]))
+    return any_of(ways)
+
+
+class Coverage(NamedTuple):
+    noun: str
+    goals: Callable[[Brief], Iterator[Goal]]
+    needs: str
+
+
+COVERAGES = {
+    "transitions": Coverage("transition", transition_goals, "transitions"),
+    "states": Coverage("state", _state_goals, "states"),
+    "pairs": Coverage("transition pair", _pair_goals, "transition that another can follow"),
+    "requirements": Coverage("requirement", _requirement_goals, "`tags` on its transitions"),
+    "def-use": Coverage("definition-use pair", _definition_use_goals, "variable that is read"),
+    "boundaries": Coverage("boundary value", _boundary_goals, "comparisons in its guards"),
+}
+
+
+def covering_brief(model: DataModel, kinds: Sequence[str]) -> Brief:
+    brief = Brief(model)
+    for kind in kinds:
+        if not (goals := list(COVERAGES[kind].goals(brief))):
+            raise ModelError(
+                f"--cover {kind} has nothing to cover: the model has no {COVERAGES[kind].needs}",
+                where=Location(model.origin.file),
+            )
+        brief.goals += goals
+    return brief
+
+
+def target_brief(model: DataModel, target: str) -> Brief:
+    """The one goal of reaching a state, a transition, or a condition on the variables."""
+    brief = Brief(model)
+    ids = [model.transition_id(number) for number in range(model.transition_count)]
+    kind, _, name = target.partition(":")
+    if kind not in ("state", "transition") or target in (*model.states, *ids):
+        kind, name = "", target
+    taking = [n for n, each in enumerate(ids) if name in (each, each.rpartition("@")[0])]
+    if kind != "transition" and name in model.states:
+        if taking and not kind:
+            raise OptionError(
+                f"{name!r} is both a state and a transition",
+                hint=f"Write state:{name} or transition:{name}.",
+            )
+        places = _arrivals(brief, apply("==", Name(_STATE), name), target)
+    elif kind != "state" and taking:
+        places = tuple((number, TRUE) for number in taking)
+    else:
+        places = _arrivals(brief, _condition(model, name, [*model.states, *ids]), target)
+    brief.goals.append(Goal(target, places))
+    return brief
+
+
+def _condition(model: DataModel, text: str, known: Sequence[str]) -> Expression:
+    states = {"state": Domain(str, choices=model.states)}
+    try:
+        return Scope(states | model.domains(), model.constants).resolved(
+            parse_expression(text), bool
+        )
+    except StatewalkError as error:
+        if any(sign in text for sign in "=<>") and "-->" not in text:
+            raise OptionError(f"--to: {error.message}", hint=error.hint) from None
+        raise OptionError(
+            f"--to {text!r} is no state, transition or condition of this model",
+            hint=did_you_mean(text, known),
+        ) from None
+
+
+def _arrivals(
+    brief: Brief, condition: Expression, target: str
+) -> tuple[tuple[int, Expression], ...]:
+    """The moves after which a condition holds, which may name the `state`."""
+    model, condition = brief.model, all_of([defined(condition), condition])
+
+    def given(state: int, values: Mapping[str, Expression]) -> Expression:
+        here = dict.fromkeys({_STATE, "state"} - {*model.variables}, Constant(model.states[state]))
+        return substituted(condition, {**here, **values})
+
+    starts = {name: Constant(variable.initial) for name, variable in model.variables.items()}
+    if given(model.control.initial, starts) == TRUE:
+        raise OptionError(f"--to {target!r} is where every test starts, so it takes no step")
+    after = (given(move.target, move.updates) for move in brief.moves)
+    return tuple(place for place in enumerate(after) if place[1] != FALSE)

@@ -1,0 +1,172 @@
+"""Facts that hold in each state at every depth, which prove goals unreachable.
+
+Regions start around the configurations that searches have seen. The solver then looks for a
+move that leads out of them, and they grow to take in where it leads, until there is none
+(Reps, Sagiv and Yorsh, 2004). What is left is true by induction.
+"""
+
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from statewalk.algorithms.smt import SORTS, Answer, Solver, both, either, symbol, term
+from statewalk.model.expressions.operators import Value
+from statewalk.model.expressions.tree import Constant, Expression, Name, apply, negated
+from statewalk.paths.goals import Goal
+from statewalk.paths.regions import Region, landmarks
+from statewalk.paths.space import SOLVER_LIMIT, Space
+from statewalk.paths.system import System
+
+_SAMPLES_PER_STATE = 40
+_AFTER = "after"
+
+
+class Focus(NamedTuple):
+    """What an analysis keeps track of. Other variables may hold anything."""
+
+    tracked: tuple[str, ...]
+    split_by: tuple[str, ...]
+    """Each combination of values of these gets a region of its own."""
+
+
+class Case(NamedTuple):
+    """One way for things to stand in a state."""
+
+    given: list[Expression]
+    facts: list[Expression]
+
+
+class Invariants:
+    """One analysis, which gives up after so many `questions` to the solver."""
+
+    def __init__(self, space: Space, focus: Focus, questions: int) -> None:
+        system = self._system = space.system
+        self._focus = focus
+        self._domains = {name: variable.domain for name, variable in system.variables.items()}
+        self._sums = landmarks(system, space.goals, focus.tracked)
+        self._regions: list[dict[tuple[Value, ...], Region]] = [{} for _ in system.live]
+        self._terms: dict[int, str] = {}
+        self._solver = Solver(SOLVER_LIMIT)
+        self._solver.declare(self._domains)
+        self._solver.declare(self._domains, _AFTER)
+        for state in range(len(system.live)):
+            for node in islice(space.nodes_at(state), _SAMPLES_PER_STATE):
+                self._add(
+                    state, dict(zip(system.variables, space.values[node], strict=True)), leap=False
+                )
+        self.inductive = self._close(questions)
+        """Whether the regions were proved to hold everything that can be reached."""
+
+    @property
+    def questions(self) -> int:
+        return self._solver.questions
+
+    def cases(self, state: int) -> list[Case]:
+        """Whenever the system is in this state, one of these holds."""
+        names = self._live(state, self._focus.split_by)
+        return [
+            Case([*map(_equals, names, values)], region.facts())
+            for values, region in self._regions[state].items()
+        ]
+
+    def rule_out(self, goal: Goal) -> bool:
+        for number, wish in goal.places:
+            move = self._system.moves[number]
+            with self._solver.assuming(self._term(move.source)):
+                self._solver.declare(move.parameters)
+                if self._solver.possible(term(move.condition), term(wish)) is not Answer.IMPOSSIBLE:
+                    return False
+        return True
+
+    def _close(self, questions: int) -> bool:
+        system = self._system
+        waiting = deque(n for n, move in enumerate(system.moves) if self._regions[move.source])
+        queued = set(waiting)
+        while waiting:
+            queued.remove(number := waiting.popleft())
+            target = system.moves[number].target
+            for escape in self._escapes(number):
+                if escape is None or self.questions > questions:
+                    return False
+                self._add(target, escape, leap=True)
+                waiting += [each for each in system.leaving[target] if each not in queued]
+                queued.update(system.leaving[target])
+        return True
+
+    def _escapes(self, number: int) -> Iterator[dict[str, Value] | None]:
+        """Points outside its target's regions that a move leads to; None if the solver gives up."""
+        move, solver = self._system.moves[number], self._solver
+        names = self._live(move.target, (*self._focus.split_by, *self._focus.tracked))
+        if self._regions[move.target] and not names:
+            return
+        with solver.assuming():
+            solver.declare(move.parameters)
+            solver.require(term(move.condition))
+            for name in names:
+                solver.require(
+                    f"(= {symbol(name, _AFTER)} {term(move.updates.get(name, Name(name)))})"
+                )
+            while True:
+                outside = f"(not {self._term(move.target).replace('@|', f'@{_AFTER}|')})"
+                with solver.assuming(self._term(move.source), outside):
+                    if (answer := solver.check()) is Answer.IMPOSSIBLE:
+                        return
+                    found = answer is Answer.POSSIBLE
+                    yield (
+                        dict(zip(names, solver.values(names, _AFTER), strict=True))
+                        if found
+                        else None
+                    )
+
+    def _add(self, state: int, values: Mapping[str, Value], *, leap: bool) -> None:
+        key = tuple(values[name] for name in self._live(state, self._focus.split_by))
+        point = {name: values[name] for name in self._live(state, self._focus.tracked)}
+        if region := self._regions[state].get(key):
+            region.add(point, leap=leap)
+        else:
+            self._regions[state][key] = Region(point, self._domains, self._sums)
+        self._terms.pop(state, None)
+
+    def _term(self, state: int) -> str:
+        if state not in self._terms:
+            cases = self.cases(state)
+            self._terms[state] = either(both(map(term, [*given, *facts])) for given, facts in cases)
+        return self._terms[state]
+
+    def _live(self, state: int, names: Sequence[str]) -> list[str]:
+        return [name for name in names if name in self._system.live[state]]
+
+
+def _equals(name: str, value: Value) -> Expression:
+    if isinstance(value, bool):
+        return Name(name) if value else negated(Name(name))
+    return apply("==", Name(name), Constant(value))
+
+
+def ruled_out_by_clauses(system: System, goal: Goal, limit: int) -> bool:
+    """Let z3's Horn-clause engine look for an invariant of any shape."""
+    solver = Solver(limit, horn=True)
+    live = [[name for name in system.variables if name in names] for names in system.live]
+
+    def at(state: int, values: Mapping[str, Expression]) -> str:
+        arguments = " ".join(term(values.get(name, Name(name))) for name in live[state])
+        return f"(state{state} {arguments})" if arguments else f"state{state}"
+
+    def clause(number: int, wish: Expression, consequence: str) -> None:
+        move, domains = system.moves[number], system.domains(number)
+        inside = (domain.holds(Name(name)) for name, domain in move.parameters.items())
+        premise = both([at(move.source, {}), *map(term, (move.condition, wish, *inside))])
+        bound = " ".join(f"({symbol(name)} {SORTS[d.kind]})" for name, d in domains.items())
+        solver.require(f"(forall ((unused Bool) {bound}) (=> {premise} {consequence}))")
+
+    for state, names in enumerate(live):
+        solver.declare_relation(f"state{state}", [system.variables[name].domain for name in names])
+    solver.require(
+        at(system.initial, {n: Constant(v.initial) for n, v in system.variables.items()})
+    )
+    for number, move in enumerate(system.moves):
+        clause(number, Constant(True), at(move.target, move.updates))
+    for number, wish in goal.places:
+        clause(number, wish, "false")
+    return solver.check() is Answer.POSSIBLE  # there are relations that satisfy every clause

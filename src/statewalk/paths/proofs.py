@@ -1,0 +1,105 @@
+"""Proving goals unreachable at every depth."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+from statewalk.model.expressions.tree import names_in
+from statewalk.model.words import counted
+from statewalk.paths.account import NO_WAY_TO_END, no_path_from
+from statewalk.paths.goals import Brief, Goal
+from statewalk.paths.invariants import Focus, Invariants, ruled_out_by_clauses
+from statewalk.paths.space import Space
+
+_MOST_CASES = 8
+"""Variables with no more values than this may split an analysis into cases."""
+
+
+class Finding(NamedTuple):
+    words: str
+    about_values: bool = False
+    """The words go on from a statement of which values the goal needs."""
+
+
+Proof: TypeAlias = Finding | Invariants
+
+
+class Prover:
+    """Each method gives a proof that a goal is unreachable, or None if it finds none."""
+
+    def __init__(self, brief: Brief, space: Space, questions: int) -> None:
+        """`questions` is how many all its analyses together may ask the solver."""
+        self._brief = brief
+        self._model = brief.model
+        self._space = space
+        self._system = space.system
+        self._questions = questions
+        self._analyses: dict[Focus, Invariants] = {}
+
+    def by_control(self, goal: Goal) -> Proof | None:
+        """From the graph of states alone."""
+        moves = [self._system.moves[number] for number, _ in goal.places]
+        entered = [move for move in moves if self._from_start[move.source] is not None]
+        if not entered:
+            start = self._model.states[self._system.initial]
+            return Finding(no_path_from(start) if moves else "no transition leads there")
+        if self._system.final and all(self._to_end[move.target] is None for move in entered):
+            return Finding(NO_WAY_TO_END)
+        return None
+
+    def by_invariants(self, goal: Goal, *, thorough: bool) -> Proof | None:
+        """From facts about the goal's own variables or, if `thorough`, about more of them."""
+        for focus in list(self._focuses(goal))[: None if thorough else 2]:
+            if focus not in self._analyses and self._questions > 0:
+                self._analyses[focus] = Invariants(self._space, focus, self._questions // 2)
+                self._questions -= self._analyses[focus].questions
+            analysis = self._analyses.get(focus)
+            if analysis and analysis.inductive and analysis.rule_out(goal):
+                return analysis
+        return None
+
+    def by_exhaustion(self, goal: int) -> Proof:
+        """For a goal that has no path in an exhausted space."""
+        if goal in self._space.sightings:
+            return Finding(NO_WAY_TO_END)
+        total = counted(len(self._space.states), "configuration")
+        return Finding(
+            f"but that is so in none of the {total} that can be reached", about_values=True
+        )
+
+    def by_clauses(self, goal: Goal, limit: int) -> Proof | None:
+        if not ruled_out_by_clauses(self._system, goal, limit):
+            return None
+        return Finding("but the solver proved that no path leads to that", about_values=True)
+
+    @cached_property
+    def _from_start(self) -> list[int | None]:
+        return self._system.distances([self._system.initial])
+
+    @cached_property
+    def _to_end(self) -> list[int | None]:
+        return self._system.distances(self._system.final, backwards=True)
+
+    def _focuses(self, goal: Goal) -> Iterator[Focus]:
+        """Ever wider: no variable, those that the goal reads, those that steer them, and all."""
+        system, monitors = self._system, self._brief.monitors
+        read = set(names_in(*(system.condition(*place) for place in goal.places)))
+        watched = tuple(name for name in monitors if name in read)
+        own = self._feeding(read)
+        steering = (m.condition for m in system.moves if own & m.updates.keys())
+        yield Focus((), watched)
+        for names in (own, self._feeding(own.union(names_in(*steering))), system.variables):
+            tracked = [name for name in system.variables if name in names and name not in monitors]
+            yield Focus(tuple(tracked), watched)
+            sizes = {name: system.variables[name].domain.size for name in tracked}
+            few = [name for name, size in sizes.items() if size and size <= _MOST_CASES][:4]
+            yield Focus(tuple(name for name in tracked if name not in few), (*watched, *few))
+
+    def _feeding(self, names: set[str]) -> set[str]:
+        """The variables among these names, and all that their values are worked out from."""
+        found: set[str] = set()
+        while new := (names & self._system.variables.keys()) - found:
+            found |= new
+            values = (m.updates[n] for m in self._system.moves for n in new & m.updates.keys())
+            names = set(names_in(*values))
+        return found

@@ -1,0 +1,179 @@
+"""Sets of valuations described by ranges, remainders and linear relations."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from math import gcd
+
+from statewalk.model.expressions.domains import Domain
+from statewalk.model.expressions.linear import (
+    Weights,
+    comparisons,
+    gap,
+    in_lowest_terms,
+    kind_of,
+    linear,
+    weighted_sum,
+)
+from statewalk.model.expressions.operators import Value
+from statewalk.model.expressions.tree import (
+    Apply,
+    Constant,
+    Expression,
+    Name,
+    any_of,
+    apply,
+    negated,
+    parts,
+)
+from statewalk.paths.goals import Goal
+from statewalk.paths.system import System
+
+_MOST_VALUES = 8
+_MOST_PAIRED = 5
+_EXACT_GROWTHS = 2
+"""How often a bound moves just as far as it must, before it starts to jump."""
+
+
+def landmarks(
+    system: System, goals: Sequence[Goal], names: Sequence[str]
+) -> dict[Weights, list[int]]:
+    """The sums of these variables that are worth bounding, each with its likely bounds."""
+    numbers = [name for name in names if system.variables[name].domain.kind is int]
+    marks: dict[Weights, set[int]] = {((name, 1),): {0} for name in numbers}
+    if len(numbers) <= _MOST_PAIRED:
+        for first, second in combinations(sorted(numbers), 2):
+            marks |= {((first, 1), (second, sign)): {0} for sign in (1, -1)}
+    strides: dict[str, set[int]] = {name: {0} for name in numbers}
+
+    def note(expression: Expression, *, mark: int = 0) -> None:
+        if (form := linear(expression)) and (own := [w for w in form.weights if w[0] in strides]):
+            weights, divisor = in_lowest_terms(tuple(own))
+            marks.setdefault(weights, {0}).add((mark - form.constant) // divisor)
+
+    conditions = [
+        *enumerate(m.condition for m in system.moves),
+        *(p for g in goals for p in g.places),
+    ]
+    for number, condition in conditions:
+        for comparison in comparisons(condition):
+            if kind_of(comparison.operands[0], system.domains(number)) is int:
+                note(gap(comparison))
+        for part in parts(condition):
+            if isinstance(part, Apply) and part.operator == "%":
+                note(part.operands[0])
+    for move in system.moves:
+        for name in strides.keys() & move.updates.keys():
+            for part in parts(move.updates[name]):
+                if isinstance(part, Constant) and part.kind is int:
+                    note(Name(name), mark=int(part.value))
+            if (form := linear(move.updates[name])) and (name, 1) in form.weights:
+                strides[name].add(form.constant)
+    return {
+        weights: sorted(
+            {
+                m + w * stride + d
+                for m in near
+                for n, w in weights
+                for stride in strides[n]
+                for d in (-1, 0, 1)
+            }
+        )
+        for weights, near in marks.items()
+    }
+
+
+@dataclass(slots=True)
+class _Span:
+    """The values of one sum: between two bounds, and a multiple of `stride` from `anchor`."""
+
+    anchor: int
+    low: int | None
+    high: int | None
+    stride: int = 0
+    growths: int = 0
+
+    def add(self, value: int, marks: list[int] | None) -> None:
+        self.stride = gcd(self.stride, value - self.anchor)
+        jump = marks if self.growths >= _EXACT_GROWTHS else None
+        if self.low is not None and value < self.low:
+            self.low = [None, *jump][bisect_right(jump, value)] if jump else value
+        elif self.high is not None and value > self.high:
+            self.high = [*jump, None][bisect_left(jump, value)] if jump else value
+        else:
+            return
+        self.growths += marks is not None
+
+    def facts(self, total: Expression) -> Iterator[Expression]:
+        if self.stride == 0:
+            yield apply("==", total, self.anchor)
+            return
+        if self.low is not None:
+            yield apply(">=", total, self.low)
+        if self.high is not None:
+            yield apply("<=", total, self.high)
+        if self.stride > 1:
+            yield apply("==", apply("%", total, self.stride), self.anchor % self.stride)
+
+
+class Region:
+    """Such a set around some points. It can only grow, and only a finite number of times."""
+
+    def __init__(
+        self,
+        point: Mapping[str, Value],
+        domains: Mapping[str, Domain],
+        sums: Mapping[Weights, list[int]],
+    ) -> None:
+        self._sums = {w: marks for w, marks in sums.items() if all(n in point for n, _ in w)}
+        self._spans = {w: _Span(*[_total(w, point)] * 3) for w in self._sums}
+        self._choices = {n: [value] for n, value in point.items() if domains[n].kind is not int}
+        self._origin = {n: int(value) for n, value in point.items() if domains[n].kind is int}
+        self._relations: list[dict[str, int]] = [{name: 1} for name in self._origin]
+        """Sums that have the same value at every point as at the origin."""
+
+    def add(self, point: Mapping[str, Value], *, leap: bool) -> None:
+        """Take in a point. With `leap`, a bound that keeps moving goes on to the next landmark."""
+        for weights, span in self._spans.items():
+            span.add(_total(weights, point), self._sums[weights] if leap else None)
+        for name, values in list(self._choices.items()):
+            if point[name] not in values:
+                values.append(point[name])
+                if len(values) > _MOST_VALUES or isinstance(point[name], bool):
+                    del self._choices[name]
+        if self._relations:
+            self._keep_relations({n: int(point[n]) - value for n, value in self._origin.items()})
+
+    def facts(self) -> list[Expression]:
+        """What holds at every point, the simplest first."""
+        facts: list[Expression] = []
+        for name, values in self._choices.items():
+            if isinstance(values[0], bool):
+                facts.append(Name(name) if values[0] else negated(Name(name)))
+            else:
+                facts.append(any_of(apply("==", Name(name), value) for value in values))
+        for weights, span in self._spans.items():
+            facts += span.facts(weighted_sum(weights))
+        for relation in self._relations:
+            weights, _ = in_lowest_terms(tuple(sorted(relation.items())))
+            facts.append(apply("==", weighted_sum(weights), _total(weights, self._origin)))
+        return list(dict.fromkeys(facts))
+
+    def _keep_relations(self, offset: Mapping[str, int]) -> None:
+        """Karr's step: give up one relation that the offset breaks, and mend the others with it."""
+        errors = [sum(w * offset[n] for n, w in each.items()) for each in self._relations]
+        if not any(errors):
+            return
+        broken = next(index for index, error in enumerate(errors) if error)
+        pivot, pivot_error = self._relations.pop(broken), errors.pop(broken)
+        for index, (relation, error) in enumerate(zip(self._relations, errors, strict=True)):
+            mended = {n: relation.get(n, 0) * pivot_error - pivot.get(n, 0) * error for n in offset}
+            divisor = gcd(*mended.values())
+            self._relations[index] = {
+                n: weight // divisor for n, weight in mended.items() if weight
+            }
+
+
+def _total(weights: Weights, point: Mapping[str, Value]) -> int:
+    return sum([weight * int(point[name]) for name, weight in weights])

@@ -1,0 +1,138 @@
+"""Wu and Ge's MBFS: for each goal a shortest feasible path, by breadth-first search with revisits.
+
+Their conflict check samples values; here a prefix is kept only if it has real arguments. Where
+those are a sample of the possible ones, the solver looks for the paths that were missed.
+"""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import NamedTuple
+
+from statewalk.algorithms.smt import Answer, Solver
+from statewalk.model.expressions.tree import TRUE
+from statewalk.paths.feasibility import Measure, Tally
+from statewalk.paths.space import ROOT, Edge, Path, Space
+from statewalk.paths.survey import Survey
+from statewalk.paths.system import sliced
+from statewalk.paths.unrolling import Unrolling, solved_path
+
+MOST_RIVALS = 100
+"""How many equally short paths the solver lists for the measure to choose from."""
+
+_Trail = tuple["_Trail", Edge] | None
+
+
+class Shortest(NamedTuple):
+    path: Path
+    proved: bool
+    """Whether no feasible path is shorter."""
+
+
+def shortest_paths(survey: Survey, measure: Measure | None) -> dict[int, Shortest]:
+    """For each goal that the survey reached. The measure, if any, chooses among the shortest."""
+    space = survey.space
+    found, whole_to = _breadth_first(survey, space, measure)
+    paths = {goal: found.get(goal, path) for goal, path in survey.paths.items()}
+    depth = survey.distances_from(survey.system.initial)
+    floors = {}
+    for goal in paths:
+        origins = (depth[survey.system.moves[move].source] for move, _ in survey.goals[goal].places)
+        floors[goal] = max(whole_to, min(each for each in origins if each is not None)) + 1
+    # A path that was found within the depth where nothing is missed is beyond doubt.
+    doubtful = [g for g, path in paths.items() if len(path) >= floors[g] + (measure is None)]
+
+    solver = Solver(survey.limits.solving // 8)
+    unrolling = Unrolling(space.system, space.system.initial, space.system.start, solver)
+    while (
+        doubtful and unrolling.length < survey.limits.depth and solver.work < survey.limits.solving
+    ):
+        unrolling.extend()
+        for goal in [each for each in doubtful if floors[each] == unrolling.length]:
+            if solver.work >= survey.limits.solving:
+                break
+            answers = list(
+                islice(unrolling.paths(survey.goals[goal]), MOST_RIVALS if measure else 1)
+            )
+            rivals = (
+                space.followed(ROOT, each) for each in answers if not isinstance(each, Answer)
+            )
+            paths[goal] = _best(survey, measure, [paths[goal], *filter(None, rivals)])
+            floors[goal] += answers == [Answer.IMPOSSIBLE]
+        doubtful = [
+            g for g in doubtful if unrolling.length < floors[g] <= len(paths[g]) - (not measure)
+        ]
+    return {goal: Shortest(path, len(path) <= floors[goal]) for goal, path in paths.items()}
+
+
+def unchecked_paths(
+    survey: Survey, measure: Measure | None
+) -> dict[int, tuple[list[int], Path | None]]:
+    """With no conflict check: each goal's shortest path in the graph, guards aside.
+
+    Its moves come with the path that has arguments for them, if they happen to be feasible.
+    """
+    free = [move._replace(parameters={}, condition=TRUE) for move in survey.brief.moves]
+    goals = [g._replace(places=tuple((m, TRUE) for m, _ in g.places)) for g in survey.goals]
+    space = Space(sliced(survey.brief.model, moves=free), goals)
+    solver = Solver(survey.limits.solving // 8)
+    results = {}
+    for goal, path in sorted(_breadth_first(survey, space, measure)[0].items()):
+        moves = [edge.move for edge in path]
+        steps = solved_path(survey.system, moves, survey.goals[goal], solver)
+        feasible = None if isinstance(steps, Answer) else survey.space.followed(ROOT, steps)
+        results[goal] = moves, feasible
+    return results
+
+
+def _best(survey: Survey, measure: Measure | None, paths: Iterable[Path]) -> Path:
+    return min(
+        (path for path in paths if survey.ending(path[-1].target) is not None),
+        key=lambda path: (len(path), measure.of([e.move for e in path]) if measure else 0),
+    )
+
+
+def _breadth_first(
+    survey: Survey, space: Space, measure: Measure | None
+) -> tuple[dict[int, Path], int]:
+    """The goals' paths, and the length up to which no feasible path was missed."""
+    checked = space is survey.space
+    wanted = set(survey.paths if checked else range(len(survey.goals)))
+    start = measure.start if measure else Tally(0, ())
+    # Paths with the same key have the same future. A penalty of 0 is apart, as f jumps there.
+    layer: dict[tuple[int, tuple[str, ...], bool], tuple[Tally, _Trail]]
+    layer = {(ROOT, start.sources, True): (start, None)}
+    paths: dict[int, Path] = {}
+    seen, stop, length, whole_to = {ROOT}, space.work + survey.limits.search, 0, 0
+    while layer and wanted and space.work < stop:
+        length += 1
+        arrivals: dict[int, tuple[float, _Trail]] = {}
+        before, layer = layer, {}
+        for (node, _, _), (tally, trail) in before.items():
+            if space.work >= stop:
+                return paths, whole_to
+            for edge in space.edges(node):
+                space.work += 1
+                after = measure.after(tally, edge.move) if measure else tally
+                for goal in wanted.intersection(edge.goals):
+                    value = measure.value(after.penalty, length) if measure else 0
+                    if (goal not in arrivals or value < arrivals[goal][0]) and (
+                        not checked or survey.ending(edge.target) is not None
+                    ):
+                        arrivals[goal] = value, (trail, edge)
+                key = edge.target, after.sources, not after.penalty
+                if edge.target not in seen and (key not in layer or after < layer[key][0]):
+                    layer[key] = after, (trail, edge)
+        if whole_to == length - 1 and not any(node in space.sampled for node, _, _ in before):
+            whole_to = length
+        seen.update(node for node, _, _ in layer)
+        paths |= {goal: _path(trail) for goal, (_, trail) in arrivals.items()}
+        wanted -= arrivals.keys()
+    return paths, whole_to
+
+
+def _path(trail: _Trail) -> Path:
+    path = []
+    while trail:
+        trail, edge = trail
+        path.append(edge)
+    return path[::-1]

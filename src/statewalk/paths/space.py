@@ -1,0 +1,250 @@
+"""The graph of a system's configurations, worked out node by node as searches ask for it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from operator import itemgetter
+from typing import Any, NamedTuple, TypeAlias
+
+from statewalk.algorithms.smt import Solver
+from statewalk.model.errors import LimitError
+from statewalk.model.expressions.evaluate import defined, evaluator, substituted
+from statewalk.model.expressions.linear import comparisons
+from statewalk.model.expressions.tree import TRUE, Expression, names_in
+from statewalk.paths.arguments import Arguments, Row
+from statewalk.paths.goals import Goal
+from statewalk.paths.system import Step, System
+
+ROOT = 0
+"""The node of the initial configuration."""
+
+SOLVER_LIMIT = 300_000
+_MOST_HINTS = 8
+_QUESTION_WORK = 20
+
+
+class Edge(NamedTuple):
+    source: int
+    target: int
+    move: int
+    args: Row
+    goals: tuple[int, ...]
+
+
+Path: TypeAlias = list[Edge]
+
+
+class Space:
+    """Nodes are numbered configurations. A variable that is not live holds its initial value.
+
+    A move has an edge for each different effect that its arguments were found to have. Where
+    it keeps a parameter that has many values, those edges are only a sample.
+    """
+
+    def __init__(self, system: System, goals: Sequence[Goal]) -> None:
+        self.system = system
+        self.goals = goals
+        self.states: list[int] = []
+        self.values: list[Row] = []
+        self.known: list[list[Edge]] = []
+        """Each node's edges so far."""
+        self.sampled: set[int] = set()
+        """Expanded nodes that may have more successors than they have edges."""
+        self.sightings: dict[int, list[Edge]] = {}
+        """For each goal seen, the first few edges that meet it."""
+        self.expanded = 0
+        self.work = 0
+        self._numbers: list[dict[Row, int]] = [{} for _ in system.live]
+        self._open: list[bool] = []
+        self._solver = Solver(SOLVER_LIMIT)
+        self._wishes: list[list[tuple[int, Expression]]] = [[] for _ in system.moves]
+        for number, goal in enumerate(goals):
+            for move, condition in goal.places:
+                self._wishes[move].append((number, condition))
+        self._takers: list[_Taker | None] = [None] * len(system.moves)
+        self.node(system.initial, system.start)
+
+    @property
+    def questions(self) -> int:
+        return self._solver.questions
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether every configuration that can be reached, and every edge, is known."""
+        return self.expanded == len(self.states) and not self.sampled
+
+    def node(self, state: int, values: Row) -> int:
+        number = self._numbers[state].setdefault(values, len(self.states))
+        if number == len(self.states):
+            self.states.append(state)
+            self.values.append(values)
+            self.known.append([])
+            self._open.append(True)
+        return number
+
+    def nodes_at(self, state: int) -> Iterable[int]:
+        return self._numbers[state].values()
+
+    def may_end(self, node: int) -> bool:
+        return not self.system.final or self.states[node] in self.system.final
+
+    def edges(self, node: int) -> list[Edge]:
+        self.work += 1
+        if self._open[node]:
+            self._expand(node)
+        return self.known[node]
+
+    def taken(self, node: int, step: Step) -> Edge | None:
+        """The edge of a step, which is not kept; None if the step is not enabled."""
+        taker, row = self._taker(step.move), (*self.values[node], *step.args)
+        with suppress(LimitError):
+            if taker.enabled(row):
+                return self._edge(node, step.move, taker, step.args, taker.goals_met(row))
+        return None
+
+    def followed(self, node: int, steps: Iterable[Step]) -> Path | None:
+        """The path of these steps, which becomes known; None if one of them is not enabled."""
+        path = []
+        for step in steps:
+            if not (edge := self.taken(node, step)):
+                return None
+            if edge not in self.edges(node):
+                self._keep(edge)
+            path.append(edge)
+            node = edge.target
+        return path
+
+    def _expand(self, node: int) -> None:
+        self._open[node] = False
+        self.expanded += 1
+        values, asked = self.values[node], self._solver.questions
+        moves = self.system.leaving[self.states[node]]
+        for move in moves:
+            taker = self._takers[move] or self._taker(move)
+            try:
+                options, whole = taker.options(values)
+                for args, goals in options:
+                    self._keep(self._edge(node, move, taker, args, goals))
+            except LimitError:
+                whole = False
+            if not whole:
+                self.sampled.add(node)
+        self.work += len(moves) + _QUESTION_WORK * (self._solver.questions - asked)
+
+    def _edge(
+        self, node: int, move: int, taker: "_Taker", args: Row, goals: tuple[int, ...]
+    ) -> Edge:
+        target = self.node(taker.target, taker.after(self.values[node], args))
+        return Edge(node, target, move, args, goals)
+
+    def _keep(self, edge: Edge) -> None:
+        self.known[edge.source].append(edge)
+        for goal in edge.goals:
+            if len(seen := self.sightings.setdefault(goal, [])) < 4:
+                seen.append(edge)
+
+    def _taker(self, move: int) -> "_Taker":
+        taker = self._takers[move] or _Taker(self.system, move, self._wishes[move], self._solver)
+        self._takers[move] = taker
+        return taker
+
+
+_Options: TypeAlias = tuple[list[tuple[Row, tuple[int, ...]]], bool]
+"""Arguments with the goals that they meet, and whether they show all that the move can do."""
+
+
+class _Taker:
+    """Takes one move on concrete values."""
+
+    def __init__(
+        self, system: System, number: int, wishes: list[tuple[int, Expression]], solver: Solver
+    ) -> None:
+        move, domains = system.moves[number], system.domains(number)
+        slots = {name: slot for slot, name in enumerate(domains)}
+        self.target = move.target
+        self.enabled = evaluator(move.condition, slots)
+        self._always = tuple(goal for goal, wish in wishes if wish == TRUE)
+        self._wishes = [(goal, evaluator(wish, slots)) for goal, wish in wishes if wish != TRUE]
+        self._updates = [(slots[n], evaluator(value, slots)) for n, value in move.updates.items()]
+        dying = system.live[move.source] - system.live[move.target]
+        self._resets = [(slots[name], system.variables[name].initial) for name in dying]
+        self._plain: _Options = [((), self._always)], True
+        self._arguments = None
+        if move.parameters:
+            kept = {n: v for n, v in move.updates.items() if move.parameters.keys() & names_in(v)}
+            hints = _later_comparisons(system, number, kept) if kept else []
+            conditions = [wish for _, wish in wishes if wish != TRUE]
+            self._arguments = Arguments(
+                domains, [*move.parameters], move.condition, solver, wishes=conditions, hints=hints
+            )
+            self._kept = [evaluator(value, slots) for value in kept.values()]
+            self._hints = [evaluator(hint, slots) for hint in hints]
+            stored = names_in(*kept.values())
+            ways = zip(move.parameters, self._arguments.parameters, strict=True)
+            self._every_value = all(way.exhaustive for name, way in ways if name in stored)
+            read = names_in(move.condition, *conditions, *hints, *kept.values())
+            places = [slots[name] for name in read if name in system.variables]
+            self._key: Callable[[Row], Any] = itemgetter(*places) if places else len
+            self._found: dict[Any, _Options] = {}
+
+    def goals_met(self, row: Row) -> tuple[int, ...]:
+        if not self._wishes:
+            return self._always
+        return (*self._always, *[goal for goal, holds in self._wishes if holds(row)])
+
+    def after(self, values: Row, args: Row) -> Row:
+        if not self._updates and not self._resets:
+            return values
+        row, changed = values + args, list(values)
+        for slot, update in self._updates:
+            changed[slot] = update(row)
+        for slot, value in self._resets:
+            changed[slot] = value
+        return tuple(changed)
+
+    def options(self, values: Row) -> _Options:
+        if self._arguments is None:
+            if not self.enabled(values):
+                return [], True
+            return ([((), self.goals_met(values))], True) if self._wishes else self._plain
+        if (key := self._key(values)) not in self._found:
+            self._found[key] = self._distinct(self._arguments, values)
+        return self._found[key]
+
+    def _distinct(self, arguments: Arguments, values: Row) -> _Options:
+        rows, all_tried, certain = arguments.rows(values)
+        results = [tuple(value(row) for value in self._kept) for row in rows]
+        extremes = (min(results), max(results)) if results else ()
+        chosen: dict[Any, tuple[Row, tuple[int, ...]]] = {}
+        for row, result in zip(rows, results, strict=True):
+            # Of many values to keep: the least, the greatest, and one for each way that later
+            # comparisons can come out.
+            alike = (
+                result if self._every_value or result in extremes else [h(row) for h in self._hints]
+            )
+            goals = self.goals_met(row)
+            chosen.setdefault((goals, type(alike), *alike), (row[len(values) :], goals))
+        whole = all_tried and self._every_value if self._kept and rows else certain
+        return list(chosen.values()), whole
+
+
+def _later_comparisons(
+    system: System, number: int, kept: dict[str, Expression]
+) -> list[Expression]:
+    """The nearest comparisons of the variables that keep a move's arguments, as tests of those."""
+    move = system.moves[number]
+    found: dict[Expression, None] = {}
+    states, seen = [move.target], {move.target}
+    for state in states:
+        for later in map(system.moves.__getitem__, system.leaving[state]):
+            for comparison in comparisons(later.condition):
+                read = set(names_in(comparison))
+                if read & kept.keys() and read <= system.live[move.target]:
+                    hint = substituted(comparison, move.updates)
+                    if defined(hint) == TRUE:
+                        found[hint] = None
+            if later.target not in seen and kept.keys() & system.live[later.target]:
+                seen.add(later.target)
+                states.append(later.target)
+        if len(found) >= _MOST_HINTS:
+            break
+    return list(found)

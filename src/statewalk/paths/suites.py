@@ -1,0 +1,135 @@
+"""Suites of feasible paths, each with what it covers and why it covers no more."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from statistics import fmean
+from typing import Any
+
+from statewalk.model.effects import Variable
+from statewalk.model.effort import Effort
+from statewalk.model.expressions.domains import Domain
+from statewalk.model.expressions.tree import Name, any_of
+from statewalk.model.stepping import Stepper
+from statewalk.model.suite import ListedTests, Suite
+from statewalk.model.words import counted
+from statewalk.paths.account import LIMIT, fewest_steps, with_account
+from statewalk.paths.feasibility import Measure
+from statewalk.paths.goals import Brief, Goal
+from statewalk.paths.replay import replayed
+from statewalk.paths.shortest import shortest_paths, unchecked_paths
+from statewalk.paths.space import Path
+from statewalk.paths.survey import Survey
+from statewalk.paths.tours import merged
+
+
+def covering_suite(brief: Brief, noun: str, *, effort: Effort, reset_cost: int, seed: int) -> Suite:
+    """Few, short tests that between them meet every goal that a path was found for."""
+    survey = Survey(brief, effort).settle()
+    tests, shortest = merged(survey, reset_cost=reset_cost, seed=seed)
+    claim = fewest_steps(reset_cost) if shortest and tests else ""
+    return _suite(survey, tests, "cover", noun, claim, {"shortest": shortest})
+
+
+def mbfs_suite(
+    brief: Brief, noun: str, measure: Measure, *, effort: Effort, checked: bool, measured: bool
+) -> Suite:
+    """A test for each goal. Unless `checked`, paths are chosen with no regard to guards."""
+    survey, chooser = Survey(brief, effort).settle(), measure if measured else None
+    details: dict[str, Any] = {}
+    if checked:
+        found = shortest_paths(survey, chooser)
+        paths = {goal: each.path for goal, each in found.items()}
+        doubtful = [brief.goals[goal].id for goal, each in found.items() if not each.proved]
+        claim = ", each by a shortest feasible path"
+        claim += f" (for {len(doubtful):,}, the shortest found)" if doubtful else ""
+        details["not_proved_shortest"] = doubtful
+    else:
+        paths, details["infeasible"] = _feasible_ones(survey, unchecked_paths(survey, chooser))
+        claim = ", each by a shortest path of the graph that happens to be feasible"
+    details["paths"] = {
+        brief.goals[goal].id: {
+            "transitions": [brief.model.transition_id(edge.move) for edge in path],
+            "feasibility": round(measure.of([edge.move for edge in path]), 6),
+        }
+        for goal, path in paths.items()
+    }
+    details["mean_length"] = fmean(map(len, paths.values())) if paths else 0
+    tests = [path + (survey.ending(path[-1].target) or []) for path in paths.values()]
+    suite = _suite(survey, tests, "mbfs", noun, claim, details)
+    if infeasible := details.get("infeasible"):
+        total = counted(len(infeasible) + len(paths), "path")
+        note = f"Without the conflict check, {len(infeasible):,} of {total} were infeasible."
+        return replace(suite, notes=(note, *suite.notes))
+    return suite
+
+
+def _feasible_ones(
+    survey: Survey, results: Mapping[int, tuple[list[int], Path | None]]
+) -> tuple[dict[int, Path], dict[str, list[str]]]:
+    feasible, infeasible = {}, {}
+    for goal, (moves, path) in results.items():
+        if path and survey.ending(path[-1].target) is not None:
+            feasible[goal] = path
+        else:
+            names = infeasible[survey.goals[goal].id] = [
+                *map(survey.brief.model.transition_id, moves)
+            ]
+            if goal in survey.paths:
+                survey.undecided[goal] = (
+                    f"its shortest path in the graph, {', '.join(names)}, is infeasible, and "
+                    "the conflict check is off"
+                )
+    return feasible, infeasible
+
+
+def target_suite(brief: Brief, *, effort: Effort) -> Suite:
+    """The shortest test that meets the one goal, and ends in a final state if there are any."""
+    survey = Survey(brief, effort).settle()
+    if survey.paths and brief.model.control.final:
+        whole = Survey(_then_final(brief), effort).settle()
+        survey = whole if whole.paths else survey
+    found = shortest_paths(survey, None).values()
+    tests = [each.path + (survey.ending(each.path[-1].target) or []) for each in found]
+    shortest = all(each.proved and each.path in tests for each in found)
+    suite = _suite(survey, tests, "shortest", "target", "", {"shortest": shortest})
+    target = brief.goals[0].id
+    if not tests:
+        verdict = "No test can reach" if survey.unreachable else "No test was found that reaches"
+        return replace(suite, guarantee=f"{verdict} {target}.")
+    how = "the fewest steps possible" if shortest else "the fewest steps that were found"
+    return replace(suite, guarantee=f"Reaches {target} in {how}; {LIMIT}.")
+
+
+def _then_final(brief: Brief) -> Brief:
+    """The goal of entering a final state on or after meeting the brief's one goal."""
+    (goal,) = brief.goals
+    whole = Brief(brief.model)
+    met = {move: any_of([Name("was met"), wish]) for move, wish in goal.places}
+    before = whole.monitor("was met", Variable(Domain(bool), False), met)
+    final = brief.model.control.final
+    places = ((n, met.get(n, before)) for n, move in enumerate(whole.moves) if move.target in final)
+    whole.goals.append(Goal(goal.id, tuple(places)))
+    return whole
+
+
+def _suite(
+    survey: Survey, tests: Sequence[Path], method: str, noun: str, claim: str, more: dict[str, Any]
+) -> Suite:
+    goals, stepper = survey.goals, Stepper(survey.brief.model)
+    met = {goal for test in tests for edge in test for goal in edge.goals}
+    unreachable = {goals[g].id: why for g, why in survey.reasons().items()}
+    undecided = {goals[g].id: why for g, why in sorted(survey.undecided.items()) if g not in met}
+    covered = [goal.id for number, goal in enumerate(goals) if number in met]
+    return with_account(
+        Suite(
+            ListedTests(replayed(stepper, test) for test in tests),
+            method,
+            claim,
+            stepper.model,
+            details=more,
+        ),
+        noun,
+        covered,
+        unreachable,
+        undecided,
+    )

@@ -1,0 +1,233 @@
+"""Settling every goal: a path that meets it, a proof that none does, or the bound that was hit.
+
+Cheap ways go first, and each works only on the goals that are still open.
+"""
+
+from collections.abc import Callable
+from functools import cache, partial
+from heapq import nsmallest
+from itertools import islice
+from typing import NamedTuple
+
+from statewalk.algorithms.smt import Answer, Solver
+from statewalk.model.effort import Effort, by_effort
+from statewalk.model.expressions.tree import TRUE
+from statewalk.model.words import counted
+from statewalk.paths.goals import Brief, Goal
+from statewalk.paths.proofs import Proof, Prover
+from statewalk.paths.reasons import Explainer
+from statewalk.paths.searching import Compass, Tree, hunt, layers, path_to, sweep
+from statewalk.paths.space import ROOT, Edge, Path, Space
+from statewalk.paths.unrolling import Unrolling, solved_path
+
+
+class Limits(NamedTuple):
+    """Work in the space is counted in moves tried, and the solver's in its own steps."""
+
+    glance: int
+    search: int
+    questions: int
+    solving: int
+    depth: int
+
+
+def limits_for(effort: Effort) -> Limits:
+    scale = by_effort(effort, low=1, normal=5, high=40)
+    depth = by_effort(effort, low=20, normal=50, high=150)
+    return Limits(3_000, 300_000 * scale, 6_000 * scale, 4_000_000 * scale, depth)
+
+
+class Survey:
+    """After `settle`, each goal is in just one of `paths`, `unreachable` and `undecided`."""
+
+    def __init__(self, brief: Brief, effort: Effort) -> None:
+        self.brief = brief
+        self.goals = brief.goals
+        self.limits = limits_for(effort)
+        system = self.system = brief.system()
+        endings = ((n, TRUE) for n, move in enumerate(system.moves) if move.target in system.final)
+        self.space = Space(system, [*self.goals, Goal("a final state", tuple(endings))])
+        self.paths: dict[int, Path] = {}
+        """From the start to an edge that meets the goal, after which a test can be ended."""
+        self.unreachable: dict[int, Proof] = {}
+        self.undecided: dict[int, str] = {}
+        self.compass = cache(partial(Compass, self.space))
+        self.distances_from = cache(lambda state: system.distances([state]))
+        self._prover = Prover(brief, self.space, self.limits.questions)
+        self._tree: Tree = {ROOT: None}
+        self._endings: dict[int, Path] = {}
+        self._dead_ends: set[int] = set()
+        self._ruled_out_to: dict[int, int] = {}
+
+    @property
+    def open(self) -> list[int]:
+        settled = self.paths.keys() | self.unreachable.keys()
+        return [goal for goal in range(len(self.goals)) if goal not in settled]
+
+    def settle(self) -> "Survey":
+        limits, prover = self.limits, self._prover
+        glance = limits.glance + 20 * len(self.system.moves)
+        self._prove(prover.by_control)
+        self._sweep(glance, only_new_values=False)
+        self._sweep(glance, only_new_values=True)
+        self._hunt(limits.glance * len(self.open), most_each=limits.glance)
+        self._prove(partial(prover.by_invariants, thorough=False))
+        self._hunt(limits.search // 4, most_each=10 * limits.glance)
+        self._solve_near_misses()
+        self._prove(partial(prover.by_invariants, thorough=True))
+        self._sweep(limits.search // 10, only_new_values=False)
+        if self.space.exhausted:
+            self.unreachable |= {goal: prover.by_exhaustion(goal) for goal in self.open}
+        self._unroll(limits.solving // 20)
+        share = limits.solving // 2 // max(len(self.open), 4)
+        self._prove(partial(prover.by_clauses, limit=share))
+        self._hunt(limits.search, most_each=limits.search // 2)
+        self._unroll(limits.solving // 2)
+        self.undecided = {goal: self._bound_hit(goal) for goal in self.open}
+        return self
+
+    def ending(self, node: int) -> Path | None:
+        """A short way from a node to where a test may end, if one is found."""
+        if self.space.may_end(node):
+            return []
+        if node not in self._endings and node not in self._dead_ends:
+            tree: Tree = {node: None}
+            near = (
+                edge for edges in layers(self.space, tree, self.limits.glance) for edge in edges
+            )
+            if last := next((edge for edge in near if self.space.may_end(edge.target)), None):
+                self._endings[node] = [*path_to(tree, last.source), last]
+            elif far := hunt(self.compass(len(self.goals)), [node], self.limits.search // 20):
+                self._endings[node] = far
+            else:
+                self._dead_ends.add(node)
+        return self._endings.get(node)
+
+    def reasons(self) -> dict[int, str]:
+        """Why each unreachable goal is so, but for the optional ones."""
+        explainer = Explainer(self.brief, self.system)
+        proofs = sorted(self.unreachable.items())
+        return {
+            g: explainer.reason(self.goals[g], p) for g, p in proofs if not self.goals[g].optional
+        }
+
+    def _prove(self, attempt: Callable[[Goal], Proof | None]) -> None:
+        for goal in self.open:
+            if proof := attempt(self.goals[goal]):
+                self.unreachable[goal] = proof
+
+    def _sweep(self, patience: int, *, only_new_values: bool) -> None:
+        if wanted := self.open:
+            unseen = [goal for goal in wanted if goal not in self.space.sightings]
+            # Asking for what cannot be seen keeps it going, to find ways that can be ended.
+            sweep(self.space, unseen or [-1], patience, only_new_values=only_new_values)
+            self._harvest()
+
+    def _hunt(self, limit: int, *, most_each: int) -> None:
+        if not (wanted := self.open) or self.space.exhausted:
+            return
+        for goal in wanted:
+            seen = self.space.sightings.get(goal, ())
+            if all(edge.target in self._dead_ends for edge in seen):
+                share = min(most_each, limit // len(wanted))
+                starts = [ROOT, *self._near_misses(goal, 4)]
+                if path := hunt(self.compass(goal), starts, share, shunned=self._dead_ends):
+                    self.ending(path[-1].target)
+        self._harvest()
+
+    def _near_misses(self, goal: int, count: int) -> list[int]:
+        """Of the nodes known where the goal's moves start, those nearest to meeting it."""
+        states = dict.fromkeys(
+            self.system.moves[move].source for move, _ in self.goals[goal].places
+        )
+        nodes = (node for state in states for node in islice(self.space.nodes_at(state), 300))
+        return nsmallest(count, nodes, key=self.compass(goal).miss)
+
+    def _solve_near_misses(self) -> None:
+        """Keep the moves of a path that came close, and solve all its arguments anew."""
+        if not self.space.sampled or not (wanted := self.open):
+            return
+        solver = Solver(self.limits.solving // 50)
+        for goal in wanted:
+            for node in self._near_misses(goal, 6):
+                moves = [edge.move for edge in path_to(self._tree, node)]
+                for last, _ in self.goals[goal].places:
+                    fits = self.system.moves[last].source == self.space.states[node]
+                    if fits and solver.work < self.limits.solving // 4:
+                        steps = solved_path(self.system, [*moves, last], self.goals[goal], solver)
+                        if not isinstance(steps, Answer):
+                            self.space.followed(ROOT, steps)
+        self._harvest()
+
+    def _unroll(self, limit: int) -> None:
+        """Ask the solver for paths of 1 step, then of 2, and so on."""
+        if not (wanted := self.open):
+            return
+        solver = Solver(limit // 4)
+        unrolling = Unrolling(self.system, self.system.initial, self.system.start, solver)
+        while wanted and unrolling.length < self.limits.depth and solver.work < limit:
+            unrolling.extend()
+            for goal in list(wanted):
+                if self._ruled_out_to.get(goal, 0) >= unrolling.length or solver.work >= limit:
+                    continue
+                found = next(unrolling.paths(self.goals[goal]))
+                if found is Answer.IMPOSSIBLE:
+                    self._ruled_out_to[goal] = unrolling.length
+                    continue
+                wanted.remove(goal)
+                if not isinstance(found, Answer):
+                    self.space.followed(ROOT, found)
+        self._harvest()
+
+    def _harvest(self) -> None:
+        """Take each goal's shortest path through the edges that are known by now."""
+        space = self.space
+        for goal in self.open:
+            any(self.ending(edge.target) is not None for edge in space.sightings.get(goal, ()))
+        can_end = self._nodes_that_can_end() if self.system.final else None
+        tree: Tree = {ROOT: None}
+        last: dict[int, Edge] = {}
+        for node in (queue := [ROOT]):
+            for edge in space.known[node]:
+                if edge.target not in tree:
+                    tree[edge.target] = edge
+                    queue.append(edge.target)
+                for goal in edge.goals:
+                    if goal not in last and (can_end is None or edge.target in can_end):
+                        last[goal] = edge
+        last.pop(len(self.goals), None)
+        self._tree = tree
+        self.paths = {goal: [*path_to(tree, e.source), e] for goal, e in sorted(last.items())}
+        for edge in last.values() if can_end else ():
+            self._endings.setdefault(edge.target, _forwards(can_end or {}, edge.target))
+
+    def _nodes_that_can_end(self) -> Tree:
+        """For each, its next edge on a shortest known way to a final state."""
+        entering: list[list[Edge]] = [[] for _ in self.space.known]
+        for edges in self.space.known:
+            for edge in edges:
+                entering[edge.target].append(edge)
+        onward: Tree = dict.fromkeys(filter(self.space.may_end, range(len(entering))))
+        for node in (queue := list(onward)):
+            for edge in entering[node]:
+                if edge.source not in onward:
+                    onward[edge.source] = edge
+                    queue.append(edge.source)
+        self._dead_ends -= onward.keys()
+        return onward
+
+    def _bound_hit(self, goal: int) -> str:
+        searched = f"in a search of {counted(len(self.space.states), 'configuration')}"
+        if goal in self.space.sightings:
+            return f"it can be reached, but no way on to a final state was found {searched}"
+        depth = self._ruled_out_to.get(goal)
+        shorter = f", and none has {counted(depth, 'step')} or fewer" if depth else ""
+        return f"no path was found {searched}{shorter}, but no proof was found that there is none"
+
+
+def _forwards(onward: Tree, node: int) -> Path:
+    path = []
+    while edge := onward[node]:
+        path.append(edge)
+        node = edge.target
+    return path
