@@ -5,9 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from statewalk.algorithms.separation import equivalence_classes
 from statewalk.api.load import as_model
-from statewalk.checking.behaviour import conflicts, equivalent_states, missing_inputs
+from statewalk.checking.behaviour import (
+    behaviour_classes,
+    conflicts,
+    equivalent_states,
+    missing_inputs,
+)
 from statewalk.checking.problems import Problem, Severity
 from statewalk.checking.reachability import reachable_states, traps, unreachable_states
 from statewalk.checking.typos import likely_typos
@@ -72,8 +76,8 @@ def check(model: Model | PathLike) -> CheckResult:
         if model.probability is None:  # a usage model leaves out what users never do
             problems += missing_inputs(model, reachable)
         if deterministic and len(model.states) * len(model.inputs) <= MAX_TABLE_CELLS:
-            classes = equivalence_classes(model)
-            minimal = bool(reachable.all() and (classes == np.arange(len(classes))).all())
+            classes = behaviour_classes(model)
+            minimal = bool(reachable.all() and len(np.unique(classes)) == len(classes))
             problems += equivalent_states(model, classes, reachable) if model.outputs else ()
     else:
         from statewalk.paths.checks import data_problems

@@ -5,6 +5,7 @@ from itertools import islice
 
 import numpy as np
 
+from statewalk.algorithms.separation import equivalence_classes
 from statewalk.checking.problems import Problem
 from statewalk.model.arrays import Flags, Ints
 from statewalk.model.machine import ANY_OUTPUT, Machine
@@ -66,6 +67,15 @@ def missing_inputs(machine: Machine, reachable: Flags) -> Iterator[Problem]:
             "note",
             "A missing input is not tested. Add a transition, or an 'otherwise' for all of them.",
         )
+
+
+def behaviour_classes(machine: Machine) -> Ints:
+    """Equal for equivalent states. Moore states differ by their own outputs too."""
+    classes = equivalence_classes(machine)
+    if not machine.state_outputs:
+        return classes
+    pairs = np.column_stack((classes, machine.state_outputs))
+    return np.unique(pairs, axis=0, return_inverse=True)[1].ravel().astype(np.int32)
 
 
 def equivalent_states(machine: Machine, classes: Ints, reachable: Flags) -> Iterator[Problem]:

@@ -18,10 +18,11 @@ from statewalk.model.columns import BLANK, Column
 
 _MOST_RUNS = 64
 
-_NAMES = re.compile(rf'^[ \t]*+(?:({BARE})|"([^"\\\n]+)"|)[ \t]*+$|^(.+)', re.MULTILINE)
+_NAMES = re.compile(rf'^(?:({BARE})|"([^"\\\n]+)"|.*)$', re.MULTILINE)
 _VALUE = rf"(?!(?i:{'|'.join(KEYWORDS)})\b)(?:{BARE})|{QUOTED}|<(?:[^<>]++|<[^<>]*+>)*+>"
 _PAIR = re.compile(rf"({BARE})[ \t]*=[ \t]*({_VALUE})[ \t]*[,;]?[ \t]*")
 _TAIL = re.compile(rf"(?:\[[ \t]*(?:{_PAIR.pattern})*+\])?[ \t]*;?[ \t]*(?://.*)?")
+_ONLY_LABEL = re.compile(r'\[label="([^"\\]*)"\];?')
 
 
 class Run(NamedTuple):
@@ -44,17 +45,17 @@ class PlainLines:
         bracket = spans.first_in_lines(spans.positions("["))
         bracket -= (bracket == spans.line_ends) & (spans.bytes[bracket - 1] == ord(";"))
         is_edge = arrow < bracket
-        tail = spans.column(spans.line_starts, np.minimum(arrow, bracket))
-        head = spans.column(np.where(is_edge, arrow + 2, bracket), bracket)
         self._attributes = spans.column(bracket, spans.line_ends)
-        self._tail, self._head = _node_names(tail), _node_names(head)
+        starts = np.append(spans.line_starts, np.where(is_edge, arrow + 2, bracket))
+        starts, ends = spans.trimmed(starts, np.append(np.minimum(arrow, bracket), bracket))
+        nodes, count = _node_names(spans.column(starts, ends)), len(is_edge)
+        self._tail, self._head = (Column(nodes.names, half) for half in np.split(nodes.codes, 2))
 
         closes = np.array([bool(_TAIL.fullmatch(each)) for each in self._attributes.names])
         plain = closes[self._attributes.codes] & (self._tail.codes != BLANK)
         plain &= (self._head.codes != BLANK) == is_edge
-        idle = np.array([each.lstrip(" \t")[:2] == "//" for each in tail.names])[tail.codes]
-        empty = np.array([not each.strip(" \t") for each in tail.names])[tail.codes]
-        idle |= empty & ~is_edge & (bracket == spans.line_ends)
+        first, second = spans.bytes[starts[:count]], spans.bytes[starts[:count] + 1]
+        idle = (first == ord("\n")) | ((first == ord("/")) & (second == ord("/")))
         self._plain = np.flatnonzero(plain).astype(np.int32)
         self._others = np.append(np.flatnonzero(~plain & ~idle), len(plain)).astype(np.int32)
 
@@ -77,14 +78,16 @@ class PlainLines:
 
 def _node_names(pieces: Column) -> Column:
     """The name in each piece; blank where it holds none, or more than a name."""
-    found: Sequence[tuple[str, str, str]] = _NAMES.findall("\n".join(pieces.names))
-    names = ["" if bare.lower() in KEYWORDS else bare or quoted for bare, quoted, _ in found]
+    found: Sequence[tuple[str, str]] = _NAMES.findall("\n".join(pieces.names))
+    names = ["" if bare.lower() in KEYWORDS else bare or quoted for bare, quoted in found]
     named = np.array(list(map(bool, names)))
     return Column(names, np.where(named[pieces.codes], pieces.codes, np.int32(BLANK)))
 
 
 def attributes_in(written: str) -> dict[str, str]:
     """The attributes at the end of a plain line."""
+    if only_label := _ONLY_LABEL.fullmatch(written):
+        return {"label": only_label[1]}
     attributes, offset = {}, len(written) - len(written.lstrip("[ \t"))
     while pair := _PAIR.match(written, offset):
         key, value = pair.groups()

@@ -23,7 +23,7 @@ _STATE = r"(\[\*\]|(?:[^\s:{}-]|-(?!->))++)(?::::[\w-]+)?"
 _ARROW = re.compile(rf"{_STATE}\s*-->\s*{_STATE}\s*(?::(.*))?")
 _DECLARATION = re.compile(rf'(?i)(?:state\s+(?:"([^"]*)"\s+as\s+)?)?{_STATE}\s*(?::(.*))?')
 _SKIPPED = re.compile(
-    r"(?i)%%|(?:direction|classDef|class|style|click|hide|scale|title|note)\s+[^\s:]"
+    r"(?i)(?:direction|classDef|class|style|click|hide|scale|title|note)\s+[^\s:]"
     r"|acc(?:Title|Descr)\s*[:{]"
 )
 _BLOCKS = (
@@ -81,7 +81,8 @@ class _Reader:
         assert header
         title = re.search(r"""(?m)^title:[ \t]*["']?(.+?)["']?[ \t]*$""", diagram[: header.start()])
         first_line += diagram.count("\n", 0, header.end())
-        lines = enumerate(map(str.strip, diagram[header.end() :].split("\n")), first_line)
+        body = re.sub(r"%%(?! statewalk ).*", "", diagram[header.end() :])
+        lines = enumerate(map(str.strip, body.split("\n")), first_line)
         for line, content in lines:
             if arrow := _ARROW.fullmatch(content):
                 self._arrow(*arrow.groups(), line=line)
@@ -94,8 +95,6 @@ class _Reader:
             self._initial.setdefault(target, line)
         elif target == ENDS and not label:
             self._final[source] = line
-        elif source.startswith("%%"):
-            return
         else:
             self._ends += source, target
             self._labels.append(label or "")

@@ -39,9 +39,8 @@ def suffix_of(path: PathLike) -> str:
 
 def read_model(path: PathLike, *, start: str | None = None) -> Model:
     """The model in one file of any format but GraphWalker's."""
-    text = read_text(path)
     read = _function(path, _READ, "read")
-    builder: ModelBuilder = read(text, os.fspath(path))
+    builder: ModelBuilder = read(read_text(path), os.fspath(path))
     if start is not None:
         builder.initial(start)
     return builder.build()
@@ -78,7 +77,7 @@ def _format_of(path: PathLike, formats: Mapping[str, str], verb: str) -> str:
     kind = f"a {suffix} file" if suffix else "a file with no suffix"
     known = [*formats, *GRAPHWALKER_SUFFIXES] if formats is _READ else formats
     raise FileError(
-        f"cannot {verb} a model as {kind}",
+        f"cannot {verb} {kind} as a model",
         where=Location(os.fspath(path)),
         hint=f"The suffix gives the format: {', '.join(known)}.",
     )

@@ -11,6 +11,7 @@ _WORD = 8
 _LOW_BYTES = np.array([2 ** (8 * count) - 1 for count in range(_WORD + 1)], np.uint64)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _LONGEST_HASHED = 512
+_MOST_TRIMMED = 64
 _BLOCK = 2**18
 
 
@@ -41,6 +42,20 @@ class Spans:
     def text_offset(self, line: int) -> int:
         """Where a line, counted from 0, starts in the text."""
         return len(self._data[: self.line_starts[line]].decode())
+
+    def trimmed(self, starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
+        """The same pieces without spaces and tabs at their ends. Changes its arguments."""
+        for edge, step, inside in ((starts, 1, 0), (ends, -1, -1)):
+            moving: slice | np.ndarray = slice(None)
+            for _ in range(_MOST_TRIMMED):
+                byte = self.bytes.take(edge[moving] + inside)
+                blank = ((byte == ord(" ")) | (byte == ord("\t"))) & (starts[moving] < ends[moving])
+                edge[moving] += blank * np.int32(step)
+                if not blank.any():
+                    break
+                if blank.mean() < 0.1:
+                    moving = np.arange(len(edge))[moving][blank]
+        return starts, ends
 
     def column(self, starts: Ints, ends: Ints) -> Column:
         """The pieces of text between these offsets. Equal ones nearly always share a code."""

@@ -93,11 +93,15 @@ def parse_table(
     header = [_known_as(cell, known) or _cell(cell) or "" for cell in found.cells]
     _check_header(header, required, Location(file, found.line))
     columns, lines = _read_body(text, found, file)
-    for name, column in zip(header, columns, strict=True):
-        if not name and column.names and not known:
-            line = int(lines[np.argmax(column.codes != BLANK)])
-            raise FileError("a cell is under no heading", where=Location(file, line))
     named = [index for index, name in enumerate(header) if name]
+    # A first column with no heading numbers the rows, but cells in a later one have slipped.
+    for index, column in enumerate(columns):
+        if index and not header[index] and (column.codes != BLANK).any():
+            raise FileError(
+                f"the cell {column.names[0]!r} is under no heading",
+                where=Location(file, int(lines[np.argmax(column.codes != BLANK)])),
+                hint="Name the column, or put double quotes around a cell that has the separator.",
+            )
     names, kept = tuple(header[i] for i in named), tuple(columns[i] for i in named)
     return Table(file, names, found.line, kept, lines)
 
@@ -174,14 +178,17 @@ def _batches(text: str, header: _Header, file: str, lines: list[int]) -> Iterato
     # The mark at the end comes out as a row of its own unless a quote was left open.
     reader, width = _reader(text + "\n\0", header.separator), len(header.cells)
     rows: list[list[str]] = []
-    line = 1
+    line, short_lines = 1, []
     try:
         for row in reader:
             if row and row[-1].endswith("\0"):
                 if row != ["\0"]:
                     raise FileError("a quote is never closed", where=Location(file, line))
             elif line > header.line:
-                rows.append(row if len(row) == width else _fitted(row, width, file, line))
+                if len(row) != width:
+                    short_lines += [line] * (0 < len(row) < width)
+                    row = _fitted(row, width, file, line)
+                rows.append(row)
                 lines.append(line)
                 if len(rows) == _ROWS_AT_A_TIME:
                     yield rows
@@ -190,6 +197,12 @@ def _batches(text: str, header: _Header, file: str, lines: list[int]) -> Iterato
     except csv.Error as error:
         hint = "Check for a quote that is never closed."
         raise FileError(f"not valid CSV: {error}", where=Location(file, line), hint=hint) from None
+    if len(lines) > 1 and short_lines == lines[-1:] and not text.endswith("\n"):
+        raise FileError(
+            "the file ends in the middle of a row",
+            where=Location(file, lines[-1]),
+            hint="Check that it is whole. If it is, end the row with a line break.",
+        )
     if rows:
         yield rows
 

@@ -42,7 +42,8 @@ class Column(NamedTuple):
         first = first_uses(self.codes, len(self.names))
         used = np.argsort(first)[: np.count_nonzero(first < len(self.codes))]
         numbers = np.full(len(self.names) + 1, BLANK, np.int32)
-        numbers[used] = [numbering[self.names[code]] for code in used.tolist()]
+        names = map(self.names.__getitem__, used.tolist())
+        numbers[used] = [numbering.setdefault(name, len(numbering)) for name in names]
         return numbers[self.codes]
 
     def take(self, rows: np.ndarray) -> "Column":
@@ -74,5 +75,7 @@ def spread(sizes: np.ndarray, codes: Ints) -> tuple[np.ndarray, np.ndarray]:
 
 def interleaved(left: Column, right: Column) -> Column:
     """The cells of two columns in turn, as they are read row by row."""
+    if left.names is right.names:
+        return Column(left.names, np.column_stack((left.codes, right.codes)).ravel())
     shifted = np.where(right.codes == BLANK, BLANK, right.codes + len(left.names))
     return Column([*left.names, *right.names], np.column_stack((left.codes, shifted)).ravel())

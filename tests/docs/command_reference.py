@@ -1,0 +1,38 @@
+"""Writes docs/commands.md from the commands' own help: python -m tests.docs.command_reference"""
+
+import click
+
+from statewalk.cli import main
+from tests.support import ROOT
+
+PAGE = ROOT / "docs" / "commands.md"
+HEAD = """# Commands
+
+<!-- Made from the help texts by: python -m tests.docs.command_reference -->
+
+The exit status is 0 when all is fine, 1 for a finding (a test failed, a gate was missed, or
+`check` found an error) and 2 when the input or the call is wrong. With `--json`, standard output
+is one JSON object and nothing else; messages go to standard error.
+"""
+
+
+def contexts(parent):
+    """A context for every command below this one, in the order of the help."""
+    for name in parent.command.list_commands(parent):
+        context = click.Context(parent.command.get_command(parent, name), parent, name)
+        yield from contexts(context) if isinstance(context.command, click.Group) else [context]
+
+
+def reference():
+    root = click.Context(main, info_name="statewalk", terminal_width=96, help_option_names=[])
+    rows, sections = ["| Command | What it does |", "|---|---|"], []
+    for context in contexts(root):
+        name = context.command_path.removeprefix("statewalk ")
+        summary = context.command.get_short_help_str(limit=200)
+        rows.append(f"| [`{name}`](#{name.replace(' ', '-')}) | {summary} |")
+        sections.append(f"## {name}\n\n```text\n{context.get_help()}\n```\n")
+    return "\n".join([HEAD, *rows, "", *sections])
+
+
+if __name__ == "__main__":
+    PAGE.write_text(reference(), encoding="utf-8")

@@ -1,0 +1,106 @@
+import csv
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import statewalk
+from statewalk import ModelBuilder, ModelError
+from tests.formats.named import content, moore_outputs, transitions
+from tests.support import EXAMPLES
+
+AWKWARD = [
+    *["</script>", "=1+1", "'=1", "-1", "@x", 'say "hi"', "it's", "a/b", "a / b", "/", "a|b"],
+    *["a | b", "a, b", "a;b", "on", "null", "010", "1e3", "~", "*", "[*]", '["x"]', "[a]", "{a}"],
+    *[
+        "état",
+        "状態",
+        "🙂",
+        "a\\b",
+        "a\\",
+        "\\n",
+        "two\nlines",
+        " padded ",
+        "#47;",
+        "a # b",
+        "%% c",
+    ],
+    *["a: b", "a --> b", "node", "state", "note", "__start0", "SYN(V,0)", "f(", "<b>", "&amp;"],
+    *["quiet", "s1", "state_0", "g", "from", "x [y]", "```", "a\tb", "\u2028", "direction LR"],
+]
+names = st.sampled_from(AWKWARD) | st.text("ab1 /|,;:\\\"'[](){}<>#*=-\n", min_size=1, max_size=4)
+
+
+@st.composite
+def machines(draw):
+    states = draw(st.lists(names, min_size=1, max_size=4, unique=True))
+    state = st.sampled_from(states)
+    builder = ModelBuilder(draw(names), initial=states[0])
+    moore = draw(st.booleans())
+    for name in states:
+        builder.state(name, **({"output": draw(names)} if moore and draw(st.booleans()) else {}))
+    for name in draw(st.lists(names, max_size=1)):
+        builder.input(name)
+    builder.final(*draw(st.lists(state, max_size=2)))
+    details = {"tags": st.lists(names, max_size=2), "probability": st.floats(0, 1), "id": names}
+    optional = details if moore else details | {"output": names}
+    for index in range(draw(st.integers(1, 5))):
+        given = draw(st.fixed_dictionaries({}, optional=optional))
+        if "id" in given:
+            given["id"] += str(index)
+        builder.transition([draw(state) if index else states[0]], draw(names), draw(state), **given)
+    return builder.build()
+
+
+@pytest.mark.parametrize("suffix", [".yaml", ".dot", ".mmd", ".md", ".csv"])
+@settings(max_examples=80)
+@given(machine=machines())
+def test_a_saved_model_loads_whole_or_is_refused(suffix, machine, tmp_path_factory):
+    path = tmp_path_factory.getbasetemp() / f"round_trip{suffix}"
+    try:
+        statewalk.save(machine, path)
+    except ModelError as error:
+        assert suffix == ".csv" and "would lose" in error.message
+        return
+    loaded = statewalk.load(path)
+    assert content(loaded) == content(machine)
+    if suffix != ".csv":
+        assert (loaded.name, moore_outputs(loaded)) == (machine.name, moore_outputs(machine))
+
+
+@pytest.mark.parametrize("suffix", [".yaml", ".dot", ".mmd", ".csv"])
+def test_every_awkward_name_in_every_role(suffix, tmp_path):
+    usable = [name for name in AWKWARD if suffix != ".csv" or name == name.strip()]
+    builder = ModelBuilder(initial=usable[0])
+    for name, following in zip(usable, usable[1:] + usable[:1], strict=True):
+        builder.transition([name], name, following, output=name, id=name, tags=[name, following])
+    statewalk.save(builder.build(), path := tmp_path / f"model{suffix}")
+    assert content(statewalk.load(path)) == content(builder.build())
+
+
+def test_no_csv_cell_is_a_formula(tmp_path):
+    model = ModelBuilder().transition("=1+1", "+A1", "@b", output="-2", tags="=x").build()
+    statewalk.save(model, path := tmp_path / "model.csv")
+    _, row = csv.reader(path.read_text().splitlines())
+    assert row == ["'=1+1", "'+A1", "'@b", "'-2", "'=x"]
+
+
+def test_what_a_table_cannot_hold_is_refused_or_named(cli, tmp_path):
+    model = ModelBuilder(initial="a").transition("a", "x", "a").state("alone").input("unused")
+    statewalk.save(model.build(), source := tmp_path / "model.yaml")
+    (table := tmp_path / "table.csv").write_text("kept")
+    refused = cli("convert", source, "-o", table)
+    assert (refused.exit_code, table.read_text()) == (2, "kept")
+    assert all(word in refused.stderr for word in ("alone", "unused", "--lossy"))
+    written = cli("convert", source, "-o", table, "--lossy")
+    assert written.exit_code == 0 and "alone" in written.stderr
+    assert transitions(statewalk.load(table)) == ["a --x--> a"]
+
+
+def test_data_is_written_whole_as_yaml_and_only_on_request_as_a_diagram(cli, cli_json, tmp_path):
+    atm = EXAMPLES / "models" / "atm.yaml"
+    assert cli_json("convert", atm, "-o", tmp_path / "atm.yaml")["lost"] == []
+    assert statewalk.load(tmp_path / "atm.yaml").digest == statewalk.load(atm).digest
+    assert cli("convert", atm, "-o", tmp_path / "atm.mmd").exit_code == 2
+    assert cli_json("convert", atm, "-o", tmp_path / "atm.mmd", "--lossy")["lost"]
+    assert "pin [code == 4711]" in statewalk.load(tmp_path / "atm.mmd").inputs
