@@ -38,6 +38,9 @@ class Server:
             return "LocalProtocolError"
         return "ok"
 
+    def our_state(self):
+        return self.connection.our_state
+
     def _receive(self, data):
         self.connection.receive_data(data)
         try:
@@ -54,8 +57,9 @@ class Server:
 
 
 class Faulty(Server):
-    """A planted fault: an error after a finished exchange is reported, and then forgotten."""
+    """A planted fault: a connection that is asked to start its next cycle early is not usable."""
 
-    def _send(self, event):
-        finished = self.connection.states == {h11.CLIENT: h11.DONE, h11.SERVER: h11.DONE}
-        return "LocalProtocolError" if finished else super()._send(event)
+    def next_cycle(self):
+        if self.connection.states == {h11.CLIENT: h11.DONE, h11.SERVER: h11.SEND_BODY}:
+            self.connection.send_failed()
+        return super().next_cycle()

@@ -36,21 +36,34 @@ transitions:
   - {from: answering_last, input: next_cycle, to: answering_last, output: LocalProtocolError}
   - {from: answered_early, input: next_cycle, to: answered_early, output: LocalProtocolError}
   - {from: must_close, input: next_cycle, to: must_close, output: LocalProtocolError}
+  - {from: broken, input: next_cycle, to: broken, output: LocalProtocolError}
 
   # Sending out of turn is an error from which the connection never recovers.
-  - from: [answering_early, answering, answering_last, answered_early, done, must_close]
+  - from: [answering_early, answering, answering_last, answered_early, done, must_close, broken]
     input: send_response
-    to: must_close
+    to: broken
     output: LocalProtocolError
-  - from: [answering_early, answering, answering_last, answered_early, done, must_close]
+  - from: [answering_early, answering, answering_last, answered_early, done, must_close, broken]
     input: send_continue
-    to: must_close
+    to: broken
     output: LocalProtocolError
-  - from: [idle, reading, read, answered_early, done, must_close]
+  - from: [idle, reading, read, answered_early, done, must_close, broken]
     input: send_data
-    to: must_close
+    to: broken
     output: LocalProtocolError
-  - from: [idle, reading, read, answered_early, done, must_close]
+  - from: [idle, reading, read, answered_early, done, must_close, broken]
     input: send_end
-    to: must_close
+    to: broken
     output: LocalProtocolError
+
+  # What the connection says of its own side.
+  - {from: idle, input: our_state, to: idle, output: IDLE}
+  - {from: reading, input: our_state, to: reading, output: SEND_RESPONSE}
+  - {from: read, input: our_state, to: read, output: SEND_RESPONSE}
+  - {from: answering_early, input: our_state, to: answering_early, output: SEND_BODY}
+  - {from: answering, input: our_state, to: answering, output: SEND_BODY}
+  - {from: answering_last, input: our_state, to: answering_last, output: SEND_BODY}
+  - {from: answered_early, input: our_state, to: answered_early, output: DONE}
+  - {from: done, input: our_state, to: done, output: DONE}
+  - {from: must_close, input: our_state, to: must_close, output: MUST_CLOSE}
+  - {from: broken, input: our_state, to: broken, output: ERROR}

@@ -38,14 +38,14 @@ class SQLite:
 
 
 class Faulty(SQLite):
-    """A planted fault: rolling back to a savepoint also closes it, if that undid something.
+    """A planted fault: COMMIT of a BEGIN loses what was written under a savepoint still open.
 
-    Each statement still gives the right answer. Only a later one can show the difference.
+    Every statement reports success. Only a later one can show the loss.
     """
 
     def step(self, name):
-        before = super().step("count")
-        output = super().step(name)
-        if name == "rollback_to" and super().step("count") < before:
-            super().step("release")
-        return output
+        if not self.db.in_transaction:
+            self.opened_by = name
+        if name == "commit" and self.opened_by == "begin":
+            super().step("rollback_to")
+        return super().step(name)

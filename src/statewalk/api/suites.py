@@ -7,6 +7,7 @@ from pathlib import Path
 from statewalk.api.load import as_model, load
 from statewalk.formats.files import PathLike
 from statewalk.formats.suite_reader import read_header, read_suite
+from statewalk.formats.suite_writer import write_suite
 from statewalk.model.errors import StatewalkError
 from statewalk.model.kinds import Model
 from statewalk.model.suite import Suite
@@ -23,8 +24,6 @@ def load_suite(path: PathLike, model: Model | PathLike | None = None) -> Suite:
 
 def save_suite(suite: Suite, path: PathLike) -> None:
     """Write a suite. The file appears whole or not at all."""
-    from statewalk.formats.suite_writer import write_suite
-
     write_suite(suite, path)
 
 

@@ -11,6 +11,7 @@ from typing import Any
 from statewalk.formats.files import PathLike, read_text
 from statewalk.formats.json_lines import json_lines
 from statewalk.formats.json_text import parse_json
+from statewalk.formats.suite_writer import JSON_SUFFIXES, SUITE_VERSION
 from statewalk.formats.tables import read_table
 from statewalk.model.errors import Location, SuiteError, did_you_mean
 from statewalk.model.follower import follower_of
@@ -19,8 +20,6 @@ from statewalk.model.outputs import output_name
 from statewalk.model.suite import Suite, Test, Tests
 from statewalk.model.words import counted
 
-SUITE_VERSION = 1
-JSON_SUFFIXES = ".jsonl", ".ndjson"
 NO_GUARANTEE = "None beyond the tests themselves: passing shows only that these sequences work."
 
 _TABLE_SUFFIXES = ".csv", ".tsv"

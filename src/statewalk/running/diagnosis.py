@@ -42,7 +42,8 @@ class _Diagnosis:
     def __init__(self, machine: Machine, faults: Sequence[Fault], passing: Iterable[Test]) -> None:
         self._machine, self._faults, self._width = machine, faults, len(machine.inputs)
         self._target = machine.table.target.reshape(-1).data
-        self._output = machine.table.output.flatten().data  # takes the wrong outputs found
+        self._output = machine.table.output.reshape(-1).data
+        self._wrong_outputs: set[tuple[int, int]] = set()  # a wrong target may lead to one
         self._work = 0
         output_index = {name: index for index, name in enumerate(machine.outputs)}
         self._open: dict[int, _Trace] = {}
@@ -91,28 +92,27 @@ class _Diagnosis:
         return passes
 
     def _explain(self, index: int) -> tuple[list[int], str]:
+        """The failures that share this one's cause, and the cause if it is a wrong target."""
         trace = self._open[index]
         last = trace.cells[-1]
-        wrong_output = not self._passes[last] and last not in trace.cells[:-1]
-        best = [index]
-        if wrong_output:
+        best: list[int] = []
+        if not self._passes[last] and last not in trace.cells[:-1]:  # simply a wrong output
             best = [other for other, each in self._open.items() if each.cells[-1] == last]
-        causes = [""] if wrong_output else []
+        changes: list[tuple[int, int]] = []
         for cell, target in self._wrong_targets(trace):
             members = [
                 other
                 for other, each in self._open.items()
                 if cell in each.cells and self._reproduces(cell, target, each)
             ]
-            if self._weight(members) > self._weight(best) or not causes:
-                best, causes = members, [self._describe(cell, target)]
-            elif members == best:
-                causes.append(self._describe(cell, target))
-        if causes[:1] == [""]:
-            self._output[last] = trace.outputs[-1]
-        if causes:
-            return best, causes[0] if len(causes) == 1 else ""
-        return self._behind_a_dead_end(index), ""
+            if self._weight(members) > self._weight(best):
+                best, changes = members, [(cell, target)]
+            elif members == best and changes:
+                changes.append((cell, target))
+        if changes:
+            return best, self._describe(changes)
+        self._wrong_outputs.add((last, trace.outputs[-1]))
+        return best or self._behind_a_dead_end(index), ""
 
     def _wrong_targets(self, trace: _Trace) -> Iterator[tuple[int, int]]:
         for cell in _suspects(trace):
@@ -143,18 +143,26 @@ class _Diagnosis:
             self._work += 1
             cell = state * self._width + cells[step] % self._width
             state = target if cell == changed else self._target[cell]
-            if state == UNSPECIFIED or outputs[step] not in (self._output[cell], ANY_OUTPUT):
+            if state == UNSPECIFIED or (
+                outputs[step] not in (self._output[cell], ANY_OUTPUT)
+                and (cell, outputs[step]) not in self._wrong_outputs
+            ):
                 return False
         return outputs[first] == self._output[changed]
 
     def _weight(self, members: Iterable[int]) -> int:
         return sum(self._faults[member].count for member in members)
 
-    def _describe(self, cell: int, target: int) -> str:
+    def _describe(self, changes: Sequence[tuple[int, int]]) -> str:
+        """As much as equally good explanations agree on."""
+        cell, target = changes[0]
+        if any(other != cell for other, _ in changes):
+            return ""
         states, (source, symbol) = self._machine.states, divmod(cell, self._width)
+        wrong = "elsewhere than" if changes[1:] else f"to {states[target]!r} and not"
         return (
-            f"in state {states[source]!r}, input {self._machine.inputs[symbol]!r} leads to "
-            f"{states[target]!r} and not to {states[self._target[cell]]!r}"
+            f"in state {states[source]!r}, input {self._machine.inputs[symbol]!r} leads {wrong} "
+            f"to {states[self._target[cell]]!r}"
         )
 
 

@@ -4,8 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from textwrap import indent
 
-from statewalk.model.outputs import with_values
-from statewalk.model.suite import Test
+from statewalk.model.suite import Test, call_text
 from statewalk.model.words import counted
 from statewalk.running.results import Failure, Fault, RunResult
 
@@ -63,8 +62,7 @@ def _path(failure: Failure) -> Iterator[str]:
     outputs = [*("(any)" if each is None else each for each in failure.outputs), last]
     rows = [["step", "state", "input", "output"]]
     for step in range(first, count):
-        args = failure.args[step] if failure.args else {}
-        sent = with_values(failure.inputs[step], [f"{key}={args[key]!r}" for key in args])
+        sent = call_text(failure.inputs[step], failure.args[step] if failure.args else None)
         state = failure.states[step] if failure.states else ""
         rows.append([str(step + 1), *map(_shown, (state, sent, outputs[step]))])
     if not failure.states:
