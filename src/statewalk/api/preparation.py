@@ -11,7 +11,7 @@ from statewalk.formats.files import PathLike
 from statewalk.formats.suite_reader import holds_a_suite
 from statewalk.model.errors import OptionError
 from statewalk.model.kinds import Model
-from statewalk.model.suite import Suite
+from statewalk.model.suite import ListedTests, Suite
 from statewalk.running.lane import Rules
 from statewalk.running.system import System
 
@@ -21,7 +21,7 @@ Source: TypeAlias = Suite | Model | PathLike | Sequence[PathLike]
 def suite_for(
     source: Source,
     *,
-    model: Model | PathLike | None = None,
+    model: Model | PathLike | Sequence[PathLike] | None = None,
     start: str | None = None,
     product: Any = None,
     **generation: Any,
@@ -38,6 +38,23 @@ def suite_for(
             hint="Name the model in place of the suite.",
         )
     return as_suite(stored, model and model_for(model, start=start, product=product))
+
+
+def empty_suite_for(
+    source: Source,
+    *,
+    start: str | None = None,
+    product: Any = None,
+    reset: bool = True,
+    **rest: Any,
+) -> Suite:
+    """The model of an online run, whose tests are made up as it goes."""
+    if rest:
+        raise OptionError(f"--{next(iter(rest)).replace('_', '-')} does not go with --online")
+    if _stored(source, None) is not None:
+        raise OptionError("--online walks a model, but this is a suite", hint="Name the model.")
+    model = model_for(source, start=start, product=product)
+    return Suite(ListedTests(()), "online", "", model, details={"reset": reset})
 
 
 def _stored(source: Source, model: object) -> Suite | PathLike | None:
@@ -89,6 +106,15 @@ def rules_for(
 def system_for(
     suite: Suite, adapter: Any, adapter_args: Mapping[str, Any] | None, **options: Any
 ) -> System:
+    if _is_test_package(adapter) and (os.path.isdir(adapter) or getattr(suite.model, "diagram", 0)):
+        from statewalk.running.altwalker import AltWalkerAdapter
+
+        if suite.model is None or adapter_args:
+            raise OptionError(
+                "an AltWalker test package needs its diagram, and takes no adapter arguments",
+                hint="With a stored suite, name the diagram with --model.",
+            )
+        adapter, adapter_args = AltWalkerAdapter, {"package": adapter, "model": suite.model}
     return System(
         adapter=adapter,
         adapter_args=dict(adapter_args or {}),
@@ -96,3 +122,10 @@ def system_for(
         needs_reset=suite.details.get("reset", True),
         **options,
     )
+
+
+def _is_test_package(adapter: object) -> bool:
+    """A folder or a whole file, where any other adapter is `file.py:Name`."""
+    if not isinstance(adapter, str | os.PathLike):
+        return False
+    return os.path.isdir(adapter) or os.fspath(adapter).endswith(".py")

@@ -8,7 +8,7 @@ from itertools import compress, count
 from typing import Any
 
 from statewalk.api.ledger import Ledger
-from statewalk.api.preparation import Source, rules_for, suite_for, system_for
+from statewalk.api.preparation import Source, empty_suite_for, rules_for, suite_for, system_for
 from statewalk.formats.files import PathLike
 from statewalk.formats.results_file import suite_hash
 from statewalk.model.errors import OptionError, SuiteError
@@ -23,6 +23,8 @@ from statewalk.running.selection import selected_numbers
 from statewalk.running.system import System
 from statewalk.running.tally import Tally
 
+_ONLINE_ONLY = "steps", "seconds", "max_reruns", "save_failures"
+
 
 def run(
     source: Source,
@@ -30,7 +32,7 @@ def run(
     *,
     command: str | Sequence[PathLike] | None = None,
     adapter_args: Mapping[str, Any] | None = None,
-    model: Model | PathLike | None = None,
+    model: Model | PathLike | Sequence[PathLike] | None = None,
     timeout: float | None = None,
     reset_timeout: float | None = None,
     isolate: bool = False,
@@ -48,6 +50,7 @@ def run(
     resume: bool = False,
     junit: PathLike | None = None,
     on_progress: Callable[[Progress], None] | None = None,
+    online: bool = False,
     **generation: Any,
 ) -> RunResult:
     """Run a suite, or the one that `generate(source, **generation)` makes for a model.
@@ -61,9 +64,22 @@ def run(
     `scheduler` has that address. `results` names a file that takes each verdict as it
     arrives, from which `resume` continues. `min_coverage` is a percentage of transitions.
 
+    With `online`, a model is walked live for `steps` or `seconds` (1,000 steps by default), as
+    `seed` decides. Failures are shrunk within `max_reruns` and kept in the `OnlineResult`;
+    `save_failures` names a file or a folder for them.
+
     A failing system is a result. A wrong model, suite or adapter raises `StatewalkError`.
     """
-    suite = suite_for(source, model=model, **generation)
+    walk = {name: generation.pop(name) for name in _ONLINE_ONLY if name in generation}
+    if online:
+        walk["seed"] = generation.pop("seed", 0)
+        offline = {"model": model, "only": only, "shard": shard, "repeats": repeats, "jobs": jobs}
+        offline |= {"executor": executor, "scheduler": scheduler, "resume": resume}
+        suite = empty_suite_for(source, **generation, **{k: v for k, v in offline.items() if v})
+    elif walk:
+        raise OptionError(f"--{next(iter(walk)).replace('_', '-')} goes only with --online")
+    else:
+        suite = suite_for(source, model=model, **generation)
     system = system_for(
         suite,
         adapter,
@@ -75,6 +91,11 @@ def run(
         show_output=show_output,
     )
     rules = rules_for(suite, known_failures=known_failures, repeats=repeats, fail_fast=fail_fast)
+    if online and suite.model:
+        from statewalk.api.online import run_online
+
+        walk |= {"min_coverage": min_coverage, "results": results, "junit": junit}
+        return run_online(suite.model, system, rules, on_progress=on_progress, **walk)
     _check_options(suite, results, resume)
     numbers = selected_numbers(len(suite), only, shard)
     heading = _heading(suite, rules, hashed=results is not None)
@@ -97,7 +118,7 @@ def run(
             stack.enter_context(closing(batches)),
             lambda: _passing(suite, tally.verdicts),
             fail_fast=fail_fast,
-            notes=[*(suite.model.origin.notes if suite.model else ()), *suite.notes],
+            notes=suite.notes,
         )
 
 

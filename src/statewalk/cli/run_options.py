@@ -18,7 +18,11 @@ def _pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -
 
 
 _OPTIONS = [
-    click.option("--adapter", metavar="SPEC", help="The adapter, as file.py:Name or module:Name."),
+    click.option(
+        "--adapter",
+        metavar="SPEC",
+        help="file.py:Name, module:Name, or the folder of an AltWalker test package.",
+    ),
     click.option(
         "--adapter-arg",
         "adapter_args",
@@ -47,8 +51,41 @@ _OPTIONS = [
 ]
 
 
+_ONLINE_OPTIONS = [
+    click.option(
+        "--online", is_flag=True, help="Walk the model live, choosing each step after the last."
+    ),
+    click.option(
+        "--steps",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="With --online: stop after N steps.  [default: 1000, unless --seconds is given]",
+    ),
+    click.option("--seconds", type=_SECONDS, metavar="S", help="With --online: stop after S s."),
+    click.option(
+        "--max-reruns",
+        type=click.IntRange(min=0),
+        metavar="N",
+        help="With --online: run at most N variants to shrink failures.  [default: 500]",
+    ),
+    click.option(
+        "--save-failures",
+        metavar="PATH",
+        help="With --online: the .jsonl file, or the folder, for the shrunk failures.  [default: .]",
+    ),
+]
+
+
 def system_options(command: _Command) -> _Command:
-    for option in reversed(_OPTIONS):
+    return _with(_OPTIONS, command)
+
+
+def online_options(command: _Command) -> _Command:
+    return _with(_ONLINE_OPTIONS, command)
+
+
+def _with(options: list[Any], command: _Command) -> _Command:
+    for option in reversed(options):
         command = option(command)
     return command
 

@@ -132,7 +132,7 @@ def _coverage(machine: Machine, taken: Flags) -> dict[str, object]:
     usable = nodes_on_walks(
         len(machine.states), machine.source, machine.target, machine.initial, _ends(machine)
     )
-    ids = np.array(_transition_ids(machine), dtype=object)
+    ids = np.array(transition_ids(machine), dtype=object)
     return {
         "covered": ids[taken].tolist(),
         "unreachable": ids[~(usable[machine.source] & usable[machine.target])].tolist(),
@@ -140,7 +140,7 @@ def _coverage(machine: Machine, taken: Flags) -> dict[str, object]:
     }
 
 
-def _transition_ids(machine: Machine) -> list[str]:
+def transition_ids(machine: Machine) -> list[str]:
     """`Machine.transition_id` of every transition, without its cost for each."""
     states, inputs = machine.states, machine.inputs
     outputs = [*(f"/{name}" for name in machine.outputs), ""]  # ANY_OUTPUT is -1

@@ -24,6 +24,8 @@ class Route(NamedTuple):
     source: Element | None
     edge: Element | None
     target: Element
+    marks: tuple[Assignment, ...] = ()
+    """Assignments that no script makes, such as noting that the start edge was taken."""
 
 
 @dataclass(frozen=True, eq=False)

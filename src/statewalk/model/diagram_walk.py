@@ -1,14 +1,18 @@
 """Turning a test's inputs back into the vertices and edges that GraphWalker would visit."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 from statewalk.model.data_model import DataModel
 from statewalk.model.diagram import Diagram, Element
-from statewalk.model.errors import Location, OptionError, SuiteError
+from statewalk.model.errors import AdapterError, Location, OptionError
 from statewalk.model.expressions.evaluate import substituted
 from statewalk.model.expressions.operators import Value
-from statewalk.model.expressions.tree import TRUE, Assignment, Constant, Expression
+from statewalk.model.expressions.tree import TRUE, Assignment, Constant
 from statewalk.model.kinds import Model
+
+_CHANGES = "data = "
 
 
 class DiagramWalk:
@@ -26,6 +30,12 @@ class DiagramWalk:
         self._state = model.control.initial
         self._vertex: Element | None = None
 
+    @property
+    def first_model(self) -> str:
+        control = self.model.control
+        first = self.diagram.routes[int((control.source == control.initial).argmax())]
+        return (self.diagram.start or first.target).model
+
     def begin(self) -> Iterator[Element]:
         self.values = {name: Constant(each.initial) for name, each in self.model.variables.items()}
         self._state, self._vertex = self.model.control.initial, self.diagram.start
@@ -33,7 +43,8 @@ class DiagramWalk:
 
     def step(self, symbol: str) -> Iterator[Element]:
         transition = self._transition(symbol)
-        source, edge, target = self.diagram.routes[transition]
+        source, edge, target, marks = self.diagram.routes[transition]
+        assign(self.values, marks)
         if source and self._vertex and source is not self._vertex:
             yield source  # a shared state, entered in one model and left in another
         self._state, self._vertex = int(self.model.control.target[transition]), target
@@ -49,11 +60,16 @@ class DiagramWalk:
     def _transition(self, symbol: str) -> int:
         choices = self.model.choices.get((self._state, symbol), [])
         for transition in choices:
-            guard: Expression = self.model.rules[transition].guard
-            if len(choices) == 1 or substituted(guard, self.values) == TRUE:
+            if substituted(self.model.rules[transition].guard, self.values) == TRUE:
                 return transition
-        state = self.model.states[self._state]
-        raise SuiteError(f"the diagram has no open edge {symbol!r} from {state!r}")
+        step = f"{symbol!r} from {self.model.states[self._state]!r}"
+        if not choices:
+            raise AdapterError(f"a test takes {step}, but the diagram has no such edge")
+        raise AdapterError(
+            f"a test takes {step}, but its guard is false",
+            where=self.model.origin.of_transition(choices[0]),
+            hint="If the test code steers the walk by changing `data`, use --online.",
+        )
 
 
 def assign(values: dict[str, Constant], assignments: tuple[Assignment, ...]) -> None:
@@ -63,3 +79,15 @@ def assign(values: dict[str, Constant], assignments: tuple[Assignment, ...]) -> 
         if not isinstance(value, Constant):
             raise KeyError(variable)
         values[variable] = value
+
+
+def changes_text(changes: Mapping[str, Value]) -> str | None:
+    """The reply by which test code tells what it set the diagram's variables to."""
+    return f"{_CHANGES}{json.dumps(changes)}" if changes else None
+
+
+def changes_in(reply: object) -> dict[str, Value]:
+    if isinstance(reply, str) and reply.startswith(f"{_CHANGES}{{"):
+        with suppress(ValueError):
+            return dict(json.loads(reply.removeprefix(_CHANGES)))
+    return {}

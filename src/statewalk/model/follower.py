@@ -40,6 +40,10 @@ class Follower(Protocol):
 def follower_of(model: Model) -> Follower:
     if isinstance(model, Machine):
         return MachineFollower(model)
+    if model.diagram is not None:
+        from statewalk.model.diagram_follower import DiagramFollower
+
+        return DiagramFollower(model)
     from statewalk.model.data_follower import DataFollower
 
     return DataFollower(model)

@@ -1,12 +1,13 @@
 """A lane: runs tests on one session, judges them, and reruns failures to see if they repeat."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import repeat
 from time import perf_counter
 
 from statewalk.model.errors import Location, StatewalkError, SuiteError
-from statewalk.model.follower import Follower, follower_of
+from statewalk.model.follower import Args, Follower, follower_of
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.outputs import output_name
@@ -66,7 +67,7 @@ class Lane:
     def __init__(self, session: Session, rules: Rules) -> None:
         self.session = session
         self._rules = rules
-        self._follower = None if rules.model is None else follower_of(rules.model)
+        self.follower = None if rules.model is None else follower_of(rules.model)
         self._chooses = isinstance(rules.model, Machine) and not rules.model.deterministic
         self._always_follows = self._chooses or getattr(rules.model, "needs_following", False)
         self._confirmed: Counter[tuple[str, ...]] = Counter()
@@ -126,14 +127,14 @@ class Lane:
 
     def _states_along(self, test: Test, last: int) -> list[str]:
         """The model's states before each step; none if the test does not keep to the model."""
-        if self._follower is None or test.outputs is None:
+        if self.follower is None or test.outputs is None:
             return []
-        self._follower.reset()
-        states = [self._follower.state]
+        self.follower.reset()
+        states = [self.follower.state]
         for step in range(last):
-            if replay_step(self._follower, test, step) is None:
+            if replay_step(self.follower, test, step) is None:
                 return []
-            states.append(self._follower.state)
+            states.append(self.follower.state)
         return states
 
     def _follow_repeatedly(self, work: _Work) -> Failure | None:
@@ -155,28 +156,45 @@ class Lane:
         return failure
 
     def _follow(self, number: int, test: Test) -> tuple[Test, Failure | None, bool]:
-        """Run a test with the model as judge. Also tells whether the system had a choice."""
-        follower, session = self._follower, self.session
-        if follower is None:
+        where = Location(self._rules.file, test.line)
+        if self.follower is None:
             raise SuiteError(
                 f"test {number} has no expected outputs, and there is no model to give them",
-                where=Location(self._rules.file, test.line),
+                where=where,
                 hint="Name the model with --model.",
             )
+        steps = zip(test.inputs, test.args or repeat(NO_ARGS), strict=False)
+        return self.follow(number, steps, where=where)
+
+    def follow(
+        self,
+        number: int,
+        steps: Iterable[tuple[str, Args]],
+        on_step: Callable[[tuple[int, ...]], None] | None = None,
+        *,
+        where: Location | None = None,
+    ) -> tuple[Test, Failure | None, bool]:
+        """Run a test with the model as judge. Also tells whether the system had a choice.
+
+        Each step is asked for only after `on_step` has had the transitions of the last.
+        """
+        follower, session = self.follower, self.session
+        assert follower is not None
         follower.reset()
         session.reset()
-        sent, replies, states = [], [], []
+        inputs, sent, replies, states = [], [], [], []
         symptom, chose, started = None, False, perf_counter()
-        for step, symbol in enumerate(test.inputs):
-            args = follower.arguments(symbol, test.args[step] if test.args else NO_ARGS)
+        for step, (symbol, given) in enumerate(steps):
+            args = follower.arguments(symbol, given)
             if not (allowed := follower.allowed(symbol, args)):
                 if chose:
                     break  # the test was meant for another of the system's choices
                 raise SuiteError(
                     f"step {step + 1} of test {number} sends {symbol!r} in state "
                     f"{follower.state!r}, where the model does not say what must happen",
-                    where=Location(self._rules.file, test.line),
+                    where=where,
                 )
+            inputs.append(symbol)
             sent.append(args)
             states.append(follower.state)
             try:
@@ -189,7 +207,9 @@ class Lane:
                 break
             replies.append(output_name(reply))
             chose = chose or len(allowed) > 1 or len(taken) > 1
-        run = Test(test.inputs[: len(sent)], tuple(replies), tuple(sent) if any(sent) else None)
+            if on_step is not None:
+                on_step(taken)
+        run = Test(tuple(inputs), tuple(replies), tuple(sent) if any(sent) else None)
         if symptom is not None:
             return run, self._failure(number, run, len(replies), allowed, symptom, states), chose
         session.meter.step_seconds += perf_counter() - started

@@ -1,6 +1,7 @@
 """`statewalk run`."""
 
 import shlex
+from collections.abc import Sequence
 from typing import Any
 
 import click
@@ -14,12 +15,18 @@ _NOT_FOR_A_REPLAY = {
     *("only", "shard", "fail_fast", "known_failures", "min_coverage"),
     *("jobs", "scheduler", "results", "resume", "junit", "as_json"),
 }
+_ONLY_FOR_THE_WALK = {"online", "steps", "seconds", "max_reruns", "save_failures", "seed", "reset"}
 
 
 @click.command()
 @click.argument("source", metavar="MODEL_OR_SUITE", nargs=-1, required=True)
 @run_options.system_options
-@click.option("--model", metavar="FILE", help="The model of a stored suite, if it is not found.")
+@click.option(
+    "--model",
+    metavar="FILE",
+    multiple=True,
+    help="The model of a stored suite, if it is not found. Repeat it for more files.",
+)
 @click.option(
     "--only", type=int, multiple=True, metavar="N", help="Run only test N. Repeat it for more."
 )
@@ -40,6 +47,7 @@ _NOT_FOR_A_REPLAY = {
 @click.option("-o", "--results", metavar="FILE", help="Write each verdict here as it arrives.")
 @click.option("--resume", is_flag=True, help="Continue the run in the --results file.")
 @run_options.junit
+@run_options.online_options
 @click.option("--method", metavar="NAME", help="As for generate.")
 @options.extra_states
 @click.option("--budget", type=click.IntRange(min=1), metavar="STEPS", help="As for generate.")
@@ -64,6 +72,8 @@ def command(ctx: click.Context, /, source: tuple[str, ...], as_json: bool, **fla
     from statewalk.running.results import Interrupted
 
     given = {name: value for name, value in flags.items() if _was_given(ctx, name)}
+    if flags["online"]:
+        given.setdefault("save_failures", ".")
     try:
         with progress_display() as on_progress:
             result = run(
@@ -72,9 +82,8 @@ def command(ctx: click.Context, /, source: tuple[str, ...], as_json: bool, **fla
         status = 0 if result.ok else FINDING
     except Interrupted as interrupted:
         result, status = interrupted.result, _INTERRUPTED
-    words = _same_call(ctx)
-    show_result(result, lambda test: shlex.join([*words, "--only", str(test)]), as_json=as_json)
-    if status == _INTERRUPTED and "results" in given:
+    show_result(result, lambda test: _replay(ctx, result, test), as_json=as_json)
+    if status == _INTERRUPTED and "results" in given and not flags["online"]:
         click.echo("To continue, repeat the command with --resume.", err=True)
     ctx.exit(status)
 
@@ -83,12 +92,21 @@ def _was_given(ctx: click.Context, name: str) -> bool:
     return ctx.get_parameter_source(name) is not ParameterSource.DEFAULT
 
 
-def _same_call(ctx: click.Context) -> list[str]:
+def _replay(ctx: click.Context, result: Any, test: int) -> str:
+    source = ctx.params["source"]
+    if not ctx.params["online"]:
+        return shlex.join([*_same_call(ctx, source, _NOT_FOR_A_REPLAY), "--only", str(test)])
+    saved = [result.saved_to, *(word for file in source for word in ("--model", file))]
+    words = _same_call(ctx, saved, _NOT_FOR_A_REPLAY | _ONLY_FOR_THE_WALK)
+    return shlex.join([*words, "--only", str(result.replay_numbers[test])])
+
+
+def _same_call(ctx: click.Context, source: Sequence[str], left_out: set[str]) -> list[str]:
     """The words of this call that decide what the tests are, and how they reach the system."""
-    words = ["statewalk", "run", *ctx.params["source"]]
+    words = ["statewalk", "run", *source]
     for option in ctx.command.params:
         name = option.name or ""
-        if not isinstance(option, click.Option) or name in _NOT_FOR_A_REPLAY:
+        if not isinstance(option, click.Option) or name in left_out:
             continue
         if not _was_given(ctx, name):
             continue

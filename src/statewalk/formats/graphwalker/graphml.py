@@ -85,13 +85,13 @@ def _label(element: Element, tag: str) -> str:
 
 
 def _read_label(drawn: Drawn, label: str, model: DrawnModel) -> None:
-    is_edge, seen, at = drawn.target is not None, set(), 0
+    barred, at = set(_EDGE_ONLY if drawn.target is None else _VERTEX_ONLY), 0
     while at < len(label):
         found = _PART.match(label, at)
         part = found.lastgroup if found else None
-        if not found or not part or part in seen | (_VERTEX_ONLY if is_edge else _EDGE_ONLY):
+        if not found or not part or part in barred:
             raise _unreadable(drawn, label, at)
-        seen.add(part)
+        barred.add(part)
         at = found.end()
         match part:
             case "guard":

@@ -51,7 +51,7 @@ class _Link:
     edge: Drawn | None
     target: Drawn
     guard: Expression = TRUE
-    extra: tuple[Assignment, ...] = ()
+    marks: tuple[Assignment, ...] = ()
 
 
 def joined(
@@ -67,7 +67,7 @@ class _Joiner:
         self._variables = Variables(models)
         self._notes = [*notes, *self._variables.notes]
         self._names = element_names(models)
-        self._elements = {
+        self._elements: dict[Drawn | None, Element] = {
             each: Element(
                 model.name,
                 each.id,
@@ -87,19 +87,19 @@ class _Joiner:
         initial, start = self._begin(entries)
         links, elements = self._links, self._elements
         routes = tuple(
-            Route(x.source and elements[x.source], x.edge and elements[x.edge], elements[x.target])
+            Route(elements.get(x.source), elements.get(x.edge), elements[x.target], x.marks)
             for x in links
         )
         rules = tuple(
-            Rule(link.guard, (edge.assignments if edge else ()) + link.extra + target.assignments)
-            for link, (_, edge, target) in zip(links, routes, strict=True)
+            Rule(link.guard, marks + (edge.assignments if edge else ()) + target.assignments)
+            for link, (_, edge, target, marks) in zip(links, routes, strict=True)
         )
         seen = {model.name: self._variables.seen_by(model) for model in self._models}
         return DataModel(
             self._control(name, initial, start),
             rules,
             self._initial_variables(start),
-            diagram=Diagram(routes, start and elements[start], seen),
+            diagram=Diagram(routes, elements.get(start), seen),
         )
 
     def _share_states(self) -> list[_Link]:
@@ -178,7 +178,7 @@ class _Joiner:
         if rivals:
             started = self._variables.new_flag("started")
             for link in (opening, *other_entrances):
-                link.extra = (Assignment(started, TRUE),)
+                link.marks = (Assignment(started, TRUE),)
             for link in rivals:
                 link.guard = all_of([Name(started), link.guard])
 

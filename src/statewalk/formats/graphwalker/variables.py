@@ -56,8 +56,7 @@ class Variables:
         assignments = [
             (script, assignment)
             for model in models
-            for owner in (model, *model.elements)
-            for script in (_Script(text, model, owner) for text in owner.actions)
+            for script in _scripts_of(model)
             for assignment in self._assignments_in(script)
         ]
         keys = dict.fromkeys(_key(script, each.variable) for script, each in assignments)
@@ -179,6 +178,11 @@ class Variables:
             name += "_"
         self._taken.add(name)
         return name
+
+
+def _scripts_of(model: DrawnModel) -> list[_Script]:
+    owners: list[Drawn | DrawnModel] = [model, *model.elements]
+    return [_Script(text, model, owner) for owner in owners for text in owner.actions]
 
 
 def _key(script: _Script, name: str) -> tuple[DrawnModel | None, str]:

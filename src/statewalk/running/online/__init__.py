@@ -1,0 +1,1 @@
+"""Walking a model live, with each input chosen after the last reply."""
