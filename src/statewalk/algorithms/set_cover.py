@@ -47,7 +47,7 @@ def greedy_cover(sets: Sets, costs: ArrayLike | None = None) -> list[int]:
     for index in chosen:
         holders[members[index]] += 1
     dropped = set()
-    for index in sorted(reversed(chosen), key=lambda index: -prices[index]):
+    for index in sorted(chosen[::-1], key=lambda index: -prices[index]):
         if holders[members[index]].min() > 1:
             holders[members[index]] -= 1
             dropped.add(index)

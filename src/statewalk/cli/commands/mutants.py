@@ -1,0 +1,63 @@
+from typing import Any
+
+import click
+
+from statewalk.cli import options
+from statewalk.cli.output import print_json, print_notes
+
+
+def _share(text: str) -> float:
+    return float(text.strip().removesuffix("%")) / (100 if "%" in text else 1)
+
+
+@click.command()
+@click.argument("source")
+@click.argument("tests", required=False)
+@click.option(
+    "--method",
+    type=click.Choice(["cap", "swarm"], case_sensitive=False),
+    default="cap",
+    show_default=True,
+    help="The exact cap rule, or the swarm heuristic, which keeps the least killed.",
+)
+@click.option(
+    "--cap",
+    type=_share,
+    default="5%",
+    show_default=True,
+    metavar="SHARE",
+    help="A mutant is hard if at most this share of the tests kill it.",
+)
+@click.option(
+    "--full",
+    is_flag=True,
+    help="Run every test on every mutant; add subsuming mutants and the fewest tests needed.",
+)
+@click.option("-o", "--output", metavar="CSV", help="Write the known cells of the kill matrix.")
+@click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    default=1,
+    metavar="N",
+    help="Try N mutants of a package at a time.",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Try a package's mutants on a Dask cluster.")
+@options.seed
+@options.as_json
+def command(source: str, tests: str | None, output: str | None, as_json: bool, **rest: Any) -> None:
+    """Find the faults that are hard to catch.
+
+    SOURCE is a kill matrix (text, CSV, PIT's XML or Stryker's JSON), a model followed by its
+    suite, or a Python package, perhaps followed by the path of its pytest tests.
+    """
+    from statewalk.api.mutants import mutants
+    from statewalk.cli.views.mutants import print_mutants
+
+    result = mutants(source, tests, **rest)
+    print_notes(result.notes)
+    if as_json:
+        print_json(result.as_json())
+    else:
+        print_mutants(result)
+    if output:
+        result.save_matrix(output)

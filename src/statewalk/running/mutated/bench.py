@@ -1,0 +1,130 @@
+"""The process that holds a copy of a project, and tries changes on that copy.
+
+It runs none of the project's code itself, so it outlives whatever a mutant does.
+"""
+
+import io
+import os
+import pickle
+import signal
+import sys
+import tempfile
+import tokenize
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from statewalk.model.errors import AdapterError, FileError, Location, StatewalkError
+from statewalk.mutation.hard.kills import settled
+from statewalk.running.mutated.changes import changes_in, read_source
+from statewalk.running.mutated.collected import serve_tests
+from statewalk.running.mutated.forks import Fork, Limits
+from statewalk.running.mutated.project import Change, Collection, Footprint, Project
+
+_LINES_SHOWN = 15
+
+
+class Bench(NamedTuple):
+    project: Project
+    log: Path
+    session: Fork
+    collection: Collection
+
+    @classmethod
+    def set_up(cls, project: Project, stack: ExitStack) -> "Bench":
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory("-statewalk"))).resolve()
+        copy, log = scratch / "copy" / project.root.name, scratch / "log"
+        copy.mkdir(parents=True)
+        project.copy_to(copy)
+        os.chdir(copy)
+        (scratch / "pytest.ini").touch()  # ends pytest's search for settings above the copy
+        tempfile.tempdir = str(scratch)
+        folders = [str(copy / project.import_folder), str(copy)]
+        sys.path[:0] = folders
+        os.environ["PYTHONPATH"] = os.pathsep.join([*folders, os.environ.get("PYTHONPATH", "")])
+        with log.open("wb") as stream:
+            os.dup2(stream.fileno(), 1)
+            os.dup2(stream.fileno(), 2)
+        watched = replace(project, root=copy).files_to_mutate()
+        serve = partial(serve_tests, tests=str(project.tests), watched=watched)
+        session = stack.enter_context(Fork(serve))
+        collection = session.answer()
+        if not collection or collection.failed or not collection.tests:
+            session.ask("finish")
+            printed = log.read_text(errors="replace").strip().splitlines()[-_LINES_SHOWN:]
+            empty = collection and not collection.failed
+            raise FileError(
+                "pytest finds no tests" if empty else "pytest cannot collect the tests",
+                where=Location(str(project.root / project.tests)),
+                hint="Name the tests after the package." if empty else "\n".join(printed),
+            )
+        return cls(project, log, session, collection)
+
+    def survey(self) -> tuple[list[Change], Collection, list[Footprint | None]]:
+        """The mutants, the tests, and what each test takes on the unchanged code."""
+        files = replace(self.project, root=Path.cwd()).files_to_mutate()
+        with Fork(lambda connection: connection.send(_caught(changes_in, files))) as generator:
+            footprints = [self.session.ask("footprint", test) for test in self.collection.tests]
+            changes = generator.answer()
+        if changes is None:
+            printed = self.log.read_text(errors="replace").strip().rpartition("\n")[2]
+            raise FileError(f"cannot mutate it: {printed}", where=Location(str(self.project.code)))
+        if isinstance(changes, StatewalkError):
+            raise changes
+        return changes, self.collection, footprints
+
+    def trial(
+        self, change: Change, loads: bool, tests: Sequence[tuple[str, Limits]], cap: int | None
+    ) -> list[bool]:
+        """Whether each test kills the mutant. With `loads`, the project is imported anew."""
+        path = Path(change.file)
+        original = path.read_bytes()
+        encoding, _ = tokenize.detect_encoding(io.BytesIO(original).readline)
+        kills: list[bool] = []
+        with ExitStack() as stack:
+            stack.callback(path.write_bytes, original)
+            path.write_bytes(change.applied_to(read_source(path)).encode(encoding))
+            adopted = not loads and self.session.ask("adopt", change)
+            session = self.session if adopted else self._fresh_session(stack)
+            for test, limits in tests:
+                passed = session and session.ask("passes", test, limits)
+                if session and passed is None:
+                    raise AdapterError(f"pytest stopped while {test} ran on {change.description}")
+                kills.append(not passed)
+                if cap is not None and settled(kills.count(True), len(tests) - len(kills), cap):
+                    break
+        return kills
+
+    def _fresh_session(self, stack: ExitStack) -> Fork | None:
+        limits = self.collection.footprint.took.allowing_for_noise()
+        serve = partial(serve_tests, tests=str(self.project.tests), watched=[])
+        session = stack.enter_context(Fork(serve, limits))
+        return session if session.answer(limits) else None
+
+
+def _caught(function: Callable[..., object], *arguments: object) -> object:
+    try:
+        return function(*arguments)
+    except StatewalkError as error:
+        return error
+
+
+def main() -> None:
+    """Read a project, then requests that name a method of `Bench`, until the input ends."""
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    with ExitStack() as stack, suppress(EOFError, BrokenPipeError):
+        bench = _caught(Bench.set_up, pickle.load(requests), stack)
+        while True:
+            method, *arguments = pickle.load(requests)
+            broken = isinstance(bench, StatewalkError)
+            pickle.dump(bench if broken else _caught(getattr(bench, method), *arguments), answers)
+            answers.flush()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,114 @@
+import json
+
+import pytest
+
+import statewalk
+from statewalk.formats.kills.reading import read_matrix
+from tests.support import CORPUS, needs_corpus
+
+
+@pytest.fixture
+def write(tmp_path):
+    def written(name, text):
+        (tmp_path / name).write_text(text)
+        return tmp_path / name
+
+    return written
+
+
+def rows(matrix):
+    return ["".join("01?"[cell] for cell in row) for row in matrix.cells]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("m.dat", "ktestSM a b\nm1 1 0\nm2 ? 1\n"),
+        ("m.txt", "# made by hand\n\na\tb\n m1   1\t0 \nm2 NA True"),
+        ("m.csv", "mutant,a,b\nm1,1,0\nm2,,1\n"),
+        ("m.csv", ",a,b\nm1,1.0,0.0\nm2,,1.0\n"),
+        ("m.CSV", "Kills;;\n\nid;a;b\nm1;Killed;SURVIVED\n;;\nm2;?;TRUE\n"),
+    ],
+)
+def test_tables_as_people_save_them(write, name, text):
+    matrix = read_matrix(write(name, text))
+    assert (list(matrix.mutants), list(matrix.tests)) == (["m1", "m2"], ["a", "b"])
+    assert rows(matrix) == ["10", "?1"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("m.dat", "id a b\nm1 1 0\nm2 1\n", "m.dat:3: mutant 'm2' has 1 cell"),
+        ("m.dat", "id a b\nm1 1 7\n", "m.dat:2: '7' is not a cell"),
+        ("m.dat", "id a b\n", "has no mutants"),
+        ("m.dat", "1 0 1\n0 0 1\n0 1 1\n", "no header"),
+        ("m.csv", "m1,1,0\nm2,0,1\n", "no header"),
+        ("m.csv", "id,a\nm1,1\nm2,maybe\n", "m.csv:3: 'maybe' is not a cell"),
+        ("m.csv", "id,a\nm1,1\nm1,0\n", "m.csv:3: mutant 'm1' is also on line 2"),
+        ("m.xml", "<testsuite/>", "not a PIT report"),
+        ("m.xml", "<mutations/>", "no mutant that was tested"),
+        ("m.json", '{"models": []}', "'files' is missing"),
+        ("m.json", "[1]", "not a Stryker report"),
+        ("m.yaml", "name: door", "need a suite"),
+    ],
+)
+def test_bad_files_are_named_with_their_cause(cli, write, name, text, message):
+    result = cli("mutants", write(name, text))
+    assert result.exit_code == 2
+    assert message in result.stderr
+
+
+def test_pits_full_matrix(write):
+    mutations = "".join(
+        f"<mutation status='{status}'><sourceFile>A.java</sourceFile><lineNumber>7</lineNumber>"
+        f"<killingTests>{killing}</killingTests><succeedingTests>{passing}</succeedingTests>"
+        "</mutation>"
+        for status, killing, passing in [
+            ("KILLED", "a|b", "c"),
+            ("KILLED", "c", ""),
+            ("SURVIVED", "", "a"),
+            ("TIMED_OUT", "", ""),
+            ("NON_VIABLE", "", ""),
+        ]
+    )
+    path = write("mutations.xml", f"<mutations>{mutations}</mutations>")
+    assert rows(read_matrix(path)) == ["110", "001", "000", "???"]
+    result = statewalk.mutants(path, cap=0.4)
+    assert result.hard == ("A.java:7#2",)
+    assert (result.never_killed, result.undecided) == (("A.java:7#3",), ("A.java:7#4",))
+
+
+@needs_corpus
+def test_pits_first_killer_decides_nothing():
+    result = statewalk.mutants(CORPUS / "kill" / "pit_first_killer.xml")
+    assert (len(result.hard), len(result.never_killed), len(result.undecided)) == (0, 1, 10)
+    assert "fullMutationMatrix" in result.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("no_bail", "expected", "hard"),
+    [
+        (False, ["1??0", "0001", "0?00", "0000", "1???"], ("1", "2")),
+        (True, ["1000", "0001", "0?00", "0000", "1000"], ("0", "1", "2", "4")),
+    ],
+)
+def test_stryker(write, no_bail, expected, hard):
+    outcomes = [
+        {"status": "Killed", "killedBy": ["a"], "coveredBy": ["a", "b", "c"]},
+        {"status": "Killed", "killedBy": ["d"], "coveredBy": ["d"]},
+        {"status": "Timeout", "coveredBy": ["b"]},
+        {"status": "NoCoverage"},
+        {"status": "Killed", "killedBy": ["a"], "coveredBy": ["a"], "static": True},
+        {"status": "CompileError"},
+    ]
+    common = {"mutatorName": "Boolean", "location": {"start": {"line": 3}}}
+    report = {
+        "config": {"disableBail": no_bail},
+        "files": {"a.js": {"mutants": [{"id": n, **common, **o} for n, o in enumerate(outcomes)]}},
+        "testFiles": {"a.spec.js": {"tests": [{"id": name, "name": "works"} for name in "abcd"]}},
+    }
+    path = write("mutation.json", json.dumps(report))
+    assert rows(matrix := read_matrix(path)) == expected
+    assert len(set(matrix.tests)) == 4
+    assert statewalk.mutants(path, cap=0.25).hard == hard

@@ -1,0 +1,96 @@
+from itertools import combinations, product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+import statewalk
+from statewalk.formats.kills.reading import read_matrix
+from statewalk.mutation.hard.classify import by_cap, by_swarm
+from statewalk.mutation.hard.kills import UNKNOWN, UNTRIED, KillMatrix, replaying
+from statewalk.mutation.hard.reduction import fewest_tests, subsuming_groups
+from tests.support import CORPUS, EXAMPLES, needs_corpus
+
+
+def matrices(*states, tests=12):
+    shapes = st.tuples(st.integers(1, 12), st.integers(1, tests))
+    return arrays(np.int8, shapes, elements=st.sampled_from(states), fill=st.nothing())
+
+
+def blank(cells):
+    mutants, tests = (list(map(str, range(size))) for size in cells.shape)
+    return KillMatrix(mutants, tests, np.where(cells == UNKNOWN, UNKNOWN, UNTRIED).astype(np.int8))
+
+
+@given(matrices(0, 0, 0, 1, UNKNOWN, tests=7), st.integers(0, 4))
+def test_the_cap_rule_says_what_every_completion_agrees_on(cells, cap):
+    hard, never, undecided = by_cap(blank(cells), replaying(cells), cap)
+    for mutant, row in enumerate(cells.tolist()):
+        totals = map(sum, product(*([0, 1] if cell == UNKNOWN else [cell] for cell in row)))
+        classes = {"never" if not kills else "hard" if kills <= cap else "easy" for kills in totals}
+        found = hard[mutant], never[mutant], undecided[mutant]
+        assert found == (classes == {"hard"}, classes == {"never"}, len(classes) > 1)
+
+
+@given(matrices(0, 0, 1), st.integers(0, 9))
+def test_the_swarm_runs_no_cell_twice_and_lists_never_killed_apart(cells, seed):
+    asked = []
+
+    def execute(trials):
+        assert all(len(trial.tests) <= 5 for trial in trials)
+        asked.extend((trial.mutant, test) for trial in trials for test in trial.tests)
+        return replaying(cells)(trials)
+
+    hard, never, _ = by_swarm(blank(cells), execute, np.random.default_rng(seed))
+    assert len(asked) == len(set(asked))
+    assert (never == ~cells.any(axis=1)).all()
+    assert not (hard & never).any()
+
+
+def test_the_swarm_finds_the_least_killed_where_the_cap_finds_none():
+    cells = (np.arange(100) < np.array([6, 7, 90, 95, 100])[:, None]).astype(np.int8)
+    assert not by_cap(blank(cells), replaying(cells), 5).hard.any()
+    hard = by_swarm(matrix := blank(cells), replaying(cells), np.random.default_rng(0)).hard
+    assert hard.tolist() == [True, True, False, False, False]
+    assert matrix.count(UNTRIED)[2:].min() > 70
+
+
+@given(matrices(0, 1, tests=6))
+def test_redundancy_follows_its_definitions(cells):
+    killers = [frozenset(np.flatnonzero(row)) for row in cells]
+    least = {each for each in killers if each and not any(o and o < each for o in killers)}
+    groups = sorted([m for m, own in enumerate(killers) if own == each] for each in least)
+    assert subsuming_groups(cells == 1) == groups
+
+    def keeps(tests):
+        return all(each & set(tests) for each in killers if each)
+
+    chosen, optimal = fewest_tests(cells == 1)
+    assert optimal and keeps(chosen)
+    assert not chosen or not any(map(keeps, combinations(range(cells.shape[1]), len(chosen) - 1)))
+
+
+@needs_corpus
+def test_the_cap_rule_saves_85_percent_on_codeflaws_with_the_brute_force_answer():
+    saved = []
+    for path in sorted((CORPUS / "kill").glob("Codeflaws*")):
+        header, *rows = (line.split() for line in path.read_text().splitlines())
+        kills = {row[0]: row[1:].count("1") for row in rows}
+        result = statewalk.mutants(path)
+        assert result.hard == tuple(m for m, n in kills.items() if 0 < 20 * n <= len(header) - 1)
+        assert result.never_killed == tuple(m for m, n in kills.items() if not n)
+        saved.append(1 - result.executions / (len(rows) * (len(header) - 1)))
+    assert len(saved) == 5 and np.mean(saved) >= 0.85
+
+
+@pytest.mark.parametrize("name", ["component.dot", "atm.yaml"])
+def test_a_model_with_a_suite(name, cli_json, tmp_path):
+    model, suite, saved = EXAMPLES / "models" / name, tmp_path / "s.jsonl", tmp_path / "kills.csv"
+    cli_json("generate", model, "-o", suite)
+    lazy = cli_json("mutants", model, suite, "--cap", "60%")
+    full = cli_json("mutants", model, suite, "--cap", "0.6", "--full", "-o", saved)
+    assert lazy["hard"] == full["hard"] != []
+    assert lazy["executions"] < full["executions"] == read_matrix(saved).cells.size
+    assert cli_json("mutants", saved, "--cap", "60%")["hard"] == lazy["hard"]
