@@ -1,4 +1,5 @@
 import random
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -26,7 +27,7 @@ def found(builder, kind):
 
 def chain(*states):
     builder = ModelBuilder(initial=states[0])
-    for index, (source, target) in enumerate(zip(states, states[1:], strict=False)):
+    for index, (source, target) in enumerate(pairwise(states)):
         builder.transition(source, f"go{index}", target, output=index)
     return builder
 

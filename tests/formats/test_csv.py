@@ -15,7 +15,8 @@ EXPECTED = ["shut --010/a, b--> open", "open --push--> shut"]
         'from,input,to,output\nshut,010,open,"a, b"\nopen,push,shut,\n',
         '\ufeffOutput,TO,Input,From\r\n"a, b",open,010,shut\r\n,shut,push,open',
         "sep=;\nfrom;input;to;output\nshut;010;open;a, b\nopen;push;shut\n",
-        "Door, draft 2\t\t\t\n\nfrom\tinput\tto\toutput\nshut\t010\topen\ta, b\n\t\t\t\nopen\tpush\tshut\t\n",
+        "Door, draft 2\t\t\t\n\nfrom\tinput\tto\toutput\n"
+        "shut\t010\topen\ta, b\n\t\t\t\nopen\tpush\tshut\t\n",
         ',from, input , to,output,,\n,shut, 010 ,open, "a, b",,\n\n,open,push,shut,,,\n',
         "Current State|Event|Next_State|Expected\nshut|010|open|a, b\nopen|push|shut|\n",
         "from;input;to;output\nshut;010;open;a, b\nfrom;input;to;output\nopen;push;shut;\n",
@@ -60,6 +61,7 @@ def test_a_comma_can_be_part_of_a_state(load_text):
         ("from,input,to,when\na,x,b,\na,y,b,n > 1", 3, "YAML"),
         ("from,input,to,final\na,x,b,maybe", 2, "yes or no"),
         ("from,input,to,output\na,x,b,y\nb,x,a", 3, "middle of a row"),
+        ("from,input,to\nshut,x,open\nOpen.,x,shut\nopen,y,shut", 3, "spelt 'open' elsewhere"),
         ("from,input,to\n*,x,b", 2, "initial state"),
         ("from,input,to\n", None, "no transitions"),
     ],

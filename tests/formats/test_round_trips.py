@@ -78,6 +78,13 @@ def test_every_awkward_name_in_every_role(suffix, tmp_path):
     assert content(statewalk.load(path)) == content(builder.build())
 
 
+def test_names_that_look_the_same_are_the_same(load_text, tmp_path):
+    pasted = load_text(".dot", 'digraph { caf\u00e9\u00a0->\u00a0cafe\u0301 [label="a\u00a0b"] }')
+    assert transitions(pasted) == ["caf\u00e9 --a b--> caf\u00e9"]
+    with pytest.raises(ModelError, match="separate accents"):
+        statewalk.save(ModelBuilder().transition("e\u0301", "x", "b").build(), tmp_path / "m.dot")
+
+
 def test_no_csv_cell_is_a_formula(tmp_path):
     model = ModelBuilder().transition("=1+1", "+A1", "@b", output="-2", tags="=x").build()
     statewalk.save(model, path := tmp_path / "model.csv")

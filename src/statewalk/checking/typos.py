@@ -1,6 +1,7 @@
 """Names that are used once and are one slip of the finger away from another."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -71,7 +72,7 @@ def _slips(
 
 def _keys(stem: str, shortest: int) -> list[str]:
     """Two names share a key if a letter is added, dropped, changed or swapped between them."""
-    folded = re.sub(r"[\s_-]", "", stem).casefold()
+    folded = re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", stem)).casefold()
     if not shortest <= len(folded.replace("#", "")) <= _LONGEST_COMPARED:
         return [folded]
     return [folded, *(folded[:at] + folded[at + 1 :] for at, c in enumerate(folded) if c != "#")]

@@ -1,5 +1,7 @@
 """Reads a transition table, as people save it from a spreadsheet."""
 
+import unicodedata
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +10,7 @@ from statewalk.formats.labels import names_in
 from statewalk.formats.tables import Table, parse_table
 from statewalk.formats.transition_columns import DETAILS, add_transitions
 from statewalk.model.builder import ModelBuilder
-from statewalk.model.columns import BLANK, Column, spread
+from statewalk.model.columns import BLANK, Column, Numbering, interleaved, spread
 from statewalk.model.errors import FileError, Location, ModelError, did_you_mean
 
 _REQUIRED = ("from", "input", "to")
@@ -47,8 +49,32 @@ def read_csv_model(text: str, file: str) -> ModelBuilder:
     if any(each != [name] for each, name in zip(sources, columns["from"].names, strict=True)):
         columns, rows = _one_row_per_source(columns, sources)
         lines = lines[rows]
+    for row, odd, usual in respelt_states(columns["from"], columns["to"]):
+        raise ModelError(
+            f"the state {odd!r} is used only here, and is spelt {usual!r} elsewhere",
+            where=Location(file, int(lines[row])),
+            hint="Spell them alike, or give them names that differ more.",
+        )
     add_transitions(builder, columns, lines, file)
     return builder.initial(first[0])
+
+
+def respelt_states(source: Column, target: Column) -> Iterator[tuple[int, str, str]]:
+    """States that stand once and differ from another only as a spreadsheet corrects text.
+
+    Each comes as its row, its name and the other's name.
+    """
+    states = Numbering()
+    codes = interleaved(source, target).numbered_by(states)
+    uses, names = np.bincount(codes[codes != BLANK]), list(states)
+    if uses.min() > 1:
+        return
+    usual: dict[str, str] = {}
+    for state in np.argsort(-uses, kind="stable").tolist():
+        name = names[state]
+        key = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
+        if usual.setdefault(key, name) != name and uses[state] == 1 and len(key) > 2:
+            yield int(np.argmax(codes == state)) // 2, name, usual[key]
 
 
 def _check_columns(table: Table, builder: ModelBuilder) -> None:

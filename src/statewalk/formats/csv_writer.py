@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from statewalk.formats.csv_reader import respelt_states
 from statewalk.formats.labels import names_cell
 from statewalk.formats.tables import csv_text
 from statewalk.formats.transition_columns import DETAILS
 from statewalk.formats.written_rows import details_of, named_rows, unused_inputs, unused_states
+from statewalk.model.columns import Column
 from statewalk.model.machine import Machine
 from statewalk.model.words import listed
 
@@ -46,6 +48,9 @@ def lost_in_csv(machine: Machine) -> Iterator[str]:
     entered = set(np.unique(machine.target).tolist())
     if final := [machine.states[state] for state in machine.final if state not in entered]:
         yield f"final states that no transition enters ({listed(final)})"
+    ends = (Column(machine.states, end) for end in (machine.source, machine.target))
+    for _, odd, usual in respelt_states(*ends):
+        yield f"the difference between the states {odd!r} and {usual!r}"
     names = *machine.states, *machine.inputs, *machine.outputs, *machine.ids.values()
     if spaced := [repr(name) for name in names if name != name.strip()]:
         yield f"white space at the ends of names ({listed(spaced)})"

@@ -11,7 +11,7 @@ from statewalk.model.errors import FileError, Location, ModelError
 from statewalk.model.outputs import QUIET
 
 _EPSILONS = ("<eps>", "<epsilon>", "@0@")
-_WEIGHT = re.compile(r"(?i)[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?)")
+_WEIGHT = re.compile(r"(?i)[-+]?(?:(?:\d++\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?)")
 
 
 def read_fst_model(text: str, file: str) -> ModelBuilder:

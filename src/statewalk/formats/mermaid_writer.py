@@ -64,9 +64,9 @@ def _arrows(machine: Machine, ids: list[str]) -> list[str]:
 
 def _label(step: Step) -> str:
     name, output = _escaped(step.input), step.output and _escaped(step.output)
-    if not reads_back(Step(name, output)):
-        name, output = (text and re.sub("[,()]", _entity, text) for text in (name, output))
-    return label_of(Step(name or "", output))
+    if reads_back(Step(name, output)):
+        return label_of(Step(name, output))
+    return re.sub("[,()]", _entity, label_of(Step(name, output)))
 
 
 def _escaped(text: str) -> str:

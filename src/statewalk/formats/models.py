@@ -1,6 +1,7 @@
 """Chooses a model's reader or writer by the file's suffix, and imports only that one."""
 
 import os
+import unicodedata
 from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
@@ -10,6 +11,7 @@ from statewalk.model.builder import ModelBuilder
 from statewalk.model.errors import FileError, Location
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
+from statewalk.model.words import listed
 
 _WRITTEN = {
     ".yaml": "yaml",
@@ -40,7 +42,7 @@ def suffix_of(path: PathLike) -> str:
 def read_model(path: PathLike, *, start: str | None = None) -> Model:
     """The model in one file of any format but GraphWalker's."""
     read = _function(path, _READ, "read")
-    builder: ModelBuilder = read(read_text(path), os.fspath(path))
+    builder: ModelBuilder = read(_as_it_looks(read_text(path)), os.fspath(path))
     if start is not None:
         builder.initial(start)
     return builder.build()
@@ -57,11 +59,20 @@ def holds_data(path: PathLike) -> bool:
 
 def lost_in(path: PathLike, machine: Machine) -> list[str]:
     """The parts of a plain machine that the format cannot hold."""
-    if _format_of(path, _WRITTEN, "write") != "csv":
-        return []
-    from statewalk.formats.csv_writer import lost_in_csv
+    names = *machine.states, *machine.inputs, *machine.outputs, *machine.ids.values()
+    lost = []
+    if odd := [ascii(name) for name in names if name != _as_it_looks(name)]:
+        lost.append(f"no-break spaces and separate accents in names ({listed(odd)})")
+    if _format_of(path, _WRITTEN, "write") == "csv":
+        from statewalk.formats.csv_writer import lost_in_csv
 
-    return list(lost_in_csv(machine))
+        lost += lost_in_csv(machine)
+    return lost
+
+
+def _as_it_looks(text: str) -> str:
+    """Text in which names that look the same are the same, wherever they were pasted from."""
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _function(path: PathLike, formats: Mapping[str, str], verb: str) -> Any:

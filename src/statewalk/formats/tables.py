@@ -156,10 +156,10 @@ def _read_body(text: str, header: _Header, file: str) -> tuple[list[Column], Int
     codes: list[list[int]] = [[] for _ in range(width)]
     lines: list[int] = []
     for rows in _batches(text, header, file, lines):
-        for numbering, column, cells in zip(
+        for numbering, numbers, cells in zip(
             numberings, codes, zip(*rows, strict=True), strict=True
         ):
-            column.extend(map(numbering.__getitem__, cells))
+            numbers.extend(map(numbering.__getitem__, cells))
     columns = [
         Column(list(numbering), np.array(column, np.int32)).renamed(_cell)
         for numbering, column in zip(numberings, codes, strict=True)
@@ -167,7 +167,9 @@ def _read_body(text: str, header: _Header, file: str) -> tuple[list[Column], Int
     filled, headings = np.zeros(len(lines), np.bool_), np.ones(len(lines), np.bool_)
     for heading, column in zip(header.cells, columns, strict=True):
         filled |= column.codes != BLANK
-        headings &= np.array([*column.names, None], object)[column.codes] == _cell(heading)
+        headings &= np.array([name == _cell(heading) for name in (*column.names, None)])[
+            column.codes
+        ]
     kept = filled & ~(headings & (width > 1))  # pasted-together tables repeat their header
     trimmed = [column.take(kept) for column in columns]
     return trimmed, np.array(lines, np.int32)[kept]

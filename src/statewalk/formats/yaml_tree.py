@@ -126,6 +126,8 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str) -> FileErro
         cause += f" ({error.context} from line {min(error.context_mark.line + 1, len(lines))})"
     if "\t" in lines[found]:
         hint = "Indent with spaces, not tabs."
+    elif lines[found].startswith("```"):
+        hint = "Remove the ``` lines of Markdown."
     elif "alias" in cause:
         hint = 'Put the star in quotes: "*".'
     elif error.problem_mark and error.problem_mark.index >= len(text.rstrip()):
