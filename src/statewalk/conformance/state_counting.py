@@ -9,10 +9,11 @@ from statewalk.conformance.reduction.counting import Counting, Trace
 from statewalk.conformance.reduction.identifiers import identifier_of
 from statewalk.conformance.reduction.relations import Relations, Word
 from statewalk.conformance.reduction.tree import SeparatedTree
+from statewalk.measures.traces import walks_of
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.errors import LimitError, Location
 from statewalk.model.machine import Machine
-from statewalk.model.suite import ListedTests, Suite, Test, Tests, WalkedTests, Walks
+from statewalk.model.suite import ListedTests, Suite, Test, Tests, WalkedTests
 from statewalk.model.words import counted
 
 MAX_STATES = 3_000
@@ -74,17 +75,10 @@ def _limited(machine: Machine, counting: Counting) -> Iterator[Trace]:
 
 
 def _tests(machine: Machine, words: Iterable[Word]) -> Tests:
-    if not machine.deterministic:
-        return ListedTests(Test(tuple(machine.inputs[each] for each in word)) for word in words)
-    target, transition = machine.table.target.tolist(), machine.table.transition.tolist()
-
-    def walk(word: Word) -> Iterator[int]:
-        state = machine.initial
-        for symbol in word:
-            yield transition[state][symbol]
-            state = target[state][symbol]
-
-    return WalkedTests.of(machine, Walks.of([list(walk(word)) for word in words]))
+    tests = (Test(tuple(map(machine.inputs.__getitem__, word))) for word in words)
+    if machine.deterministic:
+        return WalkedTests.of(machine, walks_of(machine, tests))
+    return ListedTests(tests)
 
 
 def _guarantee(machine: Machine, state_bound: int) -> str:
