@@ -104,7 +104,7 @@ def test_edges_keep_one_name_only_if_their_guards_tell_them_apart(tmp_path, guar
 
 def test_start_names_a_vertex_or_an_edge(tmp_path):
     path = write_json(tmp_path, model(edge("there", "a", "b"), edge("back", "b", "a"), start=""))
-    with pytest.raises(ModelError, match="no start element\n.*--start a"):
+    with pytest.raises(ModelError, match=r"no start element\n.*--start a"):
         load(path)
     assert visited(tmp_path, load(path, start="b")) == "b back a there b"
     assert visited(tmp_path, load(path, start="M.back")) == "back a there b"
@@ -186,4 +186,5 @@ def test_large_diagrams_get_their_shortest_single_walk(cli_json, name, steps):
 def test_a_misspelt_variable_shows_as_the_cause_of_an_unreachable_edge():
     suite = generate(load(corpus_file("CreateModel.graphml")))
     assert "removeSharedState" in suite.details["unreachable"]
-    assert any("removeSharedState" in note and "shared" in note for note in suite.notes)
+    assert any("removeSharedState is unreachable: it needs `shared`" in x for x in suite.notes)
+    assert "sets 'sharder', which no script reads. Did you mean 'shared'?" in suite.notes[0]

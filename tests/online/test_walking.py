@@ -106,6 +106,13 @@ def test_without_resets_there_is_one_walk():
     assert system.resets == 1
 
 
+def test_a_costly_reset_is_made_seldom():
+    cheap, costly = Atm(), Atm()
+    run(ATM, cheap, online=True)
+    run(ATM, costly, online=True, reset_cost=300)
+    assert costly.resets <= 4 < cheap.resets
+
+
 def test_results_are_kept_as_for_any_run(tmp_path):
     files = {"results": tmp_path / "results.jsonl", "junit": tmp_path / "junit.xml"}
     result = run(ATM, Atm("fee"), online=True, **files)

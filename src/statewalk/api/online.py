@@ -31,6 +31,8 @@ from statewalk.running.tally import Tally
 
 DEFAULT_STEPS = 1_000
 DEFAULT_RERUNS = 500
+DIAGRAM_RESET_COST = 500
+"""GraphWalker never resets, so test code written for it tends to start slowly."""
 
 
 def run_online(
@@ -41,6 +43,7 @@ def run_online(
     steps: int | None = None,
     seconds: float | None = None,
     seed: int = 0,
+    reset_cost: int | None = None,
     max_reruns: int = DEFAULT_RERUNS,
     save_failures: PathLike | None = None,
     min_coverage: float | None = None,
@@ -50,10 +53,13 @@ def run_online(
     """`run(..., online=True)`, which documents the options. `files` are the ledger's."""
     if steps is None and seconds is None:
         steps = DEFAULT_STEPS
+    if reset_cost is None:
+        reset_cost = DIAGRAM_RESET_COST if getattr(model, "diagram", None) else 0
     allowance = Allowance(
         steps=inf if steps is None else steps,
         seconds=inf if seconds is None else seconds,
         reruns=max_reruns,
+        reset_cost=reset_cost if rules.reruns else inf,
     )
     heading = Heading(model=model.name, model_hash=None, method="online", guarantee="", tests=0)
     _check_place(save_failures)
@@ -82,8 +88,8 @@ def run_online(
         tally = Tally(heading, model, selected=spool.count, min_coverage=min_coverage or 0)
 
         def completed(result: RunResult) -> OnlineResult:
-            fields = {"steps": walk.steps, "seconds": took, "min_coverage": min_coverage}
-            return _with_failures(replace(result, **fields), model, walk, seed, save_failures)
+            result = replace(result, steps=walk.steps, seconds=took, min_coverage=min_coverage)
+            return _with_failures(result, model, walk, seed, save_failures)
 
         notes = [*model.origin.notes, *walk.notes, *_uncovered_note(heading)]
         try:

@@ -37,7 +37,7 @@ def suite_for(
             f"{next(iter(generation))!r} is for generating tests, but this is already a suite",
             hint="Name the model in place of the suite.",
         )
-    return as_suite(stored, model and model_for(model, start=start, product=product))
+    return as_suite(stored, model_for(model, start=start, product=product) if model else None)
 
 
 def empty_suite_for(
@@ -106,7 +106,9 @@ def rules_for(
 def system_for(
     suite: Suite, adapter: Any, adapter_args: Mapping[str, Any] | None, **options: Any
 ) -> System:
-    if _is_test_package(adapter) and (os.path.isdir(adapter) or getattr(suite.model, "diagram", 0)):
+    if _is_test_package(adapter) and (
+        os.path.isdir(adapter) or getattr(suite.model, "diagram", None)
+    ):
         from statewalk.running.altwalker import AltWalkerAdapter
 
         if suite.model is None or adapter_args:

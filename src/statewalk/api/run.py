@@ -72,8 +72,14 @@ def run(
     """
     walk = {name: generation.pop(name) for name in _ONLINE_ONLY if name in generation}
     if online:
-        walk["seed"] = generation.pop("seed", 0)
-        offline = {"model": model, "only": only, "shard": shard, "repeats": repeats, "jobs": jobs}
+        walk |= {key: generation.pop(key) for key in ("seed", "reset_cost") if key in generation}
+        offline: dict[str, Any] = {
+            "model": model,
+            "only": only,
+            "shard": shard,
+            "repeats": repeats,
+            "jobs": jobs,
+        }
         offline |= {"executor": executor, "scheduler": scheduler, "resume": resume}
         suite = empty_suite_for(source, **generation, **{k: v for k, v in offline.items() if v})
     elif walk:

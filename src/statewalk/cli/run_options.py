@@ -71,7 +71,7 @@ _ONLINE_OPTIONS = [
     click.option(
         "--save-failures",
         metavar="PATH",
-        help="With --online: the .jsonl file, or the folder, for the shrunk failures.  [default: .]",
+        help="With --online: the .jsonl file or the folder for shrunk failures.  [default: .]",
     ),
 ]
 

@@ -15,7 +15,10 @@ _NOT_FOR_A_REPLAY = {
     *("only", "shard", "fail_fast", "known_failures", "min_coverage"),
     *("jobs", "scheduler", "results", "resume", "junit", "as_json"),
 }
-_ONLY_FOR_THE_WALK = {"online", "steps", "seconds", "max_reruns", "save_failures", "seed", "reset"}
+_ONLY_FOR_THE_WALK = {
+    *("online", "steps", "seconds", "max_reruns", "save_failures"),
+    *("seed", "reset", "reset_cost"),
+}
 
 
 @click.command()

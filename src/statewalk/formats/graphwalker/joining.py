@@ -95,10 +95,12 @@ class _Joiner:
             for link, (_, edge, target, marks) in zip(links, routes, strict=True)
         )
         seen = {model.name: self._variables.seen_by(model) for model in self._models}
+        variables = self._initial_variables(start)
+        self._notes += self._variables.likely_typos()
         return DataModel(
             self._control(name, initial, start),
             rules,
-            self._initial_variables(start),
+            variables,
             diagram=Diagram(routes, elements.get(start), seen),
         )
 

@@ -29,6 +29,8 @@ from statewalk.model.expressions.tree import (
     negated,
 )
 
+_ALIKE = 0.75
+
 
 class _Script(NamedTuple):
     text: str
@@ -53,15 +55,16 @@ class Variables:
         self.notes: list[str] = []
         self._names: dict[tuple[DrawnModel | None, str], str] = {}
         self._taken: set[str] = set()
+        self._read: set[str] = set()
         assignments = [
             (script, assignment)
             for model in models
             for script in _scripts_of(model)
             for assignment in self._assignments_in(script)
         ]
-        keys = dict.fromkeys(_key(script, each.variable) for script, each in assignments)
-        scopes = Counter(name for _, name in keys)
-        for scope, name in keys:
+        self._setters = {_key(script, each.variable): script for script, each in assignments}
+        scopes = Counter(name for _, name in self._setters)
+        for scope, name in self._setters:
             prefix = f"{scope.name}_" if scope and scopes[name] > 1 else ""
             self._names[scope, name] = self._unused(prefix + name)
         self._infer_kinds(assignments)
@@ -89,6 +92,19 @@ class Variables:
             for (owner, name), variable in self._names.items()
             if owner is scope
         }
+
+    def likely_typos(self) -> Iterator[str]:
+        """Once all scripts are translated: unread variables named almost as one that is read."""
+        read = [name for (_, name), variable in self._names.items() if variable in self._read]
+        for (scope, name), script in self._setters.items():
+            if self._names[scope, name] not in self._read and name not in read:
+                from difflib import get_close_matches
+
+                for meant in get_close_matches(name, read, n=1, cutoff=_ALIKE):
+                    yield (
+                        f"{script.owner.where}: `{script.text}` sets {name!r}, which no script "
+                        f"reads. Did you mean {meant!r}?"
+                    )
 
     def new_flag(self, name: str) -> str:
         """A boolean that no script uses."""
@@ -153,6 +169,7 @@ class Variables:
             found = self._names.get(_key(script, name), "")
             if found not in self.kinds:
                 raise self._unset(script, name)
+            self._read.add(found)
             return Typed(Name(found), self.kinds[found])
 
         return Translator(variable)

@@ -6,7 +6,7 @@ them all again, with random detours between, so that each is met after new histo
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from math import isnan
+from math import inf, isnan
 from random import Random
 
 import numpy as np
@@ -34,10 +34,10 @@ class Pilot:
         rng: Random,
         *,
         may_go_on: Callable[[], bool],
-        resets: bool,
+        reset_cost: float,
     ) -> None:
         self._terrain, self._follower, self._rng = terrain, follower, rng
-        self._may_go_on, self._resets = may_go_on, resets
+        self._may_go_on, self._reset_cost = may_go_on, reset_cost
         machine = terrain.machine
         ends = np.full(len(machine.states), not machine.final)
         ends[list(machine.final)] = True
@@ -92,13 +92,15 @@ class Pilot:
                 yield from self._detour()
             if route := self._route_from_here():
                 continue
-            if self._resets and self.path and self._route_from_start():
-                return
+            worth_a_reset = len(self.path) > self._reset_cost
+            if self._route_from_start():
+                if self.path and (worth_a_reset or (self._rounds == 1 and self._reset_cost < inf)):
+                    return
+            elif not self._misses:  # it was not the system's choice, so stop looking for these
+                self._given_up |= self._goals
             self._begin_round()
-            route = self._route_from_here()
-            if self._resets and self.path and self._rng.random() < 0.5:
-                return
-            if not route and not (route := self._any_edge()):
+            route = self._route_from_here() or self._any_edge()
+            if not route or (worth_a_reset and self._rng.random() < 0.5):
                 return
 
     def _along(self, route: list[Edge]) -> Iterator[Edge]:
@@ -186,8 +188,6 @@ class Pilot:
         self._restart_searches()
 
     def _begin_round(self) -> None:
-        if not self._misses:  # what was left out was not the system's choice, so stop looking
-            self._given_up |= self._goals
         self._rounds += 1
         self._misses.clear()
         self._closed = set(self._avoided)

@@ -34,6 +34,8 @@ class Allowance:
     steps: float = inf
     seconds: float = inf
     reruns: int
+    reset_cost: float
+    """In steps. Once everything is covered, a walk goes on at least this long before a reset."""
 
     def __post_init__(self) -> None:
         if not (self.steps >= 1 and self.seconds > 0):
@@ -65,7 +67,7 @@ class OnlineWalk:
             self._follower,
             Random(seed),
             may_go_on=lambda: self.share_done < 1,
-            resets=rules.reruns,
+            reset_cost=allowance.reset_cost,
         )
         self.steps = self.reruns = self._tests = 0
         self._charged = 0
@@ -188,11 +190,8 @@ def _first(test: Test, count: int) -> Test:
 def _with_expected_outputs(model: Model, calls: Sequence[tuple[str, Args]]) -> Test:
     """The test with the model's outputs, or with none where the system has a choice."""
     inputs, args = zip(*calls, strict=True)
-    test, follower, outputs = (
-        Test(inputs, None, args if any(args) else None),
-        follower_of(model),
-        [],
-    )
+    test, follower = Test(inputs, None, args if any(args) else None), follower_of(model)
+    outputs: list[str | None] = []
     for symbol, given in calls:
         sent = follower.arguments(symbol, given)
         if len(allowed := follower.allowed(symbol, sent)) != 1:
