@@ -50,6 +50,13 @@ def walks_of_runs(runs: Sequence[Run]) -> Walks:
     return Walks.of([[step.outcome.transition for step in run.steps] for run in runs])
 
 
+def as_test(stepper: Stepper, run: Run) -> Test:
+    """A run as a suite writes it."""
+    args = tuple({k: stepper.spelled(v) for k, v in step.args.items()} for step in run.steps)
+    outputs = tuple(stepper.output_text(step.outcome) for step in run.steps)
+    return Test(tuple(step.symbol for step in run.steps), outputs, args if any(args) else None)
+
+
 class Mutant(Stepper):
     """The model with one fault."""
 
@@ -63,7 +70,7 @@ class Mutant(Stepper):
 
     def caught_at(self, run: Run) -> int | None:
         """The step, from 0, at which a test catches the fault."""
-        if (start := run.first_in_cell.get(self._cell)) is None:
+        if (start := run.first_in_cell.get(self._cell, len(run.steps))) >= len(run.steps):
             return None
         at = run.steps[start].before
         for number in range(start, len(run.steps)):
@@ -71,13 +78,13 @@ class Mutant(Stepper):
             if at == before and (at.state, symbol) != self._cell:
                 at = expected.after
                 continue
-            given = self._outcome(at, symbol, args)
+            given = self.outcome(at, symbol, args)
             if given is None or _differ(expected, given):
                 return number
             at = given.after
         return None
 
-    def _outcome(self, at: Configuration, symbol: str, args: Mapping[str, Any]) -> Outcome | None:
+    def outcome(self, at: Configuration, symbol: str, args: Mapping[str, Any]) -> Outcome | None:
         try:
             outcomes = self.outcomes(at, symbol, args)
         except LimitError:  # the fault makes a value grow without end

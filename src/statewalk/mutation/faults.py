@@ -107,7 +107,7 @@ class FaultSpace:
             state = int(self.machine.source[path[-1]])
         return path[::-1]
 
-    def transfers(self, transition: Longs, target: Longs) -> Faults:
+    def transfers(self, transition: Longs, target: Ints | Longs) -> Faults:
         """These transitions going to these states. With two columns, two faults at once."""
         if transition.ndim == 1:
             transition, target = transition[:, None], target[:, None]

@@ -1,16 +1,19 @@
 """Which single transfer faults are still alive, kept up to date while tests are chosen."""
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.algorithms.jit import kernel, sized
+from statewalk.algorithms.jit import kernel, lean_kernel, sized
 from statewalk.model.arrays import Bytes, Ints
 from statewalk.model.suite import Walks
 from statewalk.mutation.faults import MOST_FAULTS, FaultSpace, Grid
 from statewalk.mutation.killing import shows
 
 DEAD, ALIVE, DIVERGED = 0, 1, 2
+_NEVER = 2**31 - 1
 
 
 class Ledger(NamedTuple):
@@ -20,57 +23,71 @@ class Ledger(NamedTuple):
     status: Bytes
     alive: Ints
     """For each transition, how many of its faults are not dead."""
+    first_use: Ints
+    """Room to note where a test first takes each transition."""
 
     @classmethod
-    def of(cls, space: FaultSpace, seed: int) -> "Ledger":
+    def of(cls, space: FaultSpace, seed: int, *, most_columns: int = MOST_FAULTS) -> "Ledger":
         machine = space.machine
-        columns = max(8, MOST_FAULTS // max(1, machine.transition_count))
+        columns = max(8, min(most_columns, MOST_FAULTS // max(1, machine.transition_count)))
         wrong = np.arange(len(machine.states), dtype=np.int32)
         if columns < len(wrong):
             wrong = np.random.default_rng(abs(seed)).choice(wrong, columns, replace=False)
         status = space.classes[machine.target, None] != space.classes[wrong]
         status[space.transfers_of == 0] = False
-        return cls(wrong, status.view(np.uint8), status.sum(axis=1, dtype=np.int32))
+        alive = status.sum(axis=1, dtype=np.int32)
+        return cls(wrong, status.view(np.uint8), alive, np.full_like(alive, _NEVER))
 
     def copy(self) -> "Ledger":
-        return Ledger(self.wrong, self.status.copy(), self.alive.copy())
+        return self._replace(status=self.status.copy(), alive=self.alive.copy())
+
+    def caught_by(self, space: FaultSpace, walks: Walks) -> Iterator[Ints]:
+        """For each test in turn, the live faults that it catches, as places in `status.flat`."""
+        find = sized(_caught_by, 5 * len(walks.transitions) * len(self.wrong))
+        steps, found = np.array(walks.transitions), np.empty(self.status.size, dtype=np.int32)
+        for start, end in pairwise(walks.offsets.tolist()):
+            yield found[: find(space.grids[0], self, steps[start:end], found)].copy()
 
     def record(self, space: FaultSpace, walks: Walks) -> None:
         """Strike out the faults that these tests catch."""
-        work = len(walks.transitions) * len(self.wrong)
-        sized(_record, work)(space.grids[0], self, walks)
+        for faults in self.caught_by(space, walks):
+            if len(faults):
+                self.status.flat[faults] = DEAD
+                np.subtract.at(self.alive, faults // len(self.wrong), np.int32(1))
 
 
 @kernel
-def newly_caught(model: Grid, ledger: Ledger, test: Ints, strike: bool) -> int:
-    """How many live faults one test catches; with `strike`, they are live no more."""
-    caught = 0
-    seen = {-1}
-    for start in range(len(test)):
-        transition = int(test[start])
-        if ledger.alive[transition] == 0 or transition in seen:
+def _caught_by(model: Grid, ledger: Ledger, test: Ints, found: Ints) -> int:
+    first, following = ledger.first_use, np.empty(len(test), dtype=np.int32)
+    for step in range(len(test) - 1, -1, -1):
+        following[step], first[test[step]] = first[test[step]], step
+    count = 0
+    for transition in test:
+        start, first[transition] = int(first[transition]), _NEVER
+        if start == _NEVER or ledger.alive[transition] == 0:
             continue
-        seen.add(transition)
-        own_state, own_symbol = model.source[transition], model.input[transition]
         for column in range(len(ledger.wrong)):
-            if ledger.status[transition, column] == DEAD:
-                continue
-            other = ledger.wrong[column]
-            for step in range(start + 1, len(test)):
-                state, symbol = model.source[test[step]], model.input[test[step]]
-                if shows(model, model, state, other, symbol):
-                    caught += 1
-                    if strike:
-                        ledger.status[transition, column] = DEAD
-                        ledger.alive[transition] -= 1
-                    break
-                own = other == own_state and symbol == own_symbol
-                other = ledger.wrong[column] if own else model.target[other, symbol]
-    return caught
+            wrong, live = int(ledger.wrong[column]), ledger.status[transition, column] != DEAD
+            if live and _catches(model, test, following, start, wrong):
+                found[count] = int(transition) * len(ledger.wrong) + column
+                count += 1
+    return count
 
 
-@kernel
-def _record(model: Grid, ledger: Ledger, walks: Walks) -> None:
-    for test in range(len(walks.offsets) - 1):
-        steps = walks.transitions[walks.offsets[test] : walks.offsets[test + 1]]
-        newly_caught(model, ledger, steps, True)
+@lean_kernel
+def _catches(model: Grid, test: Ints, following: Ints, use: int, wrong: int) -> bool:
+    """Whether a test catches its step `use` going to `wrong`, there and at each later use."""
+    own_state, own_symbol = model.source[test[use]], model.input[test[use]]
+    step, other = use + 1, wrong
+    while step < len(test):
+        state, symbol = int(model.source[test[step]]), int(model.input[test[step]])
+        if other == state:
+            while use < step:
+                use = int(following[use])
+            step, other = use + 1, wrong
+        elif shows(model, model, state, other, symbol):
+            return True
+        else:
+            at_fault = other == own_state and symbol == own_symbol
+            step, other = step + 1, wrong if at_fault else int(model.target[other, symbol])
+    return False

@@ -7,16 +7,20 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from statewalk.measures.traces import chosen, joined, walks_of
+from statewalk.model.arrays import Ints
 from statewalk.model.effort import Effort
 from statewalk.model.kinds import Model
-from statewalk.model.machine import Machine
+from statewalk.model.machine import ANY_OUTPUT, Machine
 from statewalk.model.suite import Test, Tests, WalkedTests, Walks
 from statewalk.mutation.faults import FaultSpace
+from statewalk.mutation.ledger import Ledger
 from statewalk.mutation.scoring import mutation_score, verdict_on
 from statewalk.mutation.verdict import Rate, Verdict
-from statewalk.search.selection import Tally, fault_tally
+from statewalk.search.terrain import UNLIMITED
 
 Followed = TypeVar("Followed")
+
+_MOST_KILLS_KEPT = 100_000_000
 
 
 class Judge(Protocol[Followed]):
@@ -36,7 +40,8 @@ class Judge(Protocol[Followed]):
 
     def verdict(self, suite: Followed, most_survivors: int) -> Verdict: ...
 
-    def tally(self, suite: Followed) -> Tally: ...
+    def caught(self, suite: Followed) -> list[Ints]:
+        """For each test, the numbers of the single faults that it catches."""
 
     def killing_tests(self, suites: Sequence[Followed]) -> Tests:
         """Tests for the faults that survive all these suites."""
@@ -77,11 +82,25 @@ class PlainJudge:
             self.space, suite, most_survivors=most_survivors, effort=self.effort, seed=self.seed
         )
 
-    def tally(self, suite: Walks) -> Tally:
-        return fault_tally(self.space, suite, self.seed)
+    def caught(self, suite: Walks) -> list[Ints]:
+        columns = _MOST_KILLS_KEPT // max(1, len(suite.transitions))
+        ledger = Ledger.of(self.space, self.seed, most_columns=columns)
+        # A transition's output fault is numbered after all the transfer faults.
+        checks = self.graph.output[suite.transitions] != ANY_OUTPUT
+        outputs = np.where(checks, suite.transitions + ledger.status.size, -1)
+        return [
+            np.concatenate(
+                [transfers, sorted(set(own.tolist()) - {-1})], dtype=np.int32, casting="unsafe"
+            )
+            for transfers, own in zip(
+                ledger.caught_by(self.space, suite),
+                np.split(outputs, suite.offsets[1:-1]),
+                strict=False,
+            )
+        ]
 
     def killing_tests(self, suites: Sequence[Walks]) -> Tests:
-        from statewalk.search.strongest import UNLIMITED, strongest_walks
+        from statewalk.search.strongest import strongest_walks
 
         walks = strongest_walks(
             self.space, UNLIMITED, besides=joined(suites), effort=self.effort, seed=self.seed

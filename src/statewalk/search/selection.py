@@ -2,55 +2,65 @@
 
 import heapq
 from collections.abc import Sequence
-from typing import Protocol
+from dataclasses import replace
 
 import numpy as np
 
-from statewalk.algorithms.jit import sized
-from statewalk.model.suite import Walks
-from statewalk.mutation.faults import FaultSpace
-from statewalk.mutation.ledger import Ledger, newly_caught
+from statewalk.model.arrays import Ints
 from statewalk.search.terrain import Budget
 
 
-class Tally(Protocol):
-    def __call__(self, test: int, *, strike: bool) -> float:
-        """What a test catches beyond those struck so far; with `strike`, it joins them."""
+def early_order(
+    lengths: Sequence[int], caught: Sequence[Ints], budget: Budget, *, besides: Sequence[int] = ()
+) -> list[int]:
+    """The tests that fit, each next one catching the most new faults for its cost.
 
+    `caught` numbers the faults of each test. The tests `besides` count as run and paid for.
+    """
+    alive = np.ones(_fault_count(caught), dtype=np.bool_)
+    for test in besides:
+        alive[caught[test]] = False
+    fresh, costs = list(caught), [budget.cost(length, 1) for length in lengths]
 
-def early_order(lengths: Sequence[int], budget: Budget, tally: Tally) -> list[int]:
-    """The tests that fit, each next one catching the most new faults for its cost."""
-    costs = [budget.cost(length, 1) for length in lengths]
-    fitting = [test for test, cost in enumerate(costs) if cost <= budget.steps]
+    def entry(test: int) -> tuple[float, int]:
+        return -len(fresh[test]) / (costs[test] or 1), test
+
     # A test's gain only falls, so an old figure is a bound and few need working out again.
-    queue = sorted((-tally(test, strike=False) / (costs[test] or 1), test) for test in fitting)
+    queue = sorted(entry(test) for test in range(len(costs)) if test not in besides)
     order, left = [], budget.steps
     while queue:
-        bound, test = heapq.heappop(queue)
+        _, test = heapq.heappop(queue)
         if costs[test] > left:
             continue
-        entry = bound and -tally(test, strike=False) / (costs[test] or 1), test
-        if queue and entry > queue[0]:
-            heapq.heappush(queue, entry)
-            continue
-        if entry[0]:
-            tally(test, strike=True)
-        order.append(test)
-        left -= costs[test]
+        fresh[test] = fresh[test][alive[fresh[test]]]
+        if queue and entry(test) > queue[0]:
+            heapq.heappush(queue, entry(test))
+        else:
+            alive[fresh[test]], left = False, left - costs[test]
+            order.append(test)
     return order
 
 
-def fault_tally(space: FaultSpace, walks: Walks, seed: int) -> Tally:
-    """Counts single transfer faults. A transition's output fault counts as one more."""
-    model, ledger = space.grids[0], Ledger.of(space, seed)
-    count = sized(newly_caught, 5 * len(walks.transitions) * len(ledger.wrong))
-    tests = np.split(np.array(walks.transitions), walks.offsets[1:-1])
-    untaken = set(space.all_outputs().transition[:, 0].tolist())
+def best_few(lengths: Sequence[int], caught: Sequence[Ints], budget: Budget) -> list[int]:
+    """Tests that fit and catch the most, without any that the others make needless."""
 
-    def tally(test: int, *, strike: bool) -> float:
-        new = untaken.intersection(tests[test].tolist())
-        if strike:
-            untaken.difference_update(new)
-        return count(model, ledger, tests[test], strike) + len(new)
+    def pruned_from(first: int) -> tuple[int, int, list[int]]:
+        left = replace(budget, steps=(budget.room - lengths[first]) * budget.reset)
+        order = [first, *early_order(lengths, caught, left, besides=[first])]
+        catchers = np.bincount(np.concatenate([caught[test] for test in order]))
+        for test in order[::-1]:
+            if np.all(catchers[caught[test]] > 1):
+                catchers[caught[test]] -= 1
+                order.remove(test)
+        cost = budget.cost(sum(lengths[test] for test in order), len(order))
+        return -int(np.count_nonzero(catchers)), cost, order
 
-    return tally
+    # The best test for its cost may leave no room for one that alone catches more.
+    fitting = [test for test, length in enumerate(lengths) if length <= budget.room]
+    firsts = heapq.nlargest(3, fitting, key=lambda test: len(caught[test]))
+    firsts += early_order(lengths, caught, budget)[:1]
+    return min(map(pruned_from, firsts))[-1] if firsts else []
+
+
+def _fault_count(caught: Sequence[Ints]) -> int:
+    return 1 + max((int(faults.max()) for faults in caught if len(faults)), default=0)

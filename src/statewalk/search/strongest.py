@@ -15,7 +15,6 @@ from statewalk.mutation.ledger import Ledger
 from statewalk.search.hunt.attempts import best_catch
 from statewalk.search.terrain import Budget, Terrain
 
-UNLIMITED = Budget(2**40)
 _MOST_MISFITS = 20
 
 

@@ -46,6 +46,9 @@ class Budget:
         return self.reset_cost if self.reset else self.steps
 
 
+UNLIMITED = Budget(2**40)
+
+
 class Terrain(NamedTuple):
     """A machine for kernels that walk it. State s has `leaving[starts[s]:starts[s + 1]]`."""
 

@@ -67,7 +67,8 @@ def _forfeits(machine: Machine, restart: int) -> Ints:
     from scipy.sparse.csgraph import connected_components
 
     edges = np.ones(machine.transition_count), (machine.source, machine.target)
-    _, part = connected_components(coo_array(edges, [len(machine.states)] * 2), connection="strong")
+    graph = coo_array(edges, shape=(len(machine.states), len(machine.states)))
+    _, part = connected_components(graph, connection="strong")
     one_way = part[machine.source] != part[machine.target]
     return np.where(one_way, min(restart, 2**30) // 2, 0).astype(np.int32)
 

@@ -11,7 +11,7 @@ from statewalk.mutation.faults import Grid
 from statewalk.mutation.killing import exposing_word, shows
 
 NONE = -1
-_MOST_MEMOS = 1 << 22
+_MOST_MEMOS = 1 << 24
 _PLANS_TRIED = 3
 _MOST_AIMS = 4
 
@@ -19,12 +19,12 @@ _MOST_AIMS = 4
 class Crowd(NamedTuple):
     """Faulty machines by the state they are in: `weight[i]` of them are in `state[i]`."""
 
-    state: Ints
-    weight: Ints
+    state: Longs
+    weight: Longs
 
     @classmethod
     def empty(cls, size: int) -> "Crowd":
-        return cls(np.zeros(size, dtype=np.int32), np.zeros(size, dtype=np.int32))
+        return cls(np.zeros(size, dtype=np.int64), np.zeros(size, dtype=np.int64))
 
 
 class Planner(NamedTuple):
@@ -45,7 +45,7 @@ class Planner(NamedTuple):
         return cls(
             model,
             np.argsort(alike, axis=1, kind="stable").astype(np.int32),
-            np.full(memos, NONE, dtype=np.int64),
+            np.zeros(memos, dtype=np.int64),  # the pair (0, 0) is never asked for
             np.zeros(memos, dtype=np.int32),
             Crowd.empty(rows),
         )
@@ -90,18 +90,24 @@ def separating_input(planner: Planner, state: int, other: int) -> int:
     model = planner.model
     pair = state * len(model.target) + other
     slot = pair % len(planner.memo_pair)
-    if planner.memo_pair[slot] != pair:
-        found = NONE
-        for symbol in planner.ranked[state]:
-            specified = model.target[state, symbol] != UNSPECIFIED
-            if specified and shows(model, model, state, other, int(symbol)):
-                found = int(symbol)
-                break
-        if found == NONE:
-            word = exposing_word(model, model, state, other)
-            found = word[0] if len(word) else NONE
-        planner.memo_pair[slot], planner.memo_input[slot] = pair, found
-    return int(planner.memo_input[slot])
+    if planner.memo_pair[slot] == pair:
+        return int(planner.memo_input[slot])
+    found = NONE
+    for rank in range(planner.ranked.shape[1]):
+        symbol = int(planner.ranked[state, rank])
+        if model.target[state, symbol] != UNSPECIFIED and shows(model, model, state, other, symbol):
+            found = symbol
+            break
+    if found == NONE:
+        word = exposing_word(model, model, state, other)
+        found = word[0] if len(word) else NONE
+        for symbol in word[:-1]:  # the last is better chosen by rank
+            passed = state * len(model.target) + other
+            place = passed % len(planner.memo_pair)
+            planner.memo_pair[place], planner.memo_input[place] = passed, symbol
+            state, other = int(model.target[state, symbol]), int(model.target[other, symbol])
+    planner.memo_pair[slot], planner.memo_input[slot] = pair, found
+    return found
 
 
 @kernel

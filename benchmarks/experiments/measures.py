@@ -1,0 +1,187 @@
+"""Do diversity and coverage lead to suites that catch more faults?"""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import correlation, fmean
+
+import click
+import numpy as np
+
+import statewalk
+from benchmarks.budget_subjects import (
+    FRACTIONS,
+    PAPER_SETS,
+    caught,
+    paper_machines,
+    real_machines,
+)
+from benchmarks.harness import Report
+from statewalk import Machine
+from statewalk.algorithms.rng import new_rng
+from statewalk.measures.traces import walks_of
+from statewalk.mutation.faults import FaultSpace
+from statewalk.mutation.killing import SURVIVED, Replay
+from statewalk.mutation.scoring import mutation_score
+from statewalk.search.fitness import FITNESS_NAMES, named_fitness
+from statewalk.search.genetic import CROSSOVERS
+from statewalk.search.grammar import random_walks
+from statewalk.search.terrain import Budget
+
+# Percent of mutants killed, from Tables I and II of Ibias, Vazquez-Gomis and Benito-Parejo (2021).
+_THEIR_KILLS = {
+    "labels": (37.8, 37.4, 36.7),
+    "transitions": (38.2, 37.2, 36.7),
+    "states": (36.6, 38.3, 37.3),
+    "inputs": (36.6, 36.7, 36.8),
+}
+_table = Report(Path()).table
+
+
+@click.group(help=__doc__)
+def main() -> None:
+    pass
+
+
+@main.command()
+@click.argument("first")
+@click.argument("second")
+@click.option("--on", type=click.Choice(list(PAPER_SETS)), default="set2")
+@click.option("--machines", default=100)
+@click.option("--steps", default=100)
+def compare(first: str, second: str, on: str, machines: int, steps: int) -> None:
+    """Compare two measures: each is a fitness, file.py:function, `random` or `default`."""
+    subjects = paper_machines(on, machines)
+    scores = [[caught(m, steps, **_options(name)) for m in subjects] for name in (first, second)]
+    rows = (
+        [name, f"{_wins(ours, theirs):.1%}", f"{fmean(ours):.1%}"]
+        for name, ours, theirs in ((first, *scores), (second, *scores[::-1]))
+    )
+    _table(f"{machines} machines of {on}, {steps} steps", ("measure", "wins", "caught"), rows)
+
+
+@main.command()
+def papers() -> None:
+    """Repeat the main experiments of the papers, beside their figures."""
+    _table("Picking the better of two random suites", ("finding", "ours", "paper"), _picking())
+    _table("Genetic against random, Set2, 100 steps", ("finding", "ours", "paper"), _diameters())
+    header = "fitness", "wins against random", "caught", "caught, by state", "paper"
+    _table("Genetic against random, coverage machines, 1,000 steps", header, _coverage())
+
+
+@main.command()
+@click.option("--longest", default=2_000, help="The longest complete suite to evolve suites for.")
+def real(longest: int) -> None:
+    """The default against every genetic variant, on the real machines.
+
+    Where the complete suite is longer than --longest, no variant is run: each is credited
+    with every fault, so the last column is an upper bound.
+    """
+    subjects = list(real_machines())
+    small = [subject for subject in subjects if subject[2] <= longest]
+
+    def means(machines: list, **options: object) -> list[float]:
+        return [
+            fmean(caught(machine, steps // fraction, **options) for _, machine, steps in machines)
+            for fraction in FRACTIONS
+        ]
+
+    def rows() -> Iterator[list[str]]:
+        yield _percents("default", *(ours := means(small)), fmean(ours), fmean(means(subjects)))
+        for fitness in FITNESS_NAMES:
+            for crossover in CROSSOVERS:
+                found = means(small, method="genetic", fitness=fitness, crossover=crossover)
+                bound = 1 - (1 - fmean(found)) * len(small) / len(subjects)
+                yield _percents(f"{fitness}, {crossover}", *found, fmean(found), bound)
+
+    header = "method", "a tenth", "a quarter", "half", "mean", f"all {len(subjects)} machines"
+    _table(f"Faults caught on {len(small)} real machines", header, rows())
+
+
+def _picking() -> Iterator[list[str]]:
+    for name, their_rate, their_correlation in (("set2", 62.5, -0.37), ("set3", 75.1, -0.65)):
+        picks: dict[str, list[float]] = {"bmi": [], "input-diameter": []}
+        correlations = []
+        for number, machine in enumerate(paper_machines(name, 100)):
+            space, rng = FaultSpace(machine), new_rng(number)
+            suites = [random_walks(machine, Budget(100), rng) for _ in range(100)]
+            scores = [mutation_score(space, suite).value for suite in suites]
+            for measure, outcomes in picks.items():
+                rated = list(map(named_fitness(measure, machine, effort="normal", seed=0), suites))
+                agreement = np.diff(rated)[::2] * np.diff(scores)[::2]
+                outcomes += (agreement[agreement != 0] > 0).tolist()
+                if measure == "bmi":
+                    correlations.append(-correlation(rated, scores))
+        yield [f"{name}: lower BMI wins", f"{fmean(picks['bmi']):.1%}", f"{their_rate}%"]
+        theirs = "46.7%" if name == "set2" else "-"
+        yield [
+            f"{name}: wider input diameter wins",
+            f"{fmean(picks['input-diameter']):.1%}",
+            theirs,
+        ]
+        yield [
+            f"{name}: BMI against score, Pearson",
+            f"{fmean(correlations):.2f}",
+            their_correlation,
+        ]
+
+
+def _diameters() -> Iterator[list[str]]:
+    machines = paper_machines("set2", 40)
+
+    def scores(name: str, **options: object) -> list[float]:
+        return [caught(machine, 100, **_options(name), **options) for machine in machines]
+
+    walk, unguided = scores("random"), [caught(m, 100, fitness=lambda _: 0) for m in machines]
+    inputs, outputs = (scores(f"{x}-diameter", crossover="standard") for x in ("input", "output"))
+    yield [
+        "input diameter beats a random suite of the grammar",
+        f"{_wins(inputs, unguided):.1%}",
+        "75.3%",
+    ]
+    yield ["caught by the two", f"{fmean(inputs):.1%}, {fmean(unguided):.1%}", "47.1%, 43.9%"]
+    yield ["input diameter beats a random walk", f"{_wins(inputs, walk):.1%}", "-"]
+    yield ["input diameter beats output diameter", f"{_wins(inputs, outputs):.1%}", "49%"]
+    yield ["BMI beats input diameter", f"{_wins(scores('bmi'), inputs):.1%}", "most often"]
+
+
+def _coverage() -> Iterator[list[str]]:
+    machines = paper_machines("coverage", 20)
+    theirs = {
+        f"{kind}-{way}": f"{kills}%"
+        for kind, figures in _THEIR_KILLS.items()
+        for way, kills in enumerate(figures, 1)
+    }
+    baseline = [caught(machine, 1_000, method="random") for machine in machines]
+    for name, their_kills in {"random": "-", **theirs, "mutation": "36.6%", "default": "-"}.items():
+        suites = [statewalk.generate(m, budget=1_000, **_options(name)) for m in machines]
+        scores = [suite.details["mutation_score"] for suite in suites]
+        wins = "-" if name == "random" else f"{_wins(scores, baseline):.0%}"
+        by_state = fmean(map(_caught_by_state, machines, suites))
+        yield [name, wins, f"{fmean(scores):.1%}", f"{by_state:.1%}", their_kills]
+
+
+def _caught_by_state(machine: Machine, suite: statewalk.Suite) -> float:
+    """The score when a fault's state is drawn first, as seems to be the paper's way."""
+    space = FaultSpace(machine)
+    (faults,) = space.all_transfers()
+    killed = Replay(space, walks_of(machine, suite.tests)).first_kills(faults) != SURVIVED
+    degree = np.bincount(machine.source)[machine.source[faults.transition[:, 0]]]
+    return float(np.average(killed, weights=1 / degree))
+
+
+def _options(name: str) -> dict[str, str | Callable]:
+    named = {"default": {}, "random": {"method": "random"}}
+    return named.get(name, {"method": "genetic", "fitness": name})
+
+
+def _wins(ours: list[float], theirs: list[float]) -> float:
+    """The share of machines won, a tie counting as half."""
+    return float(np.mean(np.sign(np.subtract(ours, theirs))) + 1) / 2
+
+
+def _percents(name: str, *shares: float) -> list[str]:
+    return [name, *(f"{share:.1%}" for share in shares)]
+
+
+if __name__ == "__main__":
+    main()

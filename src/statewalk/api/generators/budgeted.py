@@ -1,0 +1,162 @@
+"""`generate --budget`: the strongest suite that fits, or a genetic or a random one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from statewalk.algorithms.rng import new_rng
+from statewalk.api.generators.request import Request
+from statewalk.api.machines import as_machine, folded
+from statewalk.measures.traces import joined
+from statewalk.model.data_model import DataModel
+from statewalk.model.errors import LimitError, ModelError, OptionError, did_you_mean
+from statewalk.model.kinds import Model
+from statewalk.model.machine import Machine
+from statewalk.model.suite import ListedTests, Suite, Tests, WalkedTests, Walks
+from statewalk.model.words import counted
+from statewalk.mutation.faults import FaultSpace
+from statewalk.mutation.scoring import mutation_score
+from statewalk.mutation.verdict import Rate, partial_guarantee
+from statewalk.search.grammar import random_walks
+from statewalk.search.terrain import Budget
+
+MAX_BUDGET = 100_000_000
+
+
+def generate(model: Model, request: Request) -> Suite:
+    method = request.method or ("genetic" if request.fitness or request.crossover else "greedy")
+    if request.budget is None:
+        raise OptionError(f"the {method} method needs a budget", hint="Add --budget STEPS.")
+    if method != "genetic" and (request.fitness or request.crossover):
+        raise OptionError("--fitness and --crossover go with --method genetic")
+    budget = Budget(min(request.budget, MAX_BUDGET), request.reset_cost, request.reset)
+    if method == "greedy":
+        if isinstance(model, Machine):
+            return _strongest(model, budget, request)
+        return _strongest_with_data(model, budget, request)
+    machine = as_machine(model, needed_for=f"the {method} method")
+    if method == "random":
+        walks = random_walks(machine, budget, new_rng(request.seed))
+        return folded(_walked(FaultSpace(machine), walks, method, request))
+    return folded(_genetic(machine, budget, request))
+
+
+def _strongest(machine: Machine, budget: Budget, request: Request) -> Suite:
+    from statewalk.search.strongest import strongest_walks
+
+    space = FaultSpace(machine)
+    complete, notes = _complete_if_it_fits(space, budget, request)
+    if complete is not None:
+        return replace(complete, notes=(*complete.notes, *notes))
+    aimed = strongest_walks(space, budget, effort=request.effort, seed=request.seed)
+    spare = random_walks(machine, budget.after(aimed), new_rng(request.seed))
+    if len(spare.transitions) > len(aimed.transitions) // 20 + 2:
+        notes.append(
+            f"The first {counted(len(aimed.transitions), 'step')} left no single fault to aim at. "
+            "The rest are random walks, against other faults."
+        )
+    return _walked(space, joined([aimed, spare]), "greedy", request, notes=notes)
+
+
+def _complete_if_it_fits(
+    space: FaultSpace, budget: Budget, request: Request
+) -> tuple[Suite | None, list[str]]:
+    """The complete suite for the most extra states that fit, and why there is no better one."""
+    from statewalk.api.generators import complete
+
+    # A complete suite checks every output of the minimal machine, so less cannot hold it.
+    machine = space.machine
+    cells = space.classes[machine.source].astype(np.int64) * len(machine.inputs) + machine.input
+    if budget.room < len(np.unique(cells[space.all_outputs().transition])):
+        return None, []
+    best = None
+    for extra in range(request.extra_states + 1):
+        name = "The complete suite" + f" for {counted(extra, 'extra state')}" * bool(extra)
+        try:
+            plain = replace(request, method=None, budget=None, extra_states=extra)
+            suite = complete.generate(space.machine, plain)
+        except (LimitError, ModelError) as error:
+            return best, [f"{name} is not to be had: {error.message}."]
+        if (cost := budget.cost(suite.steps, len(suite))) > budget.steps:
+            return best, [f"{name} needs a budget of {cost:,}."]
+        best = suite
+    return best, ["The complete suite fits the budget."]
+
+
+def _strongest_with_data(model: DataModel, budget: Budget, request: Request) -> Suite:
+    from statewalk.api.generators import covering
+    from statewalk.search.data_judge import DataJudge
+
+    judge = DataJudge(model, request.effort, request.seed)
+    covering_suite = covering.generate(model, replace(request, method=None, budget=None))
+    tests = judge.strongest(list(covering_suite), budget)
+    rate = judge.rate(judge.follow(tests, None))
+    return _suite(model, ListedTests(tests), rate, "greedy", request)
+
+
+def _genetic(machine: Machine, budget: Budget, request: Request) -> Suite:
+    from statewalk.search.fitness import named_fitness, own_fitness
+    from statewalk.search.genetic import CROSSOVERS, evolve
+
+    crossover, guide = (request.crossover or "improved").lower(), request.fitness or "bmi"
+    if crossover not in CROSSOVERS:
+        raise OptionError(
+            f"unknown crossover {crossover!r}", hint=did_you_mean(crossover, CROSSOVERS)
+        )
+    if isinstance(guide, str) and ":" not in guide:
+        fitness = named_fitness(guide.lower(), machine, effort=request.effort, seed=request.seed)
+    else:
+        fitness = own_fitness(_guarded(guide), machine)
+    space = FaultSpace(machine)
+    _ = space.classes  # refuses a non-deterministic model before the search rather than after
+    walks, epochs = evolve(machine, budget, fitness, CROSSOVERS[crossover], request.seed)
+    name = guide if isinstance(guide, str) else getattr(guide, "__name__", "own")
+    return _walked(
+        space, walks, "genetic", request, fitness=name, crossover=crossover, epochs=epochs
+    )
+
+
+def _guarded(guide: Any) -> Any:
+    """A user's fitness function. If it is given by name, what it raises becomes an error."""
+    if not isinstance(guide, str):
+        return guide
+    from statewalk.running.specs import describe, load_object, place_of
+
+    function = load_object(guide)
+
+    def guarded(tests: object) -> Any:
+        try:
+            return function(tests)
+        except Exception as error:
+            message = f"the fitness function raised {describe(error)}"
+            raise OptionError(message, where=place_of(error)) from error
+
+    return guarded
+
+
+def _walked(
+    space: FaultSpace,
+    walks: Walks,
+    method: str,
+    request: Request,
+    notes: Sequence[str] = (),
+    **details: object,
+) -> Suite:
+    tests, rate = (
+        WalkedTests.of(space.machine, walks),
+        mutation_score(space, walks, seed=request.seed),
+    )
+    suite = _suite(space.machine, tests, rate, method, request)
+    return replace(suite, details={**suite.details, **details}, notes=tuple(notes))
+
+
+def _suite(model: Model, tests: Tests, rate: Rate, method: str, request: Request) -> Suite:
+    if not len(tests):
+        raise OptionError(
+            f"no test fits a budget of {counted(request.budget or 0, 'step')}",
+            hint="A test needs a reset and a step, and must end in a final state if there are any.",
+        )
+    details = {"budget": request.budget, "mutation_score": rate.value, "mutation": rate.as_json()}
+    return Suite(tests, method, partial_guarantee(rate, model), model, request.seed, details)

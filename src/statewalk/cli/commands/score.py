@@ -1,0 +1,77 @@
+"""`statewalk score`."""
+
+import os
+from typing import Any
+
+import click
+
+from statewalk.cli import options
+from statewalk.cli.output import FINDING, print_json, print_notes
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, metavar="MODEL SUITE...")
+@click.option(
+    "--survivors",
+    type=click.IntRange(min=0),
+    default=10,
+    show_default=True,
+    metavar="N",
+    help="List at most N entries of the faults that a suite misses.",
+)
+@click.option("--kill", metavar="SUITE", help="Write tests that catch the surviving single faults.")
+@click.option(
+    "--min-score",
+    type=click.FloatRange(0, 1),
+    metavar="SHARE",
+    help="Exit 1 if a mutation score is below this, such as 0.9.",
+)
+@click.option(
+    "--certify",
+    is_flag=True,
+    help="Decide whether each suite is complete. Exit 1 unless all are proven so.",
+)
+@options.extra_states
+@click.option(
+    "--frequencies",
+    metavar="CSV",
+    help="In place of MODEL, a table of input, output and count. Gives diversity alone.",
+)
+@options.start
+@options.effort
+@options.seed
+@options.as_json
+def command(
+    files: tuple[str, ...],
+    kill: str | None,
+    min_score: float | None,
+    start: str | None,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Measure suites side by side: faults caught, coverage and diversity.
+
+    A suite is JSON Lines, a CSV table of steps, or a text file with one input sequence a line.
+    """
+    from statewalk.api.load import load
+    from statewalk.api.score import score
+    from statewalk.api.suites import save_suite
+    from statewalk.cli.views.score import print_scores
+
+    if settings["frequencies"] and min_score is not None:
+        raise click.UsageError("--min-score needs a model, not --frequencies.")
+    if kill and os.path.realpath(kill) in map(os.path.realpath, files):
+        raise click.UsageError(f"--kill would overwrite {kill}, which is being scored.")
+    model = None if settings["frequencies"] else load(files[0], start=start)
+    scores = score(model, *files[model is not None :], kill=bool(kill), **settings)
+    if kill and scores.killing_tests is not None:
+        save_suite(scores.killing_tests, kill)
+    print_notes(scores.notes)
+    if as_json:
+        print_json(scores.as_json())
+    else:
+        print_scores(scores, kill)
+    weak = [s.name for s in scores.suites if (s.mutation_score or 0) < (min_score or 0)]
+    print_notes(f"the mutation score of {name} is below {min_score}" for name in weak)
+    if weak or any(s.certificate and s.certificate.verdict != "complete" for s in scores.suites):
+        raise SystemExit(FINDING)

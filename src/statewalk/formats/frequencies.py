@@ -1,0 +1,24 @@
+"""How many of a system's transitions carry each input and output, as a CSV table."""
+
+from statewalk.formats.files import PathLike
+from statewalk.formats.numbers import parse_number
+from statewalk.formats.tables import read_table
+from statewalk.model.errors import FileError
+
+
+def read_frequencies(path: PathLike) -> dict[tuple[str, str | None], float]:
+    """Columns `input`, `output` and `count`. Rows with the same label add up."""
+    aliases = {"frequency": "count", "transitions": "count"}
+    table = read_table(path, required=["input", "output", "count"], aliases=aliases)
+    columns = table.filled("input"), table.column("output"), table.filled("count")
+    counts: dict[tuple[str, str | None], float] = {}
+    for row, (symbol, output, text) in enumerate(zip(*(c.cells() for c in columns), strict=True)):
+        count = parse_number(text, "count", table.where(row))
+        if count < 1 or count % 1:
+            raise FileError(
+                f"count is {text!r}, but must be a whole number of transitions, 1 or more",
+                where=table.where(row),
+            )
+        label = symbol, output or None
+        counts[label] = counts.get(label, 0) + count
+    return counts

@@ -1,0 +1,202 @@
+"""A model with data and one of its faults run side by side, as one model to search for a kill."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from statewalk.model.data_model import DataModel
+from statewalk.model.effects import Effect, Rule, Variable
+from statewalk.model.expressions.domains import Domain
+from statewalk.model.expressions.evaluate import simplified, substituted
+from statewalk.model.expressions.linear import kind_of
+from statewalk.model.expressions.tree import FALSE, TRUE, Expression, Name, all_of, any_of, negated
+from statewalk.model.machine import ANY_OUTPUT, Machine
+from statewalk.model.replies import Capture
+from statewalk.mutation.data_faults import DataFault
+
+_IN_STEP, _CAUGHT = -1, -2
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Product(DataModel):
+    """Its transitions `catching` are those on which the fault shows."""
+
+    given_effects: tuple[Effect, ...] = ()
+    catching: tuple[int, ...] = ()
+
+    @property
+    def effects(self) -> tuple[Effect, ...]:
+        return self.given_effects
+
+
+class _Pair(NamedTuple):
+    state: int
+    other: int
+    """The faulty system's state, `_IN_STEP` while it is just like the model, or `_CAUGHT`."""
+
+
+class _Move(NamedTuple):
+    source: _Pair
+    transition: int
+    condition: Expression
+    target: _Pair
+    twin_updates: dict[str, Expression]
+
+
+def product_of(model: DataModel, fault: DataFault) -> Product:
+    builder = _Builder(model, fault)
+    moves = builder.moves()
+    while builder.split - builder.twins.keys():
+        builder.twins |= {name: Name(f"{name}'") for name in sorted(builder.split)}
+        moves = builder.moves()
+    start = _Pair(model.control.initial, _IN_STEP)
+    pairs = {pair: n for n, pair in enumerate(dict.fromkeys([start, *(m.target for m in moves)]))}
+    rows = [(pairs[m.source], model.control.input[m.transition], pairs[m.target]) for m in moves]
+    source, symbol, target = np.array(rows, dtype=np.int32).reshape(-1, 3).T.copy()
+    final = tuple(number for pair, number in pairs.items() if pair.state in model.control.final)
+    names, no_outputs = tuple(map(str, pairs)), np.full(len(rows), ANY_OUTPUT, dtype=np.int32)
+    twins = {
+        twin.name: Variable(
+            Domain(model.variables[name].domain.kind), model.variables[name].initial
+        )
+        for name, twin in builder.twins.items()
+    }
+    return Product(
+        Machine(model.name, names, model.inputs, (), 0, source, symbol, target, no_outputs, final),
+        tuple(Rule(move.condition) for move in moves),
+        {**model.variables, **twins},
+        model.parameters,
+        given_effects=tuple(
+            Effect(m.condition, (), {**model.effects[m.transition].updates, **m.twin_updates}, None)
+            for m in moves
+        ),
+        catching=tuple(
+            n for n, m in enumerate(moves) if m.target.other == _CAUGHT != m.source.other
+        ),
+    )
+
+
+class _Builder:
+    """Only the variables that the fault can make differ get a twin, which keeps proofs short."""
+
+    def __init__(self, model: DataModel, fault: DataFault) -> None:
+        self._model, self._fault = model, fault
+        self._symbols: dict[int, list[str]] = {}
+        for state, symbol in model.choices:
+            self._symbols.setdefault(state, []).append(symbol)
+        self.twins: dict[str, Name] = {}
+        self.split: set[str] = set()
+
+    def moves(self) -> list[_Move]:
+        pairs = [_Pair(self._model.control.initial, _IN_STEP)]
+        seen, moves = set(pairs), []
+        for pair in pairs:
+            if pair.other == _CAUGHT and not self._model.control.final:
+                continue
+            for symbol in self._symbols.get(pair.state, ()):
+                for move in self._moves_on(pair, symbol):
+                    if move.condition != FALSE:
+                        moves.append(move)
+                        if move.target not in seen:
+                            seen.add(move.target)
+                            pairs.append(move.target)
+        return moves
+
+    def _moves_on(self, pair: _Pair, symbol: str) -> Iterator[_Move]:
+        model = self._model
+        cell = model.choices[pair.state, symbol]
+        faulty = {} if pair.other == _CAUGHT else self._faulty_effects(pair, symbol)
+        same_choice = {t: model.effects[t].condition for t in cell} == {
+            t: effect.guard for t, effect in faulty.items()
+        }
+        for transition in cell:
+            right, passes = model.effects[transition], []
+            for other in [transition] if same_choice else faulty:
+                wrong = faulty[other]
+                enabled = TRUE if same_choice else wrong.guard
+                passes.append(all_of([enabled, _agree(right, wrong, model.domains(symbol))]))
+                if passes[-1] != FALSE:
+                    condition = all_of([right.condition, passes[-1]])
+                    yield from self._onward(pair, transition, other, wrong, condition)
+            caught = _Pair(int(model.control.target[transition]), _CAUGHT)
+            condition = all_of([right.condition, negated(any_of(passes))])
+            yield _Move(pair, transition, condition, caught, {})
+
+    def _onward(
+        self, pair: _Pair, transition: int, other: int, wrong: Effect, condition: Expression
+    ) -> Iterator[_Move]:
+        """The model takes `transition` and the faulty system `other`, with the same output."""
+        model, in_step = self._model, pair.other == _IN_STEP
+        ahead = int(model.control.target[transition])
+        there = (
+            self._fault.target if other == self._fault.transition else model.control.target[other]
+        )
+        right = model.effects[transition].updates
+        values = {
+            name: (
+                right.get(name, Name(name)),
+                wrong.updates.get(
+                    name, Name(name) if in_step else self.twins.get(name, Name(name))
+                ),
+            )
+            for name in {**right, **wrong.updates, **self.twins}
+        }
+        self.split |= {name for name, (own, twin) in values.items() if own != twin}
+        if in_step and there == ahead:
+            same = all_of(_equal(*both) for both in values.values())
+            yield _Move(pair, transition, all_of([condition, same]), _Pair(ahead, _IN_STEP), {})
+            condition = all_of([condition, negated(same)])
+        updates = {twin.name: values[name][1] for name, twin in self.twins.items()}
+        yield _Move(pair, transition, condition, _Pair(ahead, int(there)), updates)
+
+    def _faulty_effects(self, pair: _Pair, symbol: str) -> dict[int, Effect]:
+        """Over the faulty system's own variables, each guard saying when that one is taken."""
+        model, fault, in_step = self._model, self._fault, pair.other == _IN_STEP
+        cell = model.choices.get((pair.state if in_step else pair.other, symbol), ())
+        twins = {} if in_step else self.twins
+        effects = {t: _renamed(fault.effects.get(t, model.effects[t]), twins) for t in cell}
+        if fault.kind == "guard" and fault.transition in effects:
+            yields = negated(effects[fault.transition].guard)
+            for other in effects.keys() - {fault.transition}:
+                effects[other] = replace(
+                    effects[other], guard=all_of([effects[other].guard, yields])
+                )
+        return effects
+
+
+def _renamed(effect: Effect, twins: dict[str, Name]) -> Effect:
+    if not twins:
+        return replace(effect, guard=effect.condition, demands=())
+    replies = effect.replies and tuple(
+        reply._replace(
+            fields=tuple(
+                field if isinstance(field, Capture | None) else substituted(field, twins)
+                for field in reply.fields
+            )
+        )
+        for reply in effect.replies
+    )
+    updates = {name: substituted(value, twins) for name, value in effect.updates.items()}
+    return Effect(substituted(effect.condition, twins), (), updates, replies)
+
+
+def _equal(left: Expression, right: Expression) -> Expression:
+    return TRUE if left == right else simplified("==", left, right)
+
+
+def _agree(right: Effect, wrong: Effect, domains: dict[str, Domain]) -> Expression:
+    """When one reply could satisfy both."""
+    if right.replies is None or wrong.replies is None:
+        return TRUE
+    shapes = [[(name, len(fields)) for name, fields in e.replies or ()] for e in (right, wrong)]
+    if shapes[0] != shapes[1]:
+        return FALSE
+    domains |= {f"{name}'": domain for name, domain in domains.items()}
+    return all_of(
+        _equal(one, other) if kind_of(one, domains) is kind_of(other, domains) else FALSE
+        for (_, ones), (_, others) in zip(right.replies, wrong.replies, strict=True)
+        for one, other in zip(ones, others, strict=True)
+        if not isinstance(one, Capture | None) and not isinstance(other, Capture | None)
+    )
