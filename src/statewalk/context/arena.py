@@ -1,0 +1,150 @@
+"""Everything that an unknown machine faces in a test, as one automaton.
+
+The context, the expected behaviour and the verdict are folded into places. At a resting place
+the tester sends an input. At any other the unknown machine is asked something, and its reply
+picks the next place. Every fault model is an arena and a set of machines to put into it.
+"""
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from statewalk.algorithms.observable import Observable
+from statewalk.context.system import States, System
+from statewalk.context.wiring import COMPONENT, Message
+from statewalk.model.arrays import Ints
+from statewalk.model.errors import LimitError
+from statewalk.model.machine import ANY_OUTPUT, UNSPECIFIED
+
+_Place = TypeVar("_Place", bound=Hashable)
+
+RESTING = -1
+"""In `asks`: the tester moves."""
+
+UNTESTED = -1
+"""In `moves`: the input is unspecified here, so a test ends."""
+FAILED = -2
+
+MAX_PLACES = 500_000
+
+
+class Arena(NamedTuple):
+    """Place 0 is the start."""
+
+    asks: Ints
+    moves: Ints
+    """By place, and by the tester's input or the machine's reply: the next place."""
+    inputs: int
+    questions: int
+    replies: int
+    livelock_is_fault: bool
+    """Whether a machine that can livelock must be caught. A test that meets one always fails."""
+
+
+class _InContext(NamedTuple):
+    context: States
+    expected_state: int
+    expected_output: int = ANY_OUTPUT
+    asks: int = RESTING
+
+
+def arena_in_context(
+    system: System, expected: Observable, *, livelock_is_fault: bool = True, overhears: bool = False
+) -> Arena:
+    """The unknown machine is the component.
+
+    One that `overhears` also gets each external input, to which it must give one more reply, null.
+    """
+    targets, outputs = expected.target[:, :, 0].tolist(), expected.output[:, :, 0].tolist()
+    own_inputs = len(system.component.inputs)
+
+    def after(place: _InContext, message: Message) -> _InContext | int:
+        if not (result := system.in_context(place.context, message)):
+            return FAILED
+        context, (receiver, symbol) = result
+        if receiver == COMPONENT:
+            return place._replace(context=context, asks=symbol)
+        if symbol == place.expected_output or ANY_OUTPUT in (symbol, place.expected_output):
+            return _InContext(context, place.expected_state)
+        return FAILED
+
+    def sent(place: _InContext, symbol: int) -> _InContext | int:
+        state = place.expected_state
+        if targets[state][symbol] == UNSPECIFIED:
+            return UNTESTED
+        place = _InContext(place.context, targets[state][symbol], outputs[state][symbol])
+        if overhears:
+            return place._replace(asks=own_inputs + symbol)
+        return after(place, system.entries[symbol])
+
+    def moves(place: _InContext) -> tuple[int, list[_InContext | int]]:
+        if place.asks == RESTING:
+            return RESTING, [sent(place, symbol) for symbol in range(len(system.inputs))]
+        if place.asks < own_inputs:
+            return place.asks, [after(place, reply) for reply in system.replies]
+        null = after(place, system.entries[place.asks - own_inputs])
+        return place.asks, [*[FAILED] * len(system.replies), null]
+
+    return _arena(
+        _InContext(system.initial, expected.initial),
+        moves,
+        inputs=len(system.inputs),
+        questions=own_inputs + overhears * len(system.inputs),
+        replies=len(system.replies) + overhears,
+        livelock_is_fault=livelock_is_fault,
+    )
+
+
+def direct_arena(expected: Observable, outputs: int) -> Arena:
+    """The tester talks to the unknown machine itself, which must be a reduction of the expected."""
+    inputs = expected.target.shape[1]
+
+    def moves(place: tuple[int, int]) -> tuple[int, list[tuple[int, int] | int]]:
+        state, asks = place
+        if asks == RESTING:
+            specified = (expected.target[state] != UNSPECIFIED).any(axis=1).tolist()
+            return asks, [(state, i) if known else UNTESTED for i, known in enumerate(specified)]
+        row: list[tuple[int, int] | int] = [FAILED] * outputs
+        branches = expected.output[place].tolist(), expected.target[place].tolist()
+        for output, target in zip(*branches, strict=True):
+            for reply in range(outputs):
+                if target != UNSPECIFIED and output in (reply, ANY_OUTPUT):
+                    row[reply] = target, RESTING
+        return asks, row
+
+    start = expected.initial, RESTING
+    return _arena(start, moves, inputs=inputs, questions=inputs, replies=outputs)
+
+
+def _arena(
+    start: _Place,
+    moves: Callable[[_Place], tuple[int, Iterable[_Place | int]]],
+    *,
+    inputs: int,
+    questions: int,
+    replies: int,
+    livelock_is_fault: bool = False,
+) -> Arena:
+    places, numbers = [start], {start: 0}
+    asks, rows = [], []
+    for place in places:
+        question, following = moves(place)
+        row = [FAILED] * max(inputs, replies)
+        for index, after in enumerate(following):
+            if isinstance(after, int):
+                row[index] = after
+            else:
+                row[index] = numbers.setdefault(after, len(places))
+                if row[index] == len(places):
+                    places.append(after)
+        asks.append(question)
+        rows.append(row)
+        if len(places) > MAX_PLACES:
+            raise LimitError(
+                f"the context and the composed machine can be in over {MAX_PLACES:,} situations "
+                "together, which is past the limit",
+                hint="Model a smaller part of the context, or test the component on its own.",
+            )
+    tables = np.array(asks, dtype=np.int32), np.array(rows, dtype=np.int32)
+    return Arena(*tables, inputs, questions, replies, livelock_is_fault)

@@ -1,0 +1,122 @@
+"""The fault models of Petrenko, Yevtushenko and von Bochmann (1996), each as a search problem."""
+
+from functools import cached_property
+
+import numpy as np
+
+from statewalk.algorithms.observable import observable
+from statewalk.algorithms.separation import minimised
+from statewalk.context.arena import RESTING, UNTESTED, Arena, arena_in_context, direct_arena
+from statewalk.context.composition import Composed
+from statewalk.context.play import REPLY_BITS
+from statewalk.context.proving import Problem
+from statewalk.context.references import chaos_composition, loosest_component
+from statewalk.context.search import Domain
+from statewalk.context.single_faults import SingleFaults
+from statewalk.model.arrays import Flags, offsets_of
+from statewalk.model.errors import LimitError
+from statewalk.model.machine import ANY_OUTPUT, Machine
+
+MAX_VALUES = 20_000_000
+
+_ANYTHING = Arena(
+    np.array([RESTING], dtype=np.int32), np.array([[UNTESTED]], dtype=np.int32), 0, 0, 0, False
+)
+
+
+class FaultModels:
+    """For components with up to `extra_states` more states than the minimal one."""
+
+    def __init__(self, composed: Composed, extra_states: int) -> None:
+        self._system = composed.system
+        self._component = minimised(self._system.component)
+        self.state_bound = len(self._component.states) + extra_states
+        self.expected = observable(composed.machine)
+
+    @cached_property
+    def context_states(self) -> int:
+        """Those that the context can be in between external inputs, whatever the component."""
+        return len(chaos_composition(self._system)[1])
+
+    @cached_property
+    def local_model(self) -> Machine:
+        return loosest_component(self._system, arena_in_context(self._system, self.expected))
+
+    def explicit(self) -> Problem:
+        return self._of_components(arena_in_context(self._system, self.expected))
+
+    def approximation(self) -> Problem:
+        """A component that ignores external inputs is a reduction of the approximation exactly
+        if it never fails in the arena, though it may livelock."""
+        arena = arena_in_context(self._system, self.expected, livelock_is_fault=False)
+        return self._of_components(arena)
+
+    def approximation_universal(self) -> Problem:
+        arena = arena_in_context(
+            self._system, self.expected, livelock_is_fault=False, overhears=True
+        )
+        return self._of_components(arena)
+
+    def local(self) -> Problem:
+        replies = len(self._component.outputs)
+        return self._of_components(direct_arena(observable(self.local_model), replies))
+
+    def chaos(self) -> Problem:
+        """Any machine over the external symbols that is a reduction of the chaos composition."""
+        arena = direct_arena(self.expected, len(self._system.outputs))
+        within = direct_arena(observable(chaos_composition(self._system)[0]), arena.replies)
+        allowed = _all_values(self.state_bound * self.context_states, arena)
+        return Problem(
+            arena, _domain(allowed, within=within), self.state_bound, self.context_states
+        )
+
+    def fault_function(self) -> Problem:
+        arena = direct_arena(self.expected, len(self._system.outputs))
+        domain = _domain(self.chaos_with_states(arena), tiers=self.state_bound)
+        return Problem(arena, domain, self.state_bound)
+
+    def chaos_with_states(self, arena: Arena) -> Flags:
+        """The context around a component that may reply anything and go to any of its states.
+
+        Indexed by state, input, target and output, with the component's state counting fastest.
+        """
+        system, count = self._system, self.state_bound
+        contexts = {states: index for index, states in enumerate(chaos_composition(system)[1])}
+        allowed = ~_all_values(count * len(contexts), arena)
+        blocks = allowed.reshape(len(contexts), count, arena.questions, len(contexts), count, -1)
+        for states, index in contexts.items():
+            for symbol, message in enumerate(system.entries):
+                for after, output, asked in system.answers_for_any_component(states, message):
+                    outputs = slice(None) if output == ANY_OUTPUT else slice(output, output + 1)
+                    moves = np.True_ if asked else np.eye(count, dtype=bool)[:, :, None]
+                    blocks[index, :, symbol, contexts[after], :, outputs] |= moves
+        allowed[~allowed.any(axis=(2, 3))] = True
+        return allowed
+
+    def _of_components(self, arena: Arena) -> Problem:
+        domain = _domain(_all_values(self.state_bound, arena))
+        faults = SingleFaults(self._component, arena, self.state_bound)
+        return Problem(arena, domain, self.state_bound, single_faults=faults)
+
+
+def _all_values(states: int, arena: Arena) -> Flags:
+    shape = states, arena.questions, states, arena.replies
+    if (
+        max(states * states * arena.questions * arena.replies, states * len(arena.asks))
+        > MAX_VALUES
+    ):
+        raise LimitError(
+            f"searching machines of {states:,} states in this context needs tables past the "
+            f"limit of {MAX_VALUES:,} entries",
+            hint="Lower --extra-states, model a smaller part of the context, or test the composed "
+            "machine (`statewalk compose -o`) as an ordinary model.",
+        )
+    return np.ones(shape, dtype=bool)
+
+
+def _domain(allowed: Flags, *, tiers: int | None = None, within: Arena = _ANYTHING) -> Domain:
+    states = len(allowed)
+    _, _, target, reply = np.nonzero(allowed)
+    values = (target << REPLY_BITS | reply).astype(np.int32)
+    tier = np.arange(states, dtype=np.int32) % (tiers or states)
+    return Domain(values, offsets_of(allowed.sum(axis=(2, 3)).ravel()), tier, within)

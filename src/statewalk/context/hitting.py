@@ -1,0 +1,154 @@
+"""Short tests that every known faulty machine fails: a set cover, improved by annealing."""
+
+import math
+import random
+
+import numpy as np
+
+from statewalk.algorithms.jit import compiled
+from statewalk.context.arena import Arena
+from statewalk.context.play import CONFORMS, SURVIVES, Frontier, exposure, failing_steps
+from statewalk.model.arrays import Ints, Longs, offsets_of
+
+_NO_WORD = np.zeros(0, dtype=np.int32)
+_WORK_OF_A_CALL = 600
+"""What a step of Python costs, in steps of a kernel."""
+
+
+class HittingSuite:
+    def __init__(self, arena: Arena, states: int, *, reset_cost: int, rng: random.Random) -> None:
+        self._arena = arena
+        self._room = Frontier.for_arena(arena, states)
+        self._reset_cost = reset_cost
+        self._rng = rng
+        self._known = np.zeros((0, states * arena.questions), dtype=np.int32)
+        self.words: list[Ints] = []
+        self._fails_at = np.zeros((0, 0), dtype=np.int32)
+        """By test and known machine, the step that fails."""
+        self.work = 0
+
+    def cost(self, words: list[Ints]) -> int:
+        return sum(len(word) + self._reset_cost for word in words if len(word))
+
+    def catch(self, machines: Ints) -> bool:
+        """Extend the tests until these machines fail if they can. True if that took anything."""
+        passing = np.arange(len(machines))
+        for word in self.words:
+            if len(passing):
+                passing = self._passing(machines, passing, word)
+        faulty = [row for row in passing.tolist() if self._exposing(machines, row, [_NO_WORD])]
+        if faulty:
+            fresh = np.arange(len(faulty)) + len(self._known)
+            self._known = np.concatenate([self._known, machines[faulty]])
+            unfailed = np.full((len(self.words), len(faulty)), SURVIVES, dtype=np.int32)
+            self._fails_at = np.concatenate([self._fails_at, unfailed], axis=1)
+            words = list(self.words)
+            self._repair(words, fresh, math.inf)
+            self._adopt(words)
+        return bool(faulty)
+
+    def add(self, words: list[Ints]) -> None:
+        self._adopt([*self.words, *words])
+
+    def shorten(self, moves: int) -> None:
+        """Change a test, repair what that lets through, and keep the result unless much longer."""
+        self._trim()
+        best = self.words
+        for move in range(moves if self.words else 0):
+            temperature = 0.7 * (1 - move / moves)
+            allowed = self.cost(self.words) - temperature * math.log(1 - self._rng.random())
+            words = list(self.words)
+            changed = self._rng.sample(
+                range(len(words)), min(len(words), self._rng.choice((1, 1, 2)))
+            )
+            needy = self._failing_only(changed)
+            self._mutate(words, changed)
+            for test in changed:
+                needy = self._passing(self._known, needy, words[test])
+            if self._repair(words, needy, allowed):
+                self._adopt(words)
+                self._trim()
+                best = min(self.words, best, key=self.cost)
+        self._adopt(best)
+
+    def _mutate(self, words: list[Ints], changed: list[int]) -> None:
+        rng, word = self._rng, words[changed[0]]
+        cut = rng.randrange(len(word))
+        if len(changed) == 2:
+            other = words[changed[1]]
+            other_cut = rng.randrange(len(other))
+            words[changed[1]] = other[:other_cut] if rng.random() < 0.5 else _NO_WORD
+            words[changed[0]] = np.concatenate([word[: rng.choice((cut, None))], other[other_cut:]])
+        elif rng.random() < 0.3:
+            words[changed[0]] = word[: rng.choice((0, cut))]
+        else:
+            inserted = rng.choices(range(self._arena.inputs), k=rng.randrange(3))
+            parts = word[:cut], np.array(inserted, dtype=np.int32), word[cut + rng.randrange(4) :]
+            words[changed[0]] = np.concatenate(parts)
+
+    def _repair(self, words: list[Ints], needy: Longs, allowed: float) -> bool:
+        """Give each passing machine its cheapest test. False if that costs more than allowed."""
+        while len(needy) and self.cost(words) + 1 <= allowed:
+            row = needy.item(self._rng.randrange(len(needy)))
+            if not words or len(words[-1]):
+                words.append(_NO_WORD)
+            found = self._exposing(self._known, row, words)
+            assert found, "only faulty machines are known"
+            test, more = found
+            if self._reset_cost and not len(words[test]):
+                used = [index for index, word in enumerate(words) if len(word)]
+                other = self._exposing(self._known, row, [words[index] for index in used])
+                if other and len(other[1]) <= len(more) + self._reset_cost:
+                    test, more = used[other[0]], other[1]
+            words[test] = np.concatenate([words[test], np.array(more, dtype=np.int32)])
+            needy = self._passing(self._known, needy, words[test])
+        return not len(needy) and self.cost(words) <= allowed
+
+    def _exposing(
+        self, machines: Ints, row: int, words: list[Ints]
+    ) -> tuple[int, list[int]] | None:
+        """The test that is quickest to extend until it fails, and the inputs for that."""
+        symbols = np.concatenate([_NO_WORD, *words])
+        offsets = offsets_of(np.array(list(map(len, words)), dtype=np.int64))
+        turn = self._rng.randrange(self._arena.inputs)
+        self._room.tally[1] = 0
+        entry = compiled(exposure)(self._arena, machines, row, symbols, offsets, turn, self._room)
+        self.work += 3 * _WORK_OF_A_CALL + len(symbols) + self._room.tally.item(1)
+        return None if entry == CONFORMS else self._room.word_to(entry)
+
+    def _steps(self, machines: Ints, rows: Longs, word: Ints) -> Ints:
+        steps = np.empty(len(rows), dtype=np.int32)
+        compiled(failing_steps)(self._arena, machines, rows, word, steps)
+        self.work += _WORK_OF_A_CALL + len(rows) * len(word)
+        return steps
+
+    def _passing(self, machines: Ints, rows: Longs, word: Ints) -> Longs:
+        return rows[self._steps(machines, rows, word) == SURVIVES]
+
+    def _failing_only(self, tests: list[int]) -> Longs:
+        return np.flatnonzero((self._fails_at[tests] != SURVIVES).sum(axis=0) == self._failures)
+
+    def _adopt(self, words: list[Ints]) -> None:
+        kept = {id(word): row for word, row in zip(self.words, self._fails_at, strict=True)}
+        everyone = np.arange(len(self._known))
+        self.words = [word for word in words if len(word)]
+        rows = [
+            kept[id(word)] if id(word) in kept else self._steps(self._known, everyone, word)
+            for word in self.words
+        ]
+        self._fails_at = np.array(rows, dtype=np.int32).reshape(len(rows), len(everyone))
+        self._failures = (self._fails_at != SURVIVES).sum(axis=0)
+        self.work += _WORK_OF_A_CALL + self._fails_at.size // 4
+
+    def _trim(self) -> None:
+        """Cut each test after the last step that is the only one some machine fails."""
+        while True:
+            alone = self._fails_at[:, self._failures == 1]
+            needed = np.where(alone == SURVIVES, 0, alone).max(axis=1, initial=0).tolist()
+            spare = [test for test, word in enumerate(self.words) if needed[test] < len(word)]
+            if not spare:
+                return
+            test = self._rng.choice(spare)
+            words = list(self.words)
+            words[test] = words[test][: needed[test]]
+            self._adopt(words)
