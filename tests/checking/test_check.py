@@ -143,3 +143,10 @@ def test_wildcards_do_not_hide_a_typo(tmp_path):
 def test_a_model_with_data_gets_the_checks_for_data():
     result = statewalk.check(EXAMPLES / "models" / "needle.yaml")
     assert any("never" in each.message and each.where.line == 23 for each in result.problems)
+
+
+@pytest.mark.parametrize(("guard", "expected"), [("n > 4", True), ("n > 3", False), ("m", None)])
+def test_guards_decide_whether_a_model_with_data_is_deterministic(guard, expected):
+    builder = ModelBuilder().input("x", parameters={"n": "0..9"})
+    builder.transition("a", "x", "a", when="n <= 4").transition("a", "x", "b", when=guard)
+    assert statewalk.check(builder.build()).deterministic is expected

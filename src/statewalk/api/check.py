@@ -85,8 +85,8 @@ def check(model: Model | PathLike) -> CheckResult:
         problems += data_problems(model)
         if not model.diagram:
             problems += missing_inputs(graph, reachable)
-        deterministic = deterministic or None
-        complete = complete and None
+        deterministic = deterministic or _guards_are_disjoint(problems)
+        complete = complete and None  # guards may leave gaps
     problems.sort(key=lambda each: (_SEVERITIES.index(each.severity), each.where.line or 0))
     return CheckResult(
         name=graph.name,
@@ -100,3 +100,10 @@ def check(model: Model | PathLike) -> CheckResult:
         minimal=minimal,
         problems=tuple(problems),
     )
+
+
+def _guards_are_disjoint(problems: list[Problem]) -> bool | None:
+    found = {(problem.kind, problem.severity) for problem in problems}
+    if ("overlap", "error") in found:
+        return False
+    return None if any(kind in ("overlap", "expression") for kind, _ in found) else True

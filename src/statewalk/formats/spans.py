@@ -12,7 +12,8 @@ _LOW_BYTES = np.array([2 ** (8 * count) - 1 for count in range(_WORD + 1)], np.u
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _LONGEST_HASHED = 512
 _MOST_TRIMMED = 64
-_BLOCK = 2**18
+_BYTES_AT_A_TIME = 2**18
+_PIECES_AT_A_TIME = 2**14
 
 
 class Spans:
@@ -28,8 +29,8 @@ class Spans:
     def positions(self, character: str) -> Ints:
         """Everywhere that an ASCII character stands."""
         found = [
-            np.flatnonzero(self.bytes[start : start + _BLOCK] == ord(character)) + start
-            for start in range(0, len(self.bytes), _BLOCK)
+            np.flatnonzero(self.bytes[start : start + _BYTES_AT_A_TIME] == ord(character)) + start
+            for start in range(0, len(self.bytes), _BYTES_AT_A_TIME)
         ]
         return np.concatenate(found, dtype=np.int32)
 
@@ -60,19 +61,26 @@ class Spans:
     def column(self, starts: Ints, ends: Ints) -> Column:
         """The pieces of text between these offsets. Equal ones nearly always share a code."""
         lengths = ends - starts
-        hashed = np.minimum(lengths, _LONGEST_HASHED)
-        words = list(self._words_of(starts, hashed))
+        blocks = [
+            slice(at, at + _PIECES_AT_A_TIME) for at in range(0, len(ends), _PIECES_AT_A_TIME)
+        ]
         hashes = np.zeros(len(starts), np.uint64)
-        for chosen, word in words:
-            mixed = (hashes[chosen] ^ word) * _MIXER
-            hashes[chosen] = mixed ^ (mixed >> np.uint64(29))
-        twin = _first_with_same_hash(hashes * _MIXER)
+        for block in blocks:
+            for word in self._words_of(starts[block], lengths[block]):
+                # Words past a piece's end are zero, and must leave its hash alone.
+                mixed = (hashes[block] ^ word) * _MIXER
+                np.copyto(hashes[block], mixed ^ (mixed >> np.uint64(29)), where=word != 0)
+        twin = _first_with_same_hash(hashes)
+        del hashes
 
         # A hash proves nothing, so a piece that differs from its twin stands for itself.
-        differs: Flags = (lengths != lengths[twin]) | (lengths != hashed)
-        for chosen, word in words:
-            hashes[chosen] = word
-            differs[chosen] |= hashes[twin[chosen]] != word
+        differs: Flags = (lengths != lengths[twin]) | (lengths > _LONGEST_HASHED)
+        for block in blocks:
+            pair = (
+                self._words_of(at, lengths[block]) for at in (starts[block], starts[twin[block]])
+            )
+            for own, other in zip(*pair, strict=True):
+                differs[block] |= own != other
         itself = np.arange(len(starts), dtype=np.int32)
         twin[differs] = itself[differs]
         is_first = twin == itself
@@ -81,25 +89,24 @@ class Spans:
         names = [data[start:end].decode() for start, end in bounds]
         return Column(names, (np.cumsum(is_first, dtype=np.int32) - 1)[twin])
 
-    def _words_of(
-        self, starts: Ints, lengths: Ints
-    ) -> Iterator[tuple[slice | np.ndarray, np.ndarray]]:
-        """Eight bytes at a time: which pieces reach that far, and their bytes."""
-        for offset in range(0, int(lengths.max(initial=0)), _WORD):
-            reaching = lengths >= offset
-            chosen = slice(None) if reaching.all() else np.flatnonzero(reaching)
-            mask = _LOW_BYTES.take(np.minimum(lengths[chosen] - offset, _WORD))
-            yield chosen, self._words[starts[chosen] + offset] & mask
+    def _words_of(self, starts: Ints, lengths: Ints) -> Iterator[np.ndarray]:
+        """The pieces' bytes, eight at a time and padded with zeros."""
+        for offset in range(0, min(int(lengths.max()), _LONGEST_HASHED), _WORD):
+            mask = _LOW_BYTES.take((lengths - offset).clip(0, _WORD))
+            yield self._words[np.minimum(starts + offset, len(self._words) - 1)] & mask
 
 
-def _first_with_same_hash(hashes: np.ndarray) -> Ints:
+def _first_with_same_hash(keys: np.ndarray) -> Ints:
+    """Takes over the array of hashes, to save memory."""
     # Sorting with the index in the low bits is several times faster than an argsort.
-    index_bits = np.uint64(len(hashes).bit_length())
-    keys = (hashes >> index_bits << index_bits) | np.arange(len(hashes), dtype=np.uint64)
+    index_bits = np.uint64(len(keys).bit_length())
+    keys <<= index_bits
+    keys |= np.arange(len(keys), dtype=np.uint32)
     keys.sort()
-    groups = keys >> index_bits
-    order = (keys - (groups << index_bits)).astype(np.int32)
-    group_starts = np.flatnonzero(np.append(True, groups[1:] != groups[:-1])[: len(keys)])
+    order = keys.astype(np.int32)
+    order &= (1 << int(index_bits)) - 1
+    keys >>= index_bits
+    group_starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
     first = np.empty(len(keys), np.int32)
     first[order] = np.repeat(order[group_starts], np.diff(group_starts, append=len(keys)))
     return first
