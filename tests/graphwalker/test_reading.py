@@ -42,7 +42,9 @@ def test_every_part_of_a_yed_label_is_read(tmp_path):
     assert assignments_text(diagram.rules[1].assignments) == "n += 1; t = '// ]'"
     assert diagram.control.tags[1] == ("r3", "r 1", "r.2")
     assert diagram.control.probability[1] == 0.25
-    assert diagram.origin.notes == ("Left out 1 blocked element: edge 'e_D'.",)
+    blocked, lone = diagram.origin.notes
+    assert blocked == "Left out 1 blocked element: edge 'e_D'."
+    assert lone.startswith("No other model has the shared state 'X'.")
 
 
 @pytest.mark.parametrize(
@@ -55,8 +57,8 @@ def test_a_bad_label_is_refused_with_its_line(tmp_path, label, cause):
 
 
 def test_a_shared_state_joins_files_with_no_extra_step(tmp_path):
-    first = model(edge("go", "a", "door"), vertices=[{"id": "door", "sharedState": "S"}])
-    second = write_graphml(tmp_path, {"x": "other_door SHARED:S"}, [("x", "x", "stay")])
+    first = model(edge("go", "a", "door"), vertices=[{"id": "door", "sharedState": "e\u0301"}])
+    second = write_graphml(tmp_path, {"x": "other_door SHARED:é"}, [("x", "x", "stay")])
     diagram = load(write_json(tmp_path, first), second)
     assert generate(diagram).details["covered"] == ["M.go", "Drawn.stay"]
     assert visited(tmp_path, diagram) == "a go door other_door stay other_door"

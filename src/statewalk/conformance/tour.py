@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from statewalk.algorithms.graphs import UNREACHED, shortest_paths
+from statewalk.algorithms.jit import kernel, sized
 from statewalk.algorithms.postman import NO_RESET, nodes_on_walks, shortest_cover
-from statewalk.model.arrays import Flags, Ints, offsets_of
+from statewalk.model.arrays import Flags, Ints, Longs, offsets_of
 from statewalk.model.errors import ModelError
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite, WalkedTests, Walks
@@ -25,10 +26,10 @@ def tour_suite(machine: Machine, *, reset_cost: int = 0) -> Suite:
         machine.source,
         machine.target,
         machine.initial,
-        ends=_ends(machine),
+        ends=end_states(machine),
         reset_cost=reset_cost,
     )
-    claim = f"Takes {_share(cover.taken, 'transition')}{_shortest(reset_cost)}"
+    claim = f"Takes {_share(cover.taken, 'transition')}{fewest_steps(reset_cost)}"
     return Suite(
         WalkedTests.of(machine, cover.walks),
         method="tour",
@@ -49,12 +50,14 @@ def states_suite(machine: Machine, *, reset_cost: int = 0) -> Suite:
     """
     _require_deterministic(machine)
     walks, shortest = _visiting_walks(machine, reset_cost)
+    if not shortest and len((other := _walks_along_a_tree(machine, reset_cost)).transitions):
+        walks = min(walks, other, key=lambda x: len(x.transitions) + reset_cost * len(x.offsets))
     taken = np.zeros(machine.transition_count, dtype=bool)
     taken[walks.transitions] = True
     visited = np.zeros(len(machine.states), dtype=bool)
     visited[machine.source[taken]] = visited[machine.target[taken]] = True
     names = np.array(machine.states, dtype=object)
-    claim = f"Visits {_share(visited, 'state')}{_shortest(reset_cost) if shortest else ''}"
+    claim = f"Visits {_share(visited, 'state')}{fewest_steps(reset_cost) if shortest else ''}"
     states = np.arange(len(names), dtype=np.int32)
     return Suite(
         WalkedTests.of(machine, walks),
@@ -84,7 +87,7 @@ def _visiting_walks(machine: Machine, reset_cost: int) -> tuple[Walks, bool]:
         np.concatenate([machine.target[moves], entrances + count]),
         machine.initial,
         required=~is_move,
-        ends=np.concatenate([np.zeros(count, dtype=bool), _ends(machine)]),
+        ends=np.concatenate([np.zeros(count, dtype=bool), end_states(machine)]),
         length=is_move.astype(np.int64),
         reset_cost=reset_cost,
     )
@@ -94,6 +97,42 @@ def _visiting_walks(machine: Machine, reset_cost: int) -> tuple[Walks, bool]:
         loops = (machine.source == machine.initial) & (machine.target == machine.initial)
         return Walks.of([[loop] for loop in np.flatnonzero(loops)[: len(lengths)]]), False
     return Walks(moves[edges[is_move[edges]]], offsets_of(lengths[lengths > 0])), cover.shortest
+
+
+def _walks_along_a_tree(machine: Machine, reset_cost: int) -> Walks:
+    """Take the transitions of a depth-first tree. It does better where short cycles abound."""
+    order, starts = machine.outgoing
+    in_tree = np.zeros(machine.transition_count, dtype=bool)
+    in_tree[order] = sized(_depth_first, len(order))(starts, machine.target[order], machine.initial)
+    return shortest_cover(
+        len(machine.states),
+        machine.source,
+        machine.target,
+        machine.initial,
+        required=in_tree,
+        ends=end_states(machine),
+        reset_cost=reset_cost,
+    ).walks
+
+
+@kernel
+def _depth_first(starts: Longs, heads: Ints, root: int) -> Flags:
+    """The slots by which a depth-first search first enters each node."""
+    enters = np.zeros(len(heads), dtype=np.bool_)
+    seen = np.zeros(len(starts), dtype=np.bool_)
+    cursor, stack = starts.copy(), np.empty(len(starts), dtype=np.int32)
+    seen[root], stack[0], depth = True, root, 1
+    while depth:
+        node = stack[depth - 1]
+        slot = cursor[node]
+        cursor[node] += 1
+        if slot == starts[node + 1]:
+            depth -= 1
+        elif not seen[heads[slot]]:
+            enters[slot] = seen[heads[slot]] = True
+            stack[depth] = heads[slot]
+            depth += 1
+    return enters
 
 
 def _require_deterministic(machine: Machine) -> None:
@@ -108,10 +147,20 @@ def _require_deterministic(machine: Machine) -> None:
         raise
 
 
-def _ends(machine: Machine) -> Flags:
+def end_states(machine: Machine) -> Flags:
+    """Where a test may end."""
     ends = np.full(len(machine.states), not machine.final)
     ends[list(machine.final)] = True
     return ends
+
+
+def out_of_reach(machine: Machine) -> Flags:
+    """The transitions that no test can come to, or after which none can end."""
+    usable = nodes_on_walks(
+        len(machine.states), machine.source, machine.target, machine.initial, end_states(machine)
+    )
+    cut_off: Flags = ~(usable[machine.source] & usable[machine.target])
+    return cut_off
 
 
 def _share(done: Flags, noun: str) -> str:
@@ -121,7 +170,7 @@ def _share(done: Flags, noun: str) -> str:
     return f"{int(done.sum()):,} of {total}"
 
 
-def _shortest(reset_cost: int) -> str:
+def fewest_steps(reset_cost: int) -> str:
     if reset_cost >= NO_RESET:
         return " in the fewest tests possible, and the fewest steps for that many"
     counting = f", counting a reset as {counted(reset_cost, 'step')}" if reset_cost else ""
@@ -129,13 +178,10 @@ def _shortest(reset_cost: int) -> str:
 
 
 def _coverage(machine: Machine, taken: Flags) -> dict[str, object]:
-    usable = nodes_on_walks(
-        len(machine.states), machine.source, machine.target, machine.initial, _ends(machine)
-    )
     ids = np.array(transition_ids(machine), dtype=object)
     return {
         "covered": ids[taken].tolist(),
-        "unreachable": ids[~(usable[machine.source] & usable[machine.target])].tolist(),
+        "unreachable": ids[out_of_reach(machine)].tolist(),
         "undecided": [],
     }
 

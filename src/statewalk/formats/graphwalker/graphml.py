@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from unicodedata import normalize
 
 from statewalk.formats.files import PathLike, read_text
 from statewalk.formats.graphwalker.drawn import Drawn, DrawnModel
@@ -80,7 +81,7 @@ def _drawn(element: Element, file: str, keys: dict[str | None, str]) -> Drawn:
 
 
 def _label(element: Element, tag: str) -> str:
-    text = "\n".join(label.text for label in element.descendants(tag))
+    text = normalize("NFC", "\n".join(label.text for label in element.descendants(tag)))
     return _COMMENT.sub(lambda found: found[1] or " ", text).strip()
 
 

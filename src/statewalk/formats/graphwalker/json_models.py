@@ -5,6 +5,7 @@ import re
 from collections import defaultdict, deque
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from statewalk.formats.files import PathLike, read_text
 from statewalk.formats.graphwalker.drawn import Drawn, DrawnModel
@@ -94,7 +95,7 @@ def _text(fields: dict[str, Any], key: str, where: Location) -> str:
         raise ModelError(f"{key!r} must be text", where=where)
     if isinstance(value, bool):
         return str(value).lower()
-    return "" if value is None else str(value).strip()
+    return "" if value is None else normalize("NFC", str(value).strip())
 
 
 def _texts(fields: dict[str, Any], key: str, where: Location) -> list[str]:

@@ -1,5 +1,6 @@
 """Reading GraphWalker's files, and checking that their elements fit together."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -30,7 +31,7 @@ def read_diagrams(paths: Sequence[PathLike], *, start: str | None = None) -> Dat
     entries = [_named(models, start)] if start else _own_starts(models, blocked)
     names = listed([str(element) for element in blocked])
     notes = [f"Left out {counted(len(blocked), 'blocked element')}: {names}."] if blocked else []
-    return joined(Path(paths[0]).stem, models, entries, notes)
+    return joined(Path(paths[0]).stem, models, entries, notes + _lone_shared_states(models))
 
 
 def _read(path: PathLike) -> list[DrawnModel]:
@@ -78,6 +79,17 @@ def _remove_blocked(model: DrawnModel) -> list[Drawn]:
     model.vertices = [vertex for vertex in model.vertices if not vertex.blocked]
     model.edges = [edge for edge in model.edges if not edge.blocked]
     return blocked
+
+
+def _lone_shared_states(models: list[DrawnModel]) -> list[str]:
+    labels = [dict.fromkeys(vertex.shared_state for vertex in model.vertices) for model in models]
+    uses = Counter(label for each in labels for label in each if label)
+    if not (lone := [repr(label) for label, count in uses.items() if count == 1]):
+        return []
+    return [
+        f"No other model has the shared {'states' if lone[1:] else 'state'} {listed(lone)}. "
+        "Check the spelling, or give the other files too."
+    ]
 
 
 def _own_starts(models: list[DrawnModel], blocked: list[Drawn]) -> list[Entry]:

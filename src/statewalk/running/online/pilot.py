@@ -11,7 +11,7 @@ from random import Random
 
 import numpy as np
 
-from statewalk.algorithms.postman import nodes_on_walks
+from statewalk.conformance.tour import end_states, out_of_reach
 from statewalk.model.follower import Args, Follower
 from statewalk.running.online.terrain import Edge, Search, Terrain
 
@@ -39,13 +39,8 @@ class Pilot:
         self._terrain, self._follower, self._rng = terrain, follower, rng
         self._may_go_on, self._reset_cost = may_go_on, reset_cost
         machine = terrain.machine
-        ends = np.full(len(machine.states), not machine.final)
-        ends[list(machine.final)] = True
-        self._may_end: list[bool] = ends[machine.target].tolist()
-        usable = nodes_on_walks(len(ends), machine.source, machine.target, machine.initial, ends)
-        self.off_limits = set(
-            np.flatnonzero(~usable[machine.source] | ~usable[machine.target]).tolist()
-        )
+        self._may_end: list[bool] = end_states(machine)[machine.target].tolist()
+        self.off_limits: set[int] = set(np.flatnonzero(out_of_reach(machine)).tolist())
         """Moves that no walk may take: it could not come to them, or not end afterwards."""
         self._avoided = set(self.off_limits)
         self._given_up: set[int] = set()
