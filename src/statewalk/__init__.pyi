@@ -20,6 +20,7 @@ from .api.score import score as score
 from .api.select import select as select
 from .api.suites import load_suite as load_suite
 from .api.suites import save_suite as save_suite
+from .integrations.learning import learn as learn
 from .model.builder import ModelBuilder as ModelBuilder
 from .model.errors import AdapterError as AdapterError
 from .model.errors import FileError as FileError
@@ -35,3 +36,4 @@ from .model.suite import Suite as Suite
 from .model.suite import Test as Test
 from .products.feature_model import FeatureModel as FeatureModel
 from .products.feature_model import Product as Product
+from .api.schema import model_schema as model_schema

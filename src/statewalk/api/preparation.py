@@ -109,7 +109,7 @@ def system_for(
     if _is_test_package(adapter) and (
         os.path.isdir(adapter) or getattr(suite.model, "diagram", None)
     ):
-        from statewalk.running.altwalker import AltWalkerAdapter
+        from statewalk.running.altwalker import DEFAULT_TIMEOUT, AltWalkerAdapter
 
         if suite.model is None or adapter_args:
             raise OptionError(
@@ -117,6 +117,8 @@ def system_for(
                 hint="With a stored suite, name the diagram with --model.",
             )
         adapter, adapter_args = AltWalkerAdapter, {"package": adapter, "model": suite.model}
+        if options.get("isolate") and options.get("timeout") is None:
+            options["timeout"] = DEFAULT_TIMEOUT
     return System(
         adapter=adapter,
         adapter_args=dict(adapter_args or {}),

@@ -15,6 +15,7 @@ from statewalk.model.suite import Suite, Test
 from statewalk.running.adapters import AdapterSession
 from statewalk.running.lane import Lane, Rules
 from statewalk.running.results import Failure
+from statewalk.running.specs import anchored
 from statewalk.running.summary import describe_failure, name_of
 from statewalk.running.system import System
 
@@ -108,8 +109,7 @@ class Walk:
     ) -> None:
         __tracebackhide__ = True
         self.ran = True
-        if isinstance(adapter, str) and adapter.rpartition(":")[0].endswith(".py"):
-            adapter = os.path.join(self._bench.folder, adapter)
+        adapter = anchored(adapter, self._bench.folder)
         try:
             system = system_for(self.suite, adapter, adapter_args, **options)
             failure = self._bench.failure_of(self.number, self.test, system, loop)

@@ -105,8 +105,12 @@ class CommandSession(ChildSession):
     def _receive(self, needs_output: bool, deadline: float) -> Any:
         """The next answer. Any other line is noise."""
         assert self._child is not None
+        overdue = False
         while True:
             while not self._lines:
+                if overdue:
+                    raise TimeoutError
+                overdue = monotonic() > deadline  # an answer that waits to be read still counts
                 self._read_more(deadline)
             line = self._lines.popleft()
             try:
@@ -129,7 +133,6 @@ class CommandSession(ChildSession):
         self._lines.extend(lines)
 
     def _wait(self, poller: "select.poll", deadline: float) -> None:
-        while monotonic() < deadline:
-            if self._ready(poller, deadline):
-                return
-        raise TimeoutError
+        while not self._ready(poller, deadline):
+            if monotonic() >= deadline:
+                raise TimeoutError

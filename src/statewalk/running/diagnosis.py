@@ -7,6 +7,7 @@ reproduce it and leave the passing tests passing, and take the one that explains
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from statewalk.model.machine import ANY_OUTPUT, UNSPECIFIED, Machine
@@ -71,7 +72,7 @@ class _Diagnosis:
 
     def _trace(self, inputs: Iterable[str]) -> _Trace:
         state, cells, index_of = self._machine.initial, [], self._machine.input_index
-        for symbol in inputs:
+        for symbol in takewhile(index_of.__contains__, inputs):
             cell = state * self._width + index_of[symbol]
             if (state := self._target[cell]) == UNSPECIFIED:
                 break

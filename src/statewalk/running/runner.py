@@ -3,14 +3,16 @@
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 from typing import TypeAlias
 
 from statewalk.model.errors import AdapterError, StatewalkError
 from statewalk.model.suite import Test
 from statewalk.running.lane import Lane, Rules
 from statewalk.running.results import Batch
-from statewalk.running.specs import describe
+from statewalk.running.specs import anchored, describe
 from statewalk.running.system import System
 
 Numbered: TypeAlias = tuple[int, Test]
@@ -36,6 +38,7 @@ def run_tests(
     """Run `count` numbered tests. Closing the generator ends every session."""
     dealer = _Dealer(tests, count, jobs, restarts=executor is not None)
     if executor is not None:
+        system = replace(system, adapter=anchored(system.adapter, Path.cwd()))
         yield from _in_parallel(
             dealer, jobs, lambda *hand: executor.submit(_run_alone, system, rules, *hand)
         )

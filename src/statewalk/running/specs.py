@@ -1,5 +1,6 @@
 """Finding the object that `module:Name` or `file.py:Name` names."""
 
+import os
 import sys
 import traceback
 from importlib import import_module
@@ -30,6 +31,13 @@ def load_object(spec: str) -> Any:
             f"there is no {name!r} in it", where=Location(source), hint=did_you_mean(name, own)
         )
     return getattr(module, name)
+
+
+def anchored(adapter: Any, folder: Path) -> Any:
+    """`file.py:Name` with its path taken from `folder`; any other adapter as it is."""
+    if isinstance(adapter, str) and adapter.rpartition(":")[0].endswith(".py"):
+        return os.path.join(folder, adapter)
+    return adapter
 
 
 def load_module(source: str) -> ModuleType:

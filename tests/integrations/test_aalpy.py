@@ -1,0 +1,110 @@
+import random
+
+import pytest
+
+import statewalk
+from statewalk import AdapterError, FileError, ModelError
+from statewalk.algorithms.random_machines import random_machine
+from statewalk.algorithms.separation import minimised
+from tests.running.support import DOOR_SPEC
+from tests.running.systems import Door
+
+aalpy = pytest.importorskip("aalpy")
+
+from statewalk.integrations.aalpy import SuiteOracle, from_aalpy, to_aalpy  # noqa: E402
+
+DOOR_INPUTS = ["open", "lock", "shut"]
+
+
+def built(*transitions, **state_outputs):
+    builder = statewalk.ModelBuilder("m", initial="b")
+    for state, output in state_outputs.items():
+        builder.state(state, output=output)
+    for source, symbol, target, *output in map(str.split, transitions):
+        builder.transition(source, symbol, target, **dict(zip(["output"], output, strict=False)))
+    return builder.build()
+
+
+@pytest.mark.parametrize(
+    ("model", "kind"),
+    [
+        (built("a x b 0", "b x a 1", "b y b 1"), "MealyMachine"),
+        (built("a x b", "b x a", a="off", b="on"), "MooreMachine"),
+        (built("a x b 0", "b x a 1", "b x b 0"), "Onfsm"),
+    ],
+)
+def test_models_convert_and_come_back(model, kind):
+    automaton = to_aalpy(model)
+    assert (type(automaton).__name__, automaton.initial_state.state_id) == (kind, "b")
+    assert from_aalpy(automaton).digest == model.digest
+
+
+@pytest.mark.parametrize("model", [built("b x b"), built("b x a 0", "b x b 0")])
+def test_what_aalpy_cannot_express_is_refused(model):
+    with pytest.raises(ModelError, match="cannot express"):
+        to_aalpy(model)
+
+
+def test_symbols_that_would_share_a_name_are_refused():
+    automaton = aalpy.MealyMachine.from_state_setup({"s": {1: ("a", "s"), "1": ("b", "s")}})
+    with pytest.raises(ModelError, match="would both be '1'"):
+        from_aalpy(automaton)
+
+
+@pytest.mark.parametrize("kind", ["mealy", "moore", "dfa"])
+@pytest.mark.parametrize("seed", range(4))
+def test_learning_ends_at_the_system_when_the_bound_holds(kind, seed):
+    random.seed(seed)  # AALpy draws from the shared generator
+    system = aalpy.generate_random_deterministic_automata(kind, 4, 2, 2)
+    alphabet, sul = system.get_input_alphabet(), aalpy.AutomatonSUL(system)
+    oracle = SuiteOracle(alphabet, sul, extra_states=3)
+    assert aalpy.bisimilar(aalpy.run_Lstar(alphabet, sul, oracle, kind, print_level=0), system)
+    assert oracle.guarantee and oracle.num_steps
+
+
+def test_the_oracle_starts_from_the_initial_state_wherever_it_is_listed():
+    machine = minimised(random_machine(6, 2, 2, seed=1))
+    hypothesis, system = to_aalpy(machine), to_aalpy(machine)
+    hypothesis.states.reverse()
+    oracle = SuiteOracle(machine.inputs, aalpy.AutomatonSUL(system), extra_states=0)
+    assert oracle.find_cex(hypothesis) is None
+    for state in system.states:
+        for symbol, output in state.output_fun.items():
+            state.output_fun[symbol] = "wrong"
+            assert oracle.find_cex(hypothesis)[-1] == symbol
+            state.output_fun[symbol] = output
+
+
+def test_a_learned_model_passes_on_its_system_and_catches_a_change(cli_json, tmp_path):
+    model = tmp_path / "door.yaml"
+    assert cli_json("learn", *DOOR_INPUTS, "--adapter", DOOR_SPEC, "-o", model)["states"] == 3
+    assert statewalk.run(model, Door)
+    assert not statewalk.run(model, Door("wrong"))
+    with pytest.raises(FileError, match="exists already"):
+        statewalk.learn(Door, inputs=DOOR_INPUTS, output=model)
+
+
+def test_learning_a_counter_ends_without_a_guarantee():
+    class Counter:
+        def reset(self):
+            self.count = 0
+
+        def up(self):
+            self.count += 1
+            return self.count
+
+    learned = statewalk.learn(Counter, inputs=["up"], max_steps=500)
+    assert (learned.steps, learned.guarantee) == (500, None)
+
+
+def test_a_system_that_cannot_be_learned_says_why():
+    class Unreset(Door):
+        state = "closed"
+
+        def reset(self):
+            pass
+
+    with pytest.raises(AdapterError, match="two different ways"):
+        statewalk.learn(Unreset, inputs=DOOR_INPUTS)
+    with pytest.raises(AdapterError, match="lock open: KeyError"):
+        statewalk.learn(Door("raise"), inputs=DOOR_INPUTS)
