@@ -85,7 +85,7 @@ def test_data_is_valid_varied_and_the_same_for_a_seed():
     assert (min(amounts), max(amounts)) == (1, 500)
 
 
-@pytest.mark.parametrize("searched", [5_000, 5])
+@pytest.mark.parametrize("searched", [1_000, 5])
 def test_the_needle_is_found_by_search_or_else_by_the_solver(searched, monkeypatch):
     monkeypatch.setattr(data_terrain.DataTerrain, "most_searched", searched)
     monkeypatch.setattr(data_terrain, "_MOST_PLACES", 20)

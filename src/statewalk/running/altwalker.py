@@ -18,6 +18,9 @@ from statewalk.model.outputs import output_name
 from statewalk.model.words import listed
 from statewalk.running.specs import load_module
 
+DEFAULT_TIMEOUT = 120.0
+"""AltWalker has no time-out, so test code written for it may wait long for a browser."""
+
 _Step = dict[str, Any]
 
 

@@ -16,7 +16,7 @@ from statewalk.paths.space import ROOT, SOLVER_LIMIT, Space
 from statewalk.paths.system import Step, sliced
 from statewalk.running.online.terrain import Edge
 
-_MOST_PLACES = 100_000
+_MOST_PLACES = 200_000
 _DRAWS = 6
 _BOUNDARY_SHARE = 0.3
 _LARGEST_DRAWN_BITS = 31
@@ -26,7 +26,7 @@ _LETTERS = string.ascii_letters + string.digits
 
 class DataTerrain:
     start = ROOT
-    most_searched = 5_000.0
+    most_searched = 1_000.0
 
     def __init__(self, model: DataModel, covering: Callable[[], Suite]) -> None:
         self.machine = model.control

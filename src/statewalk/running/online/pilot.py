@@ -18,6 +18,8 @@ from statewalk.running.online.terrain import Edge, Search, Terrain
 _PATIENCE = 8
 """How often in a round the system may choose against a move before it is left for the next."""
 _MOST_REFUSALS = 1_000
+_LATER_EFFORT = 0.1
+"""Varied data leads to ever new places, where a long search costs more than the steps it saves."""
 _DETOUR_SHARE = 0.4
 _MEAN_DETOUR = 5
 _REPEAT_SHARE = 0.1
@@ -150,7 +152,8 @@ class Pilot:
         if not self._goals or self._place in self._barren:
             return []
         search = Search(self._terrain, self._place, self._closed)
-        route = search.route(self._is_goal, choose=self._pick, barren=self._barren)
+        effort = 1 if self._rounds == 1 else _LATER_EFFORT
+        route = search.route(self._is_goal, choose=self._pick, barren=self._barren, effort=effort)
         if search.exhausted:
             self._barren.update(search.places)
         return route

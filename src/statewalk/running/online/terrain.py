@@ -130,10 +130,14 @@ class Search:
         *,
         choose: Callable[[Sequence[Edge]], Edge] = itemgetter(0),
         barren: Container[int] = (),
+        effort: float = 1,
     ) -> list[Edge]:
-        """A shortest route that ends in a wanted edge, or none. It enters no `barren` place."""
+        """A shortest route that ends in a wanted edge, or none. It enters no `barren` place.
+
+        `effort` is the share of the terrain's `most_searched` places that it may look at.
+        """
         entered_by, places, closed = self._entered_by, self.places, self._closed
-        while self._done < min(len(places), self._terrain.most_searched):
+        while self._done < min(len(places), effort * self._terrain.most_searched):
             edges = self._terrain.edges(places[self._done])
             if found := [edge for edge in edges if wanted(edge) and edge.move not in closed]:
                 route = [choose(found)]
