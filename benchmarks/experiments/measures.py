@@ -1,6 +1,9 @@
 """Do diversity and coverage lead to suites that catch more faults?"""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from statistics import correlation, fmean
 
@@ -17,6 +20,7 @@ from benchmarks.budget_subjects import (
 )
 from benchmarks.harness import Report
 from statewalk import Machine
+from statewalk.algorithms.jit import job_of
 from statewalk.algorithms.rng import new_rng
 from statewalk.measures.traces import walks_of
 from statewalk.mutation.faults import FaultSpace
@@ -38,8 +42,9 @@ _table = Report(Path()).table
 
 
 @click.group(help=__doc__)
-def main() -> None:
-    pass
+@click.pass_context
+def main(context: click.Context) -> None:
+    context.with_resource(job_of(math.inf))
 
 
 @main.command()
@@ -69,7 +74,7 @@ def papers() -> None:
 
 
 @main.command()
-@click.option("--longest", default=2_000, help="The longest complete suite to evolve suites for.")
+@click.option("--longest", default=40_000, help="The longest complete suite to evolve for.")
 def real(longest: int) -> None:
     """The default against every genetic variant, on the real machines.
 
@@ -79,22 +84,26 @@ def real(longest: int) -> None:
     subjects = list(real_machines())
     small = [subject for subject in subjects if subject[2] <= longest]
 
-    def means(machines: list, **options: object) -> list[float]:
-        return [
-            fmean(caught(machine, steps // fraction, **options) for _, machine, steps in machines)
-            for fraction in FRACTIONS
-        ]
+    variants = [{"fitness": f, "crossover": c} for f in FITNESS_NAMES for c in CROSSOVERS]
 
     def rows() -> Iterator[list[str]]:
-        yield _percents("default", *(ours := means(small)), fmean(ours), fmean(means(subjects)))
-        for fitness in FITNESS_NAMES:
-            for crossover in CROSSOVERS:
-                found = means(small, method="genetic", fitness=fitness, crossover=crossover)
+        ours, overall = _means(small, {}), fmean(_means(subjects, {}))
+        yield _percents("default", *ours, fmean(ours), overall)
+        with ProcessPoolExecutor() as pool:
+            results = pool.map(partial(_means, small), variants)
+            for variant, found in zip(variants, results, strict=True):
                 bound = 1 - (1 - fmean(found)) * len(small) / len(subjects)
-                yield _percents(f"{fitness}, {crossover}", *found, fmean(found), bound)
+                yield _percents(", ".join(variant.values()), *found, fmean(found), bound)
 
     header = "method", "a tenth", "a quarter", "half", "mean", f"all {len(subjects)} machines"
     _table(f"Faults caught on {len(small)} real machines", header, rows())
+
+
+def _means(subjects: list[tuple[str, Machine, int]], options: dict[str, str]) -> list[float]:
+    return [
+        fmean(caught(machine, steps // fraction, **options) for _, machine, steps in subjects)
+        for fraction in FRACTIONS
+    ]
 
 
 def _picking() -> Iterator[list[str]]:
@@ -169,7 +178,7 @@ def _caught_by_state(machine: Machine, suite: statewalk.Suite) -> float:
     return float(np.average(killed, weights=1 / degree))
 
 
-def _options(name: str) -> dict[str, str | Callable]:
+def _options(name: str) -> dict[str, str]:
     named = {"default": {}, "random": {"method": "random"}}
     return named.get(name, {"method": "genetic", "fitness": name})
 

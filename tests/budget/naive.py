@@ -5,7 +5,7 @@ import random
 from collections import Counter
 from itertools import combinations, pairwise
 
-from statewalk.measures.diversity import MATCHES_TRIED
+from statewalk.measures.diversity import HEADER_TOKENS, MATCHES_TRIED
 from statewalk.model.machine import ANY_OUTPUT
 from statewalk.model.suite import Walks
 from tests.certify.machines import small_machine
@@ -140,7 +140,7 @@ def compressed_size(text):
             (n for s in starts for n in lengths if text[s : s + n] == text[at : at + n]), default=1
         )
         tokens += 1
-    return tokens
+    return HEADER_TOKENS + tokens
 
 
 def diameter(tests):

@@ -39,7 +39,7 @@ def test_diameter_agrees_with_the_plain_greedy_chain():
 def test_copies_of_one_test_are_less_diverse_than_different_tests():
     symbol, tests = np.arange(30, dtype=np.int32), np.arange(30).reshape(3, 10).tolist()
     assert (
-        diameter(Walks.of([tests[0]] * 3), symbol) < 0.2 < 0.9 < diameter(Walks.of(tests), symbol)
+        diameter(Walks.of([tests[0]] * 3), symbol) < 0.2 < 0.7 < diameter(Walks.of(tests), symbol)
     )
 
 

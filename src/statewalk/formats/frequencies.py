@@ -3,7 +3,7 @@
 from statewalk.formats.files import PathLike
 from statewalk.formats.numbers import parse_number
 from statewalk.formats.tables import read_table
-from statewalk.model.errors import FileError
+from statewalk.model.errors import FileError, Location
 
 
 def read_frequencies(path: PathLike) -> dict[tuple[str, str | None], float]:
@@ -21,4 +21,6 @@ def read_frequencies(path: PathLike) -> dict[tuple[str, str | None], float]:
             )
         label = symbol, output or None
         counts[label] = counts.get(label, 0) + count
+    if not counts:
+        raise FileError("the table has no rows", where=Location(table.file))
     return counts

@@ -4,12 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.algorithms.jit import kernel, sized
+from statewalk.algorithms.jit import kernel, lean_kernel, sized
 from statewalk.measures.traces import chosen
 from statewalk.model.arrays import Floats, Ints, Longs, offsets_of
 from statewalk.model.suite import Walks
 
 MATCHES_TRIED = 16
+
+HEADER_TOKENS = 8
+"""Like any compressor's. Without it, two tiny unrelated tests would make any diameter 1."""
+
 _BUCKETS = 256
 
 
@@ -52,12 +56,12 @@ def diameter(walks: Walks, symbol: Ints) -> float:
     The chain drops, one by one, the test whose loss leaves the largest compressed size, and
     takes the largest multiset compression distance on the way (Feldt et al., 2016).
     """
-    work = len(walks.offsets) ** 2 * len(walks.transitions)
+    work = 3 * len(walks.offsets) ** 2 * len(walks.transitions)
     return sized(_greedy_chain, work)(symbol[walks.transitions], walks.offsets)
 
 
-@kernel
-def compressed_size(text: Ints, length: int, latest: Ints, earlier: Ints) -> int:
+@lean_kernel
+def _compressed_size(text: Ints, length: int, latest: Ints, earlier: Ints) -> int:
     """LZ77 tokens for `text[:length]`: each a symbol, or a copy of two or more earlier ones.
 
     A copy is the longest from the last `MATCHES_TRIED` places that start with the same pair.
@@ -81,7 +85,7 @@ def compressed_size(text: Ints, length: int, latest: Ints, earlier: Ints) -> int
             other = earlier[other]
         tokens += 1
         covered = place + longest
-    return tokens + (covered < length)
+    return HEADER_TOKENS + tokens + (covered < length)
 
 
 @kernel
@@ -94,11 +98,11 @@ def _greedy_chain(symbols: Ints, offsets: Longs) -> float:
     kept = np.full(count, True)
     for test in range(count):
         length = offsets[test + 1] - offsets[test]
-        alone[test] = compressed_size(symbols[offsets[test] :], length, latest, earlier)
-    whole = compressed_size(symbols, len(symbols), latest, earlier)
+        alone[test] = _compressed_size(symbols[offsets[test] :], length, latest, earlier)
+    whole = _compressed_size(symbols, len(symbols), latest, earlier)
     widest = 0.0
     for _ in range(count - 1):
-        smallest, largest, dropped = len(symbols), -1, 0
+        smallest, largest, dropped = whole + len(symbols), -1, 0
         for test in range(count):
             if not kept[test]:
                 continue
@@ -108,10 +112,10 @@ def _greedy_chain(symbols: Ints, offsets: Longs) -> float:
                     for step in range(offsets[other], offsets[other + 1]):
                         text[length] = symbols[step]
                         length += 1
-            rest = compressed_size(text, length, latest, earlier)
+            rest = _compressed_size(text, length, latest, earlier)
             smallest = min(smallest, int(alone[test]))
             if rest > largest:
                 largest, dropped = rest, test
-        widest = max(widest, (whole - smallest) / max(largest, 1))
+        widest = max(widest, (whole - smallest) / largest)
         kept[dropped], whole = False, largest
     return float(widest)

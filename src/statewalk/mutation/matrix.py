@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from statewalk.algorithms.jit import job_of
 from statewalk.measures.traces import chosen, walks_of
 from statewalk.model.arrays import Flags
 from statewalk.model.kinds import Model
@@ -30,10 +31,11 @@ def model_kills(
         space, walks = FaultSpace(model), walks_of(model, tests, file=file)
         faults, sampled = _single_faults(space, most, np.random.default_rng(abs(seed)))
         kills = np.zeros((faults.size, len(walks.offsets) - 1), dtype=np.bool_)
-        for test in range(kills.shape[1]):
-            walk = chosen(walks, np.array([test]))
-            met = np.flatnonzero(np.isin(faults.transition[:, 0], walk.transitions, kind="table"))
-            kills[met, test] = Replay(space, walk).first_kills(faults.only(met)) != SURVIVED
+        with job_of(10 * len(walks.transitions) * len(model.states)):
+            for test in range(kills.shape[1]):
+                walk = chosen(walks, np.array([test]))
+                met = np.flatnonzero(np.isin(faults.transition[:, 0], walk.transitions))
+                kills[met, test] = Replay(space, walk).first_kills(faults.only(met)) != SURVIVED
         return ModelKills([space.describe(faults, f) for f in range(faults.size)], kills, sampled)
 
     from statewalk.mutation.data_faults import data_faults

@@ -138,10 +138,11 @@ class DataJudge:
             return None
         product = product_of(self._model, self._faults[fault])
         goal = Goal("the fault shows", tuple((move, TRUE) for move in product.catching))
-        survey = Survey(Brief(product, [goal]), "low")
         scale = by_effort(self._effort, low=1, normal=2, high=20)
-        survey.limits = Limits(1_000, 10_000 * scale, 1_000 * scale, 200_000 * scale, 10 * scale)
-        survey.settle()
+        limits = Limits(
+            glance=1_000, search=10_000 * scale, solving=500_000 * scale, depth=10 * scale
+        )
+        survey = Survey(Brief(product, [goal]), limits).settle()
         self._work_left -= survey.space.work + 50 * product.transition_count + _WORK_OF_A_PROOF
         if survey.unreachable:
             self._equivalent.add(fault)

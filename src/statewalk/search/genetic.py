@@ -4,7 +4,7 @@ from collections.abc import Callable
 from statistics import fmean
 from typing import NamedTuple
 
-from statewalk.algorithms.jit import sized
+from statewalk.algorithms.jit import job_of, sized
 from statewalk.algorithms.rng import new_rng, uniform
 from statewalk.model.arrays import Longs
 from statewalk.model.errors import LimitError
@@ -45,9 +45,14 @@ def evolve(
             f"the genetic method keeps {POPULATION} suites, of at most {MOST_STEPS:,} steps",
             hint="Lower --budget, or leave out --method.",
         )
-    grammar, rng = Grammar.uniform(machine, budget), new_rng(seed)
-    work = 10 * POPULATION * FEWEST_EPOCHS * budget.steps
-    derive, breed = sized(derived, work), sized(offspring, work)
+    with job_of(20 * POPULATION * FEWEST_EPOCHS * budget.steps):
+        return _evolve(Grammar.uniform(machine, budget), fitness, crossover, new_rng(seed))
+
+
+def _evolve(
+    grammar: Grammar, fitness: Callable[[Walks], float], crossover: Crossover, rng: Longs
+) -> tuple[Walks, int]:
+    derive, breed = sized(derived, grammar.room), sized(offspring, grammar.room)
     suites = [derive(grammar, rng) for _ in range(POPULATION)]
     if not len(suites[0].transitions):
         return suites[0], 0

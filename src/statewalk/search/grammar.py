@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.algorithms.jit import kernel, sized
+from statewalk.algorithms.jit import kernel, lean_kernel, sized
 from statewalk.algorithms.rng import below, uniform
 from statewalk.model.arrays import Floats, Ints, Longs
 from statewalk.model.machine import Machine
@@ -48,7 +48,7 @@ def random_walks(machine: Machine, budget: Budget, rng: Longs) -> Walks:
 @kernel
 def derived(grammar: Grammar, rng: Longs) -> Walks:
     """A random suite that uses up the budget."""
-    draft = _new_draft(grammar.room, grammar.room)
+    draft = _new_draft(grammar.room)
     tests, _ = _derive(grammar, draft, 0, grammar.room, True, rng)
     return _finished(draft, tests)
 
@@ -85,7 +85,7 @@ def offspring(
     )
 
 
-@kernel
+@lean_kernel
 def _end_of_test(suite: Walks, step: int) -> int:
     test = 0
     while suite.offsets[test] <= step:
@@ -93,7 +93,7 @@ def _end_of_test(suite: Walks, step: int) -> int:
     return int(suite.offsets[test])
 
 
-@kernel
+@lean_kernel
 def _matching_step(grammar: Grammar, suite: Walks, state: int, length: int, rng: Longs) -> int:
     """A random step that starts in `state` and, unless it is 0, `length` from its test's end."""
     found, matches = _NONE, 0
@@ -114,7 +114,7 @@ def _child(
     grammar: Grammar, parent: Walks, cut: int, graft: Ints, mutation_chance: float, rng: Longs
 ) -> Walks:
     terrain = grammar.terrain
-    draft = _new_draft(grammar.room, grammar.room)
+    draft = _new_draft(grammar.room)
     tests = length = 0
     # Each test of the parent hands its own cost on, with whatever the earlier ones left.
     room = -grammar.restart
@@ -142,8 +142,8 @@ def _child(
 
 
 @kernel
-def _new_draft(steps: int, tests: int) -> Walks:
-    draft = Walks(np.empty(steps, dtype=np.int32), np.empty(tests + 2, dtype=np.int64))
+def _new_draft(steps: int) -> Walks:
+    draft = Walks(np.empty(steps, dtype=np.int32), np.empty(steps + 2, dtype=np.int64))
     draft.offsets[0] = draft.offsets[1] = 0
     return draft
 
@@ -153,7 +153,7 @@ def _finished(draft: Walks, tests: int) -> Walks:
     return Walks(draft.transitions[: draft.offsets[tests]], draft.offsets[: tests + 1].copy())
 
 
-@kernel
+@lean_kernel
 def _derive(
     grammar: Grammar, draft: Walks, tests: int, room: int, may_end: bool, rng: Longs
 ) -> tuple[int, int]:
@@ -179,7 +179,7 @@ def _derive(
             return tests, room
 
 
-@kernel
+@lean_kernel
 def _random_move(terrain: Terrain, state: int, room: int, rng: Longs) -> int:
     """A transition after which the test can still end in time."""
     start = terrain.starts[state]

@@ -22,7 +22,8 @@ from statewalk.mutation.verdict import Rate, partial_guarantee
 from statewalk.search.grammar import random_walks
 from statewalk.search.terrain import Budget
 
-MAX_BUDGET = 100_000_000
+MOST_STEPS = 20_000_000
+"""A suite that is not complete is held in memory, and stops at this length."""
 
 
 def generate(model: Model, request: Request) -> Suite:
@@ -31,16 +32,20 @@ def generate(model: Model, request: Request) -> Suite:
         raise OptionError(f"the {method} method needs a budget", hint="Add --budget STEPS.")
     if method != "genetic" and (request.fitness or request.crossover):
         raise OptionError("--fitness and --crossover go with --method genetic")
-    budget = Budget(min(request.budget, MAX_BUDGET), request.reset_cost, request.reset)
+    budget = Budget(request.budget, request.reset_cost, request.reset)
     if method == "greedy":
         if isinstance(model, Machine):
             return _strongest(model, budget, request)
         return _strongest_with_data(model, budget, request)
     machine = as_machine(model, needed_for=f"the {method} method")
     if method == "random":
-        walks = random_walks(machine, budget, new_rng(request.seed))
+        walks = random_walks(machine, _capped(budget), new_rng(request.seed))
         return folded(_walked(FaultSpace(machine), walks, method, request))
     return folded(_genetic(machine, budget, request))
+
+
+def _capped(budget: Budget) -> Budget:
+    return replace(budget, steps=min(budget.steps, MOST_STEPS + budget.reset_cost))
 
 
 def _strongest(machine: Machine, budget: Budget, request: Request) -> Suite:
@@ -50,6 +55,7 @@ def _strongest(machine: Machine, budget: Budget, request: Request) -> Suite:
     complete, notes = _complete_if_it_fits(space, budget, request)
     if complete is not None:
         return replace(complete, notes=(*complete.notes, *notes))
+    budget = _capped(budget)
     aimed = strongest_walks(space, budget, effort=request.effort, seed=request.seed)
     spare = random_walks(machine, budget.after(aimed), new_rng(request.seed))
     if len(spare.transitions) > len(aimed.transitions) // 20 + 2:
