@@ -1,5 +1,8 @@
-"""Seeded models with data, for benchmarks."""
+"""Models with data for benchmarks and tests: seeded ones, and those of the corpus."""
 
+import csv
+import re
+from pathlib import Path
 from random import Random
 
 from statewalk import ModelBuilder
@@ -81,4 +84,36 @@ def random_data_model(transitions: int, *, seed: int, variables: int = 12) -> Mo
                 id=f"t{count}",
             )
             count += 1
+    return builder.build()
+
+
+def korel_atm(corpus: Path) -> Model:
+    """Korel's ATM. Its table has `Card(pin, sb, cb)` set the variables of those names."""
+    builder = ModelBuilder("korel_atm", initial="START").variable("l", "")
+    for name in ("attempts", "pin", "sb", "cb"):
+        builder.variable(name, 0)
+    return _with_table(builder, corpus / "efsm" / "atm_korel23.tsv", "int", ("pin", "sb", "cb"))
+
+
+def connection_protocol(corpus: Path) -> Model:
+    builder = ModelBuilder("scp", initial="s1")
+    for name in ("TryCount", "ReqQos", "FinQos"):
+        builder.variable(name, 0)
+    return _with_table(builder, corpus / "efsm" / "scp.tsv", "0..3", ())
+
+
+def _with_table(builder: ModelBuilder, path: Path, kind: str, kept: tuple[str, ...]) -> Model:
+    rows = csv.DictReader(path.read_text().splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE)
+    for row in rows:
+        symbol, *names = re.findall(r"\w+", row["input"])
+        builder.input(symbol, parameters={f"new_{n}" if n in kept else n: kind for n in names})
+        builder.transition(
+            row["source"],
+            symbol,
+            row["target"],
+            when=row["guard"].replace("&", "and") or None,
+            do=[*(f"{name} = new_{name}" for name in names if name in kept), row["action"]],
+            output=row["output"].split(";") if row["output"] else None,
+            id=row["id"],
+        )
     return builder.build()

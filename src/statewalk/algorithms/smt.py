@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from decimal import Decimal
 from enum import Enum
 from functools import cached_property
 from itertools import starmap
@@ -72,6 +73,9 @@ class Solver:
         """`limit` is for each question, in z3's steps: roughly a million a second, or more."""
         self.limit = limit
         self.questions = 0
+        self._steps = 0
+        self._characters = 0
+        self._overwhelmed = False
         self._pending = ["(set-logic HORN)" if horn else ""]
         self._pending += starmap(_definition, MEANINGS.items())
 
@@ -101,7 +105,8 @@ class Solver:
     def check(self) -> Answer:
         self.questions += 1
         options = f"(set-option :rlimit {self.limit})(set-option :timeout {_LAST_RESORT_MS})"
-        return Answer(self._run(f"{options}(check-sat)").split()[-1])
+        reply = self._run(f"{options}(check-sat)")
+        return Answer(reply.split()[-1]) if reply else Answer.UNKNOWN
 
     def possible(self, *terms: str) -> Answer:
         with self.assuming(*terms):
@@ -115,8 +120,10 @@ class Solver:
 
     @property
     def work(self) -> int:
-        """z3's steps so far."""
-        return int(self._run("(get-info :rlimit)").split()[-1][:-1]) if self.questions else 0
+        """z3's steps so far, and some for all the text that it had to read."""
+        if self.questions and (reply := self._run("(get-info :rlimit)")):
+            self._steps = int(reply.split()[-1][:-1])
+        return self._steps + self._characters
 
     @cached_property
     def _z3(self) -> tuple[Any, Any]:
@@ -127,12 +134,22 @@ class Solver:
     def _run(self, command: str) -> str:
         z3, context = self._z3
         script, self._pending = "".join([*self._pending, command]), []
-        return str(z3.Z3_eval_smtlib2_string(context.ref(), script))
+        self._characters += len(script)
+        try:
+            return (
+                "" if self._overwhelmed else str(z3.Z3_eval_smtlib2_string(context.ref(), script))
+            )
+        except z3.Z3Exception as error:
+            # The limit was hit while taking in requirements, so its stack is no longer ours.
+            self._overwhelmed = any(word in str(error) for word in ("canceled", "limit"))
+            if not self._overwhelmed:
+                raise
+            return ""
 
 
 def _value(text: str | None, negative: str | None, word: str | None) -> Value:
     if text is not None:
         return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text.replace('""', '"'))
-    if negative is not None:
-        return -int(negative)
-    return word == "true" if word in ("true", "false") else int(word or 0)
+    if word in ("true", "false"):
+        return word == "true"
+    return int(Decimal(word or f"-{negative}"))  # int() alone refuses thousands of digits

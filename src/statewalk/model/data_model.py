@@ -5,7 +5,7 @@ import json
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from statewalk.model.captures import Captures
@@ -181,17 +181,18 @@ class DataModel:
                     error.message = f"{self.transition_id(transition)}: {error.message}"
                 errors.setdefault(str(error), error)
 
-        scopes = {symbol: self.scope(symbol) for symbol in self.inputs}
+        scope = cache(self.scope)
         effects = [Effect(FALSE, (), {}, None)] * len(self.rules)
         known: dict[tuple[Rule, str, str | None], Effect] = {}
         for transition, rule in enumerate(self.rules):
             symbol, output = self.input_of(transition), self.control.output_of(transition)
-            if effect := known.get((rule, symbol, output)):
+            key = rule, symbol if symbol in self.parameters else "", output
+            if effect := known.get(key):
                 effects[transition] = effect
                 continue
             with noting(transition):
-                effect = effect_of(rule, self._replies(output), self.variables, scopes[symbol])
-                effects[transition] = known[rule, symbol, output] = effect
+                effect = effect_of(rule, self._replies(output), self.variables, scope(key[1]))
+                effects[transition] = known[key] = effect
         captures = Captures(effects, self.variables)
         for (_, symbol), transitions in self.choices.items():
             for transition in transitions:

@@ -74,6 +74,9 @@ class DataParts:
                 self._parameters.setdefault(symbol, {})[name] = domain_of(declared)
                 self._input_lines[symbol] = line
 
+    def parameters_of(self, symbol: str) -> Mapping[str, Domain]:
+        return self._parameters.get(symbol, {})
+
     def rule(self, number: int, when: str | None, do: str | Iterable[str], line: int) -> None:
         if when is None and not do:
             return

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from statewalk.algorithms.postman import NO_RESET
 from statewalk.model.suite import Suite
 from statewalk.model.words import counted
 
@@ -19,13 +18,6 @@ def no_path_from(state: str) -> str:
 
 def pair_id(first: str, second: str) -> str:
     return f"{first} then {second}"
-
-
-def fewest_steps(reset_cost: int) -> str:
-    if reset_cost >= NO_RESET:
-        return " in the fewest tests possible, and the fewest steps for that many"
-    counting = f", counting a reset as {counted(reset_cost, 'step')}" if reset_cost else ""
-    return f" in the fewest steps possible{counting}"
 
 
 def with_account(

@@ -55,7 +55,7 @@ def better_tour(
 def _all_edges_known(survey: Survey) -> bool:
     """The solver finds arguments for each goal alone, and may miss some that meet two at once."""
     plain = all(wish == TRUE for goal in survey.goals for _, wish in goal.places)
-    return plain or not survey.space.questions
+    return plain or not survey.space.solver.questions
 
 
 def _least_steps(survey: Survey, reset_cost: int) -> Callable[[int, int], int]:

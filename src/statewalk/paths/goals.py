@@ -73,6 +73,16 @@ class Brief:
             self.moves[number] = move._replace(updates={**move.updates, name: value})
         return Name(name)
 
+    def then_final(self, goal: Goal) -> "Brief":
+        """The one goal of entering a final state, on or after meeting this one."""
+        whole = Brief(self.model, monitors=dict(self.monitors))
+        whole.moves = list(self.moves)
+        met = {move: any_of([Name("was met"), wish]) for move, wish in goal.places}
+        before = whole.monitor("was met", Variable(Domain(bool), False), met)
+        ends = (n for n, move in enumerate(self.moves) if move.target in self.model.control.final)
+        whole.goals.append(Goal(goal.id, tuple((n, met.get(n, before)) for n in ends)))
+        return whole
+
     def system(self) -> System:
         places = (place for goal in self.goals for place in goal.places)
         return sliced(self.model, places, moves=self.moves, monitors=self.monitors)

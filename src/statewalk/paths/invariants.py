@@ -11,14 +11,16 @@ from itertools import islice
 from typing import NamedTuple
 
 from statewalk.algorithms.smt import SORTS, Answer, Solver, both, either, symbol, term
+from statewalk.model.expressions.linear import degree
 from statewalk.model.expressions.operators import Value
-from statewalk.model.expressions.tree import Constant, Expression, Name, apply, negated
+from statewalk.model.expressions.tree import Constant, Expression, Name, apply, names_in, negated
 from statewalk.paths.goals import Goal
-from statewalk.paths.regions import Region, landmarks
+from statewalk.paths.regions import Growth, Region, landmarks
 from statewalk.paths.space import SOLVER_LIMIT, Space
 from statewalk.paths.system import System
 
 _SAMPLES_PER_STATE = 40
+_QUESTIONS_BEFORE_HASTE = 400
 _AFTER = "after"
 
 
@@ -28,6 +30,8 @@ class Focus(NamedTuple):
     tracked: tuple[str, ...]
     split_by: tuple[str, ...]
     """Each combination of values of these gets a region of its own."""
+    per_state: bool = True
+    """Without it all states share their regions, which is coarser and far quicker."""
 
 
 class Case(NamedTuple):
@@ -38,32 +42,47 @@ class Case(NamedTuple):
 
 
 class Invariants:
-    """One analysis, which gives up after so many `questions` to the solver."""
+    """One analysis, which gives up after `limit` work of the solver."""
 
-    def __init__(self, space: Space, focus: Focus, questions: int) -> None:
+    def __init__(self, space: Space, focus: Focus, limit: int) -> None:
         system = self._system = space.system
         self._focus = focus
         self._domains = {name: variable.domain for name, variable in system.variables.items()}
         self._sums = landmarks(system, space.goals, focus.tracked)
         self._regions: list[dict[tuple[Value, ...], Region]] = [{} for _ in system.live]
+        if not focus.per_state:
+            self._regions = [{}] * len(system.live)
         self._terms: dict[int, str] = {}
         self._solver = Solver(SOLVER_LIMIT)
         self._solver.declare(self._domains)
         self._solver.declare(self._domains, _AFTER)
         for state in range(len(system.live)):
-            for node in islice(space.nodes_at(state), _SAMPLES_PER_STATE):
+            nodes = (node for node in space.nodes_at(state) if _modest(space.values[node]))
+            for node in islice(nodes, _SAMPLES_PER_STATE):
                 self._add(
-                    state, dict(zip(system.variables, space.values[node], strict=True)), leap=False
+                    state,
+                    dict(zip(system.variables, space.values[node], strict=True)),
+                    Growth.EXACT,
                 )
-        self.inductive = self._close(questions)
+        self._add(
+            system.initial, dict(zip(system.variables, system.start, strict=True)), Growth.EXACT
+        )
+        self.inductive = self._close(limit)
         """Whether the regions were proved to hold everything that can be reached."""
 
     @property
-    def questions(self) -> int:
-        return self._solver.questions
+    def work(self) -> int:
+        return self._solver.work
 
     def cases(self, state: int) -> list[Case]:
         """Whenever the system is in this state, one of these holds."""
+        live = self._system.live[state]
+        return [
+            Case(given, [fact for fact in facts if live.issuperset(names_in(fact))])
+            for given, facts in self._cases(state)
+        ]
+
+    def _cases(self, state: int) -> list[Case]:
         names = self._live(state, self._focus.split_by)
         return [
             Case([*map(_equals, names, values)], region.facts())
@@ -73,25 +92,34 @@ class Invariants:
     def rule_out(self, goal: Goal) -> bool:
         for number, wish in goal.places:
             move = self._system.moves[number]
-            with self._solver.assuming(self._term(move.source)):
+            with self._solver.assuming(_term_of(self.cases(move.source))):
                 self._solver.declare(move.parameters)
                 if self._solver.possible(term(move.condition), term(wish)) is not Answer.IMPOSSIBLE:
                     return False
         return True
 
-    def _close(self, questions: int) -> bool:
+    def _close(self, limit: int) -> bool:
         system = self._system
-        waiting = deque(n for n, move in enumerate(system.moves) if self._regions[move.source])
+        tracked, everywhere = set(self._focus.tracked), not self._focus.per_state
+        writers = [n for n, move in enumerate(system.moves) if tracked & move.updates.keys()]
+        entered = (n for n, move in enumerate(system.moves) if self._regions[move.source])
+        waiting = deque(writers if everywhere else entered)
+        haste_after = _QUESTIONS_BEFORE_HASTE + len(waiting)
         queued = set(waiting)
         while waiting:
             queued.remove(number := waiting.popleft())
             target = system.moves[number].target
             for escape in self._escapes(number):
-                if escape is None or self.questions > questions:
+                if escape is None or self.work > limit:
                     return False
-                self._add(target, escape, leap=True)
-                waiting += [each for each in system.leaving[target] if each not in queued]
-                queued.update(system.leaving[target])
+                self._add(
+                    target,
+                    escape,
+                    Growth.LEAP if self._solver.questions < haste_after else Growth.BOLT,
+                )
+                affected = writers if everywhere else system.leaving[target]
+                waiting += [each for each in affected if each not in queued]
+                queued.update(affected)
         return True
 
     def _escapes(self, number: int) -> Iterator[dict[str, Value] | None]:
@@ -119,23 +147,32 @@ class Invariants:
                         else None
                     )
 
-    def _add(self, state: int, values: Mapping[str, Value], *, leap: bool) -> None:
+    def _add(self, state: int, values: Mapping[str, Value], growth: Growth) -> None:
         key = tuple(values[name] for name in self._live(state, self._focus.split_by))
         point = {name: values[name] for name in self._live(state, self._focus.tracked)}
         if region := self._regions[state].get(key):
-            region.add(point, leap=leap)
+            region.add(point, growth)
         else:
             self._regions[state][key] = Region(point, self._domains, self._sums)
-        self._terms.pop(state, None)
+        self._terms.pop(state * self._focus.per_state, None)
 
     def _term(self, state: int) -> str:
+        state *= self._focus.per_state
         if state not in self._terms:
-            cases = self.cases(state)
-            self._terms[state] = either(both(map(term, [*given, *facts])) for given, facts in cases)
+            self._terms[state] = _term_of(self._cases(state))
         return self._terms[state]
 
     def _live(self, state: int, names: Sequence[str]) -> list[str]:
-        return [name for name in names if name in self._system.live[state]]
+        live = self._system.live[state] if self._focus.per_state else names
+        return [name for name in names if name in live]
+
+
+def _modest(values: Sequence[Value]) -> bool:
+    return all(isinstance(value, str) or value.bit_length() < 128 for value in values)
+
+
+def _term_of(cases: Sequence[Case]) -> str:
+    return either(both(map(term, [*given, *facts])) for given, facts in cases)
 
 
 def _equals(name: str, value: Value) -> Expression:
@@ -146,6 +183,8 @@ def _equals(name: str, value: Value) -> Expression:
 
 def ruled_out_by_clauses(system: System, goal: Goal, limit: int) -> bool:
     """Let z3's Horn-clause engine look for an invariant of any shape."""
+    if any(degree(value, {}) > 1 for move in system.moves for value in move.updates.values()):
+        return False  # it is no good at these, and may not stop
     solver = Solver(limit, horn=True)
     live = [[name for name in system.variables if name in names] for names in system.live]
 

@@ -11,6 +11,8 @@ from statewalk.paths.goals import Brief, Goal
 from statewalk.paths.invariants import Focus, Invariants, ruled_out_by_clauses
 from statewalk.paths.space import Space
 
+_SMALL = 100
+"""In a system with no more moves than this, an analysis state by state is quick."""
 _MOST_CASES = 8
 """Variables with no more values than this may split an analysis into cases."""
 
@@ -27,13 +29,13 @@ Proof: TypeAlias = Finding | Invariants
 class Prover:
     """Each method gives a proof that a goal is unreachable, or None if it finds none."""
 
-    def __init__(self, brief: Brief, space: Space, questions: int) -> None:
-        """`questions` is how many all its analyses together may ask the solver."""
+    def __init__(self, brief: Brief, space: Space, limit: int) -> None:
+        """`limit` is on the work of the solver in all its analyses together."""
         self._brief = brief
         self._model = brief.model
         self._space = space
         self._system = space.system
-        self._questions = questions
+        self._limit = limit
         self._analyses: dict[Focus, Invariants] = {}
 
     def by_control(self, goal: Goal) -> Proof | None:
@@ -49,10 +51,11 @@ class Prover:
 
     def by_invariants(self, goal: Goal, *, thorough: bool) -> Proof | None:
         """From facts about the goal's own variables or, if `thorough`, about more of them."""
-        for focus in list(self._focuses(goal))[: None if thorough else 2]:
-            if focus not in self._analyses and self._questions > 0:
-                self._analyses[focus] = Invariants(self._space, focus, self._questions // 2)
-                self._questions -= self._analyses[focus].questions
+        quick = 3 if len(self._system.moves) <= _SMALL else 2
+        for focus in list(self._focuses(goal))[: None if thorough else quick]:
+            if focus not in self._analyses and self._limit > 0:
+                self._analyses[focus] = Invariants(self._space, focus, self._limit // 3)
+                self._limit -= self._analyses[focus].work
             analysis = self._analyses.get(focus)
             if analysis and analysis.inductive and analysis.rule_out(goal):
                 return analysis
@@ -88,6 +91,11 @@ class Prover:
         own = self._feeding(read)
         steering = (m.condition for m in system.moves if own & m.updates.keys())
         yield Focus((), watched)
+        yield Focus(
+            tuple(n for n in system.variables if n in own and n not in monitors),
+            (),
+            per_state=False,
+        )
         for names in (own, self._feeding(own.union(names_in(*steering))), system.variables):
             tracked = [name for name in system.variables if name in names and name not in monitors]
             yield Focus(tuple(tracked), watched)

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum
 from itertools import combinations
 from math import gcd
 
@@ -34,6 +35,14 @@ _MOST_VALUES = 8
 _MOST_PAIRED = 5
 _EXACT_GROWTHS = 2
 """How often a bound moves just as far as it must, before it starts to jump."""
+
+
+class Growth(Enum):
+    """How far a bound moves to take in a point."""
+
+    EXACT = "just as far as it must"
+    LEAP = "to the next landmark, if it keeps moving"
+    BOLT = "to zero, or else without end"
 
 
 def landmarks(
@@ -94,16 +103,17 @@ class _Span:
     stride: int = 0
     growths: int = 0
 
-    def add(self, value: int, marks: list[int] | None) -> None:
+    def add(self, value: int, marks: list[int], growth: Growth) -> None:
         self.stride = gcd(self.stride, value - self.anchor)
-        jump = marks if self.growths >= _EXACT_GROWTHS else None
+        jump = marks if growth is Growth.LEAP and self.growths >= _EXACT_GROWTHS else None
+        jump = [0] if growth is Growth.BOLT else jump
         if self.low is not None and value < self.low:
             self.low = [None, *jump][bisect_right(jump, value)] if jump else value
         elif self.high is not None and value > self.high:
             self.high = [*jump, None][bisect_left(jump, value)] if jump else value
         else:
             return
-        self.growths += marks is not None
+        self.growths += growth is not Growth.EXACT
 
     def facts(self, total: Expression) -> Iterator[Expression]:
         if self.stride == 0:
@@ -133,10 +143,9 @@ class Region:
         self._relations: list[dict[str, int]] = [{name: 1} for name in self._origin]
         """Sums that have the same value at every point as at the origin."""
 
-    def add(self, point: Mapping[str, Value], *, leap: bool) -> None:
-        """Take in a point. With `leap`, a bound that keeps moving goes on to the next landmark."""
+    def add(self, point: Mapping[str, Value], growth: Growth) -> None:
         for weights, span in self._spans.items():
-            span.add(_total(weights, point), self._sums[weights] if leap else None)
+            span.add(_total(weights, point), self._sums[weights], growth)
         for name, values in list(self._choices.items()):
             if point[name] not in values:
                 values.append(point[name])

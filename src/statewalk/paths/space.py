@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, TypeAlias
 from statewalk.algorithms.smt import Solver
 from statewalk.model.errors import LimitError
 from statewalk.model.expressions.evaluate import defined, evaluator, substituted
-from statewalk.model.expressions.linear import comparisons
 from statewalk.model.expressions.tree import TRUE, Expression, names_in
 from statewalk.paths.arguments import Arguments, Row
 from statewalk.paths.goals import Goal
@@ -55,17 +54,13 @@ class Space:
         self.work = 0
         self._numbers: list[dict[Row, int]] = [{} for _ in system.live]
         self._open: list[bool] = []
-        self._solver = Solver(SOLVER_LIMIT)
+        self.solver = Solver(SOLVER_LIMIT)
         self._wishes: list[list[tuple[int, Expression]]] = [[] for _ in system.moves]
         for number, goal in enumerate(goals):
             for move, condition in goal.places:
                 self._wishes[move].append((number, condition))
         self._takers: list[_Taker | None] = [None] * len(system.moves)
         self.node(system.initial, system.start)
-
-    @property
-    def questions(self) -> int:
-        return self._solver.questions
 
     @property
     def exhausted(self) -> bool:
@@ -93,6 +88,10 @@ class Space:
             self._expand(node)
         return self.known[node]
 
+    def after(self, node: int, step: Step) -> Row:
+        """The values that an enabled step leads to."""
+        return self._taker(step.move).after(self.values[node], step.args)
+
     def taken(self, node: int, step: Step) -> Edge | None:
         """The edge of a step, which is not kept; None if the step is not enabled."""
         taker, row = self._taker(step.move), (*self.values[node], *step.args)
@@ -116,7 +115,7 @@ class Space:
     def _expand(self, node: int) -> None:
         self._open[node] = False
         self.expanded += 1
-        values, asked = self.values[node], self._solver.questions
+        values, asked = self.values[node], self.solver.questions
         moves = self.system.leaving[self.states[node]]
         for move in moves:
             taker = self._takers[move] or self._taker(move)
@@ -128,7 +127,7 @@ class Space:
                 whole = False
             if not whole:
                 self.sampled.add(node)
-        self.work += len(moves) + _QUESTION_WORK * (self._solver.questions - asked)
+        self.work += len(moves) + _QUESTION_WORK * (self.solver.questions - asked)
 
     def _edge(
         self, node: int, move: int, taker: "_Taker", args: Row, goals: tuple[int, ...]
@@ -143,7 +142,7 @@ class Space:
                 seen.append(edge)
 
     def _taker(self, move: int) -> "_Taker":
-        taker = self._takers[move] or _Taker(self.system, move, self._wishes[move], self._solver)
+        taker = self._takers[move] or _Taker(self.system, move, self._wishes[move], self.solver)
         self._takers[move] = taker
         return taker
 
@@ -235,8 +234,9 @@ def _later_comparisons(
     found: dict[Expression, None] = {}
     states, seen = [move.target], {move.target}
     for state in states:
-        for later in map(system.moves.__getitem__, system.leaving[state]):
-            for comparison in comparisons(later.condition):
+        for following in system.leaving[state]:
+            later = system.moves[following]
+            for comparison in system.tests[following]:
                 read = set(names_in(comparison))
                 if read & kept.keys() and read <= system.live[move.target]:
                     hint = substituted(comparison, move.updates)

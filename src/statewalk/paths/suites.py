@@ -5,16 +5,14 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
-from statewalk.model.effects import Variable
+from statewalk.conformance.tour import fewest_steps
 from statewalk.model.effort import Effort
-from statewalk.model.expressions.domains import Domain
-from statewalk.model.expressions.tree import Name, any_of
 from statewalk.model.stepping import Stepper
 from statewalk.model.suite import ListedTests, Suite
 from statewalk.model.words import counted
-from statewalk.paths.account import LIMIT, fewest_steps, with_account
+from statewalk.paths.account import LIMIT, with_account
 from statewalk.paths.feasibility import Measure
-from statewalk.paths.goals import Brief, Goal
+from statewalk.paths.goals import Brief
 from statewalk.paths.replay import replayed
 from statewalk.paths.shortest import shortest_paths, unchecked_paths
 from statewalk.paths.space import Path
@@ -26,6 +24,7 @@ def covering_suite(brief: Brief, noun: str, *, effort: Effort, reset_cost: int, 
     """Few, short tests that between them meet every goal that a path was found for."""
     survey = Survey(brief, effort).settle()
     tests, shortest = merged(survey, reset_cost=reset_cost, seed=seed)
+    assert survey.paths.keys() <= {goal for test in tests for edge in test for goal in edge.goals}
     claim = fewest_steps(reset_cost) if shortest and tests else ""
     return _suite(survey, tests, "cover", noun, claim, {"shortest": shortest})
 
@@ -86,7 +85,7 @@ def target_suite(brief: Brief, *, effort: Effort) -> Suite:
     """The shortest test that meets the one goal, and ends in a final state if there are any."""
     survey = Survey(brief, effort).settle()
     if survey.paths and brief.model.control.final:
-        whole = Survey(_then_final(brief), effort).settle()
+        whole = Survey(brief.then_final(brief.goals[0]), effort).settle()
         survey = whole if whole.paths else survey
     found = shortest_paths(survey, None).values()
     tests = [each.path + (survey.ending(each.path[-1].target) or []) for each in found]
@@ -98,18 +97,6 @@ def target_suite(brief: Brief, *, effort: Effort) -> Suite:
         return replace(suite, guarantee=f"{verdict} {target}.")
     how = "the fewest steps possible" if shortest else "the fewest steps that were found"
     return replace(suite, guarantee=f"Reaches {target} in {how}; {LIMIT}.")
-
-
-def _then_final(brief: Brief) -> Brief:
-    """The goal of entering a final state on or after meeting the brief's one goal."""
-    (goal,) = brief.goals
-    whole = Brief(brief.model)
-    met = {move: any_of([Name("was met"), wish]) for move, wish in goal.places}
-    before = whole.monitor("was met", Variable(Domain(bool), False), met)
-    final = brief.model.control.final
-    places = ((n, met.get(n, before)) for n, move in enumerate(whole.moves) if move.target in final)
-    whole.goals.append(Goal(goal.id, tuple(places)))
-    return whole
 
 
 def _suite(

@@ -13,11 +13,14 @@ from statewalk.algorithms.smt import Answer, Solver
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.expressions.tree import TRUE
 from statewalk.model.words import counted
+from statewalk.paths.account import NO_WAY_TO_END
 from statewalk.paths.goals import Brief, Goal
-from statewalk.paths.proofs import Proof, Prover
+from statewalk.paths.hunting import Compass, compass_for, compasses_a_step_before, hunt
+from statewalk.paths.proofs import Finding, Proof, Prover
 from statewalk.paths.reasons import Explainer
-from statewalk.paths.searching import Compass, Tree, hunt, layers, path_to, sweep
+from statewalk.paths.searching import Tree, layers, path_to, sweep
 from statewalk.paths.space import ROOT, Edge, Path, Space
+from statewalk.paths.system import Step
 from statewalk.paths.unrolling import Unrolling, solved_path
 
 
@@ -26,7 +29,6 @@ class Limits(NamedTuple):
 
     glance: int
     search: int
-    questions: int
     solving: int
     depth: int
 
@@ -34,16 +36,16 @@ class Limits(NamedTuple):
 def limits_for(effort: Effort) -> Limits:
     scale = by_effort(effort, low=1, normal=5, high=40)
     depth = by_effort(effort, low=20, normal=50, high=150)
-    return Limits(3_000, 300_000 * scale, 6_000 * scale, 4_000_000 * scale, depth)
+    return Limits(3_000, 300_000 * scale, 4_000_000 * scale, depth)
 
 
 class Survey:
     """After `settle`, each goal is in just one of `paths`, `unreachable` and `undecided`."""
 
-    def __init__(self, brief: Brief, effort: Effort) -> None:
+    def __init__(self, brief: Brief, effort: Effort | Limits) -> None:
         self.brief = brief
         self.goals = brief.goals
-        self.limits = limits_for(effort)
+        self.limits = effort if isinstance(effort, Limits) else limits_for(effort)
         system = self.system = brief.system()
         endings = ((n, TRUE) for n, move in enumerate(system.moves) if move.target in system.final)
         self.space = Space(system, [*self.goals, Goal("a final state", tuple(endings))])
@@ -51,12 +53,13 @@ class Survey:
         """From the start to an edge that meets the goal, after which a test can be ended."""
         self.unreachable: dict[int, Proof] = {}
         self.undecided: dict[int, str] = {}
-        self.compass = cache(partial(Compass, self.space))
+        self.compass = cache(partial(compass_for, self.space))
         self.distances_from = cache(lambda state: system.distances([state]))
-        self._prover = Prover(brief, self.space, self.limits.questions)
+        self._prover = Prover(brief, self.space, self.limits.solving)
         self._tree: Tree = {ROOT: None}
         self._endings: dict[int, Path] = {}
         self._dead_ends: set[int] = set()
+        self._rejoined: set[int] = set()
         self._ruled_out_to: dict[int, int] = {}
 
     @property
@@ -70,19 +73,22 @@ class Survey:
         self._prove(prover.by_control)
         self._sweep(glance, only_new_values=False)
         self._sweep(glance, only_new_values=True)
-        self._hunt(limits.glance * len(self.open), most_each=limits.glance)
+        self._hunt(limits.glance * len(self.open), most_each=limits.glance, look_back=False)
         self._prove(partial(prover.by_invariants, thorough=False))
-        self._hunt(limits.search // 4, most_each=10 * limits.glance)
+        self._hunt(limits.search // 3, most_each=10 * glance)
         self._solve_near_misses()
+        self._sweep(limits.search // 50, only_new_values=False)
         self._prove(partial(prover.by_invariants, thorough=True))
         self._sweep(limits.search // 10, only_new_values=False)
         if self.space.exhausted:
             self.unreachable |= {goal: prover.by_exhaustion(goal) for goal in self.open}
+        self._settle_endings()
         self._unroll(limits.solving // 20)
         share = limits.solving // 2 // max(len(self.open), 4)
         self._prove(partial(prover.by_clauses, limit=share))
         self._hunt(limits.search, most_each=limits.search // 2)
         self._unroll(limits.solving // 2)
+        self._settle_endings()
         self.undecided = {goal: self._bound_hit(goal) for goal in self.open}
         return self
 
@@ -123,17 +129,22 @@ class Survey:
             sweep(self.space, unseen or [-1], patience, only_new_values=only_new_values)
             self._harvest()
 
-    def _hunt(self, limit: int, *, most_each: int) -> None:
+    def _hunt(self, limit: int, *, most_each: int, look_back: bool = True) -> None:
         if not (wanted := self.open) or self.space.exhausted:
             return
+        share = min(most_each, limit // len(wanted))
         for goal in wanted:
-            seen = self.space.sightings.get(goal, ())
-            if all(edge.target in self._dead_ends for edge in seen):
-                share = min(most_each, limit // len(wanted))
-                starts = [ROOT, *self._near_misses(goal, 4)]
-                if path := hunt(self.compass(goal), starts, share, shunned=self._dead_ends):
-                    self.ending(path[-1].target)
+            if self._found(goal, self.compass(goal), share // (1 + look_back)) or not look_back:
+                continue
+            others = list(islice(compasses_a_step_before(self.space, goal), 6))
+            any(self._found(goal, compass, share // 2 // len(others)) for compass in others)
         self._harvest()
+
+    def _found(self, goal: int, compass: Compass, limit: int) -> bool:
+        if any(edge.target not in self._dead_ends for edge in self.space.sightings.get(goal, ())):
+            return True
+        path = hunt(compass, [ROOT, *self._near_misses(goal, 4)], limit, shunned=self._dead_ends)
+        return bool(path and self.ending(path[-1].target) is not None)
 
     def _near_misses(self, goal: int, count: int) -> list[int]:
         """Of the nodes known where the goal's moves start, those nearest to meeting it."""
@@ -149,7 +160,7 @@ class Survey:
             return
         solver = Solver(self.limits.solving // 50)
         for goal in wanted:
-            for node in self._near_misses(goal, 6):
+            for node in filter(self._tree.__contains__, self._near_misses(goal, 6)):
                 moves = [edge.move for edge in path_to(self._tree, node)]
                 for last, _ in self.goals[goal].places:
                     fits = self.system.moves[last].source == self.space.states[node]
@@ -178,6 +189,21 @@ class Survey:
                 if not isinstance(found, Answer):
                     self.space.followed(ROOT, found)
         self._harvest()
+
+    def _settle_endings(self) -> None:
+        """Goals that were reached, but with no way on to a final state: survey both as one."""
+        stuck = [goal for goal in self.open if goal in self.space.sightings.keys() - self._rejoined]
+        glance, search, solving, depth = self.limits
+        for goal in stuck:
+            self._rejoined.add(goal)
+            share = Limits(glance, search // (3 + len(stuck)), solving // (3 + len(stuck)), depth)
+            whole = Survey(self.brief.then_final(self.goals[goal]), share).settle()
+            if whole.unreachable:
+                self.unreachable[goal] = Finding(NO_WAY_TO_END)
+            for path in whole.paths.values():
+                self.space.followed(ROOT, [Step(edge.move, edge.args) for edge in path])
+        if stuck:
+            self._harvest()
 
     def _harvest(self) -> None:
         """Take each goal's shortest path through the edges that are known by now."""

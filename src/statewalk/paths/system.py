@@ -11,8 +11,10 @@ from statewalk.algorithms.graphs import UNREACHED, shortest_paths
 from statewalk.model.data_model import DataModel
 from statewalk.model.effects import Variable
 from statewalk.model.expressions.domains import Domain
+from statewalk.model.expressions.linear import comparisons
 from statewalk.model.expressions.operators import Value
-from statewalk.model.expressions.tree import Expression, all_of, names_in
+from statewalk.model.expressions.tree import TRUE, Apply, Expression, all_of, names_in
+from statewalk.paths.projection import projected
 
 
 class Move(NamedTuple):
@@ -48,6 +50,14 @@ class System:
         return tuple(variable.initial for variable in self.variables.values())
 
     @cached_property
+    def tests(self) -> list[list[Apply]]:
+        """For each move, the comparisons of variables that decide whether it can be taken."""
+        return [
+            comparisons(move.condition, self.asked_of_variables(number))
+            for number, move in enumerate(self.moves)
+        ]
+
+    @cached_property
     def leaving(self) -> list[list[int]]:
         leaving: list[list[int]] = [[] for _ in self.live]
         for number, move in enumerate(self.moves):
@@ -57,6 +67,12 @@ class System:
     def condition(self, move: int, wish: Expression) -> Expression:
         """When a move is enabled and a goal's wish for it holds."""
         return all_of([wish, self.moves[move].condition])
+
+    def asked_of_variables(self, move: int, wish: Expression = TRUE) -> Expression:
+        """What must hold, at least, for some arguments to enable a move and meet a wish."""
+        return projected(
+            self.condition(move, wish), self.moves[move].parameters, self.domains(move)
+        )
 
     def domains(self, move: int) -> dict[str, Domain]:
         """The types of the variables, then of a move's parameters."""

@@ -15,9 +15,11 @@ import numpy as np
 from statewalk.algorithms.postman import Cover, shortest_cover
 from statewalk.model.expressions.tree import TRUE
 from statewalk.paths.exact_tour import MOST_GOALS, better_tour
-from statewalk.paths.searching import Tree, hunt, layers, path_to
+from statewalk.paths.hunting import hunt
+from statewalk.paths.searching import Tree, layers, path_to
 from statewalk.paths.space import ROOT, Edge, Path, Space
 from statewalk.paths.survey import Survey
+from statewalk.paths.trimming import trimmed
 
 _MOST_ROUNDS = 24
 _MOST_POSTMAN_EDGES = 6_000
@@ -42,9 +44,9 @@ def merged(survey: Survey, *, reset_cost: int, seed: int) -> Tour:
     stop = space.work + survey.limits.search // 2
     best: list[Path] = []
     for round_ in range(_MOST_ROUNDS):
-        tests = _Greedy(
-            survey, reset_cost, random, wary=bool(reset_cost) and round_ % 2 == 0
-        ).tests()
+        wary, bold = bool(reset_cost) and round_ % 4 < 2, round_ % 2 == 1
+        tests = _Greedy(survey, reset_cost, random, wary=wary, bold=bold).tests()
+        tests = trimmed(survey, tests, survey.limits.search // 20)
         if round_ < 4 or cost(tests) <= cost(best):
             tests = min(tests, _reordered(survey, tests, reset_cost, random), key=cost)
         best = min(best or tests, tests, key=cost)
@@ -133,13 +135,19 @@ def _surroundings(space: Space, taken: list[Edge]) -> tuple[dict[int, int], list
 class _Greedy:
     """Walks on to the nearest goal that is left, and starts anew where that is cheaper."""
 
-    def __init__(self, survey: Survey, reset_cost: int, random: Random, *, wary: bool) -> None:
-        """A `wary` walk puts off steps after which some goal is out of reach."""
+    def __init__(
+        self, survey: Survey, reset_cost: int, random: Random, *, wary: bool, bold: bool
+    ) -> None:
+        """A `wary` walk puts off steps after which some goal is out of reach.
+
+        A `bold` one starts each test with the longest way to a goal, which meets others in passing.
+        """
         self._survey = survey
         self._space = survey.space
         self._reset_cost = reset_cost
         self._random = random
         self._wary = wary
+        self._bold = bold
         self._left = set(survey.paths)
         self._origins = {
             goal: [survey.system.moves[move].source for move, _ in survey.goals[goal].places]
@@ -161,7 +169,11 @@ class _Greedy:
             node = test[-1].target if test else ROOT
             ending = self._survey.ending(node) or []
             worth = len(fresh) + (len(ending) + self._reset_cost if test else 0)
-            if leg := self._nearest(node, worth) or (self._farther(node, worth) if test else fresh):
+            if not test and self._bold:
+                test = list(self._taken(paths[next(filter(self._left.__contains__, easiest))]))
+            elif leg := self._nearest(node, worth) or (
+                self._farther(node, worth) if test else fresh
+            ):
                 test += self._taken(leg)
             else:
                 tests.append(test + self._taken(ending))

@@ -5,12 +5,14 @@ from functools import cache
 
 from statewalk.algorithms.smt import Answer, Solver, both, either, symbol, term
 from statewalk.model.expressions.domains import Domain
+from statewalk.model.expressions.linear import degree
 from statewalk.model.expressions.tree import Constant, Expression, Name
 from statewalk.paths.arguments import Row
 from statewalk.paths.goals import Goal
 from statewalk.paths.system import Step, System
 
 _MOVE, _STATE = "the move", "the state"
+_MOST_DEGREE = 256
 _NOW, _NEXT = "\0", "\1"
 
 
@@ -24,6 +26,8 @@ class Unrolling:
         self._states = {state}
         self._moves: list[list[int]] = []
         self._variables = {name: variable.domain for name, variable in system.variables.items()}
+        self._degrees: dict[str, int] = {}
+        self._too_steep = False
         self._relation = cache(self._move_relation)
         self._declare_configuration()
         for name, value in ((_STATE, state), *zip(system.variables, values, strict=True)):
@@ -34,6 +38,10 @@ class Unrolling:
         system, solver, now = self._system, self._solver, self.length
         moves = [move for state in sorted(self._states) for move in system.leaving[state]]
         moves = [move for move in moves if allowed is None or move in allowed]
+        self._note_growth(moves)
+        if self._too_steep:
+            self.length += 1
+            return
         solver.declare({_MOVE: Domain(int)}, now)
         slots = {self._slot(move, name): kind for move in moves for name, kind in self._kinds(move)}
         solver.declare(slots, now)
@@ -51,6 +59,9 @@ class Unrolling:
 
         Last comes `IMPOSSIBLE` if there are no more, or else `UNKNOWN`.
         """
+        if self._too_steep:
+            yield Answer.UNKNOWN
+            return
         last = self.length - 1
         ways = [
             both([self._taken(move, last), _at(self._term(move, wish), last)])
@@ -67,6 +78,15 @@ class Unrolling:
             same = both(self._taken(step.move, index) for index, step in enumerate(steps))
             demands.append(f"(not {same})")
         yield answer if ways else Answer.IMPOSSIBLE
+
+    def _note_growth(self, moves: Sequence[int]) -> None:
+        """Repeated squaring makes numbers that z3 spends forever on, without counting the work."""
+        before = dict(self._degrees)
+        for move in moves:
+            for name, value in self._system.moves[move].updates.items():
+                if self._variables[name].size is None:
+                    self._degrees[name] = max(self._degrees.get(name, 1), degree(value, before))
+        self._too_steep |= max(self._degrees.values(), default=0) > _MOST_DEGREE
 
     def _step(self, index: int) -> Step:
         move = int(self._solver.values([_MOVE], index)[0])

@@ -50,21 +50,30 @@ def linear(expression: Expression) -> Linear | None:
         return None
     match expression.operator, [linear(operand) for operand in expression.operands]:
         case "negate", [Linear() as only]:
-            return _sum((-1, only))
+            return combined((-1, only))
         case "+" | "-" as sign, [Linear() as left, Linear() as right]:
-            return _sum((1, left), (1 if sign == "+" else -1, right))
+            return combined((1, left), (1 if sign == "+" else -1, right))
         case "*", [Linear((), factor), Linear() as other] | [Linear() as other, Linear((), factor)]:
-            return _sum((factor, other))
+            return combined((factor, other))
     return None
 
 
-def _sum(*scaled: tuple[int, Linear]) -> Linear:
+def combined(*scaled: tuple[int, Linear]) -> Linear:
+    """The sum of these forms, each times its factor."""
     weights: dict[str, int] = {}
     for factor, form in scaled:
         for name, weight in form.weights:
             weights[name] = weights.get(name, 0) + factor * weight
     constant = sum(factor * form.constant for factor, form in scaled)
     return Linear(tuple(sorted(each for each in weights.items() if each[1])), constant)
+
+
+def degree(expression: Expression, of_names: Mapping[str, int]) -> int:
+    """How many unknowns are at most multiplied, or joined as strings. By default a name is one."""
+    if not isinstance(expression, Apply):
+        return of_names.get(expression.name, 1) if isinstance(expression, Name) else 0
+    degrees = [degree(operand, of_names) for operand in expression.operands]
+    return sum(degrees) if expression.operator in ("*", "concatenate") else max(degrees)
 
 
 def in_lowest_terms(weights: Weights) -> tuple[Weights, int]:

@@ -1,0 +1,174 @@
+"""Best-first search for one goal, steered by how far the variables are from its condition."""
+
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from heapq import heappop, heappush
+from itertools import count
+
+from statewalk.algorithms.smt import Answer, Solver, term
+from statewalk.model.errors import LimitError
+from statewalk.model.expressions.domains import Domain
+from statewalk.model.expressions.evaluate import Evaluator, defined, evaluator, substituted
+from statewalk.model.expressions.linear import comparisons, gap, kind_of
+from statewalk.model.expressions.operators import COMPARISONS
+from statewalk.model.expressions.tree import TRUE, Apply, Expression, names_in, negated
+from statewalk.paths.arguments import Arguments, Row
+from statewalk.paths.searching import Tree, path_to
+from statewalk.paths.space import SOLVER_LIMIT, Edge, Path, Space
+from statewalk.paths.system import Step
+
+_MISS_WEIGHT = 6
+"""How many steps a search will spend to bring a comparison one unit nearer to holding."""
+_REPEAT_PENALTY = 8
+_MOST_AIMS = 8
+
+
+class Compass:
+    """Points to states where conditions on the variables hold, from which a goal is near."""
+
+    def __init__(self, space: Space, goal: int, aims: Sequence[tuple[int, Expression]]) -> None:
+        system = space.system
+        self.space = space
+        self.goal = goal
+        self._moves_left = system.distances({state for state, _ in aims}, backwards=True)
+        self._conditions = list(dict.fromkeys(condition for _, condition in aims))[:_MOST_AIMS]
+        variables = {name: variable.domain for name, variable in system.variables.items()}
+        self._miss = _joined(min, [_miss(condition, variables) for condition in self._conditions])
+        self._read = set(names_in(*self._conditions))
+        self._setter = cache(self._setter_of)
+        self.slots = [slot for slot, name in enumerate(variables) if name in self._read]
+
+    def miss(self, node: int) -> int:
+        """How far the variables are from meeting a condition."""
+        try:
+            return int(self._miss(self.space.values[node]))
+        except LimitError:
+            return 0
+
+    def estimate(self, node: int) -> int | None:
+        moves = self._moves_left[self.space.states[node]]
+        return None if moves is None else moves + _MISS_WEIGHT * self.miss(node)
+
+    def edges(self, node: int) -> list[Edge]:
+        """A node's edges, with more where an argument can set a variable just as it is needed."""
+        space, values = self.space, self.space.values[node]
+        edges = space.edges(node)
+        for move in space.system.leaving[space.states[node]] if node in space.sampled else ():
+            with suppress(LimitError):
+                rows = setter.rows(values).rows if (setter := self._setter(move)) else ()
+                if steps := [Step(move, row[len(values) :]) for row in rows]:
+                    space.work += len(steps)
+                    space.followed(
+                        node, [min(steps, key=lambda s: self._miss(space.after(node, s)))]
+                    )
+        return edges
+
+    def _setter_of(self, number: int) -> Arguments | None:
+        system = self.space.system
+        move = system.moves[number]
+        values = (move.updates[name] for name in self._read & move.updates.keys())
+        if move.parameters.keys().isdisjoint(names_in(*values)):
+            return None
+        after = (substituted(each, move.updates) for each in comparisons(*self._conditions))
+        return Arguments(
+            system.domains(number),
+            [*move.parameters],
+            move.condition,
+            self.space.solver,
+            hints=[*after],
+        )
+
+
+def compass_for(space: Space, goal: int) -> Compass:
+    system = space.system
+    places = space.goals[goal].places
+    aims = [(system.moves[m].source, system.asked_of_variables(m, wish)) for m, wish in places]
+    return Compass(space, goal, aims)
+
+
+def compasses_a_step_before(space: Space, goal: int) -> Iterator[Compass]:
+    """One for each move that can lead up to the goal, for when the way in is the hard part."""
+    system, solver = space.system, Solver(SOLVER_LIMIT)
+    solver.declare({name: variable.domain for name, variable in system.variables.items()})
+    for last, wish in space.goals[goal].places[:_MOST_AIMS]:
+        needed = system.asked_of_variables(last, wish)
+        for number, move in enumerate(system.moves):
+            if move.target == system.moves[last].source != move.source:
+                before = system.asked_of_variables(number, substituted(needed, move.updates))
+                if solver.possible(term(before)) is not Answer.IMPOSSIBLE:
+                    yield Compass(space, goal, [(move.source, before)])
+
+
+def hunt(
+    compass: Compass, starts: Iterable[int], limit: int, *, shunned: Container[int] = ()
+) -> Path | None:
+    """Best first from any of the starts to the compass's goal, not ending on a `shunned` node."""
+    space, order = compass.space, count()
+    tree: Tree = dict.fromkeys(starts)
+    waiting: list[tuple[int, int, int, int]] = []
+    had: set[tuple[object, ...]] = set()
+
+    def offer(node: int, depth: int) -> None:
+        if (estimate := compass.estimate(node)) is not None:
+            values = space.values[node]
+            essence = (space.states[node], *[values[slot] for slot in compass.slots])
+            penalty = _REPEAT_PENALTY if essence in had else 0
+            had.add(essence)
+            heappush(waiting, (depth + estimate + penalty, next(order), depth, node))
+
+    for node in tree:
+        offer(node, 0)
+    stop = space.work + limit
+    while waiting and space.work < stop:
+        _, _, depth, node = heappop(waiting)
+        for edge in compass.edges(node):
+            if compass.goal in edge.goals and edge.target not in shunned:
+                return [*path_to(tree, node), edge]
+            if edge.target not in tree:
+                tree[edge.target] = edge
+                space.work += 1
+                offer(edge.target, depth + 1)
+    return None
+
+
+_MISSES: dict[str, Callable[[int], int]] = {
+    "==": abs,
+    "!=": lambda difference: int(difference == 0),
+    "<": lambda difference: max(0, difference + 1),
+    "<=": lambda difference: max(0, difference),
+    ">": lambda difference: max(0, 1 - difference),
+    ">=": lambda difference: max(0, -difference),
+}
+
+
+def _miss(condition: Expression, variables: Mapping[str, Domain]) -> Evaluator:
+    """Korel's branch distance: 0 where the condition holds."""
+    match condition:
+        case Apply("and" | "or" as joiner, operands):
+            return _joined(sum if joiner == "and" else min, [_miss(x, variables) for x in operands])
+        case Apply("not", (Apply("and" | "or" as joiner, operands),)):
+            misses = [_miss(negated(operand), variables) for operand in operands]
+            return _joined(min if joiner == "and" else sum, misses)
+        case Apply("not", (Apply(operator) as inner,)) if operator in COMPARISONS:
+            return _miss(negated(inner), variables)
+    if defined(condition) != TRUE:
+        return lambda _: 0
+    slots = {name: slot for slot, name in enumerate(variables)}
+    if (
+        isinstance(condition, Apply)
+        and condition.operator in COMPARISONS
+        and kind_of(condition.operands[0], variables) is int
+        and not any(" " in name for name in names_in(condition))  # a monitor's numbers are labels
+    ):
+        difference, miss = evaluator(gap(condition), slots), _MISSES[condition.operator]
+        return lambda values: miss(difference(values))
+    holds = evaluator(condition, slots)
+    return lambda values: not holds(values)
+
+
+def _joined(join: Callable[[list[int]], int], misses: list[Evaluator]) -> Evaluator:
+    def miss(values: Row) -> int:
+        return join([each(values) for each in misses])
+
+    return miss
