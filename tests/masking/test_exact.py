@@ -12,7 +12,7 @@ from pytest import approx
 from statewalk.algorithms.random_machines import random_machine
 from statewalk.api.masking import masking
 from statewalk.measures.masking import collisions, exact
-from statewalk.measures.masking.views import uniform_channel
+from statewalk.measures.masking.views import channel_by_inputs, uniform_channel
 from statewalk.model.suite import ListedTests, Suite, Test
 from tests.masking import reference
 from tests.masking.reference import machine_of, machines, traces, with_classes
@@ -108,6 +108,18 @@ def test_there_is_a_true_example_whenever_inputs_collide(machine, length):
         assert {(example.first, example.outputs), (example.second, example.outputs)} <= pairs
 
 
+@given(machines(), lengths, st.sampled_from([1, 0.2]))
+def test_pairs_are_weighed_as_enumeration_weighs_them(machine, length, weight):
+    assume(pairs := traces(machine, length))
+    channel = channel_by_inputs(machine, length, {"i0": weight})
+    scale = channel.totals(length)[-1] - math.log2(sum(weight ** i.count("i0") for i, _ in pairs))
+    expected = sum(
+        weight ** (a + b).count("i0") for a, x in pairs for b, y in pairs if a != b and x == y
+    )
+    found = collisions.colliding_weights(channel, length, budget=1e9)[length]
+    assert 2 ** (found - 2 * scale) == approx(expected)
+
+
 @settings(max_examples=30)
 @given(machines(), lengths)
 def test_the_ways_for_large_machines_agree(machine, length):
@@ -123,10 +135,10 @@ def test_the_ways_for_large_machines_agree(machine, length):
 
 def test_length_15_is_exact_and_its_two_methods_agree():
     machine = random_machine(25, 5, 5, seed=0)
-    result = masking(machine, length=15, alpha=2)
-    assert exact.exact_means(uniform_channel(machine, 15), [15], [1], budget=4e9)
-    assert result.lengths[0].worst_case.exact
-    assert result.collision_probability == approx((2**result.squeeziness.value - 1) / (5**15 - 1))
+    result = masking(machine, length=15)
+    assert result.squeeziness.exact
+    by_pairs = collisions.colliding_weights(uniform_channel(machine, 15), 15, budget=4e9)[15]
+    assert result.collision_probability == approx(2**by_pairs / (5**15 * (5**15 - 1)))
 
 
 def whole_number_squares(machine, length):

@@ -46,6 +46,8 @@ def test_tables_as_people_save_them(write, name, text):
         ("m.csv", "m1,1,0\nm2,0,1\n", "no header"),
         ("m.csv", "id,a\nm1,1\nm2,maybe\n", "m.csv:3: 'maybe' is not a cell"),
         ("m.csv", "id,a\nm1,1\nm1,0\n", "m.csv:3: mutant 'm1' is also on line 2"),
+        ("m.csv", "id,a\nm1,1\nSource: CI,\n", "m.csv:3: 'Source: CI' has no cells"),
+        ("m.xml", "<mutations><mutation status='ODD'/></mutations>", "unknown status 'ODD'"),
         ("m.xml", "<testsuite/>", "not a PIT report"),
         ("m.xml", "<mutations/>", "no mutant that was tested"),
         ("m.json", '{"models": []}', "'files' is missing"),

@@ -32,17 +32,18 @@ CODE = """
         return 5
 """
 TESTS = """
-    import subprocess, sys
+    import os, subprocess, sys
     import pkg
 
     def test_six():
         assert pkg.SIX == 6
 
     def test_drain():
+        os.mkdir("scratch")
+        pkg.tidy()
         pkg.drain([1])
 
     def test_broken():
-        pkg.tidy()
         assert False
 
     def test_far():
@@ -125,7 +126,7 @@ def test_spliced_text_is_the_mutant_that_mutmut_made(tmp_path, monkeypatch):
                         a += 1
     """)
     monkeypatch.chdir(project(tmp_path, source).parent.parent)
-    changes = changes_in(["src/pkg/__init__.py"])
+    changes = changes_in({"x.py": source})
     module, mutations, *_ = create_mutations("x.py", source)
     theirs = [module.deep_replace(each.original_node, each.mutated_node).code for each in mutations]
     ours = [change.applied_to(source) for change in changes]

@@ -85,10 +85,10 @@ def test_the_cap_rule_saves_85_percent_on_codeflaws_with_the_brute_force_answer(
     assert len(saved) == 5 and np.mean(saved) >= 0.85
 
 
-@pytest.mark.parametrize("name", ["component.dot", "atm.yaml"])
-def test_a_model_with_a_suite(name, cli_json, tmp_path):
+@pytest.mark.parametrize(("name", "method"), [("component.dot", "wp"), ("atm.yaml", "mbfs")])
+def test_a_model_with_a_suite(name, method, cli_json, tmp_path):
     model, suite, saved = EXAMPLES / "models" / name, tmp_path / "s.jsonl", tmp_path / "kills.csv"
-    cli_json("generate", model, "-o", suite)
+    cli_json("generate", model, "--method", method, "-o", suite)
     lazy = cli_json("mutants", model, suite, "--cap", "60%")
     full = cli_json("mutants", model, suite, "--cap", "0.6", "--full", "-o", saved)
     assert lazy["hard"] == full["hard"] != []

@@ -47,7 +47,7 @@ def greedy_cover(sets: Sets, costs: ArrayLike | None = None) -> list[int]:
     for index in chosen:
         holders[members[index]] += 1
     dropped = set()
-    for index in sorted(chosen[::-1], key=lambda index: -prices[index]):
+    for index in sorted(chosen, key=prices.__getitem__)[::-1]:
         if holders[members[index]].min() > 1:
             holders[members[index]] -= 1
             dropped.add(index)
@@ -91,7 +91,7 @@ def _branch_and_bound(members: list[Longs], prices: Floats, node_limit: int) -> 
     result = milp(
         prices,
         constraints=LinearConstraint(holds[list(distinct.values())], lb=1),
-        integrality=1,
+        integrality=np.ones(len(prices), dtype=np.int32),
         bounds=Bounds(0, 1),
         options={"node_limit": node_limit, "mip_rel_gap": 0},
     )

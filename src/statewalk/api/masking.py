@@ -1,6 +1,5 @@
 """How much a component hides the faults of those that feed it."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
@@ -12,16 +11,17 @@ from statewalk.measures.masking import sqselect, views
 from statewalk.measures.masking.channel import Channel
 from statewalk.measures.masking.estimate import Estimate
 from statewalk.measures.masking.figures import (
+    CURVE,
     AtLength,
     Collision,
     alpha_json,
+    curve_over_alpha,
     deterministic_figures,
     estimate_json,
     example_collision,
     nondeterministic_figures,
 )
 from statewalk.measures.masking.logs import NOTHING
-from statewalk.measures.masking.meter import Meter
 from statewalk.measures.masking.sqselect import Correlation, Shape
 from statewalk.model.effort import Effort
 from statewalk.model.errors import LimitError, Location, ModelError, OptionError, did_you_mean
@@ -35,7 +35,6 @@ Distribution: TypeAlias = Literal["uniform", "worst", "model"] | Mapping[str, fl
 
 LONGEST = 10_000
 MOST_STATE_STEPS = 30_000_000
-CURVE = (0, 0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 10, 30, math.inf)
 
 
 @dataclass(frozen=True)
@@ -184,8 +183,7 @@ def masking(
     elif curve and kind == "worst":
         by_alpha = dict.fromkeys(CURVE, figures[-1].worst_case)
     elif curve:
-        meter = Meter(drawn, lengths[-1:], CURVE, effort=effort, seed=seed)
-        by_alpha = {each: meter.squeeziness(each)[0] for each in CURVE}
+        by_alpha = curve_over_alpha(drawn, lengths[-1], effort=effort, seed=seed)
     colliding = [each.length for each in figures if each.log2_collision.value > NOTHING]
     example = example_collision(machine, drawn, colliding[-1]) if colliding else None
     name = machine.origin.file or machine.name
@@ -293,7 +291,7 @@ def _possible(
             where=where,
             hint=f"Use --length {MOST_STATE_STEPS // drawn.state_count} or less.",
         )
-    longest = sum(total > NOTHING for total in drawn.totals(asked[-1])) - 1
+    longest = drawn.longest(asked[-1])
     if longest < asked[0]:
         hint = f"Use --length {longest} or less." if longest else ""
         raise ModelError(f"no input sequence has length {asked[0]}", where=where, hint=hint)

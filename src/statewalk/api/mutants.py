@@ -7,13 +7,13 @@ from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
+from itertools import compress
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from statewalk.algorithms.rng import new_rng
 from statewalk.formats.files import PathLike
-from statewalk.model.arrays import Flags
 from statewalk.model.errors import OptionError, SuiteError, did_you_mean, import_extra
 from statewalk.model.kinds import Model
 from statewalk.model.suite import Suite
@@ -68,7 +68,7 @@ class HardMutants:
         """For each hard mutant, the tests that were seen to kill it."""
         matrix = self.matrix
         rows = dict(zip(matrix.mutants, matrix.cells, strict=True))
-        return {m: [matrix.tests[t] for t in np.flatnonzero(rows[m] == KILLED)] for m in self.hard}
+        return {m: [*compress(matrix.tests, rows[m] == KILLED)] for m in self.hard}
 
     def save_matrix(self, path: PathLike) -> None:
         """Write the known cells as CSV, which `mutants` reads back."""
@@ -155,16 +155,12 @@ def _classified(
             )
     if full and (unknown := int(matrix.count(UNKNOWN).sum())):
         notes.append(f"With {counted(unknown, 'cell')} unknown, only known kills are kept.")
-    hard, never_killed, undecided = (_names(matrix, flags) for flags in classes)
+    hard, never_killed, undecided = (tuple(compress(matrix.mutants, each)) for each in classes)
     executions = untried - int(matrix.count(UNTRIED).sum())
     redundancy = _redundancy(matrix) if full else None
     return HardMutants(
         method, most_kills, hard, never_killed, undecided, executions, matrix, redundancy, (*notes,)
     )
-
-
-def _names(matrix: KillMatrix, flags: Flags) -> tuple[str, ...]:
-    return tuple(matrix.mutants[index] for index in np.flatnonzero(flags))
 
 
 def _redundancy(matrix: KillMatrix) -> Redundancy:

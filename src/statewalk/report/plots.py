@@ -141,7 +141,8 @@ def _legend(lines: Sequence[Line]) -> tuple[str, int]:
     """The names of several lines in rows below the plot, and the height of those rows."""
     if len(lines) < 2:
         return "", 0
-    parts, x, y = [], _LEFT, HEIGHT + 6
+    parts: list[str] = []
+    x, y = _LEFT, HEIGHT + 6
     for index, line in enumerate(lines):
         name = line.name if len(line.name) <= _LONGEST_NAME else f"…{line.name[-_LONGEST_NAME:]}"
         width = 40 + _CHARACTER_WIDTH * len(name)

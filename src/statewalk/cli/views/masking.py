@@ -65,7 +65,7 @@ def _verdict(at: AtLength) -> str:
     chance = at.log2_collision
     if chance.high == -math.inf:
         return "every wrong input sequence changes the outputs"
-    odds = f" (1 in {2**-chance.value:,.0f})" if -30 < chance.value < -2 else ""
+    odds = f" (1 in {2**-chance.value:,.0f})" if -30 < chance.value < -4 else ""
     return f"a wrong input sequence goes unnoticed with probability {_power(chance)}{odds}"
 
 

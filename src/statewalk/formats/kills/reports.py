@@ -16,6 +16,8 @@ MOST_CELLS = 1_000_000_000
 
 _UNKILLED = {"survived", "nocoverage"}
 _STOPPED = {"timedout", "timeout", "memoryerror"}
+_UNTESTED = {"nonviable", "notstarted", "started", "runerror", "equivalent"}  # PIT's
+_UNTESTED |= {"compileerror", "runtimeerror", "ignored", "pending"}  # Stryker's
 
 
 class _Outcome(NamedTuple):
@@ -110,7 +112,11 @@ def _matrix(
     lists_all_tests: bool,
     advice: str,
 ) -> KillMatrix:
-    valid = [each for each in outcomes if _status(each) in {"killed", *_UNKILLED, *_STOPPED}]
+    valid = [each for each in outcomes if _status(each) not in _UNTESTED]
+    for each in valid:
+        if _status(each) not in {"killed", *_UNKILLED, *_STOPPED}:
+            cause = f"mutant {each.name} has the unknown status {each.status!r}"
+            raise FileError(cause, where=Location(file))
     if not valid:
         raise FileError("the report has no mutant that was tested", where=Location(file))
     named = (
@@ -140,7 +146,7 @@ def _matrix(
 
 
 def _status(outcome: _Outcome) -> str:
-    return outcome.status.lower().replace("_", "")
+    return outcome.status.strip().lower().replace("_", "")
 
 
 def _distinct(names: Iterable[str]) -> list[str]:

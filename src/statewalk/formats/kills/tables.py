@@ -7,6 +7,7 @@ import numpy as np
 
 from statewalk.formats.files import PathLike
 from statewalk.formats.tables import parse_table, write_table
+from statewalk.model.columns import BLANK
 from statewalk.model.errors import FileError, Location
 from statewalk.model.words import counted
 from statewalk.mutation.hard.kills import KILLED, SURVIVED, UNKNOWN, KillMatrix
@@ -14,7 +15,7 @@ from statewalk.mutation.hard.kills import KILLED, SURVIVED, UNKNOWN, KillMatrix
 _CELLS = {
     **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "killed"), KILLED),
     **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "survived"), SURVIVED),
-    **dict.fromkeys(("", "?", "na", "n/a", "unknown"), UNKNOWN),
+    **dict.fromkeys(("", "?", "na", "nan", "n/a", "unknown"), UNKNOWN),
 }
 _BLANK_CORNER = re.compile(r'\A\s*?(?:"")?(?=[,;\t][^,;\s])')  # as pandas and R write it
 _WRONG = -1
@@ -60,6 +61,10 @@ def read_separated(text: str, file: str) -> KillMatrix:
         cells[:, test] = np.array(states, dtype=np.int8)[column.codes]
     for row, test in np.argwhere(cells == _WRONG)[:1].tolist():
         _cell(table.columns[test + 1].cells()[row], table.where(row))
+    blank = np.all([column.codes == BLANK for column in table.columns[1:]], axis=0)
+    for row in np.flatnonzero(blank)[:1].tolist():
+        hint = "Remove the row, or write ? where a cell is unknown."
+        raise FileError(f"{mutants[row]!r} has no cells", where=table.where(row), hint=hint)
     _check_distinct(mutants, table.lines.tolist(), file)
     return KillMatrix(mutants, table.header[1:], cells)
 
@@ -73,7 +78,7 @@ def write_matrix(matrix: KillMatrix, path: PathLike) -> None:
 
 def _cell(written: str, where: Location) -> int:
     if (state := _CELLS.get(written.lower())) is None:
-        hint = "Write 1 for killed, 0 for survived and ? for unknown."
+        hint = "After the mutant's id, write 1 for killed, 0 for survived and ? for unknown."
         raise FileError(f"{written!r} is not a cell of a kill matrix", where=where, hint=hint)
     return state
 

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from statewalk.algorithms.graphs import UNREACHED, grouped_by, shortest_paths
-from statewalk.measures.masking.logs import NOTHING, log_norms, log_sum, or_zero
+from statewalk.measures.masking.logs import NOTHING, log_norms, log_sum, or_zero, sums_by
 from statewalk.model.arrays import Floats, Ints, Longs
 
 
@@ -78,6 +78,10 @@ class Channel:
         return starts, self.shown[order], self.target[order], self.weight[order]
 
     @cached_property
+    def degrees(self) -> Longs:
+        return np.diff(self.outgoing[0])
+
+    @cached_property
     def forks(self) -> tuple[Longs, Longs]:
         """A fork is a state's edges that show one symbol: each edge's fork, each fork's state."""
         keys = self.source.astype(np.int64) * self.symbol_count + self.shown
@@ -102,6 +106,12 @@ class Channel:
         """For lengths 0 to `steps`, log2 Σ weight^power over all paths."""
         return [log_sum(logs) for logs in self.arrivals(steps, power)]
 
+    def longest(self, steps: int) -> int:
+        """The length of the longest path, or `steps` if there is one that long."""
+        if self.degrees.all():
+            return steps
+        return sum(total > NOTHING for total in self.totals(steps)) - 1
+
     def path_means(self, totals: list[float], alpha: float) -> list[float]:
         """What `Spectrum.mean` would give at each length if each path were a class of its own."""
         steps = len(totals) - 1
@@ -116,10 +126,11 @@ class Channel:
 
     def _mean_log_weights(self, totals: list[float]) -> Iterator[float]:
         arrivals = self.arrivals(len(totals) - 1)
-        before, means = next(arrivals), np.zeros(self.state_count)
+        before = next(arrivals)
+        means: Floats = np.zeros(self.state_count)
         yield 0.0
         for after, total in zip(arrivals, totals[1:], strict=True):
             shares = np.exp2(before[self.source] + self.log_weight - or_zero(after)[self.target])
             along = shares * (means[self.source] + self.log_weight)
-            before, means = after, np.bincount(self.target, along, self.state_count)
+            before, means = after, sums_by(self.target, along, self.state_count)
             yield float(np.exp2(after - total) @ means)

@@ -17,12 +17,12 @@ from statewalk.measures.masking.spectrum import Spectrum, joint_means
 from statewalk.model.arrays import Floats, Ints, Longs
 
 # Work is counted in products of a row and a column that go into a histogram.
-_WORK_PER_EDGE = 25
+_WORK_PER_EDGE = 35
 _WORK_PER_LOGARITHM = 8
 
 _MOST_EDGES = 12_000_000
 _MOST_CELLS = 4_000_000
-_MOST_BINS = 1 << 20
+_MOST_BINS, _LANES = 1 << 19, 8
 _BLOCK_CELLS = 1 << 17
 
 
@@ -99,14 +99,16 @@ def _products(
     table = _dense(columns, 0, columns.rows, channel.state_count).T
     row_counts, column_counts = np.exp2(rows.log_count), np.exp2(columns.log_count)
     work = rows.rows * columns.rows
-    heaviest = np.add.reduceat(rows.value * table.max(axis=1)[rows.state], rows.offsets[:-1]).max()
+    heaviest = np.add.reduceat(
+        rows.value * table.max(axis=1).clip(1)[rows.state], rows.offsets[:-1]
+    ).max()
     if channel.uniform and heaviest < _MOST_BINS and work <= budget:
-        histogram = np.zeros((4, int(heaviest) + 1))
+        histogram = np.zeros((int(heaviest) + 1, _LANES))
         whole = np.ascontiguousarray(table, dtype=np.int32)
         sized(_tally, work + len(rows.state) * columns.rows)(
             rows.offsets, rows.state, rows.value, row_counts, whole, column_counts, histogram
         )
-        return iter([Spectrum.of(np.arange(histogram.shape[1]), histogram.sum(axis=0))])
+        return iter([Spectrum.of(np.arange(len(histogram)), histogram.sum(axis=1))])
     if work * (_WORK_PER_LOGARITHM * (alpha_count + 2) + channel.state_count / 8) > budget:
         return None
     block = max(1, _BLOCK_CELLS // max(table.shape))
@@ -139,14 +141,15 @@ def _tally(
     histogram: Floats,
 ) -> None:
     columns = table.shape[1]
-    masses = np.zeros(columns, np.uint32)
+    # Neighbours often have one mass; interleaved histograms keep them from waiting in line.
+    bins, flat = np.zeros(columns, np.uint32), histogram.reshape(-1)
     for row in range(len(row_counts)):
+        for column in range(columns):
+            bins[column] = column % _LANES
         for entry in range(offsets[row], offsets[row + 1]):
-            factor, line = np.int32(value[entry]), table[state[entry]]
+            factor, line = np.int32(_LANES * value[entry]), table[state[entry]]
             for column in range(columns):
-                masses[column] += factor * line[column]
+                bins[column] += factor * line[column]
         count = row_counts[row]
         for column in range(columns):
-            # Neighbours often have one mass; four histograms keep them from waiting in line.
-            histogram[column & 3, masses[column]] += count * column_counts[column]
-            masses[column] = 0
+            flat[bins[column]] += count * column_counts[column]

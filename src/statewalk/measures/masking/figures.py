@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import add
 from typing import Any
 
@@ -15,6 +15,8 @@ from statewalk.measures.masking.views import output_name
 from statewalk.model.effort import Effort
 from statewalk.model.errors import LimitError
 from statewalk.model.machine import Machine
+
+CURVE = (0, 0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 10, 30, math.inf)
 
 _LARGEST_EXPONENT = 1000
 
@@ -143,6 +145,18 @@ def nondeterministic_figures(
         return AtLength(length, 1.0, bits, by_output.collision(length), worst, drr)
 
     return [at(length) for length in lengths]
+
+
+def curve_over_alpha(
+    drawn: Channel, length: int, *, effort: Effort, seed: int
+) -> dict[float, Estimate]:
+    meter, curve, before = Meter(drawn, [length], CURVE, effort=effort, seed=seed), {}, 0.0
+    for alpha in CURVE:
+        (bits,) = meter.squeeziness(alpha)
+        if bits.method == "bounded" and drawn.uniform:  # then Squeeziness rises with α
+            bits = replace(bits, value=min(max(bits.value, before), bits.high))
+        curve[alpha], before = bits, bits.value
+    return curve
 
 
 def example_collision(machine: Machine, channel: Channel, length: int) -> Collision | None:

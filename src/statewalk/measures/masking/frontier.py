@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.algorithms.jit import kernel, sized
+from statewalk.algorithms.jit import kernel, lean_kernel, sized
 from statewalk.measures.masking.channel import Channel
 from statewalk.measures.masking.logs import log_sums
 from statewalk.model.arrays import Floats, Ints, Longs, offsets_of
@@ -42,7 +42,7 @@ class Frontier(NamedTuple):
 
     def work(self, channel: Channel) -> int:
         """How many edges the next step follows."""
-        return int(np.diff(channel.outgoing[0])[self.state].sum())
+        return int(channel.degrees.take(self.state).sum())
 
     def extended(self, channel: Channel, *, flatten: bool = False, ahead: int = 0) -> "Frontier":
         """The classes one step longer. `flatten` forgets the weights, so that more rows merge.
@@ -67,7 +67,7 @@ class Frontier(NamedTuple):
 
     def log_masses(self, log_worth: Floats | None = None) -> Floats:
         """Each row's sum, with each state's entry multiplied by its worth."""
-        logs = np.log2(self.value) + _TIER_BITS * self.tier
+        logs: Floats = np.log2(self.value) + self.tier * float(_TIER_BITS)
         return log_sums(logs if log_worth is None else logs + log_worth[self.state], self.offsets)
 
     def only(self, rows: Longs, log_count: Floats) -> "Frontier":
@@ -151,7 +151,7 @@ def _extend(
     return rows
 
 
-@kernel
+@lean_kernel
 def _store(
     row: _Row, width: int, slot: int, log_count: float, slots: Ints, new: Frontier, rows: int
 ) -> int:

@@ -30,6 +30,10 @@ def log_sums(logs: Floats, offsets: Longs) -> Floats:
     return tops + log2(np.add.reduceat(shares, offsets[:-1]))
 
 
+def sums_by(keys: Ints | Longs, values: Floats, key_count: int) -> Floats:
+    return np.bincount(keys, values, key_count).astype(np.float64, copy=False)
+
+
 def log_norms(logs: Floats, keys: Ints | Longs, key_count: int, power: float = 1.0) -> Floats:
     """For each key, (Σ x^power)^(1 / power) over its numbers x; the largest at infinity."""
     tops = np.full(key_count, NOTHING)
@@ -37,7 +41,7 @@ def log_norms(logs: Floats, keys: Ints | Longs, key_count: int, power: float = 1
     if power == np.inf:
         return tops
     shares = np.exp2(power * (logs - or_zero(tops)[keys]))
-    return tops + log2(np.bincount(keys, shares, key_count)) / power
+    return tops + log2(sums_by(keys, shares, key_count)) / power
 
 
 def log_difference(larger: float, smaller: float) -> float:

@@ -32,8 +32,11 @@ class Meter:
         self._budget = by_effort(effort, low=2e8, normal=4e9, high=4e10)
         self._sample_work = by_effort(effort, low=4e6, normal=5e7, high=5e8) / len(self._alphas)
         self._estimated: dict[float, dict[int, Estimate]] = {}
-        self.totals = channel.totals(max(lengths))
+
+    @cached_property
+    def totals(self) -> list[float]:
         """By length, the weight of all paths."""
+        return self._channel.totals(max(self._lengths))
 
     def mean(self, length: int, alpha: float) -> Estimate:
         """`Spectrum.mean` of the classes."""
@@ -48,7 +51,7 @@ class Meter:
                 self._channel, totals, alpha, work=self._sample_work, seed=self._seed
             )
         estimate = self._estimated[alpha][length]
-        return self._tightened(estimate, length, alpha) if self._colliding else estimate
+        return self._tightened(estimate, length, alpha)
 
     def squeeziness(self, alpha: float) -> list[Estimate]:
         """At each length, the entropy of the inputs less that of the outputs."""
@@ -62,7 +65,9 @@ class Meter:
         different = log_difference(2 * total, same)
         if different == NOTHING:
             return Estimate.exactly(NOTHING)
-        if self._colliding:
+        # Subtracting the pairs of equal paths loses precision only if they are nearly all.
+        counted = length in self._exact and self.mean(length, 2).value + total > same + 1e-3
+        if not counted and self._colliding:
             return Estimate.exactly(min(0.0, self._colliding[length] - different))
         return monotone(
             lambda mean: min(0.0, log_difference(mean + total, same) - different),
@@ -71,7 +76,7 @@ class Meter:
 
     def _tightened(self, estimate: Estimate, length: int, alpha: float) -> Estimate:
         """Means rise with α, and no norm past the second exceeds it."""
-        if estimate.method != "bounded":
+        if estimate.method != "bounded" or not self._colliding:
             return estimate
         squares, total = self._squares(length), self.totals[length]
         low = max(estimate.low, squares - total)

@@ -23,7 +23,7 @@ LARGEST_SAMPLED_ALPHA = 4.0
 
 _RUNS = 12
 _STUDENT_95 = 2.201  # for 11 degrees of freedom
-_NARROWEST, _WIDEST = 16, 4096
+_LEAST_STEP_WORK, _WIDEST = 2000, 4096
 
 
 def estimated_means(
@@ -77,7 +77,8 @@ class _Search:
             if length in self.lengths:
                 yield length, (Spectrum(frontier.log_masses(), frontier.log_count), whole)
             row_work = max(frontier.work(self.channel) / frontier.rows, 1) + 8
-            width = int(min(max(share / steps / row_work, _NARROWEST), _WIDEST))
+            affordable = max(share / steps, _LEAST_STEP_WORK) / row_work
+            width = int(min(max(affordable, 2), _WIDEST))
             if frontier.rows > width and length < steps:
                 if not patient:
                     return
@@ -87,10 +88,10 @@ class _Search:
         self, frontier: Frontier, length: int, width: int, rng: np.random.Generator | None
     ) -> Frontier:
         promise = frontier.log_masses(self.worths[length])
-        alive = np.flatnonzero(promise > NOTHING)
+        alive = np.argsort(-promise, kind="stable")[: np.count_nonzero(promise > NOTHING)]
         if rng is None:
-            rows = alive[np.argsort(-promise[alive], kind="stable")[:width]]
-            return frontier.only(rows, frontier.log_count[rows])
+            return frontier.only(alive[:width], frontier.log_count[alive[:width]])
+        # Picks at even spacing along sorted rows keep the spread of their masses.
         chances = _chances(frontier.log_count[alive] + self.alpha * promise[alive], width)
         picked = np.diff(np.floor(np.cumsum(chances) + rng.random()), prepend=0) > 0
         rows = alive[picked]

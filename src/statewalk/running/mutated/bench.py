@@ -3,7 +3,6 @@
 It runs none of the project's code itself, so it outlives whatever a mutant does.
 """
 
-import io
 import os
 import pickle
 import signal
@@ -21,6 +20,7 @@ from statewalk.model.errors import AdapterError, FileError, Location, StatewalkE
 from statewalk.mutation.hard.kills import settled
 from statewalk.running.mutated.changes import changes_in, read_source
 from statewalk.running.mutated.collected import serve_tests
+from statewalk.running.mutated.copies import Copy
 from statewalk.running.mutated.forks import Fork, Limits
 from statewalk.running.mutated.project import Change, Collection, Footprint, Project
 
@@ -29,6 +29,7 @@ _LINES_SHOWN = 15
 
 class Bench(NamedTuple):
     project: Project
+    files: Copy
     log: Path
     session: Fork
     collection: Collection
@@ -37,8 +38,7 @@ class Bench(NamedTuple):
     def set_up(cls, project: Project, stack: ExitStack) -> "Bench":
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory("-statewalk"))).resolve()
         copy, log = scratch / "copy" / project.root.name, scratch / "log"
-        copy.mkdir(parents=True)
-        project.copy_to(copy)
+        files = Copy(project.root, copy)
         os.chdir(copy)
         (scratch / "pytest.ini").touch()  # ends pytest's search for settings above the copy
         tempfile.tempdir = str(scratch)
@@ -61,13 +61,15 @@ class Bench(NamedTuple):
                 where=Location(str(project.root / project.tests)),
                 hint="Name the tests after the package." if empty else "\n".join(printed),
             )
-        return cls(project, log, session, collection)
+        files.remember()
+        return cls(project, files, log, session, collection)
 
     def survey(self) -> tuple[list[Change], Collection, list[Footprint | None]]:
         """The mutants, the tests, and what each test takes on the unchanged code."""
         files = replace(self.project, root=Path.cwd()).files_to_mutate()
-        with Fork(lambda connection: connection.send(_caught(changes_in, files))) as generator:
-            footprints = [self.session.ask("footprint", test) for test in self.collection.tests]
+        sources = {file: read_source(file) for file in files}
+        with Fork(lambda connection: connection.send(_caught(changes_in, sources))) as generator:
+            footprints = [self._footprint(test) for test in self.collection.tests]
             changes = generator.answer()
         if changes is None:
             printed = self.log.read_text(errors="replace").strip().rpartition("\n")[2]
@@ -76,17 +78,20 @@ class Bench(NamedTuple):
             raise changes
         return changes, self.collection, footprints
 
+    def _footprint(self, test: str) -> Footprint | None:
+        footprint: Footprint | None = self.session.ask("footprint", test)
+        self.files.restore()
+        return footprint
+
     def trial(
         self, change: Change, loads: bool, tests: Sequence[tuple[str, Limits]], cap: int | None
     ) -> list[bool]:
         """Whether each test kills the mutant. With `loads`, the project is imported anew."""
-        path = Path(change.file)
-        original = path.read_bytes()
-        encoding, _ = tokenize.detect_encoding(io.BytesIO(original).readline)
+        with tokenize.open(change.file) as stream:
+            changed = change.applied_to(stream.read()).encode(stream.encoding)
         kills: list[bool] = []
         with ExitStack() as stack:
-            stack.callback(path.write_bytes, original)
-            path.write_bytes(change.applied_to(read_source(path)).encode(encoding))
+            stack.enter_context(self.files.changed(change.file, changed))
             adopted = not loads and self.session.ask("adopt", change)
             session = self.session if adopted else self._fresh_session(stack)
             for test, limits in tests:
@@ -94,6 +99,7 @@ class Bench(NamedTuple):
                 if session and passed is None:
                     raise AdapterError(f"pytest stopped while {test} ran on {change.description}")
                 kills.append(not passed)
+                self.files.restore()
                 if cap is not None and settled(kills.count(True), len(tests) - len(kills), cap):
                     break
         return kills

@@ -5,7 +5,7 @@ import os
 import tempfile
 import tokenize
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import chdir
 from itertools import accumulate
 from pathlib import Path
@@ -22,8 +22,7 @@ def read_source(path: str | Path) -> str:
         return stream.read()
 
 
-def changes_in(files: Iterable[str]) -> list[Change]:
-    sources = {file: read_source(file) for file in files}
+def changes_in(sources: Mapping[str, str]) -> list[Change]:
     # mutmut reads settings from the current folder, and insists on finding code there.
     with tempfile.TemporaryDirectory() as empty, chdir(empty), warnings.catch_warnings():
         warnings.simplefilter("ignore")

@@ -115,8 +115,9 @@ class _Server:
 
     def adopt(self, change: Change) -> bool:
         """Give a loaded function its code from the changed file, if nothing else need change."""
-        while self._swapped:
-            function, function.__code__ = self._swapped.pop()
+        for function, code in self._swapped:
+            function.__code__ = code
+        self._swapped.clear()
         assert change.function
         path = os.path.abspath(change.file)
         module = compile(read_source(path), path, "exec", dont_inherit=True)

@@ -97,14 +97,13 @@ class _Bench:
             stdout=subprocess.PIPE,
             env=os.environ | _ENVIRONMENT,
         )
-        pickle.dump(project, self._process.stdin)
+        self._send(project)
 
     def ask(self, request: tuple[object, ...]) -> Any:
         if self._timer:
             self._timer.cancel()
         try:
-            pickle.dump(request, self._process.stdin)
-            self._process.stdin.flush()
+            self._send(request)
             answer = pickle.load(self._process.stdout)
         except (EOFError, OSError, ValueError):
             raise AdapterError("the process that runs the mutants ended early") from None
@@ -112,6 +111,10 @@ class _Bench:
         self._timer.daemon = True
         self._timer.start()
         return answer
+
+    def _send(self, message: object) -> None:
+        pickle.dump(message, self._process.stdin)
+        self._process.stdin.flush()
 
     def _retire(self) -> None:
         if self.busy.acquire(blocking=False):

@@ -1,19 +1,15 @@
 """A Python package with its pytest suite, and the changes that are tried on it."""
 
 import os
-import shutil
-from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
 
-from statewalk.model.errors import FileError, LimitError, Location
+from statewalk.model.errors import FileError, Location
+from statewalk.running.mutated.copies import files_under
 from statewalk.running.mutated.forks import Limits
 
-MOST_COPIED_BYTES = 512 * 2**20
-
-_NEVER_COPIED = {"__pycache__", "node_modules", ".git", ".hg", ".tox", ".nox", ".hypothesis"}
 _TEST_FILES = ("test_*.py", "*_test.py", "conftest.py")
 _TEST_FOLDERS = ("tests", "test")
 
@@ -84,7 +80,7 @@ class Project:
 
     def files_to_mutate(self) -> list[str]:
         code = self.root / self.code
-        found = [code] if code.is_file() else _files_under(code)
+        found = [code] if code.is_file() else files_under(code)
         return sorted(
             path.relative_to(self.root).as_posix()
             for path in found
@@ -92,38 +88,3 @@ class Project:
             and not any(fnmatch(path.name, pattern) for pattern in _TEST_FILES)
             and set(_TEST_FOLDERS).isdisjoint(path.relative_to(code).parts)
         )
-
-    def copy_to(self, folder: Path) -> None:
-        """Links are copied as the files that they name, so that nothing leads back."""
-        size, files = 0, []
-        for path in _files_under(self.root):
-            files.append(path)
-            size += max(path.stat().st_size, 4096)
-            if size > MOST_COPIED_BYTES:
-                raise LimitError(
-                    f"mutants run in a copy of this folder, which is past the limit of "
-                    f"{MOST_COPIED_BYTES >> 20} MB",
-                    where=Location(str(self.root)),
-                    hint="Put the package and its tests in a folder of their own.",
-                )
-        for path in files:
-            copy = folder / path.relative_to(self.root)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, copy)
-            copy.chmod(path.stat().st_mode | 0o200)
-
-
-def _files_under(top: Path) -> Iterator[Path]:
-    for folder, folders, names in os.walk(top, followlinks=True):
-        here = Path(folder)
-        folders[:] = [name for name in folders if _is_part(here / name)]
-        yield from (here / name for name in names if os.path.isfile(here / name))
-
-
-def _is_part(folder: Path) -> bool:
-    """Whether a folder is no cache, virtual environment or link to a folder above it."""
-    return not (
-        folder.name in _NEVER_COPIED
-        or any(os.path.exists(folder / mark) for mark in ("pyvenv.cfg", "CACHEDIR.TAG"))
-        or folder.parent.resolve().is_relative_to(folder.resolve())
-    )
