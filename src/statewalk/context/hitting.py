@@ -2,6 +2,7 @@
 
 import math
 import random
+from bisect import bisect_left
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from statewalk.context.play import CONFORMS, SURVIVES, Frontier, exposure, faili
 from statewalk.model.arrays import Ints, Longs, offsets_of
 
 _NO_WORD = np.zeros(0, dtype=np.int32)
-_WORK_OF_A_CALL = 600
+_WORK_OF_A_CALL = 1_500
 """What a step of Python costs, in steps of a kernel."""
 
 
@@ -25,13 +26,14 @@ class HittingSuite:
         self.words: list[Ints] = []
         self._fails_at = np.zeros((0, 0), dtype=np.int32)
         """By test and known machine, the step that fails."""
+        self._failures: Longs = np.zeros(0, dtype=np.int64)
         self.work = 0
 
     def cost(self, words: list[Ints]) -> int:
         return sum(len(word) + self._reset_cost for word in words if len(word))
 
-    def catch(self, machines: Ints) -> bool:
-        """Extend the tests until these machines fail if they can. True if that took anything."""
+    def catch(self, machines: Ints) -> None:
+        """Extend the tests until each of these machines fails, if it can without an open cell."""
         passing = np.arange(len(machines))
         for word in self.words:
             if len(passing):
@@ -45,10 +47,15 @@ class HittingSuite:
             words = list(self.words)
             self._repair(words, fresh, math.inf)
             self._adopt(words)
-        return bool(faulty)
 
-    def add(self, words: list[Ints]) -> None:
-        self._adopt([*self.words, *words])
+    def first_faulty(self, machines: Ints) -> Ints:
+        """Of machines that each extend the one before, the first that can fail a test, if any."""
+        first = bisect_left(
+            range(len(machines)),
+            True,
+            key=lambda row: bool(self._exposing(machines, row, [_NO_WORD])),
+        )
+        return machines[first : first + 1]
 
     def shorten(self, moves: int) -> None:
         """Change a test, repair what that lets through, and keep the result unless much longer."""

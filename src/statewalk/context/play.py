@@ -20,6 +20,9 @@ LIVELOCK = -3
 SURVIVES = 2**30
 CONFORMS = -1
 
+FROM_THE_START = np.zeros(0, dtype=np.int32), np.zeros(2, dtype=np.int64)
+"""For `exposure`: the symbols and offsets of one empty test."""
+
 
 class Frontier(NamedTuple):
     """Room for a breadth-first search over pairs of resting place and candidate state."""
@@ -71,12 +74,12 @@ def converse(arena: Arena, cells: Ints, row: int, place: int, state: int) -> tup
 def run_word(
     arena: Arena, cells: Ints, row: int, symbols: Ints, start: int, stop: int
 ) -> tuple[int, int, int]:
-    """Where a whole candidate ends, and how many of the inputs it took to get there."""
+    """Where a candidate ends, and after how many inputs. At an open cell that is `UNTESTED`."""
     place, state = 0, 0
     for index in range(start, stop):
         place, state = converse(arena, cells, row, int(arena.moves[place, symbols[index]]), state)
-        if place < 0:
-            return place, state, index + 1 - start
+        if place < 0 or arena.asks[place] != RESTING:
+            return min(place, UNTESTED), state, index + 1 - start
     return place, state, stop - start
 
 

@@ -1,6 +1,5 @@
 """Grow a suite until no faulty machine escapes it, then shorten it and prove it again."""
 
-import logging
 import random
 from dataclasses import dataclass
 from itertools import islice
@@ -11,14 +10,14 @@ import numpy as np
 from statewalk.context.arena import Arena
 from statewalk.context.hitting import HittingSuite
 from statewalk.context.play import OPEN
-from statewalk.context.search import Domain, Search
+from statewalk.context.search import Domain, Search, Tree, tree_of
 from statewalk.context.single_faults import SingleFaults
 from statewalk.model.arrays import Ints
 from statewalk.model.effort import Effort, by_effort
 
 _ESCAPES_AT_ONCE = 60
-
-_log = logging.getLogger("statewalk")
+_PROBES_AT_ONCE = 16
+_MOVES = 400
 
 
 @dataclass(frozen=True)
@@ -38,18 +37,22 @@ class Outcome(NamedTuple):
 
 
 def proven_tests(problem: Problem, *, effort: Effort, reset_cost: int, seed: int) -> Outcome:
-    prover = _Prover(problem, reset_cost, seed)
     scale = by_effort(effort, low=1, normal=10, high=100)
+    prover = _Prover(problem, patience=3_000_000 * scale, reset_cost=reset_cost, seed=seed)
     prover.catch_single_faults()
+    until = prover.work + 150_000_000 * scale
     for states in range(1, problem.state_bound + 1):
-        if not prover.complete_for(states, until=200_000_000 * scale):
+        if not prover.complete_for(states, until=until):
             return Outcome(prover.suite.words, states - 1)
-    return Outcome(prover.shortest(scale), problem.state_bound)
+    words = prover.shortest(until=prover.work + 40_000_000 * scale, tries=2 + scale // 2)
+    return Outcome(words, problem.state_bound)
 
 
 class _Prover:
-    def __init__(self, problem: Problem, reset_cost: int, seed: int) -> None:
+    def __init__(self, problem: Problem, *, patience: int, reset_cost: int, seed: int) -> None:
         self._problem = problem
+        self._patience = patience
+        """The work that one pass of the search gets before it is helped with more tests."""
         self._rng = random.Random(seed)
         self.suite = HittingSuite(
             problem.arena, len(problem.domain.tier), reset_cost=reset_cost, rng=self._rng
@@ -67,36 +70,60 @@ class _Prover:
 
     def complete_for(self, states: int, *, until: int) -> bool:
         """Add tests until none escapes. False if the work reaches `until` first."""
-        problem = self._problem
+        patience, easings = self._patience, 1
         while self.work < until:
-            search = Search(
-                problem.arena,
-                problem.domain,
-                self.suite.words,
-                tiers=states * problem.tiers_per_state,
-                seed=self._rng.getrandbits(32),
-            )
-            escapes = list(islice(search.escapes(until - self.work), _ESCAPES_AT_ONCE))
+            search = self._search(self._tree(), states)
+            allowed = min(patience, until - self.work)
+            escapes = list(islice(search.escapes(allowed), _ESCAPES_AT_ONCE))
             self._searched += search.work
-            if not escapes:
-                return search.exhausted
-            self.suite.catch(self._filled(np.array(escapes)))
+            if search.exhausted and not escapes:
+                return True
+            if escapes:
+                self.suite.catch(self._filled(np.array(escapes)))
+            if search.work >= allowed:
+                for _ in range(easings):
+                    self._ease_search(states, until)
+                patience, easings = patience * 5 // 4, 2 * easings
         return False
 
-    def shortest(self, scale: int) -> list[Ints]:
+    def shortest(self, *, until: int, tries: int) -> list[Ints]:
         """Shortening lets unknown machines through, and catching those makes them known."""
-        suite, best = self.suite, self.suite.words
-        until = self.work + 100_000_000 * scale
-        stalled = 0
-        while self.work < until and stalled < 2 + scale:
-            suite.shorten(moves=400)
-            stalled += 1
-            if suite.cost(suite.words) >= suite.cost(best):
-                continue
-            if self.complete_for(self._problem.state_bound, until=until):
-                if suite.cost(suite.words) < suite.cost(best):
-                    best, stalled = suite.words, 0
+        suite, best, failures = self.suite, self.suite.words, 0
+        while self.work < until and failures < tries:
+            suite.shorten(moves=_MOVES)
+            failures += 1
+            if (
+                suite.cost(suite.words) < suite.cost(best)
+                and self.complete_for(self._problem.state_bound, until=until)
+                and suite.cost(suite.words) < suite.cost(best)
+            ):
+                best, failures = suite.words, 0
         return best
+
+    def _ease_search(self, states: int, until: int) -> None:
+        """Find where searches linger, and add tests that fail those machines while still open.
+
+        Such tests may catch nothing new, but each cuts off whole branches of the proof.
+        """
+        if self.work >= until:
+            return
+        tree, lingering = self._tree(), []
+        for _ in range(_PROBES_AT_ONCE):
+            search = self._search(tree, states)
+            next(search.escapes(2_000 * len(self._problem.domain.starts)), None)
+            self._searched += search.work
+            lingering.append(self.suite.first_faulty(search.decisions()))
+        self.suite.catch(np.concatenate(lingering))
+
+    def _tree(self) -> Tree:
+        self._searched += 50 * self.suite.cost(self.suite.words)
+        return tree_of(self.suite.words, self._problem.arena.inputs)
+
+    def _search(self, tree: Tree, states: int) -> Search:
+        problem, seed = self._problem, self._rng.getrandbits(32)
+        self._searched += len(problem.domain.values)
+        tiers = states * problem.tiers_per_state
+        return Search(problem.arena, problem.domain, tree, tiers=tiers, seed=seed)
 
     def _filled(self, machines: Ints) -> Ints:
         """Any value will do in an open cell, since neither the tests nor the fault reach it."""

@@ -1,21 +1,41 @@
 """The component with one wrong output or one wrong target."""
 
-from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from statewalk.algorithms.jit import sized
 from statewalk.context.arena import Arena
-from statewalk.context.play import CONFORMS, REPLY_BITS, Frontier, exposure
+from statewalk.context.play import CONFORMS, FROM_THE_START, REPLY_BITS, Frontier, exposure
 from statewalk.model.arrays import Ints
 from statewalk.model.machine import Machine
+from statewalk.model.words import listed
+
+MAX_WORK = 20_000_000_000
 
 
 class Fault(NamedTuple):
-    transition: int
     target: int
     output: int
+
+
+@dataclass(frozen=True)
+class Tolerated:
+    """Any one of these wrong targets or outputs on the transition changes nothing outside."""
+
+    transition: str
+    targets: tuple[str, ...]
+    outputs: tuple[str, ...]
+
+    def __str__(self) -> str:
+        kinds = ("target", self.targets), ("output", self.outputs)
+        ways = (
+            f"wrong {kind}{'s' * (len(names) > 1)} {listed(names)}"
+            for kind, names in kinds
+            if names
+        )
+        return f"{self.transition}: {'; '.join(ways)}"
 
 
 class SingleFaults:
@@ -23,8 +43,6 @@ class SingleFaults:
 
     def __init__(self, component: Machine, arena: Arena, states: int) -> None:
         self.component = component
-        self._arena = arena
-        self._states = states
         self._number = np.arange(len(component.states), dtype=np.int32)
         self._number[[0, component.initial]] = component.initial, 0
         # Where the model is silent, stay and give the last reply, which is null if there is one.
@@ -37,22 +55,38 @@ class SingleFaults:
         """The faults of one transition, and the candidate for each."""
         component = self.component
         target, output = component.target.item(transition), component.output.item(transition)
-        faults = [Fault(transition, target, each) for each in range(len(component.outputs))]
-        faults += [Fault(transition, each, output) for each in range(len(component.states))]
-        faults = [fault for fault in faults if fault != (transition, target, output)]
+        faults = [Fault(target, each) for each in range(len(component.outputs))]
+        faults += [Fault(each, output) for each in range(len(component.states))]
+        faults = [fault for fault in faults if fault != (target, output)]
         candidates = np.tile(self.right, (len(faults), 1))
         candidates[:, self._cell[transition]] = [
             self._number[fault.target] << REPLY_BITS | fault.output for fault in faults
         ]
         return faults, candidates
 
-    def tolerated(self, transitions: list[int]) -> Iterator[Fault]:
-        """The faults of these transitions that no test through the context can show."""
-        room = Frontier.for_arena(self._arena, self._states)
-        from_the_start = np.zeros(0, dtype=np.int32), np.zeros(2, dtype=np.int64)
-        expose = sized(exposure, len(transitions) * self._states**2 * self._arena.inputs * 20)
-        for transition in transitions:
-            faults, candidates = self.of(transition)
-            for row, fault in enumerate(faults):
-                if expose(self._arena, candidates, row, *from_the_start, 0, room) == CONFORMS:
-                    yield fault
+
+def tolerated_faults(
+    component: Machine, arena: Arena, transitions: list[int]
+) -> tuple[Tolerated, ...] | None:
+    """The faults of these transitions that no test can show, or None if that is too much work."""
+    states = len(component.states)
+    faults_to_try = len(transitions) * (states + len(component.outputs))
+    work = faults_to_try * (len(arena.asks) + states * arena.questions)
+    if work > MAX_WORK:
+        return None
+    single, room = SingleFaults(component, arena, states), Frontier.for_arena(arena, states)
+    expose = sized(exposure, work)
+    tolerated = []
+    for transition in transitions:
+        faults, candidates = single.of(transition)
+        hidden = [
+            fault
+            for row, fault in enumerate(faults)
+            if expose(arena, candidates, row, *FROM_THE_START, 0, room) == CONFORMS
+        ]
+        target, output = component.target[transition], component.output[transition]
+        targets = tuple(component.states[each.target] for each in hidden if each.target != target)
+        outputs = tuple(component.outputs[each.output] for each in hidden if each.output != output)
+        if hidden:
+            tolerated.append(Tolerated(component.transition_id(transition), targets, outputs))
+    return tuple(tolerated)

@@ -1,6 +1,6 @@
 """Which machine receives each message."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from statewalk.model.errors import Location, ModelError, OptionError, did_you_mean
@@ -26,8 +26,7 @@ class Wiring:
 
     def __init__(self, machines: Sequence[Machine], wires: Mapping[str, str]) -> None:
         self.machines = machines
-        self._wires = wires
-        self._check_wires()
+        self._wires = dict(self._directed(wires))
         self._outputs: dict[str, int] = {}
         self.routes = [
             [*(self._route(sender, name) for name in machine.outputs), Message(OUTSIDE, ANY_OUTPUT)]
@@ -35,19 +34,33 @@ class Wiring:
         ]
         """By machine and output. `ANY_OUTPUT` is -1, so it finds the last entry."""
         self.outputs = tuple(self._outputs)
-        self.entries = self._entries()
+        component, messages = machines[COMPONENT], {each for own in self.routes for each in own}
+        self.to_component = tuple(
+            name for i, name in enumerate(component.inputs) if Message(COMPONENT, i) in messages
+        )
+        self.from_component = tuple(
+            name
+            for name, to in zip(component.outputs, self.routes[COMPONENT], strict=False)
+            if to.receiver != OUTSIDE
+        )
+        self.entries = self._entries(messages)
         """The external inputs by name."""
 
-    def _check_wires(self) -> None:
+    def _directed(self, wires: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+        """A wire gives two names for one message, in either order. This puts the output first."""
         outputs = [name for each in self.machines for name in _spellings(each, each.outputs)]
         inputs = [name for each in self.machines for name in _spellings(each, each.inputs)]
-        for wire in self._wires.items():
-            for name, kind, known in zip(wire, ("output", "input"), (outputs, inputs), strict=True):
-                if name not in known:
+        for wire in wires.items():
+            for name in wire:
+                if name not in outputs + inputs:
                     raise OptionError(
-                        f"the wire {'='.join(wire)} names the {kind} {name!r}, which no machine has",
-                        hint=did_you_mean(name, known),
+                        f"--wire {'='.join(wire)}: no machine has an input or output {name!r}",
+                        hint=did_you_mean(name, outputs + inputs),
                     )
+            fitting = [(a, b) for a, b in (wire, wire[::-1]) if a in outputs and b in inputs]
+            if not fitting:
+                raise OptionError(f"--wire {'='.join(wire)} must join an output and an input")
+            yield from fitting
 
     def _route(self, sender: int, output: str) -> Message:
         origin = self.machines[sender]
@@ -70,15 +83,14 @@ class Wiring:
             return receivers[0]
         return Message(OUTSIDE, self._outputs.setdefault(output, len(self._outputs)))
 
-    def _entries(self) -> dict[str, Message]:
-        internal = {message for routes in self.routes for message in routes}
+    def _entries(self, internal: set[Message]) -> dict[str, Message]:
         component = self.machines[COMPONENT]
-        if not any(message.receiver == COMPONENT for message in internal):
+        if not self.to_component:
             raise ModelError(
                 f"no output of the context is an input of {component.name} "
                 f"({listed(component.inputs)})",
                 where=Location(component.origin.file),
-                hint="Give them the same names, or connect them with --wire OUTPUT=INPUT.",
+                hint="Give them the same names, or connect them with --wire CONTEXT_NAME=COMPONENT_NAME.",
             )
         entries: dict[str, Message] = {}
         for receiver, machine in enumerate(self.machines):
