@@ -11,9 +11,10 @@ import numpy as np
 
 from statewalk.algorithms.graphs import grouped_by
 from statewalk.algorithms.jit import kernel, lean_kernel, sized
-from statewalk.model.arrays import Flags, Floats, Ints, Longs
+from statewalk.model.arrays import Flags, Ints, Longs
 
-_UNLIMITED = 1 << 60
+_FAR = 1 << 60
+_UNLIMITED = 1 << 30
 _WORK_PER_ARC = 40
 
 
@@ -24,19 +25,19 @@ class _Network(NamedTuple):
     head: Ints
     twin: Ints
     cost: Longs
-    room: Longs
-    free_starts: Longs
+    room: Ints
+    free_starts: Ints
     free: Ints
     """The slots that cost nothing at the current prices, again by tail."""
 
 
 class _Nodes(NamedTuple):
-    excess: Longs
+    excess: Ints
     price: Longs
     distance: Longs
-    level: Longs
-    cursor: Longs
-    trail: Longs
+    level: Ints
+    cursor: Ints
+    trail: Ints
 
 
 class Circulation:
@@ -59,8 +60,8 @@ class Circulation:
             np.concatenate([target[arcs], source[arcs]])[order],
             np.roll(slot, len(arcs))[order],
             np.concatenate([cost[arcs], -cost[arcs]])[order],
-            np.full(len(order), _UNLIMITED, dtype=np.int64),
-            np.zeros_like(starts),
+            np.full(len(order), _UNLIMITED, dtype=np.int32),
+            np.zeros(len(starts), dtype=np.int32),
             np.zeros_like(slot),
         )
 
@@ -71,13 +72,16 @@ class Circulation:
         if balance.any():
             least = required[self._arcs]
             self._network.room[self._reverse_slots] = flow[self._arcs] - least
-            flow[self._arcs] = least + self._rooms_after(balance)[self._reverse_slots]
+            flow[self._arcs] = (
+                least + self._rooms_after(balance.astype(np.int32))[self._reverse_slots]
+            )
         self._flow = flow
         return flow
 
-    def _rooms_after(self, excess: Floats) -> Longs:
+    def _rooms_after(self, excess: Ints) -> Ints:
         network: Any = self._network
-        nodes: Any = [excess.astype(np.int64), self._price, *np.zeros((4, len(excess)), np.int64)]
+        nodes: Any = [excess, self._price, np.zeros_like(self._price)]
+        nodes += list(np.zeros((3, len(excess)), dtype=np.int32))
         solve = sized(_solve, len(self._arcs) * _WORK_PER_ARC)
         if solve is _solve:  # the interpreter indexes lists several times faster than arrays
             network, nodes = ([each.tolist() for each in arrays] for arrays in (network, nodes))
@@ -119,7 +123,7 @@ def _reprice(network: _Network, nodes: _Nodes) -> bool:
     if len(heap) == 0:
         return False
     for node in range(count):
-        distance[node] = 0 if excess[node] > 0 else _UNLIMITED
+        distance[node] = 0 if excess[node] > 0 else _FAR
     reached = 0
     while len(heap) > 0:
         key = heappop(heap)
