@@ -15,7 +15,7 @@ def random_uvl(size: int, seed: int) -> str:
         for _ in range(size // 10):
             first, second = random.sample(range(1, size), 2)
             constraints.append(f"\tF{first} => {random.choice(['', '!'])}F{second}")
-        text = "\n".join(["features", "\tF0", *tree, "constraints", *constraints])
+        text = "\n".join(["features", "\tF0 {cost 10}", *tree, "constraints", *constraints])
         model = parse_uvl(text, "random.uvl")
         if not conflict(model, rules_of(model)):
             return text

@@ -55,12 +55,13 @@ def test_a_conflict_has_no_spare_rule():
     ]
 
 
-@pytest.mark.parametrize("form", ["names", "lines", "xml", "row"])
+@pytest.mark.parametrize("form", ["names", "mapping", "lines", "xml", "row"])
 def test_an_invalid_configuration_gets_the_rule_that_it_breaks(write, form):
     on = ["Server", "Roles", "Web", "Nginx", "Database", "SQLServer", "Environment", "Production"]
     features = "".join(f'<feature manual="selected" name="{name}"/>' for name in on)
     product = {
         "names": ", ".join(on),
+        "mapping": dict.fromkeys(on, True) | {"MySQL": False},
         "lines": write("a.config", "\n".join(on)),
         "xml": write("a.xml", f'<configuration>{features}<feature name="MySQL"/></configuration>'),
         "row": str(write("a.csv", ",".join(on) + ",MySQL\n" + "1," * 8 + "1\n" + "1," * 8 + "0"))

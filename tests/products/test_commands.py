@@ -44,6 +44,23 @@ def test_sample_and_measure(cli, cli_json, tmp_path):
     assert "line 3 breaks:\n  CoffeeMachine is the root" in measured.stdout
 
 
+def test_a_sample_never_overwrites_its_model(cli, write):
+    model = write("m.uvl", FEATURES.read_text())
+    assert cli("products", "sample", model, "-o", model).exit_code == 2
+    assert model.read_text() == FEATURES.read_text()
+
+
+def test_a_model_at_the_nesting_limit_works(cli_json, write):
+    lines = ["features", " F0"]
+    for level in range(1, 100):
+        indent = " " * 2 * level
+        lines += [f"{indent}optional", *(f"{indent} {name}{level}" for name in "ABF")]
+    model = write("m.uvl", "\n".join([*lines, "constraints", "!" * 98 + "A1 => B1"]))
+    assert cli_json("products", "check", model)["products"] > 3**99
+    assert cli_json("products", "likeliest", model)["optimal"]
+    assert cli_json("products", "cheapest", model, "--with", "F99")["optimal"]
+
+
 def test_a_feature_name_stays_text_in_a_spreadsheet(cli, cli_json, write, tmp_path):
     model = write("m.uvl", 'features\n "=1+1"\n  optional\n   "a,b"')
     cli("products", "sample", model, "-o", tmp_path / "s.csv")
@@ -110,7 +127,7 @@ def test_ways_to_name_a_product(write):
     for wrong, message in [
         ("Crad", "Did you mean 'Card'"),
         (f"{sample}:3", "one of the sample's 2 products"),
-        (write("t.csv", "Coins,Card\n1,0"), "reads the feature 'Tea'"),
+        (write("t.csv", "Coins,Card\n1,0"), "reads the feature 'Cappuccino'"),
     ]:
         with pytest.raises(statewalk.OptionError, match=message):
             statewalk.for_product(BEHAVIOUR, wrong)

@@ -63,6 +63,10 @@ def test_precedence(written, meant):
     assert model.show(model.constraints[0].condition) == meant
 
 
+def test_a_hash_inside_a_name_starts_no_comment():
+    assert parse_uvl(TREE + "   C# # a language", "m").features[-2:] == ("C", "C#")
+
+
 def test_featureide(write):
     model = load_features(write("m.xml", RICH_XML))
     assert check_products(model).products == 3
@@ -127,6 +131,7 @@ def test_bad_models_get_place_and_cause(write, name, text, message):
         ("feature,cost,after\nNginx,-1,Web", ":2: costs that depend on order cannot be negative"),
         ("feature,cost,after\nNginx,1,Nginx", ":2: 'Nginx' cannot come after itself"),
         ('feature,cost\nNginx,"1,234"', "thousands or decimals"),
+        ("feature,cost\n", "the table gives no cost"),
         ("feature,cost\nWeb,undefined", "every product has an undefined cost"),
     ],
 )

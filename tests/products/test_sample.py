@@ -89,6 +89,11 @@ def test_compiled_and_interpreted_give_the_same_rows(monkeypatch):
     assert samples[0] == samples[1]
 
 
+def test_a_budget_counts_the_pairs_of_core_and_equivalent_features_too():
+    first, second = sample_products(parse_spla("R; (A? & B? & C? & D?)", "t"), budget=2).products
+    assert first ^ second == set("ABCD")
+
+
 def test_tested_products_stay_first_and_are_added_to(tmp_path):
     first = sample_products(SERVER, budget=2)
     first.save(tmp_path / "tested.csv")
@@ -104,7 +109,8 @@ def test_tested_products_stay_first_and_are_added_to(tmp_path):
 
 
 def test_a_users_sample_may_be_a_grid_of_crosses_without_the_decided_features(write):
-    grid = "Our runs\nConfiguration;apache;MySQL;Nagios;NewRelic;Production\n0;x;x;;;x\n1;;;;X;\n"
+    grid = "Our runs\nConfiguration;apache;MySQL;Nagios;NewRelic;Production;Note\n"
+    grid += "0;x;x;;;x;ok\n1;;;;X;\n"
     result = measure_sample(SERVER, write("s.csv", grid + "2;;;;;x\n"))
     assert [sorted(p & {"Nginx", "Monitoring"}) for p in result.products] == [
         [],
@@ -120,7 +126,7 @@ def test_a_users_sample_may_be_a_grid_of_crosses_without_the_decided_features(wr
     [
         ("Apache,MySQL\n1,1", ":2: the row leaves open whether the product has"),
         ("Apache,MySQL\n1,2", ":2: 'MySQL' must be 1 or 0, not '2'"),
-        ("Apache,MySQL\n1,0\n1,", ":3: 'MySQL' must be 1 or 0, not 'empty'"),
+        ("Apache,MySQL\n0,1\n1,", ":3: 'MySQL' is empty"),
         ("Apache,MySLQ\n1,1", "(?s):1: there is no feature 'MySLQ'.*Did you mean 'MySQL'"),
     ],
 )

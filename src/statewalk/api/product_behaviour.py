@@ -1,16 +1,14 @@
 """The behaviour of one product, from a model whose guards read features."""
 
-import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from statewalk.api.load import as_model
 from statewalk.formats.features.samples import read_selection
 from statewalk.formats.files import PathLike
 from statewalk.model.data_model import DataModel
-from statewalk.model.errors import Location, OptionError, did_you_mean
+from statewalk.model.errors import OptionError, did_you_mean
 from statewalk.model.kinds import Model
-from statewalk.products.feature_model import Product
 
 
 def for_product(model: Model | PathLike, product: PathLike | Iterable[str]) -> Model:
@@ -25,31 +23,19 @@ def for_product(model: Model | PathLike, product: PathLike | Iterable[str]) -> M
             "this model reads no features, so it has no products",
             hint="List them in the model, like 'features: [Milk, Tea]'.",
         )
-    on, known = _selection(product, model.features)
-    for feature in model.features if known is not None else ():
-        if feature not in map(_identifier, known or ()):
-            raise OptionError(
-                f"the model reads the feature {feature!r}, which the product says nothing about",
-                hint=did_you_mean(feature, known or ()),
-            )
-    for name, where in on if known is None else ():
+    on, decided = read_selection(product, model.features)
+    if decided is None:
         # A file lists the whole product, but a typed name that no guard can read is a typo.
-        if not where.file and _identifier(name) not in model.features:
-            raise OptionError(
-                f"the model reads no feature {name!r}", hint=did_you_mean(name, model.features)
-            )
+        for name in (name for name, where in on if not where.file):
+            if _identifier(name) not in model.features:
+                hint = did_you_mean(name, model.features)
+                raise OptionError(f"the model reads no feature {name!r}", hint=hint)
+    elif unknown := sorted(set(model.features).difference(map(_identifier, decided))):
+        raise OptionError(
+            f"the model reads the feature {unknown[0]!r}, which the product says nothing about",
+            hint=did_you_mean(unknown[0], decided),
+        )
     return model.for_product({_identifier(name) for name, _ in on})
-
-
-def _selection(
-    product: PathLike | Iterable[str], features: tuple[str, ...]
-) -> tuple[list[tuple[str, Location]], list[str] | None]:
-    if isinstance(product, str | os.PathLike):
-        return read_selection(product, features)
-    if isinstance(product, Mapping):
-        return [(name, Location()) for name, is_on in product.items() if is_on], list(product)
-    known = list(product.known) if isinstance(product, Product) else None
-    return [(name, Location()) for name in product], known
 
 
 def _identifier(name: str) -> str:

@@ -13,6 +13,7 @@ from statewalk.algorithms.circuits import Circuit, compile_circuit
 from statewalk.algorithms.maxsat import minimise
 from statewalk.algorithms.sat import OutOfEffortError
 from statewalk.model.effort import Effort, by_effort
+from statewalk.model.errors import LimitError
 from statewalk.products.feature_model import FeatureModel
 from statewalk.products.processes import TermProcess
 from statewalk.products.runs import Runs, runs_of
@@ -58,7 +59,12 @@ class Chances:
     def of_product(self, product: Iterable[int]) -> Decimal:
         """The sum over all the traces that end in this product."""
         cnf = self.runs.cnf.extended([literal] for literal in self.model.literals(product))
-        return compile_circuit(cnf, work=10 * self._work).total(self.runs.weights)
+        try:
+            return compile_circuit(cnf, work=10 * self._work).total(self.runs.weights)
+        except OutOfEffortError:
+            raise LimitError(
+                "a product has too many origins to add up its probability", hint="Raise --effort."
+            ) from None
 
     def improbability(self, product: Iterable[int]) -> Decimal:
         return -self.of_product(product)

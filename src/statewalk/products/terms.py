@@ -14,7 +14,7 @@ from typing import TypeAlias
 from statewalk.model.errors import LimitError, Location
 
 END = 0
-MAX_NESTING = 150
+MAX_NESTING = 100
 CERTAIN = Decimal(1)
 
 Offers: TypeAlias = dict[int, Decimal]
@@ -45,7 +45,8 @@ class Leaf:
 OK, NIL = Leaf(True), Leaf(False)
 
 
-@dataclass(frozen=True)
+# A step never rebuilds a prefix or a choice, so identity compares them, without going deep.
+@dataclass(frozen=True, eq=False)
 class Prefix:
     """A feature and then the rest; or, for the remaining probability, neither."""
 
@@ -62,7 +63,7 @@ class Prefix:
         return [(self.probability, self.rest)] if feature == self.feature else []
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Choice:
     options: tuple[tuple[Decimal, "Term"], ...]
 

@@ -10,7 +10,7 @@ import numpy as np
 from statewalk.algorithms.cnf import Cnf
 from statewalk.algorithms.covering_arrays.columns import columns_of, next_combination
 from statewalk.algorithms.covering_arrays.construction import construct
-from statewalk.algorithms.covering_arrays.reduction import reduced
+from statewalk.algorithms.covering_arrays.reduction import reduced, unreduced
 from statewalk.algorithms.covering_arrays.repair import formula_of
 from statewalk.algorithms.covering_arrays.shrinking import shrink, trim
 from statewalk.algorithms.jit import kernel, sized
@@ -83,34 +83,55 @@ def cover(
         )
     if given is None:
         given = np.zeros((0, cnf.variables), dtype=np.bool_)
-    reduction = reduced(cnf)
+    kept = len(given)
+    most = None if most_new is None else kept + most_new
+    complete = _complete(cnf, values, strength, given, most, fewest, effort, seed)
+    if most is None or len(complete) <= most:
+        return Covering(complete, complete)
+    if most == kept:
+        return Covering(given, complete)
+    # Constants and copies cost a complete array nothing, but they count in a partial one.
+    whole = unreduced(cnf)
+    cells, literals = whole.reduce(complete), whole.literals(values)
+    literals = literals[cells[:, literals].any(axis=0)]
+    strength = min(strength, int(cells[0, literals].sum()))
+    formula = formula_of(whole.clauses, whole.literal_count)
+    work, rng = _work(comb(len(literals), strength), effort), new_rng(seed)
+    cells = trim(formula, cells, literals, strength, kept=kept, most=most, work=work, rng=rng)
+    return Covering(whole.restore(cells), complete)
+
+
+def _complete(
+    cnf: Cnf,
+    values: Sequence[int],
+    strength: int,
+    given: Flags,
+    most: int | None,
+    fewest: int,
+    effort: Effort,
+    seed: int,
+) -> Flags:
+    reduction, kept, rng = reduced(cnf), len(given), new_rng(seed)
     literals = reduction.literals(values)
     with cnf.solver() as solver:
         solver.solve()
         some_row = np.array([solver.get_model()]) > 0
     strength = min(strength, int(reduction.reduce(some_row)[0, literals].sum()))
-    kept = len(given)
     if strength == 0:
-        only = given if kept else some_row
-        return Covering(given if most_new == 0 else only, only)
-
-    formula, rng = formula_of(reduction.clauses, reduction.literal_count), new_rng(seed)
+        return given if kept else some_row
     cells = construct(reduction.clauses, literals, strength, reduction.reduce(given), rng)
-    if most_new == 0:
-        return Covering(given, reduction.restore(cells))
-    work = _work(comb(len(literals), strength), effort)
-    cells = shrink(formula, cells, literals, strength, kept=kept, fewest=fewest, work=work, rng=rng)
-    complete = reduction.restore(cells)
-    if most_new is None or len(cells) <= kept + most_new:
-        return Covering(complete, complete)
-    most = kept + most_new
-    cells = trim(formula, cells, literals, strength, kept=kept, most=most, work=work, rng=rng)
-    return Covering(reduction.restore(cells), complete)
+    if most is None or len(cells) - kept <= 2 * (most - kept):  # else it will hardly reach the cap
+        formula = formula_of(reduction.clauses, reduction.literal_count)
+        work = _work(comb(len(literals), strength), effort)
+        cells = shrink(
+            formula, cells, literals, strength, kept=kept, fewest=fewest, work=work, rng=rng
+        )
+    return reduction.restore(cells)
 
 
 def _work(combination_count: int, effort: Effort) -> int:
     """Inner-loop steps for the search, few enough on small inputs to need no compiling."""
-    usual = min(60 * combination_count**1.5, 4e8 + 40 * combination_count)
+    usual = min(60 * combination_count**1.5, 4e8 + 40 * combination_count, 2e9)
     return int(usual * by_effort(effort, low=0.05, normal=1.0, high=25.0))
 
 

@@ -1,6 +1,7 @@
 """Whole rows under edit, and what each of their values would take with it if it changed."""
 
 from math import comb, log2
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -54,7 +55,7 @@ def board_of(cells: Flags, values: Ints, strength: int) -> Board:
         is_value=is_value,
         stake=np.zeros((literal_count, row_count), dtype=np.int32),
         load=np.zeros(row_count, dtype=np.int64),
-        keys=np.random.RandomState(0).randint(0, _WEIGHT_SLOTS, literal_count, np.int64),
+        keys=np.array(Random(0).choices(range(_WEIGHT_SLOTS), k=literal_count), dtype=np.int64),
         weights=np.zeros(_WEIGHT_SLOTS, dtype=np.int32),
         missing=np.zeros((MOST_MISSING, strength), dtype=np.int32),
         missing_count=np.zeros(1, dtype=np.int64),

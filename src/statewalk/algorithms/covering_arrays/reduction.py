@@ -39,6 +39,11 @@ class Reduction:
         return np.hstack([cells, constants])[:, self.image]
 
 
+def unreduced(cnf: Cnf) -> Reduction:
+    image = [2 * variable + 1 for variable in range(cnf.variables)]
+    return Reduction(_rewritten(cnf.clauses, image), 2 * len(image), np.array(image, np.int32))
+
+
 def reduced(cnf: Cnf) -> Reduction:
     """Needs a satisfiable formula."""
     image = [2 * variable + 1 for variable in range(cnf.variables)]

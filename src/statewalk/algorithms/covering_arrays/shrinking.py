@@ -41,12 +41,15 @@ def shrink(
     free = np.arange(kept, len(cells))
     per_row = int(cells[0, values].sum())
     change_work = comb(per_row, strength - 1)
-    settle = sized(_settle, work)
+    drop, settle = sized(rewrite, work), sized(_settle, work)
     changed_at = np.zeros((len(cells), cells.shape[1] // 2), dtype=np.int32)
     clock = np.array([_RESTING_MOVES + 1])
     patience, best = work // 2, cells[kept:]
     while len(free) > max(fewest - kept, 0 if kept else 1):
-        free = _drop_lightest(board, free, patience)
+        lightest = free[board.load[free].argmin()]
+        negations = (np.flatnonzero(board.cells[lightest]) ^ 1).astype(np.int32)
+        drop(board, lightest, negations, len(negations), 0)
+        free = free[free != lightest]
         allowed = min(work, patience)
         left = settle(formula, board, free, changed_at, clock, change_work, allowed, rng)
         if board.missing_count[0]:
@@ -69,21 +72,14 @@ def trim(
 ) -> Flags:
     """`most` rows that cover as much as was found possible, with the first `kept` unchanged."""
     board = board_of(cells, values, strength)
-    free = np.arange(kept, len(cells))
-    while kept + len(free) > most:
-        free = _drop_lightest(board, free, work)
-    board = board_of(np.vstack([cells[:kept], cells[free]]), values, strength)
+    while len(board.cells) > most:
+        heaviest = kept + np.argsort(-board.load[kept:], kind="stable")
+        staying = heaviest[: max(most - kept, len(heaviest) * 3 // 4)]
+        board = board_of(np.vstack([cells[:kept], board.cells[staying]]), values, strength)
     change_work = comb(int(cells[0, values].sum()), strength - 1)
     if kept < most:
         sized(_climb, work)(formula, board, kept, change_work, work, rng)
     return board.cells
-
-
-def _drop_lightest(board: Board, free: Longs, work: int) -> Longs:
-    place = board.load[free].argmin()
-    negations = (np.flatnonzero(board.cells[free[place]]) ^ 1).astype(np.int32)
-    sized(rewrite, work)(board, free[place], negations, len(negations), 0)
-    return np.delete(free, place)
 
 
 @kernel

@@ -1,6 +1,5 @@
 """Is a feature model sound, and is a configuration one of its products?"""
 
-import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from decimal import Decimal
@@ -11,7 +10,6 @@ from statewalk.api.products.inputs import as_feature_model
 from statewalk.formats.features.samples import read_selection
 from statewalk.formats.files import PathLike
 from statewalk.model.effort import Effort
-from statewalk.model.errors import Location
 from statewalk.products.counting import count_products, has_counter
 from statewalk.products.explaining import Reason, broken_rules, conflict
 from statewalk.products.feature_model import FeatureModel
@@ -85,13 +83,6 @@ def check_products(
 
 
 def _literals(model: FeatureModel, product: PathLike | Iterable[str]) -> list[int]:
-    if isinstance(product, str | os.PathLike):
-        selected, columns = read_selection(product, model.features)
-    else:
-        selected, columns = [(name, Location()) for name in product], None
-    literals = model.literals(
-        model.number(name, where if where.file else None) for name, where in selected
-    )
-    if columns is None:
-        return literals
-    return [literals[model.number(name, Location(str(product))) - 1] for name in columns]
+    on, decided = read_selection(product, model.features)
+    literals = model.literals(model.number(name, at if at.file else None) for name, at in on)
+    return literals if decided is None else [literals[model.number(name) - 1] for name in decided]

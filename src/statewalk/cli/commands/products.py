@@ -1,5 +1,6 @@
 """`statewalk products`: which configurations of a product line to test."""
 
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -156,6 +157,9 @@ def sample(
         result = measure_sample(model, measure, strength=settings["strength"])
         _print(result, print_measured, as_json)
         raise SystemExit(FINDING if result.invalid else 0)
+    inputs = filter(None, [model, settings["costs"], settings["probabilities"]])
+    if output and os.path.realpath(output) in map(os.path.realpath, inputs):
+        raise click.UsageError(f"the sample would overwrite {output}, which it is made from")
     result = sample_products(model, **settings)
     if output:
         result.save(output)

@@ -71,6 +71,8 @@ def _rows(
 ) -> Iterator[tuple[tuple[int, frozenset[int]], Written]]:
     aliases = {"name": "feature"} | dict.fromkeys(spellings, column)
     table = read_table(path, required=["feature", column], optional=["after"], aliases=aliases)
+    if not any(table.column(column).cells()):
+        raise FileError(f"the table gives no {column}", where=Location(table.file))
     cells = table.filled("feature").cells(), table.column("after").cells()
     lines: dict[object, int | None] = {}
     for row, (name, after, text) in enumerate(

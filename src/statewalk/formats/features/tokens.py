@@ -11,7 +11,7 @@ from statewalk.products.terms import check_nesting
 _TOKEN = re.compile(
     r"""[^\S\n]*(?:
       (?P<number>-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?(?!\w)|\.\d+)
-    | (?P<word>\w+(?:-\w+)*)
+    | (?P<word>\w[\w\#§%]*(?:-\w+)*)
     | (?P<newline>\n[^\S\n]*)
     | (?P<quoted>"[^"\n]*"|'[^'\n]*')
     | (?P<comment>//[^\n]*|\#[^\n]*|/\*.*?\*/)
