@@ -83,10 +83,11 @@ def test_the_flow_costs_what_linear_programming_finds(jit, monkeypatch):
             assert flow @ cost == round(least)
 
 
-def test_a_tour_past_the_limit_is_refused_with_its_size(monkeypatch):
-    monkeypatch.setattr(postman, "MAX_STEPS", 100)
+@pytest.mark.parametrize(("limit", "steps"), [(100, 190), (200, 230)])
+def test_a_tour_past_the_limit_is_refused_by_a_bound_or_its_size(limit, steps, monkeypatch):
+    monkeypatch.setattr(postman, "MAX_STEPS", limit)
     chain = np.arange(20, dtype=np.int32)
-    with pytest.raises(LimitError, match="has 230 steps"):
+    with pytest.raises(LimitError, match=f"at least {steps} steps"):
         shortest_cover(
             21,
             np.concatenate([chain, chain + 1]),

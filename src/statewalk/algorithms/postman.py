@@ -77,6 +77,8 @@ def shortest_cover(
         hub=node_count,
     )
     least = np.concatenate([wanted, np.zeros(len(exits), dtype=bool), [True]])
+    if node_count * len(edges) > MAX_STEPS:
+        _refuse_past_limit(_fewest_repeats(circuit, least, start))
     circulation = Circulation(node_count + 1, circuit.source, circuit.target, circuit.cost)
     counts = circulation.through(least)
     bound = counts @ circuit.cost
@@ -93,6 +95,24 @@ def nodes_on_walks(node_count: int, source: Ints, target: Ints, start: int, ends
         last = np.flatnonzero(ends).astype(np.int32)
         found &= shortest_paths(node_count, target, source, last)[0] != UNREACHED
     return found
+
+
+def _fewest_repeats(circuit: _Circuit, least: Flags, start: int) -> int:
+    """A quick lower bound: a node that is left more than entered must be walked to again."""
+    size = circuit.hub + 1
+    entering = np.bincount(circuit.target[least], minlength=size)
+    lacking = np.bincount(circuit.source[least], minlength=size) - entering
+    roots = [start, circuit.hub, *np.flatnonzero(lacking < 0).tolist()]
+    distance = shortest_paths(size, circuit.source, circuit.target, roots)[0]
+    return int(np.maximum(lacking, 0) @ distance)
+
+
+def _refuse_past_limit(steps: int) -> None:
+    if steps > MAX_STEPS:
+        raise LimitError(
+            f"the tour would have at least {steps:,} steps, past the limit of {MAX_STEPS:,}",
+            hint="Use --budget STEPS for the best tests that fit.",
+        )
 
 
 def _connected(circuit: _Circuit, circulation: Circulation, least: Flags) -> Longs:
@@ -146,12 +166,7 @@ def _ways_in(starts: Longs, heads: Ints, by_depth: Ints, entered_by: Ints, sourc
 def _walks(circuit: _Circuit, counts: Longs, edges: Ints) -> Walks:
     """An Euler circuit from the hub, cut at each reset."""
     total = int(counts.sum())
-    if total > MAX_STEPS:
-        raise LimitError(
-            f"the shortest tour has {int(counts[: len(edges)].sum()):,} steps, "
-            f"past the limit of {MAX_STEPS:,}",
-            hint="Use --budget STEPS for the best tests that fit.",
-        )
+    _refuse_past_limit(int(counts[: len(edges)].sum()))
     order, starts = grouped_by(circuit.source, circuit.hub + 1)
     slots = sized(_euler_circuit, 3 * total)(
         starts, circuit.target[order], counts[order], circuit.hub, total
