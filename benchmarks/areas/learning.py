@@ -18,7 +18,7 @@ SMALL = [
     "mqtt_mosquitto__two_client_will_retain",
 ]
 LARGE = ["tcp_tcp_server_windows_trans", "ssh_OpenSSH"]
-CASES = [*((name, 1) for name in SMALL + LARGE), *((name, 2) for name in [*SMALL, "ssh_OpenSSH"])]
+CASES = [*((name, 1) for name in SMALL + LARGE), *((name, 2) for name in SMALL)]
 
 
 class CountedSystem(aalpy.AutomatonSUL):

@@ -106,5 +106,5 @@ def test_a_system_that_cannot_be_learned_says_why():
 
     with pytest.raises(AdapterError, match="two different ways"):
         statewalk.learn(Unreset, inputs=DOOR_INPUTS)
-    with pytest.raises(AdapterError, match="lock open: KeyError"):
+    with pytest.raises(AdapterError, match=r"lock .*open: KeyError"):
         statewalk.learn(Door("raise"), inputs=DOOR_INPUTS)

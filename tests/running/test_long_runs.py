@@ -133,3 +133,19 @@ def test_a_dask_worker_may_die_mid_run(suite_file, tmp_path):
     assert (result["ok"], result["passed"]) == (True, 27)
     assert recorded_numbers(tmp_path / "r.jsonl") == list(range(1, 28))
     assert all(is_gone(pid) for pid, _ in logged(tmp_path, "started"))
+
+
+def test_results_of_format_version_1_open(tmp_path):
+    (tmp_path / "r.jsonl").write_text(
+        '{"statewalk_results": 1, "model": "door", "model_hash": null, "method": "given", '
+        '"guarantee": "None.", "tests": 2, "details": {}, "suite_hash": "0"}\n'
+        '{"test": 2, "verdict": "passed", "seconds": 1.5, "inputs": ["a"], "outputs": ["x"]}\n'
+        '{"test": 1, "verdict": "error", "seconds": 2.0, "inputs": ["b"], "outputs": ["y"], '
+        '"failure": {"test": 1, "kind": "crash", "inputs": ["b"], "expected": "y", "observed": '
+        '"gone", "outputs": [], "args": null, "states": ["s"], "where": "", "printed": "", '
+        '"flaky": true, "known": false}}\n'
+        '{"end": true}\n'
+    )
+    result = statewalk.merge(tmp_path / "r.jsonl")
+    assert (result.passed, result.errors, result.seconds) == (1, 1, 3.5)
+    assert (result.failures[0].states, result.failures[0].flaky) == (("s",), True)

@@ -17,12 +17,13 @@ _ELEMENTS = {Verdict.FAILED: "failure", Verdict.ERROR: "error", Verdict.KNOWN: "
 
 
 class JUnitWriter:
-    """Spools the cases, since their totals must come first."""
+    """Spools the cases, since their totals must come first. A wrong path shows at once."""
 
     def __init__(self, path: PathLike, name: str) -> None:
         self._path, self._name = path, _text(name)
-        if not os.path.isdir(os.path.dirname(os.path.abspath(path))):  # before a long run
-            raise FileError("cannot write it: no such folder", where=Location(os.fspath(path)))
+        if os.path.isdir(path) or not os.path.isdir(os.path.dirname(os.path.abspath(path))):
+            problem = "it is a folder" if os.path.isdir(path) else "there is no such folder"
+            raise FileError(f"cannot write it: {problem}", where=Location(os.fspath(path)))
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
 
     def close(self) -> None:

@@ -207,6 +207,8 @@ def _table_tests(file: str) -> Iterator[Test]:
     name = ""
     for row, cell in enumerate(table.column("test").cells()):
         name = cell or name  # people often name a test in its first row only
+        if not name:
+            raise SuiteError("the row has no 'test'", where=table.where(row))
         rows_by_test.setdefault(name, []).append(row)
     steps = list(table.column("step").cells())
     numbered = all(step.isdecimal() for step in steps)

@@ -16,6 +16,8 @@ def cluster_at(address: str) -> Iterator[tuple[Executor, int]]:
     distributed = import_extra("distributed", extra="dask")
     hint = "Give the address that `dask scheduler` prints, and start `dask worker` with it."
     try:
+        # A client that refuses its address cannot be closed, so the address is checked first.
+        distributed.comm.get_address_host_port(address)
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):
         raise OptionError(f"cannot reach a Dask scheduler at {address!r}", hint=hint) from None

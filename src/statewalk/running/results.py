@@ -130,6 +130,7 @@ class RunResult:
     known: int = 0
     failures: tuple[Fault, ...] = ()
     steps: int
+    """Of the tests that ran, each counted once and up to its failure."""
     seconds: float
     reset_cost: float | None = None
     """What a reset took, in steps; None if too few were timed."""
