@@ -16,10 +16,14 @@ from .api.products.likeliest import likeliest_products as likeliest_products
 from .api.products.sample import measure_sample as measure_sample
 from .api.products.sample import sample_products as sample_products
 from .api.run import run as run
+from .api.schema import model_schema as model_schema
 from .api.score import score as score
 from .api.select import select as select
 from .api.suites import load_suite as load_suite
 from .api.suites import save_suite as save_suite
+from .api.usage.analyze import analyze_usage as analyze_usage
+from .api.usage.fit import fit_usage as fit_usage
+from .api.usage.reliability import reliability as reliability
 from .integrations.learning import learn as learn
 from .model.builder import ModelBuilder as ModelBuilder
 from .model.errors import AdapterError as AdapterError
@@ -36,4 +40,3 @@ from .model.suite import Suite as Suite
 from .model.suite import Test as Test
 from .products.feature_model import FeatureModel as FeatureModel
 from .products.feature_model import Product as Product
-from .api.schema import model_schema as model_schema

@@ -71,9 +71,10 @@ def check(model: Model | PathLike) -> CheckResult:
     deterministic: bool | None = graph.deterministic
     complete: bool | None = graph.complete
     minimal = None
+    for_usage = graph.usage or graph.probability is not None  # leaves out what users never do
     if isinstance(model, Machine):
         problems += conflicts(model)
-        if model.probability is None:  # a usage model leaves out what users never do
+        if not for_usage:
             problems += missing_inputs(model, reachable)
         if deterministic and len(model.states) * len(model.inputs) <= MAX_TABLE_CELLS:
             classes = behaviour_classes(model)
@@ -83,10 +84,14 @@ def check(model: Model | PathLike) -> CheckResult:
         from statewalk.paths.checks import data_problems
 
         problems += data_problems(model)
-        if not model.diagram:
+        if not (model.diagram or for_usage):
             problems += missing_inputs(graph, reachable)
         deterministic = deterministic or _guards_are_disjoint(problems)
         complete = complete and None  # guards may leave gaps
+    if for_usage and (isinstance(model, Machine) or not model.diagram):
+        from statewalk.usage.profile import usage_problems
+
+        problems += usage_problems(model)
     problems.sort(key=lambda each: (_SEVERITIES.index(each.severity), each.where.line or 0))
     return CheckResult(
         name=graph.name,

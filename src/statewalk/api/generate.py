@@ -55,7 +55,12 @@ _FAMILIES = (
         ("context", "fault_model", "wiring"),
         ("extra_states",),
     ),
-    _Family("usage", "a usage suite", ("usage",), ("tests", "strength", "adjacent")),
+    _Family(
+        "usage",
+        "a usage suite",
+        ("usage", "sample", "usage-random", "usage-even"),
+        ("tests", "strength", "adjacent"),
+    ),
 )
 _FOR_EVERY_FAMILY = "method", "effort", "reset_cost", "seed"
 _LEAST = {"extra_states": 0, "reset_cost": 0, "budget": 1, "tests": 1, "strength": 1}

@@ -43,7 +43,7 @@ product = click.option(
 )
 
 
-def _pairs(ctx: click.Context, flag: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+def pairs(ctx: click.Context, flag: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
     for text in texts:
         if "=" not in text:
             raise click.BadParameter(f"{text!r} is not of the form {flag.metavar}.", ctx, flag)
@@ -55,6 +55,6 @@ wire = click.option(
     "wiring",
     multiple=True,
     metavar="CONTEXT_NAME=COMPONENT_NAME",
-    callback=_pairs,
+    callback=pairs,
     help="Two names for one message between context and component. Repeat it for each.",
 )

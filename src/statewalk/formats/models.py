@@ -42,7 +42,7 @@ def suffix_of(path: PathLike) -> str:
 def read_model(path: PathLike, *, start: str | None = None) -> Model:
     """The model in one file of any format but GraphWalker's."""
     read = _function(path, _READ, "read")
-    builder: ModelBuilder = read(_as_it_looks(read_text(path)), os.fspath(path))
+    builder: ModelBuilder = read(as_it_looks(read_text(path)), os.fspath(path))
     if start is not None:
         builder.initial(start)
     return builder.build()
@@ -61,8 +61,10 @@ def lost_in(path: PathLike, machine: Machine) -> list[str]:
     """The parts of a plain machine that the format cannot hold."""
     names = *machine.states, *machine.inputs, *machine.outputs, *machine.ids.values()
     lost = []
-    if odd := [ascii(name) for name in names if name != _as_it_looks(name)]:
+    if odd := [ascii(name) for name in names if name != as_it_looks(name)]:
         lost.append(f"no-break spaces and separate accents in names ({listed(odd)})")
+    if machine.usage and not holds_data(path):
+        lost.append("its classes of data" if machine.usage.classes else "its experts' constraints")
     if _format_of(path, _WRITTEN, "write") == "csv":
         from statewalk.formats.csv_writer import lost_in_csv
 
@@ -70,7 +72,7 @@ def lost_in(path: PathLike, machine: Machine) -> list[str]:
     return lost
 
 
-def _as_it_looks(text: str) -> str:
+def as_it_looks(text: str) -> str:
     """Text in which names that look the same are the same, wherever they were pasted from."""
     return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 

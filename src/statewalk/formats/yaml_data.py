@@ -16,7 +16,7 @@ _FRACTION = re.compile(r"[-+]?\d+[.,]\d+")
 
 def read_declarations(fields: dict[str, Node], builder: ModelBuilder) -> None:
     for name, node in _entries(fields, "constants"):
-        builder.constant(name, _value(node, f"the constant {name!r}"), line=node.key_line)
+        builder.constant(name, read_value(node, f"the constant {name!r}"), line=node.key_line)
     for item in fields["features"].items("'features'") if "features" in fields else ():
         builder.feature(item.text("a feature"), line=item.line)
     for name, node in _entries(fields, "variables"):
@@ -31,7 +31,7 @@ def read_parameters(node: Node, symbol: str) -> dict[str, Domain]:
             "Write each with its type, as in {code: 0..9999, name: str}.",
         )
     entries = node.entries(f"the parameters of {symbol!r}").items()
-    return {name: _domain(each, f"the type of {name!r}") for name, each in entries}
+    return {name: read_domain(each, f"the type of {name!r}") for name, each in entries}
 
 
 def _entries(fields: dict[str, Node], key: str) -> Iterator[tuple[str, Node]]:
@@ -42,31 +42,31 @@ def _variable(node: Node, what: str) -> tuple[Value | None, Domain | None]:
     """An initial value, a type, or a mapping with either or both."""
     if isinstance(node.value, dict):
         fields = node.fields(what, VARIABLE_KEYS)
-        domain = _domain(fields["type"], "'type'") if "type" in fields else None
+        domain = read_domain(fields["type"], "'type'") if "type" in fields else None
         if "initial" not in fields:
             return None, domain
         if domain and domain.kind is str:
             return fields["initial"].text("'initial'"), domain
-        return _value(fields["initial"], "'initial'"), domain
+        return read_value(fields["initial"], "'initial'"), domain
     if isinstance(node.value, list) or (not node.quoted and ".." in node.value):
-        return None, _domain(node, what)
+        return None, read_domain(node, what)
     if not node.quoted and (domain := named_domain(node.value)):
         return None, domain
-    return _value(node, what), None
+    return read_value(node, what), None
 
 
-def _domain(node: Node, what: str) -> Domain:
+def read_domain(node: Node, what: str) -> Domain:
     try:
         if not isinstance(node.value, list):
             return domain_of(node.text(what))
-        choices = [_value(item, f"a choice in {what}") for item in node.value]
+        choices = [read_value(item, f"a choice in {what}") for item in node.value]
         return domain_of(choices if len({*map(type, choices)}) == 1 else node.texts(what))
     except StatewalkError as error:
         error.where = node.where
         raise
 
 
-def _value(node: Node, what: str) -> Value:
+def read_value(node: Node, what: str) -> Value:
     text = node.text(what)
     if node.quoted:
         return text

@@ -18,7 +18,9 @@ def data_model_lines(model: DataModel) -> Iterator[str]:
     yield from head_lines(control, all_states=True)
     if model.features:
         yield f"features: {flow_list(model.features)}"
-    yield from _section("constants", {n: _value(value) for n, value in model.constants.items()})
+    yield from _section(
+        "constants", {n: value_scalar(value) for n, value in model.constants.items()}
+    )
     yield from _section("variables", {n: _variable(each) for n, each in model.variables.items()})
     yield from _section("inputs", {symbol: _parameters(model, symbol) for symbol in model.inputs})
     yield "transitions:"
@@ -58,13 +60,13 @@ def _parameters(model: DataModel, symbol: str) -> str:
 def _variable(variable: Variable) -> str:
     domain, initial = variable
     if domain == Domain(domain.kind):
-        return _value(initial)
-    return f"{{type: {_type(domain)}, initial: {_value(initial)}}}"
+        return value_scalar(initial)
+    return f"{{type: {_type(domain)}, initial: {value_scalar(initial)}}}"
 
 
 def _type(domain: Domain) -> str:
-    return f"[{', '.join(map(_value, domain.choices))}]" if domain.choices else str(domain)
+    return f"[{', '.join(map(value_scalar, domain.choices))}]" if domain.choices else str(domain)
 
 
-def _value(value: Value) -> str:
+def value_scalar(value: Value) -> str:
     return quoted(value) if isinstance(value, str) else str(value).lower()

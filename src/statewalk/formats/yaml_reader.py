@@ -1,10 +1,12 @@
 """Reads the YAML model file."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from statewalk.formats.numbers import parse_number
 from statewalk.formats.yaml_data import read_declarations, read_parameters
 from statewalk.formats.yaml_tree import Node, parse_yaml
+from statewalk.formats.yaml_usage import read_classes, read_experts
 from statewalk.model.builder import ANY, ModelBuilder
 
 MODEL_KEYS = (
@@ -19,6 +21,9 @@ MODEL_KEYS = (
     "variables",
     "constants",
     "features",
+    "modules",
+    "classes",
+    "experts",
 )
 TRANSITION_KEYS = (
     "from",
@@ -30,6 +35,7 @@ TRANSITION_KEYS = (
     "id",
     "tags",
     "probability",
+    "call",
     "description",
 )
 STATE_KEYS = ("output", "description")
@@ -45,6 +51,7 @@ _PLAIN_KEYS = {
     "inputs",
     "transitions",
     "otherwise",
+    "experts",
 }
 
 
@@ -81,6 +88,8 @@ def model_from_tree(root: Node) -> ModelBuilder:
     if node := fields.get("final"):
         for item in node.items("'final'"):
             builder.final(item.text("a final state"), line=item.line)
+    if "modules" in fields:
+        fields = _with_calls_spelt_out(fields, builder)
     if node := fields.get("states"):
         _read_states(node, builder)
     read_declarations(fields, builder)
@@ -90,7 +99,24 @@ def model_from_tree(root: Node) -> ModelBuilder:
         _read_transition(node, builder)
     if node := fields.get("otherwise"):
         _read_otherwise(node, builder)
+    if node := fields.get("classes"):
+        read_classes(node, builder)
+    if node := fields.get("experts"):
+        read_experts(node, builder)
     return builder
+
+
+def _with_calls_spelt_out(fields: dict[str, Node], builder: ModelBuilder) -> dict[str, Node]:
+    from statewalk.formats.yaml_modules import flattened
+
+    flat, place = flattened(fields, TRANSITION_KEYS), fields["transitions"]
+    for state in flat.states if "states" in fields else ():
+        builder.state(state)
+    experts = {name: replace(place, value=items) for name, items in flat.experts.items()}
+    return fields | {
+        "transitions": replace(place, value=flat.transitions),
+        "experts": replace(place, value=experts),
+    }
 
 
 def _read_states(node: Node, builder: ModelBuilder) -> None:
@@ -117,6 +143,8 @@ def _read_inputs(node: Node, builder: ModelBuilder) -> None:
 
 def _read_transition(node: Node, builder: ModelBuilder) -> None:
     fields = node.fields("a transition", TRANSITION_KEYS, required=["from", "input", "to"])
+    if "call" in fields:
+        raise node.error("the transition calls a module, but the model has no 'modules'")
     source, probability = fields["from"], _optional(fields, "probability")
     builder.transition(
         source.texts("'from'") if isinstance(source.value, list) else source.text("'from'"),

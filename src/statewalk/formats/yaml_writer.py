@@ -20,13 +20,23 @@ _TYPED = re.compile(r"(?i)y|n|yes|no|on|off|true|false|null|0\d.*|\d.*\D.*")
 
 
 def write_yaml_model(model: Model, file: str) -> str:
-    if not isinstance(model, Machine):
+    if isinstance(model, Machine):
+        usage, lines = model.usage, _machine_lines(model)
+    else:
         from statewalk.formats.yaml_data_writer import data_model_lines
 
-        return "\n".join([*data_model_lines(model), ""])
-    inputs = [f"inputs: {flow_list(model.inputs)}"] if unused_inputs(model) else []
-    transitions = (f"  - {{{pairs}}}" for pairs in transition_pairs(model))
-    return "\n".join([*head_lines(model), *inputs, "transitions:", *transitions, ""])
+        usage, lines = model.control.usage, list(data_model_lines(model))
+    if usage:
+        from statewalk.formats.yaml_usage_writer import usage_lines
+
+        lines += usage_lines(usage)
+    return "\n".join([*lines, ""])
+
+
+def _machine_lines(machine: Machine) -> list[str]:
+    inputs = [f"inputs: {flow_list(machine.inputs)}"] if unused_inputs(machine) else []
+    transitions = (f"  - {{{pairs}}}" for pairs in transition_pairs(machine))
+    return [*head_lines(machine), *inputs, "transitions:", *transitions]
 
 
 def head_lines(machine: Machine, *, all_states: bool = False) -> Iterator[str]:

@@ -11,13 +11,14 @@ from statewalk.model.arrays import Ints
 from statewalk.model.columns import Column, Numbering, first_uses, interleaved
 from statewalk.model.data_parts import DataParts
 from statewalk.model.errors import Location, ModelError, did_you_mean
-from statewalk.model.expressions.domains import DomainLike
+from statewalk.model.expressions.domains import Domain, DomainLike, domain_of
 from statewalk.model.expressions.operators import Value
 from statewalk.model.kinds import Model
 from statewalk.model.machine import ANY_OUTPUT, Machine, Origin
 from statewalk.model.outputs import output_name
 from statewalk.model.rules import (
     EVERY_STATE,
+    OTHERWISE,
     Rows,
     RowStore,
     refuse_too_many,
@@ -25,6 +26,7 @@ from statewalk.model.rules import (
     with_gaps_filled,
     with_wildcards_spread,
 )
+from statewalk.model.usage import DataClass, Statement, Usage, parameter_types
 from statewalk.model.words import counted
 
 Name: TypeAlias = str | int | Enum
@@ -74,6 +76,8 @@ class ModelBuilder:
         self._notes: list[str] = []
         self._data = DataParts(file)
         self._wildcards: set[int] = set()
+        self._usage = Usage()
+        self._experts: dict[str, list[Statement]] = {}
 
     def initial(self, state: Name, *, line: int = 0) -> Self:
         """The state after a reset. Without it, the first transition's source is assumed."""
@@ -131,6 +135,32 @@ class ModelBuilder:
     def feature(self, name: str, *, line: int = 0) -> Self:
         """Declare a boolean that is fixed for each product of a product line."""
         self._data.feature(name, line)
+        return self
+
+    def parameters_of(self, input: str) -> Mapping[str, Domain]:
+        """The types declared for an input's parameters so far."""
+        return self._data.parameters_of(input)
+
+    def data_class(
+        self,
+        input: Name,
+        name: str,
+        args: Mapping[str, DomainLike],
+        *,
+        weight: float = 1,
+        line: int = 0,
+    ) -> Self:
+        """Add a class of data for an input: each argument's values, as a list or a range."""
+        values = {key: domain_of(each) for key, each in args.items()}
+        new = DataClass(name, weight, values, self._at(line))
+        self._usage = self._usage.with_class(output_name(input), new)
+        return self
+
+    def constraint(
+        self, text: str, *, expert: str = "expert", where: Location | None = None
+    ) -> Self:
+        """Say what an expert knows of the probabilities, such as `P(a) == 2 * P(b)`."""
+        self._experts.setdefault(expert, []).append(Statement(text, where or self._at(0)))
         return self
 
     def transition(
@@ -229,7 +259,27 @@ class ModelBuilder:
     def build(self) -> Model:
         """The finished model. Raises `ModelError` if the parts do not fit together."""
         machine, rules = self._expand()
+        machine = self._with_usage(machine, rules)
         return self._data.model(machine, rules.tolist(), self._wildcards) if self._data else machine
+
+    def _with_usage(self, machine: Machine, rules: Ints) -> Machine:
+        for symbol, classes in self._usage.classes.items():
+            if symbol not in self._inputs:
+                raise ModelError(
+                    f"there are classes for {symbol!r}, but the model has no such input",
+                    where=classes[0].where,
+                    hint=did_you_mean(symbol, self._inputs),
+                )
+            types = parameter_types(symbol, classes, self.parameters_of(symbol))
+            self._data.parameters(symbol, types, classes[0].where.line or 0)
+        experts = {name: tuple(statements) for name, statements in self._experts.items()}
+        if usage := replace(self._usage, experts=experts):
+            machine = replace(machine, usage=usage)
+        if self._otherwise and (usage or machine.probability is not None):
+            # What `otherwise` covers is no part of ordinary use.
+            given = np.nan if machine.probability is None else machine.probability
+            machine = replace(machine, probability=np.where(rules == OTHERWISE, 0.0, given))
+        return machine
 
     def _expand(self) -> tuple[Machine, Ints]:
         """The machine, and for each of its transitions the rule that it comes from."""

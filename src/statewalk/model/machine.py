@@ -5,12 +5,15 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from statewalk.model.arrays import Floats, Ints, Longs, frozen, offsets_of
 from statewalk.model.errors import LimitError, Location, ModelError
+
+if TYPE_CHECKING:
+    from statewalk.model.usage import Usage
 
 UNSPECIFIED = -1
 """In a table's `target` and `transition`: the state has no transition on this input."""
@@ -75,6 +78,8 @@ class Machine:
     state_outputs: tuple[int, ...] | None = None
     """For a Moore machine, each state's own output."""
     origin: Origin = field(default_factory=Origin)
+    usage: "Usage | None" = None
+    """A usage model's classes of data and its experts' constraints, if it has any."""
 
     def __post_init__(self) -> None:
         for column in (self.source, self.input, self.target, self.output):

@@ -24,7 +24,7 @@ _TESTS_SHOWN = 5
     "--method",
     metavar="NAME",
     help="Complete: complete, w, wp, hsi, h, spyh. Covering: tour, states, cover, mbfs. "
-    "Under a budget: greedy, genetic, random. By use: usage.",
+    "Under a budget: greedy, genetic, random. By use: usage, sample, usage-random, usage-even.",
 )
 @options.extra_states
 @options.reset_cost

@@ -1,0 +1,93 @@
+"""How often the 95% interval for reliability holds the truth, on systems with known faults."""
+
+import random
+import tempfile
+from hashlib import blake2b
+from pathlib import Path
+
+import numpy as np
+
+import statewalk
+from benchmarks.harness import Report
+from benchmarks.usage_models import usage_model
+from statewalk import Machine
+
+TRIALS = 100
+TESTS = 500
+FAULTS = ("at random", "by history", "one likely path", "always on one arc")
+
+
+class System:
+    """Fails on a quarter of the arcs at known rates: by chance, or as its history dictates."""
+
+    def __init__(self, model: Machine, fault: str, seed: int) -> None:
+        self._fault, self._seed, self._rng = fault, seed, random.Random(seed)
+        self._model, count = model, model.transition_count
+        self._cells = model.table.transition.tolist()
+        self._targets = model.target.tolist()
+        self._rates = [
+            self._rng.random() * 0.02 * (self._rng.random() < 0.25) for _ in range(count)
+        ]
+        if fault == "always on one arc":
+            self._rates = np.eye(count)[self._rng.randrange(count)].tolist()
+        self._broken = "".join(self._rng.choices("abcd", k=self._rng.randint(1, 3)))
+
+    def reset(self) -> None:
+        self._state, self._history = self._model.initial, ""
+
+    def step(self, symbol: str) -> None:
+        assert self._passes(symbol)
+
+    def _passes(self, symbol: str) -> bool:
+        transition = self._cells[self._state][self._model.input_index[symbol]]
+        self._state, self._history = self._targets[transition], self._history + symbol
+        if self._fault == "one likely path":
+            return self._history != self._broken
+        if self._fault == "by history":
+            luck = (
+                int.from_bytes(blake2b(f"{self._seed}{self._history}".encode()).digest()[:4])
+                / 2**32
+            )
+            return luck >= self._rates[transition]
+        return self._rng.random() >= self._rates[transition]
+
+    def reliability(self, uses: list[tuple[str, ...]]) -> float:
+        """Exact where failures follow the rates, and otherwise measured on many more uses."""
+        model = self._model
+        if self._fault in ("at random", "always on one arc"):
+            moves = np.zeros((len(model.states),) * 2)
+            kept = model.probability * (1 - np.array(self._rates))
+            np.add.at(moves, (model.source, model.target), kept)
+            return float(np.linalg.inv(np.eye(len(moves)) - moves)[model.initial, model.final[0]])
+        passed = 0
+        for inputs in uses:
+            self.reset()
+            passed += all(map(self._passes, inputs))
+        return passed / len(uses)
+
+
+def main(scratch: Path) -> None:
+    model, results, rows = usage_model(4, "random"), scratch / "results.jsonl", []
+    uses = [
+        test.inputs for test in statewalk.generate(model, method="sample", tests=10_000, seed=-1)
+    ]
+    for fault in FAULTS:
+        outcomes: dict[str, list[tuple[bool, float, float]]] = {"sample": [], "usage": []}
+        for seed in range(TRIALS):
+            truth = (system := System(model, fault, seed)).reliability(uses)
+            for method, found in outcomes.items():
+                suite = statewalk.generate(model, method=method, tests=TESTS, seed=seed)
+                statewalk.run(suite, system, results=results)
+                result = statewalk.reliability(model, results)
+                low, high = result.interval
+                found.append((low <= truth <= high + 1e-9, high - low, result.reliability - truth))
+        rows += [
+            [fault, method, *np.mean(found, axis=0).tolist()] for method, found in outcomes.items()
+        ]
+    header = "failures", "method", "held the truth", "mean width", "mean error"
+    Report(scratch).table(f"{TRIALS} systems a row, {TESTS} tests each", header, rows)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder))

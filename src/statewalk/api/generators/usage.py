@@ -1,0 +1,93 @@
+"""`generate` for usage models: tests in proportion to use."""
+
+from typing import Any
+
+import numpy as np
+
+from statewalk.algorithms.rng import new_rng
+from statewalk.api.generators.request import Request
+from statewalk.model.errors import LimitError, OptionError
+from statewalk.model.kinds import Model
+from statewalk.model.suite import Suite
+from statewalk.model.words import counted
+from statewalk.usage.concrete import tests_of
+from statewalk.usage.paths import Walker
+from statewalk.usage.profile import profile_digest, testable_cells, usage_chain
+from statewalk.usage.sharing import Data, Shared, covering_arrays, shared_out, with_random_classes
+
+DEFAULT_TESTS = 1000
+DEFAULT_STRENGTH = 2
+MAX_STEPS = 100_000_000
+
+_DATA: dict[str, Data] = {"usage": "weighted", "usage-even": "even", "usage-random": "random"}
+
+
+def generate(model: Model, request: Request) -> Suite:
+    method, count = request.method or "usage", request.tests or DEFAULT_TESTS
+    if method in ("sample", "usage-random") and (request.strength or not request.adjacent):
+        raise OptionError(
+            f"--method {method} draws classes at random, so it combines none",
+            hint="Leave out --strength and --no-adjacent, or use --method usage.",
+        )
+    chain = usage_chain(model)
+    cells = testable_cells(model, chain)
+    if count * chain.expected_length > MAX_STEPS:
+        raise LimitError(
+            f"{counted(count, 'test')} of {chain.expected_length:,.0f} steps on average are past "
+            f"the limit of {MAX_STEPS:,} steps",
+            hint=f"--tests {int(MAX_STEPS / chain.expected_length)} would fit.",
+        )
+    rng = np.random.default_rng(new_rng(request.seed))
+    details: dict[str, Any] = {"profile": profile_digest(chain, cells)}
+    if method == "sample":
+        walks = with_random_classes(Walker(chain).uses(count, rng), cells, rng)
+        guarantee = (
+            "Each test is an independent random use, so if all pass, then with 95% confidence "
+            f"at most {_percent(1 - 0.05 ** (1 / count), up=True)} of uses fail, provided that "
+            "real use follows the model."
+        )
+    else:
+        strength = request.strength or DEFAULT_STRENGTH
+        arrays = covering_arrays(
+            strength, adjacent=request.adjacent, effort=request.effort, seed=request.seed
+        )
+        shared = shared_out(chain, cells, count, _DATA[method], arrays, rng)
+        walks, guarantee = shared.tests, _path_promise(shared)
+        details |= {
+            "paths": shared.paths,
+            "probability_covered": shared.probability,
+            "sampled": shared.sampled,
+        }
+        if cells.sizes.max() > 1 and shared.combined_paths:
+            steps = counted(strength, "neighbouring step" if request.adjacent else "step")
+            guarantee += (
+                f"; on {shared.combined_paths:,} of those listed "
+                f"({_percent(shared.combined_probability)} of use), any {steps} take every "
+                "combination of their classes of data"
+            )
+            details |= {
+                "strength": strength,
+                "adjacent": request.adjacent,
+                "combined_paths": shared.combined_paths,
+                "probability_combined": shared.combined_probability,
+            }
+        guarantee += "."
+    tests = tests_of(walks, cells, request.seed)
+    return Suite(tests, method, guarantee, model, request.seed, details, chain.notes)
+
+
+def _path_promise(shared: Shared) -> str:
+    if not shared.paths:
+        return "No path is probable enough for a test of its own, so every test is a random use"
+    promise = (
+        f"Tests go by probability to the {counted(shared.paths, 'likeliest path')} "
+        f"({_percent(shared.probability)} of use)"
+    )
+    return promise + f", and {shared.sampled:,} are drawn from the rest" * bool(shared.sampled)
+
+
+def _percent(share: float, *, up: bool = False) -> str:
+    """Rounded to the safe side, so that 99.996% does not read as all."""
+    scale = 10.0 ** (2 - np.floor(np.log10(100 * share)))
+    exact = 100 * share * scale
+    return f"{(np.ceil(exact) if up else np.floor(exact + 1e-9)) / scale:g}%"

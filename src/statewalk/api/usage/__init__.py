@@ -1,0 +1,1 @@
+"""Usage models: fitting, analysis and reliability."""

@@ -1,0 +1,191 @@
+"""Filling in a usage model's probabilities from experts and from a log."""
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from statewalk.api.convert import save
+from statewalk.api.load import as_model
+from statewalk.formats.event_log import DateOrder, read_event_log
+from statewalk.formats.files import PathLike
+from statewalk.model.arrays import Floats
+from statewalk.model.effort import Effort
+from statewalk.model.errors import ModelError, OptionError
+from statewalk.model.kinds import Model
+from statewalk.model.machine import Machine
+from statewalk.model.usage import Statement, Usage
+from statewalk.model.words import counted, listed
+from statewalk.usage.cells import Cells, graph_of
+from statewalk.usage.chain import chain_of, filled_in
+from statewalk.usage.events import EventLog
+from statewalk.usage.fitting.counts import fitted_probabilities, with_fitted_classes
+from statewalk.usage.fitting.logs import Refusal, derived_model, replayed
+
+if TYPE_CHECKING:
+    from statewalk.usage.fitting.experts import ExpertFit
+
+DEFAULT_SMOOTHING = 0.5
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class UsageFit:
+    model: Model
+    """With a probability on every transition, and no constraints left."""
+    experts: tuple[str, ...] = ()
+    optimal: bool = True
+    """False where a non-linear constraint leaves only a local optimum."""
+    departures: tuple[tuple[str, Statement], ...] = ()
+    """By expert, the constraints that gave way to other experts or to the log."""
+    cases: int = 0
+    events: int = 0
+    refused: tuple[Refusal, ...] = ()
+    """Events that the model does not allow, the commonest first."""
+    unfinished: int = 0
+    """Cases that stop in a state that is not final."""
+    notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<UsageFit {self.model.name!r}: {self.model.transition_count} transitions>"
+
+    @property
+    def probabilities(self) -> dict[str, float]:
+        """By transition id."""
+        given = graph_of(self.model).probability
+        assert given is not None
+        return {self.model.transition_id(t): p for t, p in enumerate(given.tolist())}
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            **vars(self),
+            "model": self.model.name,
+            "probabilities": self.probabilities,
+            "departures": [
+                {"expert": expert, "constraint": each.text, "line": each.where.line}
+                for expert, each in self.departures
+            ],
+            "refused": [
+                {"event": event, "state": state, "count": times, "line": where.line}
+                for event, state, times, where in self.refused
+            ],
+        }
+
+
+def fit_usage(
+    model: Model | PathLike | None = None,
+    *,
+    log: PathLike | None = None,
+    output: PathLike | None = None,
+    smoothing: float = DEFAULT_SMOOTHING,
+    columns: Mapping[str, str] | None = None,
+    dates: DateOrder | None = None,
+    effort: Effort = "normal",
+    seed: int = 0,
+) -> UsageFit:
+    """Give every transition a probability, and write the model to `output` if there is one.
+
+    What the model leaves open is filled in by maximum entropy under each expert's constraints,
+    and the experts are merged. A `log` then decides, smoothed towards that result with
+    `smoothing` made-up events for each choice. With no model, one is derived from the log.
+    """
+    if not 0 <= smoothing < math.inf:
+        raise OptionError(f"--smoothing must be 0 or more, not {smoothing}")
+    _refuse_overwriting(output, model, log)
+    events = None if log is None else read_event_log(log, columns=columns, dates=dates)
+    if model is not None:
+        model = as_model(model)
+    elif events:
+        model = derived_model(events, Path(events.file).stem)
+    else:
+        raise OptionError("there is nothing to fit", hint="Give a model, a --log, or both.")
+    graph, experts = graph_of(model), None
+    if events and not graph.final:
+        model = _ending_as(events, model)
+        graph = graph_of(model)
+    if graph.usage and graph.usage.experts:
+        from statewalk.usage.fitting.experts import fit_experts
+
+        experts = fit_experts(graph, effort=effort, seed=seed)
+    probability, notes = (experts.probability, experts.notes) if experts else filled_in(graph)
+    if events:
+        fit, probability = _from_log(model, events, probability, smoothing)
+    else:
+        fit = UsageFit(model=model, notes=tuple(notes))
+    fit = _finished(fit, probability, experts)
+    if output is not None:
+        save(fit.model, output)
+    return fit
+
+
+def _refuse_overwriting(output: PathLike | None, *sources: object) -> None:
+    paths = [os.path.realpath(each) for each in sources if isinstance(each, str | os.PathLike)]
+    if output is not None and os.path.realpath(output) in paths:
+        raise OptionError(
+            f"-o would overwrite {os.fspath(output)}",
+            hint="Name another file: the fitted model keeps no comments, modules or constraints.",
+        )
+
+
+def _with_graph(model: Model, **changes: Any) -> Model:
+    graph = replace(graph_of(model), **changes)
+    return graph if isinstance(model, Machine) else replace(model, control=graph)
+
+
+def _ending_as(log: EventLog, model: Model) -> Model:
+    """For a model with no final states, those where the log's cases end, and its dead ends."""
+    graph = graph_of(model)
+    ended = np.array(replayed(log, Cells.of(model), np.ones(graph.transition_count)).ended)
+    dead_ends = np.bincount(graph.source, minlength=len(ended)) == 0
+    return _with_graph(model, final=tuple(np.flatnonzero((ended > 0) | dead_ends).tolist()))
+
+
+def _from_log(
+    model: Model, log: EventLog, prior: Floats, smoothing: float
+) -> tuple[UsageFit, Floats]:
+    graph = graph_of(model)
+    replay = replayed(log, Cells.of(model), prior)
+    refused = sorted(replay.refusals.values(), key=lambda each: -each.times)
+    if not any(replay.taken):
+        raise ModelError(
+            f"the model allows none of the log's cases to begin, as with {refused[0].event!r}",
+            where=refused[0].where,
+            hint=f"Its inputs are {listed(graph.inputs)}. Events must be spelt as they are.",
+        )
+    probability = fitted_probabilities(graph, replay, prior, log.case_count, smoothing)
+    if graph.usage:
+        model = _with_graph(model, usage=with_fitted_classes(graph.usage, replay, smoothing))
+    notes = list(log.notes)
+    if graph.probability is not None and (written := int(np.sum(graph.probability > 0))):
+        notes.append(
+            f"The log replaces {counted(written, 'written probability', 'written probabilities')}."
+        )
+    unfinished = sum(replay.ended) - sum(replay.ended[state] for state in graph.final)
+    return UsageFit(
+        model=model,
+        cases=log.case_count,
+        events=len(log.codes),
+        refused=tuple(refused),
+        unfinished=round(unfinished),
+        notes=tuple(notes),
+    ), probability
+
+
+def _finished(fit: UsageFit, probability: Floats, experts: "ExpertFit | None") -> UsageFit:
+    graph = graph_of(fit.model)
+    tidy = np.array([float(f"{each:.11g}") for each in probability.tolist()])
+    usage = Usage(graph.usage.classes) if graph.usage and graph.usage.classes else None
+    model = _with_graph(fit.model, probability=tidy[: graph.transition_count], usage=usage)
+    notes = *graph.origin.notes, *fit.notes, *chain_of(graph_of(model)).notes
+    fit = replace(fit, model=model, notes=notes)
+    if experts is None:
+        return fit
+    return replace(
+        fit,
+        experts=tuple(experts.constraints),
+        optimal=experts.optimal,
+        departures=tuple(experts.departures(tidy)),
+    )

@@ -1,0 +1,196 @@
+"""How reliable is the system in use?"""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from statewalk.api.load import as_model
+from statewalk.formats.event_log import DateOrder, read_event_log
+from statewalk.formats.files import PathLike
+from statewalk.formats.results_file import Recorded, read_results
+from statewalk.model.errors import FileError, Location, ModelError, OptionError, SuiteError
+from statewalk.model.kinds import Model
+from statewalk.model.words import counted
+from statewalk.usage.analysis import discriminant
+from statewalk.usage.cells import Cells
+from statewalk.usage.evidence import Counts, Evidence, Execution
+from statewalk.usage.fundamental import totals
+from statewalk.usage.goodness import Goodness, goodness_against
+from statewalk.usage.miller import Miller, Reading, Risk, binomial_interval, readings, tests_to_show
+from statewalk.usage.profile import profile_digest, testable_cells, usage_chain
+
+_CURVE_POINTS = 12
+_ARCS_LISTED = 10
+
+
+class Point(NamedTuple):
+    """What was known after the first so many tests."""
+
+    tests: int
+    reliability: float
+    low: float
+    high: float
+    discriminant: float | None
+
+
+class LimitingArc(NamedTuple):
+    arc: str
+    share: float
+    """Of the chance that a use fails."""
+    passes: int
+    failures: int
+
+
+class Target(NamedTuple):
+    reliability: float
+    further_tests: int | None
+    """Random uses that must still pass: 0 if the target is met, None if a fault rules it out."""
+    fresh_tests: int
+    """Random uses that would show it on their own, with no model of failures."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reliability:
+    """The chance that one use, from start to end, meets no failure."""
+
+    model: str
+    reliability: float
+    interval: tuple[float, float]
+    confidence: float
+    tests: int
+    distinct_tests: int
+    failed: int
+    independent: bool
+    """Whether every test counted as a trial of its own, repeats included."""
+    sample_interval: tuple[float, float] | None
+    """If the tests were random uses: the exact binomial interval, which needs no prior."""
+    passed_share: float
+    """The chance that a use is exactly one of the tests that passed."""
+    failed_share: float
+    """The chance that it begins with the steps of one that failed."""
+    limiting: tuple[LimitingArc, ...]
+    discriminant: float | None
+    """Kullback's, of use from the tests, in bits; None until every arc has been taken."""
+    untested_arcs: int
+    curve: tuple[Point, ...]
+    target: Target | None
+    goodness: Goodness | None
+    notes: tuple[str, ...]
+
+    @property
+    def ok(self) -> bool:
+        """Whether the target, if there is one, is met."""
+        return self.target is None or self.target.further_tests == 0
+
+    def as_json(self) -> dict[str, Any]:
+        fields = {key: value for key, value in vars(self).items() if key != "goodness"}
+        return fields | {
+            "limiting": [arc._asdict() for arc in self.limiting],
+            "curve": [point._asdict() for point in self.curve],
+            "target": self.target and self.target._asdict() | {"met": self.ok},
+            **(self.goodness._asdict() if self.goodness else dict.fromkeys(Goodness._fields)),
+        }
+
+
+def reliability(
+    model: Model | PathLike,
+    results: PathLike,
+    *more_results: PathLike,
+    confidence: float = 0.95,
+    target: float | None = None,
+    independent: bool = False,
+    observed: PathLike | None = None,
+    columns: Mapping[str, str] | None = None,
+    dates: DateOrder | None = None,
+) -> Reliability:
+    """Single-use reliability by Miller's model, from the results files of one suite.
+
+    Repeats of a test say nothing of other uses, unless the tests were drawn at random or the
+    system fails at random (`independent`). `observed` is an event log to compare the tests with.
+    """
+    for name, value in ("confidence", confidence), ("target", target):
+        if value is not None and not 0 < value < 1:
+            raise OptionError(f"--{name} must lie between 0 and 1, such as 0.99, not {value:g}")
+    model, recorded = as_model(model), read_results(results, *more_results)
+    chain = usage_chain(model)
+    cells = testable_cells(model, chain)
+    evidence = _evidence(recorded, cells)
+    tests, heading, estimator = len(evidence.executions), recorded.heading, Miller(chain, cells)
+    drawn_as = heading.method, heading.details.get("profile")
+    sampled = drawn_as == ("sample", profile_digest(chain, cells))
+    log = None if observed is None else read_event_log(observed, columns=columns, dates=dates)
+    notes = [*chain.notes, *(log.notes if log else ())]
+    if missing := heading.tests - tests:
+        notes.append(f"The results lack {counted(missing, 'test')} of the suite.")
+    if evidence.erratic:
+        notes.append("The same inputs both passed and failed, so the system fails at random.")
+    independent = independent or sampled or evidence.erratic
+    sizes = sorted({-(-tests * part // _CURVE_POINTS) for part in range(1, _CURVE_POINTS + 1)})
+    curve = []
+    for size, tally in zip(sizes, evidence.growing(chain, sizes), strict=True):
+        ways = readings(tally, independent=independent)
+        risk, bounds = estimator.estimate(ways, confidence)
+        taken = totals(cells.transition, np.add(*tally.seen), model.transition_count)
+        curve.append(Point(size, 1 - risk.mean, *bounds, discriminant(chain, taken, tally.ended)))
+    return Reliability(
+        model=model.name,
+        reliability=1 - risk.mean,
+        interval=bounds,
+        confidence=confidence,
+        tests=tests,
+        distinct_tests=len(evidence.outcomes),
+        failed=evidence.failed,
+        independent=independent,
+        sample_interval=binomial_interval(tests, evidence.failed, confidence) if sampled else None,
+        passed_share=tally.passed_share,
+        failed_share=float(tally.settled.failures.sum()),
+        limiting=tuple(_limiting(cells, risk, tally.seen)),
+        discriminant=curve[-1].discriminant,
+        untested_arcs=int(np.count_nonzero(chain.transition_probability[taken == 0])),
+        curve=tuple(curve),
+        target=None if target is None else _target(estimator, ways, target, confidence),
+        goodness=goodness_against(log, evidence) if log else None,
+        notes=tuple(notes),
+    )
+
+
+def _target(estimator: Miller, ways: list[Reading], target: float, confidence: float) -> Target:
+    needed = [estimator.further_tests(each, target, confidence) for each in ways]
+    further = None if None in needed else max(each or 0 for each in needed)
+    return Target(target, further, tests_to_show(target, confidence))
+
+
+def _evidence(recorded: Recorded, cells: Cells) -> Evidence:
+    where = Location(os.fspath(recorded.paths[0]))
+    if recorded.heading.model_hash not in (None, cells.model.digest):
+        raise ModelError(
+            "these results are for another model, or version of it",
+            where=where,
+            hint="Name the model that the tests were made from. Only its probabilities may differ.",
+        )
+    executions = (
+        Execution(test, len(failure.inputs) - 1 if failure else None)
+        for batch in recorded.batches()
+        for _, test, failure in batch
+        if test.inputs
+    )
+    try:
+        evidence = Evidence.of(executions, cells)
+    except SuiteError as error:
+        error.where = where
+        raise
+    if not evidence.executions:
+        raise FileError("it holds no test's result", where=where)
+    return evidence
+
+
+def _limiting(cells: Cells, risk: Risk, seen: Counts) -> Iterator[LimitingArc]:
+    columns = risk.by_cell, *seen
+    share, passes, failures = (totals(cells.transition, each, 0) for each in columns)
+    for t in np.argsort(-share, kind="stable")[:_ARCS_LISTED].tolist():
+        if share[t]:
+            arc = cells.model.transition_id(t)
+            yield LimitingArc(arc, float(share[t] / risk.mean), int(passes[t]), int(failures[t]))

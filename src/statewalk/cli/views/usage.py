@@ -1,0 +1,155 @@
+"""What the `usage` commands print."""
+
+import math
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import click
+import numpy as np
+
+from statewalk.cli.output import print_table
+from statewalk.model.words import counted, listed
+
+if TYPE_CHECKING:
+    from statewalk.api.usage.analyze import UsageAnalysis
+    from statewalk.api.usage.fit import UsageFit
+    from statewalk.api.usage.reliability import Reliability
+
+_ROWS_SHOWN = 20
+_FINDINGS_SHOWN = 10
+_ARCS_SHOWN = 5
+
+
+def print_fit(result: "UsageFit", output: str | None) -> None:
+    sources = []
+    if result.experts:
+        sources.append(f"the constraints of {listed(result.experts)}")
+    if result.cases:
+        sources.append(f"{counted(result.events, 'event')} in {counted(result.cases, 'case')}")
+    count = result.model.transition_count
+    fitted = f"Fitted {counted(count, 'probability', 'probabilities')}"
+    fitted += f" to {' and to '.join(sources)}" * bool(sources)
+    click.secho(f"{fitted}, and wrote {output}." if output else f"{fitted}.", bold=True)
+    if result.experts and not result.departures:
+        click.echo("Every constraint is met.")
+    _print_list(
+        f"These constraints gave way to {'the log' if result.cases else 'other experts'}:",
+        [f"{each.where}: {each.text} ({expert})" for expert, each in result.departures],
+    )
+    _print_list(
+        "The model does not allow these events:",
+        [
+            f"{where}: {event!r} {counted(times, 'time')}, "
+            + (
+                f"in state {state!r}; the rest of such a case is left out"
+                if state
+                else "passed over"
+            )
+            for event, state, times, where in result.refused
+        ],
+    )
+    if result.unfinished:
+        click.echo(f"Cases that stop short of a final state: {result.unfinished:,}.")
+    if not output:
+        click.echo()
+        rows = islice(result.probabilities.items(), _ROWS_SHOWN)
+        print_table(["transition", "probability"], ([name, f"{p:.4g}"] for name, p in rows))
+        _print_more(count)
+        click.echo("\nSave the model with -o MODEL.yaml.")
+
+
+def print_analysis(result: "UsageAnalysis") -> None:
+    click.secho(
+        f"A use takes {result.expected_length:,.2f} steps on average "
+        f"(standard deviation {math.sqrt(result.length_variance):,.2f}).",
+        bold=True,
+    )
+    click.echo(
+        f"Entropy: {result.trajectory_entropy:,.2f} bits a use (trajectory), "
+        f"{result.source_entropy:.2f} bits a visit (source).\n"
+    )
+    chance = "chance per use" if result.exact else "chance (estimated)"
+    states, arcs = result.states, result.arcs
+    for heading, name, shares, figures in (
+        (["state", "occupancy"], result.model.states.__getitem__, states.occupancy, states),
+        (["arc", "probability"], result.model.transition_id, arcs.probability, arcs),
+    ):
+        busiest = np.argsort(-figures.visits.round(12), kind="stable")[:_ROWS_SHOWN].tolist()
+        columns = shares, figures.visits, figures.chance
+        rows = ([name(row), *(f"{column[row]:#.4g}" for column in columns)] for row in busiest)
+        print_table([*heading, "visits per use", chance], rows)
+        _print_more(len(shares))
+        if figures is states:
+            click.echo()
+
+
+def print_reliability(result: "Reliability") -> None:
+    digits = max(3, 2 - math.floor(math.log10(max(1 - result.reliability, 1e-12))))
+    level = f"{100 * result.confidence:g}%"
+
+    def between(ends: tuple[float, float]) -> str:
+        return " to ".join(f"{end:.{digits}f}" for end in ends)
+
+    click.secho(
+        f"Single-use reliability: {result.reliability:.{digits}f} "
+        f"({level} credible interval {between(result.interval)}).",
+        bold=True,
+    )
+    evidence = f"It rests on {counted(result.tests, 'test')}, of which {result.failed:,} failed."
+    if not result.independent and result.distinct_tests < result.tests:
+        evidence += (
+            f" Only {result.distinct_tests:,} differ, and repeats say nothing of other uses."
+        )
+    click.echo(evidence)
+    if result.sample_interval:
+        click.echo(f"As random uses, with no prior, they give {between(result.sample_interval)}.")
+    click.echo(
+        f"Tested exactly: {100 * result.passed_share:.4g}% of use passed, "
+        f"{100 * result.failed_share:.4g}% failed.\n"
+    )
+    print_table(
+        ["limiting arc", "share of risk", "passes", "failures"],
+        (
+            [arc, f"{share:.1%}", f"{passes:,}", f"{failures:,}"]
+            for arc, share, passes, failures in result.limiting[:_ARCS_SHOWN]
+        ),
+    )
+    click.echo(f"\nKullback discriminant: {_discriminant(result)}.")
+    if result.goodness and result.goodness.gfi is not None:
+        click.echo(f"GFI against observed use: {result.goodness.gfi:.4f} (1 is a perfect match).")
+    elif result.goodness:
+        click.echo("GFI is undefined: the baseline already matches observed use.")
+    if (target := result.target) and result.ok:
+        click.echo(f"The target {target.reliability} is met with {level} confidence.")
+    elif target and target.further_tests is None:
+        click.echo(
+            f"The target {target.reliability} is out of reach until the failures are fixed. Then "
+            f"{counted(target.fresh_tests, 'random use')} without a failure would show it."
+        )
+    elif target and target.further_tests:
+        click.echo(
+            f"The target {target.reliability} is not met with {level} confidence. That takes "
+            f"{counted(target.further_tests, 'more random use')} without a failure, or "
+            f"{target.fresh_tests:,} in a new run."
+        )
+
+
+def _discriminant(result: "Reliability") -> str:
+    if result.discriminant is None:
+        untested = counted(result.untested_arcs, "arc") if result.untested_arcs else "an ending"
+        return f"infinite, as no test took {untested} that uses take"
+    text, halfway = f"{result.discriminant:.2g} bits", result.curve[(len(result.curve) - 1) // 2]
+    if halfway.discriminant is not None:
+        text += f", and {halfway.discriminant:.2g} halfway"
+    return f"{text}. Near 0, the tests are spread as use is"
+
+
+def _print_list(heading: str, lines: list[str]) -> None:
+    if lines:
+        click.echo("\n  ".join([heading, *lines[:_FINDINGS_SHOWN]]))
+        _print_more(len(lines), _FINDINGS_SHOWN)
+
+
+def _print_more(count: int, shown: int = _ROWS_SHOWN) -> None:
+    if count > shown:
+        click.echo(f"... and {count - shown:,} more, which --json lists")

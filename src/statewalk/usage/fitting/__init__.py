@@ -1,0 +1,1 @@
+"""Finding probabilities from constraints and from logs."""

@@ -1,0 +1,59 @@
+"""Probabilities from a log's counts, smoothed towards what the model already says."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from statewalk.model.arrays import Floats
+from statewalk.model.machine import Machine
+from statewalk.model.usage import Usage
+from statewalk.usage.cells import graph_of
+from statewalk.usage.chain import Choices
+from statewalk.usage.fitting.logs import Replay
+from statewalk.usage.fundamental import totals
+
+_LEAST_CHANCE_OF_GOING_ON = 1e-6
+
+
+def fitted_probabilities(
+    machine: Machine, replay: Replay, prior: Floats, cases: int, smoothing: float
+) -> Floats:
+    """For each of the `Choices`. A state gets `smoothing` made-up events a choice."""
+    state, count = Choices.of(machine).state, machine.transition_count
+    taken = totals(replay.cells.transition, np.array(replay.taken), count)
+    seen = np.append(taken, np.array(replay.ended)[state[count:]])
+    weights = seen + smoothing * prior * totals(state, prior > 0, 0)[state]
+    weights = np.where(totals(state, weights, 0)[state] > 0, weights, prior)
+    probability: Floats = weights / np.maximum(totals(state, weights, 0), 1e-300)[state]
+    here = state == machine.initial
+    onward, ending = here & (np.arange(len(state)) < count), here & (np.arange(len(state)) >= count)
+    if ending.any() and (leaving := weights[onward].sum()):
+        # A case's first event had no chance of being its end, so only returns tell that chance.
+        returns = max(leaving - cases, 0) + weights[ending].sum()
+        going_on = max(leaving - cases, 0) / returns if returns else 1
+        going_on = max(going_on, _LEAST_CHANCE_OF_GOING_ON)
+        probability[onward], probability[ending] = (
+            weights[onward] * going_on / leaving,
+            1 - going_on,
+        )
+    return probability
+
+
+def with_fitted_classes(usage: Usage, replay: Replay, smoothing: float) -> Usage:
+    """New weights for the inputs whose classes the log names."""
+    cells, graph = replay.cells, graph_of(replay.cells.model)
+    seen: Counter[tuple[str, str]] = Counter()
+    for transition, each, times in zip(
+        cells.transition, cells.classes, replay.classed, strict=True
+    ):
+        seen[graph.inputs[graph.input[transition]], each.name] += round(times)
+    classes = dict(usage.classes)
+    for symbol, known in usage.classes.items():
+        if any(counts := [seen[symbol, each.name] for each in known]):
+            made_up = smoothing * len(known) / sum(each.weight for each in known)
+            classes[symbol] = tuple(
+                each._replace(weight=round(times + made_up * each.weight, 9))
+                for each, times in zip(known, counts, strict=True)
+            )
+    return replace(usage, classes=classes)

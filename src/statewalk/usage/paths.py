@@ -1,0 +1,194 @@
+"""Paths through a chain: drawn at random, or listed from the most probable down."""
+
+import heapq
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from statewalk.algorithms.graphs import grouped_by
+from statewalk.model.arrays import Floats, Ints, Longs, offsets_of
+from statewalk.model.suite import Walks
+from statewalk.usage.chain import ENDING, Chain
+
+_WALKS_AT_A_TIME = 100_000
+_ROOT = -1
+
+
+class Wheel:
+    """Weighted choices in groups, each group a stretch of one sorted array."""
+
+    def __init__(self, group: np.ndarray, weight: Floats, group_count: int) -> None:
+        self.starts = offsets_of(np.bincount(group, minlength=group_count))
+        running = np.append(0, np.cumsum(weight))
+        self.before: Floats = running[:-1] - running[self.starts[group]]
+        self._marks = group + np.minimum(self.before, 1)
+
+    def spin(self, groups: np.ndarray, draws: Floats) -> Longs:
+        """The choice in each of the groups, for draws from 0 to 1."""
+        chosen = np.searchsorted(self._marks, groups + draws, side="right") - 1
+        within: Longs = np.clip(chosen, self.starts[groups], self.starts[groups + 1] - 1)
+        return within
+
+
+class Walker:
+    """Draws random uses. `rank` orders each node's arcs, lowest first."""
+
+    def __init__(self, chain: Chain, rank: Floats | None = None) -> None:
+        self.chain = chain
+        self.arcs = np.lexsort((chain.source,) if rank is None else (rank, chain.source))
+        self.target, self.transition = chain.target[self.arcs], chain.transition[self.arcs]
+        self.wheel = Wheel(chain.source[self.arcs], chain.probability[self.arcs], chain.end + 1)
+
+    def uses(self, count: int, rng: np.random.Generator) -> Walks:
+        slots = self.wheel.spin(np.full(count, self.chain.start), rng.random(count))
+        return self.onward(slots, rng)
+
+    def onward(self, slots: Longs, rng: np.random.Generator) -> Walks:
+        """Walks that begin with these of `arcs`, and go on at random until they end."""
+        starts = range(0, len(slots), _WALKS_AT_A_TIME)
+        return joined([self._in_step(slots[at : at + _WALKS_AT_A_TIME], rng) for at in starts])
+
+    def _in_step(self, slots: Longs, rng: np.random.Generator) -> Walks:
+        lengths, walking = np.zeros(len(slots), np.int64), np.arange(len(slots), dtype=np.int32)
+        steps: list[tuple[Ints, Ints]] = []
+        while len(walking):
+            going = self.transition[slots] != ENDING
+            lengths[walking[~going]] = len(steps)
+            walking, slots = walking[going], slots[going]
+            steps.append((walking, self.transition[slots]))
+            slots = self.wheel.spin(self.target[slots], rng.random(len(slots)))
+        offsets = offsets_of(lengths)
+        transitions = np.empty(offsets[-1], np.int32)
+        for position, (walks, taken) in enumerate(steps):
+            transitions[offsets[walks] + position] = taken
+        return Walks(transitions, offsets)
+
+
+def joined(parts: list[Walks]) -> Walks:
+    steps = np.concatenate([np.empty(0, np.int32), *(part.transitions for part in parts)])
+    lengths = np.concatenate([np.empty(0, np.int64), *(np.diff(part.offsets) for part in parts)])
+    return Walks(steps, offsets_of(lengths))
+
+
+def stretches(starts: np.ndarray, lengths: np.ndarray) -> Longs:
+    """The ranges from each start, laid end to end."""
+    offsets = offsets_of(lengths)
+    places: Longs = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    return places
+
+
+def repeated(walks: Walks, which: np.ndarray) -> Walks:
+    lengths = np.diff(walks.offsets)[which]
+    return Walks(walks.transitions[stretches(walks.offsets[which], lengths)], offsets_of(lengths))
+
+
+class _Prefixes(NamedTuple):
+    """A tree of the beginnings of listed paths."""
+
+    parent: Longs
+    transition: Ints
+    depth: Longs
+    node: Ints
+    probability: Floats
+    listed_arcs: Longs
+    """How many of the node's arcs, the best ones, lead on to a listed path."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Every path with at least some probability, loops included, and the tail of all others.
+
+    A prefix is extended only if its best completion is probable enough, so the work grows with
+    the paths listed, and not with those that exist.
+    """
+
+    _walker: Walker
+    _tree: _Prefixes
+
+    @classmethod
+    def of(cls, chain: Chain, least: float) -> "Listing":
+        # Costs are negative logarithms, as long paths would underflow.
+        step = -np.log(chain.probability)
+        cost = step + _cheapest_endings(chain, step)[chain.target]
+        walker, limit = Walker(chain, cost), 1e-9 - np.log(least)
+        marks = chain.source[walker.arcs] + 1j * cost[walker.arcs]  # sorted by both parts
+        parent, transition = np.array([_ROOT]), np.array([ENDING], np.int32)
+        node, spent = np.array([chain.start], np.int32), np.zeros(1)
+        levels: list[tuple[np.ndarray, ...]] = []
+        count = 0
+        while len(node):
+            first = walker.wheel.starts[node]
+            taken = np.searchsorted(marks, node + 1j * (limit - spent), side="right") - first
+            depth = np.full(len(node), len(levels))
+            levels.append((parent, transition, depth, node, np.exp(-spent), taken))
+            slots = stretches(first, taken)
+            parent = np.repeat(np.arange(count, count + len(node)), taken)
+            count += len(node)
+            spent = np.repeat(spent, taken) + step[walker.arcs[slots]]
+            node, transition = walker.target[slots], walker.transition[slots]
+        return cls(walker, _Prefixes(*map(np.concatenate, zip(*levels, strict=True))))
+
+    @cached_property
+    def _leaves(self) -> Longs:
+        leaves = np.flatnonzero(self._tree.node == self._walker.chain.end)
+        return leaves[np.argsort(-self._tree.probability[leaves], kind="stable")]
+
+    @property
+    def probabilities(self) -> Floats:
+        return self._tree.probability[self._leaves]
+
+    @property
+    def paths(self) -> Walks:
+        """The most probable first."""
+        return self._spelt(self._tree.parent[self._leaves])
+
+    @cached_property
+    def _departures(self) -> tuple[Longs, Longs, Floats]:
+        """The prefixes with unlisted arcs, the first such arc, and the mass that leaves there."""
+        wheel, tree = self._walker.wheel, self._tree
+        slots = wheel.starts[tree.node] + tree.listed_arcs
+        prefixes = np.flatnonzero(slots < wheel.starts[tree.node + 1])
+        rest = np.maximum(1 - wheel.before[slots[prefixes]], 0)
+        return prefixes, slots[prefixes], tree.probability[prefixes] * rest
+
+    @property
+    def tail_probability(self) -> float:
+        return float(self._departures[2].sum())
+
+    def from_tail(self, count: int, rng: np.random.Generator) -> Walks:
+        """Random uses, given that they are not listed."""
+        if not count:
+            return joined([])
+        (prefixes, slots, mass), wheel = self._departures, self._walker.wheel
+        chosen = rng.choice(len(mass), count, p=mass / mass.sum())
+        prefixes, slots = prefixes[chosen], slots[chosen]
+        draws = wheel.before[slots] + rng.random(count) * (1 - wheel.before[slots])
+        slots = np.maximum(wheel.spin(self._tree.node[prefixes], draws), slots)
+        halves = joined([self._spelt(prefixes), self._walker.onward(slots, rng)])
+        steps, offsets = repeated(halves, np.arange(2 * count).reshape(2, -1).T.ravel())
+        return Walks(steps, offsets[::2].copy())
+
+    def _spelt(self, prefixes: Longs) -> Walks:
+        offsets = offsets_of(self._tree.depth[prefixes])
+        steps, places = np.empty(offsets[-1], np.int32), offsets[1:] - 1
+        while (going := prefixes > 0).any():
+            prefixes, places = prefixes[going], places[going]
+            steps[places] = self._tree.transition[prefixes]
+            prefixes, places = self._tree.parent[prefixes], places - 1
+        return Walks(steps, offsets)
+
+
+def _cheapest_endings(chain: Chain, cost: Floats) -> Floats:
+    """Dijkstra's distances to the end."""
+    arcs, offsets = grouped_by(chain.target, chain.end + 1)
+    starts, sources, costs = offsets.tolist(), chain.source[arcs].tolist(), cost[arcs].tolist()
+    best, waiting = [np.inf] * chain.end + [0.0], [(0.0, chain.end)]
+    while waiting:
+        distance, node = heapq.heappop(waiting)
+        for slot in range(starts[node], starts[node + 1]) if distance == best[node] else ():
+            if (through := distance + costs[slot]) < best[sources[slot]]:
+                best[sources[slot]] = through
+                heapq.heappush(waiting, (through, sources[slot]))
+    return np.array(best)
