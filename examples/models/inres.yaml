@@ -1,4 +1,4 @@
-# The initiator of the INRES protocol (Hogrefe, 1991): it connects, then sends numbered data,
+# The initiator of the INRES protocol: it connects, then sends numbered data,
 # repeating a request or a packet that is not acknowledged. It gives up after four attempts.
 name: inres
 initial: disconnected

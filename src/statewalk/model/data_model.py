@@ -78,7 +78,7 @@ class DataModel:
         return self.control.transition_count
 
     def input_of(self, transition: int) -> str:
-        return self.inputs[self.control.input[transition]]
+        return self.inputs[int(self.control.input[transition])]
 
     def parameters_of(self, transition: int) -> Mapping[str, Domain]:
         return self.parameters.get(self.input_of(transition), {})

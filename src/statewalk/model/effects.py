@@ -66,7 +66,7 @@ def effect_of(
     demands: list[tuple[Expression, str]] = []
 
     def now(expression: Expression, domain: Domain | None = None) -> Expression:
-        value = substituted(scope.resolved(expression, domain and domain.kind), updates)
+        value = substituted(scope.resolved(expression, domain.kind if domain else None), updates)
         if (safe := defined(value)) != TRUE:
             demands.append((safe, f"`{text_of(expression)}` divides by zero"))
         return value

@@ -13,7 +13,7 @@ from statewalk.algorithms.smt import Answer, Solver, term
 from statewalk.model.errors import LimitError
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.evaluate import Evaluator, evaluator, substituted
-from statewalk.model.expressions.linear import gap, kind_of, linear
+from statewalk.model.expressions.linear import gap, is_linear_in, kind_of
 from statewalk.model.expressions.operators import COMPARISONS, EQUALITIES, Value
 from statewalk.model.expressions.tree import (
     Apply,
@@ -31,6 +31,7 @@ Row: TypeAlias = tuple[Any, ...]
 FEW_VALUES = 16
 """A parameter with no more values than this has each of them tried."""
 
+_QUESTION_WORK = 40
 _MOST_ROWS = 256
 _LONGEST_STRING = 100_000
 
@@ -87,7 +88,7 @@ class Parameter:
             self.decisive = False
         elif kind_of(test.operands[0], domains) is int and test.operator in COMPARISONS:
             self._gaps.append(evaluator(gap(test), slots))
-            self.decisive &= linear(gap(test)) is not None
+            self.decisive &= is_linear_in(gap(test), name)
         else:
             others = [each for each in test.operands if name not in names_in(each)]
             self._texts += [evaluator(x, slots) for x in others if kind_of(x, domains) is str]
@@ -129,6 +130,7 @@ class Arguments:
         self.parameters = [Parameter(name, domains, [*tests, *hints]) for name in parameters]
         self._aims = [(each, evaluator(each, slots)) for each in (all_of([]), *wishes)]
         self._condition = condition
+        self._work = 0
         # Each part of the condition is tried as soon as it, and the parts before it, can be.
         stages: list[list[Expression]] = [[] for _ in range(len(parameters) + 1)]
         stage, known = 0, len(domains) - len(parameters)
@@ -142,7 +144,8 @@ class Arguments:
             return Rows([], all_tried=True, certain=True)
         rows, all_tried = [values], self.decisive
         for parameter, holds in zip(self.parameters, self._stages[1:], strict=True):
-            longer = ((*row, value) for row in rows for value in parameter.values(row))
+            longer = [(*row, value) for row in rows for value in parameter.values(row)]
+            self._work += len(longer) * (1 + len(self._aims)) // 8
             rows = list(filter(holds, longer))
             if len(rows) > _MOST_ROWS:
                 rows, all_tried = rows[:: len(rows) // _MOST_ROWS + 1], False
@@ -158,6 +161,11 @@ class Arguments:
                     break
         return Rows(rows, all_tried=False, certain=not unknown)
 
+    def bill(self) -> int:
+        """The work done since the last call, in moves tried."""
+        work, self._work = self._work, 0
+        return work
+
     def enabled(self, row: Row) -> bool:
         return all(holds(row) for holds in self._stages)
 
@@ -170,6 +178,7 @@ class Arguments:
             return Answer.UNKNOWN, ()
         if aim == Constant(False):
             return Answer.IMPOSSIBLE, ()
+        self._work += _QUESTION_WORK
         with self._solver.assuming():
             self._solver.declare({name: self._domains[name] for name in self._parameters})
             self._solver.require(term(aim))

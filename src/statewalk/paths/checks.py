@@ -54,7 +54,9 @@ def _with_choice_of_product(model: DataModel) -> DataModel:
     control, choose = model.control, "a choice of product"
     added = len(control.states), len(control.inputs), control.initial, ANY_OUTPUT
     columns = control.source, control.input, control.target, control.output
-    source, symbol, target, output = map(np.append, columns, np.int32(added))
+    source, symbol, target, output = (
+        np.append(a, np.int32(b)) for a, b in zip(columns, added, strict=True)
+    )
     lines = control.origin.transition_lines
     control = replace(
         control,

@@ -13,7 +13,7 @@ from statewalk.model.expressions.evaluate import Evaluator, defined, evaluator, 
 from statewalk.model.expressions.linear import comparisons, gap, kind_of
 from statewalk.model.expressions.operators import COMPARISONS
 from statewalk.model.expressions.tree import TRUE, Apply, Expression, names_in, negated
-from statewalk.paths.arguments import Arguments, Row
+from statewalk.paths.arguments import Arguments
 from statewalk.paths.searching import Tree, path_to
 from statewalk.paths.space import SOLVER_LIMIT, Edge, Path, Space
 from statewalk.paths.system import Step
@@ -36,6 +36,7 @@ class Compass:
         variables = {name: variable.domain for name, variable in system.variables.items()}
         self._miss = _joined(min, [_miss(condition, variables) for condition in self._conditions])
         self._read = set(names_in(*self._conditions))
+        self._widened: set[int] = set()
         self._setter = cache(self._setter_of)
         self.slots = [slot for slot, name in enumerate(variables) if name in self._read]
 
@@ -54,11 +55,16 @@ class Compass:
         """A node's edges, with more where an argument can set a variable just as it is needed."""
         space, values = self.space, self.space.values[node]
         edges = space.edges(node)
-        for move in space.system.leaving[space.states[node]] if node in space.sampled else ():
+        if node not in space.sampled or node in self._widened:
+            return edges
+        self._widened.add(node)
+        for move in space.system.leaving[space.states[node]]:
+            if not (setter := self._setter(move)):
+                continue
             with suppress(LimitError):
-                rows = setter.rows(values).rows if (setter := self._setter(move)) else ()
-                if steps := [Step(move, row[len(values) :]) for row in rows]:
-                    space.work += len(steps)
+                steps = [Step(move, row[len(values) :]) for row in setter.rows(values).rows]
+                space.work += setter.bill() + len(steps)
+                if steps:
                     space.followed(
                         node, [min(steps, key=lambda s: self._miss(space.after(node, s)))]
                     )
@@ -168,7 +174,7 @@ def _miss(condition: Expression, variables: Mapping[str, Domain]) -> Evaluator:
 
 
 def _joined(join: Callable[[list[int]], int], misses: list[Evaluator]) -> Evaluator:
-    def miss(values: Row) -> int:
+    def miss(values: Sequence[object]) -> int:
         return join([each(values) for each in misses])
 
     return miss

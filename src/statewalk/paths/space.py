@@ -18,7 +18,6 @@ ROOT = 0
 
 SOLVER_LIMIT = 300_000
 _MOST_HINTS = 8
-_QUESTION_WORK = 20
 
 
 class Edge(NamedTuple):
@@ -115,19 +114,18 @@ class Space:
     def _expand(self, node: int) -> None:
         self._open[node] = False
         self.expanded += 1
-        values, asked = self.values[node], self.solver.questions
-        moves = self.system.leaving[self.states[node]]
-        for move in moves:
+        values = self.values[node]
+        for move in self.system.leaving[self.states[node]]:
             taker = self._takers[move] or self._taker(move)
             try:
                 options, whole = taker.options(values)
+                self.work += 1 + (taker.arguments.bill() if taker.arguments else 0)
                 for args, goals in options:
                     self._keep(self._edge(node, move, taker, args, goals))
             except LimitError:
                 whole = False
             if not whole:
                 self.sampled.add(node)
-        self.work += len(moves) + _QUESTION_WORK * (self.solver.questions - asked)
 
     def _edge(
         self, node: int, move: int, taker: "_Taker", args: Row, goals: tuple[int, ...]
@@ -167,18 +165,18 @@ class _Taker:
         dying = system.live[move.source] - system.live[move.target]
         self._resets = [(slots[name], system.variables[name].initial) for name in dying]
         self._plain: _Options = [((), self._always)], True
-        self._arguments = None
+        self.arguments = None
         if move.parameters:
             kept = {n: v for n, v in move.updates.items() if move.parameters.keys() & names_in(v)}
             hints = _later_comparisons(system, number, kept) if kept else []
             conditions = [wish for _, wish in wishes if wish != TRUE]
-            self._arguments = Arguments(
+            self.arguments = Arguments(
                 domains, [*move.parameters], move.condition, solver, wishes=conditions, hints=hints
             )
             self._kept = [evaluator(value, slots) for value in kept.values()]
             self._hints = [evaluator(hint, slots) for hint in hints]
             stored = names_in(*kept.values())
-            ways = zip(move.parameters, self._arguments.parameters, strict=True)
+            ways = zip(move.parameters, self.arguments.parameters, strict=True)
             self._every_value = all(way.exhaustive for name, way in ways if name in stored)
             read = names_in(move.condition, *conditions, *hints, *kept.values())
             places = [slots[name] for name in read if name in system.variables]
@@ -201,12 +199,12 @@ class _Taker:
         return tuple(changed)
 
     def options(self, values: Row) -> _Options:
-        if self._arguments is None:
+        if self.arguments is None:
             if not self.enabled(values):
                 return [], True
             return ([((), self.goals_met(values))], True) if self._wishes else self._plain
         if (key := self._key(values)) not in self._found:
-            self._found[key] = self._distinct(self._arguments, values)
+            self._found[key] = self._distinct(self.arguments, values)
         return self._found[key]
 
     def _distinct(self, arguments: Arguments, values: Row) -> _Options:

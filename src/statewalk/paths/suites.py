@@ -75,7 +75,7 @@ def _feasible_ones(
             ]
             if goal in survey.paths:
                 survey.undecided[goal] = (
-                    f"its shortest path in the graph, {', '.join(names)}, is infeasible, and "
+                    f"its shortest path in the graph ({', '.join(names)}) is infeasible, and "
                     "the conflict check is off"
                 )
     return feasible, infeasible

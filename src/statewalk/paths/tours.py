@@ -41,7 +41,7 @@ def merged(survey: Survey, *, reset_cost: int, seed: int) -> Tour:
         return sum(map(len, tests)) + reset_cost * len(tests), len(tests)
 
     space, random, floor = survey.space, Random(seed), _floor(survey, reset_cost)
-    stop = space.work + survey.limits.search // 2
+    stop = space.work + min(len(survey.paths), 500) * survey.limits.search // 800
     best: list[Path] = []
     for round_ in range(_MOST_ROUNDS):
         wary, bold = bool(reset_cost) and round_ % 4 < 2, round_ % 2 == 1

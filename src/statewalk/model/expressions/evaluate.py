@@ -51,7 +51,7 @@ def evaluator(expression: Expression, slots: Mapping[str, int]) -> Evaluator:
 def _short_circuit(operands: list[Evaluator], *, stop_at: bool) -> Evaluator:
     def evaluate(row: Sequence[Any]) -> bool:
         for operand in operands:
-            if operand(row) is stop_at:
+            if operand(row) == stop_at:
                 return stop_at
         return not stop_at
 

@@ -7,7 +7,15 @@ from typing import NamedTuple, TypeAlias
 
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.operators import COMPARISONS, MEANINGS, Kind
-from statewalk.model.expressions.tree import Apply, Constant, Expression, Name, apply, parts
+from statewalk.model.expressions.tree import (
+    Apply,
+    Constant,
+    Expression,
+    Name,
+    apply,
+    names_in,
+    parts,
+)
 
 Weights: TypeAlias = tuple[tuple[str, int], ...]
 """Names in sorted order, each with a factor that is not zero."""
@@ -66,6 +74,16 @@ def combined(*scaled: tuple[int, Linear]) -> Linear:
             weights[name] = weights.get(name, 0) + factor * weight
     constant = sum(factor * form.constant for factor, form in scaled)
     return Linear(tuple(sorted(each for each in weights.items() if each[1])), constant)
+
+
+def is_linear_in(expression: Expression, name: str) -> bool:
+    """Whether it is a multiple of this name plus something, whatever the other names hold."""
+    if not isinstance(expression, Apply):
+        return True
+    reading = [operand for operand in expression.operands if name in names_in(operand)]
+    adds = expression.operator in ("+", "-", "negate")
+    scales = expression.operator == "*" and len(reading) == 1
+    return not reading or ((adds or scales) and all(is_linear_in(each, name) for each in reading))
 
 
 def degree(expression: Expression, of_names: Mapping[str, int]) -> int:
