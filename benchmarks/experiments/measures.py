@@ -75,8 +75,9 @@ def papers() -> None:
 
 @main.command()
 @click.option("--longest", default=40_000, help="The longest complete suite to evolve for.")
-def real(longest: int) -> None:
-    """The default against every genetic variant, on the real machines.
+@click.argument("fitnesses", nargs=-1)
+def real(longest: int, fitnesses: tuple[str, ...]) -> None:
+    """The default against every genetic variant on the real machines, or only some FITNESSES.
 
     Where the complete suite is longer than --longest, no variant is run: each is credited
     with every fault, so the last column is an upper bound.
@@ -84,11 +85,14 @@ def real(longest: int) -> None:
     subjects = list(real_machines())
     small = [subject for subject in subjects if subject[2] <= longest]
 
-    variants = [{"fitness": f, "crossover": c} for f in FITNESS_NAMES for c in CROSSOVERS]
+    variants = [
+        {"fitness": f, "crossover": c} for f in fitnesses or FITNESS_NAMES for c in CROSSOVERS
+    ]
 
     def rows() -> Iterator[list[str]]:
-        ours, overall = _means(small, {}), fmean(_means(subjects, {}))
-        yield _percents("default", *ours, fmean(ours), overall)
+        if not fitnesses:
+            ours, overall = _means(small, {}), fmean(_means(subjects, {}))
+            yield _percents("default", *ours, fmean(ours), overall)
         with ProcessPoolExecutor() as pool:
             results = pool.map(partial(_means, small), variants)
             for variant, found in zip(variants, results, strict=True):

@@ -96,6 +96,13 @@ def test_the_complete_suite_is_returned_just_when_it_fits(reset_cost):
     assert f"The complete suite needs a budget of {enough}." in short.notes
 
 
+def test_fewer_extra_states_are_promised_when_not_all_fit():
+    one = statewalk.generate(DOOR, extra_states=1)
+    suite = statewalk.generate(DOOR, extra_states=2, budget=one.steps)
+    assert suite.guarantee == one.guarantee
+    assert any("for 2 extra states needs a budget of" in note for note in suite.notes)
+
+
 @pytest.mark.parametrize("fitness", FITNESS_NAMES)
 def test_each_fitness_gives_a_suite_that_fits(fitness, monkeypatch):
     monkeypatch.setattr("statewalk.search.genetic.POPULATION", 4)
@@ -135,6 +142,10 @@ def test_a_users_fitness_is_loaded_by_name(cli_json):
         (("generate", DOOR, "--budget", 9, "--fitness", "bim"), "Did you mean 'bmi'?"),
         (("generate", DOOR, "--budget", 9, "--fitness", "builtins:str"), "a finite number"),
         (("generate", DOOR, "--budget", 9, "--fitness", "builtins:abs"), "raised TypeError"),
+        (
+            ("generate", DOOR, "--budget", 9, "--method", "random", "--extra-states", 1),
+            "no promise",
+        ),
         (("select", DOOR, TESTS, "--budget", 1), "the shortest needs 2"),
         (("score", DOOR), "no suite to score"),
         (("score", DOOR, TESTS, "--extra-states", 1), "goes with --certify"),

@@ -85,19 +85,12 @@ class PlainJudge:
     def caught(self, suite: Walks) -> list[Ints]:
         columns = _MOST_KILLS_KEPT // max(1, len(suite.transitions))
         ledger = Ledger.of(self.space, self.seed, most_columns=columns)
-        # A transition's output fault is numbered after all the transfer faults.
-        checks = self.graph.output[suite.transitions] != ANY_OUTPUT
-        outputs = np.where(checks, suite.transitions + ledger.status.size, -1)
-        return [
-            np.concatenate(
-                [transfers, sorted(set(own.tolist()) - {-1})], dtype=np.int32, casting="unsafe"
-            )
-            for transfers, own in zip(
-                ledger.caught_by(self.space, suite),
-                np.split(outputs, suite.offsets[1:-1]),
-                strict=False,
-            )
-        ]
+        caught, checks_output = [], self.graph.output != ANY_OUTPUT
+        for test, transfers in enumerate(ledger.caught_by(self.space, suite)):
+            taken = np.unique(suite.transitions[suite.offsets[test] : suite.offsets[test + 1]])
+            # Output faults are numbered after the transfer faults.
+            caught.append(np.append(transfers, taken[checks_output[taken]] + ledger.status.size))
+        return caught
 
     def killing_tests(self, suites: Sequence[Walks]) -> Tests:
         from statewalk.search.strongest import strongest_walks

@@ -1,8 +1,8 @@
 """`generate --budget`: the strongest suite that fits, or a genetic or a random one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -14,13 +14,15 @@ from statewalk.model.data_model import DataModel
 from statewalk.model.errors import LimitError, ModelError, OptionError, did_you_mean
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
-from statewalk.model.suite import ListedTests, Suite, Tests, WalkedTests, Walks
+from statewalk.model.suite import ListedTests, Suite, Test, Tests, WalkedTests, Walks
 from statewalk.model.words import counted
 from statewalk.mutation.faults import FaultSpace
 from statewalk.mutation.scoring import mutation_score
 from statewalk.mutation.verdict import Rate, partial_guarantee
 from statewalk.search.grammar import random_walks
 from statewalk.search.terrain import Budget
+
+OwnFitness: TypeAlias = Callable[[Sequence[Test]], float]
 
 MOST_STEPS = 20_000_000
 """A suite that is not complete is held in memory, and stops at this length."""
@@ -32,12 +34,18 @@ def generate(model: Model, request: Request) -> Suite:
         raise OptionError(f"the {method} method needs a budget", hint="Add --budget STEPS.")
     if method != "genetic" and (request.fitness or request.crossover):
         raise OptionError("--fitness and --crossover go with --method genetic")
+    if method != "greedy" and request.extra_states:
+        raise OptionError(
+            f"the {method} method makes no promise about extra states",
+            hint="Leave out --method, or leave out --extra-states.",
+        )
     budget = Budget(request.budget, request.reset_cost, request.reset)
-    if method == "greedy":
-        if isinstance(model, Machine):
-            return _strongest(model, budget, request)
+    if method == "greedy" and isinstance(model, DataModel) and not request.extra_states:
         return _strongest_with_data(model, budget, request)
-    machine = as_machine(model, needed_for=f"the {method} method")
+    need = "--extra-states" if request.extra_states else f"the {method} method"
+    machine = as_machine(model, needed_for=need)
+    if method == "greedy":
+        return folded(_strongest(machine, budget, request))
     if method == "random":
         walks = random_walks(machine, _capped(budget), new_rng(request.seed))
         return folded(_walked(FaultSpace(machine), walks, method, request))
@@ -84,7 +92,7 @@ def _complete_if_it_fits(
             plain = replace(request, method=None, budget=None, extra_states=extra)
             suite = complete.generate(space.machine, plain)
         except (LimitError, ModelError) as error:
-            return best, [f"{name} is not to be had: {error.message}."]
+            return best, [f"{name} cannot be made: {error.message}."]
         if (cost := budget.cost(suite.steps, len(suite))) > budget.steps:
             return best, [f"{name} needs a budget of {cost:,}."]
         best = suite
@@ -124,7 +132,7 @@ def _genetic(machine: Machine, budget: Budget, request: Request) -> Suite:
     )
 
 
-def _guarded(guide: Any) -> Any:
+def _guarded(guide: str | OwnFitness) -> OwnFitness:
     """A user's fitness function. If it is given by name, what it raises becomes an error."""
     if not isinstance(guide, str):
         return guide
@@ -132,7 +140,7 @@ def _guarded(guide: Any) -> Any:
 
     function = load_object(guide)
 
-    def guarded(tests: object) -> Any:
+    def guarded(tests: Sequence[Test]) -> Any:
         try:
             return function(tests)
         except Exception as error:
@@ -150,10 +158,8 @@ def _walked(
     notes: Sequence[str] = (),
     **details: object,
 ) -> Suite:
-    tests, rate = (
-        WalkedTests.of(space.machine, walks),
-        mutation_score(space, walks, seed=request.seed),
-    )
+    rate = mutation_score(space, walks, seed=request.seed)
+    tests = WalkedTests.of(space.machine, walks)
     suite = _suite(space.machine, tests, rate, method, request)
     return replace(suite, details={**suite.details, **details}, notes=tuple(notes))
 

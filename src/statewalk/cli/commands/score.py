@@ -38,6 +38,7 @@ from statewalk.cli.output import FINDING, print_json, print_notes
     help="In place of MODEL, a table of input, output and count. Gives diversity alone.",
 )
 @options.start
+@options.product
 @options.effort
 @options.seed
 @options.as_json
@@ -46,6 +47,7 @@ def command(
     kill: str | None,
     min_score: float | None,
     start: str | None,
+    product: str | None,
     as_json: bool,
     **settings: Any,
 ) -> None:
@@ -63,6 +65,10 @@ def command(
     if kill and os.path.realpath(kill) in map(os.path.realpath, files):
         raise click.UsageError(f"--kill would overwrite {kill}, which is being scored.")
     model = None if settings["frequencies"] else load(files[0], start=start)
+    if model is not None and product is not None:
+        from statewalk.api.product_behaviour import for_product
+
+        model = for_product(model, product)
     scores = score(model, *files[model is not None :], kill=bool(kill), **settings)
     if kill and scores.killing_tests is not None:
         save_suite(scores.killing_tests, kill)

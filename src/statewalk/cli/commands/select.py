@@ -20,11 +20,18 @@ from statewalk.cli.output import print_json, print_notes
 @click.option("-o", "--output", metavar="SUITE", help="Write the chosen tests here.")
 @options.reset_cost
 @options.start
+@options.product
 @options.effort
 @options.seed
 @options.as_json
 def command(
-    model: str, suite: str, output: str | None, start: str | None, as_json: bool, **settings: Any
+    model: str,
+    suite: str,
+    output: str | None,
+    start: str | None,
+    product: str | None,
+    as_json: bool,
+    **settings: Any,
 ) -> None:
     """Cut a suite down to a budget, and order it to catch faults early."""
     from statewalk.api.load import load
@@ -33,6 +40,10 @@ def command(
     from statewalk.model.words import counted, listed
 
     loaded = load(model, start=start)
+    if product is not None:
+        from statewalk.api.product_behaviour import for_product
+
+        loaded = for_product(loaded, product)
     print_notes(loaded.origin.notes)
     selection = select(loaded, suite, **settings)
     kept, given = selection.suite, selection.given

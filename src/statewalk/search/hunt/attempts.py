@@ -1,19 +1,20 @@
 """Hunting several times, each from part of the best suite so far, and keeping the best."""
 
 from dataclasses import dataclass
+from itertools import cycle
 
 import numpy as np
 
 from statewalk.algorithms.jit import sized
 from statewalk.algorithms.rng import below, new_rng, uniform
 from statewalk.measures.traces import chosen
-from statewalk.model.arrays import Ints, Longs
+from statewalk.model.arrays import Longs
 from statewalk.model.effort import Effort, by_effort
-from statewalk.model.machine import Machine
 from statewalk.model.suite import Walks
 from statewalk.mutation.faults import FaultSpace
 from statewalk.mutation.ledger import Ledger
 from statewalk.search.hunt.chase import Chase
+from statewalk.search.hunt.forfeits import forfeits
 from statewalk.search.hunt.plans import Planner
 from statewalk.search.hunt.prospects import Prospects
 from statewalk.search.hunt.steering import Style, hunt
@@ -33,8 +34,11 @@ def best_catch(
     space: FaultSpace, ledger: Ledger, budget: Budget, *, effort: Effort, seed: int
 ) -> Catch:
     machine, rng = space.machine, new_rng(seed)
-    planner, terrain = Planner.of(space.grids[0]), Terrain.of(machine)
-    roads, forfeit = Roads.of(space, budget.restart), _forfeits(machine, budget.restart)
+    forfeit = forfeits(machine, budget.restart)
+    terrain, roads = Terrain.of(machine), Roads.of(space, budget.restart, forfeit)
+    # Attempts take turns to plan with and without regard to forfeits: each wins on some models.
+    regards = [forfeit, 0 * forfeit] if forfeit.any() else [forfeit]
+    planners = cycle([Planner.of(space.grids[0], regard) for regard in regards])
     states = len(machine.states)
     # No fault needs more than a shortest test of its own.
     room = min(budget.room, int(ledger.alive.sum()) * (budget.restart + 4 * states), 2**28)
@@ -46,31 +50,17 @@ def best_catch(
     def attempt(style: Style, opening: Walks) -> Catch:
         left, chase = ledger.copy(), Chase.of(terrain, ledger, room)
         prospects = Prospects.unknown(states, roads.depth[machine.source], forfeit)
-        run(planner, terrain, roads, left, chase, prospects, style, opening, rng)
+        run(next(planners), terrain, roads, left, chase, prospects, style, opening, rng)
         walks = chase.written()
         cost = budget.cost(len(walks.transitions), len(walks.offsets) - 1)
         return Catch(walks, left, (int(left.alive.sum()), cost))
 
-    best = attempt(Style(), Walks.of([]))
+    best = min((attempt(Style(), Walks.of([])) for _ in regards), key=lambda catch: catch.rank)
     work = len(best.walks.transitions) * step_work + ledger.status.size + 10_000
     for _ in range(min(attempts, allowance // work) - 1):
         other = attempt(_random_style(rng), _part_of(best.walks, rng))
         best = other if other.rank <= best.rank else best
     return best
-
-
-def _forfeits(machine: Machine, restart: int) -> Ints:
-    """A transition with no way back brings the next reset nearer, so it pays half of one."""
-    if not restart:
-        return np.zeros(machine.transition_count, dtype=np.int32)
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    edges = np.ones(machine.transition_count), (machine.source, machine.target)
-    graph = coo_array(edges, shape=(len(machine.states), len(machine.states)))
-    _, part = connected_components(graph, connection="strong")
-    one_way = part[machine.source] != part[machine.target]
-    return np.where(one_way, min(restart, 2**30) // 2, 0).astype(np.int32)
 
 
 def _random_style(rng: Longs) -> Style:

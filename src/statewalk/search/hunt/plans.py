@@ -30,21 +30,26 @@ class Crowd(NamedTuple):
 class Planner(NamedTuple):
     model: Grid
     ranked: Ints
-    """Each state's inputs, those that tell it from the most other states first."""
+    """Each state's inputs: the cheapest first, then those that tell it from the most states."""
+    forfeit: Ints
+    """Indexed `[state, input]`: see `forfeits`."""
     memo_pair: Longs
     memo_input: Ints
     scratch: Crowd
 
     @classmethod
-    def of(cls, model: Grid) -> "Planner":
+    def of(cls, model: Grid, forfeits: Ints) -> "Planner":
         rows = len(model.target)
         alike = np.empty_like(model.output)
         for symbol, outputs in enumerate(model.output.T):
             alike[:, symbol] = np.bincount(outputs + 1)[outputs + 1]
+        forfeit = np.zeros_like(model.output)
+        forfeit[model.source, model.input] = forfeits
         memos = min(rows * rows, _MOST_MEMOS)
         return cls(
             model,
-            np.argsort(alike, axis=1, kind="stable").astype(np.int32),
+            np.lexsort((alike, forfeit)).astype(np.int32),
+            forfeit,
             np.zeros(memos, dtype=np.int64),  # the pair (0, 0) is never asked for
             np.zeros(memos, dtype=np.int32),
             Crowd.empty(rows),
@@ -121,9 +126,9 @@ def _plan(
         rest.state[member], rest.weight[member] = crowd.state[member], crowd.weight[member]
         waiting += int(crowd.weight[member])
     best = Plan(-np.inf, 0, 0, int(crowd.state[aim]))
-    caught = length = aims = 0
+    caught = length = cost = aims = 0
     while size and aims < _MOST_AIMS and length < room:
-        if caught + waiting - price * (length + 1) <= best.value:
+        if caught + waiting - price * (cost + 1) <= best.value:
             break
         symbol = separating_input(planner, state, int(rest.state[aim]))
         if symbol == NONE:
@@ -143,8 +148,9 @@ def _plan(
                 followed = kept if member == aim else followed
                 heaviest = kept if weight > rest.weight[heaviest] else heaviest
                 kept, waiting = kept + 1, waiting + weight
+        cost += 1 + int(planner.forfeit[state, symbol])
         state, size, length = ahead, kept, length + 1
         aim, aims = (heaviest, aims + 1) if followed == NONE else (followed, aims)
-        if caught and caught - price * length > best.value:
-            best = Plan(caught - price * length, caught, length, best.aim)
+        if caught and caught - price * cost > best.value:
+            best = Plan(caught - price * cost, caught, length, best.aim)
     return best

@@ -19,24 +19,36 @@ class Roads(NamedTuple):
     """State s leads to `neighbours[starts[s]:starts[s + 1]]`. The rest is room to search in."""
 
     neighbours: Ints
+    forfeit: Ints
     starts: Longs
     depth: Ints
     restart: int
     bound: Floats
     """No transition of a state is worth more than this, at the present price."""
+    forfeited: Floats
     queue: Ints
     distance: Ints
     previous: Ints
     route: Ints
 
     @classmethod
-    def of(cls, space: FaultSpace, restart: int) -> "Roads":
+    def of(cls, space: FaultSpace, restart: int, forfeit: Ints) -> "Roads":
         machine, states = space.machine, len(space.machine.states)
-        pairs = np.unique(machine.source.astype(np.int64) * states + machine.target)
+        pairs, first = np.unique(
+            machine.source.astype(np.int64) * states + machine.target, return_index=True
+        )
         source, neighbours = (part.astype(np.int32) for part in np.divmod(pairs, states))
         starts = grouped_by(source, states)[1]
         room = (np.full(states, NONE, dtype=np.int32) for _ in range(4))
-        return cls(neighbours, starts, space.access[0], restart, np.zeros(states), *room)
+        return cls(
+            neighbours,
+            forfeit[first],
+            starts,
+            space.access[0],
+            restart,
+            *np.zeros((2, states)),
+            *room,
+        )
 
 
 @kernel
@@ -57,6 +69,7 @@ def travel(
     for resetting in range(2):
         queue[0] = terrain.initial if resetting else now[STATE]
         distance[queue[0]], done, queued = reset_toll * resetting, 0, 1
+        roads.forfeited[queue[0]] = 0.0
         while done < queued:
             state = int(queue[done])
             done, steps = done + 1, int(distance[state])
@@ -65,17 +78,19 @@ def travel(
                 break
             if steps > reset_toll + roads.depth[state]:
                 continue
+            floor += fare * roads.forfeited[state]
             if roads.bound[state] > floor:
                 found = _richest(
                     planner, terrain, roads, ledger, prospects, state, price, floor, room
                 )
                 if found != NONE:
-                    goal, best = found, float(roads.bound[state]) - fare * steps
+                    goal, best = found, best + float(roads.bound[state]) - floor
                     legs, needs_reset = _note_route(roads, state), resetting == 1
             for road in range(roads.starts[state], roads.starts[state + 1]):
                 neighbour = roads.neighbours[road]
                 if distance[neighbour] == NONE:
                     distance[neighbour], roads.previous[neighbour] = steps + 1, state
+                    roads.forfeited[neighbour] = roads.forfeited[state] + roads.forfeit[road]
                     queue[queued], queued = neighbour, queued + 1
         for place in range(queued):
             distance[queue[place]] = NONE
