@@ -12,6 +12,7 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from types import CodeType, FunctionType
 from typing import Any, TypeVar, cast
@@ -27,6 +28,7 @@ _log = logging.getLogger("statewalk")
 _kernels: set[Callable[..., Any]] = set()
 _lean: set[Callable[..., Any]] = set()
 _running_compiled: dict[Callable[..., Any], Any] = {}
+_large_jobs: list[None] = []
 _lock = threading.RLock()
 
 
@@ -51,12 +53,25 @@ def sized(function: _Function, work: float) -> _Function:
     `STATEWALK_JIT=always` or `never` overrides the choice.
     """
     policy = os.environ.get("STATEWALK_JIT")
-    worthwhile = work > COMPILE_ABOVE or function in _running_compiled
+    worthwhile = work > COMPILE_ABOVE or function in _running_compiled or _large_jobs
     if policy == "always" or (worthwhile and policy != "never"):
         return compiled(function)
     if function in _lean:
         return cast(_Function, lambda *arguments: function(*map(_viewed, arguments)))
     return function
+
+
+@contextmanager
+def job_of(work: float) -> Iterator[None]:
+    """Inside a large job every kernel is compiled, since its many small calls add up."""
+    large = work > COMPILE_ABOVE
+    if large:
+        _large_jobs.append(None)
+    try:
+        yield
+    finally:
+        if large:
+            _large_jobs.pop()
 
 
 def _viewed(value: Any) -> Any:

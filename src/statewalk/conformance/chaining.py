@@ -14,6 +14,8 @@ NONE = -1
 _RADII = 0, 1, 2, 3, 5, 8, 13, 21, 34, 55
 """Short bridges are built first, so that no demand takes an end that another has for less."""
 
+_MOST_STATES_SEARCHED = 500
+
 
 class Chains(NamedTuple):
     """Demands, each reached either from a reset or over a bridge from the one before it."""
@@ -40,10 +42,7 @@ class Chains(NamedTuple):
         return lead_ins + int(self.demands.lengths.sum())
 
 
-def chained(
-    spec: Specification, demands: Demands, verified_at: Ints, reset_cost: int, reach: int
-) -> Chains:
-    """Link the demands, looking at no more than `reach` states around each."""
+def chained(spec: Specification, demands: Demands, verified_at: Ints, reset_cost: int) -> Chains:
     chains = Chains.unlinked(demands)
     last_state, ready = np.empty((2, len(demands.state)), dtype=np.int32)
     sized(_follow, len(demands.symbols))(demands, spec.target, verified_at, last_state, ready)
@@ -62,7 +61,7 @@ def chained(
         search = _Search(*np.full((6, spec.state_count), NONE, dtype=np.int32))
         ends = _Ends(free, last_state, ready, np.empty_like(ready))
         used = sized(_link, 10 * len(waiting) * (1 + radius))(
-            chains, used, waiting, ends, entries, search, np.minimum(restart - 1, radius), reach
+            chains, used, waiting, ends, entries, search, np.minimum(restart - 1, radius)
         )
         chains = chains._replace(bridges=bridges[:used])
         unlinked = chains.bridge_length[waiting] == NONE
@@ -94,7 +93,7 @@ class _Entries(NamedTuple):
 
     @classmethod
     def of(cls, spec: Specification, verified_at: Ints) -> "_Entries":
-        moves = spec.specified & (spec.target != np.arange(spec.state_count)[:, None])
+        moves = spec.specified & ~spec.stays
         source, symbol = np.nonzero(moves)
         time, target = verified_at[moves], spec.target[moves].astype(np.int64)
         order = np.argsort(target << 32 | time, kind="stable")
@@ -135,7 +134,6 @@ def _link(
     entries: _Entries,
     search: _Search,
     radius: Ints,
-    reach: int,
 ) -> int:
     queue, place, distance, symbol, toward, top_end = search
     released = queued = expanded = scanned = 0
@@ -155,7 +153,7 @@ def _link(
         while True:
             while scanned < queued and top_end[queue[scanned]] == NONE:
                 scanned += 1
-            if scanned < queued or expanded == queued or queued > reach:
+            if scanned < queued or expanded == queued or queued > _MOST_STATES_SEARCHED:
                 break
             state = queue[expanded]
             if distance[state] >= radius[start]:

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from statewalk.algorithms.graphs import shortest_paths
-from statewalk.conformance.methods import METHODS, Job
+from statewalk.conformance.endings import ways_out
+from statewalk.conformance.job import Job
+from statewalk.conformance.methods import METHODS
+from statewalk.conformance.sizing import estimated_symbols
 from statewalk.conformance.specification import Specification
 from statewalk.conformance.spelling import walked_tests
 from statewalk.model.effort import Effort
@@ -40,6 +42,7 @@ def complete_suite(
             "on which they answer differently.",
         )
     job = Job(spec, extra_states, reset_cost + _typical_way_out(machine), effort, seed)
+    estimated_symbols(job)
     state_bound = spec.state_count + extra_states
     return Suite(
         walked_tests(machine, spec, METHODS[method](job).parts),
@@ -62,10 +65,7 @@ def complete_guarantee(state_bound: int, *, partial: bool) -> str:
 
 def _typical_way_out(machine: Machine) -> int:
     """Steps from a state to a final one: each test pays them, as it pays for a reset."""
-    distance, _ = shortest_paths(
-        len(machine.states), machine.target, machine.source, list(machine.final)
-    )
-    return round(float(np.maximum(distance, 0).mean()))
+    return round(float(np.maximum(ways_out(machine)[0], 0).mean()))
 
 
 def _notes(machine: Machine, spec: Specification, state_bound: int) -> tuple[str, ...]:

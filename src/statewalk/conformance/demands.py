@@ -12,7 +12,7 @@ import numpy as np
 from statewalk.algorithms.graphs import grouped_by
 from statewalk.algorithms.jit import lean_kernel, sized
 from statewalk.algorithms.refinement import NEVER
-from statewalk.model.arrays import Flags, Ints, Longs, offsets_of
+from statewalk.model.arrays import Flags, Ints, Longs, offsets_of, totals
 
 TREE = 0
 """When the state cover's transitions are verified: they define the states."""
@@ -31,7 +31,7 @@ class Demands(NamedTuple):
     deadline: Ints
 
     @classmethod
-    def packed(cls, symbols: Ints, offsets: Longs, state: Ints) -> "Demands":
+    def packed(cls, symbols: Ints, offsets: Longs, state: Ints | Longs) -> "Demands":
         """Words laid end to end, with the first deadline."""
         deadline = np.full(len(state), FIRST, dtype=np.int32)
         return cls(symbols, offsets[:-1], offsets[1:], state.astype(np.int32), deadline)
@@ -49,12 +49,16 @@ class Demands(NamedTuple):
     def lengths(self) -> Longs:
         return self.end - self.begin
 
-    def only(self, rows: Ints | Longs | Flags) -> "Demands":
-        return Demands(self.symbols, *(column[rows] for column in self[1:]))
+    def only(self, rows: Ints | Longs | Flags | slice) -> "Demands":
+        symbols, begin, end, state, deadline = self
+        return Demands(symbols, begin[rows], end[rows], state[rows], deadline[rows])
 
     def by_state(self, state_count: int) -> "Grouped":
         order, starts = grouped_by(self.state, state_count)
         return Grouped(self.only(order), starts)
+
+
+NO_DEMANDS = Demands.packed(np.empty(0, np.int32), np.zeros(1, np.int64), np.empty(0, np.int32))
 
 
 class Grouped(NamedTuple):
@@ -100,7 +104,7 @@ class Extension:
             return total
 
         def symbols_by_state(demands: Demands) -> Longs:
-            return np.bincount(demands.state, demands.lengths, state_count).astype(np.int64)
+            return totals(demands.state, demands.lengths, state_count).astype(np.int64)
 
         words_after = np.maximum(np.diff(self._after.starts), 1)
         self.most_words = through_inputs(words_after) + np.diff(self._own.starts)
@@ -124,7 +128,7 @@ class Extension:
             trie,
             out,
         )
-        return Demands(out.symbols[: offsets[count]], *(column[:count] for column in out[1:]))
+        return out._replace(symbols=out.symbols[: offsets[count]]).only(slice(count))
 
 
 class _Trie(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 from statewalk.algorithms.jit import kernel, lean_kernel, sized
 from statewalk.algorithms.refinement import NEVER, Refinement
 from statewalk.algorithms.separation import differ
-from statewalk.conformance.demands import Demands, Extension
+from statewalk.conformance.demands import NO_DEMANDS, Demands, Extension
 from statewalk.conformance.specification import Specification
 from statewalk.model.arrays import Floats, Ints, Longs, offsets_of
 from statewalk.model.machine import UNSPECIFIED
@@ -30,6 +30,8 @@ class Taste(NamedTuple):
 SHORTEST_WORDS = Taste(crowd=1.0, merge=0.0, restart=-np.inf)
 """The textbook construction: each split takes a new, shortest word."""
 
+FEW_WORDS = Taste(crowd=3.0, merge=10.0, restart=5.0)
+
 
 def harmonised_identifiers(
     spec: Specification, taste: Taste = SHORTEST_WORDS, bias: Floats | None = None
@@ -43,8 +45,9 @@ def harmonised_identifiers(
         return _pairwise(spec)
     state_count = spec.state_count
     work = _Blocks(
-        *np.tile(np.arange(state_count, dtype=np.int32), (2, 1)),
-        weight=spec.arrivals + 1.0,
+        origin=np.arange(state_count, dtype=np.int32),
+        current=np.arange(state_count, dtype=np.int32),
+        weight=spec.arrivals.astype(np.float64) + 1,
         seen=np.zeros((2, state_count), dtype=np.int64),
         classes=np.zeros((4, len(spec.machine.outputs)), dtype=np.int64),
         class_weight=np.zeros(len(spec.machine.outputs)),
@@ -241,7 +244,7 @@ def _pairwise(spec: Specification) -> Demands:
         sized(_separate_pairs, len(words.symbols) * spec.input_count)(
             spec.target, spec.output, distances, words, rival.astype(np.int32)
         )
-        parts.append(Extension(words, words, spec.target, unfollowed).of_states())
+        parts.append(Extension(words, NO_DEMANDS, spec.target, unfollowed).of_states())
     return Demands.joined(*parts)
 
 

@@ -1,54 +1,51 @@
 """The complete methods, each a choice of identifiers and of whether tests converge."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import partial
 
 from statewalk.conformance.characterising import characterising_set
-from statewalk.conformance.harmonised import Taste, harmonised_identifiers
-from statewalk.conformance.ordering import verification_times
+from statewalk.conformance.harmonised import FEW_WORDS, SHORTEST_WORDS, harmonised_identifiers
+from statewalk.conformance.job import Job
 from statewalk.conformance.plans import Plan
 from statewalk.conformance.proofs import Family, proof_demands, without_convergence
-from statewalk.conformance.specification import Specification
-from statewalk.model.effort import Effort
-
-
-class Job(NamedTuple):
-    spec: Specification
-    extra_states: int
-    reset_cost: int
-    effort: Effort
-    seed: int
-
-
-def _from_resets(job: Job, family: Family) -> Plan:
-    times = without_convergence(job.spec)
-    return Plan.of(
-        job.spec, proof_demands(job.spec, family, job.extra_states, times), times, job.reset_cost
-    )
+from statewalk.conformance.sizing import estimated_symbols
+from statewalk.conformance.smallest import separated_in_tree, smallest_plan
 
 
 def _w(job: Job) -> Plan:
+    """Vasilevskii (1973) and Chow (1978): one characterising set everywhere."""
     whole, _ = characterising_set(job.spec)
     return _from_resets(job, Family(whole, whole, whole))
 
 
 def _wp(job: Job) -> Plan:
+    """Fujiwara et al. (1991): the last point of a test needs only its own part of that set."""
     whole, identifiers = characterising_set(job.spec)
     return _from_resets(job, Family(identifiers, whole, whole))
 
 
 def _hsi(job: Job) -> Plan:
-    identifiers = harmonised_identifiers(job.spec, Taste(3.0, 10.0, 5.0))
-    return _from_resets(job, Family(identifiers, identifiers, identifiers))
-
-
-def _smallest(job: Job) -> Plan:
-    identifiers = harmonised_identifiers(job.spec, Taste(3.0, 10.0, 5.0))
-    times = verification_times(job.spec, identifiers, 8)
-    family = Family(identifiers, identifiers, identifiers)
-    return Plan.of(
-        job.spec, proof_demands(job.spec, family, job.extra_states, times), times, job.reset_cost
+    """Luo, Petrenko and von Bochmann (1995): harmonised identifiers everywhere."""
+    spec = job.spec
+    tastes = (SHORTEST_WORDS, FEW_WORDS) if spec.fully_specified else (SHORTEST_WORDS,)
+    best = min(
+        (harmonised_identifiers(spec, taste) for taste in tastes),
+        key=lambda words: (words.lengths + spec.depth.mean() + 1) @ spec.arrivals[words.state],
     )
+    return _from_resets(job, Family(best, best, best))
 
 
-METHODS: dict[str, Callable[[Job], Plan]] = {"complete": _smallest, "w": _w, "wp": _wp, "hsi": _hsi}
+def _from_resets(job: Job, family: Family) -> Plan:
+    estimated_symbols(job, family.last)
+    times = without_convergence(job.spec)
+    return Plan.of(job, proof_demands(job.spec, family, job.extra_states, times), times)
+
+
+METHODS: dict[str, Callable[[Job], Plan]] = {
+    "complete": smallest_plan,
+    "w": _w,
+    "wp": _wp,
+    "hsi": _hsi,
+    "h": partial(separated_in_tree, converges=False),
+    "spyh": partial(separated_in_tree, converges=True),
+}

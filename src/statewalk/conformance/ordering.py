@@ -8,25 +8,25 @@ from statewalk.conformance.proofs import without_convergence
 from statewalk.conformance.specification import Specification
 from statewalk.model.arrays import Floats, Ints, Longs
 
+_ROUNDS = 8
 
-def verification_times(spec: Specification, identifiers: Demands, rounds: int) -> Ints:
+
+def verification_times(spec: Specification, identifiers: Demands) -> Ints:
     """Transitions that identifiers pass through come first, since tests can go on after those.
 
-    Every state's transitions are spread over `rounds` rounds, so that tests end and start all
+    Every state's transitions are spread over rounds, so that tests end and start all
     over the machine at all times. Transitions into a sink come last: nothing goes on from there.
     """
     traffic = np.zeros(spec.target.shape)
     sized(_count_traffic, len(identifiers.symbols))(
         identifiers, spec.target, spec.arrivals, traffic
     )
-    stays = spec.target == np.arange(spec.state_count)[:, None]
-    into_sink = (stays | ~spec.specified).all(axis=1)[spec.target]
-    urgency = np.where(spec.frontier, 2 * traffic + ~stays, -1)
+    urgency = np.where(spec.frontier, 2 * traffic + ~spec.stays, -1)
     rank = np.argsort(np.argsort(-urgency, axis=1, kind="stable"), axis=1)
     per_state = np.maximum(spec.frontier.sum(axis=1, keepdims=True), 1)
-    turn = rank * rounds // per_state
+    turn = rank * _ROUNDS // per_state
     state, symbol = np.nonzero(spec.frontier)
-    kind = np.where(into_sink, 2, urgency < 2)
+    kind = np.where(spec.sinks[spec.target], 2, urgency < 2)
     order = np.lexsort((state, turn[state, symbol], kind[state, symbol]))
     times = without_convergence(spec)
     times[state[order], symbol[order]] = np.arange(len(order)) + FIRST + 1

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from statewalk.conformance.chaining import Chains, chained
 from statewalk.conformance.demands import FIRST, Extension
-from statewalk.conformance.specification import Specification
+from statewalk.conformance.job import Job
 from statewalk.conformance.spelling import batch_ranges
 from statewalk.model.arrays import Ints, offsets_of
 
@@ -20,19 +20,21 @@ class Plan:
     parts: Callable[[], Iterable[Chains]]
     cost: int
     """Steps, with the cost of resets."""
+    cost_unchained: int
 
     @classmethod
-    def of(
-        cls, spec: Specification, demands: Extension, verified_at: Ints, reset_cost: int
-    ) -> "Plan":
+    def of(cls, job: Job, demands: Extension, verified_at: Ints) -> "Plan":
+        spec, reset_cost = job.spec, job.reset_cost
         offsets = offsets_of(demands.most_symbols)
         converges = verified_at[spec.frontier].max(initial=FIRST) > FIRST
         if offsets[-1] <= (MAX_CHAINED_SYMBOLS if converges else _PART_SYMBOLS):
-            chains = chained(spec, demands.of_states(), verified_at, reset_cost, 500)
-            return cls(lambda: [chains], chains.cost(spec, reset_cost))
+            chains = chained(spec, demands.of_states(), verified_at, reset_cost)
+            unchained = Chains.unlinked(chains.demands).cost(spec, reset_cost)
+            return cls(lambda: [chains], chains.cost(spec, reset_cost), unchained)
 
         def parts() -> Iterator[Chains]:
             for first, stop in batch_ranges(offsets, _PART_SYMBOLS):
                 yield Chains.unlinked(demands.of_states(first, stop))
 
-        return cls(parts, sum(part.cost(spec, reset_cost) for part in parts()))
+        cost = sum(part.cost(spec, reset_cost) for part in parts())
+        return cls(parts, cost, cost)

@@ -9,6 +9,7 @@ El-Fakih and Yevtushenko, 2005; Simão, Petrenko and Yevtushenko, 2012) needs:
 3. before a transition may serve as a bridge, the same template applied in its target.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from statewalk.algorithms.refinement import NEVER
 from statewalk.algorithms.separation import differ
 from statewalk.conformance.demands import FIRST, TREE, Demands, Extension, Grouped, folded
 from statewalk.conformance.specification import Specification
-from statewalk.model.arrays import Ints
+from statewalk.model.arrays import Ints, Longs
 from statewalk.model.machine import UNSPECIFIED
 
 
@@ -27,10 +28,12 @@ class Family(NamedTuple):
 
     last: Demands
     """For the end of a template."""
-    inner: Demands | None
-    """For its other points: harmonised with `last`, or None to add just what each point needs."""
+    inner: Demands
+    """For its other points."""
     cover: Demands
     """For the state cover: harmonised, and with the references for the other two."""
+    harmonised: bool = True
+    """Whether `inner` has those references too. If not, each point gets the few that it needs."""
 
 
 def without_convergence(spec: Specification) -> Ints:
@@ -41,33 +44,49 @@ def without_convergence(spec: Specification) -> Ints:
 def proof_demands(
     spec: Specification, family: Family, extra_states: int, verified_at: Ints
 ) -> Extension:
-    templates = _templates(spec, family, extra_states)
+    inner = list(_inner_words(spec, family, extra_states))
     own = family.cover
-    due = np.where(spec.frontier, verified_at, np.int32(NEVER))
     if extra_states and verified_at[spec.frontier].max(initial=FIRST) > FIRST:
         first_arrival = np.full(spec.state_count, NEVER, dtype=np.int32)
-        np.minimum.at(first_arrival, spec.target[spec.frontier], due[spec.frontier])
-        at_targets = templates._replace(deadline=first_arrival[templates.state])
+        np.minimum.at(first_arrival, spec.target[spec.frontier], verified_at[spec.frontier])
+        # Ending these in inner identifiers makes them prefixes of what the frontier gets anyway.
+        at_targets = _templates(spec, family.inner, inner)
+        at_targets = at_targets._replace(deadline=first_arrival[at_targets.state])
         own = Demands.joined(own, at_targets.only(at_targets.deadline != NEVER))
+    return frontier_demands(spec, own, _templates(spec, family.last, inner), verified_at)
+
+
+def frontier_demands(
+    spec: Specification, own: Demands, templates: Demands, verified_at: Ints
+) -> Extension:
+    """The given demands, and every frontier transition with its target's template after it."""
+    due = np.where(spec.frontier, verified_at, np.int32(NEVER))
     return Extension(folded(own, spec.target, verified_at), templates, spec.target, due)
 
 
-def _templates(spec: Specification, family: Family, depth: int) -> Demands:
+def _templates(spec: Specification, last: Demands, inner: list[Demands]) -> Demands:
     everywhere = np.where(spec.specified, FIRST, NEVER).astype(np.int32)
-    templates = family.last
-    state, later = np.divmod(np.arange(spec.state_count) * (spec.state_count + 1), spec.state_count)
-    for _ in range(depth):
-        own = family.inner
-        if own is None:
-            followed = spec.target[later]
-            pairs = (state[:, None] * spec.state_count + followed)[followed != UNSPECIFIED]
-            state, later = np.divmod(np.unique(pairs), spec.state_count)
-            own = Demands.joined(templates, _references(spec, family.last, state, later))
+    templates = last
+    for own in inner:
         templates = Extension(own, templates, spec.target, everywhere).of_states()
     return templates
 
 
-def _references(spec: Specification, identifiers: Demands, state: Ints, later: Ints) -> Demands:
+def _inner_words(spec: Specification, family: Family, depth: int) -> Iterator[Demands]:
+    """What a point needs when one, two and more steps of the template lie ahead of it."""
+    own = family.inner
+    state = later = np.arange(spec.state_count)
+    for _ in range(depth):
+        if not family.harmonised:
+            followed = spec.target[later]
+            pairs = (state[:, None] * spec.state_count + followed)[followed != UNSPECIFIED]
+            state, later = np.divmod(np.unique(pairs), spec.state_count)
+            references = (_references(spec, each, state, later) for each in family[:2])
+            own = Demands.joined(own, *references)
+        yield own
+
+
+def _references(spec: Specification, identifiers: Demands, state: Longs, later: Longs) -> Demands:
     """For each pair, the shortest prefix of an identifier of `later` that tells it from `state`."""
     begin, end = np.zeros((2, len(state)), dtype=np.int64)
     references = Demands(
@@ -85,7 +104,7 @@ def _references(spec: Specification, identifiers: Demands, state: Ints, later: I
 
 @lean_kernel
 def _shortest_prefixes(
-    target: Ints, output: Ints, identifiers: Grouped, later: Ints, out: Demands
+    target: Ints, output: Ints, identifiers: Grouped, later: Longs, out: Demands
 ) -> None:
     words = identifiers.demands
     for pair in range(len(later)):

@@ -67,6 +67,16 @@ class Specification:
         return np.bincount(self.target[self.frontier], minlength=self.state_count)
 
     @cached_property
+    def stays(self) -> Flags:
+        """The transitions that loop on their state."""
+        stays: Flags = self.target == np.arange(self.state_count)[:, None]
+        return stays
+
+    @cached_property
+    def sinks(self) -> Flags:
+        return np.asarray((self.stays | ~self.specified).all(axis=1))
+
+    @cached_property
     def fully_specified(self) -> bool:
         return bool((self.output != ANY_OUTPUT).all())
 

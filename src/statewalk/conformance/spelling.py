@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.algorithms.graphs import shortest_paths
 from statewalk.algorithms.jit import lean_kernel, sized
 from statewalk.conformance.chaining import NONE, Chains
+from statewalk.conformance.endings import ways_out
 from statewalk.conformance.specification import Specification
 from statewalk.model.arrays import Ints, Longs
 from statewalk.model.machine import Machine
@@ -24,24 +24,25 @@ class _Route(NamedTuple):
     entered_by: Ints
     initial: int
     transition: Ints
+    next_state: Ints
     target: Ints
     toward_final: Ints
+    any_final: bool
 
 
 def walked_tests(
     machine: Machine, spec: Specification, parts: Callable[[], Iterable[Chains]]
 ) -> WalkedTests:
     """A test for each chain, continued to the nearest final state where there is one."""
-    _, toward_final = shortest_paths(
-        len(machine.states), machine.target, machine.source, list(machine.final)
-    )
     route = _Route(
         spec.depth,
         spec.entered_by,
         machine.initial,
         machine.table.transition,
+        machine.table.target,
         machine.target,
-        toward_final,
+        ways_out(machine)[1],
+        bool(machine.final),
     )
     offsets_by_part = [_walk(route, chains, chains.heads, room=0).offsets for chains in parts()]
 
@@ -100,9 +101,9 @@ def _spell(route: _Route, chains: Chains, heads: Ints, access: Ints, walks: Walk
 def _take(
     route: _Route, symbols: Ints, begin: int, end: int, state: int, out: Ints, written: int
 ) -> tuple[int, int]:
-    for index in range(begin, end):
-        transition = route.transition[state, symbols[index]]
-        if len(out):
-            out[written] = transition
-        state, written = route.target[transition], written + 1
-    return state, written
+    if len(out) or route.any_final:
+        for index in range(begin, end):
+            if len(out):
+                out[written + index - begin] = route.transition[state, symbols[index]]
+            state = route.next_state[state, symbols[index]]
+    return state, written + end - begin

@@ -25,3 +25,8 @@ def offsets_of(lengths: NDArray[np.integer[Any]]) -> Longs:
     offsets = np.zeros(len(lengths) + 1, dtype=np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
+
+
+def totals(keys: NDArray[np.integer[Any]], values: NDArray[np.number[Any]], count: int) -> Floats:
+    """For each of `count` keys, the sum of its values."""
+    return np.bincount(keys, values, count).astype(np.float64)

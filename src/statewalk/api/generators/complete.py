@@ -2,6 +2,7 @@
 
 from statewalk.api.generators.request import Request
 from statewalk.api.machines import as_machine, folded
+from statewalk.conformance.endings import ending_in_final
 from statewalk.model.errors import ModelError, OptionError
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
@@ -34,13 +35,14 @@ def _complete(machine: Machine, request: Request) -> Suite:
                 raise
     from statewalk.conformance.state_counting import reduction_suite
 
-    return reduction_suite(
+    suite = reduction_suite(
         machine,
         extra_states=request.extra_states,
         effort=request.effort,
         reset_cost=request.reset_cost,
         seed=request.seed,
     )
+    return ending_in_final(suite, machine)
 
 
 def _one_sequence(machine: Machine, request: Request) -> Suite:
@@ -52,9 +54,10 @@ def _one_sequence(machine: Machine, request: Request) -> Suite:
             hint="With --no-reset, leave out --method for a checking sequence, or use the weaker "
             "--method tour.",
         )
-    return checking_sequence(
+    suite = checking_sequence(
         machine, extra_states=request.extra_states, effort=request.effort, seed=request.seed
     )
+    return ending_in_final(suite, machine)
 
 
 def _visiting(machine: Machine, request: Request) -> Suite:

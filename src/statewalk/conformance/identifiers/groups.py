@@ -10,7 +10,7 @@ import numpy as np
 
 from statewalk.conformance.demands import FIRST, Demands
 from statewalk.conformance.specification import Specification
-from statewalk.model.arrays import Ints, Longs, offsets_of
+from statewalk.model.arrays import Flags, Ints, Longs, offsets_of
 
 COVER = -1
 """As a place's input: the place is the state itself, in the state cover."""
@@ -33,10 +33,10 @@ class Groups(NamedTuple):
     reference_length: Ints
 
     @classmethod
-    def by_state(cls, spec: Specification, identifiers: Demands) -> "Groups":
+    def by_state(cls, spec: Specification, identifiers: Demands, tested: Flags) -> "Groups":
         """One group for each state, whose references are still to be chosen."""
         states = np.arange(spec.state_count, dtype=np.int32)
-        source, symbol = np.nonzero(spec.frontier)
+        source, symbol = np.nonzero(tested)
         reached = np.append(states, spec.target[source, symbol])
         order = np.argsort(reached, kind="stable")
 
@@ -59,6 +59,9 @@ class Groups(NamedTuple):
             *np.zeros((2, len(states) + 1, len(states)), dtype=np.int32),
         )
 
+    def copy(self) -> "Groups":
+        return Groups._make(map(np.copy, self))
+
     @property
     def group_of_place(self) -> Longs:
         return np.repeat(np.arange(len(self.state)), np.diff(self.place_starts))
@@ -68,15 +71,18 @@ class Groups(NamedTuple):
         times = verified_at[self.place_state, self.place_input]
         return np.where(self.place_input == COVER, np.int32(FIRST), times)
 
-    def split(self, phase: Longs, verified_at: Ints) -> "Groups":
-        """Part the places of each group by their phase. The state cover's go on their own."""
+    def split(self, phase: Longs, verified_at: Ints, *, pairs_once: bool) -> "Groups":
+        """Part the places of each group by their phase. The state cover's go on their own.
+
+        With `pairs_once`, only one of each two states in the cover has the other as a rival.
+        """
         in_cover = self.place_input == COVER
         keys = self.group_of_place << 32 | np.where(in_cover, 0, phase + 1)
         order = np.argsort(keys, kind="stable")
         _, firsts, sizes = np.unique(keys[order], return_index=True, return_counts=True)
         parent = keys[order][firsts] >> 32
-        # The state cover needs each pair of states apart only once.
-        rivals = np.where(in_cover[order][firsts], self.state[parent], self.rivals[parent])
+        halved = in_cover[order][firsts] & pairs_once
+        rivals = np.where(halved, self.state[parent], self.rivals[parent])
         rows = np.append(parent, -1)
         reference_length = self.reference_length[rows]
         reference_length[:-1][np.arange(reference_length.shape[1]) >= rivals[:, None]] = 0
@@ -93,13 +99,19 @@ class Groups(NamedTuple):
             reference_length,
         )
 
-    def identifiers(self) -> Demands:
-        """Each group's words, at its state."""
-        group, word = np.nonzero(self.lengths[:-1])
-        return self._demands(group, word, self.lengths[group, word], self.state[group])
+    def identifiers(self, *, in_cover: bool) -> Demands:
+        """At each state, the words of the group with its place in the cover, or of its last."""
+        states = np.unique(self.state)
+        first, stop = (np.searchsorted(self.state, states, side) for side in ("left", "right"))
+        row_of_state = first if in_cover else stop - 1
+        state, word = np.nonzero(self.lengths[row_of_state])
+        group = row_of_state[state]
+        return self._demands(group, word, self.lengths[group, word], state)
 
     def references(self) -> Demands:
         group, rival = np.nonzero(self.reference_length[:-1])
+        # The proof rests on this, so it is checked rather than trusted to the search.
+        assert len(rival) == (self.rivals - (self.state < self.rivals)).sum()
         word, length = self.reference_word[group, rival], self.reference_length[group, rival]
         return self._demands(group, word, length, rival)
 

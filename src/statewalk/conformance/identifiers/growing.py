@@ -26,8 +26,8 @@ class Bench(NamedTuple):
     """By group: how many times each of its words is applied."""
     overhead: Floats
     """By group: the mean cost of reaching one of its places."""
-    stake: Floats
-    """By state and rival: how many times a reference is applied."""
+    first_node: Ints
+    """By state and rival: where a reference starts in the book."""
     covers: Ints
     """By rival: how many of the draft's words separate it."""
     split_at: Ints
@@ -39,22 +39,6 @@ class Bench(NamedTuple):
     live_price: Floats
     rng: Longs
     work: Longs
-
-    @classmethod
-    def of(
-        cls,
-        output: Ints,
-        distances: Ints,
-        weight: Floats,
-        overhead: Floats,
-        stake: Floats,
-        words: int,
-        rng: Longs,
-    ) -> "Bench":
-        covers, live, live_state, live_node = np.zeros((4, len(output)), dtype=np.int32)
-        split_at = np.zeros((words, len(output)), dtype=np.int32)
-        scratch = covers, split_at, live, live_state, live_node, np.zeros(len(output))
-        return cls(output, distances, weight, overhead, stake, *scratch, rng, np.zeros(1, np.int64))
 
 
 class _Taste(NamedTuple):
@@ -83,7 +67,7 @@ def grow_word(groups: Groups, book: Book, bench: Bench, group: int, word: int, m
     for rival in range(groups.rivals[group]):
         if rival != state and not bench.covers[rival]:
             bench.live[count] = bench.live_state[count] = rival
-            bench.live_node[count], bench.live_price[count] = ON_VERIFIED, 0.0
+            bench.live_node[count], bench.live_price[count] = bench.first_node[state, rival], 0.0
             count += 1
     new_word = bench.overhead[group] + 2.0
     taste = _Taste(
@@ -96,7 +80,7 @@ def grow_word(groups: Groups, book: Book, bench: Bench, group: int, word: int, m
         wander=max(0.0, uniform(rng) - 0.4),
     )
     focus = int(bench.live[below(rng, count)]) if count and uniform(rng) < 0.4 else _NO_FOCUS
-    node, lost, length = _node_of_lone_place(groups, book, group), 0, 0
+    node, lost, length = _node_of_a_place(groups, book, bench, group), 0, 0
     while count and length < most:
         if length >= groups.lengths[draft, word]:
             symbol = _best_input(groups, book, bench, group, taste, state, node, count, lost, focus)
@@ -123,11 +107,19 @@ def grow_word(groups: Groups, book: Book, bench: Bench, group: int, word: int, m
 
 
 @lean_kernel
-def _node_of_lone_place(groups: Groups, book: Book, group: int) -> int:
-    """Where words start in the book; a group of several places is priced as if it were empty."""
+def reference_uses(book: Book, bench: Bench, state: int, rival: int) -> float:
+    return float(book.rates.uses[rival]) if bench.first_node[state, rival] == ON_VERIFIED else 1.0
+
+
+@lean_kernel
+def _node_of_a_place(groups: Groups, book: Book, bench: Bench, group: int) -> int:
+    """Where the word starts in the book, at one of the places; in a large group, mostly nowhere."""
     place = groups.place_starts[group]
-    if groups.place_starts[group + 1] > place + 1:
+    count = int(groups.place_starts[group + 1] - place)
+    if count > 1 and uniform(bench.rng) < 0.6:
         return OFF_TRIE
+    if groups.place_input[place] != COVER:
+        place += below(bench.rng, count)
     if groups.place_input[place] == COVER:
         return ON_VERIFIED
     cell = groups.place_state[place] * book.target.shape[1] + groups.place_input[place]
@@ -153,7 +145,7 @@ def _best_input(
         bench.distances,
         bench.live_state,
     )
-    identified, deadline = groups.state[group], int(groups.deadline[group])
+    identified, deadline = int(groups.state[group]), int(groups.deadline[group])
     nearest, focused = NEVER, False
     for index in range(count):
         if bench.live[index] == focus:
@@ -177,8 +169,8 @@ def _best_input(
                 progress = progress or counts
                 if taste.references:
                     _, price = advance(book, int(bench.live_node[index]), other, symbol, deadline)
-                    stake = bench.stake[identified, bench.live[index]]
-                    references += stake * (bench.live_price[index] + price)
+                    uses = reference_uses(book, bench, identified, int(bench.live[index]))
+                    references += uses * (bench.live_price[index] + price)
                 continue
             other_reached = target[other, symbol]
             distance = NEVER if other_reached == UNSPECIFIED else distances[reached, other_reached]

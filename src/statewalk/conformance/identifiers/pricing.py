@@ -14,6 +14,7 @@ from statewalk.model.arrays import Floats, Ints
 # Where a word stands, when not at a node.
 OFF_TRIE = -1
 ON_VERIFIED = -2
+ONE_STEP_FREE = -3
 
 _NO_NODE = -1
 
@@ -26,7 +27,15 @@ class Rates(NamedTuple):
     hurry: Floats
     """The further cost when only a reset will do."""
     leave: Floats
-    """The gain from ending there, for the next word to go on from."""
+    """The gain from ending there, for another word to go on from; see `spread_ends`."""
+    sure_gain: Floats
+    """The part of that gain which any number of ends get."""
+    scarce_gain: Floats
+    """The part that fades once there are more `ends` than there is `room` for."""
+    room: Floats
+    ends: Floats
+    uses: Floats
+    """How many times the suite repeats a word that the book holds once."""
 
 
 class Book(NamedTuple):
@@ -50,7 +59,7 @@ class Book(NamedTuple):
     def empty(cls, target: Ints, verified_at: Ints, rates: Rates, capacity: int) -> "Book":
         columns = np.zeros((8, target.size + capacity), dtype=np.int32)
         spare = np.array([target.size, _NO_NODE], dtype=np.int32)
-        book = cls(target, verified_at, rates, *columns, spare)
+        book = cls._make([target, verified_at, rates, *columns, spare])
         book.child[: target.size] = _NO_NODE
         book.root[: target.size] = np.arange(target.size) // target.shape[1]
         book.depth[: target.size] = 1
@@ -60,6 +69,8 @@ class Book(NamedTuple):
 @lean_kernel
 def advance(book: Book, node: int, state: int, symbol: int, deadline: int) -> tuple[int, float]:
     """Where a word stands after one more symbol, and what that adds to its price."""
+    if node == ONE_STEP_FREE:
+        return ON_VERIFIED, 0.0
     rates = book.rates
     step = 1.0 - rates.leave[book.target[state, symbol]]
     if node == OFF_TRIE:
@@ -85,13 +96,24 @@ def advance(book: Book, node: int, state: int, symbol: int, deadline: int) -> tu
 
 
 @lean_kernel
+def spread_ends(rates: Rates, more: float) -> None:
+    """Set the gain for each of `more` further ends in one state."""
+    for state in range(len(rates.leave)):
+        crowding = (rates.ends[state] + 0.5 * more) / rates.room[state]
+        scarce = rates.scarce_gain[state] / (1.0 + crowding * crowding)
+        rates.leave[state] = rates.sure_gain[state] + scarce
+
+
+@lean_kernel
 def record(book: Book, node: int, state: int, symbol: int, deadline: int, change: int) -> int:
     """Count one more symbol of a word in (`change` 1) or out (-1); return where it stands."""
-    if node == OFF_TRIE or (node == ON_VERIFIED and book.verified_at[state, symbol] < deadline):
+    if node == OFF_TRIE or node == ONE_STEP_FREE:
+        return OFF_TRIE
+    if node == ON_VERIFIED and book.verified_at[state, symbol] < deadline:
         return node
     hurried = change if deadline == FIRST else 0
     if node == ON_VERIFIED:
-        child = state * book.target.shape[1] + symbol
+        child = int(state * book.target.shape[1] + symbol)
     else:
         child = _find(book, node, symbol)
         if child == _NO_NODE and change > 0:

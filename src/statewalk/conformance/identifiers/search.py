@@ -11,10 +11,18 @@ from statewalk.algorithms.rng import below, uniform
 from statewalk.algorithms.separation import differ
 from statewalk.conformance.demands import FIRST
 from statewalk.conformance.identifiers.groups import COVER, Groups
-from statewalk.conformance.identifiers.growing import Bench, grow_word
-from statewalk.conformance.identifiers.pricing import ON_VERIFIED, Book, advance, record
+from statewalk.conformance.identifiers.growing import Bench, grow_word, reference_uses
+from statewalk.conformance.identifiers.pricing import (
+    ON_VERIFIED,
+    Book,
+    advance,
+    record,
+    spread_ends,
+)
 from statewalk.model.arrays import Ints
 from statewalk.model.machine import UNSPECIFIED
+
+_PLACES_PRICED_EXACTLY = 16
 
 
 @lean_kernel
@@ -33,6 +41,7 @@ def improve(
         group = int(visits[visit % len(visits)])
         visit += 1
         _enter(groups, book, bench, group, -1)
+        spread_ends(book.rates, bench.weight[group])
         cost = np.inf
         for attempt in range(1 + (tries[group] if bench.work[0] < budget else 0)):
             _copy(groups, group, draft)
@@ -161,11 +170,11 @@ def _price(groups: Groups, book: Book, bench: Bench, group: int, limit: float) -
             break
         if rival >= groups.rivals[group] or rival == state:
             continue
-        cheapest, left = np.inf, bench.covers[rival]
+        cheapest, left, node = np.inf, bench.covers[rival], int(bench.first_node[state, rival])
         for word in range(groups.lengths.shape[1]):
             length = int(bench.split_at[word, rival]) if groups.lengths[draft, word] else 0
             if length:
-                price = _walk(groups, book, draft, word, length, rival, COVER, deadline, 0)
+                price = _walk(groups, book, draft, word, length, node, rival, COVER, deadline, 0)
                 price = max(price, 0.0) + 1e-3 * length
                 bench.work[0] += length
                 if price < cheapest:
@@ -175,24 +184,37 @@ def _price(groups: Groups, book: Book, bench: Bench, group: int, limit: float) -
                 left -= 1
                 if not left:
                     break
-        cost += cheapest * bench.stake[state, rival]
+        cost += cheapest * reference_uses(book, bench, state, rival)
     return cost if cost <= limit else np.inf
 
 
 @lean_kernel
 def _price_at_places(groups: Groups, book: Book, bench: Bench, group: int) -> float:
-    draft, place, cost = len(groups.state), groups.place_starts[group], 0.0
-    if groups.place_starts[group + 1] == place + 1 and bench.weight[group] == 1.0:
-        cost = _apply(groups, book, draft, place, 1)
+    """Exact for the first few places, and for the rest as if they shared nothing."""
+    draft, first = len(groups.state), int(groups.place_starts[group])
+    stop = int(groups.place_starts[group + 1])
+    if stop - first > _PLACES_PRICED_EXACTLY:
+        stop = first + (groups.place_input[first] == COVER)
+    cost, weight = 0.0, bench.weight[group]
+    for place in range(first, stop):
+        cost += _apply(groups, book, draft, place, 1)
         _apply(groups, book, draft, place, -1)
-        return cost
+        weight -= book.rates.uses[groups.place_state[place]]
     for word in range(groups.lengths.shape[1]):
-        state, length = groups.state[group], groups.lengths[draft, word]
-        for index in range(length):
-            state = book.target[state, groups.words[draft, word, index]]
+        length = groups.lengths[draft, word]
         if length:
-            cost += bench.overhead[group] + length - book.rates.leave[state]
-    return cost * bench.weight[group]
+            gain = book.rates.leave[_end_of(groups, book, group, draft, word)]
+            cost += weight * (bench.overhead[group] + length - gain)
+            bench.work[0] += 3 * length * (stop - first)
+    return cost
+
+
+@lean_kernel
+def _end_of(groups: Groups, book: Book, group: int, row: int, word: int) -> int:
+    state = int(groups.state[group])
+    for index in range(groups.lengths[row, word]):
+        state = int(book.target[state, groups.words[row, word, index]])
+    return state
 
 
 @lean_kernel
@@ -201,10 +223,16 @@ def _enter(groups: Groups, book: Book, bench: Bench, group: int, change: int) ->
     for place in range(groups.place_starts[group], groups.place_starts[group + 1]):
         _apply(groups, book, group, place, change)
         bench.work[0] += 2 * groups.lengths.shape[1]
+    for word in range(groups.lengths.shape[1]):
+        if groups.lengths[group, word]:
+            book.rates.ends[_end_of(groups, book, group, group, word)] += (
+                change * bench.weight[group]
+            )
     deadline = int(groups.deadline[group])
     for rival in range(groups.rivals[group]):
         word, length = groups.reference_word[group, rival], groups.reference_length[group, rival]
-        _walk(groups, book, group, int(word), int(length), rival, COVER, deadline, change)
+        node = int(bench.first_node[groups.state[group], rival])
+        _walk(groups, book, group, int(word), int(length), node, rival, COVER, deadline, change)
         bench.work[0] += 2 * length
 
 
@@ -216,9 +244,12 @@ def _apply(groups: Groups, book: Book, row: int, place: int, change: int) -> flo
     for word in range(groups.lengths.shape[1]):
         length = int(groups.lengths[row, word])
         if length:
-            cost += _walk(groups, book, row, word, length, state, symbol, deadline, 0)
-            _walk(groups, book, row, word, length, state, symbol, deadline, change)
-    return cost
+            if row == len(groups.state) and change > 0:
+                cost += _walk(
+                    groups, book, row, word, length, ON_VERIFIED, state, symbol, deadline, 0
+                )
+            _walk(groups, book, row, word, length, ON_VERIFIED, state, symbol, deadline, change)
+    return cost * float(book.rates.uses[state])
 
 
 @lean_kernel
@@ -228,13 +259,14 @@ def _walk(
     row: int,
     word: int,
     length: int,
+    node: int,
     state: int,
     lead: int,
     deadline: int,
     change: int,
 ) -> float:
     """Price a word after the input `lead` if `change` is 0; otherwise count it in or out."""
-    node, cost = ON_VERIFIED, 0.0
+    cost = 0.0
     for index in range(0 if lead == COVER else -1, length):
         symbol = lead if index < 0 else int(groups.words[row, word, index])
         if change:

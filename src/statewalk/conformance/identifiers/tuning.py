@@ -1,44 +1,128 @@
-"""Running the identifier search on groups, under a budget of work."""
+"""Running the identifier search under a budget of work, at prices drawn at random."""
+
+from functools import cached_property
 
 import numpy as np
 
 from statewalk.algorithms.jit import sized
+from statewalk.algorithms.refinement import NEVER
+from statewalk.algorithms.rng import uniform
+from statewalk.conformance.demands import FIRST
 from statewalk.conformance.identifiers.groups import Groups
 from statewalk.conformance.identifiers.growing import Bench
-from statewalk.conformance.identifiers.pricing import Book, Rates
+from statewalk.conformance.identifiers.pricing import ON_VERIFIED, ONE_STEP_FREE, Book, Rates
 from statewalk.conformance.identifiers.search import improve
-from statewalk.conformance.specification import Specification
-from statewalk.model.arrays import Floats, Ints, Longs
+from statewalk.conformance.job import Job
+from statewalk.model.arrays import Flags, Floats, Ints, Longs, totals
 
-_PASSES = 12
+_PASSES = 4
+_FEWEST_TRIES = 4
 
 
-def tune(
-    spec: Specification,
-    groups: Groups,
-    verified_at: Ints,
-    rates: Rates,
-    *,
-    work: int,
-    rng: Longs,
-    heat: float = 0.0,
-    weight: Floats | None = None,
-    stake: Floats | None = None,
-) -> None:
-    """Improve the groups in place. The costliest go first, and get the most tries."""
-    places = np.diff(groups.place_starts)
-    weight = places.astype(np.float64) if weight is None else weight
-    stake = np.ones(spec.distances.shape) if stake is None else stake
-    overhead = (
-        np.add.reduceat(rates.arrive[groups.place_state], groups.place_starts[:-1]) / places + 1
-    )
-    lengths = groups.lengths[:-1]
-    costs = weight * (lengths.sum(axis=1) + overhead * (lengths > 0).sum(axis=1))
-    visits = np.argsort(-costs, kind="stable").astype(np.int32)
-    work_per_try = 2 * spec.target.size
-    share = np.sqrt(costs) / np.sqrt(costs).sum()
-    tries = np.maximum(share * work / (_PASSES * work_per_try), 2).astype(np.int32)
-    capacity = 2 * int(places @ lengths.sum(axis=1)) + 2 * groups.reference_word.size
-    book = Book.empty(spec.target, verified_at, rates, capacity)
-    bench = Bench.of(spec.output, spec.distances, weight, overhead, stake, lengths.shape[1], rng)
-    sized(improve, 8 * work)(groups, book, bench, visits, tries, work, heat)
+class Tuner:
+    """With no extra states the book holds the suite itself. With some it holds the templates'
+    last inner points, each of which stands for as many points of the suite as have its state.
+    """
+
+    def __init__(self, job: Job, *, converges: bool) -> None:
+        self._job, self._spec, self._converges = job, job.spec, converges
+
+    @property
+    def tested(self) -> Flags:
+        """The transitions that identifiers follow."""
+        return self._spec.specified if self._job.extra_states else self._spec.frontier
+
+    def tuned(self, groups: Groups, verified_at: Ints, *, work: int, rng: Longs) -> Groups:
+        """A copy of the groups after a search. The costliest go first, and get the most tries."""
+        spec, groups, rates = self._spec, groups.copy(), self._rates(rng)
+        if self._job.extra_states:
+            verified_at = np.where(spec.specified, FIRST, NEVER).astype(np.int32)
+        uses, starts = rates.uses[groups.place_state], groups.place_starts[:-1]
+        weight = np.add.reduceat(uses, starts)
+        overhead = np.add.reduceat(uses * rates.arrive[groups.place_state], starts) / weight + 1
+        lengths = groups.lengths[:-1]
+        costs = weight * (lengths.sum(axis=1) + overhead * (lengths > 0).sum(axis=1))
+        visits = np.argsort(-costs, kind="stable").astype(np.int32)
+        share = np.sqrt(costs + 1) / np.sqrt(costs + 1).sum()
+        tries = np.maximum(share * work / (_PASSES * 2 * spec.target.size), _FEWEST_TRIES).astype(
+            np.int32
+        )
+
+        at_places = int(np.diff(groups.place_starts) @ lengths.sum(axis=1))
+        book = Book.empty(
+            spec.target, verified_at, rates, 2 * (at_places + groups.reference_word.size)
+        )
+        covers, live, live_state, live_node = np.zeros((4, spec.state_count), dtype=np.int32)
+        bench = Bench(
+            spec.output,
+            spec.distances,
+            weight,
+            overhead,
+            self._first_nodes,
+            covers,
+            np.zeros((lengths.shape[1], spec.state_count), dtype=np.int32),
+            live,
+            live_state,
+            live_node,
+            np.zeros(spec.state_count),
+            rng,
+            np.zeros(1, dtype=np.int64),
+        )
+        heat = 2.0 * uniform(rng)
+        sized(improve, 4 * work)(groups, book, bench, visits, tries, work, heat)
+        return groups
+
+    def _rates(self, rng: Longs) -> Rates:
+        """No one set of rates is right for every machine, so each search draws its own."""
+        spec, reset_cost = self._spec, float(self._job.reset_cost)
+        depth = spec.depth.astype(np.float64)
+        paid = 1.0 - self._converges * 0.5 * uniform(rng)
+        arrive, hurry = paid * depth + reset_cost, (1.0 - paid) * depth + reset_cost / 2
+        uses = self._points[0]
+        if self._job.extra_states:
+            arrive, hurry = paid * (self._points[1] - 1) + 1 + reset_cost, np.zeros_like(depth)
+        words_per_start = uses.sum() * spec.input_count / max(1, spec.frontier.sum())
+        return Rates(
+            arrive,
+            hurry,
+            leave=np.zeros_like(depth),
+            sure_gain=np.where(spec.sinks, 0.0, self._converges * reset_cost),
+            scarce_gain=self._converges * paid * 1.2 * uniform(rng) * depth,
+            room=self._starts_below * words_per_start * (0.5 + 4.0 * uniform(rng)),
+            ends=np.zeros_like(depth),
+            uses=uses,
+        )
+
+    @cached_property
+    def _points(self) -> tuple[Floats, Floats]:
+        """By state: how many points the book's stands for, and their mean depth."""
+        spec = self._spec
+        count: Floats = np.ones(spec.state_count)
+        depths = spec.depth.astype(np.float64)
+        for level in range(self._job.extra_states):
+            source, symbol = np.nonzero(spec.specified if level else spec.frontier)
+            count, depths = (
+                totals(spec.target[source, symbol], each[source], spec.state_count) + own
+                for each, own in ((count, 1), (depths + count, spec.depth))
+            )
+        return count, depths / count
+
+    @cached_property
+    def _starts_below(self) -> Floats:
+        """By state: the frontier transitions that start in it or below it in the state cover."""
+        spec = self._spec
+        starts: Floats = spec.frontier.sum(axis=1) + 0.5
+        for state in np.argsort(-spec.depth, kind="stable")[:-1].tolist():
+            starts[spec.entered_by[state] // spec.input_count] += starts[state]
+        return starts
+
+    @cached_property
+    def _first_nodes(self) -> Ints:
+        """In a template only a state's predecessors need its references. The others are needed
+        just in the state cover, where every first step is taken anyway.
+        """
+        spec = self._spec
+        default = ONE_STEP_FREE if self._job.extra_states else ON_VERIFIED
+        nodes = np.full(spec.distances.shape, default, dtype=np.int32)
+        nodes[spec.machine.target, spec.machine.source] = ON_VERIFIED
+        return nodes

@@ -1,0 +1,123 @@
+"""Candidate suites: identifiers, an order of verification, and the plan that they give."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from statewalk.algorithms.rng import uniform
+from statewalk.conformance.demands import FIRST, NO_DEMANDS, Demands
+from statewalk.conformance.harmonised import Taste, harmonised_identifiers
+from statewalk.conformance.identifiers.groups import Groups, room_for
+from statewalk.conformance.identifiers.tuning import Tuner
+from statewalk.conformance.job import Job
+from statewalk.conformance.ordering import verification_times
+from statewalk.conformance.plans import Plan
+from statewalk.conformance.proofs import (
+    Family,
+    frontier_demands,
+    proof_demands,
+    without_convergence,
+)
+from statewalk.conformance.specification import Specification
+from statewalk.model.arrays import Ints, Longs
+
+MAX_TUNED_STATES = 4_000
+
+_MOST_WORD_CELLS = 25_000_000
+_PHASES = 3
+
+
+class Candidate(NamedTuple):
+    plan: Plan
+    identifiers: Demands
+    verified_at: Ints
+    family: Family | None
+    """None when the transitions into one state have identifiers of their own."""
+
+    def cost(self) -> int:
+        return self.plan.cost
+
+
+def can_tune(identifiers: Demands, spec: Specification) -> bool:
+    words, length = room_for(identifiers)
+    states = spec.state_count
+    return states <= MAX_TUNED_STATES and states * words * length <= _MOST_WORD_CELLS
+
+
+class Search:
+    """Tunes identifiers for the job, but builds and compares plans for `judged` extra states."""
+
+    def __init__(self, job: Job, judged: int, rng: Longs, *, converges: bool) -> None:
+        self._judged = judged
+        self._job, self._spec, self._rng, self._converges = job, job.spec, rng, converges
+
+    def tree(self) -> Demands:
+        """Harmonised identifiers of a random taste."""
+        rng = self._rng
+        taste = Taste(
+            crowd=0.5 + 8 * uniform(rng),
+            merge=2 + 28 * uniform(rng) * uniform(rng),
+            restart=self._job.reset_cost + 20 * uniform(rng) * uniform(rng),
+        )
+        bias = np.array([0.3 * uniform(rng) for _ in range(self._spec.input_count)])
+        return harmonised_identifiers(self._spec, taste, bias)
+
+    def harmonised(self, identifiers: Demands) -> Candidate:
+        return self.of(Family(identifiers, identifiers, identifiers))
+
+    def of(self, family: Family) -> Candidate:
+        times = self._times(family.last)
+        demands = proof_demands(self._spec, family, self._judged, times)
+        return Candidate(Plan.of(self._job, demands, times), family.last, times, family)
+
+    def tuned(self, start: Candidate, *, rounds: int, work: int) -> Candidate:
+        """Tune ever finer groups. Prices are guesses, so only a cheaper plan keeps a round."""
+        tuner = Tuner(self._job, converges=self._converges)
+        groups = Groups.by_state(self._spec, start.identifiers, tuner.tested)
+        stages = self._stages(groups, work)
+        best = start
+        for phases in stages:
+            if phases:
+                groups = self._split(groups, best.verified_at, phases)
+            for _ in range(rounds):
+                share = work // (len(stages) * rounds)
+                tried = tuner.tuned(groups, best.verified_at, work=share, rng=self._rng)
+                candidate = self._of_groups(tried, best.verified_at if phases else None)
+                # The first round is always kept: it gives the groups their references.
+                if best is start or candidate.cost() <= best.cost():
+                    groups, best = tried, candidate
+        return best
+
+    def _stages(self, groups: Groups, work: int) -> list[int]:
+        """Into how many phases to split each state's places; 0 keeps its place in the cover too."""
+        if work < 60 * self._spec.state_count**2:
+            return [0]
+        if self._job.extra_states:
+            return [0, 1]
+        places = len(groups.place_state)
+        each_alone = work > 20 * places * self._spec.target.size
+        if each_alone and places * groups.words[0].size <= _MOST_WORD_CELLS:
+            return [0, _PHASES, places]
+        return [0, _PHASES]
+
+    def _split(self, groups: Groups, verified_at: Ints, phases: int) -> Groups:
+        if self._job.extra_states:
+            at_once = np.full_like(verified_at, FIRST)
+            return groups.split(np.zeros_like(groups.group_of_place), at_once, pairs_once=False)
+        rank = np.argsort(np.argsort(groups.due(verified_at), kind="stable"))
+        return groups.split(rank * phases // len(rank), verified_at, pairs_once=True)
+
+    def _of_groups(self, groups: Groups, verified_at: Ints | None) -> Candidate:
+        last = groups.identifiers(in_cover=False)
+        if self._job.extra_states or verified_at is None:
+            inner = groups.identifiers(in_cover=True)
+            cover = Demands.joined(inner, groups.references())
+            return self.of(Family(last, inner, cover, harmonised=False))
+        own = Demands.joined(groups.at_places(verified_at), groups.references())
+        demands = frontier_demands(self._spec, own, NO_DEMANDS, verified_at)
+        return Candidate(Plan.of(self._job, demands, verified_at), last, verified_at, None)
+
+    def _times(self, identifiers: Demands) -> Ints:
+        if self._converges:
+            return verification_times(self._spec, identifiers)
+        return without_convergence(self._spec)
