@@ -10,6 +10,14 @@ from statewalk.model.suite import Test
 
 ABSENT = -1
 
+KINDS = {
+    "complete": {},
+    "partial": {"missing": 0.25},
+    "any output": {"any_output": 0.3, "missing": 0.1},
+    "choice": {"choice": 0.4},
+    "everything": {"choice": 0.4, "missing": 0.15, "any_output": 0.15},
+}
+
 
 def machine_of(transitions, *, states, inputs, outputs):
     """From rows of source, input, target and output."""
@@ -85,8 +93,9 @@ def _advance(model, machines, reached, symbol):
     return wrong, following
 
 
-def _start(model, machines):
-    return {(frozenset({model.initial}), 0): np.ones(len(machines), dtype=bool)}
+def _start(model, machines, start=None):
+    model_state, state = start or (model.initial, 0)
+    return {(frozenset({model_state}), state): np.ones(len(machines), dtype=bool)}
 
 
 def passing(model, machines, tests):
@@ -100,8 +109,8 @@ def passing(model, machines, tests):
     return machines
 
 
-def any_faulty(model, machines):
-    seen = fresh = _start(model, machines)
+def any_faulty(model, machines, start=None):
+    seen = fresh = _start(model, machines, start)
     while fresh:
         reached, fresh = dict(fresh), {}
         for symbol in range(len(model.inputs)):

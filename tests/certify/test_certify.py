@@ -10,6 +10,7 @@ from statewalk.model.suite import Test
 from statewalk.mutation import certify as certify_module
 from statewalk.mutation.certify import certify
 from tests.certify.machines import (
+    KINDS,
     any_faulty,
     as_targets,
     complete_by_enumeration,
@@ -18,14 +19,6 @@ from tests.certify.machines import (
     random_tests,
     small_machine,
 )
-
-KINDS = {
-    "complete": {},
-    "partial": {"missing": 0.25},
-    "any output": {"any_output": 0.3, "missing": 0.1},
-    "choice": {"choice": 0.4},
-    "everything": {"choice": 0.4, "missing": 0.15, "any_output": 0.15},
-}
 
 
 def check_witness(model, tests, certificate):

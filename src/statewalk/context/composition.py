@@ -85,9 +85,9 @@ class Composed:
     def folded_context(self) -> Machine:
         """All machines of the context as one, with the component's own names for its messages."""
         system, component = self.system, self.system.component
-        heard = {name: reply for name, reply in zip(component.outputs, system.replies, strict=True)}
+        heard = zip(component.outputs, system.replies, strict=True)
         messages = system.wiring.entries | {
-            name: reply for name, reply in heard.items() if reply.receiver != OUTSIDE
+            name: reply for name, reply in heard if reply.receiver != OUTSIDE
         }
         outputs = tuple(dict.fromkeys([*system.outputs, *component.inputs]))
 

@@ -15,6 +15,11 @@ from statewalk.context.single_faults import SingleFaults
 from statewalk.model.arrays import Ints
 from statewalk.model.effort import Effort, by_effort
 
+# At low effort, in steps of a test.
+_PATIENCE = 3_000_000
+_WORK_TO_PROVE = 150_000_000
+_WORK_TO_SHORTEN = 30_000_000
+
 _ESCAPES_AT_ONCE = 60
 _PROBES_AT_ONCE = 16
 _MOVES = 400
@@ -38,13 +43,13 @@ class Outcome(NamedTuple):
 
 def proven_tests(problem: Problem, *, effort: Effort, reset_cost: int, seed: int) -> Outcome:
     scale = by_effort(effort, low=1, normal=10, high=100)
-    prover = _Prover(problem, patience=3_000_000 * scale, reset_cost=reset_cost, seed=seed)
+    prover = _Prover(problem, patience=_PATIENCE * scale, reset_cost=reset_cost, seed=seed)
     prover.catch_single_faults()
-    until = prover.work + 150_000_000 * scale
+    until = prover.work + _WORK_TO_PROVE * scale
     for states in range(1, problem.state_bound + 1):
         if not prover.complete_for(states, until=until):
             return Outcome(prover.suite.words, states - 1)
-    words = prover.shortest(until=prover.work + 40_000_000 * scale, tries=2 + scale // 2)
+    words = prover.shortest(until=prover.work + _WORK_TO_SHORTEN * scale, tries=2 + scale // 2)
     return Outcome(words, problem.state_bound)
 
 
@@ -90,7 +95,7 @@ class _Prover:
         """Shortening lets unknown machines through, and catching those makes them known."""
         suite, best, failures = self.suite, self.suite.words, 0
         while self.work < until and failures < tries:
-            suite.shorten(moves=_MOVES)
+            suite.shorten(moves=min(_MOVES, 20 * sum(map(len, best))))
             failures += 1
             if (
                 suite.cost(suite.words) < suite.cost(best)

@@ -70,7 +70,7 @@ class _Stack(NamedTuple):
 
 
 class Search:
-    """One pass over the machines with up to `tiers` tiers of states, in an order set by the seed."""
+    """One pass, in a seeded order, over the machines with up to `tiers` tiers of states."""
 
     def __init__(self, arena: Arena, domain: Domain, tests: Tree, *, tiers: int, seed: int) -> None:
         cell_count, node_count = len(domain.starts) - 1, len(tests.child)
