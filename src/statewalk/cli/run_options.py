@@ -5,16 +5,11 @@ from typing import Any, TypeVar
 
 import click
 
+from statewalk.cli.options import pairs
+
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 _SECONDS = click.FloatRange(min=0, max=1e6, min_open=True)
-
-
-def _pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
-    for pair in given:
-        if not pair.partition("=")[0] or "=" not in pair:
-            raise click.BadParameter(f"{pair!r} is not KEY=VALUE.")
-    return dict(pair.split("=", 1) for pair in given)
 
 
 _OPTIONS = [
@@ -28,7 +23,7 @@ _OPTIONS = [
         "adapter_args",
         metavar="KEY=VALUE",
         multiple=True,
-        callback=_pairs,
+        callback=pairs,
         help="An argument for the adapter's constructor. Repeat it for more.",
     ),
     click.option(
