@@ -41,7 +41,8 @@ def log_norms(logs: Floats, keys: Ints | Longs, key_count: int, power: float = 1
     if power == np.inf:
         return tops
     shares = np.exp2(power * (logs - or_zero(tops)[keys]))
-    return tops + log2(sums_by(keys, shares, key_count)) / power
+    norms: Floats = tops + log2(sums_by(keys, shares, key_count)) / power
+    return norms
 
 
 def log_difference(larger: float, smaller: float) -> float:

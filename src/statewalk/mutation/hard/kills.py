@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from statewalk.model.arrays import Flags, Longs
+from statewalk.mutation.hard.stopping import settled
 
 Cells: TypeAlias = NDArray[np.int8]
 
@@ -45,11 +46,6 @@ class Trial(NamedTuple):
 
 Execute: TypeAlias = Callable[[Sequence[Trial]], Sequence[Cells]]
 """Runs trials, and gives for each the outcomes of the tests that ran."""
-
-
-def settled(kills: Any, left: Any, cap: int) -> Any:
-    """Whether a mutant is sure to be easy, or sure to be hard. Takes numbers or arrays."""
-    return (kills > cap) | ((kills > 0) & (kills + left <= cap))
 
 
 def replaying(recorded: Cells) -> Execute:

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from statewalk.model.errors import AdapterError, FileError, Location, StatewalkError
-from statewalk.mutation.hard.kills import settled
+from statewalk.mutation.hard.stopping import settled
 from statewalk.running.mutated.changes import changes_in, read_source
 from statewalk.running.mutated.collected import serve_tests
 from statewalk.running.mutated.copies import Copy

@@ -23,7 +23,7 @@ _NEW_PROCESS = {"subprocess.Popen", "os.fork", "os.exec", "os.posix_spawn", "os.
 def serve_tests(connection: Connection, tests: str, watched: list[str]) -> None:
     """Send a `Collection`, then answer requests that each name a method and its arguments."""
     options = ["--tb=short", "-qq", "--rootdir=.", "--continue-on-collection-errors"]
-    pytest.main([tests, *options], plugins=[_Server(connection, watched)])
+    pytest.main([tests, "--assert=plain", *options], plugins=[_Server(connection, watched)])
 
 
 class _Watch:
@@ -84,8 +84,6 @@ class _Server:
         self._items = {item.nodeid: item for item in session.items}
         failed = session.testsfailed > 0
         self._connection.send(Collection(list(self._items), self._watch.finish(), failed))
-        if not failed:
-            session.config.option.tbstyle = "no"  # explaining a failure takes longer than the test
         for each in gc.get_objects() if self._watched else ():
             if type(each) is FunctionType:
                 code = each.__code__
@@ -130,7 +128,8 @@ class _Server:
         return True
 
     def _run(self, test: str) -> set[str]:
-        item = self._items[test]
+        item: Any = self._items[test]
+        item.repr_failure = lambda *_: ""  # explaining a failure takes longer than most tests
         item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
         return self._outcomes
 
