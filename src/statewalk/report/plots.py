@@ -17,7 +17,7 @@ _LEGEND_ROW, _CHARACTER_WIDTH, _LONGEST_NAME = 20, 7, 60
 _MOST_MARKED = 40
 _COLOURS = ("#3584e4", "#e8710a", "#1f9e74", "#c65aa5", "#a68a0d", "#8b6fe0")
 _DASHES = ("none", "6 4", "2 3")
-_THEME = (
+THEME = (
     "svg:root{color:#1f2328;background:#fff}"
     "@media(prefers-color-scheme:dark){svg:root{color:#e6edf3;background:#0d1117}}"
 )
@@ -54,12 +54,12 @@ def svg(*plots: Plot) -> str:
         legend, legend_height = _legend(plot.lines)
         body.append(f'<g transform="translate(0 {top})">{"".join(_drawn(plot))}{legend}</g>')
         top += HEIGHT + legend_height
-    label = _safe("; ".join(plot.title for plot in plots))
+    label = safe_text("; ".join(plot.title for plot in plots))
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" class="plot" viewBox="0 0 {WIDTH} {top}" '
         f'width="{WIDTH}" style="max-width:100%" role="img" aria-label="{label}" '
         'font-family="system-ui,sans-serif" font-size="12" fill="currentColor">'
-        f"<style>{_THEME}</style>{''.join(body)}</svg>\n"
+        f"<style>{THEME}</style>{''.join(body)}</svg>\n"
     )
 
 
@@ -125,7 +125,7 @@ def _line(line: Line, index: int, across: _Scale, up: _Scale) -> Iterator[str]:
         yield f'<polyline points="{path}" {_stroke(index)}/>'
         for p in points if len(line.x) <= _MOST_MARKED or len(points) == 1 else ():
             centre = f'cx="{across(line.x[p]):.1f}" cy="{up(line.y[p]):.1f}"'
-            tip = f"<title>{_safe(line.name)}: {line.y[p]:.4g}</title>"
+            tip = f"<title>{safe_text(line.name)}: {line.y[p]:.4g}</title>"
             yield f'<circle {centre} r="3" fill="{colour}">{tip}</circle>'
 
 
@@ -154,8 +154,8 @@ def _legend(lines: Sequence[Line]) -> tuple[str, int]:
 
 
 def _text(words: str, x: float, y: float, attributes: str = "") -> str:
-    return f'<text x="{x:.1f}" y="{y:.1f}" {attributes}>{_safe(words)}</text>'
+    return f'<text x="{x:.1f}" y="{y:.1f}" {attributes}>{safe_text(words)}</text>'
 
 
-def _safe(words: str) -> str:
+def safe_text(words: str) -> str:
     return escape("".join(each if each.isprintable() else " " for each in words))
