@@ -10,7 +10,7 @@ import numpy as np
 from statewalk.context.arena import Arena
 from statewalk.context.hitting import HittingSuite
 from statewalk.context.play import OPEN
-from statewalk.context.search import Domain, Search, Tree, tree_of
+from statewalk.context.search import Domain, Search
 from statewalk.context.single_faults import SingleFaults
 from statewalk.model.arrays import Ints
 from statewalk.model.effort import Effort, by_effort
@@ -21,7 +21,7 @@ _WORK_TO_PROVE = 150_000_000
 _WORK_TO_SHORTEN = 30_000_000
 
 _ESCAPES_AT_ONCE = 60
-_PROBES_AT_ONCE = 16
+_FIRST_PROBES = 24
 _MOVES = 400
 
 
@@ -75,20 +75,23 @@ class _Prover:
 
     def complete_for(self, states: int, *, until: int) -> bool:
         """Add tests until none escapes. False if the work reaches `until` first."""
-        patience, easings = self._patience, 1
+        patience, probes = self._patience, _FIRST_PROBES
         while self.work < until:
-            search = self._search(self._tree(), states)
-            allowed = min(patience, until - self.work)
-            escapes = list(islice(search.escapes(allowed), _ESCAPES_AT_ONCE))
-            self._searched += search.work
+            search = self._search(states)
+            while True:
+                escapes, lingering = self._follow(search, min(patience, until - self.work), probes)
+                # Among conforming machines no test can help, so starting over would only lose work.
+                helpless = 4 * sum(map(len, lingering)) < probes
+                if search.exhausted or escapes or not helpless or self.work >= until:
+                    break
             if search.exhausted and not escapes:
                 return True
             if escapes:
                 self.suite.catch(self._filled(np.array(escapes)))
-            if search.work >= allowed:
-                for _ in range(easings):
-                    self._ease_search(states, until)
-                patience, easings = patience * 5 // 4, 2 * easings
+            if not helpless and not search.exhausted:
+                self.suite.catch(np.concatenate(lingering))
+                self._ease_search(states, probes, until)
+                patience, probes = patience * 5 // 4, 2 * probes
         return False
 
     def shortest(self, *, until: int, tries: int) -> list[Ints]:
@@ -105,30 +108,35 @@ class _Prover:
                 best, failures = suite.words, 0
         return best
 
-    def _ease_search(self, states: int, until: int) -> None:
-        """Find where searches linger, and add tests that fail those machines while still open.
+    def _follow(self, search: Search, work: int, stops: int) -> tuple[list[Ints], list[Ints]]:
+        """The machines that escape, and at each stop the earliest faulty one under search."""
+        escapes: list[Ints] = []
+        lingering, before = [], search.work
+        for stop in range(1, stops + 1):
+            found = search.escapes(before + work * stop // stops)
+            escapes += islice(found, _ESCAPES_AT_ONCE - len(escapes))
+            if search.exhausted or len(escapes) == _ESCAPES_AT_ONCE:
+                break
+            lingering.append(self.suite.first_faulty(search.decisions()))
+        self._searched += search.work - before
+        return escapes, lingering
+
+    def _ease_search(self, states: int, probes: int, until: int) -> None:
+        """Add tests that fail, while they are still open, the machines where searches linger.
 
         Such tests may catch nothing new, but each cuts off whole branches of the proof.
         """
-        if self.work >= until:
-            return
-        tree, lingering = self._tree(), []
-        for _ in range(_PROBES_AT_ONCE):
-            search = self._search(tree, states)
-            next(search.escapes(2_000 * len(self._problem.domain.starts)), None)
-            self._searched += search.work
-            lingering.append(self.suite.first_faulty(search.decisions()))
-        self.suite.catch(np.concatenate(lingering))
+        for _ in range(probes):
+            if self.work < until:
+                work = 2_000 * len(self._problem.domain.starts)
+                for machine in self._follow(self._search(states), work, 1)[1]:
+                    self.suite.catch(machine)
 
-    def _tree(self) -> Tree:
-        self._searched += 50 * self.suite.cost(self.suite.words)
-        return tree_of(self.suite.words, self._problem.arena.inputs)
-
-    def _search(self, tree: Tree, states: int) -> Search:
-        problem, seed = self._problem, self._rng.getrandbits(32)
-        self._searched += len(problem.domain.values)
-        tiers = states * problem.tiers_per_state
-        return Search(problem.arena, problem.domain, tree, tiers=tiers, seed=seed)
+    def _search(self, states: int) -> Search:
+        problem, words = self._problem, self.suite.words
+        self._searched += len(problem.domain.values) + 30 * sum(map(len, words))
+        tiers, seed = states * problem.tiers_per_state, self._rng.getrandbits(32)
+        return Search(problem.arena, problem.domain, words, tiers=tiers, seed=seed)
 
     def _filled(self, machines: Ints) -> Ints:
         """Any value will do in an open cell, since neither the tests nor the fault reach it."""

@@ -43,7 +43,7 @@ class Domain(NamedTuple):
     """Machines that fail in this arena are left out."""
 
 
-class Tree(NamedTuple):
+class _Tree(NamedTuple):
     """The tests, with common prefixes joined."""
 
     child: Ints
@@ -72,7 +72,10 @@ class _Stack(NamedTuple):
 class Search:
     """One pass, in a seeded order, over the machines with up to `tiers` tiers of states."""
 
-    def __init__(self, arena: Arena, domain: Domain, tests: Tree, *, tiers: int, seed: int) -> None:
+    def __init__(
+        self, arena: Arena, domain: Domain, words: Sequence[Ints], *, tiers: int, seed: int
+    ) -> None:
+        tests = _tree_of(words, arena.inputs)
         cell_count, node_count = len(domain.starts) - 1, len(tests.child)
         self._stack = stack = _Stack(
             cells=np.full((1, cell_count), OPEN, dtype=np.int32),
@@ -117,7 +120,7 @@ class Search:
         return machines
 
 
-def tree_of(words: Sequence[Ints], inputs: int) -> Tree:
+def _tree_of(words: Sequence[Ints], inputs: int) -> _Tree:
     child = [[-1] * inputs]
     weight = [0]
     for word in words:
@@ -129,14 +132,14 @@ def tree_of(words: Sequence[Ints], inputs: int) -> Tree:
                 weight.append(0)
             node = child[node][symbol]
             weight[node] += min(len(word) - position, 4)
-    return Tree(np.array(child, dtype=np.int32), np.array(weight, dtype=np.int64))
+    return _Tree(np.array(child, dtype=np.int32), np.array(weight, dtype=np.int64))
 
 
 @lean_kernel
 def _resume(
     arena: Arena,
     domain: Domain,
-    tests: Tree,
+    tests: _Tree,
     stack: _Stack,
     room: Frontier,
     domain_room: Frontier,
@@ -180,7 +183,7 @@ def _resume(
 
 @lean_kernel
 def _try_next_value(
-    arena: Arena, domain: Domain, tests: Tree, stack: _Stack, level: int, tiers: int
+    arena: Arena, domain: Domain, tests: _Tree, stack: _Stack, level: int, tiers: int
 ) -> int:
     """Give the level's cell its next value that no test refutes; return the tiers in use, or 0."""
     levels = stack.levels
@@ -199,22 +202,20 @@ def _try_next_value(
 
 @lean_kernel
 def _tightest_cell(
-    arena: Arena, domain: Domain, tests: Tree, stack: _Stack, level: int, tiers: int
+    arena: Arena, domain: Domain, tests: _Tree, stack: _Stack, level: int, tiers: int
 ) -> int:
     """The awaited cell with the fewest values left, `_DEAD_END` if that is none, or `OPEN`."""
     best, fewest, tokens = OPEN, len(domain.values) + 1, int(stack.counters[_TOKENS])
+    serial = stack.levels[level, _SERIAL]
     while fewest > 1:
         cell, most = OPEN, 0
         for other in range(len(stack.weight)):
-            fresh = (
-                stack.cells[0, other] == OPEN
-                and stack.looked[other] != stack.levels[level, _SERIAL]
-            )
+            fresh = stack.cells[0, other] == OPEN and stack.looked[other] != serial
             if fresh and stack.weight[other] > most:
                 cell, most = other, stack.weight[other]
         if cell == OPEN:
             break
-        stack.looked[cell] = stack.levels[level, _SERIAL]
+        stack.looked[cell] = serial
         count, option = 0, int(domain.starts[cell])
         while option < domain.starts[cell + 1] and count < fewest:
             if _takes(arena, domain, tests, stack, cell, option, level, tiers):
@@ -230,7 +231,7 @@ def _tightest_cell(
 def _takes(
     arena: Arena,
     domain: Domain,
-    tests: Tree,
+    tests: _Tree,
     stack: _Stack,
     cell: int,
     option: int,
@@ -256,7 +257,7 @@ def _takes(
 
 
 @lean_kernel
-def _undo(tests: Tree, stack: _Stack, cell: int, tokens_before: int) -> None:
+def _undo(tests: _Tree, stack: _Stack, cell: int, tokens_before: int) -> None:
     stack.cells[0, cell] = OPEN
     for token in range(stack.counters[_TOKENS] - 1, tokens_before - 1, -1):
         awaited = stack.tokens[token, 2]
@@ -266,7 +267,7 @@ def _undo(tests: Tree, stack: _Stack, cell: int, tokens_before: int) -> None:
 
 
 @lean_kernel
-def _run(arena: Arena, tests: Tree, stack: _Stack, node: int, place: int, state: int) -> bool:
+def _run(arena: Arena, tests: _Tree, stack: _Stack, node: int, place: int, state: int) -> bool:
     """Go on with the tests below a node until each ends or waits. False if one fails."""
     running = stack.running
     running[0, 0], running[0, 1], running[0, 2] = node, place, state

@@ -61,8 +61,12 @@ def suite_in_context(
         single_faults = problem.single_faults is not None
         tests = _tests(machine, sorted(word.tolist() for word in words))
 
-    details = {"fault_model": fault_model, "state_bound": models.state_bound}
-    details |= {"proven": proven == models.state_bound, "proven_states": proven}
+    details = {
+        "fault_model": fault_model,
+        "state_bound": models.state_bound,
+        "proven": proven == models.state_bound,
+        "proven_states": proven,
+    }
     return Suite(
         tests,
         method="in-context",
