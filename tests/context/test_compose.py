@@ -188,3 +188,18 @@ def test_exports_open_again(cli_json, tmp_path, kind):
     ]
     exported = statewalk.compose(COMPONENT, CONTEXT).export(kind)
     assert described(statewalk.load(path)) == described(exported)
+
+
+def test_a_fault_is_not_tolerated_on_the_strength_of_an_unspecified_input():
+    server = machine("server", "up ask data up", "down other data down")
+    assert statewalk.compose(server, RETRYING).tolerated == ()
+
+
+def test_tests_end_where_every_machine_may(component, context):
+    at_rest = replace(context, final=(context.state_index["a"],))
+    suite = statewalk.generate(component, context=at_rest, effort="low")
+    for test in suite:
+        state = suite.model.initial
+        for name in test.inputs:
+            state = suite.model.table.target[state, suite.model.input_index[name]]
+        assert suite.model.states[state].startswith("a+")

@@ -142,7 +142,7 @@ def test_out_of_effort_says_exactly_what_holds(monkeypatch):
     proven = suite.details["proven_states"]
     assert not suite.details["proven"]
     assert f"has at most {proven} state" in suite.guarantee
-    assert "differs from its model in one output or target" in suite.guarantee
+    assert "differs from its minimal model in one output or target" in suite.guarantee
     assert "undecided" in suite.notes[0]
 
     right, table = Systems.of(component, context), component.table

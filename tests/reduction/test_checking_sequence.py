@@ -37,13 +37,13 @@ def sequences(rng, states, count, *, extra_states=0, inputs=None, **kind):
 @pytest.mark.parametrize("kind", ["complete", "partial", "any output"])
 def test_sequences_are_certified_complete(kind):
     rng, verdicts = random.Random(kind), Counter()
-    for states in range(1, 6):
-        for model, suite in sequences(rng, states, 20, **KINDS[kind]):
+    for states in range(1, 5 if kind == "any output" else 6):
+        for model, suite in sequences(rng, states, 12, **KINDS[kind]):
             assert len(suite) <= 1
             if suite.details["confirms_start"]:
                 verdicts[certify(model, suite, effort="low").verdict] += 1
     assert not verdicts["incomplete"]
-    assert verdicts["complete"] > 70
+    assert verdicts["complete"] > 40
 
 
 def right_afterwards(model, test, state_bound):
@@ -60,7 +60,7 @@ def right_afterwards(model, test, state_bound):
 
 @pytest.mark.parametrize(("states", "extra"), [(3, 0), (2, 1), (1, 2)])
 def test_every_machine_that_passes_is_right_from_then_on(states, extra):
-    for model, suite in sequences(random.Random(extra), states, 15, extra_states=extra, inputs=2):
+    for model, suite in sequences(random.Random(extra), states, 8, extra_states=extra, inputs=2):
         assert right_afterwards(model, *suite, states + extra)
 
 

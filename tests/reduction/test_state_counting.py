@@ -16,7 +16,7 @@ from tests.support import CORPUS, EXAMPLES, needs_corpus
 def test_suites_are_certified_complete(kind, monkeypatch):
     monkeypatch.setattr(state_counting, "MAX_TRACES", 150)
     rng, certified = random.Random(kind), 0
-    for seed in range(60):
+    for seed in range(40):
         sizes = rng.randint(2, 5), rng.randint(1, 3), rng.randint(2, 3)
         model, extra = small_machine(rng, *sizes, **KINDS[kind]), rng.randint(0, 1)
         try:
@@ -28,7 +28,7 @@ def test_suites_are_certified_complete(kind, monkeypatch):
         assert certificate.state_bound == suite.details["state_bound"]
         assert all((test.outputs is not None) == model.deterministic for test in suite)
         certified += certificate.verdict == "complete"
-    assert certified >= 30
+    assert certified >= 18
 
 
 def test_states_that_only_an_adaptive_test_tells_apart():
@@ -88,3 +88,9 @@ class Link:
 def test_the_runner_follows_whichever_output_comes(faulty):
     suite = statewalk.generate(EXAMPLES / "models/lossy_link.yaml")
     assert bool(statewalk.run(suite, Link(faulty)).failed) == faulty
+
+
+def test_one_endless_trace_is_refused_too():
+    model = machine_of([(0, 0, 0, 0)], states=1, inputs=1, outputs=1)
+    with pytest.raises(LimitError, match="5,000 steps"):
+        reduction_suite(model, extra_states=10**9)

@@ -1,11 +1,12 @@
 """Complete suites for non-deterministic models, and for any whose states are not all apart."""
 
+import math
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from statewalk.algorithms.observable import Observable, observable
-from statewalk.conformance.reduction.counting import Counting, Trace
+from statewalk.conformance.reduction.counting import LONGEST_TRACE, Counting, Trace
 from statewalk.conformance.reduction.identifiers import identifier_of
 from statewalk.conformance.reduction.relations import Relations, Word
 from statewalk.conformance.reduction.tree import SeparatedTree
@@ -114,9 +115,11 @@ def _why_long(model: Observable, counting: Counting) -> Iterator[str]:
 def _too_large(machine: Machine, counting: Counting, estimate: float) -> LimitError:
     model = counting.relations.model
     fewer = ["Lower --extra-states."] if counting.state_bound > len(model.states) else []
+    amount = f"{'at least' if estimate >= 1e30 else 'about'} {min(estimate, 1e30):.1e} traces"
     return LimitError(
-        f"a complete suite would follow {'over' if estimate >= 1e30 else 'about'} "
-        f"{min(estimate, 1e30):.1e} traces, past the limit of {MAX_TRACES:,}",
+        f"a complete suite would follow {amount}, past the limit of {MAX_TRACES:,}"
+        if estimate < math.inf
+        else f"a complete suite would follow traces past the limit of {LONGEST_TRACE:,} steps",
         where=Location(machine.origin.file),
         hint=" ".join([*_why_long(model, counting), *fewer, _weaker_choice(machine)]),
     )

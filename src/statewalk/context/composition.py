@@ -1,7 +1,7 @@
 """The system as a tester sees it: one machine over the external inputs and outputs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from statewalk.algorithms.observable import explored
@@ -67,9 +67,8 @@ class Composed:
         )
         names = tuple(map(system.name, states))
         name = f"{system.component.name}_in_context"
-        self.machine = Machine(
-            name, names, system.inputs, system.outputs, 0, *transitions, final=self._final(states)
-        )
+        machine = Machine(name, names, system.inputs, system.outputs, 0, *transitions)
+        self.machine = replace(machine, final=self._final(states))
         self.livelocks = tuple(self._livelocks.values())
         """One for each loop, with the shortest inputs that cause it."""
         self.unhandled = tuple(self._unhandled.values())

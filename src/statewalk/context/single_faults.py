@@ -7,7 +7,7 @@ import numpy as np
 
 from statewalk.algorithms.jit import sized
 from statewalk.context.arena import Arena
-from statewalk.context.play import CONFORMS, FROM_THE_START, REPLY_BITS, Frontier, exposure
+from statewalk.context.play import CONFORMS, FROM_THE_START, OPEN, REPLY_BITS, Frontier, exposure
 from statewalk.model.arrays import Ints
 from statewalk.model.machine import Machine
 from statewalk.model.words import listed
@@ -48,8 +48,8 @@ class SingleFaults:
         # Where the model is silent, stay and give the last reply, which is null if there is one.
         cells = np.repeat(np.arange(states, dtype=np.int32) << REPLY_BITS, arena.questions)
         self.right: Ints = cells | (arena.replies - 1)
-        self._cell = self._number[component.source] * arena.questions + component.input
-        self.right[self._cell] = self._number[component.target] << REPLY_BITS | component.output
+        self.cell = self._number[component.source] * arena.questions + component.input
+        self.right[self.cell] = self._number[component.target] << REPLY_BITS | component.output
 
     def of(self, transition: int) -> tuple[list[Fault], Ints]:
         """The faults of one transition, and the candidate for each."""
@@ -59,7 +59,7 @@ class SingleFaults:
         faults += [Fault(each, output) for each in range(len(component.states))]
         faults = [fault for fault in faults if fault != (target, output)]
         candidates = np.tile(self.right, (len(faults), 1))
-        candidates[:, self._cell[transition]] = [
+        candidates[:, self.cell[transition]] = [
             self._number[fault.target] << REPLY_BITS | fault.output for fault in faults
         ]
         return faults, candidates
@@ -75,6 +75,7 @@ def tolerated_faults(
     if work > MAX_WORK:
         return None
     single, room = SingleFaults(component, arena, states), Frontier.for_arena(arena, states)
+    single.right[np.setdiff1d(np.arange(len(single.right)), single.cell)] = OPEN
     expose = sized(exposure, work)
     tolerated = []
     for transition in transitions:
@@ -83,6 +84,7 @@ def tolerated_faults(
             fault
             for row, fault in enumerate(faults)
             if expose(arena, candidates, row, *FROM_THE_START, 0, room) == CONFORMS
+            and room.tally[2] == OPEN
         ]
         target, output = component.target[transition], component.output[transition]
         targets = tuple(component.states[each.target] for each in hidden if each.target != target)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from statewalk.conformance.complete import InseparableStatesError, complete_suite
+from statewalk.conformance.endings import ending_in_final
 from statewalk.conformance.state_counting import reduction_suite
 from statewalk.context.composition import Composed
 from statewalk.context.fault_models import FaultModels
@@ -16,7 +17,7 @@ from statewalk.model.suite import ListedTests, Suite, Test, Tests, WalkedTests
 from statewalk.model.words import counted
 
 _NO_WRONG_OUTPUT = "never makes the system give a wrong output, though it might livelock"
-_RIGHT_OR_LIVELOCKS = "makes the system behave as the composed model, or else can livelock"
+_RIGHT_OR_LIVELOCKS = "makes the system behave as the composed model or leave an input unanswered"
 
 
 class _FaultModel(NamedTuple):
@@ -58,7 +59,7 @@ def suite_in_context(
     else:
         problem = problem_of(models)
         words, proven = proven_tests(problem, effort=effort, reset_cost=reset_cost, seed=seed)
-        single_faults = problem.single_faults is not None
+        single_faults = problem.single_faults is not None and composed.system.component.complete
         tests = _tests(machine, sorted(word.tolist() for word in words))
 
     details = {
@@ -67,7 +68,7 @@ def suite_in_context(
         "proven": proven == models.state_bound,
         "proven_states": proven,
     }
-    return Suite(
+    suite = Suite(
         tests,
         method="in-context",
         guarantee=_guarantee(
@@ -78,6 +79,7 @@ def suite_in_context(
         details=details | ({"repeats": 1} if fault_model == "local" else {"context": True}),
         notes=tuple(_notes(composed, fault_model, proven, models.state_bound)),
     )
+    return ending_in_final(suite, machine)
 
 
 def _black_box(
@@ -109,7 +111,7 @@ def _tests(machine: Machine, words: Iterable[list[int]]) -> Tests:
 
 def _guarantee(composed: Composed, promise: str, proven: int, single_faults: bool) -> str:
     bounds = [f"has at most {counted(proven, 'state')}"] * bool(proven)
-    bounds += ["differs from its model in one output or target"] * single_faults
+    bounds += ["differs from its minimal model in one output or target"] * single_faults
     if not bounds:
         return "None: the search ran out of effort before it proved anything."
     system = composed.system

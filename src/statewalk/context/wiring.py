@@ -90,7 +90,7 @@ class Wiring:
                 f"no output of the context is an input of {component.name} "
                 f"({listed(component.inputs)})",
                 where=Location(component.origin.file),
-                hint="Give them the same names, or connect them with --wire CONTEXT_NAME=COMPONENT_NAME.",
+                hint="Use the same names, or join two with --wire CONTEXT_NAME=COMPONENT_NAME.",
             )
         entries: dict[str, Message] = {}
         for receiver, machine in enumerate(self.machines):

@@ -93,6 +93,7 @@ def _escaping_machine(
     model_names = demands.reference.names
     if mutant := single_fault_that_escapes(demands):
         return mutant, 0, model_names
+    demands.spend(state_bound**2)
     sketch = Sketch(demands, state_bound)
     if found := differing_machine(Unknown(formula, sketch)):
         names = [model_names[state] for state in sketch.pinned]

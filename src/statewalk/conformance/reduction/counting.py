@@ -7,6 +7,7 @@ shorter way. So once a trace holds more such points than the implementation has 
 shortest way starts with it (Petrenko and Yevtushenko, 2005).
 """
 
+import math
 import random
 from collections.abc import Iterator
 from functools import cache
@@ -20,6 +21,8 @@ from statewalk.model.machine import ANY_OUTPUT
 
 _TALLIES_KEPT = 8
 _PROBES = 300
+_MOST_STEPS = 30_000
+LONGEST_TRACE = 5_000
 
 
 class Point(NamedTuple):
@@ -88,16 +91,18 @@ class Counting:
                 yield trace
 
     def estimate(self, *, enough: float) -> float:
-        """About how many traces there are, by Knuth's random probes."""
+        """About how many traces there are, by Knuth's probes. Infinite if one is too long."""
         rng, roots, total = random.Random(0), self.roots(), 0.0
-        for probes in range(1, _PROBES + 1):  # noqa: B007
+        probes = steps = 0
+        while probes < _PROBES and steps < _MOST_STEPS and total <= enough * _PROBES:
             weight, options = 1.0, roots
             while options and weight < 1e30:
                 weight *= len(options)
-                options = self.extensions(rng.choice(options))
-            total += weight
-            if total > enough * _PROBES:
-                break
+                trace, steps = rng.choice(options), steps + 1
+                if trace.length > LONGEST_TRACE:
+                    return math.inf
+                options = self.extensions(trace)
+            total, probes = total + weight, probes + 1
         return total / probes
 
     def _extended(self, trace: Trace, point: Point) -> Trace:

@@ -36,7 +36,7 @@ class Relations:
     def agreeing(self, left: NDArray[Any], right: NDArray[Any]) -> Flags:
         """By pair, input and branch: whether both states allow that answer."""
         output = self.model.output
-        meet = _overlap(output[left], output[right])
+        meet: Flags = _overlap(output[left], output[right])
         return meet & self.present[left] & self.present[right]
 
     def cost_after(self, left: NDArray[Any], right: NDArray[Any]) -> Floats:
