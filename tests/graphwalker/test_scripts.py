@@ -1,6 +1,7 @@
 import pytest
 
 from statewalk import LimitError, ModelError, load
+from statewalk.formats.graphwalker.javascript import parse_guard
 from tests.graphwalker.support import edge, model, write_json
 
 BEFORE = "n = -7; k = 2; yes = true; s = 'ab';"
@@ -92,3 +93,7 @@ def test_each_model_has_its_own_variables_beside_the_global_ones(tmp_path):
     values = {name: variable.initial for name, variable in diagram.variables.items()}
     assert values == {"M_n": 1, "n": 2, "pass_": 3, "Other_model_n": "x"}
     assert "so 'pass' is global in it too" in diagram.origin.notes[0]
+
+
+def test_two_escapes_may_spell_one_character():
+    assert parse_guard(r"'\ud83d\ude00 \ud83d'").value == "😀 \N{REPLACEMENT CHARACTER}"

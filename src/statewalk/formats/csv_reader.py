@@ -1,13 +1,12 @@
 """Reads a transition table, as people save it from a spreadsheet."""
 
-import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from statewalk.formats.labels import names_in
-from statewalk.formats.tables import Table, parse_table
+from statewalk.formats.tables import Table, parse_table, uncorrected
 from statewalk.formats.transition_columns import DETAILS, add_transitions
 from statewalk.model.builder import ModelBuilder
 from statewalk.model.columns import BLANK, Column, Numbering, interleaved, spread
@@ -72,7 +71,7 @@ def respelt_states(source: Column, target: Column) -> Iterator[tuple[int, str, s
     usual: dict[str, str] = {}
     for state in np.argsort(-uses, kind="stable").tolist():
         name = names[state]
-        key = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
+        key = uncorrected(name)
         if usual.setdefault(key, name) != name and uses[state] == 1 and len(key) > 2:
             yield int(np.argmax(codes == state)) // 2, name, usual[key]
 

@@ -7,6 +7,7 @@ from statewalk.formats.dot_tokens import Html
 from statewalk.formats.labels import LabelReader, Step, steps_of
 
 _ESCAPES = {"n": "\n", "l": "\n", "r": "\n", "\\": "\\"}
+ENTITY = re.compile(r"&(?:\w{1,32}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});")
 
 
 def plain_text(value: str) -> str:
@@ -17,9 +18,17 @@ def plain_text(value: str) -> str:
         lines = re.split(r"(?i)<br\b[^<>]*>|</tr\s*>", value)
         texts = (" ".join(re.sub(r"<[^<>]*>", "", line).split()) for line in lines)
         return "\n".join(map(unescape, filter(None, texts)))
-    if "\\" not in value:
-        return value
-    return re.sub(r"\\(.)", lambda pair: _ESCAPES.get(pair[1], pair[0]), value)
+    if "\\" in value:
+        value = re.sub(r"\\(.)", lambda pair: _ESCAPES.get(pair[1], pair[0]), value)
+    return ENTITY.sub(_character, value) if "&" in value else value
+
+
+def _character(entity: re.Match[str]) -> str:
+    """Outside HTML labels too, Graphviz reads numbered entities and those of HTML 4."""
+    from html import entities, unescape
+
+    name = entity[0][1:-1]
+    return unescape(entity[0]) if name[0] == "#" or name in entities.name2codepoint else entity[0]
 
 
 def edge_label(attributes: Attributes) -> str:

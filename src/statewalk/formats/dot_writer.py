@@ -6,7 +6,7 @@ What a label cannot say exactly goes into attributes of its own, which Graphviz 
 import re
 from collections.abc import Iterator
 
-from statewalk.formats.dot_labels import moore_label
+from statewalk.formats.dot_labels import ENTITY, moore_label
 from statewalk.formats.dot_reader import START_PREFIX
 from statewalk.formats.dot_tokens import KEYWORDS
 from statewalk.formats.labels import Step, label_of, names_cell, reads_back
@@ -80,4 +80,6 @@ def _name(text: str) -> str:
 
 def _quoted(text: str) -> str:
     escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    if "&" in text:
+        escaped = ENTITY.sub(lambda entity: f"&amp;{entity[0][1:]}", escaped)
     return f'"{escaped}"'

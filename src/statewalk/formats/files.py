@@ -1,6 +1,7 @@
 """Opening users' files, and writing files whole or not at all."""
 
 import os
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,7 +29,7 @@ def reading(path: PathLike) -> Iterator[None]:
 
 
 def read_text(path: PathLike) -> str:
-    """The whole of a UTF-8 file that is neither empty nor past the size limit."""
+    """The whole of a UTF-8 file that is neither empty nor past the size limit, as it looks."""
     where = Location(os.fspath(path))
     with reading(path):
         if os.stat(path).st_size > MAX_FILE_BYTES:
@@ -42,7 +43,12 @@ def read_text(path: PathLike) -> str:
         raise FileError(
             "this is a binary file", where=where, hint="Save it as plain text in UTF-8."
         )
-    return text
+    return as_it_looks(text)
+
+
+def as_it_looks(text: str) -> str:
+    """Text in which names that look the same are the same, wherever they were pasted from."""
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 @contextmanager

@@ -2,10 +2,17 @@
 
 import json
 import os
+import re
+import sys
 from typing import Any
 
 from statewalk.formats.files import PathLike, read_text
 from statewalk.model.errors import FileError, LimitError, Location
+
+MAX_DEPTH = 100
+
+_decode = json.JSONDecoder().raw_decode
+_ESCAPE = re.compile(r"(?i)\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f]..)|.)")
 
 
 def read_json(path: PathLike) -> Any:
@@ -14,19 +21,53 @@ def read_json(path: PathLike) -> Any:
 
 def parse_json(text: str, file: str, *, line: int = 1) -> Any:
     """The value in `text`, which starts on `line` of the file."""
+    if "\\u" in text:  # half of a surrogate pair is no character, so it stays as written
+        text = _ESCAPE.sub(lambda found: f"\\{found[0]}" if found[1] else found[0], text)
     try:
-        return json.loads(text)
+        # `loads` only adds the skipping of blanks, which is slow for files of many short lines.
+        value, end = _decode(text) if text[:1] == "{" and text[-1] == "}" else (None, -1)
+        if end != len(text):
+            value = json.loads(text)
     except json.JSONDecodeError as error:
-        cut_short = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
         cause = error.msg.removesuffix(" at")
         raise FileError(
             f"not valid JSON: {cause[0].lower()}{cause[1:]} at column {error.colno}",
             where=Location(file, line + error.lineno - 1),
-            hint="The text ends too early. Check that the file is whole." if cut_short else "",
+            hint=_remedy(error),
         ) from None
     except RecursionError:
-        raise LimitError(
-            "the nesting is past the limit of several hundred levels", where=Location(file, line)
-        ) from None
+        raise _too_deep(file, line) from None
     except ValueError:
-        raise LimitError("a number has too many digits", where=Location(file, line)) from None
+        message = f"a number is past the limit of {sys.get_int_max_str_digits():,} digits"
+        raise LimitError(message, where=Location(file, line)) from None
+    if text.count("[") + text.count("{") > MAX_DEPTH and _is_too_deep(value):
+        raise _too_deep(file, line)
+    return value
+
+
+def _remedy(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :].rstrip()
+    if not rest or error.msg.startswith("Unterminated"):
+        return "The text ends too early. Check that the file is whole."
+    if rest.startswith("```"):
+        return "Remove the ``` lines of Markdown."
+    if rest.startswith(("//", "/*", "#")):
+        return "JSON has no comments. Remove this one."
+    if before.endswith(",") and rest[0] in "]}":
+        return f"Remove the comma before the {rest[0]}."
+    return 'Put "plain double quotes" around text.' if rest[0] in "'\u201c\u2018" else ""
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value] if isinstance(value, list | dict) else []
+    for _ in range(MAX_DEPTH):
+        inside = (each.values() if type(each) is dict else each for each in level)
+        level = [item for items in inside for item in items if type(item) in (list, dict)]
+        if not level:
+            return False
+    return True
+
+
+def _too_deep(file: str, line: int) -> LimitError:
+    message = f"the nesting is past the limit of {MAX_DEPTH} levels"
+    return LimitError(message, where=Location(file, line))

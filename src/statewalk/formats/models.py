@@ -1,12 +1,11 @@
 """Chooses a model's reader or writer by the file's suffix, and imports only that one."""
 
 import os
-import unicodedata
 from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
-from statewalk.formats.files import PathLike, read_text, write_text
+from statewalk.formats.files import PathLike, as_it_looks, read_text, write_text
 from statewalk.model.builder import ModelBuilder
 from statewalk.model.errors import FileError, Location
 from statewalk.model.kinds import Model
@@ -42,7 +41,7 @@ def suffix_of(path: PathLike) -> str:
 def read_model(path: PathLike, *, start: str | None = None) -> Model:
     """The model in one file of any format but GraphWalker's."""
     read = _function(path, _READ, "read")
-    builder: ModelBuilder = read(as_it_looks(read_text(path)), os.fspath(path))
+    builder: ModelBuilder = read(read_text(path), os.fspath(path))
     if start is not None:
         builder.initial(start)
     return builder.build()
@@ -70,11 +69,6 @@ def lost_in(path: PathLike, machine: Machine) -> list[str]:
 
         lost += lost_in_csv(machine)
     return lost
-
-
-def as_it_looks(text: str) -> str:
-    """Text in which names that look the same are the same, wherever they were pasted from."""
-    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _function(path: PathLike, formats: Mapping[str, str], verb: str) -> Any:

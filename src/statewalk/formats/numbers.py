@@ -1,14 +1,27 @@
 """Numbers as people type them."""
 
 import math
+import re
+import unicodedata
+from functools import lru_cache
 
 from statewalk.model.errors import FileError, Location
 
+# Full-width marks, the minus sign and typographic spaces. `float` reads any script's digits.
+_AS_ASCII = str.maketrans("\uff0e\uff0c\uff0f\uff05\uff0d\u2212\u00a0\u202f\u2019", ".,/%--  '")
+# Thousands, where the marks leave no doubt: a space, two marks, or a decimal mark after them.
+_GROUPED = re.compile(
+    r"[-+]?[1-9]\d{0,2}(?=[ ']|[.,]\d{3}[.,])([ '.,])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?"
+)
+
 
 def parse_number(text: str, what: str, where: Location) -> float:
-    """A finite number written like `0.25`, `0,25`, `1/4` or `25%`."""
-    digits = text.strip().removesuffix("%")
-    whole, comma, fraction = digits.strip().partition(",")
+    """A finite number written like `0.25`, `0,25`, `1/4`, `25%` or `1,200.5`."""
+    plain = text.translate(_AS_ASCII)
+    digits = plain.strip().removesuffix("%").strip()
+    if grouped := _GROUPED.fullmatch(digits):
+        digits = digits.replace(grouped[1], "").replace(",", ".")
+    whole, comma, fraction = digits.partition(",")
     if comma and len(fraction) == 3 and fraction.isdigit() and whole.lstrip("+-0"):
         raise FileError(
             f"{what} is {text!r}, where the comma could mark thousands or decimals",
@@ -26,4 +39,11 @@ def parse_number(text: str, what: str, where: Location) -> float:
             where=where,
             hint="Write it like 0.25, 1/4 or 25%.",
         )
-    return number / 100 if "%" in text else number
+    return number / 100 if "%" in plain else number
+
+
+@lru_cache(256)
+def flag_word(cell: str) -> str:
+    """A yes-or-no cell in lower case, with a spreadsheet's `1.00` or `0E+00` as `1` or `0`."""
+    word = unicodedata.normalize("NFKC", cell).casefold()
+    return word[0] if re.fullmatch(r"[01](?:[.,]0{1,2})?(?:e\+?0+)?", word) else word

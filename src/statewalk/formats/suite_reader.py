@@ -12,7 +12,7 @@ from statewalk.formats.files import PathLike, read_text
 from statewalk.formats.json_lines import json_lines
 from statewalk.formats.json_text import parse_json
 from statewalk.formats.suite_writer import JSON_SUFFIXES, SUITE_VERSION
-from statewalk.formats.tables import read_table
+from statewalk.formats.tables import read_table, uncorrected
 from statewalk.model.errors import Location, SuiteError, did_you_mean
 from statewalk.model.follower import follower_of
 from statewalk.model.kinds import Model
@@ -204,17 +204,24 @@ def _table_tests(file: str) -> Iterator[Test]:
     inputs = list(table.filled("input").cells())
     outputs, args = (list(table.column(name).cells()) for name in ("output", "args"))
     rows_by_test: dict[str, list[int]] = {}
-    name = ""
+    name, spellings = "", dict[str, str]()
     for row, cell in enumerate(table.column("test").cells()):
         name = cell or name  # people often name a test in its first row only
         if not name:
             raise SuiteError("the row has no 'test'", where=table.where(row))
+        if name not in rows_by_test:
+            key = uncorrected(name)
+            if (other := spellings.setdefault(key, name)) != name and len(key) > 2:
+                raise SuiteError(
+                    f"the tests {other!r} and {name!r} could be one test or two",
+                    where=table.where(row),
+                    hint="Spell them alike, or give them names that differ more.",
+                )
         rows_by_test.setdefault(name, []).append(row)
     steps = list(table.column("step").cells())
-    numbered = all(step.isdecimal() for step in steps)
     for rows in rows_by_test.values():
-        if numbered:
-            rows.sort(key=lambda row: float(steps[row]))
+        if None not in (order := {row: _step_number(steps[row]) for row in rows}).values():
+            rows.sort(key=lambda row: order[row] or 0)
         entry: dict[str, Any] = {"inputs": [inputs[row] for row in rows]}
         if any(outputs[row] for row in rows):
             entry["outputs"] = [outputs[row] or None for row in rows]
@@ -223,6 +230,11 @@ def _table_tests(file: str) -> Iterator[Test]:
                 parse_json(args[row] or "{}", file, line=int(table.lines[row])) for row in rows
             ]
         yield parse_test(entry, file, int(table.lines[rows[0]]))
+
+
+def _step_number(cell: str) -> float | None:
+    """Of `2`, or of `2.0` as pandas writes it."""
+    return float(found[1]) if (found := re.fullmatch(r"(\d+)(?:\.0*)?", cell)) else None
 
 
 def _line_tests(file: str, model: Model | None) -> Iterator[Test]:

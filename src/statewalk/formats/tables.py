@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -14,12 +15,15 @@ import numpy as np
 from statewalk.formats.files import PathLike, read_text, replacing
 from statewalk.model.arrays import Ints
 from statewalk.model.columns import BLANK, Column, Numbering
-from statewalk.model.errors import FileError, Location, did_you_mean
+from statewalk.model.errors import FileError, LimitError, Location, did_you_mean
 from statewalk.model.words import listed
+
+MAX_CELLS_LEFT_OUT = 10_000_000
 
 _SEPARATORS = ",;\t|"
 _ROWS_SEARCHED_FOR_HEADER = 50
 _ROWS_AT_A_TIME = 512
+_NO_ROWS: tuple[list[str], ...] = [], ["```"]  # an empty line, or the end of a Markdown block
 # A spreadsheet would run these as formulas. An apostrophe in front keeps them text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
@@ -180,15 +184,18 @@ def _batches(text: str, header: _Header, file: str, lines: list[int]) -> Iterato
     # The mark at the end comes out as a row of its own unless a quote was left open.
     reader, width = _reader(text + "\n\0", header.separator), len(header.cells)
     rows: list[list[str]] = []
-    line, short_lines = 1, []
+    line, short_lines, left_out = 1, [], 0
     try:
         for row in reader:
             if row and row[-1].endswith("\0"):
                 if row != ["\0"]:
                     raise FileError("a quote is never closed", where=Location(file, line))
-            elif line > header.line:
+            elif line > header.line and row not in _NO_ROWS:
+                if len(row) < width:
+                    short_lines.append(line)
+                    if (left_out := left_out + width - len(row)) > MAX_CELLS_LEFT_OUT:
+                        raise _too_ragged(width, Location(file, line))
                 if len(row) != width:
-                    short_lines += [line] * (0 < len(row) < width)
                     row = _fitted(row, width, file, line)
                 rows.append(row)
                 lines.append(line)
@@ -207,6 +214,14 @@ def _batches(text: str, header: _Header, file: str, lines: list[int]) -> Iterato
         )
     if rows:
         yield rows
+
+
+def _too_ragged(width: int, where: Location) -> LimitError:
+    return LimitError(
+        f"the cells that short rows leave out are past the limit of {MAX_CELLS_LEFT_OUT:,}",
+        where=where,
+        hint=f"The header has {width:,} columns. Check that the rows have its separator.",
+    )
 
 
 def _fitted(row: list[str], width: int, file: str, line: int) -> list[str]:
@@ -231,6 +246,11 @@ def _known_as(cell: str, known: Mapping[str, str]) -> str | None:
 
 def _folded(name: str) -> str:
     return re.sub(r"[\s_]+", "", name).casefold()
+
+
+def uncorrected(name: str) -> str:
+    """The same for names that differ only as a spreadsheet corrects text."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
 
 
 def csv_text(rows: Iterable[Sequence[object]]) -> str:

@@ -62,7 +62,7 @@ def plain_transitions(text: str) -> PlainTransitions | None:
 
 def _keys_in_order(block: str, indent: str) -> list[str]:
     first = block[:_CHUNK].partition(f"\n{indent}- ")[0]
-    written = [key for key in re.findall(r"(\w+): ", first) if key in _KEYS]
+    written = [key for key in re.findall(r"\b(\w++): ", first) if key in _KEYS]
     return list(dict.fromkeys([*written, *_KEYS]))
 
 

@@ -112,10 +112,17 @@ def parse_yaml(text: str, file: str) -> Node:
     try:
         return _Composer(file).compose(text)
     except yaml.MarkedYAMLError as error:
+        if "nesting depth" in (error.problem or "") and error.problem_mark:
+            # The scanner reads ahead, so it may meet its own, higher limit first.
+            raise _too_deep(Location(file, error.problem_mark.line + 1)) from None
         raise _syntax_error(error, text, file) from None
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1
         raise FileError(f"not valid YAML: {error.reason}", where=Location(file, line)) from None
+
+
+def _too_deep(where: Location) -> LimitError:
+    return LimitError(f"the nesting is past the limit of {MAX_DEPTH} levels", where=where)
 
 
 def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str) -> FileError:
@@ -164,8 +171,7 @@ class _Composer:
             elif isinstance(event, yaml.CollectionStartEvent):
                 stack.append(_Open(event, self._nodes))
                 if len(stack) > MAX_DEPTH:
-                    message = f"the nesting is past the limit of {MAX_DEPTH} levels"
-                    raise LimitError(message, where=self._at(event))
+                    raise _too_deep(self._at(event))
             elif isinstance(event, yaml.CollectionEndEvent):
                 node = self._collection(stack.pop())
                 stack[-1].children.append(node)

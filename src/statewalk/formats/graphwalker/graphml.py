@@ -3,9 +3,8 @@
 import os
 import re
 from pathlib import Path
-from unicodedata import normalize
 
-from statewalk.formats.files import PathLike, read_text
+from statewalk.formats.files import PathLike, as_it_looks, read_text
 from statewalk.formats.graphwalker.drawn import Drawn, DrawnModel
 from statewalk.formats.graphwalker.javascript import STRING
 from statewalk.formats.xml_tree import Element, parse_xml
@@ -81,7 +80,7 @@ def _drawn(element: Element, file: str, keys: dict[str | None, str]) -> Drawn:
 
 
 def _label(element: Element, tag: str) -> str:
-    text = normalize("NFC", "\n".join(label.text for label in element.descendants(tag)))
+    text = as_it_looks("\n".join(label.text for label in element.descendants(tag)))
     return _COMMENT.sub(lambda found: found[1] or " ", text).strip()
 
 

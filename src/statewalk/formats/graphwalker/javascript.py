@@ -166,7 +166,7 @@ class _Parser:
             self._take()
             return Constant(int(number[1], 0))
         if len(token) > 1 and token[0] in "'\"":
-            return Constant(_ESCAPE.sub(_unescaped, self._take()[1:-1]))
+            return Constant(_string(self._take()[1:-1]))
         if token.endswith(".length") and token != f"{GLOBAL}length":
             self._waiting[-1] = token.removesuffix(".length")
             return apply("length", Name(self._variable()))
@@ -187,6 +187,12 @@ class _Parser:
             return ModelError("`=` is not understood here", hint="Compare with `==`.")
         cause = f"`{token}` is not understood here" if token else "it ends too early"
         return ModelError(cause, hint=_SUBSET)
+
+
+def _string(written: str) -> str:
+    """Escapes are units of UTF-16, so two of them may spell one character."""
+    units = _ESCAPE.sub(_unescaped, written).encode("utf-16", "surrogatepass")
+    return units.decode("utf-16", "replace")
 
 
 def _unescaped(found: re.Match[str]) -> str:

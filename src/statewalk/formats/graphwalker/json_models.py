@@ -5,9 +5,8 @@ import re
 from collections import defaultdict, deque
 from pathlib import Path
 from typing import Any
-from unicodedata import normalize
 
-from statewalk.formats.files import PathLike, read_text
+from statewalk.formats.files import PathLike, as_it_looks, read_text
 from statewalk.formats.graphwalker.drawn import Drawn, DrawnModel
 from statewalk.formats.json_text import parse_json
 from statewalk.model.errors import FileError, Location, ModelError
@@ -95,7 +94,7 @@ def _text(fields: dict[str, Any], key: str, where: Location) -> str:
         raise ModelError(f"{key!r} must be text", where=where)
     if isinstance(value, bool):
         return str(value).lower()
-    return "" if value is None else normalize("NFC", str(value).strip())
+    return "" if value is None else as_it_looks(str(value).strip())
 
 
 def _texts(fields: dict[str, Any], key: str, where: Location) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from statewalk.formats.files import PathLike
+from statewalk.formats.numbers import flag_word
 from statewalk.formats.tables import parse_table, write_table
 from statewalk.model.columns import BLANK
 from statewalk.model.errors import FileError, Location
@@ -13,8 +14,8 @@ from statewalk.model.words import counted
 from statewalk.mutation.hard.kills import KILLED, SURVIVED, UNKNOWN, KillMatrix
 
 _CELLS = {
-    **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "killed"), KILLED),
-    **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "survived"), SURVIVED),
+    **dict.fromkeys(("1", "true", "yes", "killed"), KILLED),
+    **dict.fromkeys(("0", "false", "no", "survived"), SURVIVED),
     **dict.fromkeys(("", "?", "na", "nan", "n/a", "unknown"), UNKNOWN),
 }
 _BLANK_CORNER = re.compile(r'\A\s*?(?:"")?(?=[,;\t][^,;\s])')  # as pandas and R write it
@@ -30,8 +31,9 @@ def read_spaced(text: str, file: str) -> KillMatrix:
     if body and len(body[0][1].split()) != len(tests) + 1:
         del tests[0]
     _check_header(len(body), tests, Location(file, first))
-    cells = np.empty((len(body), len(tests)), dtype=np.int8)
-    for row, (number, line) in zip(cells, body, strict=True):
+    rows = []  # not one array at once, as a wide header may stand over many short rows
+    for number, line in body:
+        rows.append(row := np.empty(len(tests), dtype=np.int8))
         mutant, *rest = line.split(maxsplit=1)
         mutants.append(mutant)
         packed = "".join(rest).rstrip().encode()
@@ -48,7 +50,7 @@ def read_spaced(text: str, file: str) -> KillMatrix:
             )
         row[:] = [_cell(word, Location(file, number)) for word in words]
     _check_distinct(mutants, [number for number, _ in body], file)
-    return KillMatrix(mutants, tests, cells)
+    return KillMatrix(mutants, tests, np.array(rows))
 
 
 def read_separated(text: str, file: str) -> KillMatrix:
@@ -57,7 +59,7 @@ def read_separated(text: str, file: str) -> KillMatrix:
     mutants = table.filled(table.header[0]).cells()
     cells = np.empty((len(mutants), len(table.header) - 1), dtype=np.int8)
     for test, column in enumerate(table.columns[1:]):
-        states = [_CELLS.get(name.lower(), _WRONG) for name in (*column.names, "")]
+        states = [_CELLS.get(flag_word(name), _WRONG) for name in (*column.names, "")]
         cells[:, test] = np.array(states, dtype=np.int8)[column.codes]
     for row, test in np.argwhere(cells == _WRONG)[:1].tolist():
         _cell(table.columns[test + 1].cells()[row], table.where(row))
@@ -77,14 +79,14 @@ def write_matrix(matrix: KillMatrix, path: PathLike) -> None:
 
 
 def _cell(written: str, where: Location) -> int:
-    if (state := _CELLS.get(written.lower())) is None:
+    if (state := _CELLS.get(flag_word(written))) is None:
         hint = "After the mutant's id, write 1 for killed, 0 for survived and ? for unknown."
         raise FileError(f"{written!r} is not a cell of a kill matrix", where=where, hint=hint)
     return state
 
 
 def _check_header(mutants: int, tests: Sequence[str], where: Location) -> None:
-    all_cells = all(name.lower() in _CELLS for name in tests)
+    all_cells = all(flag_word(name) in _CELLS for name in tests)
     if not mutants or all_cells:
         raise FileError(
             f"the kill matrix has no {'header of test names' if all_cells else 'mutants'}",
