@@ -104,3 +104,11 @@ def test_what_init_writes_passes_at_once(cli, cli_json, run_pytest, tmp_path):
     assert {outcome for outcome, _ in run_pytest("").values()} == {"passed"}
     with pytest.raises(statewalk.FileError, match="nothing was written"):
         statewalk.init(tmp_path / "new")
+
+
+def test_a_worker_may_have_any_name(run_pytest, monkeypatch):
+    monkeypatch.setenv("PYTEST_XDIST_WORKER", "lab")  # as `--tx popen//id=lab` sets it
+    outcomes = run_pytest(
+        "@pytest.mark.statewalk('suite.jsonl')\ndef test_door(walk): walk.run(systems.Door())"
+    )
+    assert {outcome for outcome, _ in outcomes.values()} == {"passed"}

@@ -20,7 +20,7 @@ class JUnitWriter:
     """Spools the cases, since their totals must come first. A wrong path shows at once."""
 
     def __init__(self, path: PathLike, name: str) -> None:
-        self._path, self._name = path, _text(name)
+        self._path, self._name = path, _attribute(name)
         if os.path.isdir(path) or not os.path.isdir(os.path.dirname(os.path.abspath(path))):
             problem = "it is a folder" if os.path.isdir(path) else "there is no such folder"
             raise FileError(f"cannot write it: {problem}", where=Location(os.fspath(path)))
@@ -34,26 +34,26 @@ class JUnitWriter:
         self._spool.write("".join(self._case(*outcome, seconds) for outcome in batch).encode())
 
     def _case(self, number: int, test: Test, failure: Failure | None, seconds: float) -> str:
-        name = _text(name_of(number, test))
+        name = _attribute(name_of(number, test))
         start = f'<testcase classname="{self._name}" name="{name}" time="{seconds:.3f}"'
         if failure is None:
             return f"{start}/>\n"
         element = _ELEMENTS[failure.verdict]
         message = f"expected {failure.expected}, observed {failure.observed}"
         if failure.known:
-            attributes = f'message="known failure: {_text(message)}"'
+            attributes = f'message="known failure: {_attribute(message)}"'
         else:
-            attributes = f'message="{_text(message)}" type="{failure.kind}"'
+            attributes = f'message="{_attribute(message)}" type="{failure.kind}"'
         body = _text(describe_failure(failure))
         return f"{start}><{element} {attributes}>{body}</{element}></testcase>\n"
 
     def end(self, result: RunResult) -> None:
-        verdict = _text("\n".join(verdict_lines(result)))
+        verdict = "\n".join(verdict_lines(result))
         unexplained = not result.ok and not result.failures  # CI must not show that as green
         if unexplained:
             self._spool.write(
                 f'<testcase classname="{self._name}" name="the run as a whole" time="0">'
-                f'<error message="{verdict}"/></testcase>\n'.encode()
+                f'<error message="{_attribute(verdict)}"/></testcase>\n'.encode()
             )
         with replacing(self._path) as file:
             file.write(
@@ -65,9 +65,14 @@ class JUnitWriter:
             self._spool.seek(0)
             shutil.copyfileobj(self._spool, file)
             file.write(
-                f"<system-out>{verdict}</system-out>\n</testsuite>\n</testsuites>\n".encode()
+                f"<system-out>{_text(verdict)}</system-out>\n</testsuite>\n</testsuites>\n".encode()
             )
 
 
 def _text(text: str) -> str:
-    return escape(_NOT_XML.sub(lambda found: ascii(found[0])[1:-1], text))
+    return escape(_NOT_XML.sub(lambda found: ascii(found[0])[1:-1], text)).replace("\r", "&#13;")
+
+
+def _attribute(text: str) -> str:
+    """A parser would turn bare line breaks and tabs in an attribute into spaces."""
+    return _text(text).replace("\n", "&#10;").replace("\t", "&#9;")

@@ -7,21 +7,24 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import groupby, islice
+from types import UnionType
 from typing import Any, BinaryIO, NamedTuple, get_args
 
 from statewalk.formats.files import PathLike
 from statewalk.formats.json_lines import json_lines
 from statewalk.formats.suite_reader import parse_test
-from statewalk.model.errors import FileError, Location
+from statewalk.model.errors import FileError, LimitError, Location
 from statewalk.model.outputs import output_name
 from statewalk.model.suite import Test
 from statewalk.running.results import Batch, Failure, Heading, Verdict
 from statewalk.running.sessions import Kind
 
 RESULTS_VERSION = 1
+MAX_TESTS = 500_000_000
 
 _END = b'{"end": true}\n'
 _TESTS_READ_AT_A_TIME = 500
+_MOST_SECONDS = 1e12
 _encode = json.JSONEncoder(default=output_name, check_circular=False).encode
 
 
@@ -150,11 +153,22 @@ def read_heading(path: PathLike) -> Heading:
         )
     try:
         heading = Heading(**header)
-        if type(heading.tests) is int and 0 <= heading.tests < 2**31:
-            return heading
-    except TypeError:
-        pass
-    raise FileError("the header is damaged", where=where)
+        _require(str, heading.method, heading.guarantee, heading.suite_hash)
+        _require(str | None, heading.model, heading.model_hash)
+        _require(list, unreachable := heading.details.get("unreachable", []))
+        _require(str, *unreachable)
+        if type(heading.tests) is not int or heading.tests < 0:
+            raise TypeError
+    except (AttributeError, TypeError):
+        raise FileError("the header is damaged", where=where) from None
+    if heading.tests > MAX_TESTS:
+        raise LimitError(f"the run is past the limit of {MAX_TESTS:,} tests", where=where)
+    return heading
+
+
+def _require(kind: type | UnionType, *values: object) -> None:
+    if not all(isinstance(value, kind) for value in values):
+        raise TypeError
 
 
 def _check_same_suite(recorded: Heading, wanted: Heading, where: Location) -> None:
@@ -226,10 +240,11 @@ def _record(entry: Any, count: int, file: str, line: int) -> _Record:
         number, verdict = entry.pop("test"), entry.pop("verdict")
         seconds, others = float(entry.pop("seconds")), entry.pop("other_runs", ())
         failure = None if verdict == "passed" else _failure(entry.pop("failure"), number)
-        if type(number) is int and 1 <= number <= count:
-            runs = [parse_test(run, file, line) for run in others]
-            return _Record(number, seconds, parse_test(entry, file, line), failure, runs)
-    except (AttributeError, KeyError, TypeError, ValueError):
+        if type(number) is int and 1 <= number <= count and 0 <= seconds < _MOST_SECONDS:
+            test, *runs = (parse_test(run, file, line) for run in (entry, *others))
+            if all(run.outputs is not None for run in (test, *runs)) or failure:
+                return _Record(number, seconds, test, failure, runs)
+    except (AttributeError, KeyError, OverflowError, TypeError, ValueError):
         pass
     raise FileError("this is not a test's result", where=Location(file, line))
 
@@ -237,12 +252,20 @@ def _record(entry: Any, count: int, file: str, line: int) -> _Record:
 def _failure(entry: Any, number: int) -> Failure:
     entry = {key: tuple(value) if type(value) is list else value for key, value in entry.items()}
     failure = Failure(**entry)
-    steps = len(failure.inputs)
+    steps, args = len(failure.inputs), failure.args or ()
+    _require(tuple, failure.inputs, failure.outputs, failure.states, args)
+    _require(str, failure.expected, failure.observed, failure.where, failure.printed)
+    _require(str, *failure.inputs, *failure.states)
+    _require(str | None, *failure.outputs)
+    _require(dict, *args)
+    _require(bool, failure.flaky, failure.known)
     if (
         failure.test != number
+        or type(failure.test) is not int
         or failure.kind not in get_args(Kind)
         or len(failure.outputs) != steps - 1
         or len(failure.states) not in (0, steps)
+        or len(args) not in (0, steps)
     ):
         raise ValueError
     return failure

@@ -58,19 +58,19 @@ class _Walks:
     """Registered only in projects that use the marker."""
 
     def __init__(self) -> None:
-        self._by_marker: dict[int, list[Walk]] = {}
+        self._by_marker: dict[tuple[int, Path], list[Walk]] = {}
 
     def of(self, marker: pytest.Mark, metafunc: pytest.Metafunc) -> list[Walk]:
-        """Functions that share a marker share one generated suite."""
-        if id(marker) not in self._by_marker:
-            folder = metafunc.definition.path.parent
+        """Functions that share a marker and a folder share one generated suite."""
+        folder = metafunc.definition.path.parent
+        if (key := (id(marker), folder)) not in self._by_marker:
             source = beside(folder, marker.args if marker.args[1:] else marker.args[0])
             options = {
                 name: beside(folder, value) if name in _PATH_OPTIONS else value
                 for name, value in marker.kwargs.items()
             }
-            self._by_marker[id(marker)] = walks_of(source, folder, metafunc.config, **options)
-        return self._by_marker[id(marker)]
+            self._by_marker[key] = walks_of(source, folder, metafunc.config, **options)
+        return self._by_marker[key]
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,9 @@ class Bench:
         self._kept: Lane | None = None
         self._kept_system: System | None = None
         self._runner = asyncio.Runner()
-        self._worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+        # xdist names its workers gw0, gw1 and so on, unless `--tx id=NAME` names them.
+        number = re.search(r"\d+$", os.environ.get("PYTEST_XDIST_WORKER", ""))
+        self._worker = int(number[0]) if number else 0
 
     def failure_of(
         self, number: int, test: Test, system: System, loop: asyncio.AbstractEventLoop | None

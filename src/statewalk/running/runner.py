@@ -1,8 +1,8 @@
 """The one runner: deals tests out to lanes, and yields each batch as it finishes."""
 
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -120,21 +120,25 @@ def _in_parallel(dealer: _Dealer, jobs: int, submit: _Submit) -> Generator[Batch
         while True:
             while idle and (hand := dealer.deal()):
                 worker = idle.pop()
-                pending[submit(worker, *_unzipped(hand), dealer.seconds)] = worker, hand
+                with _job_errors():  # Dask pickles at once, and a broken pool refuses at once
+                    pending[submit(worker, *_unzipped(hand), dealer.seconds)] = worker, hand
             if not pending:
                 return
             for future in wait(pending, return_when=FIRST_COMPLETED).done:
                 worker, hand = pending.pop(future)
                 idle.append(worker)
-                yield dealer.settle(hand, _result_of(future))
+                with _job_errors():
+                    batch = future.result()
+                yield dealer.settle(hand, batch)
     finally:
         for future in pending:
             future.cancel()
 
 
-def _result_of(future: Future[Batch]) -> Batch:
+@contextmanager
+def _job_errors() -> Iterator[None]:
     try:
-        return future.result()
+        yield
     except StatewalkError:
         raise
     except Exception as error:
