@@ -63,8 +63,19 @@ def test_precedence(written, meant):
     assert model.show(model.constraints[0].condition) == meant
 
 
-def test_a_hash_inside_a_name_starts_no_comment():
-    assert parse_uvl(TREE + "   C# # a language", "m").features[-2:] == ("C", "C#")
+def test_signs_that_uvl_allows_in_bare_names():
+    model = parse_uvl(TREE + "   C# # a language\n   it's?a;b\\c {cost -.5}", "m")
+    assert model.features[-3:] == ("C", "C#", "it's?a;b\\c")
+    assert cheapest_product(model).cost == -0.5
+
+
+@pytest.mark.parametrize("size", [1, 2, 7, 100])
+def test_at_most_one_of_many(write, size):
+    features = "".join(f'<feature name="F{number}"/>' for number in range(size))
+    rule = "".join(f"<var>F{number}</var>" for number in range(size))
+    text = f'<m><struct><and name="R">{features}</and></struct>'
+    text += f"<rule><atmost1>{rule}</atmost1></rule></m>"
+    assert check_products(write("m.xml", text)).products == size + 1
 
 
 def test_featureide(write):

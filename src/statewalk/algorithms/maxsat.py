@@ -40,7 +40,7 @@ def minimise(cnf: Cnf, costs: Mapping[int, int], *, propagations: int) -> Optimu
     problem.nv, problem.hard = cnf.variables, [*cnf.clauses, [cnf.variables, -cnf.variables]]
     for literal, penalty in penalties.items():
         problem.append([-literal], weight=penalty)
-    with RC2Stratified(problem, solver="g3", adapt=True, exhaust=True, minz=True) as search:
+    with RC2Stratified(problem, blo="cluster", adapt=True, exhaust=True, minz=True) as search:
         search.oracle = meter = _Meter(search.oracle, penalties, first, propagations)
         try:
             search.compute()

@@ -91,7 +91,7 @@ class FeatureModel:
         shown = [self.show(operand, bracketed=True) for operand in condition.operands]
         if condition.operator == "!":
             return f"!{shown[0]}"
-        text = f" {condition.operator} ".join(shown) or "false"
+        text = f" {condition.operator} ".join(shown) or str(condition.operator == "&").lower()
         return f"({text})" if bracketed and len(shown) > 1 else text
 
 

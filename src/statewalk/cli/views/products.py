@@ -30,7 +30,7 @@ def print_check(result: ProductCheck) -> None:
         echo(f"The model has no product. These rules conflict:\n{indented(result.conflict)}")
         return
     if result.products is None:
-        products = "products, but their number is undecided"
+        products = "is satisfiable. The number of its products is undecided"
     elif result.products < 10**15:
         products = counted(result.products, "product")
     else:

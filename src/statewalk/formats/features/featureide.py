@@ -1,6 +1,5 @@
 """FeatureIDE's XML: feature models, with or without attributes, and configurations."""
 
-from itertools import combinations
 from typing import Literal
 
 from statewalk.formats.features.draft import Draft
@@ -107,8 +106,7 @@ def _condition(element: Element, draft: Draft, depth: int) -> Condition:
     if element.tag == "var":
         return draft.number(element.text.strip(), element.line)
     if element.tag == "atmost1":
-        pairs = combinations(_operands(element, None, draft, depth + 1), 2)
-        return Operation("&", tuple(Operation("!", (Operation("&", pair),)) for pair in pairs))
+        return _at_most_one(_operands(element, None, draft, depth + 1))
     if element.tag not in _OPERATORS:
         raise FileError(
             f"<{element.tag}> is not a Boolean operator",
@@ -118,6 +116,15 @@ def _condition(element: Element, draft: Draft, depth: int) -> Condition:
     operator, count = _OPERATORS[element.tag]
     operands = _flattened(element) if count is None else element
     return Operation(operator, _operands(operands, count, draft, depth + 1))
+
+
+def _at_most_one(operands: tuple[Condition, ...]) -> Condition:
+    """Not one from each half, and so on within the halves: far shorter than listing all pairs."""
+    if len(operands) == 1:
+        return Operation("&", ())
+    halves = operands[: len(operands) // 2], operands[len(operands) // 2 :]
+    not_both = Operation("!", (Operation("&", tuple(Operation("|", half) for half in halves)),))
+    return Operation("&", (not_both, *(_at_most_one(half) for half in halves if len(half) > 1)))
 
 
 def _flattened(element: Element) -> Element:

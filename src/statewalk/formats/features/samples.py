@@ -11,14 +11,15 @@ import numpy as np
 
 from statewalk.formats.features.featureide import selected_features
 from statewalk.formats.files import PathLike, read_text
+from statewalk.formats.numbers import flag_word
 from statewalk.formats.tables import Table, read_table, write_table
 from statewalk.model.arrays import Flags
 from statewalk.model.errors import FileError, Location, OptionError
 from statewalk.model.words import counted
 from statewalk.products.feature_model import Product
 
-_ON = {"1", "1.0", "true", "yes", "y", "on", "x", "✓", "+"}
-_OFF = {"0", "0.0", "false", "no", "n", "off", "-"}
+_ON = {"1", "true", "yes", "y", "on", "x", "✓", "+"}
+_OFF = {"0", "false", "no", "n", "off", "-"}
 _LABELS = ("configuration", "product", "id", "row", "#")
 _ROW_OF_SAMPLE = re.compile(r"(.+\.[ct]sv)(?::(\d{1,9}))?", re.IGNORECASE)
 
@@ -53,7 +54,7 @@ def read_sample(path: PathLike, known: Sequence[str] = ()) -> SampleFile:
 
 
 def _words(table: Table, name: str) -> set[str]:
-    return {cell.casefold() for cell in table.column(name).names}
+    return set(map(flag_word, table.column(name).names))
 
 
 def _is_remark(table: Table, name: str) -> bool:
@@ -66,7 +67,7 @@ def _is_remark(table: Table, name: str) -> bool:
 
 def _flags(table: Table, name: str, blank: str) -> Flags:
     column = table.column(name)
-    words = [cell.casefold() for cell in column.names]
+    words = map(flag_word, column.names)
     meanings = [1 if word in _ON else 0 if word in _OFF else -1 for word in (*words, blank)]
     flags = np.array(meanings)[column.codes]
     for row in np.flatnonzero(flags < 0)[:1].tolist():

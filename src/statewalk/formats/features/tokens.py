@@ -8,17 +8,14 @@ from statewalk.model.errors import FileError, Location
 from statewalk.products.feature_model import Written
 from statewalk.products.terms import check_nesting
 
-_TOKEN = re.compile(
-    r"""[^\S\n]*(?:
-      (?P<number>-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?(?!\w)|\.\d+)
-    | (?P<word>\w[\w\#§%]*(?:-\w+)*)
+_TOKEN = r"""[^\S\n]*(?:
+      (?P<number>-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?(?!\w)|-?\.\d+)
+    | (?P<word>\w[\w\#§%SIGNS]*(?:-\w+)*)
     | (?P<newline>\n[^\S\n]*)
     | (?P<quoted>"[^"\n]*"|'[^'\n]*')
     | (?P<comment>//[^\n]*|\#[^\n]*|/\*.*?\*/)
     | (?P<symbol><=>|=>|\.\.|/\*|\S)
-    )""",
-    re.VERBOSE | re.DOTALL,
-)
+    )"""
 _TAB_WIDTH = 4
 
 
@@ -34,10 +31,14 @@ class Token(NamedTuple):
 
 
 class Tokens:
-    """Line breaks are tokens only if `by_lines`, and never inside brackets."""
+    """Line breaks are tokens only if `by_lines`, and never inside brackets.
 
-    def __init__(self, text: str, file: str, *, by_lines: bool) -> None:
+    `name_signs` are further signs that a name may have in it without quotes.
+    """
+
+    def __init__(self, text: str, file: str, *, by_lines: bool, name_signs: str = "") -> None:
         self.file = file
+        self._pattern = re.compile(_TOKEN.replace("SIGNS", re.escape(name_signs)), re.X | re.S)
         self._tokens = self._split("\n" + text.rstrip(), by_lines)[::-1]
         self.next = self._taken = self._tokens.pop()
 
@@ -45,7 +46,7 @@ class Tokens:
         tokens: list[Token] = []
         opened: list[Token] = []
         line = 0
-        for match in _TOKEN.finditer(text):
+        for match in self._pattern.finditer(text):
             kind = match.lastgroup or ""
             token = Token(kind, match[kind], line)
             if kind == "newline":

@@ -24,7 +24,8 @@ def parse_uvl(text: str, file: str) -> FeatureModel:
 
 class _Reader:
     def __init__(self, text: str, file: str) -> None:
-        self._tokens, self._draft = Tokens(text, file, by_lines=True), Draft(file)
+        self._tokens = Tokens(text, file, by_lines=True, name_signs="?;'\\")
+        self._draft = Draft(file)
         self._constraints: list[tuple[_Pending, int]] = []
 
     def model(self) -> FeatureModel:
