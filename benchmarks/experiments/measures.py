@@ -74,7 +74,7 @@ def papers() -> None:
 
 
 @main.command()
-@click.option("--longest", default=40_000, help="The longest complete suite to evolve for.")
+@click.option("--longest", default=2_000, help="The longest complete suite to evolve for.")
 @click.argument("fitnesses", nargs=-1)
 def real(longest: int, fitnesses: tuple[str, ...]) -> None:
     """The default against every genetic variant on the real machines, or only some FITNESSES.
