@@ -14,7 +14,7 @@ from statewalk.model.stepping import Stepper
 from tests.data_models.reference import BruteForce, small_model
 
 MODELS = EXAMPLES / "models"
-RANDOM_MODELS = 60
+RANDOM_MODELS = 50
 
 
 def run(report: Report) -> None:
@@ -102,7 +102,7 @@ def _against_brute_force(report: Report) -> None:
 
 def _large(report: Report) -> None:
     rows = []
-    for transitions, number in [(50, 7), (500, 7), (500, 8), (500, 9), (5_000, 7)]:
+    for transitions, number in [(50, 7), (500, 7), (500, 8), (500, 9)]:
         path = report.scratch / "controller.yaml"
         statewalk.save(random_data_model(transitions, seed=number), path)
         process = time_cli("generate", path, "--json", repeats=1)

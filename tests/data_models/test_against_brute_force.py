@@ -17,7 +17,7 @@ def lengths_of(suite):
     return {goal: len(path["transitions"]) for goal, path in suite.details["paths"].items()}
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", [*range(10), 1042])
 def test_random_models_agree_on_what_is_reachable_and_how_soon(seed):
     model = small_model(seed, final=seed % 3 == 0)
     brute = BruteForce(model)

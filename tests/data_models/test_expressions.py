@@ -170,3 +170,13 @@ def test_only_assignments_are_statements():
     ]
     with pytest.raises(ModelError, match="not an assignment"):
         parse_assignments("import os")
+
+
+def test_the_solver_keeps_names_apart_and_leaves_z3s_defaults_alone():
+    z3 = pytest.importorskip("z3")
+    before, solver = z3.get_param("rlimit"), Solver(12_345)
+    names = ["ü", "tda", "a|b (c)"]
+    solver.declare({name: Domain(int, index, index) for index, name in enumerate(names)})
+    assert solver.check() is Answer.POSSIBLE
+    assert solver.values(names) == (0, 1, 2)
+    assert z3.get_param("rlimit") == before

@@ -5,6 +5,7 @@ import pytest
 import statewalk
 from statewalk import LimitError, ModelBuilder, ModelError, OptionError
 from statewalk.api.machines import as_machine, flattened, folded
+from statewalk.conformance.complete import complete_suite
 from statewalk.formats.yaml_writer import write_yaml_model
 from statewalk.model.follower import follower_of
 from tests.data_models.reference import from_yaml, small_model
@@ -215,7 +216,7 @@ def test_small_data_unfolds_and_its_complete_suite_has_arguments():
         "open(credit=0)",
     )
     assert machine.complete and machine.deterministic
-    plain = statewalk.generate(machine, method="wp")
+    plain = complete_suite(machine, method="wp")
     suite = statewalk.generate(model, method="wp")
     assert list(suite) == list(folded(plain)) and suite.model is model
     assert [test.inputs for test in flattened(suite, machine)] == [test.inputs for test in plain]

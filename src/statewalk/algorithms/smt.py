@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import starmap
 from typing import Any
 
+from statewalk.model.errors import LimitError
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.operators import MEANINGS, SMT_BUILT_IN, Meaning, Value
 from statewalk.model.expressions.tree import Constant, Expression, Name
@@ -19,6 +20,8 @@ _LAST_RESORT_MS = 20_000
 """Work is limited in z3's own steps, but a few of its procedures do not count theirs."""
 
 _VALUE = re.compile(r'\(\|?[^\s|()]+\|?\s+(?:"((?:[^"]|"")*)"|\(- (\d+)\)|(\w+))\)')
+_UNUSUAL = re.compile(r"[^A-Za-z0-9_]")
+_LAST_CHARACTER = "\U0002ffff"
 _ESCAPE = re.compile(r"\\u\{([0-9a-f]+)\}")
 
 
@@ -30,8 +33,7 @@ class Answer(Enum):
 
 def symbol(name: str, tag: object = "") -> str:
     """The solver's name for a variable. Tags tell its copies apart, such as one for each step."""
-    plain = name if name.isascii() else name.encode("punycode").decode()
-    return f"|{plain.replace(' ', '~')}@{tag}|"
+    return f"|{_UNUSUAL.sub(lambda found: f'~{ord(found[0]):x}~', name)}@{tag}|"
 
 
 def term(expression: Expression, tag: object = "") -> str:
@@ -62,6 +64,8 @@ def _literal(value: Value) -> str:
         return str(value).lower()
     if isinstance(value, int):
         return str(value) if value >= 0 else f"(- {-value})"
+    if (last := max(value, default="")) > _LAST_CHARACTER:
+        raise LimitError(f"the solver has no character U+{ord(last):X}: its last is U+2FFFF")
     plain = (c if c.isascii() and c.isalnum() else f"\\u{{{ord(c):x}}}" for c in value)
     return f'"{"".join(plain)}"'
 
@@ -105,7 +109,11 @@ class Solver:
     def check(self) -> Answer:
         self.questions += 1
         options = f"(set-option :rlimit {self.limit})(set-option :timeout {_LAST_RESORT_MS})"
+        z3, _ = self._z3
+        globally = {name: z3.get_param(name) for name in ("rlimit", "timeout")}
         reply = self._run(f"{options}(check-sat)")
+        for name, value in globally.items():  # z3 takes the options as its defaults too
+            z3.set_param(name, value)
         return Answer(reply.split()[-1]) if reply else Answer.UNKNOWN
 
     def possible(self, *terms: str) -> Answer:

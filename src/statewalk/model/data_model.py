@@ -9,6 +9,7 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from statewalk.model.captures import Captures
+from statewalk.model.display import Displayed
 from statewalk.model.effects import Effect, Rule, Variable, effect_of
 from statewalk.model.errors import Location, OptionError, StatewalkError
 from statewalk.model.expressions.domains import Domain
@@ -31,7 +32,7 @@ class _Checked(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class DataModel:
+class DataModel(Displayed):
     """A control graph, and for each of its transitions a rule over the data.
 
     The graph's outputs are as written, such as `cash(amount)`. Names and types are checked on

@@ -29,10 +29,10 @@ Row: TypeAlias = tuple[Any, ...]
 """The variables' values, then the parameters'."""
 
 FEW_VALUES = 16
-"""A parameter with no more values than this has each of them tried."""
+"""By default, a parameter with no more values than this has each of them tried."""
 
 _QUESTION_WORK = 40
-_MOST_ROWS = 256
+MOST_ROWS = 256
 _LONGEST_STRING = 100_000
 
 
@@ -48,11 +48,11 @@ class Parameter:
     """The values of one parameter that are worth trying, given those of the ones before it."""
 
     def __init__(
-        self, name: str, domains: Mapping[str, Domain], tests: Sequence[Expression]
+        self, name: str, domains: Mapping[str, Domain], tests: Sequence[Expression], few: int
     ) -> None:
         self.domain = domains[name]
         size = self.domain.size
-        self.exhaustive = bool(self.domain.choices) or (size is not None and size <= FEW_VALUES)
+        self.exhaustive = bool(self.domain.choices) or (size is not None and size <= few)
         self.decisive = True
         """Whether its values give every outcome that the tests can have."""
         self._gaps: list[Evaluator] = []
@@ -119,6 +119,7 @@ class Arguments:
         *,
         wishes: Sequence[Expression] = (),
         hints: Sequence[Expression] = (),
+        few: int = FEW_VALUES,
     ) -> None:
         """`domains` has the variables, then the parameters. `hints` only suggest values."""
         self._domains = domains
@@ -126,8 +127,8 @@ class Arguments:
         self._solver = solver
         slots = {name: slot for slot, name in enumerate(domains)}
         tests = list(dict.fromkeys(_tests(condition, *wishes)))
-        self.decisive = all(Parameter(name, domains, tests).decisive for name in parameters)
-        self.parameters = [Parameter(name, domains, [*tests, *hints]) for name in parameters]
+        self.decisive = all(Parameter(name, domains, tests, few).decisive for name in parameters)
+        self.parameters = [Parameter(name, domains, [*tests, *hints], few) for name in parameters]
         self._aims = [(each, evaluator(each, slots)) for each in (all_of([]), *wishes)]
         self._condition = condition
         self._work = 0
@@ -147,8 +148,8 @@ class Arguments:
             longer = [(*row, value) for row in rows for value in parameter.values(row)]
             self._work += len(longer) * (1 + len(self._aims)) // 8
             rows = list(filter(holds, longer))
-            if len(rows) > _MOST_ROWS:
-                rows, all_tried = rows[:: len(rows) // _MOST_ROWS + 1], False
+            if len(rows) > MOST_ROWS:
+                rows, all_tried = rows[:: len(rows) // MOST_ROWS + 1], False
         if all_tried:
             return Rows(rows, all_tried=True, certain=True)
         unknown = False

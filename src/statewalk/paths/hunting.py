@@ -10,7 +10,7 @@ from statewalk.algorithms.smt import Answer, Solver, term
 from statewalk.model.errors import LimitError
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.evaluate import Evaluator, defined, evaluator, substituted
-from statewalk.model.expressions.linear import comparisons, gap, kind_of
+from statewalk.model.expressions.linear import comparisons, gap, kind_of, linear
 from statewalk.model.expressions.operators import COMPARISONS
 from statewalk.model.expressions.tree import TRUE, Apply, Expression, names_in, negated
 from statewalk.paths.arguments import Arguments
@@ -21,6 +21,7 @@ from statewalk.paths.system import Step
 _MISS_WEIGHT = 6
 """How many steps a search will spend to bring a comparison one unit nearer to holding."""
 _REPEAT_PENALTY = 8
+"""For a node that differs from an earlier one only in variables that the goal does not read."""
 _MOST_AIMS = 8
 
 
@@ -113,14 +114,14 @@ def hunt(
     space, order = compass.space, count()
     tree: Tree = dict.fromkeys(starts)
     waiting: list[tuple[int, int, int, int]] = []
-    had: set[tuple[object, ...]] = set()
+    had: dict[tuple[object, ...], int] = {}
 
     def offer(node: int, depth: int) -> None:
         if (estimate := compass.estimate(node)) is not None:
             values = space.values[node]
             essence = (space.states[node], *[values[slot] for slot in compass.slots])
-            penalty = _REPEAT_PENALTY if essence in had else 0
-            had.add(essence)
+            repeats = had[essence] = had.get(essence, -1) + 1
+            penalty = repeats and _REPEAT_PENALTY + repeats // 2
             heappush(waiting, (depth + estimate + penalty, next(order), depth, node))
 
     for node in tree:
@@ -168,7 +169,9 @@ def _miss(condition: Expression, variables: Mapping[str, Domain]) -> Evaluator:
         and not any(" " in name for name in names_in(condition))  # a monitor's numbers are labels
     ):
         difference, miss = evaluator(gap(condition), slots), _MISSES[condition.operator]
-        return lambda values: miss(difference(values))
+        form = linear(gap(condition))
+        stride = max([1, *(abs(weight) for _, weight in form.weights)]) if form else 1
+        return lambda values: -(-miss(difference(values)) // stride)
     holds = evaluator(condition, slots)
     return lambda values: not holds(values)
 

@@ -61,15 +61,6 @@ class Prover:
                 return analysis
         return None
 
-    def by_exhaustion(self, goal: int) -> Proof:
-        """For a goal that has no path in an exhausted space."""
-        if goal in self._space.sightings:
-            return Finding(NO_WAY_TO_END)
-        total = counted(len(self._space.states), "configuration")
-        return Finding(
-            f"but that is so in none of the {total} that can be reached", about_values=True
-        )
-
     def by_clauses(self, goal: Goal, limit: int) -> Proof | None:
         if not ruled_out_by_clauses(self._system, goal, limit):
             return None
@@ -111,3 +102,9 @@ class Prover:
             values = (m.updates[n] for m in self._system.moves for n in new & m.updates.keys())
             names = set(names_in(*values))
         return found
+
+
+def by_exhaustion(space: Space) -> Proof:
+    """For a goal that no edge of an exhausted space meets."""
+    total = counted(len(space.states), "configuration")
+    return Finding(f"but that is so in none of the {total} that can be reached", about_values=True)

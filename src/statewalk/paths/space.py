@@ -9,7 +9,7 @@ from statewalk.algorithms.smt import Solver
 from statewalk.model.errors import LimitError
 from statewalk.model.expressions.evaluate import defined, evaluator, substituted
 from statewalk.model.expressions.tree import TRUE, Expression, names_in
-from statewalk.paths.arguments import Arguments, Row
+from statewalk.paths.arguments import FEW_VALUES, Arguments, Row
 from statewalk.paths.goals import Goal
 from statewalk.paths.system import Step, System
 
@@ -38,7 +38,9 @@ class Space:
     it keeps a parameter that has many values, those edges are only a sample.
     """
 
-    def __init__(self, system: System, goals: Sequence[Goal]) -> None:
+    def __init__(self, system: System, goals: Sequence[Goal], *, few: int = FEW_VALUES) -> None:
+        """A parameter with at most `few` values has each of them tried."""
+        self._few = few
         self.system = system
         self.goals = goals
         self.states: list[int] = []
@@ -140,7 +142,9 @@ class Space:
                 seen.append(edge)
 
     def _taker(self, move: int) -> "_Taker":
-        taker = self._takers[move] or _Taker(self.system, move, self._wishes[move], self.solver)
+        taker = self._takers[move] or _Taker(
+            self.system, move, self._wishes[move], self.solver, self._few
+        )
         self._takers[move] = taker
         return taker
 
@@ -153,7 +157,12 @@ class _Taker:
     """Takes one move on concrete values."""
 
     def __init__(
-        self, system: System, number: int, wishes: list[tuple[int, Expression]], solver: Solver
+        self,
+        system: System,
+        number: int,
+        wishes: list[tuple[int, Expression]],
+        solver: Solver,
+        few: int,
     ) -> None:
         move, domains = system.moves[number], system.domains(number)
         slots = {name: slot for slot, name in enumerate(domains)}
@@ -171,7 +180,13 @@ class _Taker:
             hints = _later_comparisons(system, number, kept) if kept else []
             conditions = [wish for _, wish in wishes if wish != TRUE]
             self.arguments = Arguments(
-                domains, [*move.parameters], move.condition, solver, wishes=conditions, hints=hints
+                domains,
+                [*move.parameters],
+                move.condition,
+                solver,
+                wishes=conditions,
+                hints=hints,
+                few=few,
             )
             self._kept = [evaluator(value, slots) for value in kept.values()]
             self._hints = [evaluator(hint, slots) for hint in hints]

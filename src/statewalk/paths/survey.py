@@ -14,14 +14,18 @@ from statewalk.model.effort import Effort, by_effort
 from statewalk.model.expressions.tree import TRUE
 from statewalk.model.words import counted
 from statewalk.paths.account import NO_WAY_TO_END
+from statewalk.paths.arguments import FEW_VALUES, MOST_ROWS
 from statewalk.paths.goals import Brief, Goal
 from statewalk.paths.hunting import Compass, compass_for, compasses_a_step_before, hunt
-from statewalk.paths.proofs import Finding, Proof, Prover
+from statewalk.paths.proofs import Finding, Proof, Prover, by_exhaustion
 from statewalk.paths.reasons import Explainer
 from statewalk.paths.searching import Tree, layers, path_to, sweep
 from statewalk.paths.space import ROOT, Edge, Path, Space
 from statewalk.paths.system import Step
 from statewalk.paths.unrolling import Unrolling, solved_path
+
+_NO_GOAL = -1
+"""A sweep for this goes on until all is seen, or its patience ends."""
 
 
 class Limits(NamedTuple):
@@ -80,8 +84,7 @@ class Survey:
         self._sweep(limits.search // 50, only_new_values=False)
         self._prove(partial(prover.by_invariants, thorough=True))
         self._sweep(limits.search // 10, only_new_values=False)
-        if self.space.exhausted:
-            self.unreachable |= {goal: prover.by_exhaustion(goal) for goal in self.open}
+        self._exhaust()
         self._settle_endings()
         self._unroll(limits.solving // 20)
         share = limits.solving // 2 // max(len(self.open), 4)
@@ -122,11 +125,23 @@ class Survey:
             if proof := attempt(self.goals[goal]):
                 self.unreachable[goal] = proof
 
+    def _exhaust(self) -> None:
+        """If the model is finite and small, whatever has not been seen in it is unreachable."""
+        space, wanted = self.space, self.open
+        sizes = [each.size for move in self.system.moves for each in move.parameters.values()]
+        if wanted and space.sampled and any(FEW_VALUES < (n or 0) <= MOST_ROWS for n in sizes):
+            space = Space(self.system, self.goals, few=MOST_ROWS)
+            sweep(space, [_NO_GOAL], self.limits.search // 10, only_new_values=False)
+        for goal in wanted if space.exhausted else ():
+            if goal not in space.sightings:
+                self.unreachable[goal] = by_exhaustion(space)
+            elif space is self.space:
+                self.unreachable[goal] = Finding(NO_WAY_TO_END)
+
     def _sweep(self, patience: int, *, only_new_values: bool) -> None:
         if wanted := self.open:
             unseen = [goal for goal in wanted if goal not in self.space.sightings]
-            # Asking for what cannot be seen keeps it going, to find ways that can be ended.
-            sweep(self.space, unseen or [-1], patience, only_new_values=only_new_values)
+            sweep(self.space, unseen or [_NO_GOAL], patience, only_new_values=only_new_values)
             self._harvest()
 
     def _hunt(self, limit: int, *, most_each: int, look_back: bool = True) -> None:

@@ -49,9 +49,9 @@ def evaluator(expression: Expression, slots: Mapping[str, int]) -> Evaluator:
 
 
 def _short_circuit(operands: list[Evaluator], *, stop_at: bool) -> Evaluator:
-    def evaluate(row: Sequence[Any]) -> bool:
+    def evaluate(row: Sequence[Any]) -> Any:
         for operand in operands:
-            if operand(row) == stop_at:
+            if operand(row) is stop_at:
                 return stop_at
         return not stop_at
 
