@@ -73,8 +73,8 @@ def cheapest_product(
             where=where,
             hint="Raise --effort. Costs from a table with --method exact go furthest.",
         )
-    pricing, trace = Pricing(model, prices), found.trace
-    steps = zip(trace, pricing.along(trace), strict=True)
+    trace = found.trace if prices.depend_on_order else sorted(found.trace)
+    steps = zip(trace, Pricing(model, prices).along(trace), strict=True)
     return CheapestProduct(
         features=model.names(trace),
         cost=float(found.cost),
