@@ -4,6 +4,7 @@ import random
 import numpy as np
 import pytest
 from scipy.optimize import minimize
+from scipy.special import entr
 
 import statewalk
 from statewalk.usage.fitting.conflicts import smallest_conflict
@@ -71,6 +72,23 @@ def test_linear_constraints_agree_with_a_general_solver(seed):
         lambda p: p @ np.log(p), inside, bounds=[(1e-12, 1)] * 5, constraints=conditions, tol=1e-13
     )
     assert fitted(*texts) == pytest.approx(best.x, abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", [0, 15, 28, 50, 51, 52])
+def test_constraints_that_repeat_each_other_and_force_zeros(seed):
+    rng, builder = np.random.default_rng(seed), statewalk.ModelBuilder(initial=0)
+    names = [f"{state}.{symbol}" for state in range(20) for symbol in "abc"]
+    for name in names:
+        builder.transition(*name.split("."), "t")
+    corner, rows = rng.multinomial(4, [1 / 3] * 3, 20).ravel() / 4, []
+    for relation in rng.choice(["==", "<="], 70):
+        chosen, factors = rng.choice(60, 3), rng.choice([-20, -1, 1, 3], 3)
+        terms = " + ".join(f"{f} * P({names[c]})" for f, c in zip(factors, chosen, strict=True))
+        builder.constraint(f"{terms} {relation} {factors @ corner[chosen]}")
+        rows.append((chosen, factors))
+    found = statewalk.fit_usage(builder.build()).model.probability
+    assert all(factors @ (found - corner)[chosen] < 1e-6 for chosen, factors in rows)
+    assert entr(found).sum() >= entr(corner).sum() - 1e-6
 
 
 def test_a_non_linear_constraint_matches_a_grid_search():

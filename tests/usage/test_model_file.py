@@ -60,7 +60,7 @@ def test_a_usage_model_survives_conversion(shop, tmp_path):
 
 def test_a_usage_model_still_gives_a_complete_suite(shop):
     suite = statewalk.generate(shop, method="wp")
-    assert statewalk.score(shop, suite).as_json()["suites"][0]["transition_coverage"] in (1, 100)
+    assert statewalk.score(shop, suite).as_json()["suites"][0]["transition_coverage"] == 1
     assert statewalk.check(shop).ok
 
 

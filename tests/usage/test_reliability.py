@@ -167,4 +167,8 @@ def test_the_example_from_log_to_figure(tmp_path, monkeypatch, cli, cli_json):
     charges = (test.outputs[-1] for test in uses if test.inputs[-1] == "pay")
     truth = 1 - sum(int(charge[8:-1]) >= 2**15 for charge in charges) / 40000
     assert 0.98 < result["interval"][0] < truth < result["interval"][1] < 1
+    cli_json("generate", "fitted.yaml", "--tests", 4000, "-o", "uses.jsonl")
+    cli(*run, "shop.py:FaultyCart")
+    low, high = statewalk.reliability("fitted.yaml", "results.jsonl").interval
+    assert low < truth < high  # though covering arrays put bulk orders together too often
     assert "--pay" in result["limiting"][0]["arc"] and result["gfi"] > 0.5

@@ -7,9 +7,9 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from statewalk.formats.files import PathLike
+from statewalk.formats.files import PathLike, as_it_looks
 from statewalk.formats.json_lines import json_lines
-from statewalk.formats.models import as_it_looks, suffix_of
+from statewalk.formats.models import suffix_of
 from statewalk.formats.tables import Table, read_table
 from statewalk.formats.times import seconds_of
 from statewalk.model.arrays import Ints, Longs, offsets_of
@@ -80,7 +80,7 @@ def _found(
 
 def _events(table: Table, found: Mapping[str, str]) -> tuple[list[Event], Ints]:
     names = table.filled(found["event"]).renamed(as_it_looks)
-    classes = table.column(found.get("class", ""))
+    classes = table.column(found.get("class", "")).renamed(as_it_looks)
     labels = [None, *classes.names]
     keys = names.codes.astype(np.int64) * len(labels) + classes.codes + 1
     distinct, codes = np.unique(keys, return_inverse=True)

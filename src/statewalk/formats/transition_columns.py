@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from statewalk.formats.labels import names_in
 from statewalk.formats.numbers import parse_number
-from statewalk.model.arrays import Ints
+from statewalk.model.arrays import Floats, Ints
 from statewalk.model.builder import ModelBuilder
 from statewalk.model.columns import Column
 from statewalk.model.errors import Location
@@ -20,10 +22,22 @@ def add_transitions(
         columns["from"], columns["input"], columns["to"], columns["output"], lines
     )
     given = {key: columns[key].cells() for key in DETAILS if key in columns and columns[key].names}
+    if (plain := _plain_probabilities(given.get("probability"))) is not None:
+        builder.probability_column(rules, plain)
+        del given["probability"]
     for rule, line, *cells in (
         zip(rules, lines.tolist(), *given.values(), strict=True) if given else ()
     ):
         add_details(builder, rule, dict(zip(given, cells, strict=True)), Location(file, line))
+
+
+def _plain_probabilities(cells: list[str] | None) -> Floats | None:
+    """Unless some cell needs a closer look, being blank, wrong or written another way."""
+    try:
+        numbers = np.fromiter(map(float, cells or ()), np.float64)
+    except ValueError:
+        return None
+    return numbers if cells and ((numbers >= 0) & (numbers <= 1)).all() else None
 
 
 def add_details(

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from itertools import compress
 
 from statewalk.formats.files import read_text
-from statewalk.formats.models import as_it_looks
 from statewalk.formats.yaml_tree import Node, parse_yaml
 from statewalk.formats.yaml_usage import experts_in
 from statewalk.model.errors import FileError, LimitError, did_you_mean
@@ -92,7 +91,7 @@ class _Linker:
         if path:
             if not os.path.isfile(path):
                 raise FileError(f"{what} is in {path}, which is not a file", where=node.where)
-            node = parse_yaml(as_it_looks(read_text(path)), path)
+            node = parse_yaml(read_text(path), path)
         fields = node.fields(what, MODULE_KEYS, required=["entries", "final", "transitions"])
         entries, exits = (fields[key].texts(repr(key)) for key in ("entries", "final"))
         module = self._modules[name] = self._module(fields, entries, exits, depth)

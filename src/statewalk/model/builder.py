@@ -7,7 +7,7 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from statewalk.model.arrays import Ints
+from statewalk.model.arrays import Floats, Ints
 from statewalk.model.columns import Column, Numbering, first_uses, interleaved
 from statewalk.model.data_parts import DataParts
 from statewalk.model.errors import Location, ModelError, did_you_mean
@@ -41,7 +41,6 @@ class _Details:
 
     id: str | None
     tags: tuple[str, ...]
-    probability: float | None
 
 
 class ModelBuilder:
@@ -66,6 +65,7 @@ class ModelBuilder:
         self._store = RowStore()
         self._rule_count = 0
         self._details: dict[int, _Details] = {}
+        self._probabilities: dict[int, float] = {}
         self._id_lines: dict[str, int] = {}
         self._state_lines: dict[int, int] = {}
         self._state_outputs: dict[int, int] = {}
@@ -248,9 +248,15 @@ class ModelBuilder:
             )
         if id:
             self._id_lines[id] = line
-        if id or tags or probability is not None:
+        if id or tags:
             named = (tags,) if isinstance(tags, str) else tuple(tags)
-            self._details[rule] = _Details(id or None, named, probability)
+            self._details[rule] = _Details(id or None, named)
+        if probability is not None:
+            self._probabilities[rule] = probability
+
+    def probability_column(self, rules: range, probabilities: Floats) -> None:
+        """Give many transitions a probability each, from 0 to 1."""
+        self._probabilities |= zip(rules, probabilities.tolist(), strict=True)
 
     def note(self, assumption: str) -> None:
         """Record something that had to be assumed, for commands to tell the user."""
@@ -307,7 +313,7 @@ class ModelBuilder:
         if self._state_outputs:
             rows = self._with_state_outputs(rows)
         machine = self._machine(rows, origin)
-        distinct = {*self._details, *self._data.rules}
+        distinct = {*self._details, *self._probabilities, *self._data.rules}
         if not machine.deterministic and len(again := repeats(rows, distinct=distinct)):
             note = (
                 f"Left out {counted(len(again), 'transition')} that only repeated another, "
@@ -342,10 +348,14 @@ class ModelBuilder:
             state_outputs=tuple(self._outputs_of_states()) if self._state_outputs else None,
             origin=replace(origin, transition_lines=rows.line, notes=tuple(notes)),
         )
+        if self._probabilities:
+            by_rule = np.full(self._rule_count + 1, np.nan)  # the spare slot takes OTHERWISE
+            by_rule[list(self._probabilities)] = list(self._probabilities.values())
+            machine = replace(machine, probability=by_rule[rows.rule])
         return self._with_details(machine, rows.rule) if self._details else machine
 
     def _with_details(self, machine: Machine, rules: Ints) -> Machine:
-        ids, tags, probability = {}, {}, np.full(len(rules), np.nan)
+        ids, tags = {}, {}
         copies = np.bincount(rules[rules >= 0]).tolist()
         for transition, rule in enumerate(rules.tolist()):
             if not (details := self._details.get(rule)):
@@ -355,10 +365,7 @@ class ModelBuilder:
                 ids[transition] = details.id if copies[rule] == 1 else f"{details.id}@{state}"
             if details.tags:
                 tags[transition] = details.tags
-            if details.probability is not None:
-                probability[transition] = details.probability
-        given = None if np.isnan(probability).all() else probability
-        return replace(machine, ids=ids, tags=tags, probability=given)
+        return replace(machine, ids=ids, tags=tags)
 
     def _outputs_of_states(self) -> list[int]:
         return [self._state_outputs.get(state, ANY_OUTPUT) for state in range(len(self._states))]

@@ -1,14 +1,16 @@
 """What a run's results say about each cell, and how much of that was new."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate, chain
+from math import prod
 from operator import mul
 from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.model.arrays import Floats
+from statewalk.model.arrays import Floats, Longs
 from statewalk.model.errors import SuiteError
 from statewalk.model.suite import Test, call_text
 from statewalk.usage.cells import Cells, graph_of
@@ -50,6 +52,10 @@ class Tally(NamedTuple):
     """By state, the tests that passed and stopped there."""
     passed_share: float
     """The chance that a use is exactly a test that passed."""
+    fewest_failures: Floats
+    """By cell, with each failing combination of classes counted at most as often as it is used."""
+    most_failures: Floats
+    """With each failure scaled up for the class before it that the tests neglect most."""
 
 
 @dataclass(frozen=True)
@@ -91,27 +97,47 @@ class Evidence:
         for size in sizes:
             runs = np.bincount(executions[:size], minlength=len(paths))
             passes, first = runs * ~failing[last], new & (runs > 0)[outcome]
+            seen = counts(runs[outcome])
             yield Tally(
-                counts(runs[outcome]),
+                seen,
                 counts(first),
                 counts(first * chance),
                 totals(end_states, passes, usage.start),
                 min(1.0, float((chance[last] * ending) @ (passes > 0))),
+                *self._rescaled_failures(usage, runs, seen),
             )
+
+    def _rescaled_failures(self, usage: Chain, runs: Longs, seen: Counts) -> Floats:
+        cells, failing = self.cells, Counter[tuple[int, ...]]()
+        for outcome, times in zip(self.outcomes, runs.tolist(), strict=True):
+            if outcome.failed and times:
+                failing[outcome.cells] += times
+        taken = seen.passes + seen.failures
+        due = totals(cells.transition, taken, 0)[cells.transition] * cells.weight
+        neglect = np.maximum(due / np.maximum(taken, 1), 1).tolist()
+        first, later = _step_chances(usage, cells, cells.weight)
+        rescaled, tests = np.zeros((2, len(taken))), int(runs.sum())
+        for path, times in failing.items():
+            used = tests * first[path[0]] * prod(later[cell] for cell in path[1:])
+            most = times * max((neglect[cell] for cell in path[:-1]), default=1)
+            rescaled[:, path[-1]] += min(times, used), most
+        return rescaled
 
     def _chances(self, usage: Chain) -> Floats:
         """For each step of each outcome, the chance that a use begins with the steps so far."""
-        cells = self.cells
-        data = cells.weight * np.array([1 / each.size for each in cells.classes])
-        first, later = (
-            (usage.by_transition(usage.probability * arcs)[cells.transition] * data).tolist()
-            for arcs in (usage.source == usage.start, usage.source != usage.start)
-        )
+        data = self.cells.weight * np.array([1 / each.size for each in self.cells.classes])
+        first, later = _step_chances(usage, self.cells, data)
         products = (
             accumulate(map(later.__getitem__, path[1:]), mul, initial=first[path[0]])
             for path, _, _ in self.outcomes
         )
         return np.fromiter(chain.from_iterable(products), np.float64)
+
+
+def _step_chances(usage: Chain, cells: Cells, data: Floats) -> Iterator[list[float]]:
+    """Each cell's chance as a use's first step, and as a later one, given that of its data."""
+    for arcs in usage.source == usage.start, usage.source != usage.start:
+        yield (usage.by_transition(usage.probability * arcs)[cells.transition] * data).tolist()
 
 
 class _Reader:

@@ -39,6 +39,12 @@ def readings(tally: Tally, *, independent: bool) -> list[Reading]:
     return [Reading(tally.seen)] + [Reading(tally.new, tally.settled)] * (not independent)
 
 
+def rescaled_readings(tally: Tally) -> list[Reading]:
+    """For tests that do not mix classes of data as use does, and so fail more or less often."""
+    failures = tally.fewest_failures, tally.most_failures
+    return [Reading(Counts(tally.seen.passes, each)) for each in failures]
+
+
 class Risk(NamedTuple):
     """The chance that one use fails."""
 
@@ -88,16 +94,18 @@ class Miller:
         known, estimated = float(failed.sum()), float(attempts @ rate)
         return Risk(known, estimated, float(variance), failed + attempts * rate, attempts)
 
-    def estimate(self, ways: Sequence[Reading], level: float) -> tuple[Risk, tuple[float, float]]:
-        """The greatest risk, and a credible interval for reliability that holds in every reading.
+    def estimate(
+        self, ways: Sequence[Reading], extremes: Sequence[Reading], level: float
+    ) -> tuple[Risk, tuple[float, float]]:
+        """The greatest risk of the `ways`, and an interval that spans theirs and the `extremes`.
 
         The uniform prior charges every step with a failure that nobody saw. That makes the lower
         end cautious, but would put the upper end below the truth, so that end does without it.
         """
-        tail, cautious = (1 - level) / 2, [self.risk(each) for each in ways]
-        worst = max(cautious, key=lambda risk: risk.mean)
+        tail, cautious = (1 - level) / 2, [self.risk(each) for each in (*ways, *extremes)]
+        worst = max(cautious[: len(ways)], key=lambda risk: risk.mean)
         most = max(risk.quantile(1 - tail) for risk in cautious)
-        least = min(self.risk(each, prior_failures=0).quantile(tail) for each in ways)
+        least = min(self.risk(each, prior_failures=0).quantile(tail) for each in (*ways, *extremes))
         return worst, (max(0, 1 - max(most, worst.mean)), 1 - min(least, worst.mean))
 
     def further_tests(self, reading: Reading, target: float, level: float) -> int | None:

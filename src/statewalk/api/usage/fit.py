@@ -176,7 +176,7 @@ def _from_log(
 
 def _finished(fit: UsageFit, probability: Floats, experts: "ExpertFit | None") -> UsageFit:
     graph = graph_of(fit.model)
-    tidy = np.array([float(f"{each:.11g}") for each in probability.tolist()])
+    tidy = np.array([float(f"{each:.10g}") for each in probability.tolist()])
     usage = Usage(graph.usage.classes) if graph.usage and graph.usage.classes else None
     model = _with_graph(fit.model, probability=tidy[: graph.transition_count], usage=usage)
     notes = *graph.origin.notes, *fit.notes, *chain_of(graph_of(model)).notes

@@ -19,7 +19,15 @@ from statewalk.usage.cells import Cells
 from statewalk.usage.evidence import Counts, Evidence, Execution
 from statewalk.usage.fundamental import totals
 from statewalk.usage.goodness import Goodness, goodness_against
-from statewalk.usage.miller import Miller, Reading, Risk, binomial_interval, readings, tests_to_show
+from statewalk.usage.miller import (
+    Miller,
+    Reading,
+    Risk,
+    binomial_interval,
+    readings,
+    rescaled_readings,
+    tests_to_show,
+)
 from statewalk.usage.profile import profile_digest, testable_cells, usage_chain
 
 _CURVE_POINTS = 12
@@ -128,11 +136,18 @@ def reliability(
     if evidence.erratic:
         notes.append("The same inputs both passed and failed, so the system fails at random.")
     independent = independent or sampled or evidence.erratic
+    if skewed := not sampled and cells.sizes.max() > 1:
+        notes.append(
+            "These tests do not mix classes of data as use does, so the interval is widened, "
+            "and a fault in a combination that no test has is not reflected. "
+            "`generate --method sample` gives a sharper figure."
+        )
     sizes = sorted({-(-tests * part // _CURVE_POINTS) for part in range(1, _CURVE_POINTS + 1)})
     curve = []
     for size, tally in zip(sizes, evidence.growing(chain, sizes), strict=True):
         ways = readings(tally, independent=independent)
-        risk, bounds = estimator.estimate(ways, confidence)
+        extremes = rescaled_readings(tally) if skewed else []
+        risk, bounds = estimator.estimate(ways, extremes, confidence)
         taken = totals(cells.transition, np.add(*tally.seen), model.transition_count)
         curve.append(Point(size, 1 - risk.mean, *bounds, discriminant(chain, taken, tally.ended)))
     return Reliability(
@@ -151,7 +166,7 @@ def reliability(
         discriminant=curve[-1].discriminant,
         untested_arcs=int(np.count_nonzero(chain.transition_probability[taken == 0])),
         curve=tuple(curve),
-        target=None if target is None else _target(estimator, ways, target, confidence),
+        target=None if target is None else _target(estimator, ways + extremes, target, confidence),
         goodness=goodness_against(log, evidence) if log else None,
         notes=tuple(notes),
     )

@@ -1,6 +1,6 @@
 """The probabilities of most entropy that meet constraints.
 
-With linear constraints the problem is convex, and its dual is smooth and sparse. With others,
+With linear constraints the problem is convex, and sparse. With others,
 the states that they tie together are solved apart, from several starts.
 """
 
@@ -10,20 +10,19 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import linprog, minimize
-from scipy.sparse import csr_array, diags_array, eye_array
-from scipy.sparse.linalg import spsolve
+from scipy.optimize import Bounds, linprog, minimize
+from scipy.sparse import csr_array
 
 from statewalk.model.arrays import Flags, Floats, Ints
 from statewalk.model.errors import LimitError
 from statewalk.usage.fitting.constraints import TOLERANCE, Constraint
 from statewalk.usage.fitting.formulas import CONSTANT
+from statewalk.usage.fitting.interior_point import most_entropy
 from statewalk.usage.fundamental import totals
 
 MAX_NON_LINEAR_CHOICES = 300
 
 _NEGLIGIBLE = 1e-11
-_NEWTON_STEPS = 100
 _INFEASIBLE = 2  # linprog's status
 
 
@@ -33,6 +32,11 @@ class _Rows(NamedTuple):
     matrix: Any
     bound: Floats
     equal: Flags
+
+
+def _negentropy(point: Floats) -> tuple[float, Floats]:
+    """With its gradient."""
+    return float(point @ np.log(point)), np.log(point) + 1
 
 
 @dataclass(frozen=True)
@@ -74,42 +78,8 @@ class Problem:
 
     def linear_optimum(self) -> Floats:
         """The optimum under the linear constraints alone, which must be feasible."""
-        matrix, bound, equal = self._rows
-        transposed = matrix.T.tocsr()
-
-        def primal(prices: Floats) -> Floats:
-            return np.exp(np.minimum(-(transposed @ prices), 30))  # type: ignore[no-any-return]
-
-        def dual(prices: Floats) -> tuple[float, Floats]:
-            point = primal(prices)
-            return float(point.sum() + bound @ prices), bound - matrix @ point
-
-        prices = np.zeros(len(bound))
-        prices[: self.state.max() + 1] = np.log(np.bincount(self.state))
-        lowest = np.where(equal, -np.inf, 0)
-        limits = np.column_stack([lowest, np.full(len(lowest), np.inf)])
-        options: Any = {"maxiter": 200}
-        prices = minimize(
-            dual, prices, jac=True, method="L-BFGS-B", bounds=limits, options=options
-        ).x
-        # L-BFGS-B gets near. Newton's steps, on the constraints that bind, give the last digits.
-        for _ in range(_NEWTON_STEPS):
-            value, slack = dual(prices)
-            gap = np.abs(prices - np.maximum(prices - slack, lowest)).max()
-            if gap < 1e-13:
-                break
-            binding = equal | (prices > min(gap, 1e-6)) | (slack < 0)
-            rows = matrix[binding]
-            curvature = rows @ diags_array(primal(prices)) @ rows.T
-            damping = eye_array(rows.shape[0]) * max(gap * 1e-3, 1e-15)
-            step = slack.copy()
-            step[binding] = spsolve((curvature + damping).tocsc(), slack[binding])
-            for length in 0.5 ** np.arange(40):
-                trial = np.maximum(prices - length * step, lowest)
-                if dual(trial)[0] <= value + 1e-14 * max(1, abs(value)):
-                    prices = trial
-                    break
-        return self._tidied(primal(prices))
+        start = 1 / np.bincount(self.state)[self.state]
+        return self._tidied(most_entropy(*self._rows, start))
 
     def local_optimum(self, first: Floats, starts: int, seed: int) -> Floats | None:
         """The best point that meets every constraint, searching from `first` and at random."""
@@ -126,11 +96,11 @@ class Problem:
         for attempt in range(starts * 5):
             start = self._tidied(rng.exponential(size=len(first)) ** 2) if attempt else first
             point = minimize(
-                lambda p: (float(p @ np.log(p)), np.log(p) + 1),
+                _negentropy,
                 np.maximum(start, 1e-6),
                 jac=True,
                 method="SLSQP",
-                bounds=[(_NEGLIGIBLE / 10, 1)] * len(first),
+                bounds=Bounds(_NEGLIGIBLE / 10, 1),
                 constraints=conditions,
                 options=options,
             ).x

@@ -17,7 +17,7 @@ from statewalk.model.usage import Statement
 from statewalk.model.words import counted, listed
 from statewalk.usage.chain import Choices, filled_in
 from statewalk.usage.fitting.conflicts import smallest_conflict
-from statewalk.usage.fitting.constraints import Constraint, Names
+from statewalk.usage.fitting.constraints import TOLERANCE, Constraint, Names
 from statewalk.usage.fitting.entropy import Problem
 from statewalk.usage.fitting.formulas import parse_constraint
 from statewalk.usage.fitting.merging import merged
@@ -108,11 +108,17 @@ class _Solver:
             if all(each.holds(values) for each in group):
                 continue
             problem = self._problem(group)
+            if all(each.linear for each in group):
+                raise ModelError(
+                    f"the solver cannot meet the constraints of {expert!r} within {TOLERANCE}",
+                    where=next(each for each in group if not each.holds(values)).statement.where,
+                    hint="They leave next to no room. Loosen this one, or state the values.",
+                )
             point = problem.local_optimum(view[problem.choices], self._starts, self._seed)
             if point is None:
                 raise self._conflict(expert, group)
             view[problem.choices] = point
-            self.optimal &= all(each.linear for each in group)
+            self.optimal = False
         speaks = np.zeros(len(view), np.bool_)
         speaks[whole.choices] = True
         return view, speaks
