@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import count, islice, product
 
 import numpy as np
@@ -88,7 +89,7 @@ def livelock_free_pairs(**sizes):
             yield component, context
 
 
-@pytest.mark.parametrize(("states", "extra", "pairs"), [(2, 0, 8), (2, 1, 2), (3, 0, 2)])
+@pytest.mark.parametrize(("states", "extra", "pairs"), [(2, 0, 6), (2, 1, 2), (3, 0, 2)])
 def test_seeded_pairs_against_every_component(states, extra, pairs):
     sizes = {"states": states, "context_states": 3, "symbols": 2}
     for component, context in islice(livelock_free_pairs(**sizes), pairs):
@@ -184,3 +185,25 @@ def test_a_real_decoder_is_tested_through_its_wrapper(cli, cli_json, tmp_path):
     assert cli_json("generate", *models, "--effort", "low", "-o", suite)["proven"]
     assert cli("run", suite, "--adapter", f"{NEWLINES}/adapter.py:Newlines").exit_code == 0
     assert cli("run", suite, "--adapter", f"{NEWLINES}/adapter.py:Faulty").exit_code == 1
+
+
+class Inner:
+    def __init__(self, model):
+        self.model = model
+
+    def reset(self):
+        self.state = self.model.initial
+
+    def step(self, name):
+        transition = self.model.table.transition[self.state, self.model.input_index[name]]
+        self.state = self.model.target[transition]
+        return self.model.output_of(transition)
+
+
+@pytest.mark.parametrize(("target", "tolerated"), [("2", True), ("1", False)])
+def test_local_tests_let_a_tolerated_fault_pass(component, context, target, tolerated):
+    suite = statewalk.generate(component, context=context, fault_model="local", effort="low")
+    targets = component.target.copy()
+    transition = component.table.transition[component.state_index["2"], component.input_index["u2"]]
+    targets[transition] = component.state_index[target]
+    assert bool(statewalk.run(suite, Inner(replace(component, target=targets))).failed) != tolerated

@@ -12,6 +12,7 @@ TRUE = 1
 FALSE = -TRUE
 
 _MOST_PAIRWISE = 8
+_SMALL_FORMULA = 150_000
 
 
 class OutOfEffortError(Exception):
@@ -25,7 +26,7 @@ class Formula:
         self._solver = Cadical195()
         self._solver.add_clause([TRUE])
         self._variables = TRUE
-        self._clauses_left = clauses
+        self._clauses, self._most_clauses = 0, clauses
         self._conflicts = conflicts
         self._true: set[int] = set()
 
@@ -37,8 +38,8 @@ class Formula:
         """Require at least one of the literals."""
         if TRUE in literals:
             return
-        self._clauses_left -= 1
-        if self._clauses_left < 0:
+        self._clauses += 1
+        if self._clauses > self._most_clauses:
             raise OutOfEffortError
         self._solver.add_clause(literals)
 
@@ -57,8 +58,7 @@ class Formula:
 
     def solve(self, *assumptions: int) -> bool:
         """Whether the clauses and assumptions can all hold; if so, `holds` tells how."""
-        left = self._conflicts - self._solver.accum_stats()["conflicts"]
-        self._solver.conf_budget(max(left, 1))
+        self._solver.conf_budget(max(self._conflicts_left(), 1))
         answer = self._solver.solve_limited(assumptions=assumptions)
         if answer is None:
             raise OutOfEffortError
@@ -67,6 +67,11 @@ class Formula:
 
     def holds(self, literal: int) -> bool:
         return literal in self._true
+
+    def _conflicts_left(self) -> int:
+        """A conflict takes longer in a large formula, so it counts for more."""
+        allowed = self._conflicts * _SMALL_FORMULA // max(self._clauses, _SMALL_FORMULA)
+        return allowed - int(self._solver.accum_stats()["conflicts"])
 
     def _at_most_one(self, literals: Sequence[int]) -> None:
         if len(literals) <= _MOST_PAIRWISE:
