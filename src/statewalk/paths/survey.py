@@ -38,7 +38,7 @@ class Limits(NamedTuple):
 
 
 def limits_for(effort: Effort) -> Limits:
-    scale = by_effort(effort, low=1, normal=5, high=40)
+    scale = by_effort(effort, low=1, normal=5, high=20)
     depth = by_effort(effort, low=20, normal=50, high=150)
     return Limits(3_000, 300_000 * scale, 4_000_000 * scale, depth)
 
