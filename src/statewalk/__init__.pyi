@@ -2,6 +2,7 @@ from .api.check import check as check
 from .api.compose import compose as compose
 from .api.convert import convert as convert
 from .api.convert import save as save
+from .api.draw import draw as draw
 from .api.generate import generate as generate
 from .api.init import init as init
 from .api.load import load as load
@@ -15,6 +16,7 @@ from .api.products.inputs import load_features as load_features
 from .api.products.likeliest import likeliest_products as likeliest_products
 from .api.products.sample import measure_sample as measure_sample
 from .api.products.sample import sample_products as sample_products
+from .api.report import write_report as write_report
 from .api.run import run as run
 from .api.schema import model_schema as model_schema
 from .api.score import score as score

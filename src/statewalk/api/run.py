@@ -49,6 +49,7 @@ def run(
     results: PathLike | None = None,
     resume: bool = False,
     junit: PathLike | None = None,
+    html: PathLike | None = None,
     on_progress: Callable[[Progress], None] | None = None,
     online: bool = False,
     **generation: Any,
@@ -63,6 +64,7 @@ def run(
     copies of the system run at once: here, on an `executor`, or on the Dask cluster whose
     `scheduler` has that address. `results` names a file that takes each verdict as it
     arrives, from which `resume` continues. `min_coverage` is a percentage of transitions.
+    `junit` and `html` name files for JUnit XML and for the page that `write_report` makes.
 
     With `online`, a model is walked live for `steps` or `seconds` (1,000 steps by default), as
     `seed` decides. Failures are shrunk within `max_reruns` and kept in the `OnlineResult`;
@@ -97,35 +99,48 @@ def run(
         show_output=show_output,
     )
     rules = rules_for(suite, known_failures=known_failures, repeats=repeats, fail_fast=fail_fast)
-    if online and suite.model:
-        from statewalk.api.online import run_online
+    if not online:
+        _check_options(suite, results, resume)
 
-        walk |= {"min_coverage": min_coverage, "results": results, "junit": junit}
-        return run_online(suite.model, system, rules, on_progress=on_progress, **walk)
-    _check_options(suite, results, resume)
-    numbers = selected_numbers(len(suite), only, shard)
-    heading = _heading(suite, rules, hashed=results is not None)
-    tally = Tally(
-        heading, suite.model, selected=len(numbers), known=rules.known, min_coverage=min_coverage
-    )
-    with ExitStack() as stack:
-        executor, jobs = _workers(stack, system, jobs, executor, scheduler)
-        ledger = Ledger(
-            stack, tally, results=results, resume=resume, junit=junit, on_progress=on_progress
+    def execute(results: PathLike | None) -> RunResult:
+        if online and suite.model:
+            from statewalk.api.online import run_online
+
+            walk.update(min_coverage=min_coverage, results=results, junit=junit)
+            return run_online(suite.model, system, rules, on_progress=on_progress, **walk)
+        numbers = selected_numbers(len(suite), only, shard)
+        heading = _heading(suite, rules, hashed=results is not None)
+        tally = Tally(
+            heading,
+            suite.model,
+            selected=len(numbers),
+            known=rules.known,
+            min_coverage=min_coverage,
         )
-        ledger.recall(numbers, rules)
-        to_do = bytearray(len(suite))
-        for number in numbers:
-            to_do[number - 1] = not tally.verdicts[number]
-        left = to_do.count(True)
-        tests = compress(zip(count(1), suite), to_do)
-        batches = run_tests(tests, left, system, rules, jobs=min(jobs, left), executor=executor)
-        return ledger.follow(
-            stack.enter_context(closing(batches)),
-            lambda: _passing(suite, tally.verdicts),
-            fail_fast=fail_fast,
-            notes=suite.notes,
-        )
+        with ExitStack() as stack:
+            pool, lanes = _workers(stack, system, jobs, executor, scheduler)
+            ledger = Ledger(
+                stack, tally, results=results, resume=resume, junit=junit, on_progress=on_progress
+            )
+            ledger.recall(numbers, rules)
+            to_do = bytearray(len(suite))
+            for number in numbers:
+                to_do[number - 1] = not tally.verdicts[number]
+            left = to_do.count(True)
+            tests = compress(zip(count(1), suite), to_do)
+            batches = run_tests(tests, left, system, rules, jobs=min(lanes, left), executor=pool)
+            return ledger.follow(
+                stack.enter_context(closing(batches)),
+                lambda: _passing(suite, tally.verdicts),
+                fail_fast=fail_fast,
+                notes=suite.notes,
+            )
+
+    if html is None:
+        return execute(results)
+    from statewalk.api.report import reported
+
+    return reported(execute, suite.model, html, results)
 
 
 def _check_options(suite: Suite, results: PathLike | None, resume: bool) -> None:

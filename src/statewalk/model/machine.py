@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from statewalk.model.arrays import Floats, Ints, Longs, frozen, offsets_of
+from statewalk.model.display import Displayed
 from statewalk.model.errors import LimitError, Location, ModelError
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ class Origin:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Machine:
+class Machine(Displayed):
     """States, inputs and outputs by name; transitions as four parallel arrays of indices.
 
     It may be partial or non-deterministic. A Moore machine is held as the Mealy machine

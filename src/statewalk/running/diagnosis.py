@@ -36,7 +36,7 @@ def by_cause(faults: Sequence[Fault], machine: Machine, passing: Iterable[Test])
     groups: dict[object, list[Fault]] = defaultdict(list)
     for fault in _Diagnosis(machine, faults, passing).groups():
         groups[fault.cause or fault.test].append(fault)
-    return [Fault.joined(group, group[0].cause) for group in groups.values()]
+    return [Fault.joined(group, group[0].cause, group[0].suspect) for group in groups.values()]
 
 
 class _Diagnosis:
@@ -64,11 +64,11 @@ class _Diagnosis:
             if index not in self._open or self._work > _MOST_STEPS_SIMULATED:
                 yield fault
                 continue
-            members, cause = self._explain(index)
+            members, cause, suspect = self._explain(index)
             joined.update(members)
             for member in members:
                 del self._open[member]
-            yield Fault.joined([self._faults[member] for member in members], cause)
+            yield Fault.joined([self._faults[member] for member in members], cause, suspect)
 
     def _trace(self, inputs: Iterable[str]) -> _Trace:
         state, cells, index_of = self._machine.initial, [], self._machine.input_index
@@ -92,8 +92,8 @@ class _Diagnosis:
                     wanted.remove(cell)
         return passes
 
-    def _explain(self, index: int) -> tuple[list[int], str]:
-        """The failures that share this one's cause, and the cause if it is a wrong target."""
+    def _explain(self, index: int) -> tuple[list[int], str, int | None]:
+        """The failures that share this one's cause, and a wrong target's words and transition."""
         trace = self._open[index]
         last = trace.cells[-1]
         best: list[int] = []
@@ -111,9 +111,11 @@ class _Diagnosis:
             elif members == best and changes:
                 changes.append((cell, target))
         if changes:
-            return best, self._describe(changes)
+            cause = self._describe(changes)
+            suspect = int(self._machine.table.transition.flat[changes[0][0]]) if cause else None
+            return best, cause, suspect
         self._wrong_outputs.add((last, trace.outputs[-1]))
-        return best or self._behind_a_dead_end(index), ""
+        return best or self._behind_a_dead_end(index), "", None
 
     def _wrong_targets(self, trace: _Trace) -> Iterator[tuple[int, int]]:
         for cell in _suspects(trace):

@@ -61,15 +61,20 @@ class Fault(Failure):
     count: int = 1
     cause: str = ""
     """A change to one transition that would explain them all, where one was found."""
+    suspect: int | None = None
+    """That transition's number in the model."""
 
     @staticmethod
-    def joined(faults: "Iterable[Fault | None]", cause: str = "") -> "Fault":
+    def joined(
+        faults: "Iterable[Fault | None]", cause: str = "", suspect: int | None = None
+    ) -> "Fault":
         parts = [fault for fault in faults if fault is not None]
         return replace(
             min(parts, key=lambda fault: (len(fault.inputs), fault.test)),
             count=sum(fault.count for fault in parts),
             flaky=any(fault.flaky for fault in parts),
             cause=cause,
+            suspect=suspect,
         )
 
 

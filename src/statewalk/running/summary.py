@@ -12,7 +12,7 @@ _MOST_FAULTS_SHOWN = 10
 _MOST_STEPS_SHOWN = 20
 _LONGEST_TEXT = 300
 _LONGEST_NAME = 120
-_HEADINGS = {
+HEADINGS = {
     "output": "Wrong output",
     "assertion": "Failed assertion",
     "timeout": "Time-out",
@@ -37,18 +37,18 @@ def fault_paragraphs(result: RunResult, replay: Callable[[int], str]) -> Iterato
 
 def describe_failure(failure: Failure) -> str:
     """A heading, the path through the model, and expected against observed."""
-    heading = f"{_HEADINGS[failure.kind]} in test {failure.test}"
+    heading = f"{HEADINGS[failure.kind]} in test {failure.test}"
     if isinstance(failure, Fault) and failure.count > 1:
         heading += f", the shortest of {failure.count:,} with this fault"
     if failure.flaky:
         heading += " (flaky: it did not repeat when run again)"
     lines = [
         *_path(failure),
-        f"Expected: {_shown(failure.expected)}",
-        f"Observed: {_shown(failure.observed)}" + (f" (at {failure.where})" * bool(failure.where)),
+        f"Expected: {shown(failure.expected)}",
+        f"Observed: {shown(failure.observed)}" + (f" (at {failure.where})" * bool(failure.where)),
     ]
     if failure.printed:
-        printed = map(_shown, failure.printed.split("\n"))
+        printed = map(shown, failure.printed.split("\n"))
         lines += ["It printed:", *(f"  {line}" for line in printed if line != "''")]
     if isinstance(failure, Fault) and failure.cause:
         lines.append(f"Likely cause: {failure.cause}.")
@@ -64,7 +64,7 @@ def _path(failure: Failure) -> Iterator[str]:
     for step in range(first, count):
         sent = call_text(failure.inputs[step], failure.args[step] if failure.args else None)
         state = failure.states[step] if failure.states else ""
-        rows.append([str(step + 1), *map(_shown, (state, sent, outputs[step]))])
+        rows.append([str(step + 1), *map(shown, (state, sent, outputs[step]))])
     if not failure.states:
         rows = [[number, *rest] for number, _, *rest in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -75,7 +75,7 @@ def _path(failure: Failure) -> Iterator[str]:
         yield f"{line}  <--" if number == str(count) else line
 
 
-def _shown(text: str) -> str:
+def shown(text: str) -> str:
     """Quoted where it would otherwise be invisible, or would steer the terminal."""
     if len(text) > _LONGEST_TEXT:
         text = text[:_LONGEST_TEXT] + "..."

@@ -13,7 +13,7 @@ from statewalk.cli.output import FINDING
 _INTERRUPTED = 130
 _NOT_FOR_A_REPLAY = {
     *("only", "shard", "fail_fast", "known_failures", "min_coverage"),
-    *("jobs", "scheduler", "results", "resume", "junit", "as_json"),
+    *("jobs", "scheduler", "results", "resume", "junit", "html", "as_json"),
 }
 _ONLY_FOR_THE_WALK = {
     *("online", "steps", "seconds", "max_reruns", "save_failures"),
@@ -50,6 +50,7 @@ _ONLY_FOR_THE_WALK = {
 @click.option("-o", "--results", metavar="FILE", help="Write each verdict here as it arrives.")
 @click.option("--resume", is_flag=True, help="Continue the run in the --results file.")
 @run_options.junit
+@click.option("--html", metavar="FILE", help="Write a report: one page that works offline.")
 @run_options.online_options
 @click.option("--method", metavar="NAME", help="As for generate.")
 @options.extra_states

@@ -1,0 +1,241 @@
+"""One page on a model, its tests and their results."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import count, islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+from statewalk.api.draw import MOST_DRAWN_WHOLE
+from statewalk.api.load import as_model
+from statewalk.api.merge import merge
+from statewalk.api.report_sections import faults_section, masking_section, reliability_section
+from statewalk.api.suites import as_suite
+from statewalk.formats.files import PathLike, check_writable, write_text
+from statewalk.formats.results_file import Recorded, read_heading, read_results
+from statewalk.model.arrays import Floats
+from statewalk.model.errors import FileError, LimitError, Location, OptionError, StatewalkError
+from statewalk.model.kinds import Model, graph_of
+from statewalk.model.machine import Machine
+from statewalk.model.suite import ListedTests, Suite, Test
+from statewalk.report.contents import Contents, Section
+from statewalk.report.evidence import Evidence
+from statewalk.report.neighbourhood import nearest_first, sizes
+from statewalk.report.page import opening_of, page
+from statewalk.report.picture import picture
+from statewalk.running.results import Batch, Heading, Interrupted, RunResult
+
+# Past these a part is left out, with a note, so that a report takes seconds.
+_MOST_TRANSITIONS_TO_GENERATE_FOR = 5_000
+_MOST_TRANSITIONS_FOR_MASKING = 2_000
+_MOST_STEPS_SCORED = 1_000_000
+_MOST_STEPS_SCORED_WITH_DATA = 20_000
+
+_TESTS_AT_A_TIME = 5_000
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class WrittenReport:
+    path: str
+    verdict: str
+    """The page's headline."""
+    size: int
+    """In bytes."""
+    notes: tuple[str, ...]
+    """What the page leaves out, and why."""
+
+    def as_json(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+def write_report(
+    model: Model | PathLike,
+    *results: PathLike,
+    output: PathLike,
+    suite: Suite | PathLike | None = None,
+) -> WrittenReport:
+    """Write one HTML page, which works offline, on the `results` files of a run or its shards.
+
+    Without results it shows what a `suite` would cover and catch; by default, the one that
+    `generate` makes.
+    """
+    _check_place(output)
+    if results and suite is not None:
+        raise OptionError("results hold their own tests", hint="Leave out --suite.")
+    model = as_model(model)
+    if results:
+        result = merge(*results, model=model)
+        return _Author(model).on_run(result, read_results(*results), output)
+    return _Author(model).on_plan(None if suite is None else as_suite(suite, model), output)
+
+
+def reported(
+    run: Callable[[PathLike], RunResult],
+    model: Model | None,
+    output: PathLike,
+    results: PathLike | None,
+) -> RunResult:
+    """For `run --html`: call `run` with a results file, and write the page even after Ctrl-C."""
+    _check_place(output)
+    if model is None:
+        raise OptionError("a report needs the model", hint="Name it with --model.")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "results.jsonl") if results is None else results
+
+        def write(result: RunResult) -> RunResult:
+            if result.executed:
+                _Author(model).on_run(result, read_results(path), output)
+            return result
+
+        try:
+            result = run(path)
+        except Interrupted as interrupted:
+            write(interrupted.result)
+            raise
+        return write(result)
+
+
+def holds_results(path: PathLike) -> bool:
+    try:
+        return read_heading(path) is not None
+    except FileError:
+        return False
+
+
+def _check_place(output: PathLike) -> None:
+    where = Location(os.fspath(output))
+    if Path(output).suffix.lower() not in (".html", ".htm", ""):
+        raise FileError("a report is HTML", where=where, hint="Name a .html file.")
+    check_writable(output)
+
+
+class _Author:
+    """Gathers a report's parts. One that cannot be had becomes a note, and costs no other."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, self._graph = model, graph_of(model)
+        self._has_usage = self._graph.probability is not None or bool(self._graph.usage)
+        self._left_out: list[str] = []
+
+    def on_run(self, result: RunResult, recorded: Recorded, output: PathLike) -> WrittenReport:
+        model = self._model
+
+        def tests() -> Iterator[Test]:
+            for batch in recorded.batches():
+                for _, test, failure in batch:  # a failing test's replies are not the model's
+                    yield replace(test, outputs=None) if failure else test
+
+        reliability = partial(reliability_section, model, recorded.paths)
+        sections = [
+            self._part("Reliability", reliability) if self._has_usage else None,
+            self._faults(tests(), result.steps),
+        ]
+        evidence = Evidence(model, result.suite.details, recorded.batches())
+        return self._write(output, result.suite, result, result.steps, evidence, sections)
+
+    def on_plan(self, suite: Suite | None, output: PathLike) -> WrittenReport:
+        if suite is None:
+            suite = self._part("A suite", self._default_suite)
+        if suite is None:
+            return self._write(output, None, None, 0, Evidence(self._model, {}, ()), [])
+        heading = Heading(
+            model=self._model.name,
+            model_hash=None,
+            method=suite.method,
+            guarantee=suite.guarantee,
+            tests=len(suite),
+        )
+        evidence = Evidence(self._model, suite.details, _batches(suite))
+        sections = [self._faults(iter(suite), suite.steps)]
+        return self._write(output, heading, None, suite.steps, evidence, sections)
+
+    def _write(
+        self,
+        output: PathLike,
+        suite: Heading | None,
+        result: RunResult | None,
+        steps: int,
+        evidence: Evidence,
+        sections: Sequence[Section | None],
+    ) -> WrittenReport:
+        contents = Contents(
+            model=self._model,
+            suite=suite,
+            result=result,
+            steps=steps,
+            evidence=evidence,
+            visits=self._part("Usage", self._visits) if self._has_usage else None,
+            picture=self._part("The whole picture", self._picture),
+            sections=[section for section in (*sections, self._masking()) if section],
+            notes=[
+                *self._model.origin.notes,
+                *(() if result is None else result.notes),
+                *self._left_out,
+            ],
+        )
+        text = page(contents).encode(errors="backslashreplace").decode()
+        write_text(output, text)
+        headline, size = opening_of(contents).headline, len(text.encode())
+        return WrittenReport(os.fspath(output), headline, size, tuple(self._left_out))
+
+    def _part(self, name: str, make: Callable[[], T]) -> T | None:
+        try:
+            return make()
+        except StatewalkError as error:
+            self._left_out.append(
+                f"{name} is left out: {error.message.rstrip('.')}. {error.hint}".rstrip()
+            )
+            return None
+
+    def _default_suite(self) -> Suite:
+        from statewalk.api.generate import generate
+
+        if self._model.transition_count > _MOST_TRANSITIONS_TO_GENERATE_FOR:
+            raise LimitError("the model is large", hint="Generate one, and name it with --suite.")
+        return generate(self._model)
+
+    def _faults(self, tests: Iterator[Test], steps: int) -> Section | None:
+        model = self._model
+        if isinstance(model, Machine) and not model.deterministic:
+            return None
+
+        def section() -> Section | None:
+            plain = isinstance(model, Machine)
+            if steps > (_MOST_STEPS_SCORED if plain else _MOST_STEPS_SCORED_WITH_DATA):
+                raise LimitError("the suite is long", hint="`statewalk score` gives it.")
+            return faults_section(model, Suite(ListedTests(tests), "report", "", model))
+
+        return self._part("The mutation score", section) if self._graph.outputs else None
+
+    def _masking(self) -> Section | None:
+        model = self._model
+        if not isinstance(model, Machine) or not model.outputs:
+            return None
+
+        def section() -> Section:
+            if model.transition_count > _MOST_TRANSITIONS_FOR_MASKING:
+                raise LimitError("the model is large", hint="`statewalk masking` gives it.")
+            return masking_section(model)
+
+        return self._part("Masking", section)
+
+    def _visits(self) -> Floats:
+        from statewalk.api.usage.analyze import analyze_usage
+
+        return analyze_usage(self._model).arcs.visits
+
+    def _picture(self) -> str | None:
+        states = nearest_first(self._graph, self._graph.initial)
+        fits = sizes(self._graph, states)[-1] <= MOST_DRAWN_WHOLE
+        return picture(self._model, states) if fits else None
+
+
+def _batches(suite: Suite) -> Iterator[Batch]:
+    tests, numbers = iter(suite), count(1)
+    while some := list(islice(tests, _TESTS_AT_A_TIME)):
+        yield Batch(list(islice(numbers, len(some))), some)

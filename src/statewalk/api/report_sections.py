@@ -1,0 +1,101 @@
+"""The parts of a report that rest on other commands: `score`, `usage reliability`, `masking`."""
+
+import math
+from collections.abc import Sequence
+
+from statewalk.api.masking import masking
+from statewalk.api.score import score
+from statewalk.formats.files import PathLike
+from statewalk.model.kinds import Model
+from statewalk.model.machine import Machine
+from statewalk.model.suite import Suite
+from statewalk.model.words import counted
+from statewalk.report.contents import Figure, Row, Section, Table
+from statewalk.report.evidence import transition_numbers
+from statewalk.report.masking_plots import plots_over_length
+from statewalk.report.plots import Line, Plot
+
+_MOST_SURVIVORS = 50
+_MASKING_LENGTHS = range(1, 9)
+_PERCENT_TICKS = {share / 100: f"{share}%" for share in range(0, 101, 25)}
+
+
+def faults_section(model: Model, suite: Suite) -> Section | None:
+    verdict = score(model, suite, survivors=_MOST_SURVIVORS, effort="low").suites[0].faults
+    if verdict is None or not (rate := verdict.overall).faults:
+        return None
+    fault = "one wrong target state" if isinstance(model, Machine) else "one small change"
+    caught = f"{rate.caught:,} of {rate.faults:,}" + " sampled" * (not rate.exact)
+    sentences = [f"The tests catch {caught} faulty copies of the model, each with {fault}."]
+    if verdict.undecided:
+        sentences.append(
+            f"It is undecided whether any test could catch {verdict.undecided:,} of the rest."
+        )
+    if not all(each.exact for each in verdict.kinds.values()):
+        sentences.append("± marks a sample, with its 95% interval.")
+    if len(verdict.survivors) == _MOST_SURVIVORS:
+        sentences.append("The score command lists more survivors.")
+    steps, shares = zip(*verdict.curve, strict=True)
+    curve = [Line("Caught", steps, shares)]
+    kinds = [
+        Row([kind.replace("_", " ").capitalize(), f"{each.faults:,}", str(each)])
+        for kind, each in verdict.kinds.items()
+        if each.faults
+    ]
+    numbers = transition_numbers(model) if verdict.survivors else {}
+    survivors = [
+        Row([each.description, str(each.line or "")], numbers.get(each.transition))
+        for each in verdict.survivors
+    ]
+    return Section(
+        "Faults that these tests would catch",
+        sentences,
+        [Plot("Faults caught against steps", "Steps", "Caught", curve, y_ticks=_PERCENT_TICKS)],
+        [
+            Table(["Kind of fault", "Tried", "Caught"], kinds),
+            Table(["Surviving faults", "Line"], survivors),
+        ],
+        Figure(str(rate), "mutation score", f"would catch {caught}"),
+    )
+
+
+def reliability_section(model: Model, results: Sequence[PathLike]) -> Section:
+    from statewalk.api.usage.reliability import reliability
+
+    found = reliability(model, *results)
+    digits = max(3, 2 - math.floor(math.log10(max(1 - found.reliability, 1e-12))))
+    value, low, high = (f"{each:.{digits}f}" for each in (found.reliability, *found.interval))
+    interval = f"{found.confidence:.0%} credible interval {low} to {high}"
+    tests, estimates, lows, highs, _ = zip(*found.curve, strict=True)
+    line = Line("Reliability", tests, estimates, list(zip(lows, highs, strict=True)))
+    numbers = transition_numbers(model)
+    limiting = [
+        Row([arc, f"{share:.1%}", f"{passes:,}", f"{failures:,}"], numbers.get(arc))
+        for arc, share, passes, failures in found.limiting
+    ]
+    return Section(
+        "Reliability in use",
+        [
+            f"One use meets no failure with an estimated chance of {value} ({interval}).",
+            f"That rests on {counted(found.tests, 'test')}, of which {found.failed:,} failed.",
+            *found.notes,
+        ],
+        [Plot("Reliability as the tests ran", "Tests", "Single-use reliability", [line])],
+        [Table(["What limits it", "Share of risk", "Passes", "Failures"], limiting)],
+        Figure(value, "single-use reliability", interval),
+    )
+
+
+def masking_section(machine: Machine) -> Section:
+    found = masking(machine, length=_MASKING_LENGTHS, effort="low")
+    last = found.lengths[-1]
+    return Section(
+        "Masking",
+        [
+            "If another component feeds this one, a wrong input may give the right outputs.",
+            f"Two different random sequences of {counted(last.length, 'input')} give the same "
+            f"outputs with {'a' if last.log2_collision.exact else 'an estimated'} chance of "
+            f"{last.collision_probability:.2g}.",
+        ],
+        plots_over_length([(machine.name, found.lengths)]),
+    )

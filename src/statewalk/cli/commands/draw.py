@@ -1,0 +1,45 @@
+"""`statewalk draw`."""
+
+import click
+
+from statewalk.cli import options
+from statewalk.cli.output import print_json, print_notes
+from statewalk.model.words import counted
+
+
+@click.command("draw")
+@click.argument("model", nargs=-1, required=True)
+@click.option("-o", "--output", metavar="SVG", required=True, help="The file to write.")
+@click.option("--around", metavar="STATE", help="The centre of the picture, if not the start.")
+@click.option(
+    "--depth",
+    type=click.IntRange(min=0),
+    metavar="STEPS",
+    help="Show the states this near the centre.  [default: all, or what stays readable]",
+)
+@options.start
+@options.as_json
+def command(
+    model: tuple[str, ...],
+    output: str,
+    around: str | None,
+    depth: int | None,
+    start: str | None,
+    as_json: bool,
+) -> None:
+    """Draw a model as SVG.
+
+    Transitions that stay in their state are listed in its box. Of a large model, only the
+    states nearest the centre are drawn.
+    """
+    from statewalk.api.draw import draw
+    from statewalk.api.load import load
+
+    result = draw(load(*model, start=start), output, around=around, depth=depth)
+    print_notes(result.notes)
+    if as_json:
+        print_json(result.as_json())
+    else:
+        part = f"{result.states:,} of " * bool(result.states_left_out)
+        total = counted(result.states + result.states_left_out, "state")
+        click.echo(f"Drew {part}{total} in {result.path}.")

@@ -1,0 +1,46 @@
+"""`statewalk report`."""
+
+import click
+
+from statewalk.cli import options
+from statewalk.cli.output import print_json, print_notes
+
+
+@click.command("report")
+@click.argument("files", metavar="MODEL [RESULTS]...", nargs=-1, required=True)
+@click.option("-o", "--output", metavar="HTML", required=True, help="The file to write.")
+@click.option("--suite", metavar="FILE", help="Without results: the suite to show.")
+@options.start
+@options.product
+@options.as_json
+def command(
+    files: tuple[str, ...],
+    output: str,
+    suite: str | None,
+    start: str | None,
+    product: str | None,
+    as_json: bool,
+) -> None:
+    """Write one HTML page on a model and the results of a run.
+
+    RESULTS are files that `run --results` wrote, one for each shard. Without them, the page
+    shows what a suite would cover and catch. It works offline.
+    """
+    from statewalk.api.preparation import model_for
+    from statewalk.api.report import holds_results, write_report
+    from statewalk.formats.models import GRAPHWALKER_SUFFIXES, suffix_of
+
+    # A diagram may be spread over several files.
+    diagrams = [
+        file
+        for file in files[1:]
+        if suffix_of(file) in GRAPHWALKER_SUFFIXES and not holds_results(file)
+    ]
+    model = model_for([files[0], *diagrams], start=start, product=product)
+    results = [file for file in files[1:] if file not in diagrams]
+    report = write_report(model, *results, output=output, suite=suite)
+    print_notes(report.notes)
+    if as_json:
+        print_json(report.as_json())
+    else:
+        click.echo(f"Wrote {report.path}: {report.verdict[0].lower()}{report.verdict[1:]}.")

@@ -1,0 +1,95 @@
+"""The words on a picture: what each transition is called, set in lines of monospaced text."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+from unicodedata import east_asian_width
+
+from statewalk.model.expressions.text import assignments_text, text_of
+from statewalk.model.expressions.tree import TRUE
+from statewalk.model.kinds import Model, graph_of
+from statewalk.model.machine import Machine
+
+_COLUMNS = 32
+_INDENT = "\N{NO-BREAK SPACE}" * 2
+_MOST_NAMED = 3  # inputs for each line allowed
+_MOST_LINES_OF_ONE_TEXT = 3
+
+
+class Span(NamedTuple):
+    text: str
+    transitions: Sequence[int]
+    faint: bool = False
+
+
+def rule_texts(model: Model, transition: int) -> tuple[str, str]:
+    """A transition's `when` and `do`, each empty if it has none."""
+    if isinstance(model, Machine):
+        return "", ""
+    rule = model.rules[transition]
+    guard = "otherwise" if rule.otherwise else "" if rule.guard == TRUE else text_of(rule.guard)
+    return guard, assignments_text(rule.assignments)
+
+
+def caption(model: Model, transitions: Sequence[int], most_lines: int) -> list[list[Span]]:
+    """`a, b / output` for the transitions that do the same; those that do not fit are counted."""
+    by_effect: dict[tuple[str, ...], list[int]] = {}
+    for transition in transitions:
+        by_effect.setdefault(_effect(model, transition), []).append(transition)
+    lines: list[list[Span]] = []
+    rest: list[int] = []
+    for effect, alike in by_effect.items():
+        named, own = alike[: _MOST_NAMED * most_lines], []
+        while named and len(own := _flowed(_spans(model, named, effect))) > most_lines - len(lines):
+            if len(named) == 1 and not lines:
+                break
+            named = named[:-1]
+        lines += own if named else []
+        rest += alike[len(named) :]
+    return lines + [[Span(f"and {len(rest):,} more", rest, faint=True)]] * bool(rest)
+
+
+def wrapped(text: str) -> list[str]:
+    printable = "".join(each if each.isprintable() else " " for each in text)
+    lines = textwrap.wrap(printable, _COLUMNS, break_on_hyphens=False)
+    if len(lines) > _MOST_LINES_OF_ONE_TEXT:
+        lines[_MOST_LINES_OF_ONE_TEXT - 1 :] = [lines[_MOST_LINES_OF_ONE_TEXT - 1] + "…"]
+    return lines
+
+
+def columns(text: str) -> int:
+    return sum(2 if east_asian_width(each) in "WF" else 1 for each in text)
+
+
+def line_columns(line: Sequence[Span]) -> int:
+    return columns(" ".join(span.text for span in line))
+
+
+def _effect(model: Model, transition: int) -> tuple[str, ...]:
+    graph, update = graph_of(model), rule_texts(model, transition)[1]
+    output = graph.output_of(transition)
+    parts = f"/ {output}" * (output is not None), f"{{{update}}}" * bool(update)
+    if graph.probability is not None and graph.probability[transition] >= 0:
+        return *parts, f"({100 * graph.probability[transition]:.3g}%)"
+    return parts
+
+
+def _spans(model: Model, alike: list[int], effect: tuple[str, ...]) -> Iterator[Span]:
+    graph = graph_of(model)
+    for transition in alike:
+        guard = rule_texts(model, transition)[0]
+        texts = wrapped(graph.inputs[graph.input[transition]]) or ["''"]
+        texts += wrapped(f"[{guard}]" * bool(guard))
+        texts[-1] += "," * (transition != alike[-1])
+        yield from (Span(text, [transition]) for text in texts)
+    yield from (Span(text, alike, faint=True) for part in effect for text in wrapped(part))
+
+
+def _flowed(spans: Iterator[Span]) -> list[list[Span]]:
+    lines = [[next(spans)]]
+    for span in spans:
+        if line_columns([*lines[-1], span]) > _COLUMNS:
+            lines.append([span._replace(text=_INDENT + span.text)])
+        else:
+            lines[-1].append(span)
+    return lines

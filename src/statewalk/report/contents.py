@@ -1,0 +1,55 @@
+"""What a report says, before it is set as a page."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from statewalk.model.arrays import Floats
+from statewalk.model.kinds import Model
+from statewalk.report.evidence import Evidence
+from statewalk.report.plots import Plot
+from statewalk.running.results import Heading, RunResult
+
+
+class Figure(NamedTuple):
+    """A number for the top of the page."""
+
+    value: str
+    name: str
+    remark: str = ""
+
+
+class Row(NamedTuple):
+    cells: Sequence[str]
+    transition: int | None = None
+    """What the first cell points at on the graph."""
+
+
+class Table(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Row]
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    sentences: Sequence[str]
+    plots: Sequence[Plot] = ()
+    tables: Sequence[Table] = ()
+    figure: Figure | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contents:
+    model: Model
+    suite: Heading | None
+    result: RunResult | None
+    """None if the suite has not been run."""
+    steps: int
+    evidence: Evidence
+    visits: Floats | None
+    """For a usage model: how often one use takes each transition."""
+    picture: str | None
+    """None if the model is too large to draw whole."""
+    sections: Sequence[Section]
+    notes: Sequence[str]

@@ -1,0 +1,80 @@
+"""The data behind a report's graph: the model in columns, and the tests to step through."""
+
+import base64
+import gzip
+import json
+from typing import Any
+
+from statewalk.model.kinds import graph_of
+from statewalk.model.machine import Machine
+from statewalk.model.suite import Test
+from statewalk.report.captions import rule_texts
+from statewalk.report.contents import Contents
+from statewalk.report.replay import Replayer
+
+MOST_STEPS_SHOWN = 500
+_MOST_LINES = 20_000  # line numbers compress badly, and nobody edits a longer model by hand
+
+
+class Explorer:
+    def __init__(self, contents: Contents) -> None:
+        self._contents = contents
+        self._replayer = Replayer(contents.model)
+        self._steps: dict[int, tuple[Test, list[Any]]] = {}
+        self._traces: list[dict[str, Any]] = []
+
+    def trace(
+        self, test: Test, last: int, *, observed: str | None = None, suspect: int | None = None
+    ) -> int:
+        """Add a test up to its step `last`, which failed if something else was `observed`.
+
+        Returns the number by which the page refers to it.
+        """
+        if id(test) not in self._steps:  # one long walk may meet every requirement
+            self._steps[id(test)] = test, self._replayer.steps(test)
+        first = max(0, last + 1 - MOST_STEPS_SHOWN)
+        steps = self._steps[id(test)][1][first : last + 1]
+        self._traces.append(
+            {"first": first, "steps": steps, "observed": observed, "suspect": suspect}
+        )
+        return len(self._traces) - 1
+
+    def packed(self) -> str:
+        """JSON, compressed, in base 64: small, and with nothing in it that HTML could misread."""
+        text = json.dumps(self._data(), separators=(",", ":"))
+        return base64.b64encode(gzip.compress(text.encode(), compresslevel=4, mtime=0)).decode()
+
+    def _data(self) -> dict[str, Any]:
+        model, evidence, visits = (
+            self._contents.model,
+            self._contents.evidence,
+            self._contents.visits,
+        )
+        graph = graph_of(model)
+        columns = {
+            "source": graph.source,
+            "input": graph.input,
+            "target": graph.target,
+            "output": graph.output,
+            "line": graph.origin.transition_lines
+            if graph.transition_count <= _MOST_LINES
+            else None,
+            "coverage": evidence.coverage,
+            "passes": evidence.passes,
+            "failures": evidence.failures,
+            "visits": None if visits is None else visits.round(9),
+        }
+        ruled = () if isinstance(model, Machine) else range(model.transition_count)
+        return {
+            "states": graph.states,
+            "inputs": graph.inputs,
+            "outputs": graph.outputs,
+            "initial": graph.initial,
+            "final": graph.final,
+            **{name: None if each is None else each.tolist() for name, each in columns.items()},
+            "rules": [rule_texts(model, transition) for transition in ruled],
+            "ids": dict(graph.ids),
+            "tags": dict(graph.tags),
+            "reasons": {g.transition: g.reason for g in evidence.goals if g.transition is not None},
+            "traces": self._traces,
+        }

@@ -1,0 +1,131 @@
+"""A report as one HTML page that needs no network."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Iterator
+from importlib.resources import files
+from typing import NamedTuple
+
+import numpy as np
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+
+from statewalk.model.arrays import Longs
+from statewalk.model.words import counted
+from statewalk.mutation.verdict import percent
+from statewalk.report import plots
+from statewalk.report.contents import Contents, Figure
+from statewalk.report.evidence import Coverage, Requirement
+from statewalk.report.explorer import Explorer
+from statewalk.report.replay import as_test
+from statewalk.running.summary import HEADINGS, shown, verdict_lines
+
+MOST_FAULTS = 100
+MOST_GOALS = 500
+
+
+class Opening(NamedTuple):
+    tone: str
+    """`good`, `bad` or `open`."""
+    headline: str
+    sentences: list[str]
+
+
+def page(contents: Contents) -> str:
+    environment = Environment(
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "counted": counted,
+        "shown": shown,
+        "quoted": _with_code,
+        "number": "{:,}".format,
+    }
+    script, fates = _asset("page.js"), contents.evidence.coverage
+    return environment.from_string(_asset("page.html")).render(
+        vars(contents),
+        opening=opening_of(contents),
+        figures=list(_figures(contents)),
+        standing=lambda requirement: _standing(requirement, fates, contents),
+        notes=_notes(contents),
+        explorer=Explorer(contents),
+        as_test=as_test,
+        drawn=lambda plot: Markup(plots.svg(plot)),
+        headings=HEADINGS,
+        most_faults=MOST_FAULTS,
+        most_goals=MOST_GOALS,
+        style=Markup(_asset("page.css")),
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath("assets", name).read_text(encoding="utf-8")
+
+
+def opening_of(contents: Contents) -> Opening:
+    result, suite = contents.result, contents.suite
+    if result is None:
+        if suite is None:
+            return Opening("open", "No tests yet", ["This page shows the model alone."])
+        size = f"{counted(suite.tests, 'test')} of {counted(contents.steps, 'step')} in all"
+        return Opening("open", "Not run yet", [f"The suite has {size}."])
+    first, *others = (line for line in verdict_lines(result) if not line.startswith("Guarantee:"))
+    headline, _, counts = first.partition(": ")
+    if not result.failures and not result.covered_enough:
+        headline = "Short of the required coverage"
+    tone = "good" if result.ok else "open" if headline == "Incomplete" else "bad"
+    return Opening(tone, headline, [counts[0].upper() + counts[1:], *others])
+
+
+def _with_code(text: str) -> Markup:
+    """What a sentence has between backticks, set as code."""
+    parts = enumerate(re.split("`([^`]+)`", text))
+    return Markup().join(Markup("<code>%s</code>") % part if i % 2 else part for i, part in parts)
+
+
+def _notes(contents: Contents) -> list[str]:
+    """Without those on goals, which have a table of their own."""
+    goals = contents.evidence.goals[:MOST_GOALS]
+    told = ("--json gives", *(f"{goal.name} is {goal.fate.name.lower()}" for goal in goals))
+    return [note for note in dict.fromkeys(contents.notes) if not note.startswith(told)]
+
+
+def _figures(contents: Contents) -> Iterator[Figure]:
+    model, result = contents.model, contents.result
+    if result is not None:
+        yield Figure(
+            f"{result.passed:,}",
+            f"test{'s' * (result.passed != 1)} passed",
+            f"of {result.selected:,}",
+        )
+    if contents.suite is not None:
+        fates = np.bincount(contents.evidence.coverage, minlength=len(Coverage)).tolist()
+        covered, unreachable = fates[Coverage.COVERED], fates[Coverage.UNREACHABLE]
+        reachable = model.transition_count - unreachable
+        remark = f"{covered:,} of {reachable:,}{' reachable' * bool(unreachable)}"
+        remark += ", by passing tests" * (result is not None)
+        yield Figure(percent(covered / (reachable or 1)), "transitions covered", remark)
+    yield from (section.figure for section in contents.sections if section.figure)
+
+
+def _standing(requirement: Requirement, fates: Longs, contents: Contents) -> tuple[str, str]:
+    """A requirement's tone and verdict."""
+    own = set(fates[requirement.transitions].tolist()) - {Coverage.UNREACHABLE}
+    faults = () if contents.result is None else contents.result.failures
+    if requirement.failing_tests:
+        return "bad", "failed"
+    if any(fault.suspect in requirement.transitions for fault in faults):
+        return "bad", "suspected"
+    if not own:
+        return "idle", "unreachable"
+    if own == {Coverage.COVERED}:
+        return ("idle", "planned") if contents.result is None else ("good", "passed")
+    if Coverage.COVERED in own:
+        return "open", "partly covered"
+    return "open", "undecided" if own == {Coverage.UNDECIDED} else "not covered"

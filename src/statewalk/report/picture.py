@@ -1,0 +1,170 @@
+"""A model as SVG: a box for each state, and one arrow for all transitions between two.
+
+Transitions that stay in their state are listed in its box. The picture takes the text colour
+of its page; `data-s` and `data-t` number states and transitions for the report's script.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from html import escape
+from typing import NamedTuple
+
+from statewalk.model.kinds import Model, graph_of
+from statewalk.model.words import counted
+from statewalk.report.captions import Span, caption, columns, line_columns, wrapped
+from statewalk.report.layout import Arrow, Course, Point, Size, laid_out
+from statewalk.report.neighbourhood import transitions_from
+from statewalk.report.plots import THEME, safe_text
+
+_FONTS = "ui-monospace,SFMono-Regular,Menlo,Consolas,'Liberation Mono',monospace"
+_COLUMN, _LINE = 6.65, 14  # of text at 11 px
+_NAME_COLUMN, _NAME_LINE = 7.85, 16  # at 13 px
+_PADDING, _LABEL_GAP, _MARGIN, _START_MARK = 9, 5, 16, 26
+_MOST_LINES_IN_A_BOX, _MOST_LINES_ON_AN_ARROW, _MOST_IN_A_TOOLTIP = 12, 6, 12
+
+_Lines = list[list[Span]]
+
+
+class _Box(NamedTuple):
+    state: int
+    name: list[str]
+    lines: _Lines
+
+    @property
+    def heading_height(self) -> float:
+        return len(self.name) * _NAME_LINE + 12
+
+    @property
+    def size(self) -> Size:
+        text = _size(self.lines)
+        width = max(text.width, _NAME_COLUMN * max(map(columns, self.name)), 40)
+        return Size(width + 2 * _PADDING, self.heading_height + text.height + 10 * bool(self.lines))
+
+
+def picture(model: Model, states: list[int], *, footnote: str = "") -> str:
+    """These states, the first on top, and the transitions between them."""
+    place = {state: index for index, state in enumerate(states)}
+    between: dict[tuple[int, int | None], list[int]] = defaultdict(list)
+    for transition, source, target in transitions_from(graph_of(model), states):
+        between[place[source], place.get(target)].append(transition)
+    boxes = [
+        _box(model, state, between[index, index], between[index, None])
+        for state, index in place.items()
+    ]
+    links = [
+        (source, target, transitions, caption(model, transitions, _MOST_LINES_ON_AN_ARROW))
+        for (source, target), transitions in between.items()
+        if target is not None and target != source
+    ]
+    layout = laid_out(
+        [box.size for box in boxes],
+        [Arrow(a, b, _size(lines, margin=2 * _LABEL_GAP)) for a, b, _, lines in links],
+    )
+    parts = [
+        *(_arrow(model, *link[2:], at) for link, at in zip(links, layout.courses, strict=True)),
+        *(_state(model, box, at) for box, at in zip(boxes, layout.centres, strict=True)),
+    ]
+    return _document(model, parts, layout.size, footnote)
+
+
+def _box(model: Model, state: int, staying: list[int], leaving: list[int]) -> _Box:
+    lines = caption(model, staying, _MOST_LINES_IN_A_BOX)
+    if leaving:
+        lines.append([Span(f"→ {len(leaving):,} to states not shown", leaving, faint=True)])
+    return _Box(state, wrapped(model.states[state]) or ["''"], lines)
+
+
+def _size(lines: _Lines, margin: float = 0) -> Size:
+    width = _COLUMN * max(map(line_columns, lines), default=0)
+    return Size(width + margin, _LINE * len(lines) + margin / 2)
+
+
+def _document(model: Model, parts: list[str], size: Size, footnote: str) -> str:
+    width = max(size.width, _COLUMN * len(footnote)) + 2 * _MARGIN + _START_MARK
+    height = size.height + 2 * _MARGIN + 2 * _LINE * bool(footnote)
+    if footnote:
+        where = f'x="{-_START_MARK}" y="{size.height + 2 * _LINE:.0f}"'
+        parts = [*parts, f'<text {where} opacity=".7">{safe_text(footnote)}</text>']
+    label = f"{model.name}: {counted(len(model.states), 'state')}"
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" class="picture" width="{width:.0f}" '
+        f'height="{height:.0f}" viewBox="{-_MARGIN - _START_MARK} {-_MARGIN} {width:.0f} '
+        f'{height:.0f}" role="img" aria-label="{safe_text(label)}" font-family="{_FONTS}" '
+        f'font-size="11" fill="currentColor"><style>{THEME}</style>\n'
+        + "\n".join(parts)
+        + "</svg>\n"
+    )
+
+
+def _state(model: Model, box: _Box, centre: Point) -> str:
+    graph, (width, height) = graph_of(model), box.size
+    left, top = centre.x - width / 2, centre.y - height / 2
+
+    def frame(inset: float, attributes: str) -> str:
+        return (
+            f'<rect x="{left + inset:.1f}" y="{top + inset:.1f}" width="{width - 2 * inset:.1f}" '
+            f'height="{height - 2 * inset:.1f}" rx="{8 - inset}" stroke="currentColor" '
+            f'stroke-opacity=".55" {attributes}/>'
+        )
+
+    parts = [f"<title>{safe_text(model.states[box.state])}</title>", frame(0, 'fill-opacity=".05"')]
+    if box.state in graph.final:
+        parts.append(frame(3, 'class="final" fill="none"'))
+    if box.state == graph.initial:
+        dot = f"M{left - 19:.1f} {top + 14:.1f}"
+        parts.append(f'<path class="start" d="{dot}a3.5 3.5 0 1 1 0-1h12v-3l7 3.5-7 3.5v-3z"/>')
+    for row, text in enumerate(box.name):
+        parts.append(
+            f'<text class="name" x="{centre.x:.1f}" y="{top + 18.5 + row * _NAME_LINE:.1f}" '
+            f'font-size="13" font-weight="700" text-anchor="middle">{safe_text(text)}</text>'
+        )
+    if box.lines:
+        below = top + box.heading_height
+        parts.append(
+            f'<path d="M{left:.1f} {below:.1f}h{width:.1f}" stroke="currentColor" opacity=".2"/>'
+        )
+        parts += _text(model, box.lines, Point(left + _PADDING, below + 4))
+    return f'<g class="state" data-s="{box.state}">{"".join(parts)}</g>'
+
+
+def _arrow(model: Model, transitions: list[int], lines: _Lines, course: Course) -> str:
+    start, *rest = map(_place, course.curve)
+    (x, y), tip = course.curve[-1], course.tip
+    scale = 3.5 / (math.dist((x, y), tip) or 1)
+    across, down = (tip.y - y) * scale, (x - tip.x) * scale
+    head = tip, Point(x + across, y + down), Point(x - across, y - down)
+    width, height = _size(lines)
+    corner = Point(course.label.x - width / 2, course.label.y - height / 2)
+    return (
+        f'<g class="arrow" {_numbers(transitions)} opacity=".55">{_tooltip(model, transitions)}'
+        f'<path d="M{start}C{" ".join(rest)}" fill="none" stroke="currentColor"/>'
+        f'<polygon points="{" ".join(map(_place, head))}"/></g>'
+        + "".join(_text(model, lines, corner))
+    )
+
+
+def _text(model: Model, lines: _Lines, corner: Point) -> Iterator[str]:
+    for row, line in enumerate(lines):
+        spans = " ".join(
+            f"<tspan {_numbers(span.transitions)}"
+            + (' class="faint" fill-opacity=".65">' if span.faint else ">")
+            + f"{escape(span.text)}</tspan>"
+            for span in line
+        )
+        named = [*dict.fromkeys(t for span in line for t in span.transitions)]
+        where = f'x="{corner.x:.1f}" y="{corner.y + 11 + row * _LINE:.1f}"'
+        yield f"<g>{_tooltip(model, named)}<text {where}>{spans}</text></g>"
+
+
+def _tooltip(model: Model, transitions: Sequence[int]) -> str:
+    lines = [safe_text(model.describe(each)) for each in transitions[:_MOST_IN_A_TOOLTIP]]
+    return "<title>" + "\n".join(lines + ["…"] * (len(lines) < len(transitions))) + "</title>"
+
+
+def _numbers(transitions: Sequence[int]) -> str:
+    return f'data-t="{" ".join(map(str, transitions))}"'
+
+
+def _place(point: Point) -> str:
+    return f"{point.x:.1f},{point.y:.1f}"

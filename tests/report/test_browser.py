@@ -1,0 +1,110 @@
+"""The page in headless Chromium, with the network off."""
+
+import shutil
+
+import pytest
+
+import statewalk
+from statewalk.algorithms.random_machines import random_machine
+from tests.report.support import AWKWARD, FAULTY, SQLITE, Echo, awkward_model
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PATH")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a report. It must raise no error, and ask for nothing but itself."""
+    context, troubles = browser.new_context(offline=True), []
+
+    def opened(path):
+        page = context.new_page()
+        page.on("pageerror", troubles.append)
+        page.on("console", troubles.append)
+        page.on("request", lambda asked: asked.url == path.as_uri() or troubles.append(asked))
+        page.goto(path.as_uri())
+        page.wait_for_selector("body[data-ready]")
+        return page
+
+    yield opened
+    context.close()
+    assert troubles == []
+
+
+@pytest.fixture(scope="module")
+def failing(tmp_path_factory):
+    path = tmp_path_factory.mktemp("report") / "report.html"
+    return path, statewalk.run(SQLITE, FAULTY, html=path).failures[0]
+
+
+def test_a_failure_is_stepped_through_on_the_graph(visit, failing):
+    path, fault = failing
+    page = visit(path)
+    here = page.locator("#whole [data-mark=here] .name")
+    assert here.text_content() == fault.states[-1]
+    assert fault.inputs[-1] in page.text_content("#whole tspan[data-tone=failed]")
+    assert "commit" in page.text_content("#whole tspan[data-tone=suspect]")
+    page.click(".steps tbody tr")
+    for state, symbol in zip(fault.states[:-1], fault.inputs, strict=False):
+        assert here.text_content() == state
+        assert symbol in page.text_content("#whole tspan[data-tone=now]")
+        page.keyboard.press("ArrowRight")
+    page.click(".back")
+    assert page.text_content("output") == f"Step {len(fault.inputs) - 1} of {len(fault.inputs)}"
+
+    page.click("#colours [value=coverage]")
+    assert page.locator("#whole .arrow[data-tone=covered]").count() > 10
+    assert here.count() == 0
+    page.click("#legend [data-tone=tainted]")
+    assert "nested+row → stored: commit" in page.text_content("#detail")
+
+
+def test_dark_and_narrow(visit, failing):
+    page = visit(failing[0])
+    background = "getComputedStyle(document.body).backgroundColor"
+    light = page.evaluate(background)
+    page.emulate_media(color_scheme="dark")
+    assert page.evaluate(background) != light
+    page.set_viewport_size({"width": 360, "height": 700})
+    for view in "near", "whole":
+        page.click(f"#views [value={view}]")
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_names_stay_text(visit, tmp_path):
+    path, system = tmp_path / "report.html", Echo(**{AWKWARD[-1]: AWKWARD[1]})
+    statewalk.run(awkward_model(), system, method="tour", html=path)
+    page = visit(path)
+    assert page.title().startswith(AWKWARD[0])
+    assert page.locator(".steps td:nth-child(2)").all_text_contents() == AWKWARD
+    assert page.locator("#requirements td:first-child").all_text_contents() == AWKWARD
+    page.click("#requirements .test")
+    assert AWKWARD[-1] in page.text_content("#witness summary")
+    page.fill("#find", "<img")
+    page.keyboard.press("Enter")
+    assert page.text_content(".centre h3") == AWKWARD[1]
+    assert page.evaluate("[window.ran, document.scripts.length, document.images.length]") == [
+        None,
+        2,
+        0,
+    ]
+
+
+def test_a_large_model_is_browsed_a_state_at_a_time(visit, tmp_path):
+    machine, path = random_machine(3_000, 4, 3, seed=1), tmp_path / "report.html"
+    statewalk.write_report(machine, output=path)
+    assert path.stat().st_size < 200_000
+    page = visit(path)
+    page.fill("#find", "s2999")
+    page.keyboard.press("Enter")
+    neighbours = page.locator(".after .neighbour").all_text_contents()
+    assert set(neighbours) == {f"s{state}" for state in machine.table.target[2999]}
+    page.click(".after .neighbour")
+    assert page.text_content(".centre h3") == neighbours[0]
+    assert "s2999" in page.locator(".before .neighbour").all_text_contents()
