@@ -39,7 +39,7 @@ class Recorder(SUL):
 
 model = load_automaton_from_file(sys.argv[1], "mealy", compute_prefixes=True)
 with open(sys.argv[2], "w") as out:
-    WpMethodEqOracle(model.get_input_alphabet(), Recorder(), len(model.states) + 1).find_cex(model)
+    WpMethodEqOracle(model.get_input_alphabet(), Recorder(), len(model.states)).find_cex(model)
 """
 
 
@@ -106,7 +106,7 @@ def _beside_aalpy(report: Report) -> None:
     if not find_spec("aalpy"):
         report.skip("beside AALpy", "it is not installed")
         return
-    for states in (1_000,):
+    for states in (1_000, 2_000):
         path = _saved(report, states)
         ours = _generate(report, path).seconds
         theirs = time_process(

@@ -1,3 +1,4 @@
+from .api.check import CheckResult as CheckResult
 from .api.check import check as check
 from .api.compose import compose as compose
 from .api.convert import convert as convert
@@ -6,7 +7,9 @@ from .api.draw import draw as draw
 from .api.generate import generate as generate
 from .api.init import init as init
 from .api.load import load as load
+from .api.masking import best_alpha as best_alpha
 from .api.masking import masking as masking
+from .api.masking import rank_masking as rank_masking
 from .api.merge import merge as merge
 from .api.mutants import mutants as mutants
 from .api.product_behaviour import for_product as for_product
@@ -28,6 +31,7 @@ from .api.usage.fit import fit_usage as fit_usage
 from .api.usage.reliability import reliability as reliability
 from .integrations.learning import learn as learn
 from .model.builder import ModelBuilder as ModelBuilder
+from .model.data_model import DataModel as DataModel
 from .model.errors import AdapterError as AdapterError
 from .model.errors import FileError as FileError
 from .model.errors import LimitError as LimitError
@@ -42,3 +46,5 @@ from .model.suite import Suite as Suite
 from .model.suite import Test as Test
 from .products.feature_model import FeatureModel as FeatureModel
 from .products.feature_model import Product as Product
+from .running.results import Failure as Failure
+from .running.results import RunResult as RunResult

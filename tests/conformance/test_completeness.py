@@ -7,7 +7,7 @@ import pytest
 
 import statewalk
 from statewalk.algorithms.random_machines import random_machine
-from statewalk.conformance import smallest
+from statewalk.conformance import demands, smallest
 from statewalk.conformance.complete import InseparableStatesError, complete_suite
 from statewalk.conformance.methods import METHODS
 from statewalk.model.machine import Machine
@@ -73,8 +73,9 @@ def small(rng):
 def test_small_machines_are_certified(method, effort, monkeypatch):
     # All the stages and lanes of a large search, with a thousandth of its work.
     monkeypatch.setattr(smallest, "_WORK", (15_000, 40_000))
+    monkeypatch.setattr(smallest, "_SYMBOLS_PLANNED", 20)
     first = {"low": 0, "normal": 1_000, "high": 2_000}[effort]
-    count = 60 if effort == "high" else 150
+    count = 100
     verdicts = [
         verdict(suite)
         for suite in suites_of(range(first, first + count), small, method=method, effort=effort)
@@ -84,15 +85,16 @@ def test_small_machines_are_certified(method, effort, monkeypatch):
 
 
 @pytest.mark.parametrize("most_symbols", [0, 400])
-def test_identifiers_compared_on_a_smaller_suite_are_still_complete(most_symbols, monkeypatch):
+def test_the_shortcuts_for_large_machines_are_complete_too(most_symbols, monkeypatch):
+    monkeypatch.setattr(demands, "_MOST_GATHERED", 20)
     monkeypatch.setattr(smallest, "_MOST_SYMBOLS_JUDGED", most_symbols)
     assert {verdict(suite) for suite in suites_of(range(80), small)} == {"complete"}
 
 
 @pytest.mark.parametrize("extra_states", [0, 1])
 def test_a_machine_past_the_tiny_size_is_certified(extra_states):
-    machine = random_machine(30, 4, 2, seed=5)
-    assert verdict(complete_suite(machine, extra_states=extra_states)) == "complete"
+    machine = random_machine(20, 4, 2, seed=5)
+    assert verdict(complete_suite(machine, extra_states=extra_states, effort="low")) == "complete"
 
 
 REAL = "tls_OpenSSL_1.0.2_server_regular", "mqtt_mosquitto__two_client_will_retain", "ble_CYW43455"

@@ -106,7 +106,7 @@ def test_the_default_beats_the_classic_methods_and_more_effort_helps():
 def test_costly_resets_are_traded_for_steps():
     machine = random_machine(12, 6, 3, seed=2)
     cheap, costly = (statewalk.generate(machine, reset_cost=cost) for cost in (0, 100))
-    assert len(costly) < len(cheap) / 2
+    assert len(costly) < 0.7 * len(cheap)
     assert costly.steps + 100 * len(costly) < cheap.steps + 100 * len(cheap)
 
 

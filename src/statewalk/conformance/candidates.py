@@ -86,6 +86,8 @@ class Search:
                 # The first round is always kept: it gives the groups their references.
                 if best is start or candidate.cost() <= best.cost():
                     groups, best = tried, candidate
+                if tuner.spent > 2 * work:  # long words make even one pass over the groups dear
+                    return best
         return best
 
     def _stages(self, groups: Groups, work: int) -> list[int]:
@@ -111,9 +113,9 @@ class Search:
         last = groups.identifiers(in_cover=False)
         if self._job.extra_states or verified_at is None:
             inner = groups.identifiers(in_cover=True)
-            cover = Demands.joined(inner, groups.references())
+            cover = Demands.joined(inner, groups.references(self._spec))
             return self.of(Family(last, inner, cover, harmonised=False))
-        own = Demands.joined(groups.at_places(verified_at), groups.references())
+        own = Demands.joined(groups.at_places(verified_at), groups.references(self._spec))
         demands = frontier_demands(self._spec, own, NO_DEMANDS, verified_at)
         return Candidate(Plan.of(self._job, demands, verified_at), last, verified_at, None)
 

@@ -5,6 +5,7 @@ A demand may be served by any test that reaches its state through transitions ve
 its deadline. That is convergence: the later the deadline, the more ways there are.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,8 @@ TREE = 0
 
 FIRST = 1
 """The earliest deadline. It allows only the state cover, so its tests start with a reset."""
+
+_MOST_GATHERED = 500_000
 
 
 class Demands(NamedTuple):
@@ -117,7 +120,8 @@ class Extension:
         offsets = np.zeros(words + 1, dtype=np.int64)
         state, deadline = np.empty((2, words), dtype=np.int32)
         out = Demands(np.empty(symbols, dtype=np.int32), offsets[:-1], offsets[1:], state, deadline)
-        trie = _Trie(*np.empty((6, int(most_symbols.max()) + 1), dtype=np.int32))
+        nodes = max(int(most_symbols.max()) + 1, self._target.shape[1])
+        trie = _Trie(*np.empty((7, nodes), dtype=np.int32))
         count = sized(_extend, 5 * symbols)(
             first,
             first + len(most_words),
@@ -131,6 +135,22 @@ class Extension:
         return out._replace(symbols=out.symbols[: offsets[count]]).only(slice(count))
 
 
+def gathered(at_states: Callable[[int, int], Demands], target: Ints, *, per_state: int) -> Demands:
+    """The demands of all states, which mostly repeat. Many are thinned a range at a time."""
+    state_count = len(target)
+    at_once = max(1, _MOST_GATHERED // per_state)
+    if at_once >= state_count:
+        return at_states(0, state_count)
+    ranges = range(0, state_count, at_once)
+    return Demands.joined(*(thinned(at_states(first, first + at_once), target) for first in ranges))
+
+
+def thinned(demands: Demands, target: Ints) -> Demands:
+    """Without the words that are prefixes of others."""
+    leaves = Extension(demands, NO_DEMANDS, target, np.full_like(target, NEVER)).of_states()
+    return Demands._make(map(np.copy, leaves))  # copying frees the unused room
+
+
 class _Trie(NamedTuple):
     """Node 0 is the root, so 0 also means 'no child' and 'no sibling'."""
 
@@ -140,6 +160,8 @@ class _Trie(NamedTuple):
     sibling: Ints
     depth: Ints
     deadline: Ints
+    first_step: Ints
+    """By symbol: the root's child, since the root can have thousands."""
 
 
 @lean_kernel
@@ -158,6 +180,7 @@ def _extend(
         trie.child[0] = trie.depth[0] = 0
         size = 1
         for symbol in range(target.shape[1]):
+            trie.first_step[symbol] = 0
             deadline = due[state, symbol]
             if deadline != NEVER:
                 node, size = _descend(trie, size, 0, symbol, deadline)
@@ -179,7 +202,7 @@ def _insert(trie: _Trie, size: int, node: int, words: Demands, row: int, deadlin
 
 @lean_kernel
 def _descend(trie: _Trie, size: int, node: int, symbol: int, deadline: int) -> tuple[int, int]:
-    child = trie.child[node]
+    child = trie.child[node] if node else trie.first_step[symbol]
     while child and trie.symbol[child] != symbol:
         child = trie.sibling[child]
     if child:
@@ -188,6 +211,8 @@ def _descend(trie: _Trie, size: int, node: int, symbol: int, deadline: int) -> t
     trie.symbol[size], trie.parent[size], trie.child[size] = symbol, node, 0
     trie.sibling[size], trie.child[node] = trie.child[node], size
     trie.depth[size], trie.deadline[size] = trie.depth[node] + 1, deadline
+    if not node:
+        trie.first_step[symbol] = size
     return size, size + 1
 
 

@@ -8,12 +8,14 @@ import numpy as np
 from statewalk.algorithms.jit import kernel, lean_kernel, sized
 from statewalk.algorithms.refinement import NEVER, Refinement
 from statewalk.algorithms.separation import differ
-from statewalk.conformance.demands import NO_DEMANDS, Demands, Extension
+from statewalk.conformance.demands import Demands, gathered, thinned
 from statewalk.conformance.specification import Specification
 from statewalk.model.arrays import Floats, Ints, Longs, offsets_of
+from statewalk.model.errors import LimitError
 from statewalk.model.machine import UNSPECIFIED
 
 _RESTART = -1
+_MOST_SYMBOLS = 500_000_000
 
 
 class Taste(NamedTuple):
@@ -25,10 +27,12 @@ class Taste(NamedTuple):
     """Per state that the input makes indistinguishable from another."""
     restart: float
     """Per new word."""
+    sunk: float = 0.0
+    """Per symbol that the word has already, when it may give way to a new one."""
 
 
-SHORTEST_WORDS = Taste(crowd=1.0, merge=0.0, restart=-np.inf)
-"""The textbook construction: each split takes a new, shortest word."""
+SHORTEST_WORDS = Taste(crowd=1.0, merge=0.0, restart=0.0, sunk=1.0)
+"""The textbook construction: each split takes a shortest word."""
 
 FEW_WORDS = Taste(crowd=3.0, merge=10.0, restart=5.0)
 
@@ -58,6 +62,12 @@ def harmonised_identifiers(
         spec.target, spec.output, _Gaps.of(spec.refinement), work, taste, bias
     )
     offsets = offsets_of(lengths[leaves])
+    if offsets[-1] > _MOST_SYMBOLS:
+        raise LimitError(
+            f"telling this model's states apart takes {offsets[-1]:.1e} steps, and the limit is "
+            f"{_MOST_SYMBOLS:.0e}",
+            hint="--budget STEPS gives the strongest suite that fits.",
+        )
     spelled = np.empty(offsets[-1], dtype=np.int32)
     sized(_spell, len(spelled))(parents, symbols, leaves, offsets, spelled)
     restarts = np.flatnonzero(spelled == _RESTART)
@@ -115,21 +125,21 @@ def _grow_tree(
     lengths, parents, symbols = [0], [0], [_RESTART]
     leaves = np.zeros(len(origin), dtype=np.int64)
     answers = np.empty(len(origin), dtype=np.int32)
-    pending = [(0, len(origin), 0)]
+    pending = [(0, len(origin), 0, 0)]
     while pending:
-        begin, end, node = pending.pop()
+        begin, end, node, spent = pending.pop()
         if end - begin == 1:
             leaves[origin[begin]] = node
             continue
         going_on, afresh = _span(gaps, current, begin, end), _span(gaps, origin, begin, end)
-        split = node == 0 or symbols[node] != _RESTART
-        if split and (node == 0 or going_on == NEVER or going_on > afresh + taste.restart):
+        dearer = going_on + taste.sunk * spent > afresh + taste.restart
+        if node == 0 or going_on == NEVER or dearer:
             for index in range(begin, end):
                 current[index] = origin[index]
             lengths.append(lengths[node] + 1)
             parents.append(node)
             symbols.append(_RESTART)
-            node, going_on = len(parents) - 1, afresh
+            node, going_on, spent = len(parents) - 1, afresh, 0
         for within in range(going_on, 0, -1):
             symbol = _best_input(target, output, gaps, blocks, begin, end, within, taste, bias)
             alike = True
@@ -140,12 +150,12 @@ def _grow_tree(
             lengths.append(lengths[node] + 1)
             parents.append(node)
             symbols.append(symbol)
-            node = len(parents) - 1
+            node, spent = len(parents) - 1, spent + 1
             if not alike:
                 break
         while begin < end:
             stop = _gather(blocks, answers, begin, end)
-            pending.append((begin, stop, node))
+            pending.append((begin, stop, node, spent))
             begin = stop
     return np.array(lengths), np.array(parents), np.array(symbols), leaves
 
@@ -232,20 +242,19 @@ def _spell(parents: Longs, symbols: Longs, leaves: Longs, offsets: Longs, spelle
 
 def _pairwise(spec: Specification) -> Demands:
     """For each pair, the first of its shortest separators in alphabetical order."""
-    state_count, distances = spec.state_count, spec.distances
-    unfollowed = np.full_like(spec.target, NEVER)
-    states_at_once = max(1, 2**20 // state_count)
-    parts = []
-    for first in range(0, state_count, states_at_once):
-        state, rival = np.nonzero(distances[first : first + states_at_once] != NEVER)
+    distances = spec.distances
+
+    def at_states(first: int, stop: int) -> Demands:
+        state, rival = np.nonzero(distances[first:stop] != NEVER)
         state += first
         offsets = offsets_of(distances[state, rival])
         words = Demands.packed(np.empty(offsets[-1], dtype=np.int32), offsets, state)
         sized(_separate_pairs, len(words.symbols) * spec.input_count)(
             spec.target, spec.output, distances, words, rival.astype(np.int32)
         )
-        parts.append(Extension(words, NO_DEMANDS, spec.target, unfollowed).of_states())
-    return Demands.joined(*parts)
+        return words
+
+    return thinned(gathered(at_states, spec.target, per_state=spec.state_count), spec.target)
 
 
 @lean_kernel

@@ -21,6 +21,9 @@ _LANES = 2
 _WORK = 15_000_000, 40_000_000
 """The least and most that a lane spends on identifiers at normal effort."""
 
+_SYMBOLS_PLANNED = 3_000_000
+"""What all the plans that a lane builds may hold together, at normal effort."""
+
 _MOST_SYMBOLS_JUDGED = 3_000_000
 """Identifiers for a larger suite are compared on the suite for fewer extra states."""
 
@@ -39,7 +42,7 @@ class _Allowance(NamedTuple):
         spec, scale = job.spec, by_effort(job.effort, low=0.1, normal=1.0, high=16.0)
         if spec.state_count <= 12 and spec.target.size <= 200 and scale <= 1:
             return cls(trees=1, rounds=1, work=int(scale * 40_000), tiny=True)
-        plans = scale * 3e6 / max(estimated_symbols(job, identifiers), 1)
+        plans = scale * _SYMBOLS_PLANNED / max(estimated_symbols(job, identifiers), 1)
         repeats = int(np.clip(plans / 5, 1, 6 * scale**0.5))
         work = int(scale * np.clip(3_000 * spec.target.size, *_WORK))
         if not spec.fully_specified:

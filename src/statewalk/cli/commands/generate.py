@@ -38,7 +38,8 @@ _TESTS_SHOWN = 5
 @click.option(
     "--cover",
     metavar="GOALS",
-    help="Cover states, transitions, pairs, requirements, def-use or boundaries.",
+    help="Cover states, transitions, pairs, requirements, def-use or boundaries. "
+    "Join several with commas.",
 )
 @click.option(
     "--to", metavar="GOAL", help="The shortest test that reaches a state, transition or condition."
@@ -57,7 +58,7 @@ _TESTS_SHOWN = 5
     default=True,
     help="mbfs: take the first shortest path, not the easiest.",
 )
-@click.option("--penalties", metavar="CSV", help="mbfs: your own penalties for the measure.")
+@click.option("--penalties", metavar="YAML", help="mbfs: your own penalties for the measure.")
 @click.option(
     "--budget",
     type=click.IntRange(min=1),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.conformance.demands import FIRST, Demands
+from statewalk.conformance.demands import FIRST, Demands, gathered
 from statewalk.conformance.specification import Specification
 from statewalk.model.arrays import Flags, Ints, Longs, offsets_of
 
@@ -108,12 +108,18 @@ class Groups(NamedTuple):
         group = row_of_state[state]
         return self._demands(group, word, self.lengths[group, word], state)
 
-    def references(self) -> Demands:
-        group, rival = np.nonzero(self.reference_length[:-1])
+    def references(self, spec: Specification) -> Demands:
         # The proof rests on this, so it is checked rather than trusted to the search.
-        assert len(rival) == (self.rivals - (self.state < self.rivals)).sum()
-        word, length = self.reference_word[group, rival], self.reference_length[group, rival]
-        return self._demands(group, word, length, rival)
+        expected = self.rivals - (self.state < self.rivals)
+        assert (np.count_nonzero(self.reference_length[:-1], axis=1) == expected).all()
+
+        def at_rivals(first: int, stop: int) -> Demands:
+            group, rival = np.nonzero(self.reference_length[:-1, first:stop])
+            rival += first
+            word, length = self.reference_word[group, rival], self.reference_length[group, rival]
+            return self._demands(group, word, length, rival)
+
+        return gathered(at_rivals, spec.target, per_state=len(self.state))
 
     def at_places(self, verified_at: Ints) -> Demands:
         """Each group's words at each of its places, after the place's own input."""

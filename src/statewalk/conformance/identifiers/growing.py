@@ -101,6 +101,7 @@ def grow_word(groups: Groups, book: Book, bench: Bench, group: int, word: int, m
             bench.live[kept], bench.live_state[kept] = bench.live[index], other_reached
             bench.live_node[kept], bench.live_price[kept] = moved, bench.live_price[index] + price
             kept += 1
+        bench.work[0] += count
         node, _ = advance(book, node, state, symbol, deadline)
         state, count, length = reached, kept, length + 1
     groups.lengths[draft, word] = length

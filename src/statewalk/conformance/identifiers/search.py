@@ -123,12 +123,13 @@ def _repair(groups: Groups, book: Book, bench: Bench, group: int, regrown: int) 
 def _measure(groups: Groups, book: Book, bench: Bench, group: int, word: int) -> int:
     """Note which rivals a word of the draft separates; return how many no other did."""
     draft, target, output, newly = len(groups.state), book.target, bench.output, 0
-    bench.work[0] += groups.rivals[group] + 4
+    steps = 4
     for rival in range(groups.rivals[group]):
         state, other = int(groups.state[group]), rival
         bench.split_at[word, rival] = 0
         for index in range(groups.lengths[draft, word]):
             symbol = groups.words[draft, word, index]
+            steps += 1
             if differ(output[state, symbol], output[other, symbol]):
                 bench.split_at[word, rival] = index + 1
                 newly += bench.covers[rival] == 0
@@ -137,6 +138,7 @@ def _measure(groups: Groups, book: Book, bench: Bench, group: int, word: int) ->
             state, other = int(target[state, symbol]), int(target[other, symbol])
             if other == state or other == UNSPECIFIED:
                 break
+    bench.work[0] += steps
     return newly
 
 

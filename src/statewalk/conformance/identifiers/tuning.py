@@ -26,6 +26,7 @@ class Tuner:
 
     def __init__(self, job: Job, *, converges: bool) -> None:
         self._job, self._spec, self._converges = job, job.spec, converges
+        self.spent = 0
 
     @property
     def tested(self) -> Flags:
@@ -70,6 +71,7 @@ class Tuner:
         )
         heat = 2.0 * uniform(rng)
         sized(improve, 4 * work)(groups, book, bench, visits, tries, work, heat)
+        self.spent += int(bench.work[0])
         return groups
 
     def _rates(self, rng: Longs) -> Rates:
@@ -77,7 +79,7 @@ class Tuner:
         spec, reset_cost = self._spec, float(self._job.reset_cost)
         depth = spec.depth.astype(np.float64)
         paid = 1.0 - self._converges * 0.5 * uniform(rng)
-        arrive, hurry = paid * depth + reset_cost, (1.0 - paid) * depth + reset_cost / 2
+        arrive, hurry = paid * depth + reset_cost, (1.0 - paid) * depth + reset_cost
         uses = self._points[0]
         if self._job.extra_states:
             arrive, hurry = paid * (self._points[1] - 1) + 1 + reset_cost, np.zeros_like(depth)
