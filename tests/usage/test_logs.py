@@ -82,6 +82,19 @@ def test_day_and_month_are_asked_for_only_if_they_matter(tmp_path):
     assert fit(write(tmp_path, "case,event,time\n1,a,02/01/2024\n1,b,03/01/2024\n"), None).cases
 
 
+def test_times_of_day_that_pass_midnight_need_a_date(tmp_path):
+    with pytest.raises(statewalk.FileError, match="past midnight"):
+        fit(write(tmp_path, "case,event,time\n1,a,23:59\n1,c,00:01\n"))
+    dated = "case,event,date,time\n1,c,2 May 2024,00:01\n1,a,1 May 2024,23:59\n"
+    assert not fit(write(tmp_path, dated)).refused
+
+
+@pytest.mark.parametrize("model", [USAGE, None])
+def test_letter_case_of_events(tmp_path, model):
+    mixed = fit(log_of(tmp_path, ["ace", "AbE"]), model).probabilities
+    assert mixed == fit(log_of(tmp_path, ["ace", "abe"]), model).probabilities
+
+
 def test_a_time_that_cannot_be_read(tmp_path):
     with pytest.raises(statewalk.FileError, match=r"log.csv:3: cannot read the time 'soon'"):
         fit(write(tmp_path, "case,event,time\n1,a,2024-01-01\n1,c,soon\n"))

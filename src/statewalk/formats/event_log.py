@@ -11,7 +11,7 @@ from statewalk.formats.files import PathLike, as_it_looks
 from statewalk.formats.json_lines import json_lines
 from statewalk.formats.models import suffix_of
 from statewalk.formats.tables import Table, read_table
-from statewalk.formats.times import seconds_of
+from statewalk.formats.times import DAY, seconds_of
 from statewalk.model.arrays import Ints, Longs, offsets_of
 from statewalk.model.columns import BLANK, Column, Numbering
 from statewalk.model.errors import FileError, Location, OptionError, did_you_mean
@@ -24,7 +24,7 @@ _SPELLINGS = {
     "case": ("case id", "case:concept:name", "session id", "session", "trace id", "trace"),
     "event": ("activity", "concept:name", "event name", "action", "input", "event type"),
     "time": ("timestamp", "time:timestamp", "@timestamp", "datetime", "event time", "ts"),
-    "date": ("day",),
+    "date": (),
     "class": ("data class",),
 }
 _REQUIRED = ("case", "event")
@@ -111,6 +111,14 @@ def _in_time(table: Table, headings: list[str], cases: Ints, dates: DateOrder | 
             hint="Write times like 2024-03-31 14:05:09, or as numbers.",
         )
     order = np.lexsort((seconds[:, possible[0]], cases))
+    if ":" in column.names[used[0]] and 0 <= seconds.min() <= seconds.max() <= DAY:
+        gaps = (np.diff(seconds[order, 0]) > DAY / 2) & (np.diff(cases[order]) == 0)
+        for row in order[:-1][gaps][:1].tolist():
+            raise FileError(
+                "this case seems to run past midnight, but the times have no date",
+                where=table.where(row),
+                hint="Add the date, to the time or as a column 'date'.",
+            )
     if len(possible) > 1 and (seconds[:, 0] != seconds[:, 1]).any():
         for row in order[order != np.lexsort((seconds[:, 1], cases))][:1].tolist():
             raise FileError(

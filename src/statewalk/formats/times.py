@@ -17,7 +17,7 @@ _CLOCK = re.compile(
     r"\s*(?:z|utc|gmt)?(?:([+-])(\d\d):?(\d\d)?)?",
     re.IGNORECASE,
 )
-_DAY = 86_400
+DAY = 86_400
 _EPOCH = date(1970, 1, 1).toordinal()
 
 
@@ -79,6 +79,6 @@ def _midnights(text: str) -> tuple[float, float]:
 def _midnight(year: str, month: str, day: str) -> float:
     try:
         full_year = int(year) + (len(year) <= 2) * (2000 if int(year) < 70 else 1900)
-        return (date(full_year, int(month), int(day)).toordinal() - _EPOCH) * _DAY
+        return (date(full_year, int(month), int(day)).toordinal() - _EPOCH) * DAY
     except (ValueError, OverflowError):
         return math.nan

@@ -1,7 +1,7 @@
 """What a log says happened: cases, each a sequence of events."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -37,6 +37,15 @@ class EventLog:
     @property
     def case_count(self) -> int:
         return len(self.offsets) - 1
+
+    def spelt_as(self, inputs: Sequence[str]) -> "EventLog":
+        """With events that differ only in letter case from an input, or from each other, alike."""
+        exact, spellings = set(inputs), {name.casefold(): name for name in inputs}
+        events = [
+            Event(name if name in exact else spellings.setdefault(name.casefold(), name), label)
+            for name, label in self.events
+        ]
+        return replace(self, events=events)
 
     def traces(self) -> Iterator[Trace]:
         codes, seen = tuple(self.codes.tolist()), dict[tuple[int, ...], list[int]]()

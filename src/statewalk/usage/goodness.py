@@ -39,6 +39,7 @@ def goodness_against(log: EventLog, evidence: Evidence) -> Goodness:
     The baseline takes each observed path equally often, with its classes at random.
     """
     cells, graph = evidence.cells, graph_of(evidence.cells.model)
+    log = log.spelt_as(graph.inputs)
     classes = graph.usage.classes if graph.usage else {}
     classed = {event.name for event in log.events if event.data_class} & classes.keys()
 

@@ -99,10 +99,10 @@ def fit_usage(
     if model is not None:
         model = as_model(model)
     elif events:
-        model = derived_model(events, Path(events.file).stem)
+        model = derived_model(events.spelt_as(()), Path(events.file).stem)
     else:
         raise OptionError("there is nothing to fit", hint="Give a model, a --log, or both.")
-    graph, experts = graph_of(model), None
+    graph, experts, events = graph_of(model), None, events and events.spelt_as(model.inputs)
     if events and not graph.final:
         model = _ending_as(events, model)
         graph = graph_of(model)
