@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from statewalk.algorithms.jit import kernel, lean_kernel, sized
-from statewalk.measures.traces import chosen
 from statewalk.model.arrays import Floats, Ints, Longs, offsets_of
 from statewalk.model.suite import Walks
 
@@ -29,7 +28,7 @@ class Sample(NamedTuple):
     def of(self, walks: Walks) -> Walks:
         """Evenly spaced tests, with the longest cut short."""
         if (count := len(walks.offsets) - 1) > self.tests:
-            walks = chosen(walks, np.arange(self.tests) * count // self.tests)
+            walks = walks.take(np.arange(self.tests) * count // self.tests)
         if self.holds(walks):
             return walks
         lengths = np.diff(walks.offsets)

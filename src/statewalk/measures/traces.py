@@ -19,7 +19,7 @@ _UNKNOWN = -2
 def walks_of(machine: Machine, tests: Iterable[Test], *, file: str | None = None) -> Walks:
     """The transitions that each test takes. Raises `SuiteError` if one is not a trace."""
     if isinstance(tests, WalkedTests) and tests.machine is machine:
-        return joined(list(tests.batches()))
+        return Walks.joined(list(tests.batches()))
     output_index = {name: index for index, name in enumerate(machine.outputs)} | {None: ANY_OUTPUT}
     symbols: list[int] = []
     stated: list[int] = []
@@ -48,20 +48,6 @@ def walks_of(machine: Machine, tests: Iterable[Test], *, file: str | None = None
             file,
         )
     return Walks(transitions, offsets)
-
-
-def joined(batches: Sequence[Walks]) -> Walks:
-    batches = batches or [Walks.of([])]
-    lengths = np.concatenate([np.diff(batch.offsets) for batch in batches])
-    return Walks(np.concatenate([batch.transitions for batch in batches]), offsets_of(lengths))
-
-
-def chosen(walks: Walks, indices: Longs) -> Walks:
-    """The walks with these indices, in this order."""
-    lengths = np.diff(walks.offsets)[indices]
-    offsets = offsets_of(lengths)
-    steps = np.arange(offsets[-1]) + np.repeat(walks.offsets[indices] - offsets[:-1], lengths)
-    return Walks(walks.transitions[steps], offsets)
 
 
 def not_traces(strays: Sequence[tuple[int, Test, str]], file: str | None) -> SuiteError:

@@ -1,4 +1,4 @@
-"""The array types that models and kernels exchange."""
+"""The array types that models and kernels exchange, and rows of any length in a flat array."""
 
 from typing import Any, TypeAlias, TypeVar
 
@@ -27,6 +27,13 @@ def offsets_of(lengths: NDArray[np.integer[Any]]) -> Longs:
     return offsets
 
 
-def totals(keys: NDArray[np.integer[Any]], values: NDArray[np.number[Any]], count: int) -> Floats:
+def ranges(starts: NDArray[np.integer[Any]], lengths: NDArray[np.integer[Any]]) -> Longs:
+    """The ranges of these lengths from each start, laid end to end."""
+    offsets = offsets_of(lengths)
+    places: Longs = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    return places
+
+
+def totals(keys: NDArray[np.integer[Any]], values: NDArray[Any], count: int) -> Floats:
     """For each of `count` keys, the sum of its values."""
-    return np.bincount(keys, values, count).astype(np.float64)
+    return np.bincount(keys, values, count).astype(np.float64, copy=False)

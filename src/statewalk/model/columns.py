@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.model.arrays import Ints, offsets_of
+from statewalk.model.arrays import Ints, offsets_of, ranges
 
 BLANK = -1
 """The code of a cell that holds no name."""
@@ -69,8 +69,7 @@ def spread(sizes: np.ndarray, codes: Ints) -> tuple[np.ndarray, np.ndarray]:
     if (sizes == 1).all():
         return np.arange(len(codes), dtype=np.int32), codes
     counts = sizes[codes]
-    rows = np.repeat(np.arange(len(codes)), counts)
-    return rows, (offsets_of(sizes)[codes] - offsets_of(counts)[:-1])[rows] + np.arange(len(rows))
+    return np.repeat(np.arange(len(codes)), counts), ranges(offsets_of(sizes)[codes], counts)
 
 
 def interleaved(left: Column, right: Column) -> Column:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from statewalk.model.arrays import Ints, Longs, offsets_of
+from statewalk.model.arrays import Ints, Longs, offsets_of, ranges
 from statewalk.model.machine import Machine
 from statewalk.model.outputs import with_values
 
@@ -82,6 +82,17 @@ class Walks(NamedTuple):
     def of(cls, walks: Sequence[Sequence[int]]) -> "Walks":
         lengths = np.fromiter(map(len, walks), dtype=np.int64, count=len(walks))
         return cls(np.fromiter(chain.from_iterable(walks), dtype=np.int32), offsets_of(lengths))
+
+    @classmethod
+    def joined(cls, batches: Sequence["Walks"]) -> "Walks":
+        batches = batches or [cls.of([])]
+        lengths = np.concatenate([np.diff(batch.offsets) for batch in batches])
+        return cls(np.concatenate([batch.transitions for batch in batches]), offsets_of(lengths))
+
+    def take(self, indices: np.ndarray) -> "Walks":
+        """The walks with these indices, in this order."""
+        lengths = np.diff(self.offsets)[indices]
+        return Walks(self.transitions[ranges(self.offsets[indices], lengths)], offsets_of(lengths))
 
 
 class WalkedTests(Tests):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from statewalk.algorithms.jit import job_of
-from statewalk.measures.traces import chosen, walks_of
+from statewalk.measures.traces import walks_of
 from statewalk.model.arrays import Flags
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
@@ -33,7 +33,7 @@ def model_kills(
         kills = np.zeros((faults.size, len(walks.offsets) - 1), dtype=np.bool_)
         with job_of(10 * len(walks.transitions) * len(model.states)):
             for test in range(kills.shape[1]):
-                walk = chosen(walks, np.array([test]))
+                walk = walks.take(np.array([test]))
                 met = np.flatnonzero(np.isin(faults.transition[:, 0], walk.transitions))
                 kills[met, test] = Replay(space, walk).first_kills(faults.only(met)) != SURVIVED
         return ModelKills([space.describe(faults, f) for f in range(faults.size)], kills, sampled)

@@ -9,7 +9,7 @@ import numpy as np
 from statewalk.algorithms.graphs import UNREACHED, shortest_paths
 from statewalk.algorithms.postman import shortest_cover
 from statewalk.conformance.tour import fewest_steps, states_suite, tour_suite
-from statewalk.model.arrays import offsets_of
+from statewalk.model.arrays import ranges
 from statewalk.model.errors import LimitError, Location
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite, WalkedTests, Walks
@@ -53,7 +53,7 @@ def _pairs(machine: Machine, reset_cost: int) -> Suite:
             hint="Use --cover transitions, or --budget.",
         )
     first = np.repeat(np.arange(len(entered), dtype=np.int32), degree)
-    second = order[np.arange(len(first)) + (starts[entered] - offsets_of(degree)[:-1])[first]]
+    second = order[ranges(starts[entered], degree)]
     is_pair = first < machine.transition_count
     cover = shortest_cover(
         len(entered),

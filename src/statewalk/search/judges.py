@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from statewalk.measures.traces import chosen, joined, walks_of
+from statewalk.measures.traces import walks_of
 from statewalk.model.arrays import Ints
 from statewalk.model.effort import Effort
 from statewalk.model.kinds import Model
@@ -72,7 +72,7 @@ class PlainJudge:
         return suite
 
     def only(self, suite: Walks, tests: Sequence[int]) -> Walks:
-        return chosen(suite, np.array(tests, dtype=np.int64))
+        return suite.take(np.array(tests, dtype=np.int64))
 
     def rate(self, suite: Walks) -> Rate:
         return mutation_score(self.space, suite, seed=self.seed)
@@ -96,6 +96,6 @@ class PlainJudge:
         from statewalk.search.strongest import strongest_walks
 
         walks = strongest_walks(
-            self.space, UNLIMITED, besides=joined(suites), effort=self.effort, seed=self.seed
+            self.space, UNLIMITED, besides=Walks.joined(suites), effort=self.effort, seed=self.seed
         )
         return WalkedTests.of(self.graph, walks)

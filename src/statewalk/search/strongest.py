@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from statewalk.measures.traces import joined
 from statewalk.model.arrays import Flags
 from statewalk.model.effort import Effort
 from statewalk.model.machine import ANY_OUTPUT
@@ -43,7 +42,7 @@ def strongest_walks(
             taken[ended], budget = True, budget.after(parts[-1])
         elif (misfits := misfits + 1) > _MOST_MISFITS:
             break
-    return joined(parts)
+    return Walks.joined(parts)
 
 
 def _own_tests(space: FaultSpace, ledger: Ledger, taken: Flags) -> Iterator[list[int]]:

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from statewalk.model.arrays import Floats
+from statewalk.model.arrays import Floats, totals
 from statewalk.usage.chain import ENDING, Chain
-from statewalk.usage.fundamental import totals
 from statewalk.usage.paths import Walker
 
 _SIMULATED_STEPS = 2_000_000

@@ -14,17 +14,13 @@ from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.evaluate import evaluator
 from statewalk.model.expressions.operators import Value
 from statewalk.model.expressions.tree import TRUE, Constant, Expression, names_in, parts
-from statewalk.model.kinds import Model
+from statewalk.model.kinds import Model, graph_of
 from statewalk.model.machine import Machine
 from statewalk.model.usage import DataClass
 
 NO_DATA = DataClass("", 1, {})
 
 _VALUES_TRIED, _COMBINATIONS_TRIED = 64, 4096
-
-
-def graph_of(model: Model) -> Machine:
-    return model if isinstance(model, Machine) else model.control
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,11 +8,11 @@ import numpy as np
 
 from statewalk.algorithms.graphs import UNREACHED, shortest_paths
 from statewalk.checking.reachability import closed_groups
-from statewalk.model.arrays import Flags, Floats, Ints
+from statewalk.model.arrays import Flags, Floats, Ints, totals
 from statewalk.model.errors import ModelError
 from statewalk.model.machine import Machine
 from statewalk.model.words import counted, listed
-from statewalk.usage.fundamental import Fundamental, totals
+from statewalk.usage.fundamental import Fundamental
 
 ENDING = -1
 """In `Chain.transition`: the arc by which a use ends."""

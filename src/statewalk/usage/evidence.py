@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.model.arrays import Floats, Longs
+from statewalk.model.arrays import Floats, Longs, totals
 from statewalk.model.errors import SuiteError
+from statewalk.model.kinds import graph_of
 from statewalk.model.suite import Test, call_text
-from statewalk.usage.cells import Cells, graph_of
+from statewalk.usage.cells import Cells
 from statewalk.usage.chain import ENDING, Chain
-from statewalk.usage.fundamental import totals
 
 
 class Execution(NamedTuple):

@@ -10,18 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.model.arrays import Floats, Ints, Longs, offsets_of
+from statewalk.model.arrays import Floats, Ints, Longs, ranges, totals
 
 ELIMINATE_ABOVE = 300
 INVERT_UP_TO = 3000
 
 _MOST_NEIGHBOURS = 48
 _LEAST_PROGRESS = 0.01
-
-
-def totals(keys: np.ndarray, values: np.ndarray, count: int) -> Floats:
-    """The sum of the values for each key below `count`."""
-    return np.bincount(keys, values, minlength=count).astype(np.float64, copy=False)
 
 
 class _Links(NamedTuple):
@@ -47,8 +42,7 @@ class _Round(NamedTuple):
         """Every ordered pair of links of one state."""
         first = np.searchsorted(self.state, self.state)
         degree = np.searchsorted(self.state, self.state, side="right") - first
-        left = np.repeat(np.arange(len(first)), degree)
-        return left, (first - offsets_of(degree)[:-1])[left] + np.arange(len(left))
+        return np.repeat(np.arange(len(first)), degree), ranges(first, degree)
 
 
 class Fundamental:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.usage.cells import graph_of
+from statewalk.model.kinds import graph_of
 from statewalk.usage.events import Event, EventLog
 from statewalk.usage.evidence import Evidence
 

@@ -13,11 +13,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaincinv
 
-from statewalk.model.arrays import Floats
+from statewalk.model.arrays import Floats, totals
 from statewalk.usage.cells import Cells
 from statewalk.usage.chain import ENDING, Chain
 from statewalk.usage.evidence import Counts, Tally
-from statewalk.usage.fundamental import totals
 
 _MOST_TESTS = 10**15
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from statewalk.algorithms.graphs import grouped_by
-from statewalk.model.arrays import Floats, Ints, Longs, offsets_of
+from statewalk.model.arrays import Floats, Ints, Longs, offsets_of, ranges
 from statewalk.model.suite import Walks
 from statewalk.usage.chain import ENDING, Chain
 
@@ -48,7 +48,9 @@ class Walker:
     def onward(self, slots: Longs, rng: np.random.Generator) -> Walks:
         """Walks that begin with these of `arcs`, and go on at random until they end."""
         starts = range(0, len(slots), _WALKS_AT_A_TIME)
-        return joined([self._in_step(slots[at : at + _WALKS_AT_A_TIME], rng) for at in starts])
+        return Walks.joined(
+            [self._in_step(slots[at : at + _WALKS_AT_A_TIME], rng) for at in starts]
+        )
 
     def _in_step(self, slots: Longs, rng: np.random.Generator) -> Walks:
         lengths, walking = np.zeros(len(slots), np.int64), np.arange(len(slots), dtype=np.int32)
@@ -64,24 +66,6 @@ class Walker:
         for position, (walks, taken) in enumerate(steps):
             transitions[offsets[walks] + position] = taken
         return Walks(transitions, offsets)
-
-
-def joined(parts: list[Walks]) -> Walks:
-    steps = np.concatenate([np.empty(0, np.int32), *(part.transitions for part in parts)])
-    lengths = np.concatenate([np.empty(0, np.int64), *(np.diff(part.offsets) for part in parts)])
-    return Walks(steps, offsets_of(lengths))
-
-
-def stretches(starts: np.ndarray, lengths: np.ndarray) -> Longs:
-    """The ranges from each start, laid end to end."""
-    offsets = offsets_of(lengths)
-    places: Longs = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
-    return places
-
-
-def repeated(walks: Walks, which: np.ndarray) -> Walks:
-    lengths = np.diff(walks.offsets)[which]
-    return Walks(walks.transitions[stretches(walks.offsets[which], lengths)], offsets_of(lengths))
 
 
 class _Prefixes(NamedTuple):
@@ -123,7 +107,7 @@ class Listing:
             taken = np.searchsorted(marks, node + 1j * (limit - spent), side="right") - first
             depth = np.full(len(node), len(levels))
             levels.append((parent, transition, depth, node, np.exp(-spent), taken))
-            slots = stretches(first, taken)
+            slots = ranges(first, taken)
             parent = np.repeat(np.arange(count, count + len(node)), taken)
             count += len(node)
             spent = np.repeat(spent, taken) + step[walker.arcs[slots]]
@@ -160,14 +144,14 @@ class Listing:
     def from_tail(self, count: int, rng: np.random.Generator) -> Walks:
         """Random uses, given that they are not listed."""
         if not count:
-            return joined([])
+            return Walks.joined([])
         (prefixes, slots, mass), wheel = self._departures, self._walker.wheel
         chosen = rng.choice(len(mass), count, p=mass / mass.sum())
         prefixes, slots = prefixes[chosen], slots[chosen]
         draws = wheel.before[slots] + rng.random(count) * (1 - wheel.before[slots])
         slots = np.maximum(wheel.spin(self._tree.node[prefixes], draws), slots)
-        halves = joined([self._spelt(prefixes), self._walker.onward(slots, rng)])
-        steps, offsets = repeated(halves, np.arange(2 * count).reshape(2, -1).T.ravel())
+        halves = Walks.joined([self._spelt(prefixes), self._walker.onward(slots, rng)])
+        steps, offsets = halves.take(np.arange(2 * count).reshape(2, -1).T.ravel())
         return Walks(steps, offsets[::2].copy())
 
     def _spelt(self, prefixes: Longs) -> Walks:

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from statewalk.checking.problems import Problem
 from statewalk.model.errors import ModelError
-from statewalk.model.kinds import Model
+from statewalk.model.kinds import Model, graph_of
 from statewalk.model.machine import Machine
-from statewalk.usage.cells import Cells, graph_of
+from statewalk.usage.cells import Cells
 from statewalk.usage.chain import ENDING, Chain, chain_of, filled_in
 
 

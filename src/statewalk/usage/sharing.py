@@ -14,7 +14,7 @@ from statewalk.model.effort import Effort
 from statewalk.model.suite import Walks
 from statewalk.usage.cells import Cells
 from statewalk.usage.chain import Chain
-from statewalk.usage.paths import Listing, Wheel, joined, repeated
+from statewalk.usage.paths import Listing, Wheel
 
 Data: TypeAlias = Literal["weighted", "even", "random"]
 """How a path's tests get their classes: the paper's methods 3, 2 and 1."""
@@ -75,8 +75,8 @@ def shared_out(
     listing = Listing.of(chain, 1 / total)
     paths, probabilities = listing.paths, listing.probabilities
     *counts, sampled = apportioned(total, np.append(probabilities, listing.tail_probability))
-    listed = repeated(paths, np.repeat(np.arange(len(counts)), np.array(counts, np.int64)))
-    walks = joined([listed, listing.from_tail(sampled, rng)])
+    listed = paths.take(np.repeat(np.arange(len(counts)), np.array(counts, np.int64)))
+    walks = Walks.joined([listed, listing.from_tail(sampled, rng)])
     tests = with_random_classes(walks, cells, rng, weighted=data == "weighted")
     combined = np.full(len(counts), data != "random")
     first = 0

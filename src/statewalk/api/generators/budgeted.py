@@ -9,7 +9,6 @@ import numpy as np
 from statewalk.algorithms.rng import new_rng
 from statewalk.api.generators.request import Request
 from statewalk.api.machines import as_machine, folded
-from statewalk.measures.traces import joined
 from statewalk.model.data_model import DataModel
 from statewalk.model.errors import LimitError, ModelError, OptionError, did_you_mean
 from statewalk.model.kinds import Model
@@ -71,7 +70,7 @@ def _strongest(machine: Machine, budget: Budget, request: Request) -> Suite:
             f"The first {counted(len(aimed.transitions), 'step')} left no single fault to aim at. "
             "The rest are random walks, against other faults."
         )
-    return _walked(space, joined([aimed, spare]), "greedy", request, notes=notes)
+    return _walked(space, Walks.joined([aimed, spare]), "greedy", request, notes=notes)
 
 
 def _complete_if_it_fits(

@@ -5,16 +5,14 @@ from typing import Any
 
 from statewalk.api.load import as_model
 from statewalk.formats.files import PathLike
-from statewalk.model.arrays import Floats
-from statewalk.model.kinds import Model
+from statewalk.model.arrays import Floats, totals
+from statewalk.model.kinds import Model, graph_of
 from statewalk.usage.analysis import (
     Figures,
     length_variance,
     state_and_arc_figures,
     trajectory_entropy,
 )
-from statewalk.usage.cells import graph_of
-from statewalk.usage.fundamental import totals
 from statewalk.usage.profile import usage_chain
 
 

@@ -16,11 +16,11 @@ from statewalk.formats.files import PathLike
 from statewalk.model.arrays import Floats
 from statewalk.model.effort import Effort
 from statewalk.model.errors import ModelError, OptionError
-from statewalk.model.kinds import Model
+from statewalk.model.kinds import Model, graph_of
 from statewalk.model.machine import Machine
 from statewalk.model.usage import Statement, Usage
 from statewalk.model.words import counted, listed
-from statewalk.usage.cells import Cells, graph_of
+from statewalk.usage.cells import Cells
 from statewalk.usage.chain import chain_of, filled_in
 from statewalk.usage.events import EventLog
 from statewalk.usage.fitting.counts import fitted_probabilities, with_fitted_classes

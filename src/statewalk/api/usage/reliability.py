@@ -11,13 +11,13 @@ from statewalk.api.load import as_model
 from statewalk.formats.event_log import DateOrder, read_event_log
 from statewalk.formats.files import PathLike
 from statewalk.formats.results_file import Recorded, read_results
+from statewalk.model.arrays import totals
 from statewalk.model.errors import FileError, Location, ModelError, OptionError, SuiteError
 from statewalk.model.kinds import Model
 from statewalk.model.words import counted
 from statewalk.usage.analysis import discriminant
 from statewalk.usage.cells import Cells
 from statewalk.usage.evidence import Counts, Evidence, Execution
-from statewalk.usage.fundamental import totals
 from statewalk.usage.goodness import Goodness, goodness_against
 from statewalk.usage.miller import (
     Miller,

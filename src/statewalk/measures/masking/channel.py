@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from statewalk.algorithms.graphs import UNREACHED, grouped_by, shortest_paths
-from statewalk.measures.masking.logs import NOTHING, log_norms, log_sum, or_zero, sums_by
+from statewalk.measures.masking.logs import NOTHING, log_norms, log_sum, or_zero
 from statewalk.model.arrays import Floats, Ints, Longs
 
 
@@ -132,5 +132,5 @@ class Channel:
         for after, total in zip(arrivals, totals[1:], strict=True):
             shares = np.exp2(before[self.source] + self.log_weight - or_zero(after)[self.target])
             along = shares * (means[self.source] + self.log_weight)
-            before, means = after, sums_by(self.target, along, self.state_count)
+            before, means = after, totals(self.target, along, self.state_count)
             yield float(np.exp2(after - total) @ means)

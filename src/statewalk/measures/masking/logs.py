@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from statewalk.model.arrays import Floats, Ints, Longs
+from statewalk.model.arrays import Floats, Ints, Longs, totals
 
 NOTHING = -np.inf
 """The logarithm of zero."""
@@ -30,10 +30,6 @@ def log_sums(logs: Floats, offsets: Longs) -> Floats:
     return tops + log2(np.add.reduceat(shares, offsets[:-1]))
 
 
-def sums_by(keys: Ints | Longs, values: Floats, key_count: int) -> Floats:
-    return np.bincount(keys, values, key_count).astype(np.float64, copy=False)
-
-
 def log_norms(logs: Floats, keys: Ints | Longs, key_count: int, power: float = 1.0) -> Floats:
     """For each key, (Σ x^power)^(1 / power) over its numbers x; the largest at infinity."""
     tops = np.full(key_count, NOTHING)
@@ -41,7 +37,7 @@ def log_norms(logs: Floats, keys: Ints | Longs, key_count: int, power: float = 1
     if power == np.inf:
         return tops
     shares = np.exp2(power * (logs - or_zero(tops)[keys]))
-    norms: Floats = tops + log2(sums_by(keys, shares, key_count)) / power
+    norms: Floats = tops + log2(totals(keys, shares, key_count)) / power
     return norms
 
 

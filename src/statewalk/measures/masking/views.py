@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from statewalk.measures.masking.channel import Channel
-from statewalk.model.arrays import Floats, Ints
+from statewalk.model.arrays import Floats, Ints, totals
 from statewalk.model.errors import LimitError, Location, ModelError, OptionError, did_you_mean
 from statewalk.model.machine import Machine
 
@@ -47,8 +47,8 @@ def channel_by_probabilities(machine: Machine, steps: int) -> Channel:
         )
     missing, count = np.isnan(machine.probability), len(machine.states)
     given = np.where(missing, 0.0, machine.probability)
-    left = 1 - np.bincount(machine.source, given, count)
-    shares = np.where(left > 1e-9, left, 0) / np.bincount(machine.source, missing, count).clip(1)
+    left = 1 - totals(machine.source, given, count)
+    shares = np.where(left > 1e-9, left, 0) / totals(machine.source, missing, count).clip(1)
     return _weighted(machine, steps, np.where(missing, shares[machine.source], given))
 
 

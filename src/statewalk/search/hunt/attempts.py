@@ -7,7 +7,6 @@ import numpy as np
 
 from statewalk.algorithms.jit import sized
 from statewalk.algorithms.rng import below, new_rng, uniform
-from statewalk.measures.traces import chosen
 from statewalk.model.arrays import Longs
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.suite import Walks
@@ -80,6 +79,6 @@ def _part_of(walks: Walks, rng: Longs) -> Walks:
         return walks
     cut = below(rng, count)
     kept = [test for test in range(count) if test != cut and uniform(rng) < share]
-    transitions, offsets = chosen(walks, np.array([*kept, cut]))
+    transitions, offsets = walks.take(np.array([*kept, cut]))
     offsets[-1] = offsets[-2] + below(rng, offsets[-1] - offsets[-2])
     return Walks(transitions[: offsets[-1]], offsets)

@@ -5,13 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from statewalk.model.arrays import Floats
+from statewalk.model.arrays import Floats, totals
+from statewalk.model.kinds import graph_of
 from statewalk.model.machine import Machine
 from statewalk.model.usage import Usage
-from statewalk.usage.cells import graph_of
 from statewalk.usage.chain import Choices
 from statewalk.usage.fitting.logs import Replay
-from statewalk.usage.fundamental import totals
 
 _LEAST_CHANCE_OF_GOING_ON = 1e-6
 

@@ -13,12 +13,11 @@ import numpy as np
 from scipy.optimize import Bounds, linprog, minimize
 from scipy.sparse import csr_array
 
-from statewalk.model.arrays import Flags, Floats, Ints
+from statewalk.model.arrays import Flags, Floats, Ints, totals
 from statewalk.model.errors import LimitError
 from statewalk.usage.fitting.constraints import TOLERANCE, Constraint
 from statewalk.usage.fitting.formulas import CONSTANT
 from statewalk.usage.fitting.interior_point import most_entropy
-from statewalk.usage.fundamental import totals
 
 MAX_NON_LINEAR_CHOICES = 300
 

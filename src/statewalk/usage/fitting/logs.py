@@ -11,8 +11,8 @@ from statewalk.model.arrays import Floats
 from statewalk.model.builder import ModelBuilder
 from statewalk.model.columns import Column
 from statewalk.model.errors import Location
-from statewalk.model.kinds import Model
-from statewalk.usage.cells import Cells, graph_of
+from statewalk.model.kinds import Model, graph_of
+from statewalk.usage.cells import Cells
 from statewalk.usage.events import Event, EventLog, Trace
 
 _Moves = list[tuple[int, int, float]]

@@ -3,8 +3,7 @@
 import numpy as np
 from scipy.special import wrightomega
 
-from statewalk.model.arrays import Flags, Floats, Ints
-from statewalk.usage.fundamental import totals
+from statewalk.model.arrays import Flags, Floats, Ints, totals
 
 NEAR_ZERO = 1e-6
 """What an expert's zero counts as, where another expert disagrees."""
