@@ -6,7 +6,7 @@ import pytest
 
 import statewalk
 from statewalk import ModelBuilder
-from statewalk.checking.reachability import closed_groups
+from statewalk.algorithms.graphs import closed_groups
 from tests.support import EXAMPLES
 
 FLAWED = """initial: idle
@@ -109,7 +109,7 @@ def test_closed_groups_agree_with_the_definition():
         expected = {
             tuple(np.flatnonzero(row)) for s, row in enumerate(reaches) if reaches[row, s].all()
         }
-        groups = closed_groups(machine, np.ones(len(step), bool))
+        groups = closed_groups(machine.source, machine.target, np.ones(len(step), bool))
         assert sorted(map(tuple, groups)) == sorted(expected)
 
 

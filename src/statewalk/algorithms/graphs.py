@@ -3,7 +3,7 @@
 import numpy as np
 
 from statewalk.algorithms.jit import kernel, sized
-from statewalk.model.arrays import Ints, Longs, offsets_of
+from statewalk.model.arrays import Flags, Ints, Longs, offsets_of
 
 UNREACHED = -1
 
@@ -25,6 +25,40 @@ def shortest_paths(
     return sized(_breadth_first, len(source))(
         edges, starts, target[edges], np.array(roots, dtype=np.int32)
     )
+
+
+def reached(node_count: int, source: Ints, target: Ints, roots: Ints | list[int]) -> Flags:
+    found: Flags = shortest_paths(node_count, source, target, roots)[0] != UNREACHED
+    return found
+
+
+def nodes_on_walks(node_count: int, source: Ints, target: Ints, start: int, ends: Flags) -> Flags:
+    """The nodes that lie on some walk from the start to an end."""
+    found = reached(node_count, source, target, [start])
+    if not ends.all():
+        found &= reached(node_count, target, source, np.flatnonzero(ends).astype(np.int32))
+    return found
+
+
+def closed_groups(source: Ints, target: Ints, among: Flags) -> list[list[int]]:
+    """The strongly connected components that no edge leaves, of the nodes `among` these."""
+    if not among.any():
+        return []
+
+    def flood(tails: Ints, heads: Ints, roots: np.ndarray) -> tuple[Ints, np.ndarray]:
+        edges, starts = grouped_by(tails, len(among))
+        owner = sized(_flood, len(edges))(starts, heads[edges], roots.astype(np.int32))
+        return owner, roots[owner[roots] == roots]
+
+    # After flooding backwards, a root that reaches no later root is in a closed component.
+    _, roots = flood(target, source, np.flatnonzero(among))
+    _, roots = flood(target, source, roots[::-1])
+    owner, _ = flood(source, target, roots)
+    groups: dict[int, list[int]] = {}
+    for node, root in enumerate(owner.tolist()):
+        if root != UNREACHED:
+            groups.setdefault(root, []).append(node)
+    return list(groups.values())
 
 
 @kernel
@@ -51,3 +85,24 @@ def _breadth_first(edges: Ints, starts: Longs, heads: Ints, roots: Ints) -> tupl
                 queue[queued] = head
                 queued += 1
     return distance, entered_by
+
+
+@kernel
+def _flood(starts: Longs, heads: Ints, roots: Ints) -> Ints:
+    """For each node, the first root that reaches it."""
+    owner = np.full(len(starts) - 1, UNREACHED, dtype=np.int32)
+    stack = np.empty(len(owner), dtype=np.int32)
+    for root in roots:
+        size = 0
+        if owner[root] == UNREACHED:
+            owner[root] = stack[0] = root
+            size = 1
+        while size:
+            size -= 1
+            node = stack[size]
+            for slot in range(starts[node], starts[node + 1]):
+                if owner[heads[slot]] == UNREACHED:
+                    owner[heads[slot]] = root
+                    stack[size] = heads[slot]
+                    size += 1
+    return owner

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.algorithms.graphs import UNREACHED, grouped_by, shortest_paths
+from statewalk.algorithms.graphs import UNREACHED, grouped_by, nodes_on_walks, shortest_paths
 from statewalk.algorithms.jit import kernel, sized
 from statewalk.algorithms.min_cost_flow import Circulation
 from statewalk.model.arrays import Flags, Ints, Longs, offsets_of
@@ -86,15 +86,6 @@ def shortest_cover(
         counts = _connected(circuit, circulation, least)
     taken[edges] = counts[: len(edges)] > 0
     return Cover(_walks(circuit, counts, edges), taken, bool(counts @ circuit.cost == bound))
-
-
-def nodes_on_walks(node_count: int, source: Ints, target: Ints, start: int, ends: Flags) -> Flags:
-    """The nodes that lie on some walk from the start to an end."""
-    found: Flags = shortest_paths(node_count, source, target, [start])[0] != UNREACHED
-    if not ends.all():
-        last = np.flatnonzero(ends).astype(np.int32)
-        found &= shortest_paths(node_count, target, source, last)[0] != UNREACHED
-    return found
 
 
 def _fewest_repeats(circuit: _Circuit, least: Flags, start: int) -> int:

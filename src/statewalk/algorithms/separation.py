@@ -4,8 +4,9 @@ from collections import deque
 
 import numpy as np
 
-from statewalk.algorithms.graphs import UNREACHED, grouped_by, shortest_paths
+from statewalk.algorithms.graphs import grouped_by
 from statewalk.algorithms.jit import kernel, sized
+from statewalk.algorithms.reachability import reachable_states
 from statewalk.algorithms.refinement import NEVER, Refinement, refine
 from statewalk.model.arrays import Ints, Longs
 from statewalk.model.machine import ANY_OUTPUT, UNSPECIFIED, Machine, Origin
@@ -28,8 +29,7 @@ def minimised(machine: Machine) -> Machine:
     """
     state_count = len(machine.states)
     classes = equivalence_classes(machine)
-    depth, _ = shortest_paths(state_count, machine.source, machine.target, [machine.initial])
-    reachable = np.flatnonzero(depth != UNREACHED)
+    reachable = np.flatnonzero(reachable_states(machine))
     kept = np.sort(reachable[np.unique(classes[reachable], return_index=True)[1]])
     if len(kept) == state_count:
         return machine

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from statewalk.algorithms.reachability import reachable_states
 from statewalk.api.load import as_model
 from statewalk.checking.behaviour import (
     behaviour_classes,
@@ -13,11 +14,11 @@ from statewalk.checking.behaviour import (
     missing_inputs,
 )
 from statewalk.checking.problems import Problem, Severity
-from statewalk.checking.reachability import reachable_states, traps, unreachable_states
+from statewalk.checking.reachability import traps, unreachable_states
 from statewalk.checking.typos import likely_typos
 from statewalk.formats.files import PathLike
 from statewalk.model.errors import Location
-from statewalk.model.kinds import Model
+from statewalk.model.kinds import Model, graph_of
 from statewalk.model.machine import MAX_TABLE_CELLS, Machine
 
 _SEVERITIES = ("error", "warning", "note")
@@ -57,7 +58,7 @@ def check(model: Model | PathLike) -> CheckResult:
     In a model with data, also type errors, overlapping guards and dead transitions.
     """
     model = as_model(model)
-    graph = model if isinstance(model, Machine) else model.control
+    graph = graph_of(model)
     reachable = reachable_states(graph)
     problems = [
         *(

@@ -12,12 +12,11 @@ from typing import IO, Any
 
 from statewalk.api.ledger import Ledger
 from statewalk.api.suites import save_suite
-from statewalk.conformance.tour import transition_ids
 from statewalk.formats.files import PathLike
 from statewalk.formats.results_file import suite_hash
 from statewalk.formats.suite_writer import JSON_SUFFIXES
 from statewalk.model.errors import AdapterError, FileError, Location, ModelError
-from statewalk.model.kinds import Model
+from statewalk.model.kinds import Model, graph_of
 from statewalk.model.machine import Machine
 from statewalk.model.suite import ListedTests, Suite, Test
 from statewalk.model.words import counted, listed
@@ -168,7 +167,7 @@ def _check_place(path: PathLike | None) -> None:
 def _heading(
     heading: Heading, model: Model, walk: OnlineWalk, seed: int, proved: set[str]
 ) -> Heading:
-    ids = transition_ids(model if isinstance(model, Machine) else model.control)
+    ids = graph_of(model).transition_ids()
     details: dict[str, Any] = {"seed": seed, "covered": [], "unreachable": [], "uncovered": []}
     for move, name in enumerate(ids):
         out_of_reach = move in walk.pilot.off_limits or name in proved

@@ -4,16 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from statewalk.algorithms.graphs import UNREACHED, grouped_by, shortest_paths
-from statewalk.algorithms.jit import kernel, sized
+from statewalk.algorithms.graphs import closed_groups
+from statewalk.algorithms.reachability import states_that_reach
 from statewalk.checking.problems import Problem
-from statewalk.model.arrays import Flags, Ints, Longs
+from statewalk.model.arrays import Flags
 from statewalk.model.machine import Machine
 from statewalk.model.words import listed
-
-
-def reachable_states(machine: Machine) -> Flags:
-    return _reached(machine, machine.source, machine.target, [machine.initial])
 
 
 def unreachable_states(machine: Machine, reachable: Flags) -> Iterator[Problem]:
@@ -31,8 +27,8 @@ def unreachable_states(machine: Machine, reachable: Flags) -> Iterator[Problem]:
 def traps(machine: Machine, reachable: Flags) -> Iterator[Problem]:
     """Groups of states with no way out, in which no test may end or start again."""
     ends = list(machine.final) or [machine.initial]
-    stuck = reachable & ~_reached(machine, machine.target, machine.source, ends)
-    for group in closed_groups(machine, stuck):
+    stuck = reachable & ~states_that_reach(machine, ends)
+    for group in closed_groups(machine.source, machine.target, stuck):
         names = listed([repr(machine.states[state]) for state in group])
         subject = f"state {names} is" if len(group) == 1 else f"states {names} are"
         where = machine.origin.of_state(group[0])
@@ -49,50 +45,3 @@ def traps(machine: Machine, reachable: Flags) -> Iterator[Problem]:
                 "note" if main_part else "warning",
                 "If that is meant, there is nothing to do.",
             )
-
-
-def closed_groups(machine: Machine, among: Flags) -> list[list[int]]:
-    """The strongly connected components that no transition leaves, of those `among` these."""
-    if not among.any():
-        return []
-
-    def flood(tails: Ints, heads: Ints, roots: np.ndarray) -> tuple[Ints, np.ndarray]:
-        edges, starts = grouped_by(tails, len(among))
-        owner = sized(_flood, len(edges))(starts, heads[edges], roots.astype(np.int32))
-        return owner, roots[owner[roots] == roots]
-
-    # After flooding backwards, a root that reaches no later root is in a closed component.
-    _, roots = flood(machine.target, machine.source, np.flatnonzero(among))
-    _, roots = flood(machine.target, machine.source, roots[::-1])
-    owner, _ = flood(machine.source, machine.target, roots)
-    groups: dict[int, list[int]] = {}
-    for state, root in enumerate(owner.tolist()):
-        if root != UNREACHED:
-            groups.setdefault(root, []).append(state)
-    return list(groups.values())
-
-
-@kernel
-def _flood(starts: Longs, heads: Ints, roots: Ints) -> Ints:
-    """For each node, the first root that reaches it."""
-    owner = np.full(len(starts) - 1, UNREACHED, dtype=np.int32)
-    stack = np.empty(len(owner), dtype=np.int32)
-    for root in roots:
-        size = 0
-        if owner[root] == UNREACHED:
-            owner[root] = stack[0] = root
-            size = 1
-        while size:
-            size -= 1
-            node = stack[size]
-            for slot in range(starts[node], starts[node + 1]):
-                if owner[heads[slot]] == UNREACHED:
-                    owner[heads[slot]] = root
-                    stack[size] = heads[slot]
-                    size += 1
-    return owner
-
-
-def _reached(machine: Machine, tails: Ints, heads: Ints, roots: list[int]) -> Flags:
-    reached: Flags = shortest_paths(len(machine.states), tails, heads, roots)[0] != UNREACHED
-    return reached

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from statewalk.algorithms.graphs import UNREACHED, shortest_paths
 from statewalk.algorithms.jit import sized
+from statewalk.algorithms.reachability import states_that_reach
 from statewalk.algorithms.refinement import NEVER
 from statewalk.algorithms.separation import distances_by_search, minimised
 from statewalk.conformance.resetless.experiments import Experiments
@@ -89,9 +89,7 @@ def _shortest_found(
 
 
 def _require_way_back(machine: Machine) -> None:
-    count = len(machine.states)
-    way_back, _ = shortest_paths(count, machine.target, machine.source, [machine.initial])
-    if len(trapped := np.flatnonzero(way_back == UNREACHED)):
+    if len(trapped := np.flatnonzero(~states_that_reach(machine, [machine.initial]))):
         raise ModelError(
             f"a checking sequence must come back to every state, and no path leads from "
             f"{machine.states[trapped[0]]!r} back to {machine.states[machine.initial]!r}",

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from statewalk.conformance.endings import ways_out
+from statewalk.algorithms.reachability import ways_out
 from statewalk.conformance.job import Job
 from statewalk.conformance.methods import METHODS
 from statewalk.conformance.sizing import estimated_symbols

@@ -2,15 +2,10 @@
 
 from dataclasses import replace
 
-from statewalk.algorithms.graphs import UNREACHED, shortest_paths
-from statewalk.model.arrays import Ints
+from statewalk.algorithms.graphs import UNREACHED
+from statewalk.algorithms.reachability import ways_out
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite, WalkedTests, Walks
-
-
-def ways_out(machine: Machine) -> tuple[Ints, Ints]:
-    """By state: the steps to the nearest final state, and the first transition on the way."""
-    return shortest_paths(len(machine.states), machine.target, machine.source, list(machine.final))
 
 
 def ending_in_final(suite: Suite, machine: Machine) -> Suite:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from statewalk.algorithms.jit import lean_kernel, sized
+from statewalk.algorithms.reachability import ways_out
 from statewalk.conformance.chaining import NONE, Chains
-from statewalk.conformance.endings import ways_out
 from statewalk.conformance.specification import Specification
 from statewalk.model.arrays import Ints, Longs
 from statewalk.model.machine import Machine

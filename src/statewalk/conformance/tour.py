@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from statewalk.algorithms.graphs import UNREACHED, shortest_paths
 from statewalk.algorithms.jit import kernel, sized
-from statewalk.algorithms.postman import NO_RESET, nodes_on_walks, shortest_cover
+from statewalk.algorithms.postman import NO_RESET, shortest_cover
+from statewalk.algorithms.reachability import end_states, out_of_reach, reachable_states
 from statewalk.model.arrays import Flags, Ints, Longs, offsets_of
 from statewalk.model.errors import ModelError
 from statewalk.model.machine import Machine
@@ -137,30 +137,13 @@ def _depth_first(starts: Longs, heads: Ints, root: int) -> Flags:
 
 def _require_deterministic(machine: Machine) -> None:
     try:
-        if not machine.deterministic:
-            _ = machine.table
+        machine.require_deterministic()
     except ModelError as error:
         error.hint = (
             "No fixed test can make the system take a chosen one. `statewalk run --online` "
             "follows the system's choices and steers to what is uncovered."
         )
         raise
-
-
-def end_states(machine: Machine) -> Flags:
-    """Where a test may end."""
-    ends = np.full(len(machine.states), not machine.final)
-    ends[list(machine.final)] = True
-    return ends
-
-
-def out_of_reach(machine: Machine) -> Flags:
-    """The transitions that no test can come to, or after which none can end."""
-    usable = nodes_on_walks(
-        len(machine.states), machine.source, machine.target, machine.initial, end_states(machine)
-    )
-    cut_off: Flags = ~(usable[machine.source] & usable[machine.target])
-    return cut_off
 
 
 def _share(done: Flags, noun: str) -> str:
@@ -178,7 +161,7 @@ def fewest_steps(reset_cost: int) -> str:
 
 
 def _coverage(machine: Machine, taken: Flags) -> dict[str, object]:
-    ids = np.array(transition_ids(machine), dtype=object)
+    ids = np.array(machine.transition_ids(), dtype=object)
     return {
         "covered": ids[taken].tolist(),
         "unreachable": ids[out_of_reach(machine)].tolist(),
@@ -186,28 +169,12 @@ def _coverage(machine: Machine, taken: Flags) -> dict[str, object]:
     }
 
 
-def transition_ids(machine: Machine) -> list[str]:
-    """`Machine.transition_id` of every transition, without its cost for each."""
-    states, inputs = machine.states, machine.inputs
-    outputs = [*(f"/{name}" for name in machine.outputs), ""]  # ANY_OUTPUT is -1
-    columns = machine.source, machine.input, machine.output, machine.target
-    ids = [
-        f"{states[source]} --{inputs[symbol]}{outputs[output]}--> {states[target]}"
-        for source, symbol, output, target in zip(*(each.tolist() for each in columns), strict=True)
-    ]
-    for transition, name in machine.ids.items():
-        ids[transition] = name
-    return ids
-
-
 def _why_left_out(
     machine: Machine, left_out: Flags, state_of: Ints, name_of: Callable[[int], str], noun: str
 ) -> tuple[str, ...]:
     if not left_out.any():
         return ()
-    initial = machine.initial
-    depth = shortest_paths(len(machine.states), machine.source, machine.target, [initial])[0]
-    cut_off = depth[state_of] == UNREACHED
+    initial, cut_off = machine.initial, ~reachable_states(machine)[state_of]
     causes = {
         f"no path leads there from {machine.states[initial]!r}": left_out & cut_off,
         "no final state can be reached afterwards": left_out & ~cut_off & bool(machine.final),

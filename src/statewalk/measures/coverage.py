@@ -4,8 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from statewalk.algorithms.graphs import UNREACHED, grouped_by, shortest_paths
+from statewalk.algorithms.graphs import grouped_by
 from statewalk.algorithms.jit import kernel, sized
+from statewalk.algorithms.reachability import reachable_states
 from statewalk.model.arrays import Ints, Longs
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Walks
@@ -47,13 +48,13 @@ class Coverage:
     def possible(self) -> tuple[int, int, int]:
         """How many different runs of one, two and three elements the model has."""
         machine, states = self._machine, len(self._machine.states)
-        depth, _ = shortest_paths(states, machine.source, machine.target, [machine.initial])
-        live = depth[machine.source] != UNREACHED
+        reachable = reachable_states(machine)
+        live = reachable[machine.source]
         source, target, element = machine.source[live], machine.target[live], self._element[live]
         if self._kind == "states":
             edges = np.unique(source.astype(np.int64) * states + target)
             one, two, _ = _path_counts(*np.divmod(edges, states), states)
-            return int(np.sum(depth != UNREACHED)), one, two
+            return int(reachable.sum()), one, two
         if self._kind == "transitions":
             return _path_counts(source, target, states)
         return sized(_word_counts, len(source) ** 3 / states**2)(

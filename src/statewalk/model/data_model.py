@@ -86,11 +86,8 @@ class DataModel(Displayed):
 
     def describe(self, transition: int) -> str:
         """A transition in the model's own words: `menu --pay [amount > 9]/denied--> menu`."""
-        plain = self.control.describe(transition)
-        if (guard := self.rules[transition].guard) == TRUE:
-            return plain
-        start = f"{self.states[self.control.source[transition]]} --{self.input_of(transition)}"
-        return f"{start} [{text_of(guard)}]{plain.removeprefix(start)}"
+        guard = self.rules[transition].guard
+        return self.control.describe(transition, guard="" if guard == TRUE else text_of(guard))
 
     def transition_id(self, transition: int) -> str:
         return self.control.ids.get(transition) or self.describe(transition)

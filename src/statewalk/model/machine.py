@@ -136,9 +136,7 @@ class Machine(Displayed):
         """Whether every state has a transition on every input."""
         return self.transition_count - len(self._repeats) == len(self.states) * len(self.inputs)
 
-    @cached_property
-    def table(self) -> Table:
-        """The machine as tables. Raises `ModelError` if it is not deterministic."""
+    def require_deterministic(self) -> None:
         if not self.deterministic:
             second = int(self._repeats.min())
             raise ModelError(
@@ -147,6 +145,11 @@ class Machine(Displayed):
                 where=self.origin.of_transition(second),
                 hint="Remove one, or give them disjoint guards.",
             )
+
+    @cached_property
+    def table(self) -> Table:
+        """The machine as tables. Raises `ModelError` if it is not deterministic."""
+        self.require_deterministic()
         shape = len(self.states), len(self.inputs)
         if shape[0] * shape[1] > MAX_TABLE_CELLS:
             raise LimitError(
@@ -168,17 +171,25 @@ class Machine(Displayed):
         output = self.output[transition]
         return None if output == ANY_OUTPUT else self.outputs[output]
 
-    def describe(self, transition: int) -> str:
+    def describe(self, transition: int, *, guard: str = "") -> str:
         """A transition in the model's own words: `idle --insert/prompt--> asking`."""
-        label = self.inputs[self.input[transition]]
-        if (output := self.output_of(transition)) is not None:
-            label += f"/{output}"
-        source, target = self.source[transition], self.target[transition]
-        return f"{self.states[source]} --{label}--> {self.states[target]}"
+        source, target = self.states[self.source[transition]], self.states[self.target[transition]]
+        trigger = self.inputs[self.input[transition]] + (f" [{guard}]" if guard else "")
+        return _arrow(source, trigger, self.output_of(transition), target)
 
     def transition_id(self, transition: int) -> str:
         """The id that the model gives a transition, or else its description."""
         return self.ids.get(transition) or self.describe(transition)
+
+    def transition_ids(self) -> list[str]:
+        """The id of every transition, far faster than one at a time."""
+        names = self.states, self.inputs, (*self.outputs, None), self.states  # ANY_OUTPUT is -1
+        columns = self.source, self.input, self.output, self.target
+        named = (np.array(each, dtype=object)[at] for each, at in zip(names, columns, strict=True))
+        ids = list(map(_arrow, *named))
+        for transition, name in self.ids.items():
+            ids[transition] = name
+        return ids
 
     @cached_property
     def digest(self) -> str:
@@ -205,6 +216,12 @@ class Machine(Displayed):
         order = self.outgoing[0]
         repeats: Ints = order[1:][np.diff(self._cells[order]) == 0]
         return repeats
+
+
+def _arrow(source: str, trigger: str, output: str | None, target: str) -> str:
+    if output is None:
+        return f"{source} --{trigger}--> {target}"
+    return f"{source} --{trigger}/{output}--> {target}"
 
 
 def _alphabetical_ranks(names: tuple[str, ...]) -> Longs:

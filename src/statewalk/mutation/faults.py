@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.algorithms.graphs import UNREACHED, shortest_paths
+from statewalk.algorithms.graphs import UNREACHED
+from statewalk.algorithms.reachability import ways_in
 from statewalk.algorithms.separation import equivalence_classes
 from statewalk.model.arrays import Ints, Longs
 from statewalk.model.machine import ANY_OUTPUT, UNSPECIFIED, Machine
@@ -60,10 +61,7 @@ class FaultSpace:
     @cached_property
     def access(self) -> tuple[Ints, Ints]:
         """Each state's distance from the start, and the transition that first enters it."""
-        machine = self.machine
-        return shortest_paths(
-            len(machine.states), machine.source, machine.target, [machine.initial]
-        )
+        return ways_in(self.machine)
 
     @cached_property
     def grids(self) -> tuple[Grid, Grid]:

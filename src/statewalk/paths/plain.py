@@ -6,8 +6,8 @@ from itertools import compress
 
 import numpy as np
 
-from statewalk.algorithms.graphs import UNREACHED, shortest_paths
 from statewalk.algorithms.postman import shortest_cover
+from statewalk.algorithms.reachability import end_states, reachable_states
 from statewalk.conformance.tour import fewest_steps, states_suite, tour_suite
 from statewalk.model.arrays import ranges
 from statewalk.model.errors import LimitError, Location
@@ -21,8 +21,9 @@ MAX_PAIRS = 5_000_000
 def _transitions(machine: Machine, reset_cost: int) -> Suite:
     suite = tour_suite(machine, reset_cost=reset_cost)
     ids = suite.details["unreachable"]
-    numbers = range(machine.transition_count if ids else 0)
-    sources = dict(zip(map(machine.transition_id, numbers), machine.source.tolist(), strict=False))
+    sources = (
+        dict(zip(machine.transition_ids(), machine.source.tolist(), strict=True)) if ids else {}
+    )
     reasons = _reasons(machine, ids, [sources[each] for each in ids])
     return replace(suite, details={**suite.details, "reasons": reasons})
 
@@ -42,7 +43,7 @@ def _states(machine: Machine, reset_cost: int) -> Suite:
 
 def _pairs(machine: Machine, reset_cost: int) -> Suite:
     """A tour of the graph whose nodes are transitions, and whose edges are pairs of them."""
-    _ = machine.deterministic or machine.table  # raises, naming two transitions that clash
+    machine.require_deterministic()
     order, starts = machine.outgoing
     entered = np.append(machine.target, machine.initial)  # the last node is the start
     degree = np.diff(starts)[entered]
@@ -61,10 +62,10 @@ def _pairs(machine: Machine, reset_cost: int) -> Suite:
         second,
         machine.transition_count,
         required=is_pair,
-        ends=np.isin(entered, machine.final) | (not machine.final),
+        ends=end_states(machine)[entered],
         reset_cost=reset_cost,
     )
-    names = [machine.transition_id(number) for number in range(machine.transition_count)]
+    names = machine.transition_ids()
     pairs = zip(first[is_pair].tolist(), second[is_pair].tolist(), strict=True)
     ids = [pair_id(names[one], names[other]) for one, other in pairs]
     tests = WalkedTests.of(machine, Walks(second[cover.walks.transitions], cover.walks.offsets))
@@ -80,12 +81,10 @@ def _reasons(machine: Machine, ids: Sequence[str], origins: Sequence[int]) -> di
     """Why no test has these goals, given the state that each starts in."""
     if not ids:
         return {}
-    depth, _ = shortest_paths(
-        len(machine.states), machine.source, machine.target, [machine.initial]
-    )
+    reachable = reachable_states(machine)
     no_path = no_path_from(machine.states[machine.initial])
     return {
-        name: no_path if depth[state] == UNREACHED else NO_WAY_TO_END
+        name: NO_WAY_TO_END if reachable[state] else no_path
         for name, state in zip(ids, origins, strict=True)
     }
 

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from statewalk.algorithms.graphs import UNREACHED, shortest_paths
-from statewalk.conformance.tour import transition_ids
 from statewalk.measures.traces import walks_of
 from statewalk.model.arrays import Longs
 from statewalk.model.errors import SuiteError
@@ -155,7 +154,7 @@ class Evidence:
 
 def transition_numbers(model: Model) -> dict[str, int]:
     """By the ids that suites and scores use."""
-    numbers = {name: t for t, name in enumerate(transition_ids(graph_of(model)))}
+    numbers = {name: t for t, name in enumerate(graph_of(model).transition_ids())}
     if not isinstance(model, Machine):
         numbers |= {model.transition_id(t): t for t in range(model.transition_count)}
     return numbers

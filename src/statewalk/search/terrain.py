@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.algorithms.graphs import UNREACHED, shortest_paths
+from statewalk.algorithms.graphs import UNREACHED
+from statewalk.algorithms.reachability import ways_out
 from statewalk.model.arrays import Ints, Longs
 from statewalk.model.errors import OptionError
 from statewalk.model.machine import Machine
@@ -63,9 +64,7 @@ class Terrain(NamedTuple):
 
     @classmethod
     def of(cls, machine: Machine) -> "Terrain":
-        states = len(machine.states)
-        ends = list(machine.final or range(states))
-        to_end, way_out = shortest_paths(states, machine.target, machine.source, ends)
+        to_end, way_out = ways_out(machine)
         to_end = np.where(to_end == UNREACHED, NO_WAY, to_end)
         leaving, starts = map(np.array, machine.outgoing)
         return cls(machine.initial, leaving, starts, machine.target.copy(), to_end, way_out)

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.algorithms.graphs import UNREACHED, shortest_paths
-from statewalk.checking.reachability import closed_groups
+from statewalk.algorithms.graphs import closed_groups, reached
 from statewalk.model.arrays import Flags, Floats, Ints, totals
 from statewalk.model.errors import ModelError
 from statewalk.model.machine import Machine
@@ -158,24 +157,22 @@ def chain_of(machine: Machine) -> Chain:
     transition = np.concatenate([np.arange(count), np.full(endings, ENDING), first], dtype=np.int32)
     probability = np.append(filled, opening)
     taken = probability > 0
-    reached = shortest_paths(start + 2, source[taken], target[taken], [start])[0] != UNREACHED
-    taken &= reached[source]
+    in_use = reached(start + 2, source[taken], target[taken], [start])
+    taken &= in_use[source]
     chain = Chain(
         machine, source[taken], target[taken], probability[taken], transition[taken], tuple(notes)
     )
-    _refuse_endless(chain, reached)
+    _refuse_endless(chain, in_use)
     return chain
 
 
-def _refuse_endless(chain: Chain, reached: Flags) -> None:
-    ending = shortest_paths(chain.end + 1, chain.target, chain.source, [chain.end])[0]
-    if not (stuck := (reached & (ending == UNREACHED))[: chain.start]).any():
+def _refuse_endless(chain: Chain, in_use: Flags) -> None:
+    ending = reached(chain.end + 1, chain.target, chain.source, [chain.end])
+    if not (stuck := (in_use & ~ending)[: chain.start]).any():
         return
     machine = chain.machine
     used = np.unique(chain.transition[chain.transition != ENDING])
-    columns = machine.source[used], machine.input[used], machine.target[used], machine.output[used]
-    graph = Machine("", machine.states, machine.inputs, machine.outputs, machine.initial, *columns)
-    group = closed_groups(graph, stuck)[0]
+    group = closed_groups(machine.source[used], machine.target[used], stuck)[0]
     names = listed([repr(machine.states[state]) for state in group])
     raise ModelError(
         f"a use that reaches {names} never ends: no exit can be reached from there",

@@ -11,7 +11,7 @@ from random import Random
 
 import numpy as np
 
-from statewalk.conformance.tour import end_states, out_of_reach
+from statewalk.algorithms.reachability import end_states, out_of_reach
 from statewalk.model.follower import Args, Follower
 from statewalk.running.online.terrain import Edge, Search, Terrain
 

@@ -1,0 +1,44 @@
+"""Where a test can go in a machine, between the initial state and one where it may end."""
+
+import numpy as np
+
+from statewalk.algorithms.graphs import UNREACHED, nodes_on_walks, reached, shortest_paths
+from statewalk.model.arrays import Flags, Ints
+from statewalk.model.machine import Machine
+
+
+def ways_in(machine: Machine) -> tuple[Ints, Ints]:
+    """By state: the steps from the initial state, and the last transition on the way."""
+    return shortest_paths(len(machine.states), machine.source, machine.target, [machine.initial])
+
+
+def ways_out(machine: Machine) -> tuple[Ints, Ints]:
+    """By state: the steps to the nearest where a test may end, and the first transition there."""
+    count = len(machine.states)
+    if not machine.final:
+        return np.zeros(count, dtype=np.int32), np.full(count, UNREACHED, dtype=np.int32)
+    return shortest_paths(count, machine.target, machine.source, list(machine.final))
+
+
+def reachable_states(machine: Machine) -> Flags:
+    return reached(len(machine.states), machine.source, machine.target, [machine.initial])
+
+
+def states_that_reach(machine: Machine, goals: list[int]) -> Flags:
+    return reached(len(machine.states), machine.target, machine.source, goals)
+
+
+def end_states(machine: Machine) -> Flags:
+    """Where a test may end."""
+    ends = np.full(len(machine.states), not machine.final)
+    ends[list(machine.final)] = True
+    return ends
+
+
+def out_of_reach(machine: Machine) -> Flags:
+    """The transitions that no test can come to, or after which none can end."""
+    usable = nodes_on_walks(
+        len(machine.states), machine.source, machine.target, machine.initial, end_states(machine)
+    )
+    cut_off: Flags = ~(usable[machine.source] & usable[machine.target])
+    return cut_off
