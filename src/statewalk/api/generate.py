@@ -3,13 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 from importlib import import_module
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from statewalk.api.generators.request import Request
 from statewalk.api.load import as_model
 from statewalk.formats.files import PathLike
-from statewalk.model.effort import Effort, by_effort
-from statewalk.model.errors import OptionError, did_you_mean
+from statewalk.model.effort import Effort
+from statewalk.model.errors import OptionError, check_choice
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite, Test
@@ -96,10 +96,11 @@ def generate(
     with data, and the strongest suite that fits when there is a `budget`. The options are those
     of `statewalk generate --help`. The same model, options and seed give the same suite.
     """
+    check_choice("effort", effort, get_args(Effort))
     request = Request(
         method=method and method.lower(),
         extra_states=extra_states,
-        effort=by_effort(effort, low=effort, normal=effort, high=effort),
+        effort=effort,
         reset_cost=reset_cost,
         reset=reset,
         seed=seed,
@@ -140,13 +141,9 @@ def _family(model: Model, request: Request) -> _Family:
         family = by_option[0] if by_option else family
     elif has_data and request.method in ("tour", "states"):
         family = _COVERING
-    elif request.method in by_method:
-        family = by_method[request.method]
     else:
-        raise OptionError(
-            f"unknown method {request.method!r}",
-            hint=did_you_mean(request.method, by_method, most_listed=len(by_method)),
-        )
+        check_choice("method", request.method, by_method)
+        family = by_method[request.method]
     for option in given:
         if option not in (*_FOR_EVERY_FAMILY, *family.own_options, *family.shared_options):
             asked = f"--method {request.method}" if request.method else family.purpose

@@ -24,7 +24,13 @@ from statewalk.measures.masking.figures import (
 from statewalk.measures.masking.logs import NOTHING
 from statewalk.measures.masking.sqselect import Correlation, Shape
 from statewalk.model.effort import Effort
-from statewalk.model.errors import LimitError, Location, ModelError, OptionError, did_you_mean
+from statewalk.model.errors import (
+    LimitError,
+    Location,
+    ModelError,
+    OptionError,
+    check_choice,
+)
 from statewalk.model.kinds import Model
 from statewalk.model.machine import ANY_OUTPUT, Machine
 from statewalk.model.suite import Suite
@@ -219,9 +225,7 @@ def best_alpha(
     In place of a model, give its numbers of states, most and fewest transitions per state,
     inputs and outputs.
     """
-    if correlation not in (known := get_args(Correlation)):
-        hint = did_you_mean(correlation, known)
-        raise OptionError(f"unknown correlation {correlation!r}", hint=hint)
+    check_choice("correlation", correlation, get_args(Correlation))
     if not isinstance(model, tuple):
         shape = Shape.of(as_machine(model, needed_for="SqSelect"))
     elif len(model) == len(Shape._fields) and min(model) > 0 and model[1] >= model[2]:
@@ -256,9 +260,7 @@ def _kind(distribution: Distribution, observed: Suite | PathLike | None) -> str:
         return "observed"
     if not isinstance(distribution, str):
         return "weights"
-    if distribution not in (known := ("uniform", "worst", "model")):
-        hint = did_you_mean(distribution, known)
-        raise OptionError(f"unknown distribution {distribution!r}", hint=hint)
+    check_choice("distribution", distribution, ("uniform", "worst", "model"))
     return distribution
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from statewalk.algorithms.rng import new_rng
 from statewalk.formats.files import PathLike
-from statewalk.model.errors import OptionError, SuiteError, did_you_mean, import_extra
+from statewalk.model.errors import OptionError, SuiteError, check_choice, import_extra
 from statewalk.model.kinds import Model
 from statewalk.model.suite import Suite
 from statewalk.model.words import counted
@@ -114,8 +114,7 @@ def mutants(
     share `cap` of the tests kill it. `full` runs everything, and adds `redundancy`.
     A package's tests run in `jobs` processes, on `executor`, or on Dask's `scheduler`.
     """
-    if method not in (known := ("cap", "swarm")):
-        raise OptionError(f"unknown method {method!r}", hint=did_you_mean(method, known))
+    check_choice("method", method, ("cap", "swarm"))
     if not 0 < cap <= 1:
         raise OptionError(f"the cap is a share of the tests, not {cap:g}", hint="Write 0.05 or 5%.")
     if isinstance(source, str | os.PathLike) and _is_python(source):

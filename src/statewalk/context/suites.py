@@ -11,7 +11,7 @@ from statewalk.context.fault_models import FaultModels
 from statewalk.context.proving import Problem, proven_tests
 from statewalk.measures.traces import walks_of
 from statewalk.model.effort import Effort
-from statewalk.model.errors import LimitError, OptionError, did_you_mean
+from statewalk.model.errors import LimitError, check_choice
 from statewalk.model.machine import Machine
 from statewalk.model.suite import ListedTests, Suite, Test, Tests, WalkedTests
 from statewalk.model.words import counted
@@ -46,10 +46,7 @@ def suite_in_context(
     reset_cost: int = 0,
     seed: int = 0,
 ) -> Suite:
-    if fault_model not in FAULT_MODELS:
-        raise OptionError(
-            f"unknown fault model {fault_model!r}", hint=did_you_mean(fault_model, FAULT_MODELS)
-        )
+    check_choice("fault model", fault_model, FAULT_MODELS)
     composed.require_no_livelock()
     models, (problem_of, promise) = FaultModels(composed, extra_states), FAULT_MODELS[fault_model]
     machine = models.local_model if fault_model == "local" else composed.machine

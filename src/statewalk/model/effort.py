@@ -2,7 +2,7 @@
 
 from typing import Literal, TypeAlias, TypeVar
 
-from statewalk.model.errors import OptionError, did_you_mean
+from statewalk.model.errors import check_choice
 
 Effort: TypeAlias = Literal["low", "normal", "high"]
 
@@ -11,6 +11,5 @@ _Amount = TypeVar("_Amount")
 
 def by_effort(effort: Effort, *, low: _Amount, normal: _Amount, high: _Amount) -> _Amount:
     amounts = {"low": low, "normal": normal, "high": high}
-    if effort not in amounts:
-        raise OptionError(f"unknown effort {effort!r}", hint=did_you_mean(str(effort), amounts))
+    check_choice("effort", effort, amounts)
     return amounts[effort]

@@ -1,6 +1,6 @@
 """Everything statewalk refuses, each with a place, a cause and a remedy."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
@@ -72,6 +72,12 @@ def did_you_mean(name: str, known: Iterable[str], *, most_listed: int = 12) -> s
     if 0 < len(by_folded) <= most_listed:
         return f"Choose from: {', '.join(by_folded.values())}."
     return ""
+
+
+def check_choice(option: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        hint = did_you_mean(str(value), choices, most_listed=len(choices))
+        raise OptionError(f"unknown {option} {value!r}", hint=hint)
 
 
 def import_extra(module: str, *, extra: str) -> ModuleType:

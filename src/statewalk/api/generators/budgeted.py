@@ -10,7 +10,7 @@ from statewalk.algorithms.rng import new_rng
 from statewalk.api.generators.request import Request
 from statewalk.api.machines import as_machine, folded
 from statewalk.model.data_model import DataModel
-from statewalk.model.errors import LimitError, ModelError, OptionError, did_you_mean
+from statewalk.model.errors import LimitError, ModelError, OptionError, check_choice
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import ListedTests, Suite, Test, Tests, WalkedTests, Walks
@@ -114,10 +114,7 @@ def _genetic(machine: Machine, budget: Budget, request: Request) -> Suite:
     from statewalk.search.genetic import CROSSOVERS, evolve
 
     crossover, guide = (request.crossover or "improved").lower(), request.fitness or "bmi"
-    if crossover not in CROSSOVERS:
-        raise OptionError(
-            f"unknown crossover {crossover!r}", hint=did_you_mean(crossover, CROSSOVERS)
-        )
+    check_choice("crossover", crossover, CROSSOVERS)
     if isinstance(guide, str) and ":" not in guide:
         fitness = named_fitness(guide.lower(), machine, effort=request.effort, seed=request.seed)
     else:

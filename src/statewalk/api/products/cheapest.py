@@ -4,17 +4,10 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from statewalk.api.products.inputs import (
-    METHODS,
-    CostSource,
-    as_feature_model,
-    check_choice,
-    costs_of,
-    plain,
-)
+from statewalk.api.products.inputs import METHODS, CostSource, as_feature_model, costs_of, plain
 from statewalk.formats.files import PathLike
 from statewalk.model.effort import Effort
-from statewalk.model.errors import LimitError, Location, ModelError
+from statewalk.model.errors import LimitError, Location, ModelError, check_choice
 from statewalk.model.words import listed
 from statewalk.products.cheapest import CostProblem
 from statewalk.products.costs import Pricing

@@ -2,7 +2,7 @@
 
 import numbers
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import TypeAlias
 
@@ -36,11 +36,6 @@ def load_features(path: PathLike) -> FeatureModel:
 
 def as_feature_model(model: FeatureModel | PathLike) -> FeatureModel:
     return model if isinstance(model, FeatureModel) else load_features(model)
-
-
-def check_choice(option: str, value: str, choices: Iterable[str]) -> None:
-    if value not in choices:
-        raise OptionError(f"unknown {option} {value!r}", hint=did_you_mean(value, choices))
 
 
 def costs_of(

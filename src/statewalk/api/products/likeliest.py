@@ -4,16 +4,10 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from statewalk.algorithms.sat import OutOfEffortError
-from statewalk.api.products.inputs import (
-    METHODS,
-    as_feature_model,
-    check_choice,
-    plain,
-    probable_term,
-)
+from statewalk.api.products.inputs import METHODS, as_feature_model, plain, probable_term
 from statewalk.formats.files import PathLike
 from statewalk.model.effort import Effort
-from statewalk.model.errors import LimitError, Location, OptionError
+from statewalk.model.errors import LimitError, Location, OptionError, check_choice
 from statewalk.products.explaining import require_product
 from statewalk.products.feature_model import FeatureModel
 from statewalk.products.likeliest import Chances, Likeliest

@@ -7,18 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from statewalk.api.products.inputs import (
-    CostSource,
-    as_feature_model,
-    check_choice,
-    costs_of,
-    probable_term,
-)
+from statewalk.api.products.inputs import CostSource, as_feature_model, costs_of, probable_term
 from statewalk.formats.features.samples import read_sample, write_sample
 from statewalk.formats.files import PathLike
 from statewalk.model.arrays import Flags, frozen
 from statewalk.model.effort import Effort
-from statewalk.model.errors import FileError, Location, OptionError
+from statewalk.model.errors import FileError, Location, OptionError, check_choice
 from statewalk.products.cheapest import CostProblem
 from statewalk.products.explaining import Reason, broken_rules, indented, require_product
 from statewalk.products.feature_model import FeatureModel, Product
