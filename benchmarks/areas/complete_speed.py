@@ -24,7 +24,7 @@ _BESIDE_FSMLIB = (
 
 # AALpy makes its Wp suite only inside an equivalence oracle, so this one's system is a file.
 _AALPY_WP = """
-import sys
+import sys, time
 from aalpy.base import SUL
 from aalpy.oracles import WpMethodEqOracle
 from aalpy.utils import load_automaton_from_file
@@ -33,13 +33,15 @@ class Recorder(SUL):
     def pre(self): self.state = model.initial_state
     def post(self): out.write("\\n")
     def step(self, symbol):
-        out.write(symbol + " ")
+        out.write(f"{symbol} ")
         answer, self.state = self.state.output_fun[symbol], self.state.transitions[symbol]
         return answer
 
 model = load_automaton_from_file(sys.argv[1], "mealy", compute_prefixes=True)
+started = time.perf_counter()
 with open(sys.argv[2], "w") as out:
     WpMethodEqOracle(model.get_input_alphabet(), Recorder(), len(model.states)).find_cex(model)
+print(time.perf_counter() - started)
 """
 
 
@@ -108,12 +110,18 @@ def _beside_aalpy(report: Report) -> None:
         return
     for states in (1_000, 2_000):
         path = _saved(report, states)
-        ours = _generate(report, path).seconds
-        theirs = time_process(
-            sys.executable, "-c", _AALPY_WP, path, report.scratch / "wp", repeats=1
+        out = report.scratch / "wp"
+        theirs = time_process(sys.executable, "-c", _AALPY_WP, path, out, repeats=1)
+        model = statewalk.load(path)
+        call, _ = time_call(
+            lambda m=model: statewalk.save_suite(statewalk.generate(m), out.with_suffix(".jsonl"))
         )
-        what = f"AALpy's Wp at {states:,} states, {theirs.seconds:.1f} s, over our {ours:.2f} s"
-        report.target(what, theirs.seconds / ours, at_least=10)
+        for kind, peer, ours in (
+            ("process", theirs.seconds, _generate(report, path).seconds),
+            ("library call", float(theirs.stdout), call),
+        ):
+            what = f"{states:,} states, {kind}: AALpy's Wp, {peer:.1f} s, over our {ours:.2f} s"
+            report.target(what, peer / ours, at_least=10)
 
 
 def _beside_fsmlib(report: Report) -> None:

@@ -105,9 +105,31 @@ def _dispatcher(function: FunctionType, *, entry: bool) -> Any:
     # numba names cache files after this, and would not notice a callee's file changing.
     twin.__qualname__ = f"{function.__name__}_{_sources_digest(function)}"
     try:
-        return njit(nogil=True, cache=True)
+        return _loading_quickly(njit(nogil=True, cache=True))
     except RuntimeError:  # no folder is writable for the cache
         return njit(nogil=True)
+
+
+def _loading_quickly(dispatcher: Any) -> Any:
+    """Before it reads its cache, numba imports all that it could compile, scipy included.
+
+    That takes a third of a second, and cached kernels need only its memory runtime. When the
+    cache has no entry, the compiler imports the rest for itself.
+    """
+    from numba.core.runtime import rtsys
+
+    load = dispatcher._cache.load_overload
+
+    def load_without_refresh(signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)  # type: ignore[no-untyped-call]
+        context.refresh = lambda: None  # numba holds its compiler lock here
+        try:
+            return load(signature, context)
+        finally:
+            del context.refresh
+
+    dispatcher._cache.load_overload = load_without_refresh
+    return dispatcher
 
 
 def _callees(function: FunctionType) -> Iterator[tuple[str, FunctionType]]:

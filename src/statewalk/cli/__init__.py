@@ -1,5 +1,7 @@
 """The command line: finds a command by its file name, and turns errors into exit statuses."""
 
+import atexit
+import gc
 import logging
 import pkgutil
 from importlib import import_module
@@ -46,6 +48,9 @@ def main(ctx: click.Context) -> None:
 
     Exit status: 0 fine, 1 a finding, 2 the input or the call is wrong.
     """
+    # Imports make many lasting objects. Sweeping them, above all at exit, costs up to 0.2 s.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     log, handler = logging.getLogger("statewalk"), _StatusLines()
     log.setLevel(logging.INFO)
     log.addHandler(handler)

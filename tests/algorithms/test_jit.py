@@ -1,0 +1,42 @@
+import os
+import subprocess
+import sys
+
+PROGRAM = """
+import logging, sys
+import numpy as np
+from statewalk.algorithms.jit import compiled
+from caller import total
+
+logging.basicConfig(level=logging.INFO, stream=sys.stdout, format="%(message)s")
+print(compiled(total)(np.arange(4)), "scipy.linalg" in sys.modules)
+"""
+CALLER = """
+from statewalk.algorithms.jit import kernel
+from callee import scaled
+
+@kernel
+def total(values):
+    parts = [scaled(value) for value in values.copy()]
+    return parts[1] + parts[3]
+"""
+CALLEE = """
+from statewalk.algorithms.jit import lean_kernel
+
+@lean_kernel
+def scaled(value):
+    return {} * value
+"""
+
+
+def test_compiled_code_is_cached_until_a_callee_changes(tmp_path):
+    def run(factor):
+        (tmp_path / "callee.py").write_text(CALLEE.format(factor))
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        command = [sys.executable, "-B", "-c", PROGRAM]
+        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+
+    (tmp_path / "caller.py").write_text(CALLER)
+    assert run(2).startswith("Compiling")
+    assert run(2) == "8 False\n"
+    assert run(3).splitlines()[1].startswith("12 ")
