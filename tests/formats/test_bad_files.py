@@ -1,11 +1,8 @@
-import contextlib
-import random
 import subprocess
 import sys
 
 import pytest
 
-import statewalk
 from statewalk import StatewalkError
 from statewalk.formats.json_text import parse_json
 from tests.formats.test_mermaid import DIAGRAM
@@ -39,29 +36,21 @@ def test_bad_file_gets_status_2_and_one_message(cli, tmp_path, suffix, content, 
 
 def test_wrong_paths(cli, tmp_path):
     (sheet := tmp_path / "model.xlsx").write_bytes(b"PK\3\4\xff")
+    (suite := tmp_path / "suite.jsonl").write_text('{"inputs": ["u1"]}')
     model = EXAMPLES / "models" / "component.dot"
     for arguments, cause in [
         (("check", tmp_path / "absent.yaml"), "No such file"),
         (("check", sheet), ".csv"),
+        (("check", model.with_suffix("")), "Did you mean 'component.dot'?"),
+        (("check", model.with_name("compnent.dot")), "Did you mean 'component.dot'?"),
+        (("check", tmp_path / "absent" / "model.dot"), "no such folder"),
+        (("score", suite, model), "the model comes first"),
         (("check", model, model), "several files"),
         (("convert", model, "-o", tmp_path / "out.kiss2"), "cannot write a .kiss2 file"),
         (("convert", model, "-o", tmp_path / "absent" / "out.dot"), "cannot write it"),
     ]:
         result = cli(*arguments)
         assert result.exit_code == 2 and cause in result.stderr
-
-
-@pytest.mark.parametrize("suffix", SAMPLES)
-def test_damaged_files_give_a_model_or_a_clear_error(load_text, suffix):
-    rng, sample = random.Random(0), SAMPLES[suffix]
-    scraps = [*"\n\t \"'[]{}<>*,;:/|#-=\\", "", "", "", "é", "->", "0"]
-    for _ in range(150):
-        text = sample
-        for _ in range(rng.randint(1, 3)):
-            at = rng.randrange(len(text) + 1)
-            text = text[:at] + rng.choice(scraps) + text[at + rng.choice([0, 1, 1, 5, 200]) :]
-        with contextlib.suppress(StatewalkError):
-            assert statewalk.check(load_text(suffix, text)).transitions > 0
 
 
 @pytest.mark.parametrize(

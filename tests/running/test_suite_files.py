@@ -75,3 +75,16 @@ def test_a_wrong_line_is_named(tmp_path, door, line, message):
     (tmp_path / "s.jsonl").write_text('{"inputs": ["open"]}\n' + line)
     with pytest.raises(SuiteError, match=f"(?s)s.jsonl:2: .*{message}"):
         statewalk.load_suite(tmp_path / "s.jsonl", door)
+
+
+def test_a_header_with_damaged_details_is_refused(tmp_path):
+    header = '{"statewalk_suite": 1, "details": {"unreachable": 5}}'
+    (path := tmp_path / "suite.jsonl").write_text(f'{header}\n{{"inputs": ["a"]}}\n')
+    with pytest.raises(SuiteError, match=r"suite\.jsonl:1: .*details"):
+        statewalk.load_suite(path)
+
+
+def test_a_model_file_that_cannot_exist_is_passed_over(tmp_path):
+    header = f'{{"statewalk_suite": 1, "model_file": "{"m" * 5000}"}}'
+    (path := tmp_path / "suite.jsonl").write_text(f'{header}\n{{"inputs": ["a"]}}\n')
+    assert statewalk.load_suite(path).model is None

@@ -40,7 +40,7 @@ def _own_model(path: PathLike) -> Model | None:
 
         return read_yaml_model(header["model_source"], f"the model in {os.fspath(path)}").build()
     name = Path(header.get("model_file", "")).name
-    for candidate in filter(Path.is_file, [Path(path).parent / name, Path(name)]):
+    for candidate in filter(os.path.isfile, [Path(path).parent / name, Path(name)]):
         try:
             model = load(candidate)
         except StatewalkError:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
-from statewalk.model.errors import FileError, LimitError, Location
+from statewalk.model.errors import FileError, LimitError, Location, did_you_mean
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -25,7 +25,19 @@ def reading(path: PathLike) -> Iterator[None]:
             "this is not UTF-8 text", where=where, hint="Save it as plain text in UTF-8."
         ) from None
     except OSError as error:
-        raise FileError(f"cannot read it: {error.strerror}", where=where) from None
+        hint = _meant_by(path) if isinstance(error, FileNotFoundError) else ""
+        raise FileError(f"cannot read it: {error.strerror}", where=where, hint=hint) from None
+
+
+def _meant_by(path: PathLike) -> str:
+    """A hint for a file that is not there: the one beside it with such a name."""
+    folder, name = os.path.split(path)
+    try:
+        others = sorted(os.listdir(folder or os.curdir))
+    except OSError:
+        return "There is no such folder." if not os.path.isdir(folder or os.curdir) else ""
+    with_suffix = [other for other in others if os.path.splitext(other)[0] == name]
+    return did_you_mean(with_suffix[0] if with_suffix else name, others, most_listed=0)
 
 
 def read_text(path: PathLike) -> str:

@@ -1,13 +1,11 @@
 """JUnit XML, a case for each test, as CI servers read it."""
 
-import os
 import re
 import shutil
 import tempfile
 from html import escape
 
-from statewalk.formats.files import PathLike, replacing
-from statewalk.model.errors import FileError, Location
+from statewalk.formats.files import PathLike, check_writable, replacing
 from statewalk.model.suite import Test
 from statewalk.running.results import Batch, Failure, RunResult, Verdict
 from statewalk.running.summary import describe_failure, name_of, verdict_lines
@@ -21,9 +19,7 @@ class JUnitWriter:
 
     def __init__(self, path: PathLike, name: str) -> None:
         self._path, self._name = path, _attribute(name)
-        if os.path.isdir(path) or not os.path.isdir(os.path.dirname(os.path.abspath(path))):
-            problem = "it is a folder" if os.path.isdir(path) else "there is no such folder"
-            raise FileError(f"cannot write it: {problem}", where=Location(os.fspath(path)))
+        check_writable(path)
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
 
     def close(self) -> None:

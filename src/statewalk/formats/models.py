@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
-from statewalk.formats.files import PathLike, as_it_looks, read_text, write_text
+from statewalk.formats.files import PathLike, as_it_looks, read_text, reading, write_text
 from statewalk.model.builder import ModelBuilder
 from statewalk.model.errors import FileError, Location
 from statewalk.model.kinds import Model
@@ -40,6 +40,8 @@ def suffix_of(path: PathLike) -> str:
 
 def read_model(path: PathLike, *, start: str | None = None) -> Model:
     """The model in one file of any format but GraphWalker's."""
+    with reading(path):  # a mistyped name is a likelier cause than an unknown format
+        os.stat(path)
     read = _function(path, _READ, "read")
     builder: ModelBuilder = read(read_text(path), os.fspath(path))
     if start is not None:
@@ -81,6 +83,12 @@ def _function(path: PathLike, formats: Mapping[str, str], verb: str) -> Any:
 def _format_of(path: PathLike, formats: Mapping[str, str], verb: str) -> str:
     if (suffix := suffix_of(path)) in formats:
         return formats[suffix]
+    if formats is _READ and suffix in (".jsonl", ".ndjson"):
+        raise FileError(
+            "a model is needed here, and this file holds a suite or results",
+            where=Location(os.fspath(path)),
+            hint="Where a command takes both, the model comes first.",
+        )
     kind = f"a {suffix} file" if suffix else "a file with no suffix"
     known = [*formats, *GRAPHWALKER_SUFFIXES] if formats is _READ else formats
     raise FileError(

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, NamedTuple, get_args
 
 from statewalk.formats.files import PathLike
 from statewalk.formats.json_lines import json_lines
-from statewalk.formats.suite_reader import parse_test
+from statewalk.formats.suite_reader import are_sound, parse_test
 from statewalk.model.errors import FileError, LimitError, Location
 from statewalk.model.outputs import output_name
 from statewalk.model.suite import Test
@@ -155,9 +155,7 @@ def read_heading(path: PathLike) -> Heading:
         heading = Heading(**header)
         _require(str, heading.method, heading.guarantee, heading.suite_hash)
         _require(str | None, heading.model, heading.model_hash)
-        _require(list, unreachable := heading.details.get("unreachable", []))
-        _require(str, *unreachable)
-        if type(heading.tests) is not int or heading.tests < 0:
+        if type(heading.tests) is not int or heading.tests < 0 or not are_sound(heading.details):
             raise TypeError
     except (AttributeError, TypeError):
         raise FileError("the header is damaged", where=where) from None

@@ -127,7 +127,18 @@ def read_header(path: PathLike) -> dict[str, Any]:
     for key, kind in _HEADER_TYPES.items():
         if not isinstance(header.get(key, kind()), kind):
             raise SuiteError(f"the header's {key!r} has the wrong type", where=where)
+    if not are_sound(header.get("details", {})):
+        raise SuiteError("the header's 'details' are damaged", where=where)
     return header
+
+
+def are_sound(details: Mapping[str, Any]) -> bool:
+    """Whether the details that are about transitions give ids and reasons as text."""
+    if type(reasons := details.get("reasons", {})) is not dict:
+        return False
+    lists = [details.get(key, []) for key in ("covered", "unreachable", "undecided")]
+    lists.append(list(reasons.values()))
+    return all(type(ids) is list and _TEXT.issuperset(map(type, ids)) for ids in lists)
 
 
 def _is_header(value: object) -> bool:

@@ -11,7 +11,7 @@ from statewalk.model.follower import Args, Follower, follower_of
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.outputs import output_name
-from statewalk.model.suite import Suite, Test
+from statewalk.model.suite import Suite, Test, call_text
 from statewalk.running.known import KnownFailure
 from statewalk.running.results import Batch, Failure
 from statewalk.running.sessions import NO_ARGS, Breakdown, Meter, Script, Session, Symptom
@@ -190,7 +190,7 @@ class Lane:
                 if chose:
                     break  # the test was meant for another of the system's choices
                 raise SuiteError(
-                    f"step {step + 1} of test {number} sends {symbol!r} in state "
+                    f"step {step + 1} of test {number} sends {call_text(symbol, args)!r} in state "
                     f"{follower.state!r}, where the model does not say what must happen",
                     where=where,
                 )
