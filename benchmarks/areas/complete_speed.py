@@ -7,6 +7,7 @@ in its .fsm format, the number of extra states and an output file, and writes th
 import compileall
 import os
 import sys
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -113,15 +114,17 @@ def _beside_aalpy(report: Report) -> None:
         out = report.scratch / "wp"
         theirs = time_process(sys.executable, "-c", _AALPY_WP, path, out, repeats=1)
         model = statewalk.load(path)
-        call, _ = time_call(
-            lambda m=model: statewalk.save_suite(statewalk.generate(m), out.with_suffix(".jsonl"))
-        )
+        call, _ = time_call(partial(_generate_and_save, model, report.scratch / "suite.jsonl"))
         for kind, peer, ours in (
             ("process", theirs.seconds, _generate(report, path).seconds),
             ("library call", float(theirs.stdout), call),
         ):
             what = f"{states:,} states, {kind}: AALpy's Wp, {peer:.1f} s, over our {ours:.2f} s"
             report.target(what, peer / ours, at_least=10)
+
+
+def _generate_and_save(model: statewalk.Machine, path: Path) -> None:
+    statewalk.save_suite(statewalk.generate(model), path)
 
 
 def _beside_fsmlib(report: Report) -> None:
