@@ -1,12 +1,12 @@
 """Generating a suite: choosing the family of methods that a request asks for."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from importlib import import_module
 from typing import NamedTuple, get_args
 
 from statewalk.api.generators.request import Request
-from statewalk.api.load import as_model
+from statewalk.api.load import model_for
 from statewalk.formats.files import PathLike
 from statewalk.model.effort import Effort
 from statewalk.model.errors import OptionError, check_choice
@@ -67,8 +67,10 @@ _LEAST = {"extra_states": 0, "reset_cost": 0, "budget": 1, "tests": 1, "strength
 
 
 def generate(
-    model: Model | PathLike,
+    model: Model | PathLike | Sequence[PathLike],
     *,
+    start: str | None = None,
+    product: PathLike | Iterable[str] | None = None,
     method: str | None = None,
     extra_states: int = 0,
     effort: Effort = "normal",
@@ -123,7 +125,7 @@ def generate(
         value = getattr(request, option)
         if value is not None and not (hasattr(value, "__index__") and value >= least):
             raise OptionError(f"{_flag(option)} must be a whole number from {least}, not {value!r}")
-    model = as_model(model)
+    model = model_for(model, start=start, product=product)
     family = _family(model, request)
     suite: Suite = import_module(f"statewalk.api.generators.{family.module}").generate(
         model, request

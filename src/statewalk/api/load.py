@@ -1,11 +1,17 @@
 """Loading a model from a file of any format."""
 
 import os
+from collections.abc import Iterable, Sequence
 
 from statewalk.formats.files import PathLike
 from statewalk.formats.models import GRAPHWALKER_SUFFIXES, read_model, suffix_of
 from statewalk.model.errors import OptionError
 from statewalk.model.kinds import Model
+
+_HINT_FOR_SUFFIX = {
+    ".py": "An adapter goes after --adapter, as file.py:Name.",
+    ".jsonl": "A suite is written with `generate MODEL -o SUITE`, and run with `run SUITE`.",
+}
 
 
 def load(path: PathLike, *more_paths: PathLike, start: str | None = None) -> Model:
@@ -20,12 +26,40 @@ def load(path: PathLike, *more_paths: PathLike, start: str | None = None) -> Mod
 
         return read_diagrams(paths, start=start)
     if more_paths:
+        extra = next(
+            (each for each in more_paths if suffix_of(each) not in GRAPHWALKER_SUFFIXES),
+            more_paths[0],
+        )
+        hint = _HINT_FOR_SUFFIX.get(suffix_of(extra).partition(":")[0])
         raise OptionError(
-            "only GraphWalker diagrams can be spread over several files",
-            hint="Give one model file, or several .json and .graphml files.",
+            f"{os.fspath(extra)} is a file too many: only GraphWalker diagrams can be "
+            "spread over several files",
+            hint=hint or "Give one model file, or several .json and .graphml files.",
         )
     return read_model(path, start=start)
 
 
 def as_model(model_or_path: Model | PathLike) -> Model:
     return load(model_or_path) if isinstance(model_or_path, str | os.PathLike) else model_or_path
+
+
+def model_for(
+    source: Model | PathLike | Sequence[PathLike],
+    *,
+    start: str | None = None,
+    product: PathLike | Iterable[str] | None = None,
+) -> Model:
+    """A model from its files or as it is, with the shared options `start` and `product`."""
+    if isinstance(source, str | os.PathLike):
+        model = load(source, start=start)
+    elif isinstance(source, Sequence):
+        model = load(*source, start=start)
+    elif start is not None:
+        raise OptionError("start goes with a model's file, not with a model that is loaded")
+    else:
+        model = source
+    if product is None:
+        return model
+    from statewalk.api.product_behaviour import for_product
+
+    return for_product(model, product)

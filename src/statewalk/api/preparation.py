@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any, TypeAlias
 
-from statewalk.api.load import as_model, load
+from statewalk.api.generators.request import Request
+from statewalk.api.load import model_for
 from statewalk.api.suites import as_suite
 from statewalk.formats.files import PathLike
 from statewalk.formats.suite_reader import holds_a_suite
-from statewalk.model.errors import OptionError
+from statewalk.model.errors import OptionError, did_you_mean
 from statewalk.model.kinds import Model
 from statewalk.model.suite import ListedTests, Suite
 from statewalk.running.lane import Rules
@@ -31,8 +32,11 @@ def suite_for(
     if stored is None:
         from statewalk.api.generate import generate
 
-        return generate(model_for(source, start=start, product=product), **generation)
+        assert not isinstance(source, Suite)
+        _check_names(generation)
+        return generate(source, start=start, product=product, **generation)
     if generation:
+        _check_names(generation)
         raise OptionError(
             f"{next(iter(generation))!r} is for generating tests, but this is already a suite",
             hint="Name the model in place of the suite.",
@@ -53,8 +57,16 @@ def empty_suite_for(
         raise OptionError(f"--{next(iter(rest)).replace('_', '-')} does not go with --online")
     if _stored(source, None) is not None:
         raise OptionError("--online walks a model, but this is a suite", hint="Name the model.")
+    assert not isinstance(source, Suite)
     model = model_for(source, start=start, product=product)
     return Suite(ListedTests(()), "online", "", model, details={"reset": reset})
+
+
+def _check_names(generation: Mapping[str, Any]) -> None:
+    known = [each.name for each in fields(Request)]
+    for name in generation:
+        if name not in known:
+            raise OptionError(f"there is no option {name!r}", hint=did_you_mean(name, known))
 
 
 def _stored(source: Source, model: object) -> Suite | PathLike | None:
@@ -65,23 +77,6 @@ def _stored(source: Source, model: object) -> Suite | PathLike | None:
     if model is not None:
         raise OptionError("a model was given twice", hint="--model goes with a stored suite.")
     return None
-
-
-def model_for(source: Source, *, start: str | None = None, product: Any = None) -> Model:
-    assert not isinstance(source, Suite)
-    if isinstance(source, str | os.PathLike):
-        model = load(source, start=start)
-    elif isinstance(source, Sequence):
-        model = load(*source, start=start)
-    elif start is not None:
-        raise OptionError("start goes with a model's file, not with a model that is loaded")
-    else:
-        model = as_model(source)
-    if product is None:
-        return model
-    from statewalk.api.product_behaviour import for_product
-
-    return for_product(model, product)
 
 
 def rules_for(

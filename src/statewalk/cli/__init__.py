@@ -4,14 +4,36 @@ import atexit
 import gc
 import logging
 import pkgutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
 from statewalk.cli import commands
 from statewalk.cli.output import WRONG_INPUT
 from statewalk.model.errors import StatewalkError, did_you_mean
+
+
+@contextmanager
+def _errors_reported() -> Iterator[None]:
+    """One style for every refusal, click's own too: the cause, then the remedy."""
+    try:
+        yield
+    except click.exceptions.NoArgsIsHelpError:
+        raise
+    except click.UsageError as error:
+        cause = error.format_message().strip().removesuffix(".")
+        command = error.ctx.command_path if error.ctx else "statewalk"
+        _refuse(f"{cause[:1].lower()}{cause[1:]}\nSee `{command} --help`.")
+    except StatewalkError as error:
+        _refuse(str(error))
+
+
+def _refuse(message: str) -> NoReturn:
+    click.echo(f"{click.style('error:', fg='red', bold=True)} {message}", err=True)
+    raise click.exceptions.Exit(WRONG_INPUT)
 
 
 class _Commands(click.Group):
@@ -27,12 +49,13 @@ class _Commands(click.Group):
             ctx.fail(f"No such command {cmd_name!r}. {did_you_mean(cmd_name, known)}")
         return None
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _errors_reported():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with _errors_reported():
             return super().invoke(ctx)
-        except StatewalkError as error:
-            click.echo(f"{click.style('error:', fg='red', bold=True)} {error}", err=True)
-            ctx.exit(WRONG_INPUT)
 
 
 class _StatusLines(logging.Handler):
@@ -40,11 +63,17 @@ class _StatusLines(logging.Handler):
         click.echo(record.getMessage(), err=True)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    "statewalk",
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="statewalk")
 @click.pass_context
 def main(ctx: click.Context) -> None:
     """Write the fewest tests that give a stated guarantee, and run them on the real system.
+
+    To begin, run `statewalk init`.
 
     Exit status: 0 fine, 1 a finding, 2 the input or the call is wrong.
     """

@@ -2,10 +2,17 @@
 
 import click
 
+from statewalk.cli.values import PATH, Whole
+
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 seed = click.option(
-    "--seed", type=int, default=0, show_default=True, help="The same seed gives the same result."
+    "--seed",
+    type=int,
+    metavar="N",
+    default=0,
+    show_default=True,
+    help="The same seed gives the same result.",
 )
 
 effort = click.option(
@@ -18,7 +25,7 @@ effort = click.option(
 
 extra_states = click.option(
     "--extra-states",
-    type=click.IntRange(min=0),
+    type=Whole(min=0),
     default=0,
     metavar="K",
     help="Also catch faulty systems with up to K more states than the model.",
@@ -26,7 +33,7 @@ extra_states = click.option(
 
 reset_cost = click.option(
     "--reset-cost",
-    type=click.IntRange(min=0),
+    type=Whole(min=0),
     default=0,
     metavar="STEPS",
     help="What one reset costs, in steps.",
@@ -38,6 +45,7 @@ start = click.option(
 
 product = click.option(
     "--product",
+    type=PATH,
     metavar="FEATURES",
     help="For a model that reads features: those that are on, as A,B or as SAMPLE.csv:ROW.",
 )
@@ -56,5 +64,5 @@ wire = click.option(
     multiple=True,
     metavar="CONTEXT_NAME=COMPONENT_NAME",
     callback=pairs,
-    help="Two names for one message between context and component. Repeat it for each.",
+    help="Two names for one message between context and component. Repeat it for more.",
 )

@@ -6,15 +6,17 @@ from typing import Any, TypeVar
 import click
 
 from statewalk.cli.options import pairs
+from statewalk.cli.values import PATH, Real, Share, Whole
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
-_SECONDS = click.FloatRange(min=0, max=1e6, min_open=True)
+_SECONDS = Real(min=0, max=1_000_000, min_open=True)
 
 
 _OPTIONS = [
     click.option(
         "--adapter",
+        type=PATH,
         metavar="SPEC",
         help="file.py:Name, module:Name, or the folder of an AltWalker test package.",
     ),
@@ -28,6 +30,7 @@ _OPTIONS = [
     ),
     click.option(
         "--command",
+        type=PATH,
         metavar="CMD",
         help="In place of an adapter: a program that exchanges JSON lines. It runs with no shell.",
     ),
@@ -52,19 +55,22 @@ _ONLINE_OPTIONS = [
     ),
     click.option(
         "--steps",
-        type=click.IntRange(min=1),
+        type=Whole(min=1),
         metavar="N",
         help="With --online: stop after N steps.  [default: 1000, unless --seconds is given]",
     ),
-    click.option("--seconds", type=_SECONDS, metavar="S", help="With --online: stop after S s."),
+    click.option(
+        "--seconds", type=_SECONDS, metavar="N", help="With --online: stop after N seconds."
+    ),
     click.option(
         "--max-reruns",
-        type=click.IntRange(min=0),
+        type=Whole(min=0),
         metavar="N",
         help="With --online: run at most N variants to shrink failures.  [default: 500]",
     ),
     click.option(
         "--save-failures",
+        type=PATH,
         metavar="PATH",
         help="With --online: the .jsonl file or the folder for shrunk failures.  [default: .]",
     ),
@@ -87,9 +93,11 @@ def _with(options: list[Any], command: _Command) -> _Command:
 
 min_coverage = click.option(
     "--min-coverage",
-    type=click.FloatRange(0, 100),
+    type=Share(100),
     metavar="PERCENT",
     help="Fail unless passing tests take this share of the model's transitions.",
 )
 
-junit = click.option("--junit", metavar="FILE", help="Write JUnit XML, a case for each test.")
+junit = click.option(
+    "--junit", type=PATH, metavar="FILE", help="Write JUnit XML, a case for each test."
+)

@@ -7,6 +7,7 @@ import click
 
 from statewalk.cli import options
 from statewalk.cli.output import FINDING, print_json
+from statewalk.cli.values import PATH
 from statewalk.model.words import counted, listed
 
 if TYPE_CHECKING:
@@ -17,11 +18,14 @@ _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 
 
 @click.command("check")
-@click.argument("model", nargs=-1, required=True)
+@click.argument("model", type=PATH, nargs=-1, required=True)
 @options.start
+@options.product
 @click.option("--strict", is_flag=True, help="Exit with status 1 on a warning too.")
 @options.as_json
-def command(model: tuple[str, ...], start: str | None, strict: bool, as_json: bool) -> None:
+def command(
+    model: tuple[str, ...], start: str | None, product: str | None, strict: bool, as_json: bool
+) -> None:
     """Find mistakes in a model, each with its line.
 
     It looks for unreachable states, traps, conflicting transitions, missing inputs,
@@ -29,9 +33,9 @@ def command(model: tuple[str, ...], start: str | None, strict: bool, as_json: bo
     overlapping guards and dead transitions. The exit status is 1 if it finds an error.
     """
     from statewalk.api.check import check
-    from statewalk.api.load import load
+    from statewalk.api.load import model_for
 
-    result = check(load(*model, start=start))
+    result = check(model_for(model, start=start, product=product))
     if as_json:
         print_json(result.as_json())
     else:

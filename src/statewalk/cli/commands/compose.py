@@ -8,6 +8,7 @@ import click
 
 from statewalk.cli import options
 from statewalk.cli.output import FINDING, print_json
+from statewalk.cli.values import PATH
 from statewalk.model.words import counted, listed
 
 if TYPE_CHECKING:
@@ -17,21 +18,25 @@ _MOST_LISTED = 12
 
 
 @click.command("compose")
-@click.argument("component")
+@click.argument("component", type=PATH)
 @click.option(
     "--context",
     multiple=True,
     required=True,
+    type=PATH,
     metavar="MODEL",
-    help="A machine around the component. Repeat it for several.",
+    help="A machine around the component. Repeat it for more.",
 )
 @options.wire
 @click.option(
     "--equivalent-to",
+    type=PATH,
     metavar="MODEL",
     help="Decide whether this component would look the same from outside.",
 )
-@click.option("-o", "--output", metavar="FILE", help="Write a model, in the format of the suffix.")
+@click.option(
+    "-o", "--output", type=PATH, metavar="FILE", help="Write a model, in the format of the suffix."
+)
 @click.option(
     "--export",
     type=click.Choice(["composed", "context", "chaos", "approximation", "local"], False),

@@ -4,17 +4,24 @@ import click
 
 from statewalk.cli import options
 from statewalk.cli.output import print_json, print_notes
+from statewalk.cli.values import PATH
 from statewalk.model.words import counted
 
 
 @click.command("convert")
-@click.argument("model", nargs=-1, required=True)
-@click.option("-o", "--output", metavar="FILE", required=True, help="The file to write.")
+@click.argument("model", type=PATH, nargs=-1, required=True)
+@click.option("-o", "--output", type=PATH, metavar="FILE", required=True, help="The file to write.")
 @click.option("--lossy", is_flag=True, help="Write it even if the format cannot hold it all.")
 @options.start
+@options.product
 @options.as_json
 def command(
-    model: tuple[str, ...], output: str, lossy: bool, start: str | None, as_json: bool
+    model: tuple[str, ...],
+    output: str,
+    lossy: bool,
+    start: str | None,
+    product: str | None,
+    as_json: bool,
 ) -> None:
     """Write a model in another format.
 
@@ -22,9 +29,9 @@ def command(
     inside Markdown). If the format cannot hold part of the model, nothing is written.
     """
     from statewalk.api.convert import convert
-    from statewalk.api.load import load
+    from statewalk.api.load import model_for
 
-    result = convert(load(*model, start=start), output, lossy=lossy)
+    result = convert(model_for(model, start=start, product=product), output, lossy=lossy)
     print_notes([*result.notes, *(f"The file leaves out {part}." for part in result.lost)])
     if as_json:
         print_json(result.as_json())

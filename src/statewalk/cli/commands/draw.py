@@ -4,20 +4,22 @@ import click
 
 from statewalk.cli import options
 from statewalk.cli.output import print_json, print_notes
+from statewalk.cli.values import PATH, Whole
 from statewalk.model.words import counted
 
 
 @click.command("draw")
-@click.argument("model", nargs=-1, required=True)
-@click.option("-o", "--output", metavar="SVG", required=True, help="The file to write.")
+@click.argument("model", type=PATH, nargs=-1, required=True)
+@click.option("-o", "--output", type=PATH, metavar="SVG", required=True, help="The file to write.")
 @click.option("--around", metavar="STATE", help="The centre of the picture, if not the start.")
 @click.option(
     "--depth",
-    type=click.IntRange(min=0),
+    type=Whole(min=0),
     metavar="STEPS",
     help="Show the states this near the centre.  [default: all, or what stays readable]",
 )
 @options.start
+@options.product
 @options.as_json
 def command(
     model: tuple[str, ...],
@@ -25,6 +27,7 @@ def command(
     around: str | None,
     depth: int | None,
     start: str | None,
+    product: str | None,
     as_json: bool,
 ) -> None:
     """Draw a model as SVG.
@@ -33,9 +36,11 @@ def command(
     states nearest the centre are drawn.
     """
     from statewalk.api.draw import draw
-    from statewalk.api.load import load
+    from statewalk.api.load import model_for
 
-    result = draw(load(*model, start=start), output, around=around, depth=depth)
+    result = draw(
+        model_for(model, start=start, product=product), output, around=around, depth=depth
+    )
     print_notes(result.notes)
     if as_json:
         print_json(result.as_json())

@@ -7,43 +7,34 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from statewalk.cli import options
+from statewalk.cli import options, suite_options
 from statewalk.cli.output import print_json, print_notes
+from statewalk.cli.values import PATH, Whole, suggesting
 from statewalk.model.words import counted
 
 if TYPE_CHECKING:
     from statewalk.model.suite import Suite
 
+FITNESS_NAMES = (
+    "bmi",
+    *(f"{part}-diameter" for part in ("input", "output", "io")),
+    *(f"{kind}-{way}" for kind in ("states", "transitions", "labels", "inputs") for way in "123"),
+    "mutation",
+)
 _TESTS_SHOWN = 5
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, metavar="MODEL...")
-@click.option("-o", "--output", metavar="SUITE", help="Write the suite to this .jsonl file.")
+@click.argument("files", type=PATH, nargs=-1, required=True, metavar="MODEL...")
 @click.option(
-    "--method",
-    metavar="NAME",
-    help="Complete: complete, w, wp, hsi, h, spyh. Covering: tour, states, cover, mbfs. "
-    "Under a budget: greedy, genetic, random. By use: usage, sample, usage-random, usage-even.",
+    "-o", "--output", type=PATH, metavar="SUITE", help="Write the suite to this .jsonl file."
 )
+@suite_options.method
 @options.extra_states
 @options.reset_cost
-@click.option(
-    "--no-reset",
-    "reset",
-    flag_value=False,
-    default=True,
-    help="Write one sequence: the system cannot be reset.",
-)
-@click.option(
-    "--cover",
-    metavar="GOALS",
-    help="Cover states, transitions, pairs, requirements, def-use or boundaries. "
-    "Join several with commas.",
-)
-@click.option(
-    "--to", metavar="GOAL", help="The shortest test that reaches a state, transition or condition."
-)
+@suite_options.no_reset
+@suite_options.cover
+@suite_options.to
 @click.option(
     "--no-conflict-check",
     "conflict_check",
@@ -58,34 +49,29 @@ _TESTS_SHOWN = 5
     default=True,
     help="mbfs: take the first shortest path, not the easiest.",
 )
-@click.option("--penalties", metavar="YAML", help="mbfs: your own penalties for the measure.")
 @click.option(
-    "--budget",
-    type=click.IntRange(min=1),
-    metavar="STEPS",
-    help="The strongest suite of at most this many steps, resets counted.",
+    "--penalties", type=PATH, metavar="YAML", help="mbfs: your own penalties for the measure."
 )
+@suite_options.budget
 @click.option(
     "--fitness",
     metavar="NAME",
+    shell_complete=suggesting(*FITNESS_NAMES),
     help="genetic: bmi, input-diameter, output-diameter, io-diameter, mutation, "
     "states-T, transitions-T, labels-T or inputs-T with T from 1 to 3, or FILE.py:FUNCTION.",
 )
-@click.option("--crossover", metavar="NAME", help="genetic: improved (the default) or standard.")
 @click.option(
-    "--context",
-    multiple=True,
-    metavar="MODEL",
-    help="Test the model through this machine. Repeat it for several.",
+    "--crossover",
+    type=click.Choice(["improved", "standard"], case_sensitive=False),
+    help="genetic: how two tests swap their ends.  [default: improved]",
 )
-@click.option("--fault-model", metavar="NAME", help="In context: which faults to catch.")
+@suite_options.context
+@suite_options.fault_model
 @options.wire
-@click.option(
-    "--tests", type=click.IntRange(min=1), metavar="N", help="usage: how many tests to write."
-)
+@suite_options.tests
 @click.option(
     "--strength",
-    type=click.IntRange(min=1),
+    type=Whole(min=1),
     metavar="N",
     help="usage: combine the input classes of N steps.",
 )
@@ -112,8 +98,6 @@ def command(
     files: tuple[str, ...],
     output: str | None,
     file_format: str,
-    start: str | None,
-    product: str | None,
     as_json: bool,
     **settings: Any,
 ) -> None:
@@ -123,17 +107,11 @@ def command(
     for a model with data or a GraphWalker diagram, and the strongest suite that fits --budget.
     """
     from statewalk.api.generate import generate
-    from statewalk.api.load import load
 
     inputs = *files, *settings["context"]
     if output and os.path.realpath(output) in map(os.path.realpath, inputs):
         raise click.UsageError(f"-o would overwrite the model {output}.")
-    model = load(*files, start=start)
-    if product is not None:
-        from statewalk.api.product_behaviour import for_product
-
-        model = for_product(model, product)
-    suite = generate(model, **settings)
+    suite = generate(files, **settings)
     if output and file_format == "graphwalker":
         from statewalk.formats.graphwalker.offline_lines import write_offline_lines
 

@@ -9,12 +9,12 @@ from statewalk.cli.output import print_json
 
 
 @click.command()
-@click.argument("folder", default=".")
+@click.argument("folder", type=click.Path(file_okay=False), default=".")
 @options.as_json
 def command(folder: str, as_json: bool) -> None:
-    """Write a model, an adapter and a pytest file that pass, to edit into your own.
+    """Write a working model, adapter and pytest file.
 
-    No existing file is overwritten.
+    Edit them into your own. No existing file is overwritten.
     """
     from statewalk.api.init import init
 

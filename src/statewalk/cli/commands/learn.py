@@ -6,16 +6,19 @@ import click
 
 from statewalk.cli import options, run_options
 from statewalk.cli.output import FINDING, print_json
+from statewalk.cli.values import PATH, Whole
 from statewalk.model.words import counted
 
 
 @click.command()
 @click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
-@click.option("-o", "--output", required=True, metavar="MODEL", help="A new file for the model.")
+@click.option(
+    "-o", "--output", required=True, type=PATH, metavar="MODEL", help="A new file for the model."
+)
 @run_options.system_options
 @click.option(
     "--extra-states",
-    type=click.IntRange(min=0),
+    type=Whole(min=0),
     default=1,
     show_default=True,
     metavar="K",
@@ -23,7 +26,7 @@ from statewalk.model.words import counted
 )
 @click.option(
     "--max-steps",
-    type=click.IntRange(min=1),
+    type=Whole(min=1),
     default=1_000_000,
     show_default=True,
     metavar="N",

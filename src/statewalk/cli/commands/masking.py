@@ -5,6 +5,7 @@ import click
 
 from statewalk.cli import options
 from statewalk.cli.output import print_json, print_notes
+from statewalk.cli.values import PATH
 
 
 def _lengths(text: str) -> range:
@@ -29,7 +30,7 @@ def _shape(text: str) -> tuple[int, ...]:
 
 
 @click.command()
-@click.argument("models", metavar="MODEL...", nargs=-1)
+@click.argument("files", type=PATH, metavar="MODEL...", nargs=-1)
 @click.option(
     "--length",
     type=_lengths,
@@ -57,11 +58,15 @@ def _shape(text: str) -> tuple[int, ...]:
     type=_weight,
     multiple=True,
     metavar="INPUT=W",
-    help="Draw this input W times as often as one with no weight. Repeatable.",
+    help="Draw this input W times as often as one with no weight. Repeat it for more.",
 )
-@click.option("--observed", metavar="SUITE", help="Draw inputs from these recorded sequences.")
+@click.option(
+    "--observed", type=PATH, metavar="SUITE", help="Draw inputs from these recorded sequences."
+)
 @click.option("--curve", is_flag=True, help="Also give Squeeziness over α.")
-@click.option("--plot", metavar="SVG", help="Write plots over length and α to this file.")
+@click.option(
+    "--plot", type=PATH, metavar="SVG", help="Write plots over length and α to this file."
+)
 @click.option("--best-alpha", "predict", is_flag=True, help="Only predict the best α (SqSelect).")
 @click.option(
     "--shape",
@@ -77,17 +82,21 @@ def _shape(text: str) -> tuple[int, ...]:
     show_default=True,
     help="What the best α is best for.",
 )
+@options.start
+@options.product
 @options.effort
 @options.seed
 @options.as_json
 def command(
-    models: tuple[str, ...],
+    files: tuple[str, ...],
     distribution: str | None,
     weights: tuple[tuple[str, float], ...],
     curve: bool,
     plot: str | None,
     predict: bool,
     shape: Any,
+    start: str | None,
+    product: str | None,
     as_json: bool,
     **rest: Any,
 ) -> None:
@@ -96,12 +105,14 @@ def command(
     A fault upstream changes the inputs that MODEL receives, and is masked when the outputs
     stay the same. Several models are ranked.
     """
+    from statewalk.api.load import model_for
     from statewalk.api.masking import best_alpha, rank_masking
     from statewalk.cli.views.masking import print_alpha_choice, print_masking, print_ranking
     from statewalk.formats.files import write_text
 
     if weights and distribution:
         raise click.UsageError("Give --weight or --distribution, not both.")
+    models = [model_for(file, start=start, product=product) for file in files]
     result: Any
     if predict or shape:
         if len(models) + bool(shape) != 1:

@@ -6,24 +6,44 @@ import click
 
 from statewalk.cli import options, run_options
 from statewalk.cli.output import FINDING
+from statewalk.cli.values import PATH
 
 
 @click.command()
-@click.argument("results", nargs=-1, required=True)
-@click.option("--model", metavar="FILE", help="The model, to group failures by their cause.")
+@click.argument("results", type=PATH, nargs=-1, required=True)
+@click.option(
+    "--model",
+    type=PATH,
+    metavar="FILE",
+    multiple=True,
+    help="The model, to group failures by their cause. Repeat it for more files.",
+)
+@options.start
+@options.product
 @run_options.min_coverage
-@click.option("-o", "--output", metavar="FILE", help="Write the merged results here.")
+@click.option("-o", "--output", type=PATH, metavar="FILE", help="Write the merged results here.")
 @run_options.junit
 @options.as_json
 @click.pass_context
-def command(ctx: click.Context, /, results: tuple[str, ...], as_json: bool, **flags: Any) -> None:
+def command(
+    ctx: click.Context,
+    /,
+    results: tuple[str, ...],
+    model: tuple[str, ...],
+    start: str | None,
+    product: str | None,
+    as_json: bool,
+    **flags: Any,
+) -> None:
     """Give one verdict on the results of a run's shards.
 
     It fails if any test failed, or if none of the files has a result for some test.
     """
+    from statewalk.api.load import model_for
     from statewalk.api.merge import merge
     from statewalk.cli.views.run import show_result
 
-    result = merge(*results, **flags)
+    loaded = model_for(model, start=start, product=product) if model else None
+    result = merge(*results, model=loaded, **flags)
     show_result(result, "add --only {} to the run's command".format, as_json=as_json)
     ctx.exit(0 if result.ok else FINDING)

@@ -4,15 +4,12 @@ import click
 
 from statewalk.cli import options
 from statewalk.cli.output import print_json, print_notes
-
-
-def _share(text: str) -> float:
-    return float(text.strip().removesuffix("%")) / (100 if "%" in text else 1)
+from statewalk.cli.values import PATH, Share, Whole
 
 
 @click.command()
-@click.argument("source")
-@click.argument("tests", required=False)
+@click.argument("source", type=PATH)
+@click.argument("tests", type=PATH, required=False)
 @click.option(
     "--method",
     type=click.Choice(["cap", "swarm"], case_sensitive=False),
@@ -22,7 +19,7 @@ def _share(text: str) -> float:
 )
 @click.option(
     "--cap",
-    type=_share,
+    type=Share(),
     default="5%",
     show_default=True,
     metavar="SHARE",
@@ -33,27 +30,43 @@ def _share(text: str) -> float:
     is_flag=True,
     help="Run every test on every mutant; add subsuming mutants and the fewest tests needed.",
 )
-@click.option("-o", "--output", metavar="CSV", help="Write the known cells of the kill matrix.")
 @click.option(
+    "-o", "--output", type=PATH, metavar="CSV", help="Write the known cells of the kill matrix."
+)
+@click.option(
+    "-j",
     "--jobs",
-    type=click.IntRange(min=1),
+    type=Whole(min=1),
     default=1,
     metavar="N",
     help="Try N mutants of a package at a time.",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Try a package's mutants on a Dask cluster.")
+@options.start
+@options.product
 @options.seed
 @options.as_json
-def command(source: str, tests: str | None, output: str | None, as_json: bool, **rest: Any) -> None:
+def command(
+    source: str,
+    tests: str | None,
+    output: str | None,
+    start: str | None,
+    product: str | None,
+    as_json: bool,
+    **rest: Any,
+) -> None:
     """Find the faults that are hard to catch.
 
     SOURCE is a kill matrix (text, CSV, PIT's XML or Stryker's JSON), a model followed by its
     suite, or a Python package, perhaps followed by the path of its pytest tests.
     """
+    from statewalk.api.load import model_for
     from statewalk.api.mutants import mutants
     from statewalk.cli.views.mutants import print_mutants
 
-    result = mutants(source, tests, **rest)
+    is_model = start is not None or product is not None
+    subject = model_for(source, start=start, product=product) if is_model else source
+    result = mutants(subject, tests, **rest)
     print_notes(result.notes)
     if as_json:
         print_json(result.as_json())

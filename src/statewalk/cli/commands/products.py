@@ -8,8 +8,9 @@ import click
 
 from statewalk.cli import options
 from statewalk.cli.output import FINDING, print_json, print_notes
+from statewalk.cli.values import PATH, Whole
 
-_model = click.argument("model")
+_model = click.argument("model", type=PATH)
 
 _method = click.option(
     "--method",
@@ -20,6 +21,7 @@ _method = click.option(
 )
 _costs = click.option(
     "--costs",
+    type=PATH,
     metavar="SOURCE",
     help="A CSV with the columns feature, cost and perhaps after; or a function, as file.py:name.",
 )
@@ -27,7 +29,10 @@ _cost_attribute = click.option(
     "--cost-attribute", metavar="NAME", help="The attribute that holds costs.  [default: cost]"
 )
 _probabilities = click.option(
-    "--probabilities", metavar="CSV", help="A table with the columns feature and probability."
+    "--probabilities",
+    type=PATH,
+    metavar="CSV",
+    help="A table with the columns feature and probability.",
 )
 _probability_attribute = click.option(
     "--probability-attribute",
@@ -48,6 +53,7 @@ def command() -> None:
 @_model
 @click.option(
     "--product",
+    type=PATH,
     metavar="FEATURES",
     help="Judge a configuration: the features that are on, as A,B, as SAMPLE.csv:ROW "
     "or as a FeatureIDE configuration file.",
@@ -55,9 +61,9 @@ def command() -> None:
 @options.effort
 @options.as_json
 def check(model: str, as_json: bool, **settings: Any) -> None:
-    """Find conflicts, core and dead features, and the number of products.
+    """Find conflicts, core and dead features, and count products.
 
-    Exits with 1 if the model has no product, or the configuration is not one.
+    The exit status is 1 if the model has no product, or the configuration is not one.
     """
     from statewalk.api.products.check import check_products
     from statewalk.cli.views.products import print_check
@@ -70,9 +76,7 @@ def check(model: str, as_json: bool, **settings: Any) -> None:
 
 @command.command()
 @_model
-@click.option(
-    "--top", type=click.IntRange(min=1), default=1, metavar="K", help="List the K likeliest."
-)
+@click.option("--top", type=Whole(min=1), default=1, metavar="K", help="List the K likeliest.")
 @_probabilities
 @_probability_attribute
 @_method
@@ -80,7 +84,7 @@ def check(model: str, as_json: bool, **settings: Any) -> None:
 @options.seed
 @options.as_json
 def likeliest(model: str, as_json: bool, **settings: Any) -> None:
-    """Find the most probable products, and each feature's probability."""
+    """Find the likeliest products, and each feature's probability."""
     from statewalk.api.products.likeliest import likeliest_products
     from statewalk.cli.views.products import print_likeliest
 
@@ -94,7 +98,7 @@ def likeliest(model: str, as_json: bool, **settings: Any) -> None:
     "including",
     multiple=True,
     metavar="FEATURE",
-    help="Only products that have this feature. May be repeated.",
+    help="Only products that have this feature. Repeat it for more.",
 )
 @_costs
 @_cost_attribute
@@ -103,7 +107,7 @@ def likeliest(model: str, as_json: bool, **settings: Any) -> None:
 @options.seed
 @options.as_json
 def cheapest(model: str, as_json: bool, **settings: Any) -> None:
-    """Find the cheapest product, and the order in which to integrate it."""
+    """Find the cheapest product, and its order of integration."""
     from statewalk.api.products.cheapest import cheapest_product
     from statewalk.cli.views.products import print_cheapest
 
@@ -112,19 +116,21 @@ def cheapest(model: str, as_json: bool, **settings: Any) -> None:
 
 @command.command()
 @_model
-@click.option("-o", "--output", metavar="FILE.csv", help="Write the sample here.")
+@click.option("-o", "--output", type=PATH, metavar="CSV", help="Write the sample here.")
 @click.option(
     "--strength",
-    type=click.IntRange(1, 3),
+    type=Whole(1, 3),
     default=2,
     show_default=True,
     metavar="T",
     help="Show every valid way of turning any T features on and off.",
 )
-@click.option("--tested", metavar="CSV", help="Begin with these products, and add what they miss.")
+@click.option(
+    "--tested", type=PATH, metavar="CSV", help="Begin with these products, and add what they miss."
+)
 @click.option(
     "--budget",
-    type=click.IntRange(min=1),
+    type=Whole(min=1),
     metavar="ROWS",
     help="Cover as much as possible with this many products, the tested ones included.",
 )
@@ -133,7 +139,9 @@ def cheapest(model: str, as_json: bool, **settings: Any) -> None:
     type=click.Choice(["cost", "probability"], case_sensitive=False),
     help="Put the cheapest or the likeliest of the new products first.",
 )
-@click.option("--measure", metavar="CSV", help="Make no sample, but measure the coverage of this.")
+@click.option(
+    "--measure", type=PATH, metavar="CSV", help="Make no sample, but measure the coverage of this."
+)
 @_costs
 @_cost_attribute
 @_probabilities
@@ -144,9 +152,9 @@ def cheapest(model: str, as_json: bool, **settings: Any) -> None:
 def sample(
     model: str, output: str | None, measure: str | None, as_json: bool, **settings: Any
 ) -> None:
-    """Find few products that cover every valid interaction of features.
+    """Find few products that cover all interactions of features.
 
-    With --measure, exits with 1 if a row is not a valid product.
+    With --measure, the exit status is 1 if a row is not a valid product.
     """
     from statewalk.api.products.sample import measure_sample, sample_products
     from statewalk.cli.views.products import print_measured, print_sample

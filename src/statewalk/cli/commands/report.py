@@ -4,12 +4,13 @@ import click
 
 from statewalk.cli import options
 from statewalk.cli.output import print_json, print_notes
+from statewalk.cli.values import PATH
 
 
 @click.command("report")
-@click.argument("files", metavar="MODEL [RESULTS]...", nargs=-1, required=True)
-@click.option("-o", "--output", metavar="HTML", required=True, help="The file to write.")
-@click.option("--suite", metavar="FILE", help="Without results: the suite to show.")
+@click.argument("files", type=PATH, metavar="MODEL [RESULTS]...", nargs=-1, required=True)
+@click.option("-o", "--output", type=PATH, metavar="HTML", required=True, help="The file to write.")
+@click.option("--suite", type=PATH, metavar="FILE", help="Without results: the suite to show.")
 @options.start
 @options.product
 @options.as_json
@@ -26,7 +27,7 @@ def command(
     RESULTS are files that `run --results` wrote, one for each shard. Without them, the page
     shows what a suite would cover and catch. It works offline.
     """
-    from statewalk.api.preparation import model_for
+    from statewalk.api.load import model_for
     from statewalk.api.report import holds_results, write_report
     from statewalk.formats.models import GRAPHWALKER_SUFFIXES, suffix_of
 

@@ -7,8 +7,9 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from statewalk.cli import options, run_options
+from statewalk.cli import options, run_options, suite_options
 from statewalk.cli.output import FINDING
+from statewalk.cli.values import PATH, Whole
 
 _INTERRUPTED = 130
 _NOT_FOR_A_REPLAY = {
@@ -22,42 +23,55 @@ _ONLY_FOR_THE_WALK = {
 
 
 @click.command()
-@click.argument("source", metavar="MODEL_OR_SUITE", nargs=-1, required=True)
+@click.argument("source", type=PATH, metavar="MODEL_OR_SUITE", nargs=-1, required=True)
 @run_options.system_options
 @click.option(
     "--model",
+    type=PATH,
     metavar="FILE",
     multiple=True,
     help="The model of a stored suite, if it is not found. Repeat it for more files.",
 )
 @click.option(
-    "--only", type=int, multiple=True, metavar="N", help="Run only test N. Repeat it for more."
+    "--only",
+    type=Whole(min=1),
+    multiple=True,
+    metavar="N",
+    help="Run only test N. Repeat it for more.",
 )
 @click.option("--fail-fast", is_flag=True, help="Stop at the first failure.")
-@click.option("--known-failures", metavar="CSV", help="Failures that do not fail the run.")
+@click.option(
+    "--known-failures", type=PATH, metavar="CSV", help="Failures that do not fail the run."
+)
 @click.option(
     "--repeats",
-    type=click.IntRange(min=1),
+    type=Whole(min=1),
     metavar="N",
     help="Runs of each test in which a non-deterministic model gives the system a choice.",
 )
 @run_options.min_coverage
-@click.option(
-    "-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Run N systems at once."
-)
+@click.option("-j", "--jobs", type=Whole(min=1), metavar="N", help="Run N systems at once.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
 @click.option("--shard", metavar="I/N", help="Run only the I-th of N shares of the suite.")
-@click.option("-o", "--results", metavar="FILE", help="Write each verdict here as it arrives.")
+@click.option(
+    "-o", "--results", type=PATH, metavar="FILE", help="Write each verdict here as it arrives."
+)
 @click.option("--resume", is_flag=True, help="Continue the run in the --results file.")
 @run_options.junit
-@click.option("--html", metavar="FILE", help="Write a report: one page that works offline.")
+@click.option(
+    "--html", type=PATH, metavar="FILE", help="Write a report: one page that works offline."
+)
 @run_options.online_options
-@click.option("--method", metavar="NAME", help="As for generate.")
+@suite_options.method
 @options.extra_states
-@click.option("--budget", type=click.IntRange(min=1), metavar="STEPS", help="As for generate.")
-@click.option("--cover", metavar="GOALS", help="As for generate.")
-@click.option("--context", metavar="MODEL", multiple=True, help="As for generate.")
-@click.option("--no-reset", "reset", flag_value=False, default=True, help="As for generate.")
+@suite_options.budget
+@suite_options.tests
+@suite_options.cover
+@suite_options.to
+@suite_options.context
+@suite_options.fault_model
+@options.wire
+@suite_options.no_reset
 @options.reset_cost
 @options.effort
 @options.seed

@@ -7,33 +7,37 @@ import click
 
 from statewalk.cli import options
 from statewalk.cli.output import FINDING, print_json, print_notes
+from statewalk.cli.values import PATH, Share, Whole
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, metavar="MODEL SUITE...")
+@click.argument("files", type=PATH, nargs=-1, required=True, metavar="MODEL SUITE...")
 @click.option(
     "--survivors",
-    type=click.IntRange(min=0),
+    type=Whole(min=0),
     default=10,
     show_default=True,
     metavar="N",
     help="List at most N entries of the faults that a suite misses.",
 )
-@click.option("--kill", metavar="SUITE", help="Write tests that catch the surviving single faults.")
+@click.option(
+    "--kill", type=PATH, metavar="SUITE", help="Write tests that catch the surviving single faults."
+)
 @click.option(
     "--min-score",
-    type=click.FloatRange(0, 1),
+    type=Share(),
     metavar="SHARE",
-    help="Exit 1 if a mutation score is below this, such as 0.9.",
+    help="Exit with status 1 if a mutation score is below this, such as 0.9 or 90%.",
 )
 @click.option(
     "--certify",
     is_flag=True,
-    help="Decide whether each suite is complete. Exit 1 unless all are proven so.",
+    help="Decide whether each suite is complete. Exit with status 1 unless all are proven so.",
 )
 @options.extra_states
 @click.option(
     "--frequencies",
+    type=PATH,
     metavar="CSV",
     help="In place of MODEL, a table of input, output and count. Gives diversity alone.",
 )
@@ -51,11 +55,11 @@ def command(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Measure suites side by side: faults caught, coverage and diversity.
+    """Compare suites by faults caught, coverage and diversity.
 
     A suite is JSON Lines, a CSV table of steps, or a text file with one input sequence a line.
     """
-    from statewalk.api.load import load
+    from statewalk.api.load import model_for
     from statewalk.api.score import score
     from statewalk.api.suites import save_suite
     from statewalk.cli.views.score import print_scores
@@ -64,11 +68,7 @@ def command(
         raise click.UsageError("--min-score needs a model, not --frequencies.")
     if kill and os.path.realpath(kill) in map(os.path.realpath, files):
         raise click.UsageError(f"--kill would overwrite {kill}, which is being scored.")
-    model = None if settings["frequencies"] else load(files[0], start=start)
-    if model is not None and product is not None:
-        from statewalk.api.product_behaviour import for_product
-
-        model = for_product(model, product)
+    model = None if settings["frequencies"] else model_for(files[0], start=start, product=product)
     scores = score(model, *files[model is not None :], kill=bool(kill), **settings)
     if kill and scores.killing_tests is not None:
         save_suite(scores.killing_tests, kill)
@@ -78,6 +78,6 @@ def command(
     else:
         print_scores(scores, kill)
     weak = [s.name for s in scores.suites if (s.mutation_score or 0) < (min_score or 0)]
-    print_notes(f"the mutation score of {name} is below {min_score}" for name in weak)
+    print_notes(f"The mutation score of {name} is below {min_score}." for name in weak)
     if weak or any(s.certificate and s.certificate.verdict != "complete" for s in scores.suites):
         raise SystemExit(FINDING)

@@ -6,18 +6,19 @@ import click
 
 from statewalk.cli import options
 from statewalk.cli.output import print_json, print_notes
+from statewalk.cli.values import PATH, Whole
 
 
 @click.command()
-@click.argument("model")
-@click.argument("suite")
+@click.argument("model", type=PATH)
+@click.argument("suite", type=PATH)
 @click.option(
     "--budget",
-    type=click.IntRange(min=1),
+    type=Whole(min=1),
     metavar="STEPS",
-    help="The most steps to keep, resets included. Without it, only the order changes.",
+    help="The most steps to keep, resets counted. Without it, only the order changes.",
 )
-@click.option("-o", "--output", metavar="SUITE", help="Write the chosen tests here.")
+@click.option("-o", "--output", type=PATH, metavar="SUITE", help="Write the chosen tests here.")
 @options.reset_cost
 @options.start
 @options.product
@@ -33,17 +34,13 @@ def command(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Cut a suite down to a budget, and order it to catch faults early."""
-    from statewalk.api.load import load
+    """Cut a suite to a budget, and order it to catch faults early."""
+    from statewalk.api.load import model_for
     from statewalk.api.select import select
     from statewalk.api.suites import save_suite
     from statewalk.model.words import counted, listed
 
-    loaded = load(model, start=start)
-    if product is not None:
-        from statewalk.api.product_behaviour import for_product
-
-        loaded = for_product(loaded, product)
+    loaded = model_for(model, start=start, product=product)
     print_notes(loaded.origin.notes)
     selection = select(loaded, suite, **settings)
     kept, given = selection.suite, selection.given
@@ -59,4 +56,4 @@ def command(
     click.echo(f"Mutation score: {selection.rate}, against {selection.given_rate} for them all.")
     numbers = [str(index + 1) for index in selection.order]
     click.echo(f"Order, by place in {suite}: {listed(numbers, most=15)}.")
-    click.echo(f"Wrote {output}." if output else "Add -o FILE to save them.")
+    click.echo(f"Wrote {output}." if output else "Save them with -o SUITE.jsonl.")

@@ -6,6 +6,7 @@ import click
 
 from statewalk.cli import options
 from statewalk.cli.output import FINDING, print_json, print_notes
+from statewalk.cli.values import PATH, Share
 
 _columns = click.option(
     "--column",
@@ -13,7 +14,7 @@ _columns = click.option(
     multiple=True,
     metavar="ROLE=HEADING",
     callback=options.pairs,
-    help="The log's own heading for case, event, time, date or class. Repeat it for each.",
+    help="The log's own heading for case, event, time, date or class. Repeat it for more.",
 )
 _dates = click.option(
     "--dates",
@@ -22,25 +23,20 @@ _dates = click.option(
 )
 
 
-def _share(ctx: click.Context, flag: click.Parameter, text: str | None) -> float | None:
-    from statewalk.formats.numbers import parse_number
-    from statewalk.model.errors import Location
-
-    return None if text is None else parse_number(text, f"--{flag.name}", Location())
-
-
 @click.group("usage")
 def command() -> None:
-    """Model how the system is used, and put a number on its reliability.
+    """Model how the system is used, and estimate its reliability.
 
     Write tests from a usage model with `generate --method usage` or `--method sample`.
     """
 
 
 @command.command()
-@click.argument("model", required=False)
-@click.option("--log", metavar="LOG", help="An event log, as CSV or JSON Lines.")
-@click.option("-o", "--output", metavar="MODEL", help="Write the fitted model to this file.")
+@click.argument("model", type=PATH, required=False)
+@click.option("--log", type=PATH, metavar="LOG", help="An event log, as CSV or JSON Lines.")
+@click.option(
+    "-o", "--output", type=PATH, metavar="MODEL", help="Write the fitted model to this file."
+)
 @click.option(
     "--smoothing",
     type=float,
@@ -54,9 +50,9 @@ def command() -> None:
 @options.seed
 @options.as_json
 def fit(model: str | None, as_json: bool, **settings: Any) -> None:
-    """Fill in probabilities from experts' constraints, an event log, or both.
+    """Fill in probabilities from experts' constraints or a log.
 
-    With a --log and no MODEL, derive a first model from the log.
+    The two can be combined. With a --log and no MODEL, derive a first model from the log.
     """
     from statewalk.api.usage.fit import fit_usage
     from statewalk.cli.views.usage import print_fit
@@ -70,14 +66,17 @@ def fit(model: str | None, as_json: bool, **settings: Any) -> None:
 
 
 @command.command()
-@click.argument("model")
+@click.argument("model", type=PATH)
+@options.start
+@options.product
 @options.as_json
-def analyze(model: str, as_json: bool) -> None:
+def analyze(model: str, start: str | None, product: str | None, as_json: bool) -> None:
     """Show how long a use is, where it goes, and how much uses vary."""
+    from statewalk.api.load import model_for
     from statewalk.api.usage.analyze import analyze_usage
     from statewalk.cli.views.usage import print_analysis
 
-    result = analyze_usage(model)
+    result = analyze_usage(model_for(model, start=start, product=product))
     print_notes(result.notes)
     if as_json:
         print_json(result.as_json())
@@ -86,20 +85,21 @@ def analyze(model: str, as_json: bool) -> None:
 
 
 @command.command()
-@click.argument("model")
-@click.argument("results", nargs=-1, required=True)
+@click.argument("model", type=PATH)
+@click.argument("results", type=PATH, nargs=-1, required=True)
 @click.option(
     "--target",
     metavar="RELIABILITY",
-    callback=_share,
-    help="Such as 0.999: count the failure-free tests it needs, and exit with 1 until it is met.",
+    type=Share(),
+    help="Such as 0.999: count the failure-free tests it needs, "
+    "and exit with status 1 until it is met.",
 )
 @click.option(
     "--confidence",
     metavar="LEVEL",
     default="0.95",
     show_default=True,
-    callback=_share,
+    type=Share(),
     help="For the interval and the target.",
 )
 @click.option(
@@ -107,19 +107,31 @@ def analyze(model: str, as_json: bool) -> None:
     is_flag=True,
     help="The system fails at random, not by its inputs, so repeats of a test are new evidence.",
 )
-@click.option("--observed", metavar="LOG", help="Compare the tests with this event log, as GFI.")
+@click.option(
+    "--observed", type=PATH, metavar="LOG", help="Compare the tests with this event log, as GFI."
+)
 @_columns
 @_dates
+@options.start
+@options.product
 @options.as_json
-def reliability(model: str, results: tuple[str, ...], as_json: bool, **settings: Any) -> None:
+def reliability(
+    model: str,
+    results: tuple[str, ...],
+    start: str | None,
+    product: str | None,
+    as_json: bool,
+    **settings: Any,
+) -> None:
     """Estimate the chance that one use meets no failure.
 
     RESULTS is the file that `run --results` wrote, or the files of that run's shards.
     """
+    from statewalk.api.load import model_for
     from statewalk.api.usage.reliability import reliability
     from statewalk.cli.views.usage import print_reliability
 
-    result = reliability(model, *results, **settings)
+    result = reliability(model_for(model, start=start, product=product), *results, **settings)
     print_notes(result.notes)
     if as_json:
         print_json(result.as_json())

@@ -1,0 +1,109 @@
+"""What holds for all commands at once: shared flags, JSON keys, help and the style of errors."""
+
+import click
+import pytest
+
+import statewalk
+from statewalk.cli import main
+from tests.docs.command_reference import contexts
+from tests.support import EXAMPLES
+
+COMMANDS = {
+    context.command_path.removeprefix("statewalk "): context.command
+    for context in contexts(click.Context(main, info_name="statewalk"))
+}
+DOOR, DOOR_TESTS = EXAMPLES / "budget/door.yaml", EXAMPLES / "budget/door_tests.txt"
+LAMP = """
+initial: dark
+features: [dimmer]
+transitions:
+  - {from: dark, input: press, to: lit, output: light}
+  - {from: lit, input: press, to: dark, output: dark}
+  - {from: lit, input: turn, when: dimmer, to: lit, output: dim}
+"""
+
+
+def flags(command):
+    return {flag: option for option in command.params for flag in option.opts}
+
+
+@pytest.mark.parametrize("group", [[], ["products"], ["usage"]])
+def test_no_summary_is_cut_off(cli, group):
+    assert "..." not in cli(*group, "--help").stdout.partition("Commands:")[2]
+
+
+@pytest.mark.parametrize("flag", ["--start", "--seed", "--effort", "--reset-cost", "--json"])
+def test_a_shared_flag_has_one_meaning(flag):
+    uses = [flags(command)[flag] for command in COMMANDS.values() if flag in flags(command)]
+    assert len({(each.help, each.default, each.metavar) for each in uses}) == 1
+
+
+def test_flags_come_together():
+    for name, command in COMMANDS.items():
+        own = flags(command)
+        assert "--json" in own or name == "schema"
+        assert "--start" not in own or "--product" in own, name
+        assert "--output" not in own or own["--output"] is own["-o"], name
+        assert "--jobs" not in own or own["--jobs"] is own["-j"], name
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["check"],
+        ["generate"],
+        ["convert", "-o", "copy.yaml"],
+        ["masking", "--length", "2"],
+        ["score", "tests.txt"],
+        ["select", "tests.txt"],
+        ["mutants", "tests.txt"],
+    ],
+    ids=lambda words: words[0],
+)
+def test_start_and_product_reach_the_model(cli, words, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "lamp.yaml").write_text(LAMP)
+    (tmp_path / "tests.txt").write_text("turn press press\n")
+    call = words[0], "lamp.yaml", *words[1:]
+    assert cli(*call, "--start", "lit", "--product", "dimmer").exit_code == 0
+    assert "'lit'" in cli(*call, "--start", "litt", "--product", "dimmer").stderr
+    assert "'dimmer'" in cli(*call, "--product", "dimer").stderr
+
+
+def test_the_library_generates_for_a_product(tmp_path):
+    (path := tmp_path / "lamp.yaml").write_text(LAMP)
+    for product, inputs in (["dimmer"], {"press", "turn"}), ([], {"press"}):
+        suite = statewalk.generate(path, product=product, start="lit")
+        assert {symbol for test in suite for symbol in test.inputs} == inputs
+        assert suite.model.digest != statewalk.generate(path, product=product).model.digest
+
+
+@pytest.mark.parametrize(
+    ("words", "cause", "remedy"),
+    [
+        (["chek"], "no such command 'chek'. Did you mean 'check'?", "statewalk --help"),
+        (["--colour"], "no such option", "statewalk --help"),
+        (["check"], "missing argument", "statewalk check --help"),
+        (["usage", "analyze"], "missing argument", "statewalk usage analyze --help"),
+        (["generate", DOOR, "--budget", "1k"], "not a valid whole number", "generate --help"),
+        (["generate", DOOR, "--method", "wpp"], "'wpp'", "Did you mean 'wp'?"),
+        (["score", DOOR, DOOR_TESTS, "--min-score", "90"], "0% to 100%", "score --help"),
+        (["run", DOOR, "door.py:Door"], "door.py:Door is a file too many", "--adapter"),
+        (["generate", DOOR, "door.jsonl"], "door.jsonl is a file too many", "-o SUITE"),
+    ],
+)
+def test_an_error_is_a_cause_and_a_remedy(cli, words, cause, remedy):
+    result = cli(*words, "--json")
+    first, second = result.stderr.splitlines()
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert first.startswith("error: ") and cause in first and remedy in second
+
+
+@pytest.mark.parametrize(("share", "status"), [("0.5", 0), ("50%", 0), ("3/5", 1), ("60 %", 1)])
+def test_a_share_may_be_a_percentage(cli, share, status):
+    assert cli("score", DOOR, DOOR_TESTS, "--min-score", share).exit_code == status
+
+
+def test_the_least_coverage_may_have_a_percent_sign():
+    option = flags(COMMANDS["run"])["--min-coverage"]
+    assert {option.type.convert(text, option, None) for text in ("57", "57%", "57,0")} == {57}
