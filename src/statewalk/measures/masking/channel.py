@@ -13,7 +13,7 @@ import numpy as np
 
 from statewalk.algorithms.graphs import UNREACHED, grouped_by, shortest_paths
 from statewalk.measures.masking.logs import NOTHING, log_norms, log_sum, or_zero
-from statewalk.model.arrays import Floats, Ints, Longs
+from statewalk.model.arrays import Floats, Ints, Longs, totals
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,12 +124,12 @@ class Channel:
         sums = self.totals(steps, alpha)
         return [(each - total) / (alpha - 1) for each, total in zip(sums, totals, strict=True)]
 
-    def _mean_log_weights(self, totals: list[float]) -> Iterator[float]:
-        arrivals = self.arrivals(len(totals) - 1)
+    def _mean_log_weights(self, log_totals: list[float]) -> Iterator[float]:
+        arrivals = self.arrivals(len(log_totals) - 1)
         before = next(arrivals)
         means: Floats = np.zeros(self.state_count)
         yield 0.0
-        for after, total in zip(arrivals, totals[1:], strict=True):
+        for after, total in zip(arrivals, log_totals[1:], strict=True):
             shares = np.exp2(before[self.source] + self.log_weight - or_zero(after)[self.target])
             along = shares * (means[self.source] + self.log_weight)
             before, means = after, totals(self.target, along, self.state_count)
