@@ -1,7 +1,8 @@
 """Following a model step by step while the real system answers."""
 
 from collections.abc import Mapping
-from typing import Any, Protocol, TypeAlias
+from functools import cache
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
@@ -49,50 +50,76 @@ def follower_of(model: Model) -> Follower:
     return DataFollower(model)
 
 
+class _Move(NamedTuple):
+    transition: int
+    output: str | None
+    target: int
+
+
+class _Place(NamedTuple):
+    """The states that a machine may be in, and their moves by input."""
+
+    name: str
+    moves: dict[str, list[_Move]]
+    allowed: dict[str, tuple[str | None, ...]]
+    """The outputs of each input that all of the states specify."""
+
+
 class MachineFollower:
     """Follows a plain machine. Where a reply leaves several states possible, it keeps all."""
 
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
-        self._moves: dict[int, dict[str, list[tuple[int, str | None, int]]]] = {}
+        self._place_of = cache(self._visit)
         self.reset()
 
     @property
     def state(self) -> str:
-        return " or ".join(self.machine.states[state] for state in self._states)
+        return self._place.name
 
     def reset(self) -> None:
-        self._states = [self.machine.initial]
+        self._place = self._place_of(self.machine.initial)
 
     def arguments(self, symbol: str, args: Args) -> Args:
         return args
 
     def allowed(self, symbol: str, args: Args) -> tuple[str | None, ...]:
-        choices = [self._moves_of(state).get(symbol, []) for state in self._states]
-        if not all(choices):
-            return ()
-        return tuple({output: None for moves in choices for _, output, _ in moves})
+        return self._place.allowed.get(symbol, ())
 
     def advance(self, symbol: str, args: Args, reply: object) -> tuple[int, ...] | None:
-        observed = output_name(reply)
-        taken = {
-            transition: target
-            for state in self._states
-            for transition, output, target in self._moves_of(state).get(symbol, [])
-            if output is None or output == observed
-        }
-        if not taken:
+        observed = reply if type(reply) is str else output_name(reply)
+        moves = self._place.moves.get(symbol, ())
+        if len(moves) == 1:  # nearly every step, so it is worth the shortcut
+            transition, output, target = moves[0]
+            if output != observed and output is not None:
+                return None
+            self._place = self._place_of(target)
+            return (transition,)
+        if not (taken := [move for move in moves if move.output in (observed, None)]):
             return None
-        self._states = sorted(set(taken.values()))
-        return tuple(taken)
+        targets = sorted({move.target for move in taken})
+        self._place = _any_of([self._place_of(target) for target in targets])
+        return tuple(move.transition for move in taken)
 
-    def _moves_of(self, state: int) -> dict[str, list[tuple[int, str | None, int]]]:
-        """By input, each transition with its output and target; built on a state's first visit."""
-        if state not in self._moves:
-            machine = self.machine
-            order, starts = machine.outgoing
-            moves = self._moves[state] = {}
-            for transition in order[starts[state] : starts[state + 1]].tolist():
-                move = transition, machine.output_of(transition), int(machine.target[transition])
-                moves.setdefault(machine.inputs[machine.input[transition]], []).append(move)
-        return self._moves[state]
+    def _visit(self, state: int) -> _Place:
+        machine, moves = self.machine, dict[str, list[_Move]]()
+        order, starts = machine.outgoing
+        for transition in order[starts[state] : starts[state + 1]].tolist():
+            move = _Move(transition, machine.output_of(transition), int(machine.target[transition]))
+            moves.setdefault(machine.inputs[machine.input[transition]], []).append(move)
+        return _Place(machine.states[state], moves, _outputs(moves))
+
+
+def _any_of(places: list[_Place]) -> _Place:
+    if len(places) == 1:
+        return places[0]
+    moves: dict[str, list[_Move]] = {}
+    for place in places:
+        for symbol, own in place.moves.items():
+            moves.setdefault(symbol, []).extend(own)
+    common = {s: each for s, each in moves.items() if all(s in place.moves for place in places)}
+    return _Place(" or ".join(place.name for place in places), moves, _outputs(common))
+
+
+def _outputs(moves: dict[str, list[_Move]]) -> dict[str, tuple[str | None, ...]]:
+    return {symbol: tuple({move.output: None for move in each}) for symbol, each in moves.items()}
