@@ -40,3 +40,24 @@ def test_compiled_code_is_cached_until_a_callee_changes(tmp_path):
     assert run(2).startswith("Compiling")
     assert run(2) == "8 False\n"
     assert run(3).splitlines()[1].startswith("12 ")
+
+
+CHOICES = """
+from statewalk.algorithms.jit import COMPILE_ABOVE, FIRST_COMPILE_ABOVE, sized
+from callee import scaled
+
+for work in COMPILE_ABOVE, 2 * COMPILE_ABOVE, FIRST_COMPILE_ABOVE:
+    chosen = sized(scaled, work)
+    print(chosen(1), hasattr(chosen, "py_func"))
+"""
+
+
+def test_a_middling_job_runs_compiled_only_if_it_need_not_wait(tmp_path):
+    (tmp_path / "callee.py").write_text(CALLEE.format(2))
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "STATEWALK_JIT": ""}
+    command = [sys.executable, "-B", "-c", CHOICES]
+    first, second = (
+        subprocess.check_output(command, cwd=tmp_path, env=environment, text=True) for _ in range(2)
+    )
+    assert first == "2 False\n2 False\n2 True\n"
+    assert second == "2 False\n2 True\n2 True\n"

@@ -11,9 +11,11 @@ import linecache
 import logging
 import os
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
+from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any, TypeVar, cast
 
@@ -24,10 +26,14 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 COMPILE_ABOVE = 400_000
 """Inner-loop steps that the interpreter does in about the time numba takes to start."""
 
+FIRST_COMPILE_ABOVE = 12_000_000
+"""The same for the seconds that it takes to compile a kernel that is not in its cache."""
+
 _log = logging.getLogger("statewalk")
 _kernels: set[Callable[..., Any]] = set()
 _lean: set[Callable[..., Any]] = set()
 _running_compiled: dict[Callable[..., Any], Any] = {}
+_interpreted_work: defaultdict[Callable[..., Any], float] = defaultdict(float)
 _large_jobs: list[None] = []
 _lock = threading.RLock()
 
@@ -53,12 +59,27 @@ def sized(function: _Function, work: float) -> _Function:
     `STATEWALK_JIT=always` or `never` overrides the choice.
     """
     policy = os.environ.get("STATEWALK_JIT")
-    worthwhile = work > COMPILE_ABOVE or function in _running_compiled or _large_jobs
-    if policy == "always" or (worthwhile and policy != "never"):
+    if policy == "always" or (policy != "never" and _worth_compiling(function, work)):
         return compiled(function)
     if function in _lean:
         return cast(_Function, lambda *arguments: function(*map(_viewed, arguments)))
     return function
+
+
+def _worth_compiling(function: Callable[..., Any], work: float) -> bool:
+    if function in _running_compiled or _large_jobs:
+        return True
+    if work <= COMPILE_ABOVE:
+        return False
+    _interpreted_work[function] += work
+    return _interpreted_work[function] > FIRST_COMPILE_ABOVE or _is_cached(function)
+
+
+def _is_cached(function: Callable[..., Any]) -> bool:
+    with _lock:
+        dispatcher = _dispatcher(cast(FunctionType, function), entry=True)
+    folder = dispatcher.stats.cache_path
+    return bool(folder) and any(Path(folder).glob(f"*.{dispatcher.py_func.__qualname__}-*.nbi"))
 
 
 @contextmanager

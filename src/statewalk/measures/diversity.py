@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.algorithms.jit import kernel, lean_kernel, sized
+from statewalk.algorithms.jit import lean_kernel, sized
 from statewalk.model.arrays import Floats, Ints, Longs, offsets_of
 from statewalk.model.suite import Walks
 
@@ -37,6 +37,14 @@ class Sample(NamedTuple):
         return Walks(walks.transitions[place < longest], offsets_of(np.minimum(lengths, longest)))
 
 
+class _Room(NamedTuple):
+    latest: Ints
+    earlier: Ints
+    text: Ints
+    alone: Ints
+    """Each test's compressed size, or 0 once it is dropped."""
+
+
 def label_weights(frequencies: Longs | Floats) -> Floats:
     """What one repetition of each label costs, given how many transitions carry it."""
     weights: Floats = np.log2(frequencies + 1) / frequencies
@@ -56,7 +64,10 @@ def diameter(walks: Walks, symbol: Ints) -> float:
     takes the largest multiset compression distance on the way (Feldt et al., 2016).
     """
     work = 3 * len(walks.offsets) ** 2 * len(walks.transitions)
-    return sized(_greedy_chain, work)(symbol[walks.transitions], walks.offsets)
+    steps, count = len(walks.transitions), len(walks.offsets) - 1
+    sizes = _BUCKETS, steps, steps, count
+    room = _Room(*(np.zeros(size, dtype=np.int32) for size in sizes))
+    return sized(_greedy_chain, work)(symbol[walks.transitions], walks.offsets, room)
 
 
 @lean_kernel
@@ -87,14 +98,9 @@ def _compressed_size(text: Ints, length: int, latest: Ints, earlier: Ints) -> in
     return HEADER_TOKENS + tokens + (covered < length)
 
 
-@kernel
-def _greedy_chain(symbols: Ints, offsets: Longs) -> float:
-    count = len(offsets) - 1
-    latest = np.full(_BUCKETS, 0, dtype=np.int32)
-    earlier = np.full(len(symbols), 0, dtype=np.int32)
-    text = np.full(len(symbols), 0, dtype=np.int32)
-    alone = np.full(count, 0, dtype=np.int32)
-    kept = np.full(count, True)
+@lean_kernel
+def _greedy_chain(symbols: Ints, offsets: Longs, room: _Room) -> float:
+    count, (latest, earlier, text, alone) = len(offsets) - 1, room
     for test in range(count):
         length = offsets[test + 1] - offsets[test]
         alone[test] = _compressed_size(symbols[offsets[test] :], length, latest, earlier)
@@ -103,11 +109,11 @@ def _greedy_chain(symbols: Ints, offsets: Longs) -> float:
     for _ in range(count - 1):
         smallest, largest, dropped = whole + len(symbols), -1, 0
         for test in range(count):
-            if not kept[test]:
+            if not alone[test]:
                 continue
             length = 0
             for other in range(count):
-                if kept[other] and other != test:
+                if alone[other] and other != test:
                     for step in range(offsets[other], offsets[other + 1]):
                         text[length] = symbols[step]
                         length += 1
@@ -116,5 +122,5 @@ def _greedy_chain(symbols: Ints, offsets: Longs) -> float:
             if rest > largest:
                 largest, dropped = rest, test
         widest = max(widest, (whole - smallest) / largest)
-        kept[dropped], whole = False, largest
+        alone[dropped], whole = 0, largest
     return float(widest)
