@@ -94,6 +94,12 @@ def test_a_json_list_stands_for_json_lines(file):
     assert list(json_lines(file("s.jsonl", json.dumps(tests)))) == [(1, tests[0]), (1, tests[1])]
 
 
+def test_json_may_be_nested_up_to_the_limit():
+    assert parse_json('{"a": [' * 50 + "1" + "]}" * 50, "f")
+    with pytest.raises(StatewalkError, match="100 levels"):
+        parse_json('{"a": [' * 50 + "[]" + "]}" * 50, "f")
+
+
 def test_half_a_surrogate_pair_stays_as_written():
     assert parse_json(r'["\ud83d\ude00", "\ud83d", "\\ud83d"]', "f") == ["😀", *[r"\ud83d"] * 2]
 
@@ -117,3 +123,9 @@ def test_entities_in_quoted_dot_text_read_as_graphviz_shows_them(load_text, tmp_
     assert transitions(machine) == ["a --εA/&lt; &check;--> a"]
     statewalk.save(machine, tmp_path / "again.dot")
     assert transitions(statewalk.load(tmp_path / "again.dot")) == transitions(machine)
+
+
+def test_a_model_cannot_hold_a_string_that_no_file_can(load_text):
+    text = "variables: {s: ''}\ntransitions:\n- from: a\n  input: x\n  to: a\n  do: s = '\\ud83d'"
+    with pytest.raises(StatewalkError, match=r"yaml:3: .*surrogate"):
+        load_text(".yaml", text)

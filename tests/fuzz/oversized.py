@@ -145,6 +145,7 @@ CASES = {
         lambda: f"features\n A\nconstraints\n {'A => ' * 5_000}A",
         "100 levels",
     ),
+    "cost.uvl": (statewalk.cheapest_product, lambda: "features\n A {cost 1e308}", "1e+100"),
     "nested.spla": (load_features, lambda: "A; " * 5_000 + "ok", "100 levels"),
     "nested.xml": (
         load_features,

@@ -1,5 +1,6 @@
 """JSON, with errors that give the line and a limit on nesting."""
 
+import gc
 import json
 import os
 import re
@@ -40,7 +41,7 @@ def parse_json(text: str, file: str, *, line: int = 1) -> Any:
     except ValueError:
         message = f"a number is past the limit of {sys.get_int_max_str_digits():,} digits"
         raise LimitError(message, where=Location(file, line)) from None
-    if text.count("[") + text.count("{") > MAX_DEPTH and _is_too_deep(value):
+    if len(text) > 2 * MAX_DEPTH and _is_too_deep(value):
         raise _too_deep(file, line)
     return value
 
@@ -59,13 +60,11 @@ def _remedy(error: json.JSONDecodeError) -> str:
 
 
 def _is_too_deep(value: Any) -> bool:
-    level = [value] if isinstance(value, list | dict) else []
+    level = [value]
     for _ in range(MAX_DEPTH):
-        inside = (each.values() if type(each) is dict else each for each in level)
-        level = [item for items in inside for item in items if type(item) in (list, dict)]
-        if not level:
+        if not (level := gc.get_referents(*level)):  # what the lists and objects hold, at C's speed
             return False
-    return True
+    return any(isinstance(each, list | dict) for each in level)
 
 
 def _too_deep(file: str, line: int) -> LimitError:

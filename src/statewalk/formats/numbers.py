@@ -5,7 +5,10 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from statewalk.model.errors import FileError, Location
+from statewalk.model.errors import FileError, LimitError, Location
+
+MAX_NUMBER = 1e100
+"""So that sums and products of a few stay finite."""
 
 # Full-width marks, the minus sign and typographic spaces. `float` reads any script's digits.
 _AS_ASCII = str.maketrans("\uff0e\uff0c\uff0f\uff05\uff0d\u2212\u00a0\u202f\u2019", ".,/%--  '")
@@ -39,6 +42,8 @@ def parse_number(text: str, what: str, where: Location) -> float:
             where=where,
             hint="Write it like 0.25, 1/4 or 25%.",
         )
+    if abs(number) > MAX_NUMBER:
+        raise LimitError(f"{what} is past the limit of {MAX_NUMBER:g}", where=where)
     return number / 100 if "%" in plain else number
 
 

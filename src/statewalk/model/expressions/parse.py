@@ -118,6 +118,11 @@ def _expression(node: ast.expr, depth: int) -> Expression:
     match node:
         case ast.Constant(int(number)) if number.bit_length() > MAX_BITS:
             raise LimitError(f"a number is past the limit of {MAX_BITS:,} bits")
+        case ast.Constant(str(text)) if any("\ud800" <= each <= "\udfff" for each in text):
+            raise ModelError(
+                f"the string {text[:40]!a} holds half of a surrogate pair",
+                hint=r"Write the character itself, or an escape such as \U0001F600.",
+            )
         case ast.Constant(int() | str() as value):
             return Constant(value)
         case ast.Name(name):
