@@ -8,7 +8,7 @@ import pytest
 import statewalk
 from benchmarks.data_models import connection_protocol, korel_atm
 from statewalk.model.expressions.domains import domain_of
-from statewalk.paths.feasibility import Measure, Penalties
+from statewalk.paths.feasibility import FeasibilityMeasure, Penalties
 from tests.data_models.reference import BruteForce, small_model
 from tests.support import CORPUS, EXAMPLES, needs_corpus
 
@@ -34,7 +34,7 @@ def test_random_models_agree_on_what_is_reachable_and_how_soon(seed):
 @pytest.mark.parametrize("seed", range(100, 104))
 def test_the_measure_picks_the_easiest_of_the_shortest(seed):
     model = small_model(seed)
-    brute, measure = BruteForce(model), Measure(model, Penalties())
+    brute, measure = BruteForce(model), FeasibilityMeasure(model, Penalties())
     for goal, path in statewalk.generate(model, method="mbfs").details["paths"].items():
         if (length := len(path["transitions"])) <= 5:
             rivals = [each for each in brute.paths(length) if model.transition_id(each[-1]) == goal]

@@ -18,7 +18,7 @@ from statewalk.context.composition import (
 )
 from statewalk.context.references import approximation, chaos_composition, loosest_component
 from statewalk.context.single_faults import Tolerated, tolerated_faults
-from statewalk.context.system import System
+from statewalk.context.system import WiredSystem
 from statewalk.formats.files import PathLike
 from statewalk.model.errors import Location, ModelError, OptionError, did_you_mean
 from statewalk.model.kinds import Model
@@ -106,7 +106,7 @@ def compose(
     composed, inner = Composed(system), system.component
     difference = None
     if equivalent_to is not None:
-        other = System(_plain(equivalent_to), system.machines[1:], wiring)
+        other = WiredSystem(_plain(equivalent_to), system.machines[1:], wiring)
         difference = difference_in_context(system, other)
     hidden = sorted(set(range(inner.transition_count)) - composed.exercised)
     return Composition(
@@ -127,7 +127,7 @@ def system_of(
     component: Model | PathLike,
     context: Model | PathLike | Sequence[Model | PathLike],
     wiring: Mapping[str, str] | None,
-) -> System:
+) -> WiredSystem:
     around = (
         context if isinstance(context, Sequence) and not isinstance(context, str) else [context]
     )
@@ -135,7 +135,7 @@ def system_of(
         raise OptionError(
             "there is no context", hint="Name the machines around the component with --context."
         )
-    return System(_plain(component), list(map(_plain, around)), wiring)
+    return WiredSystem(_plain(component), list(map(_plain, around)), wiring)
 
 
 def _plain(model_or_path: Model | PathLike) -> Machine:

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from statewalk.algorithms.observable import Observable
-from statewalk.context.system import States, System
+from statewalk.context.system import States, WiredSystem
 from statewalk.context.wiring import COMPONENT, Message
 from statewalk.model.arrays import Ints
 from statewalk.model.errors import LimitError
@@ -50,7 +50,11 @@ class _InContext(NamedTuple):
 
 
 def arena_in_context(
-    system: System, expected: Observable, *, livelock_is_fault: bool = True, overhears: bool = False
+    system: WiredSystem,
+    expected: Observable,
+    *,
+    livelock_is_fault: bool = True,
+    overhears: bool = False,
 ) -> Arena:
     """The unknown machine is the component.
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from statewalk.algorithms.observable import explored
-from statewalk.context.system import MAX_STATES, Ending, Exchange, States, System
+from statewalk.context.system import MAX_STATES, Ending, Exchange, States, WiredSystem
 from statewalk.context.wiring import COMPONENT, OUTSIDE
 from statewalk.model.errors import ModelError
 from statewalk.model.machine import ANY_OUTPUT, Machine
@@ -55,7 +55,7 @@ class Difference:
 class Composed:
     """Inputs that end in a livelock or an unhandled message are left unspecified."""
 
-    def __init__(self, system: System) -> None:
+    def __init__(self, system: WiredSystem) -> None:
         self.system = system
         self.exercised: set[int] = set()
         """The component's transitions that some external inputs make it take."""
@@ -145,7 +145,7 @@ class Composed:
         )
 
 
-def difference_in_context(first: System, second: System) -> Difference | None:
+def difference_in_context(first: WiredSystem, second: WiredSystem) -> Difference | None:
     """Shortest external inputs that tell two components apart. None if they are equivalent."""
     inputs = [name for name in first.inputs if name in second.wiring.entries]
     words: dict[tuple[States, States], tuple[str, ...]] = {(first.initial, second.initial): ()}
@@ -164,7 +164,7 @@ def difference_in_context(first: System, second: System) -> Difference | None:
     return None
 
 
-def _answer(system: System, exchange: Exchange) -> str:
+def _answer(system: WiredSystem, exchange: Exchange) -> str:
     if exchange.ending is not Ending.DELIVERED:
         return f"({exchange.ending.value})"
     output = exchange.message.symbol

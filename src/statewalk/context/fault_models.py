@@ -9,9 +9,9 @@ from statewalk.algorithms.separation import minimised
 from statewalk.context.arena import RESTING, UNTESTED, Arena, arena_in_context, direct_arena
 from statewalk.context.composition import Composed
 from statewalk.context.play import REPLY_BITS
-from statewalk.context.proving import Problem
+from statewalk.context.proving import ProofTask
 from statewalk.context.references import chaos_composition, loosest_component
-from statewalk.context.search import Domain
+from statewalk.context.search import FaultDomain
 from statewalk.context.single_faults import SingleFaults
 from statewalk.model.arrays import Flags, offsets_of
 from statewalk.model.errors import LimitError
@@ -42,38 +42,38 @@ class FaultModels:
     def local_model(self) -> Machine:
         return loosest_component(self._system, arena_in_context(self._system, self.expected))
 
-    def explicit(self) -> Problem:
+    def explicit(self) -> ProofTask:
         return self._of_components(arena_in_context(self._system, self.expected))
 
-    def approximation(self) -> Problem:
+    def approximation(self) -> ProofTask:
         """A component that ignores external inputs is a reduction of the approximation exactly
         if it never fails in the arena, though it may livelock."""
         arena = arena_in_context(self._system, self.expected, livelock_is_fault=False)
         return self._of_components(arena)
 
-    def approximation_universal(self) -> Problem:
+    def approximation_universal(self) -> ProofTask:
         arena = arena_in_context(
             self._system, self.expected, livelock_is_fault=False, overhears=True
         )
         return self._of_components(arena)
 
-    def local(self) -> Problem:
+    def local(self) -> ProofTask:
         replies = len(self._component.outputs)
         return self._of_components(direct_arena(observable(self.local_model), replies))
 
-    def chaos(self) -> Problem:
+    def chaos(self) -> ProofTask:
         """Any machine over the external symbols that is a reduction of the chaos composition."""
         arena = direct_arena(self.expected, len(self._system.outputs))
         within = direct_arena(observable(chaos_composition(self._system)[0]), arena.replies)
         allowed = _all_values(self.state_bound * self.context_states, arena)
-        return Problem(
+        return ProofTask(
             arena, _domain(allowed, within=within), self.state_bound, self.context_states
         )
 
-    def fault_function(self) -> Problem:
+    def fault_function(self) -> ProofTask:
         arena = direct_arena(self.expected, len(self._system.outputs))
         domain = _domain(self.chaos_with_states(arena), tiers=self.state_bound)
-        return Problem(arena, domain, self.state_bound)
+        return ProofTask(arena, domain, self.state_bound)
 
     def chaos_with_states(self, arena: Arena) -> Flags:
         """The context around a component that may reply anything and go to any of its states.
@@ -93,10 +93,10 @@ class FaultModels:
         allowed[~allowed.any(axis=(2, 3))] = True
         return allowed
 
-    def _of_components(self, arena: Arena) -> Problem:
+    def _of_components(self, arena: Arena) -> ProofTask:
         domain = _domain(_all_values(self.state_bound, arena))
         faults = SingleFaults(self._component, arena, self.state_bound)
-        return Problem(arena, domain, self.state_bound, single_faults=faults)
+        return ProofTask(arena, domain, self.state_bound, single_faults=faults)
 
 
 def _all_values(states: int, arena: Arena) -> Flags:
@@ -114,9 +114,9 @@ def _all_values(states: int, arena: Arena) -> Flags:
     return np.ones(shape, dtype=bool)
 
 
-def _domain(allowed: Flags, *, tiers: int | None = None, within: Arena = _ANYTHING) -> Domain:
+def _domain(allowed: Flags, *, tiers: int | None = None, within: Arena = _ANYTHING) -> FaultDomain:
     states = len(allowed)
     _, _, target, reply = np.nonzero(allowed)
     values = (target << REPLY_BITS | reply).astype(np.int32)
     tier = np.arange(states, dtype=np.int32) % (tiers or states)
-    return Domain(values, offsets_of(allowed.sum(axis=(2, 3)).ravel()), tier, within)
+    return FaultDomain(values, offsets_of(allowed.sum(axis=(2, 3)).ravel()), tier, within)

@@ -10,7 +10,7 @@ import numpy as np
 from statewalk.context.arena import Arena
 from statewalk.context.hitting import HittingSuite
 from statewalk.context.play import OPEN
-from statewalk.context.search import Domain, Search
+from statewalk.context.search import EscapeSearch, FaultDomain
 from statewalk.context.single_faults import SingleFaults
 from statewalk.model.arrays import Ints
 from statewalk.model.effort import Effort, by_effort
@@ -26,41 +26,41 @@ _MOVES = 400
 
 
 @dataclass(frozen=True)
-class Problem:
+class ProofTask:
     arena: Arena
-    domain: Domain
+    domain: FaultDomain
     state_bound: int
     """On the component."""
     tiers_per_state: int = 1
     single_faults: SingleFaults | None = None
 
 
-class Outcome(NamedTuple):
+class ProvenTests(NamedTuple):
     words: list[Ints]
     proven_states: int
     """The tests catch every faulty machine of the domain for a component of this size."""
 
 
-def proven_tests(problem: Problem, *, effort: Effort, reset_cost: int, seed: int) -> Outcome:
+def proven_tests(task: ProofTask, *, effort: Effort, reset_cost: int, seed: int) -> ProvenTests:
     scale = by_effort(effort, low=1, normal=10, high=100)
-    prover = _Prover(problem, patience=_PATIENCE * scale, reset_cost=reset_cost, seed=seed)
+    prover = _Prover(task, patience=_PATIENCE * scale, reset_cost=reset_cost, seed=seed)
     prover.catch_single_faults()
     until = prover.work + _WORK_TO_PROVE * scale
-    for states in range(1, problem.state_bound + 1):
+    for states in range(1, task.state_bound + 1):
         if not prover.complete_for(states, until=until):
-            return Outcome(prover.suite.words, states - 1)
+            return ProvenTests(prover.suite.words, states - 1)
     words = prover.shortest(until=prover.work + _WORK_TO_SHORTEN * scale, tries=2 + scale // 2)
-    return Outcome(words, problem.state_bound)
+    return ProvenTests(words, task.state_bound)
 
 
 class _Prover:
-    def __init__(self, problem: Problem, *, patience: int, reset_cost: int, seed: int) -> None:
-        self._problem = problem
+    def __init__(self, task: ProofTask, *, patience: int, reset_cost: int, seed: int) -> None:
+        self._task = task
         self._patience = patience
         """The work that one pass of the search gets before it is helped with more tests."""
         self._rng = random.Random(seed)
         self.suite = HittingSuite(
-            problem.arena, len(problem.domain.tier), reset_cost=reset_cost, rng=self._rng
+            task.arena, len(task.domain.tier), reset_cost=reset_cost, rng=self._rng
         )
         self._searched = 0
 
@@ -69,7 +69,7 @@ class _Prover:
         return self._searched + self.suite.work
 
     def catch_single_faults(self) -> None:
-        if faults := self._problem.single_faults:
+        if faults := self._task.single_faults:
             for transition in range(faults.component.transition_count):
                 self.suite.catch(faults.of(transition)[1])
 
@@ -102,13 +102,13 @@ class _Prover:
             failures += 1
             if (
                 suite.cost(suite.words) < suite.cost(best)
-                and self.complete_for(self._problem.state_bound, until=until)
+                and self.complete_for(self._task.state_bound, until=until)
                 and suite.cost(suite.words) < suite.cost(best)
             ):
                 best, failures = suite.words, 0
         return best
 
-    def _follow(self, search: Search, work: int, stops: int) -> tuple[list[Ints], list[Ints]]:
+    def _follow(self, search: EscapeSearch, work: int, stops: int) -> tuple[list[Ints], list[Ints]]:
         """The machines that escape, and at each stop the earliest faulty one under search."""
         escapes: list[Ints] = []
         lingering, before = [], search.work
@@ -128,19 +128,19 @@ class _Prover:
         """
         for _ in range(probes):
             if self.work < until:
-                work = 2_000 * len(self._problem.domain.starts)
+                work = 2_000 * len(self._task.domain.starts)
                 for machine in self._follow(self._search(states), work, 1)[1]:
                     self.suite.catch(machine)
 
-    def _search(self, states: int) -> Search:
-        problem, words = self._problem, self.suite.words
-        self._searched += len(problem.domain.values) + 30 * sum(map(len, words))
-        tiers, seed = states * problem.tiers_per_state, self._rng.getrandbits(32)
-        return Search(problem.arena, problem.domain, words, tiers=tiers, seed=seed)
+    def _search(self, states: int) -> EscapeSearch:
+        task, words = self._task, self.suite.words
+        self._searched += len(task.domain.values) + 30 * sum(map(len, words))
+        tiers, seed = states * task.tiers_per_state, self._rng.getrandbits(32)
+        return EscapeSearch(task.arena, task.domain, words, tiers=tiers, seed=seed)
 
     def _filled(self, machines: Ints) -> Ints:
         """Any value will do in an open cell, since neither the tests nor the fault reach it."""
-        values, starts, *_ = self._problem.domain
+        values, starts, *_ = self._task.domain
         draws = np.random.default_rng(self._rng.getrandbits(32)).random(machines.shape)
         picks = starts[:-1] + (draws * np.diff(starts)).astype(np.int64)
         return np.where(machines == OPEN, values[picks], machines)

@@ -6,14 +6,14 @@ import numpy as np
 
 from statewalk.algorithms.observable import explored, observable
 from statewalk.context.arena import FAILED, RESTING, UNTESTED, Arena
-from statewalk.context.system import MAX_STATES, States, System
+from statewalk.context.system import MAX_STATES, States, WiredSystem
 from statewalk.model.arrays import Flags, Ints
 from statewalk.model.machine import UNSPECIFIED, Machine
 
 _TRAP = -1
 
 
-def chaos_composition(system: System) -> tuple[Machine, list[States]]:
+def chaos_composition(system: WiredSystem) -> tuple[Machine, list[States]]:
     """The context around a component that may reply anything, and its states."""
 
     def moves(states: States) -> Iterator[tuple[int, int, States]]:
@@ -28,7 +28,7 @@ def chaos_composition(system: System) -> tuple[Machine, list[States]]:
     ), states
 
 
-def approximation(system: System, arena: Arena) -> Machine:
+def approximation(system: WiredSystem, arena: Arena) -> Machine:
     """The loosest behaviour, over external and own inputs, that keeps the system right.
 
     An external input gets `null`, or `fail` if no replies could give the right output any more.
@@ -58,7 +58,7 @@ def approximation(system: System, arena: Arena) -> Machine:
     return _minimal(f"{component.name}_approximation", len(places), inputs, outputs, transitions)
 
 
-def loosest_component(system: System, arena: Arena) -> Machine:
+def loosest_component(system: WiredSystem, arena: Arena) -> Machine:
     """Every component that is right in the context, livelocks aside, is a reduction of this.
 
     A state is the set of places at which the component may be asked next.

@@ -5,7 +5,7 @@ open cell that it needs. The awaited cell with the fewest values left is given e
 a wrong output anywhere rules out every machine with the cells decided so far.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +31,7 @@ _LEVEL, _TOKENS, _WORK = range(3)
 _CELL, _TRIED, _FIRST, _TOKENS_BEFORE, _TIERS_BEFORE, _SERIAL = range(6)
 
 
-class Domain(NamedTuple):
+class FaultDomain(NamedTuple):
     """The machines that might be the implementation."""
 
     values: Ints
@@ -69,11 +69,11 @@ class _Stack(NamedTuple):
     rng: Longs
 
 
-class Search:
+class EscapeSearch:
     """One pass, in a seeded order, over the machines with up to `tiers` tiers of states."""
 
     def __init__(
-        self, arena: Arena, domain: Domain, words: Sequence[Ints], *, tiers: int, seed: int
+        self, arena: Arena, domain: FaultDomain, words: Sequence[Ints], *, tiers: int, seed: int
     ) -> None:
         tests = _tree_of(words, arena.inputs)
         cell_count, node_count = len(domain.starts) - 1, len(tests.child)
@@ -90,7 +90,15 @@ class Search:
             rng=new_rng(seed),
         )
         rooms = (Frontier.for_arena(each, len(domain.tier)) for each in (arena, domain.within))
-        self._arguments = arena, domain, tests, stack, *rooms, *FROM_THE_START, tiers
+        self._arguments = (
+            arena,
+            domain,
+            tests,
+            stack,
+            *rooms,
+            *FROM_THE_START,
+            tiers,
+        )
         self.exhausted = False
         """Whether the pass has ended. If it gave no machine, there is none."""
 
@@ -101,8 +109,9 @@ class Search:
     def escapes(self, work: int) -> Iterator[Ints]:
         """Faulty machines that pass, with their unused cells open, until the work is spent."""
         stack = self._stack
+        resume: Callable[..., int] = compiled(_resume)
         while not self.exhausted and self.work < work:
-            outcome = compiled(_resume)(*self._arguments, min(work, self.work + _SLICE))
+            outcome = resume(*self._arguments, min(work, self.work + _SLICE))
             self.exhausted = outcome == _EXHAUSTED
             if outcome == _FOUND:
                 yield stack.cells[0].copy()
@@ -138,7 +147,7 @@ def _tree_of(words: Sequence[Ints], inputs: int) -> _Tree:
 @lean_kernel
 def _resume(
     arena: Arena,
-    domain: Domain,
+    domain: FaultDomain,
     tests: _Tree,
     stack: _Stack,
     room: Frontier,
@@ -183,7 +192,7 @@ def _resume(
 
 @lean_kernel
 def _try_next_value(
-    arena: Arena, domain: Domain, tests: _Tree, stack: _Stack, level: int, tiers: int
+    arena: Arena, domain: FaultDomain, tests: _Tree, stack: _Stack, level: int, tiers: int
 ) -> int:
     """Give the level's cell its next value that no test refutes; return the tiers in use, or 0."""
     levels = stack.levels
@@ -202,7 +211,7 @@ def _try_next_value(
 
 @lean_kernel
 def _tightest_cell(
-    arena: Arena, domain: Domain, tests: _Tree, stack: _Stack, level: int, tiers: int
+    arena: Arena, domain: FaultDomain, tests: _Tree, stack: _Stack, level: int, tiers: int
 ) -> int:
     """The awaited cell with the fewest values left, `_DEAD_END` if that is none, or `OPEN`."""
     best, fewest, tokens = OPEN, len(domain.values) + 1, int(stack.counters[_TOKENS])
@@ -230,7 +239,7 @@ def _tightest_cell(
 @lean_kernel
 def _takes(
     arena: Arena,
-    domain: Domain,
+    domain: FaultDomain,
     tests: _Tree,
     stack: _Stack,
     cell: int,

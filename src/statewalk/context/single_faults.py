@@ -15,7 +15,7 @@ from statewalk.model.words import listed
 MAX_WORK = 20_000_000_000
 
 
-class Fault(NamedTuple):
+class SingleFault(NamedTuple):
     target: int
     output: int
 
@@ -51,12 +51,12 @@ class SingleFaults:
         self.cell = self._number[component.source] * arena.questions + component.input
         self.right[self.cell] = self._number[component.target] << REPLY_BITS | component.output
 
-    def of(self, transition: int) -> tuple[list[Fault], Ints]:
+    def of(self, transition: int) -> tuple[list[SingleFault], Ints]:
         """The faults of one transition, and the candidate for each."""
         component = self.component
         target, output = component.target.item(transition), component.output.item(transition)
-        faults = [Fault(target, each) for each in range(len(component.outputs))]
-        faults += [Fault(each, output) for each in range(len(component.states))]
+        faults = [SingleFault(target, each) for each in range(len(component.outputs))]
+        faults += [SingleFault(each, output) for each in range(len(component.states))]
         faults = [fault for fault in faults if fault != (target, output)]
         candidates = np.tile(self.right, (len(faults), 1))
         candidates[:, self.cell[transition]] = [

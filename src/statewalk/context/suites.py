@@ -8,7 +8,7 @@ from statewalk.conformance.endings import ending_in_final
 from statewalk.conformance.state_counting import reduction_suite
 from statewalk.context.composition import Composed
 from statewalk.context.fault_models import FaultModels
-from statewalk.context.proving import Problem, proven_tests
+from statewalk.context.proving import ProofTask, proven_tests
 from statewalk.measures.traces import walks_of
 from statewalk.model.effort import Effort
 from statewalk.model.errors import LimitError, check_choice
@@ -21,7 +21,7 @@ _RIGHT_OR_LIVELOCKS = "makes the system behave as the composed model or leave an
 
 
 class _FaultModel(NamedTuple):
-    problem: Callable[[FaultModels], Problem] | None
+    problem: Callable[[FaultModels], ProofTask] | None
     promise: str
     """What is true of a component that passes."""
 

@@ -39,7 +39,7 @@ class Exchange(NamedTuple):
     """In a livelock, the first of the hops that repeat."""
 
 
-class System:
+class WiredSystem:
     def __init__(
         self, component: Machine, context: Sequence[Machine], wires: Mapping[str, str] | None = None
     ) -> None:

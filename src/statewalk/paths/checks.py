@@ -25,7 +25,7 @@ from statewalk.model.expressions.tree import (
 )
 from statewalk.model.machine import ANY_OUTPUT
 from statewalk.model.words import listed
-from statewalk.paths.goals import Brief, Goal, transition_goals
+from statewalk.paths.goals import CoverageTask, Goal, transition_goals
 from statewalk.paths.replay import overlap_text
 from statewalk.paths.space import SOLVER_LIMIT, Path
 from statewalk.paths.survey import Survey
@@ -85,14 +85,14 @@ def _with_choice_of_product(model: DataModel) -> DataModel:
 def _dead_transitions(model: DataModel) -> Iterator[Problem]:
     if all(effect.condition == TRUE for effect in model.effects):
         return
-    brief = Brief(model)
-    brief.goals += transition_goals(brief)
-    survey = Survey(brief, "low").settle()
+    task = CoverageTask(model)
+    task.goals += transition_goals(task)
+    survey = Survey(task, "low").settle()
     reasons = survey.reasons()
     entered = survey.distances_from(survey.system.initial)
-    for number, goal in enumerate(brief.goals):
+    for number, goal in enumerate(task.goals):
         where = model.origin.of_transition(number)
-        if goal.optional or entered[brief.moves[number].source] is None:
+        if goal.optional or entered[task.moves[number].source] is None:
             continue  # the state is reported, once
         if why := reasons.get(number):
             yield Problem("dead", f"{goal.id} can never be taken: {why}", where)
@@ -105,14 +105,14 @@ def _clashes(model: DataModel) -> Iterator[Problem]:
     """Each suspicion becomes a move of its own, which leads nowhere new, and a goal."""
     if not (suspicions := list(_suspicions(model))):
         return
-    brief = Brief(model)
+    task = CoverageTask(model)
     for suspicion in suspicions:
-        move = brief.moves[suspicion.transitions[0]]
-        brief.goals.append(Goal("", ((len(brief.moves), TRUE),)))
-        brief.moves.append(
+        move = task.moves[suspicion.transitions[0]]
+        task.goals.append(Goal("", ((len(task.moves), TRUE),)))
+        task.moves.append(
             move._replace(target=move.source, condition=suspicion.condition, updates={})
         )
-    survey = Survey(brief, "low").settle()
+    survey = Survey(task, "low").settle()
     for number, suspicion in enumerate(suspicions):
         if number not in survey.unreachable:
             yield _problem(survey, suspicion, survey.paths.get(number))
@@ -149,7 +149,7 @@ def _suspicions(model: DataModel) -> Iterator[_Suspicion]:
 
 
 def _problem(survey: Survey, suspicion: _Suspicion, path: Path | None) -> Problem:
-    model, first = survey.brief.model, suspicion.transitions[0]
+    model, first = survey.task.model, suspicion.transitions[0]
     values, way = {}, ", if a path leads there, which is undecided"
     if path:
         *before, last = path

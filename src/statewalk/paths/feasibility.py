@@ -32,14 +32,14 @@ class Penalties:
     tau: float = 0.5
 
 
-class Tally(NamedTuple):
+class PathPenalty(NamedTuple):
     """What a path has run up, and for each variable where its value came from."""
 
     penalty: float
     sources: tuple[str, ...]
 
 
-class Measure:
+class FeasibilityMeasure:
     def __init__(self, model: DataModel, penalties: Penalties) -> None:
         self._penalties = penalties
         self._uses = [list(_uses(effect.guard, model)) for effect in model.effects]
@@ -53,15 +53,15 @@ class Measure:
             }
             for effect in model.effects
         ]
-        self.start = Tally(0, ("unassigned",) * len(tested))
+        self.start = PathPenalty(0, ("unassigned",) * len(tested))
 
-    def after(self, tally: Tally, move: int) -> Tally:
+    def after(self, tally: PathPenalty, move: int) -> PathPenalty:
         penalty, sources = tally
         for name, other, column in self._uses[move]:
             penalty += self._penalties.table[other, sources[self._slots[name]]][column]
         if changed := self._definitions[move]:
             sources = tuple([changed.get(slot, source) for slot, source in enumerate(sources)])
-        return Tally(penalty, sources)
+        return PathPenalty(penalty, sources)
 
     def value(self, penalty: float, length: int) -> float:
         """The paper's f. Lower is easier."""

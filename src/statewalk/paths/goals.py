@@ -35,7 +35,7 @@ from statewalk.model.expressions.tree import (
 )
 from statewalk.model.replies import Capture
 from statewalk.paths.account import pair_id
-from statewalk.paths.system import Move, System, moves_of, sliced
+from statewalk.paths.slicing import Move, TransitionSystem, moves_of, sliced
 
 START = -1
 """In place of a transition's number: the variable still has its initial value."""
@@ -55,7 +55,7 @@ class Goal(NamedTuple):
 
 
 @dataclass
-class Brief:
+class CoverageTask:
     """A model with goals, and the monitors: extra variables that let goals speak of the past."""
 
     model: DataModel
@@ -73,9 +73,9 @@ class Brief:
             self.moves[number] = move._replace(updates={**move.updates, name: value})
         return Name(name)
 
-    def then_final(self, goal: Goal) -> "Brief":
+    def then_final(self, goal: Goal) -> "CoverageTask":
         """The one goal of entering a final state, on or after meeting this one."""
-        whole = Brief(self.model, monitors=dict(self.monitors))
+        whole = CoverageTask(self.model, monitors=dict(self.monitors))
         whole.moves = list(self.moves)
         met = {move: any_of([Name("was met"), wish]) for move, wish in goal.places}
         before = whole.monitor("was met", Variable(Domain(bool), False), met)
@@ -83,44 +83,44 @@ class Brief:
         whole.goals.append(Goal(goal.id, tuple((n, met.get(n, before)) for n in ends)))
         return whole
 
-    def system(self) -> System:
+    def system(self) -> TransitionSystem:
         places = (place for goal in self.goals for place in goal.places)
         return sliced(self.model, places, moves=self.moves, monitors=self.monitors)
 
 
-def transition_goals(brief: Brief) -> Iterator[Goal]:
-    for number, rule in enumerate(brief.model.rules):
-        yield Goal(brief.model.transition_id(number), ((number, TRUE),), optional=rule.otherwise)
+def transition_goals(task: CoverageTask) -> Iterator[Goal]:
+    for number, rule in enumerate(task.model.rules):
+        yield Goal(task.model.transition_id(number), ((number, TRUE),), optional=rule.otherwise)
 
 
-def _state_goals(brief: Brief) -> Iterator[Goal]:
-    ways: list[list[int]] = [[] for _ in brief.model.states]
-    for number, move in enumerate(brief.moves):
+def _state_goals(task: CoverageTask) -> Iterator[Goal]:
+    ways: list[list[int]] = [[] for _ in task.model.states]
+    for number, move in enumerate(task.moves):
         ways[move.target].append(number)
-        if move.source == brief.model.control.initial != move.target:
+        if move.source == task.model.control.initial != move.target:
             ways[move.source].append(number)
-    for name, numbers in zip(brief.model.states, ways, strict=True):
+    for name, numbers in zip(task.model.states, ways, strict=True):
         yield Goal(name, tuple((number, TRUE) for number in numbers))
 
 
-def _requirement_goals(brief: Brief) -> Iterator[Goal]:
+def _requirement_goals(task: CoverageTask) -> Iterator[Goal]:
     tagged: dict[str, list[int]] = {}
-    for number, tags in sorted(brief.model.control.tags.items()):
+    for number, tags in sorted(task.model.control.tags.items()):
         for tag in tags:
             tagged.setdefault(tag, []).append(number)
     for tag, numbers in tagged.items():
         yield Goal(tag, tuple((number, TRUE) for number in numbers))
 
 
-def _pair_goals(brief: Brief) -> Iterator[Goal]:
-    model, numbers = brief.model, range(len(brief.moves))
+def _pair_goals(task: CoverageTask) -> Iterator[Goal]:
+    model, numbers = task.model, range(len(task.moves))
     start = Variable(Domain(int), START)
-    last = brief.monitor("last move", start, {number: Constant(number) for number in numbers})
+    last = task.monitor("last move", start, {number: Constant(number) for number in numbers})
     leaving: list[list[int]] = [[] for _ in model.states]
     for number in numbers:
-        leaving[brief.moves[number].source].append(number)
+        leaving[task.moves[number].source].append(number)
     for first in numbers:
-        for second in leaving[brief.moves[first].target]:
+        for second in leaving[task.moves[first].target]:
             yield Goal(
                 pair_id(model.transition_id(first), model.transition_id(second)),
                 ((second, apply("==", last, first)),),
@@ -129,14 +129,14 @@ def _pair_goals(brief: Brief) -> Iterator[Goal]:
             )
 
 
-def _definition_use_goals(brief: Brief) -> Iterator[Goal]:
-    model = brief.model
+def _definition_use_goals(task: CoverageTask) -> Iterator[Goal]:
+    model = task.model
     reads = [_variables_read(effect) for effect in model.effects]
     for variable in model.variables:
         writers = {n: Constant(n) for n, e in enumerate(model.effects) if variable in e.updates}
-        writer = brief.monitor(f"writer of {variable}", Variable(Domain(int), START), writers)
+        writer = task.monitor(f"writer of {variable}", Variable(Domain(int), START), writers)
         reaching = reaching_definitions(model, variable)
-        for use, move in enumerate(brief.moves):
+        for use, move in enumerate(task.moves):
             for definition in sorted(reaching[move.source]) if variable in reads[use] else ():
                 source = "start" if definition == START else model.transition_id(definition)
                 yield Goal(
@@ -171,9 +171,9 @@ def reaching_definitions(model: DataModel, variable: str) -> list[set[int]]:
     return reaching
 
 
-def _boundary_goals(brief: Brief) -> Iterator[Goal]:
+def _boundary_goals(task: CoverageTask) -> Iterator[Goal]:
     """Each comparison at its edge, while the rest of its guard leaves the decision to it."""
-    model = brief.model
+    model = task.model
     for (_, symbol), siblings in model.choices.items():
         for number in (each for each in siblings if not model.rules[each].otherwise):
             guard = model.scope(symbol).resolved(model.rules[number].guard)
@@ -219,37 +219,37 @@ def _decides(comparison: Expression, condition: Expression) -> Expression:
     return any_of(ways)
 
 
-class Coverage(NamedTuple):
+class Criterion(NamedTuple):
     noun: str
-    goals: Callable[[Brief], Iterator[Goal]]
+    goals: Callable[[CoverageTask], Iterator[Goal]]
     needs: str
 
 
-COVERAGES = {
-    "transitions": Coverage("transition", transition_goals, "transitions"),
-    "states": Coverage("state", _state_goals, "states"),
-    "pairs": Coverage("transition pair", _pair_goals, "transition that another can follow"),
-    "requirements": Coverage("requirement", _requirement_goals, "`tags` on its transitions"),
-    "def-use": Coverage("definition-use pair", _definition_use_goals, "variable that is read"),
-    "boundaries": Coverage("boundary value", _boundary_goals, "comparisons in its guards"),
+CRITERIA = {
+    "transitions": Criterion("transition", transition_goals, "transitions"),
+    "states": Criterion("state", _state_goals, "states"),
+    "pairs": Criterion("transition pair", _pair_goals, "transition that another can follow"),
+    "requirements": Criterion("requirement", _requirement_goals, "`tags` on its transitions"),
+    "def-use": Criterion("definition-use pair", _definition_use_goals, "variable that is read"),
+    "boundaries": Criterion("boundary value", _boundary_goals, "comparisons in its guards"),
 }
 
 
-def covering_brief(model: DataModel, kinds: Sequence[str]) -> Brief:
-    brief = Brief(model)
+def covering_task(model: DataModel, kinds: Sequence[str]) -> CoverageTask:
+    task = CoverageTask(model)
     for kind in kinds:
-        if not (goals := list(COVERAGES[kind].goals(brief))):
+        if not (goals := list(CRITERIA[kind].goals(task))):
             raise ModelError(
-                f"--cover {kind} has nothing to cover: the model has no {COVERAGES[kind].needs}",
+                f"--cover {kind} has nothing to cover: the model has no {CRITERIA[kind].needs}",
                 where=Location(model.origin.file),
             )
-        brief.goals += goals
-    return brief
+        task.goals += goals
+    return task
 
 
-def target_brief(model: DataModel, target: str) -> Brief:
+def target_task(model: DataModel, target: str) -> CoverageTask:
     """The one goal of reaching a state, a transition, or a condition on the variables."""
-    brief = Brief(model)
+    task = CoverageTask(model)
     ids = [model.transition_id(number) for number in range(model.transition_count)]
     kind, _, name = target.partition(":")
     if kind not in ("state", "transition") or target in (*model.states, *ids):
@@ -261,13 +261,13 @@ def target_brief(model: DataModel, target: str) -> Brief:
                 f"{name!r} is both a state and a transition",
                 hint=f"Write state:{name} or transition:{name}.",
             )
-        places = _arrivals(brief, apply("==", Name(_STATE), name), target)
+        places = _arrivals(task, apply("==", Name(_STATE), name), target)
     elif kind != "state" and taking:
         places = tuple((number, TRUE) for number in taking)
     else:
-        places = _arrivals(brief, _condition(model, name, [*model.states, *ids]), target)
-    brief.goals.append(Goal(target, places))
-    return brief
+        places = _arrivals(task, _condition(model, name, [*model.states, *ids]), target)
+    task.goals.append(Goal(target, places))
+    return task
 
 
 def _condition(model: DataModel, text: str, known: Sequence[str]) -> Expression:
@@ -286,10 +286,10 @@ def _condition(model: DataModel, text: str, known: Sequence[str]) -> Expression:
 
 
 def _arrivals(
-    brief: Brief, condition: Expression, target: str
+    task: CoverageTask, condition: Expression, target: str
 ) -> tuple[tuple[int, Expression], ...]:
     """The moves after which a condition holds, which may name the `state`."""
-    model, condition = brief.model, all_of([defined(condition), condition])
+    model, condition = task.model, all_of([defined(condition), condition])
 
     def given(state: int, values: Mapping[str, Expression]) -> Expression:
         here = dict.fromkeys({_STATE, "state"} - {*model.variables}, Constant(model.states[state]))
@@ -298,5 +298,5 @@ def _arrivals(
     starts = {name: Constant(variable.initial) for name, variable in model.variables.items()}
     if given(model.control.initial, starts) == TRUE:
         raise OptionError(f"--to {target!r} is where every test starts, so it takes no step")
-    after = (given(move.target, move.updates) for move in brief.moves)
+    after = (given(move.target, move.updates) for move in task.moves)
     return tuple(place for place in enumerate(after) if place[1] != FALSE)

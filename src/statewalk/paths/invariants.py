@@ -16,8 +16,8 @@ from statewalk.model.expressions.operators import Value
 from statewalk.model.expressions.tree import Constant, Expression, Name, apply, names_in, negated
 from statewalk.paths.goals import Goal
 from statewalk.paths.regions import Growth, Region, landmarks
+from statewalk.paths.slicing import TransitionSystem
 from statewalk.paths.space import SOLVER_LIMIT, Space
-from statewalk.paths.system import System
 
 _SAMPLES_PER_STATE = 40
 _QUESTIONS_BEFORE_HASTE = 400
@@ -181,7 +181,7 @@ def _equals(name: str, value: Value) -> Expression:
     return apply("==", Name(name), Constant(value))
 
 
-def ruled_out_by_clauses(system: System, goal: Goal, limit: int) -> bool:
+def ruled_out_by_clauses(system: TransitionSystem, goal: Goal, limit: int) -> bool:
     """Let z3's Horn-clause engine look for an invariant of any shape."""
     if any(degree(value, {}) > 1 for move in system.moves for value in move.updates.values()):
         return False  # it is no good at these, and may not stop

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 from statewalk.model.expressions.tree import names_in
 from statewalk.model.words import counted
 from statewalk.paths.account import NO_WAY_TO_END, no_path_from
-from statewalk.paths.goals import Brief, Goal
+from statewalk.paths.goals import CoverageTask, Goal
 from statewalk.paths.invariants import Focus, Invariants, ruled_out_by_clauses
 from statewalk.paths.space import Space
 
@@ -29,10 +29,10 @@ Proof: TypeAlias = Finding | Invariants
 class Prover:
     """Each method gives a proof that a goal is unreachable, or None if it finds none."""
 
-    def __init__(self, brief: Brief, space: Space, limit: int) -> None:
+    def __init__(self, task: CoverageTask, space: Space, limit: int) -> None:
         """`limit` is on the work of the solver in all its analyses together."""
-        self._brief = brief
-        self._model = brief.model
+        self._task = task
+        self._model = task.model
         self._space = space
         self._system = space.system
         self._limit = limit
@@ -76,7 +76,7 @@ class Prover:
 
     def _focuses(self, goal: Goal) -> Iterator[Focus]:
         """Ever wider: no variable, those that the goal reads, those that steer them, and all."""
-        system, monitors = self._system, self._brief.monitors
+        system, monitors = self._system, self._task.monitors
         read = set(names_in(*(system.condition(*place) for place in goal.places)))
         watched = tuple(name for name in monitors if name in read)
         own = self._feeding(read)

@@ -16,11 +16,11 @@ from statewalk.model.expressions.tree import (
     names_in,
 )
 from statewalk.model.words import listed
-from statewalk.paths.goals import START, Brief, Goal, reaching_definitions
+from statewalk.paths.goals import START, CoverageTask, Goal, reaching_definitions
 from statewalk.paths.invariants import Case, Invariants
 from statewalk.paths.proofs import Proof
+from statewalk.paths.slicing import TransitionSystem
 from statewalk.paths.space import SOLVER_LIMIT
-from statewalk.paths.system import System
 
 
 class _Conflict(NamedTuple):
@@ -32,12 +32,12 @@ class _Conflict(NamedTuple):
 
 
 class Explainer:
-    def __init__(self, brief: Brief, system: System) -> None:
-        self._monitors = brief.monitors
-        self._model = brief.model
+    def __init__(self, task: CoverageTask, system: TransitionSystem) -> None:
+        self._monitors = task.monitors
+        self._model = task.model
         self._system = system
         self._solver = Solver(SOLVER_LIMIT)
-        self._reaching = cache(partial(reaching_definitions, brief.model))
+        self._reaching = cache(partial(reaching_definitions, task.model))
 
     def reason(self, goal: Goal, proof: Proof) -> str:
         if isinstance(proof, Invariants):

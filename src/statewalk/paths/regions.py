@@ -29,7 +29,7 @@ from statewalk.model.expressions.tree import (
     parts,
 )
 from statewalk.paths.goals import Goal
-from statewalk.paths.system import System
+from statewalk.paths.slicing import TransitionSystem
 
 _MOST_VALUES = 8
 _MOST_PAIRED = 5
@@ -46,7 +46,7 @@ class Growth(Enum):
 
 
 def landmarks(
-    system: System, goals: Sequence[Goal], names: Sequence[str]
+    system: TransitionSystem, goals: Sequence[Goal], names: Sequence[str]
 ) -> dict[Weights, list[int]]:
     """The sums of these variables that are worth bounding, each with its likely bounds."""
     numbers = [name for name in names if system.variables[name].domain.kind is int]

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from statewalk.algorithms.smt import Answer, Solver
 from statewalk.model.expressions.tree import TRUE
-from statewalk.paths.feasibility import Measure, Tally
+from statewalk.paths.feasibility import FeasibilityMeasure, PathPenalty
+from statewalk.paths.slicing import sliced
 from statewalk.paths.space import ROOT, Edge, Path, Space
 from statewalk.paths.survey import Survey
-from statewalk.paths.system import sliced
 from statewalk.paths.unrolling import Unrolling, solved_path
 
 MOST_RIVALS = 100
@@ -28,7 +28,9 @@ class Shortest(NamedTuple):
     """Whether no feasible path is shorter."""
 
 
-def shortest_paths(survey: Survey, measure: Measure | None) -> dict[int, Shortest]:
+def shortest_feasible_paths(
+    survey: Survey, measure: FeasibilityMeasure | None
+) -> dict[int, Shortest]:
     """For each goal that the survey reached. The measure, if any, chooses among the shortest."""
     space = survey.space
     found, whole_to = _breadth_first(survey, space, measure)
@@ -65,15 +67,15 @@ def shortest_paths(survey: Survey, measure: Measure | None) -> dict[int, Shortes
 
 
 def unchecked_paths(
-    survey: Survey, measure: Measure | None
+    survey: Survey, measure: FeasibilityMeasure | None
 ) -> dict[int, tuple[list[int], Path | None]]:
     """With no conflict check: each goal's shortest path in the graph, guards aside.
 
     Its moves come with the path that has arguments for them, if they happen to be feasible.
     """
-    free = [move._replace(parameters={}, condition=TRUE) for move in survey.brief.moves]
+    free = [move._replace(parameters={}, condition=TRUE) for move in survey.task.moves]
     goals = [g._replace(places=tuple((m, TRUE) for m, _ in g.places)) for g in survey.goals]
-    space = Space(sliced(survey.brief.model, moves=free), goals)
+    space = Space(sliced(survey.task.model, moves=free), goals)
     solver = Solver(survey.limits.solving // 8)
     results = {}
     for goal, path in sorted(_breadth_first(survey, space, measure)[0].items()):
@@ -84,7 +86,7 @@ def unchecked_paths(
     return results
 
 
-def _best(survey: Survey, measure: Measure | None, paths: Iterable[Path]) -> Path:
+def _best(survey: Survey, measure: FeasibilityMeasure | None, paths: Iterable[Path]) -> Path:
     return min(
         (path for path in paths if survey.ending(path[-1].target) is not None),
         key=lambda path: (len(path), measure.of([e.move for e in path]) if measure else 0),
@@ -92,14 +94,14 @@ def _best(survey: Survey, measure: Measure | None, paths: Iterable[Path]) -> Pat
 
 
 def _breadth_first(
-    survey: Survey, space: Space, measure: Measure | None
+    survey: Survey, space: Space, measure: FeasibilityMeasure | None
 ) -> tuple[dict[int, Path], int]:
     """The goals' paths, and the length up to which no feasible path was missed."""
     checked = space is survey.space
     wanted = set(survey.paths if checked else range(len(survey.goals)))
-    start = measure.start if measure else Tally(0, ())
+    start = measure.start if measure else PathPenalty(0, ())
     # Paths with the same key have the same future. A penalty of 0 is apart, as f jumps there.
-    layer: dict[tuple[int, tuple[str, ...], bool], tuple[Tally, _Trail]]
+    layer: dict[tuple[int, tuple[str, ...], bool], tuple[PathPenalty, _Trail]]
     layer = {(ROOT, start.sources, True): (start, None)}
     paths: dict[int, Path] = {}
     seen, stop, length, whole_to = {ROOT}, space.work + survey.limits.search, 0, 0

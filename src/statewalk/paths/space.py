@@ -11,7 +11,7 @@ from statewalk.model.expressions.evaluate import defined, evaluator, substituted
 from statewalk.model.expressions.tree import TRUE, Expression, names_in
 from statewalk.paths.arguments import FEW_VALUES, Arguments, Row
 from statewalk.paths.goals import Goal
-from statewalk.paths.system import Step, System
+from statewalk.paths.slicing import Step, TransitionSystem
 
 ROOT = 0
 """The node of the initial configuration."""
@@ -38,7 +38,9 @@ class Space:
     it keeps a parameter that has many values, those edges are only a sample.
     """
 
-    def __init__(self, system: System, goals: Sequence[Goal], *, few: int = FEW_VALUES) -> None:
+    def __init__(
+        self, system: TransitionSystem, goals: Sequence[Goal], *, few: int = FEW_VALUES
+    ) -> None:
         """A parameter with at most `few` values has each of them tried."""
         self._few = few
         self.system = system
@@ -158,7 +160,7 @@ class _Taker:
 
     def __init__(
         self,
-        system: System,
+        system: TransitionSystem,
         number: int,
         wishes: list[tuple[int, Expression]],
         solver: Solver,
@@ -240,7 +242,7 @@ class _Taker:
 
 
 def _later_comparisons(
-    system: System, number: int, kept: dict[str, Expression]
+    system: TransitionSystem, number: int, kept: dict[str, Expression]
 ) -> list[Expression]:
     """The nearest comparisons of the variables that keep a move's arguments, as tests of those."""
     move = system.moves[number]

@@ -11,18 +11,20 @@ from statewalk.model.stepping import Stepper
 from statewalk.model.suite import ListedTests, Suite
 from statewalk.model.words import counted
 from statewalk.paths.account import LIMIT, with_account
-from statewalk.paths.feasibility import Measure
-from statewalk.paths.goals import Brief
+from statewalk.paths.feasibility import FeasibilityMeasure
+from statewalk.paths.goals import CoverageTask
 from statewalk.paths.replay import replayed
-from statewalk.paths.shortest import shortest_paths, unchecked_paths
+from statewalk.paths.shortest import shortest_feasible_paths, unchecked_paths
 from statewalk.paths.space import Path
 from statewalk.paths.survey import Survey
 from statewalk.paths.tours import merged
 
 
-def covering_suite(brief: Brief, noun: str, *, effort: Effort, reset_cost: int, seed: int) -> Suite:
+def covering_suite(
+    task: CoverageTask, noun: str, *, effort: Effort, reset_cost: int, seed: int
+) -> Suite:
     """Few, short tests that between them meet every goal that a path was found for."""
-    survey = Survey(brief, effort).settle()
+    survey = Survey(task, effort).settle()
     tests, shortest = merged(survey, reset_cost=reset_cost, seed=seed)
     assert survey.paths.keys() <= {goal for test in tests for edge in test for goal in edge.goals}
     claim = fewest_steps(reset_cost) if shortest and tests else ""
@@ -30,15 +32,21 @@ def covering_suite(brief: Brief, noun: str, *, effort: Effort, reset_cost: int, 
 
 
 def mbfs_suite(
-    brief: Brief, noun: str, measure: Measure, *, effort: Effort, checked: bool, measured: bool
+    task: CoverageTask,
+    noun: str,
+    measure: FeasibilityMeasure,
+    *,
+    effort: Effort,
+    checked: bool,
+    measured: bool,
 ) -> Suite:
     """A test for each goal. Unless `checked`, paths are chosen with no regard to guards."""
-    survey, chooser = Survey(brief, effort).settle(), measure if measured else None
+    survey, chooser = Survey(task, effort).settle(), measure if measured else None
     details: dict[str, Any] = {}
     if checked:
-        found = shortest_paths(survey, chooser)
+        found = shortest_feasible_paths(survey, chooser)
         paths = {goal: each.path for goal, each in found.items()}
-        doubtful = [brief.goals[goal].id for goal, each in found.items() if not each.proved]
+        doubtful = [task.goals[goal].id for goal, each in found.items() if not each.proved]
         claim = ", each by a shortest feasible path"
         claim += f" (for {len(doubtful):,}, the shortest found)" if doubtful else ""
         details["not_proved_shortest"] = doubtful
@@ -46,8 +54,8 @@ def mbfs_suite(
         paths, details["infeasible"] = _feasible_ones(survey, unchecked_paths(survey, chooser))
         claim = ", each by a shortest path of the graph that happens to be feasible"
     details["paths"] = {
-        brief.goals[goal].id: {
-            "transitions": [brief.model.transition_id(edge.move) for edge in path],
+        task.goals[goal].id: {
+            "transitions": [task.model.transition_id(edge.move) for edge in path],
             "feasibility": round(measure.of([edge.move for edge in path]), 6),
         }
         for goal, path in paths.items()
@@ -71,7 +79,7 @@ def _feasible_ones(
             feasible[goal] = path
         else:
             names = infeasible[survey.goals[goal].id] = [
-                *map(survey.brief.model.transition_id, moves)
+                *map(survey.task.model.transition_id, moves)
             ]
             if goal in survey.paths:
                 survey.undecided[goal] = (
@@ -81,17 +89,17 @@ def _feasible_ones(
     return feasible, infeasible
 
 
-def target_suite(brief: Brief, *, effort: Effort) -> Suite:
+def target_suite(task: CoverageTask, *, effort: Effort) -> Suite:
     """The shortest test that meets the one goal, and ends in a final state if there are any."""
-    survey = Survey(brief, effort).settle()
-    if survey.paths and brief.model.control.final:
-        whole = Survey(brief.then_final(brief.goals[0]), effort).settle()
+    survey = Survey(task, effort).settle()
+    if survey.paths and task.model.control.final:
+        whole = Survey(task.then_final(task.goals[0]), effort).settle()
         survey = whole if whole.paths else survey
-    found = shortest_paths(survey, None).values()
+    found = shortest_feasible_paths(survey, None).values()
     tests = [each.path + (survey.ending(each.path[-1].target) or []) for each in found]
     shortest = all(each.proved and each.path in tests for each in found)
     suite = _suite(survey, tests, "shortest", "target", "", {"shortest": shortest})
-    target = brief.goals[0].id
+    target = task.goals[0].id
     if not tests:
         verdict = "No test can reach" if survey.unreachable else "No test was found that reaches"
         return replace(suite, guarantee=f"{verdict} {target}.")
@@ -102,7 +110,7 @@ def target_suite(brief: Brief, *, effort: Effort) -> Suite:
 def _suite(
     survey: Survey, tests: Sequence[Path], method: str, noun: str, claim: str, more: dict[str, Any]
 ) -> Suite:
-    goals, stepper = survey.goals, Stepper(survey.brief.model)
+    goals, stepper = survey.goals, Stepper(survey.task.model)
     met = {goal for test in tests for edge in test for goal in edge.goals}
     unreachable = {goals[g].id: why for g, why in survey.reasons().items()}
     undecided = {goals[g].id: why for g, why in sorted(survey.undecided.items()) if g not in met}

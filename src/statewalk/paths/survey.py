@@ -15,20 +15,25 @@ from statewalk.model.expressions.tree import TRUE
 from statewalk.model.words import counted
 from statewalk.paths.account import NO_WAY_TO_END
 from statewalk.paths.arguments import FEW_VALUES, MOST_ROWS
-from statewalk.paths.goals import Brief, Goal
-from statewalk.paths.hunting import Compass, compass_for, compasses_a_step_before, hunt
+from statewalk.paths.best_first import (
+    Heuristic,
+    best_first,
+    heuristic_for,
+    heuristics_a_step_before,
+)
+from statewalk.paths.breadth_first import Tree, layers, path_to, sweep
+from statewalk.paths.goals import CoverageTask, Goal
 from statewalk.paths.proofs import Finding, Proof, Prover, by_exhaustion
 from statewalk.paths.reasons import Explainer
-from statewalk.paths.searching import Tree, layers, path_to, sweep
+from statewalk.paths.slicing import Step
 from statewalk.paths.space import ROOT, Edge, Path, Space
-from statewalk.paths.system import Step
 from statewalk.paths.unrolling import Unrolling, solved_path
 
 _NO_GOAL = -1
 """A sweep for this goes on until all is seen, or its patience ends."""
 
 
-class Limits(NamedTuple):
+class WorkLimits(NamedTuple):
     """Work in the space is counted in moves tried, and the solver's in its own steps."""
 
     glance: int
@@ -37,29 +42,29 @@ class Limits(NamedTuple):
     depth: int
 
 
-def limits_for(effort: Effort) -> Limits:
+def limits_for(effort: Effort) -> WorkLimits:
     scale = by_effort(effort, low=1, normal=5, high=20)
     depth = by_effort(effort, low=20, normal=50, high=150)
-    return Limits(3_000, 300_000 * scale, 4_000_000 * scale, depth)
+    return WorkLimits(3_000, 300_000 * scale, 4_000_000 * scale, depth)
 
 
 class Survey:
     """After `settle`, each goal is in just one of `paths`, `unreachable` and `undecided`."""
 
-    def __init__(self, brief: Brief, effort: Effort | Limits) -> None:
-        self.brief = brief
-        self.goals = brief.goals
-        self.limits = effort if isinstance(effort, Limits) else limits_for(effort)
-        system = self.system = brief.system()
+    def __init__(self, task: CoverageTask, effort: Effort | WorkLimits) -> None:
+        self.task = task
+        self.goals = task.goals
+        self.limits = effort if isinstance(effort, WorkLimits) else limits_for(effort)
+        system = self.system = task.system()
         endings = ((n, TRUE) for n, move in enumerate(system.moves) if move.target in system.final)
         self.space = Space(system, [*self.goals, Goal("a final state", tuple(endings))])
         self.paths: dict[int, Path] = {}
         """From the start to an edge that meets the goal, after which a test can be ended."""
         self.unreachable: dict[int, Proof] = {}
         self.undecided: dict[int, str] = {}
-        self.compass = cache(partial(compass_for, self.space))
+        self.heuristic = cache(partial(heuristic_for, self.space))
         self.distances_from = cache(lambda state: system.distances([state]))
-        self._prover = Prover(brief, self.space, self.limits.solving)
+        self._prover = Prover(task, self.space, self.limits.solving)
         self._tree: Tree = {ROOT: None}
         self._endings: dict[int, Path] = {}
         self._dead_ends: set[int] = set()
@@ -77,9 +82,11 @@ class Survey:
         self._prove(prover.by_control)
         self._sweep(glance, only_new_values=False)
         self._sweep(glance, only_new_values=True)
-        self._hunt(limits.glance * len(self.open), most_each=limits.glance, look_back=False)
+        self._search_best_first(
+            limits.glance * len(self.open), most_each=limits.glance, look_back=False
+        )
         self._prove(partial(prover.by_invariants, thorough=False))
-        self._hunt(limits.search // 3, most_each=10 * glance)
+        self._search_best_first(limits.search // 3, most_each=10 * glance)
         self._solve_near_misses()
         self._sweep(limits.search // 50, only_new_values=False)
         self._prove(partial(prover.by_invariants, thorough=True))
@@ -89,7 +96,7 @@ class Survey:
         self._unroll(limits.solving // 20)
         share = limits.solving // 2 // max(len(self.open), 4)
         self._prove(partial(prover.by_clauses, limit=share))
-        self._hunt(limits.search, most_each=limits.search // 2)
+        self._search_best_first(limits.search, most_each=limits.search // 2)
         self._unroll(limits.solving // 2)
         self._settle_endings()
         self.undecided = {goal: self._bound_hit(goal) for goal in self.open}
@@ -106,7 +113,9 @@ class Survey:
             )
             if last := next((edge for edge in near if self.space.may_end(edge.target)), None):
                 self._endings[node] = [*path_to(tree, last.source), last]
-            elif far := hunt(self.compass(len(self.goals)), [node], self.limits.search // 20):
+            elif far := best_first(
+                self.heuristic(len(self.goals)), [node], self.limits.search // 20
+            ):
                 self._endings[node] = far
             else:
                 self._dead_ends.add(node)
@@ -114,7 +123,7 @@ class Survey:
 
     def reasons(self) -> dict[int, str]:
         """Why each unreachable goal is so, but for the optional ones."""
-        explainer = Explainer(self.brief, self.system)
+        explainer = Explainer(self.task, self.system)
         proofs = sorted(self.unreachable.items())
         return {
             g: explainer.reason(self.goals[g], p) for g, p in proofs if not self.goals[g].optional
@@ -144,21 +153,23 @@ class Survey:
             sweep(self.space, unseen or [_NO_GOAL], patience, only_new_values=only_new_values)
             self._harvest()
 
-    def _hunt(self, limit: int, *, most_each: int, look_back: bool = True) -> None:
+    def _search_best_first(self, limit: int, *, most_each: int, look_back: bool = True) -> None:
         if not (wanted := self.open) or self.space.exhausted:
             return
         share = min(most_each, limit // len(wanted))
         for goal in wanted:
-            if self._found(goal, self.compass(goal), share // (1 + look_back)) or not look_back:
+            if self._found(goal, self.heuristic(goal), share // (1 + look_back)) or not look_back:
                 continue
-            others = list(islice(compasses_a_step_before(self.space, goal), 6))
-            any(self._found(goal, compass, share // 2 // len(others)) for compass in others)
+            others = list(islice(heuristics_a_step_before(self.space, goal), 6))
+            any(self._found(goal, heuristic, share // 2 // len(others)) for heuristic in others)
         self._harvest()
 
-    def _found(self, goal: int, compass: Compass, limit: int) -> bool:
+    def _found(self, goal: int, heuristic: Heuristic, limit: int) -> bool:
         if any(edge.target not in self._dead_ends for edge in self.space.sightings.get(goal, ())):
             return True
-        path = hunt(compass, [ROOT, *self._near_misses(goal, 4)], limit, shunned=self._dead_ends)
+        path = best_first(
+            heuristic, [ROOT, *self._near_misses(goal, 4)], limit, shunned=self._dead_ends
+        )
         return bool(path and self.ending(path[-1].target) is not None)
 
     def _near_misses(self, goal: int, count: int) -> list[int]:
@@ -167,7 +178,7 @@ class Survey:
             self.system.moves[move].source for move, _ in self.goals[goal].places
         )
         nodes = (node for state in states for node in islice(self.space.nodes_at(state), 300))
-        return nsmallest(count, nodes, key=self.compass(goal).miss)
+        return nsmallest(count, nodes, key=self.heuristic(goal).miss)
 
     def _solve_near_misses(self) -> None:
         """Keep the moves of a path that came close, and solve all its arguments anew."""
@@ -211,8 +222,10 @@ class Survey:
         glance, search, solving, depth = self.limits
         for goal in stuck:
             self._rejoined.add(goal)
-            share = Limits(glance, search // (3 + len(stuck)), solving // (3 + len(stuck)), depth)
-            whole = Survey(self.brief.then_final(self.goals[goal]), share).settle()
+            share = WorkLimits(
+                glance, search // (3 + len(stuck)), solving // (3 + len(stuck)), depth
+            )
+            whole = Survey(self.task.then_final(self.goals[goal]), share).settle()
             if whole.unreachable:
                 self.unreachable[goal] = Finding(NO_WAY_TO_END)
             for path in whole.paths.values():

@@ -14,9 +14,9 @@ import numpy as np
 
 from statewalk.algorithms.postman import Cover, shortest_cover
 from statewalk.model.expressions.tree import TRUE
+from statewalk.paths.best_first import best_first
+from statewalk.paths.breadth_first import Tree, layers, path_to
 from statewalk.paths.exact_tour import MOST_GOALS, better_tour
-from statewalk.paths.hunting import hunt
-from statewalk.paths.searching import Tree, layers, path_to
 from statewalk.paths.space import ROOT, Edge, Path, Space
 from statewalk.paths.survey import Survey
 from statewalk.paths.trimming import trimmed
@@ -220,10 +220,10 @@ class _Greedy:
     def _farther(self, node: int, worth: int) -> Path | None:
         """Steer to each of the few goals that seem nearest, until a way is found."""
         survey = self._survey
-        guesses = ((survey.compass(goal).estimate(node), goal) for goal in self._left)
+        guesses = ((survey.heuristic(goal).estimate(node), goal) for goal in self._left)
         limit = survey.limits.glance // 4 + 30 * min(worth, survey.limits.search // 300)
         for _, goal in nsmallest(_GOALS_HUNTED, (each for each in guesses if each[0] is not None)):
-            path = hunt(survey.compass(goal), [node], limit)
+            path = best_first(survey.heuristic(goal), [node], limit)
             if path and len(path) <= worth and survey.ending(path[-1].target) is not None:
                 return path
         return None

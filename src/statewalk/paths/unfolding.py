@@ -16,7 +16,7 @@ from statewalk.model.outputs import output_name, with_values
 from statewalk.model.replies import Capture
 from statewalk.model.stepping import Configuration, Outcome, Stepper
 from statewalk.model.suite import Test
-from statewalk.paths.system import sliced
+from statewalk.paths.slicing import sliced
 
 MAX_CALLS = 5_000
 MAX_STATES = 20_000

@@ -9,7 +9,7 @@ from statewalk.model.expressions.linear import degree
 from statewalk.model.expressions.tree import Constant, Expression, Name
 from statewalk.paths.arguments import Row
 from statewalk.paths.goals import Goal
-from statewalk.paths.system import Step, System
+from statewalk.paths.slicing import Step, TransitionSystem
 
 _MOVE, _STATE = "the move", "the state"
 _MOST_DEGREE = 256
@@ -19,7 +19,7 @@ _NOW, _NEXT = "\0", "\1"
 class Unrolling:
     """All paths from one configuration, a step longer with each call of `extend`."""
 
-    def __init__(self, system: System, state: int, values: Row, solver: Solver) -> None:
+    def __init__(self, system: TransitionSystem, state: int, values: Row, solver: Solver) -> None:
         self.length = 0
         self._system = system
         self._solver = solver
@@ -136,7 +136,7 @@ def _at(template: str, index: int) -> str:
 
 
 def solved_path(
-    system: System, moves: Sequence[int], goal: Goal, solver: Solver
+    system: TransitionSystem, moves: Sequence[int], goal: Goal, solver: Solver
 ) -> list[Step] | Answer:
     """Arguments for these moves from the start, with which the last one meets the goal."""
     with solver.assuming():

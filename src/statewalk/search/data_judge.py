@@ -14,12 +14,12 @@ from statewalk.model.stepping import Stepper
 from statewalk.model.suite import ListedTests, Test, Tests, Walks
 from statewalk.mutation.data_faults import KINDS, data_faults
 from statewalk.mutation.data_killing import Mutant, Run, as_test, runs_of, walks_of_runs
-from statewalk.mutation.data_product import product_of
+from statewalk.mutation.side_by_side import side_by_side
 from statewalk.mutation.verdict import Rate, Survivor, Verdict, curve_of
-from statewalk.paths.goals import Brief, Goal
-from statewalk.paths.survey import Limits, Survey
+from statewalk.paths.goals import CoverageTask, Goal
+from statewalk.paths.survey import Survey, WorkLimits
+from statewalk.search.budget import UNLIMITED, Budget
 from statewalk.search.selection import best_few
-from statewalk.search.terrain import UNLIMITED, Budget
 
 _WORK_OF_A_PROOF = 4_000
 
@@ -136,21 +136,21 @@ class DataJudge:
     def _search(self, fault: int) -> Run | None:
         if self._work_left <= 0:
             return None
-        product = product_of(self._model, self._faults[fault])
-        goal = Goal("the fault shows", tuple((move, TRUE) for move in product.catching))
+        both = side_by_side(self._model, self._faults[fault])
+        goal = Goal("the fault shows", tuple((move, TRUE) for move in both.catching))
         scale = by_effort(self._effort, low=1, normal=2, high=20)
-        limits = Limits(
+        limits = WorkLimits(
             glance=1_000, search=10_000 * scale, solving=500_000 * scale, depth=10 * scale
         )
-        survey = Survey(Brief(product, [goal]), limits).settle()
-        self._work_left -= survey.space.work + 50 * product.transition_count + _WORK_OF_A_PROOF
+        survey = Survey(CoverageTask(both, [goal]), limits).settle()
+        self._work_left -= survey.space.work + 50 * both.transition_count + _WORK_OF_A_PROOF
         if survey.unreachable:
             self._equivalent.add(fault)
         if not (path := survey.paths.get(0)):
             return None
         path = path + (survey.ending(path[-1].target) or [])
-        inputs = tuple(product.input_of(edge.move) for edge in path)
-        args = (zip(product.parameters_of(e.move), e.args, strict=True) for e in path)
+        inputs = tuple(both.input_of(edge.move) for edge in path)
+        args = (zip(both.parameters_of(e.move), e.args, strict=True) for e in path)
         (run,) = self.follow([Test(inputs, None, tuple(map(dict, args)))], None)
         return run if self._mutants[fault].caught_at(run) is not None else None
 

@@ -50,25 +50,25 @@ def generate(model: Model, request: Request) -> Suite:
 
 def _searched(model: DataModel, kinds: list[str], request: Request, reset_cost: int) -> Suite:
     from statewalk.paths import suites
-    from statewalk.paths.feasibility import Measure, Penalties
-    from statewalk.paths.goals import COVERAGES, covering_brief, target_brief
+    from statewalk.paths.feasibility import FeasibilityMeasure, Penalties
+    from statewalk.paths.goals import CRITERIA, covering_task, target_task
 
     effort = request.effort
     if request.to and request.method != "mbfs":
-        return suites.target_suite(target_brief(model, request.to), effort=effort)
-    brief = target_brief(model, request.to) if request.to else covering_brief(model, kinds)
-    noun = COVERAGES[kinds[0]].noun if len(kinds) == 1 and not request.to else "goal"
+        return suites.target_suite(target_task(model, request.to), effort=effort)
+    task = target_task(model, request.to) if request.to else covering_task(model, kinds)
+    noun = CRITERIA[kinds[0]].noun if len(kinds) == 1 and not request.to else "goal"
     if request.method != "mbfs":
         return suites.covering_suite(
-            brief, noun, effort=effort, reset_cost=reset_cost, seed=request.seed
+            task, noun, effort=effort, reset_cost=reset_cost, seed=request.seed
         )
     from statewalk.formats.penalties import read_penalties
 
     penalties = read_penalties(request.penalties) if request.penalties else Penalties()
     return suites.mbfs_suite(
-        brief,
+        task,
         noun,
-        Measure(model, penalties),
+        FeasibilityMeasure(model, penalties),
         effort=effort,
         checked=request.conflict_check,
         measured=request.feasibility_measure,

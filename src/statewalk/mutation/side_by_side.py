@@ -20,7 +20,7 @@ _IN_STEP, _CAUGHT = -1, -2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Product(DataModel):
+class SideBySide(DataModel):
     """Its transitions `catching` are those on which the fault shows."""
 
     given_effects: tuple[Effect, ...] = ()
@@ -45,7 +45,7 @@ class _Move(NamedTuple):
     twin_updates: dict[str, Expression]
 
 
-def product_of(model: DataModel, fault: DataFault) -> Product:
+def side_by_side(model: DataModel, fault: DataFault) -> SideBySide:
     builder = _Builder(model, fault)
     moves = builder.moves()
     while builder.split - builder.twins.keys():
@@ -63,7 +63,7 @@ def product_of(model: DataModel, fault: DataFault) -> Product:
         )
         for name, twin in builder.twins.items()
     }
-    return Product(
+    return SideBySide(
         Machine(model.name, names, model.inputs, (), 0, source, symbol, target, no_outputs, final),
         tuple(Rule(move.condition) for move in moves),
         {**model.variables, **twins},

@@ -14,9 +14,9 @@ from statewalk.model.expressions.linear import comparisons, gap, kind_of, linear
 from statewalk.model.expressions.operators import COMPARISONS
 from statewalk.model.expressions.tree import TRUE, Apply, Expression, names_in, negated
 from statewalk.paths.arguments import Arguments
-from statewalk.paths.searching import Tree, path_to
+from statewalk.paths.breadth_first import Tree, path_to
+from statewalk.paths.slicing import Step
 from statewalk.paths.space import SOLVER_LIMIT, Edge, Path, Space
-from statewalk.paths.system import Step
 
 _MISS_WEIGHT = 6
 """How many steps a search will spend to bring a comparison one unit nearer to holding."""
@@ -25,7 +25,7 @@ _REPEAT_PENALTY = 8
 _MOST_AIMS = 8
 
 
-class Compass:
+class Heuristic:
     """Points to states where conditions on the variables hold, from which a goal is near."""
 
     def __init__(self, space: Space, goal: int, aims: Sequence[tuple[int, Expression]]) -> None:
@@ -87,14 +87,14 @@ class Compass:
         )
 
 
-def compass_for(space: Space, goal: int) -> Compass:
+def heuristic_for(space: Space, goal: int) -> Heuristic:
     system = space.system
     places = space.goals[goal].places
     aims = [(system.moves[m].source, system.asked_of_variables(m, wish)) for m, wish in places]
-    return Compass(space, goal, aims)
+    return Heuristic(space, goal, aims)
 
 
-def compasses_a_step_before(space: Space, goal: int) -> Iterator[Compass]:
+def heuristics_a_step_before(space: Space, goal: int) -> Iterator[Heuristic]:
     """One for each move that can lead up to the goal, for when the way in is the hard part."""
     system, solver = space.system, Solver(SOLVER_LIMIT)
     solver.declare({name: variable.domain for name, variable in system.variables.items()})
@@ -104,22 +104,22 @@ def compasses_a_step_before(space: Space, goal: int) -> Iterator[Compass]:
             if move.target == system.moves[last].source != move.source:
                 before = system.asked_of_variables(number, substituted(needed, move.updates))
                 if solver.possible(term(before)) is not Answer.IMPOSSIBLE:
-                    yield Compass(space, goal, [(move.source, before)])
+                    yield Heuristic(space, goal, [(move.source, before)])
 
 
-def hunt(
-    compass: Compass, starts: Iterable[int], limit: int, *, shunned: Container[int] = ()
+def best_first(
+    heuristic: Heuristic, starts: Iterable[int], limit: int, *, shunned: Container[int] = ()
 ) -> Path | None:
-    """Best first from any of the starts to the compass's goal, not ending on a `shunned` node."""
-    space, order = compass.space, count()
+    """Best first from any of the starts to the heuristic's goal, not ending on a `shunned` node."""
+    space, order = heuristic.space, count()
     tree: Tree = dict.fromkeys(starts)
     waiting: list[tuple[int, int, int, int]] = []
     had: dict[tuple[object, ...], int] = {}
 
     def offer(node: int, depth: int) -> None:
-        if (estimate := compass.estimate(node)) is not None:
+        if (estimate := heuristic.estimate(node)) is not None:
             values = space.values[node]
-            essence = (space.states[node], *[values[slot] for slot in compass.slots])
+            essence = (space.states[node], *[values[slot] for slot in heuristic.slots])
             repeats = had[essence] = had.get(essence, -1) + 1
             penalty = repeats and _REPEAT_PENALTY + repeats // 2
             heappush(waiting, (depth + estimate + penalty, next(order), depth, node))
@@ -129,8 +129,8 @@ def hunt(
     stop = space.work + limit
     while waiting and space.work < stop:
         _, _, depth, node = heappop(waiting)
-        for edge in compass.edges(node):
-            if compass.goal in edge.goals and edge.target not in shunned:
+        for edge in heuristic.edges(node):
+            if heuristic.goal in edge.goals and edge.target not in shunned:
                 return [*path_to(tree, node), edge]
             if edge.target not in tree:
                 tree[edge.target] = edge

@@ -35,7 +35,7 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class System:
+class TransitionSystem:
     """Moves over the variables that matter. Build one with `sliced`."""
 
     initial: int
@@ -104,7 +104,7 @@ def sliced(
     *,
     moves: Sequence[Move] | None = None,
     monitors: Mapping[str, Variable] | None = None,
-) -> System:
+) -> TransitionSystem:
     """The model without the assignments that no condition and nothing `observed` depends on.
 
     `moves` may add updates of `monitors`, variables that remember something about the path.
@@ -120,7 +120,7 @@ def sliced(
         for move in moves
     ]
     ever_live = set().union(*live)
-    return System(
+    return TransitionSystem(
         model.control.initial,
         frozenset(model.control.final),
         {name: variable for name, variable in variables.items() if name in ever_live},
