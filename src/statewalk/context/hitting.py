@@ -130,7 +130,8 @@ class HittingSuite:
         return steps
 
     def _passing(self, machines: Ints, rows: Longs, word: Ints) -> Longs:
-        return rows[self._steps(machines, rows, word) == SURVIVES]
+        passing: Longs = rows[self._steps(machines, rows, word) == SURVIVES]
+        return passing
 
     def _failing_only(self, tests: list[int]) -> Longs:
         return np.flatnonzero((self._fails_at[tests] != SURVIVES).sum(axis=0) == self._failures)

@@ -36,8 +36,9 @@ class Relations:
     def agreeing(self, left: NDArray[Any], right: NDArray[Any]) -> Flags:
         """By pair, input and branch: whether both states allow that answer."""
         output = self.model.output
-        meet: Flags = _overlap(output[left], output[right])
-        return meet & self.present[left] & self.present[right]
+        both = self.present[left] & self.present[right]
+        meet: Flags = _overlap(output[left], output[right]) & both
+        return meet
 
     def cost_after(self, left: NDArray[Any], right: NDArray[Any]) -> Floats:
         """By pair and input: what is left to do after that input, over all its answers."""
