@@ -26,10 +26,10 @@ from statewalk.measures.traces import walks_of
 from statewalk.mutation.faults import FaultSpace
 from statewalk.mutation.killing import SURVIVED, Replay
 from statewalk.mutation.scoring import mutation_score
+from statewalk.search.budget import Budget
 from statewalk.search.fitness import FITNESS_NAMES, named_fitness
 from statewalk.search.genetic import CROSSOVERS
 from statewalk.search.grammar import random_walks
-from statewalk.search.terrain import Budget
 
 # Percent of mutants killed, from Tables I and II of Ibias, Vazquez-Gomis and Benito-Parejo (2021).
 _THEIR_KILLS = {

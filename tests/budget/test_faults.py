@@ -9,12 +9,12 @@ from statewalk.model.suite import WalkedTests, Walks
 from statewalk.mutation import faults as faults_module
 from statewalk.mutation.faults import FaultSpace
 from statewalk.mutation.killing import Replay, killable
-from statewalk.mutation.ledger import Ledger
+from statewalk.mutation.live_faults import LiveFaults
 from statewalk.mutation.matrix import model_kills
 from statewalk.mutation.scoring import mutation_score, verdict_on
 from statewalk.mutation.verdict import Rate
+from statewalk.search.budget import Budget
 from statewalk.search.grammar import random_walks
-from statewalk.search.terrain import Budget
 from tests.budget import naive
 from tests.certify.machines import machine_of
 
@@ -32,10 +32,10 @@ def test_the_score_is_that_of_running_every_mutant():
 def test_the_ledger_strikes_out_the_same_faults():
     for rng, machine in naive.machines(100):
         suite, space = naive.random_suite(rng, machine), FaultSpace(machine)
-        ledger = Ledger.of(space, seed=0)
-        before = ledger.alive.sum()
-        ledger.record(space, Walks.of(suite))
-        assert before - ledger.alive.sum() == naive.transfer_score(machine, suite)[0]
+        live_faults = LiveFaults.of(space, seed=0)
+        before = live_faults.alive.sum()
+        live_faults.record(space, Walks.of(suite))
+        assert before - live_faults.alive.sum() == naive.transfer_score(machine, suite)[0]
 
 
 def test_every_kind_of_fault_is_caught_at_the_step_where_it_first_shows():

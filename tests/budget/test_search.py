@@ -8,14 +8,14 @@ from statewalk.algorithms.random_machines import random_machine
 from statewalk.algorithms.rng import new_rng
 from statewalk.model.suite import Walks
 from statewalk.mutation.faults import FaultSpace
-from statewalk.mutation.ledger import Ledger
+from statewalk.mutation.live_faults import LiveFaults
 from statewalk.mutation.scoring import mutation_score, verdict_on
+from statewalk.search.budget import UNLIMITED, Budget
 from statewalk.search.grammar import Grammar, derived, offspring, random_walks
-from statewalk.search.hunt.attempts import best_catch
+from statewalk.search.greedy.attempts import best_attempt
 from statewalk.search.judges import PlainJudge
 from statewalk.search.selection import early_order
 from statewalk.search.strongest import strongest_walks
-from statewalk.search.terrain import UNLIMITED, Budget
 from tests.budget import naive
 
 
@@ -50,10 +50,10 @@ def test_every_method_keeps_to_the_budget_the_model_and_its_final_states():
 def test_the_hunt_knows_exactly_which_faults_it_caught():
     for _, machine, budget in cases(100):
         space = FaultSpace(machine)
-        ledger = Ledger.of(space, seed=0)
-        catch = best_catch(space, ledger, budget, effort="normal", seed=0)
-        caught, _ = naive.transfer_score(machine, naive.as_lists(catch.walks))
-        assert ledger.alive.sum() - catch.ledger.alive.sum() == caught
+        live_faults = LiveFaults.of(space, seed=0)
+        best = best_attempt(space, live_faults, budget, effort="normal", seed=0)
+        caught, _ = naive.transfer_score(machine, naive.as_lists(best.walks))
+        assert live_faults.alive.sum() - best.live_faults.alive.sum() == caught
 
 
 def test_killing_tests_leave_no_single_fault():

@@ -15,9 +15,9 @@ from statewalk.model.kinds import Model
 from statewalk.model.suite import ListedTests, Suite
 from statewalk.model.words import counted
 from statewalk.mutation.verdict import Rate, partial_guarantee
+from statewalk.search.budget import Budget
 from statewalk.search.judges import judge_of
 from statewalk.search.selection import early_order
-from statewalk.search.terrain import Budget
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from statewalk.model.arrays import Longs
 from statewalk.model.errors import LimitError
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Walks
+from statewalk.search.budget import Budget
 from statewalk.search.grammar import Grammar, derived, offspring
-from statewalk.search.terrain import Budget
 
 POPULATION = 100
 FEWEST_EPOCHS, MOST_EPOCHS = 20, 100

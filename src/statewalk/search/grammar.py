@@ -12,14 +12,15 @@ from statewalk.algorithms.rng import below, uniform
 from statewalk.model.arrays import Floats, Ints, Longs
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Walks
-from statewalk.search.terrain import Budget, Terrain
+from statewalk.search.budget import Budget
+from statewalk.search.walk_graph import WalkGraph
 
 _NONE = -1
 _CUT_ATTEMPTS = 30
 
 
 class Grammar(NamedTuple):
-    terrain: Terrain
+    graph: WalkGraph
     source: Ints
     ending: Floats
     """For each state, the chance that a test ends there."""
@@ -29,9 +30,9 @@ class Grammar(NamedTuple):
     @classmethod
     def uniform(cls, machine: Machine, budget: Budget) -> "Grammar":
         """Each of a state's rules is equally likely."""
-        terrain = Terrain.of(machine)
-        ending = budget.reset / (np.diff(terrain.starts) + 1)
-        return cls(terrain, machine.source.copy(), ending, budget.room, budget.restart)
+        graph = WalkGraph.of(machine)
+        ending = budget.reset / (np.diff(graph.starts) + 1)
+        return cls(graph, machine.source.copy(), ending, budget.room, budget.restart)
 
     @classmethod
     def of_walks(cls, machine: Machine, budget: Budget) -> "Grammar":
@@ -113,7 +114,7 @@ def _matching_step(grammar: Grammar, suite: Walks, state: int, length: int, rng:
 def _child(
     grammar: Grammar, parent: Walks, cut: int, graft: Ints, mutation_chance: float, rng: Longs
 ) -> Walks:
-    terrain = grammar.terrain
+    graph = grammar.graph
     draft = _new_draft(grammar.room)
     tests = length = 0
     # Each test of the parent hands its own cost on, with whatever the earlier ones left.
@@ -128,7 +129,7 @@ def _child(
             length += 1
         room -= kept - start
         for transition in graft[: len(graft) * (crossed and not mutated)]:
-            if terrain.to_end[terrain.target[transition]] >= room:
+            if graph.to_end[graph.target[transition]] >= room:
                 break
             draft.transitions[length] = transition
             length, room = length + 1, room - 1
@@ -161,14 +162,14 @@ def _derive(
 
     Returns the number of finished tests, and the room that a further one would have.
     """
-    terrain = grammar.terrain
+    graph = grammar.graph
     length = int(draft.offsets[tests + 1])
     while True:
         begun = length > draft.offsets[tests]
-        state = terrain.target[draft.transitions[length - 1]] if begun else terrain.initial
-        can_end = may_end and begun and terrain.to_end[state] == 0 and room > grammar.restart
+        state = graph.target[draft.transitions[length - 1]] if begun else graph.initial
+        can_end = may_end and begun and graph.to_end[state] == 0 and room > grammar.restart
         ends = can_end and uniform(rng) < grammar.ending[state]
-        move = _NONE if ends else _random_move(terrain, state, room, rng)
+        move = _NONE if ends else _random_move(graph, state, room, rng)
         if move != _NONE:
             draft.transitions[length] = move
             length, room = length + 1, room - 1
@@ -180,14 +181,14 @@ def _derive(
 
 
 @lean_kernel
-def _random_move(terrain: Terrain, state: int, room: int, rng: Longs) -> int:
+def _random_move(graph: WalkGraph, state: int, room: int, rng: Longs) -> int:
     """A transition after which the test can still end in time."""
-    start = terrain.starts[state]
-    degree = terrain.starts[state + 1] - start
+    start = graph.starts[state]
+    degree = graph.starts[state + 1] - start
     slot = below(rng, degree)
     for _ in range(degree):
-        move = int(terrain.leaving[start + slot])
-        if terrain.to_end[terrain.target[move]] < room:
+        move = int(graph.leaving[start + slot])
+        if graph.to_end[graph.target[move]] < room:
             return move
         slot = (slot + 1) % degree
     return _NONE

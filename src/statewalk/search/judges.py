@@ -13,10 +13,10 @@ from statewalk.model.kinds import Model
 from statewalk.model.machine import ANY_OUTPUT, Machine
 from statewalk.model.suite import Test, Tests, WalkedTests, Walks
 from statewalk.mutation.faults import FaultSpace
-from statewalk.mutation.ledger import Ledger
+from statewalk.mutation.live_faults import LiveFaults
 from statewalk.mutation.scoring import mutation_score, verdict_on
 from statewalk.mutation.verdict import Rate, Verdict
-from statewalk.search.terrain import UNLIMITED
+from statewalk.search.budget import UNLIMITED
 
 Followed = TypeVar("Followed")
 
@@ -84,12 +84,14 @@ class PlainJudge:
 
     def caught(self, suite: Walks) -> list[Ints]:
         columns = _MOST_KILLS_KEPT // max(1, len(suite.transitions))
-        ledger = Ledger.of(self.space, self.seed, most_columns=columns)
+        live_faults = LiveFaults.of(self.space, self.seed, most_columns=columns)
         caught, checks_output = [], self.graph.output != ANY_OUTPUT
-        for test, transfers in enumerate(ledger.caught_by(self.space, suite)):
+        for test, transfers in enumerate(live_faults.caught_by(self.space, suite)):
             taken = np.unique(suite.transitions[suite.offsets[test] : suite.offsets[test + 1]])
             # Output faults are numbered after the transfer faults.
-            caught.append(np.append(transfers, taken[checks_output[taken]] + ledger.status.size))
+            caught.append(
+                np.append(transfers, taken[checks_output[taken]] + live_faults.status.size)
+            )
         return caught
 
     def killing_tests(self, suites: Sequence[Walks]) -> Tests:

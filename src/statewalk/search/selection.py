@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from statewalk.model.arrays import Ints
-from statewalk.search.terrain import Budget
+from statewalk.search.budget import Budget
 
 
 def early_order(

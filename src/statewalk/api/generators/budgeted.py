@@ -18,8 +18,8 @@ from statewalk.model.words import counted
 from statewalk.mutation.faults import FaultSpace
 from statewalk.mutation.scoring import mutation_score
 from statewalk.mutation.verdict import Rate, partial_guarantee
+from statewalk.search.budget import Budget
 from statewalk.search.grammar import random_walks
-from statewalk.search.terrain import Budget
 
 OwnFitness: TypeAlias = Callable[[Sequence[Test]], float]
 

@@ -1,4 +1,4 @@
-"""Hunting several times, each from part of the best suite so far, and keeping the best."""
+"""Several attempts, each from part of the best suite so far, and keeping the best."""
 
 from dataclasses import dataclass
 from itertools import cycle
@@ -11,59 +11,60 @@ from statewalk.model.arrays import Longs
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.suite import Walks
 from statewalk.mutation.faults import FaultSpace
-from statewalk.mutation.ledger import Ledger
-from statewalk.search.hunt.chase import Chase
-from statewalk.search.hunt.forfeits import forfeits
-from statewalk.search.hunt.plans import Planner
-from statewalk.search.hunt.prospects import Prospects
-from statewalk.search.hunt.steering import Style, hunt
-from statewalk.search.hunt.travel import Roads
-from statewalk.search.terrain import Budget, Terrain
+from statewalk.mutation.live_faults import LiveFaults
+from statewalk.search.budget import Budget
+from statewalk.search.greedy.draft import SuiteDraft
+from statewalk.search.greedy.forfeits import forfeits
+from statewalk.search.greedy.plans import Planner
+from statewalk.search.greedy.prospects import Prospects
+from statewalk.search.greedy.steering import Weights, greedy_walk
+from statewalk.search.greedy.travel import Roads
+from statewalk.search.walk_graph import WalkGraph
 
 
 @dataclass(frozen=True)
-class Catch:
+class Attempt:
     walks: Walks
-    ledger: Ledger
+    live_faults: LiveFaults
     rank: tuple[int, int]
     """Faults alive, then cost: lower is better."""
 
 
-def best_catch(
-    space: FaultSpace, ledger: Ledger, budget: Budget, *, effort: Effort, seed: int
-) -> Catch:
+def best_attempt(
+    space: FaultSpace, live_faults: LiveFaults, budget: Budget, *, effort: Effort, seed: int
+) -> Attempt:
     machine, rng = space.machine, new_rng(seed)
     forfeit = forfeits(machine, budget.restart)
-    terrain, roads = Terrain.of(machine), Roads.of(space, budget.restart, forfeit)
+    graph, roads = WalkGraph.of(machine), Roads.of(space, budget.restart, forfeit)
     # Attempts take turns to plan with and without regard to forfeits: each wins on some models.
     regards = [forfeit, 0 * forfeit] if forfeit.any() else [forfeit]
     planners = cycle([Planner.of(space.grids[0], regard) for regard in regards])
     states = len(machine.states)
     # No fault needs more than a shortest test of its own.
-    room = min(budget.room, int(ledger.alive.sum()) * (budget.restart + 4 * states), 2**28)
-    step_work = (len(ledger.wrong) + 10) * (machine.transition_count // states + 20)
+    room = min(budget.room, int(live_faults.alive.sum()) * (budget.restart + 4 * states), 2**28)
+    step_work = (len(live_faults.wrong) + 10) * (machine.transition_count // states + 20)
     allowance = by_effort(effort, low=0, normal=100_000_000, high=2_000_000_000)
     attempts = by_effort(effort, low=1, normal=1 + states * states // 4, high=10_000)
-    run = sized(hunt, attempts * min(room, 10 * machine.transition_count) * step_work / 2)
+    run = sized(greedy_walk, attempts * min(room, 10 * machine.transition_count) * step_work / 2)
 
-    def attempt(style: Style, opening: Walks) -> Catch:
-        left, chase = ledger.copy(), Chase.of(terrain, ledger, room)
+    def attempt(weights: Weights, opening: Walks) -> Attempt:
+        left, draft = live_faults.copy(), SuiteDraft.of(graph, live_faults, room)
         prospects = Prospects.unknown(states, roads.depth[machine.source], forfeit)
-        run(next(planners), terrain, roads, left, chase, prospects, style, opening, rng)
-        walks = chase.written()
+        run(next(planners), graph, roads, left, draft, prospects, weights, opening, rng)
+        walks = draft.written()
         cost = budget.cost(len(walks.transitions), len(walks.offsets) - 1)
-        return Catch(walks, left, (int(left.alive.sum()), cost))
+        return Attempt(walks, left, (int(left.alive.sum()), cost))
 
-    best = min((attempt(Style(), Walks.of([])) for _ in regards), key=lambda catch: catch.rank)
-    work = len(best.walks.transitions) * step_work + ledger.status.size + 10_000
+    best = min((attempt(Weights(), Walks.of([])) for _ in regards), key=lambda each: each.rank)
+    work = len(best.walks.transitions) * step_work + live_faults.status.size + 10_000
     for _ in range(min(attempts, allowance // work) - 1):
         other = attempt(_random_style(rng), _part_of(best.walks, rng))
         best = other if other.rank <= best.rank else best
     return best
 
 
-def _random_style(rng: Longs) -> Style:
-    return Style(
+def _random_style(rng: Longs) -> Weights:
+    return Weights(
         decay=0.5 + 0.4 * uniform(rng),
         fare=0.4 + uniform(rng),
         carry=0.5 + 1.5 * uniform(rng),

@@ -1,4 +1,4 @@
-"""Choosing each step of the hunt.
+"""Choosing each step of the greedy walk.
 
 A step has a price, in faults. The walk makes any move that catches more than it costs, nearby
 if it can, and the price falls when no such move is left.
@@ -14,25 +14,25 @@ from statewalk.model.arrays import Longs
 from statewalk.model.suite import Walks
 from statewalk.mutation.faults import Grid
 from statewalk.mutation.killing import shows
-from statewalk.mutation.ledger import Ledger
-from statewalk.search.hunt.chase import (
+from statewalk.mutation.live_faults import LiveFaults
+from statewalk.search.greedy.draft import (
     AIM,
     DIVERGENT,
     ROOM,
     STATE,
-    Chase,
+    SuiteDraft,
     end_test,
     gather,
     take,
     waiting_on,
 )
-from statewalk.search.hunt.plans import NONE, Crowd, Planner, best_plan, separating_input
-from statewalk.search.hunt.prospects import Prospects, replanned, worth
-from statewalk.search.hunt.travel import Roads, travel
-from statewalk.search.terrain import Terrain
+from statewalk.search.greedy.plans import NONE, Crowd, Planner, best_plan, separating_input
+from statewalk.search.greedy.prospects import Prospects, replanned, worth
+from statewalk.search.greedy.travel import Roads, travel
+from statewalk.search.walk_graph import WalkGraph
 
 
-class Style(NamedTuple):
+class Weights(NamedTuple):
     """How one attempt weighs its moves."""
 
     decay: float = 0.8
@@ -47,79 +47,79 @@ class Style(NamedTuple):
 
 
 @kernel
-def hunt(
+def greedy_walk(
     planner: Planner,
-    terrain: Terrain,
+    graph: WalkGraph,
     roads: Roads,
-    ledger: Ledger,
-    chase: Chase,
+    live_faults: LiveFaults,
+    draft: SuiteDraft,
     prospects: Prospects,
-    style: Style,
+    weights: Weights,
     opening: Walks,
     rng: Longs,
 ) -> None:
     """Write tests that start as `opening` does, until the steps or the catchable faults run out."""
-    model, now = planner.model, chase.now
+    model, now = planner.model, draft.now
     for test in range(len(opening.offsets) - 1):
-        end_test(model, terrain, ledger, chase, roads.restart)
+        end_test(model, graph, live_faults, draft, roads.restart)
         for step in range(opening.offsets[test], opening.offsets[test + 1]):
-            take(model, ledger, chase, int(opening.transitions[step]))
-    price = 0.5 * len(ledger.wrong)
+            take(model, live_faults, draft, int(opening.transitions[step]))
+    price = 0.5 * len(live_faults.wrong)
     while now[ROOM] > 0 and price * (now[ROOM] + roads.restart) > 0.1:
-        price *= style.decay
+        price *= weights.decay
         for state in range(len(roads.bound)):
             roads.bound[state] = np.inf
         while now[ROOM] > 0:
-            move = _nearby_move(planner, terrain, ledger, chase, prospects, style, price, rng)
+            move = _nearby_move(planner, graph, live_faults, draft, prospects, weights, price, rng)
             if move == NONE:
-                fare = price * (style.fare + style.noise * uniform(rng))
-                move = travel(planner, terrain, roads, ledger, chase, prospects, price, fare)
+                fare = price * (weights.fare + weights.noise * uniform(rng))
+                move = travel(planner, graph, roads, live_faults, draft, prospects, price, fare)
                 if move == NONE:
                     break
                 now[AIM] = prospects.aim[move]
-            take(model, ledger, chase, move)
+            take(model, live_faults, draft, move)
             # Should the move catch nothing after all, it must not be made for ever.
             prospects.caught[move] *= 0.5 * (prospects.caught[move] > 0.5)
-    end_test(model, terrain, ledger, chase, roads.restart)
+    end_test(model, graph, live_faults, draft, roads.restart)
 
 
 @kernel
 def _nearby_move(
     planner: Planner,
-    terrain: Terrain,
-    ledger: Ledger,
-    chase: Chase,
+    graph: WalkGraph,
+    live_faults: LiveFaults,
+    draft: SuiteDraft,
     prospects: Prospects,
-    style: Style,
+    weights: Weights,
     price: float,
     rng: Longs,
 ) -> int:
     """A transition that adds to the divergent faults, or else the next step of a plan for them."""
-    model, now, crowd = planner.model, chase.now, chase.crowd
-    state, room, size = int(now[STATE]), int(now[ROOM]), gather(chase)
+    model, now, crowd = planner.model, draft.now, draft.crowd
+    state, room, size = int(now[STATE]), int(now[ROOM]), gather(draft)
     held = best_plan(planner, state, crowd, size, int(now[AIM]), price, room)
     onward = separating_input(planner, state, held.aim) if held.value > 0 else NONE
     # A fresh move puts the plan off, and must make up for the faults that it lets slip.
     stake = now[DIVERGENT] - price * held.length if held.value > 0 else 0.0
     planned, fresh, best = NONE, NONE, -np.inf
-    for slot in range(terrain.starts[state], terrain.starts[state + 1]):
-        move = int(terrain.leaving[slot])
-        if terrain.to_end[terrain.target[move]] >= room:
+    for slot in range(graph.starts[state], graph.starts[state + 1]):
+        move = int(graph.leaving[slot])
+        if graph.to_end[graph.target[move]] >= room:
             continue
         if model.input[move] == onward:
             planned = move
-        waiting = waiting_on(ledger, chase, move)
-        if waiting <= price or worth(ledger, prospects, move, price) <= -price:
+        waiting = waiting_on(live_faults, draft, move)
+        if waiting <= price or worth(live_faults, prospects, move, price) <= -price:
             continue
-        replanned(planner, ledger, prospects, move)
+        replanned(planner, live_faults, prospects, move)
         if not prospects.caught[move] or prospects.length[move] >= room:
             continue
         caught, kept = _effect(model, crowd, size, move)
-        gain = worth(ledger, prospects, move, price) + caught
+        gain = worth(live_faults, prospects, move, price) + caught
         gain -= max(0.0, prospects.caught[move] - waiting)
         if gain + kept * (held.value > 0) > stake:
-            outlook = style.foresight * _outlook(terrain, ledger, chase, move)
-            score = gain + style.carry * kept + price * (outlook + style.noise * uniform(rng))
+            outlook = weights.foresight * _outlook(graph, live_faults, draft, move)
+            score = gain + weights.carry * kept + price * (outlook + weights.noise * uniform(rng))
             if score > best:
                 fresh, best = move, score
     if fresh != NONE:
@@ -144,12 +144,14 @@ def _effect(model: Grid, crowd: Crowd, size: int, transition: int) -> tuple[int,
 
 
 @lean_kernel
-def _outlook(terrain: Terrain, ledger: Ledger, chase: Chase, transition: int) -> float:
+def _outlook(
+    graph: WalkGraph, live_faults: LiveFaults, draft: SuiteDraft, transition: int
+) -> float:
     """The share of faults that wait on the richest other transition out of this one's target."""
-    target, richest = terrain.target[transition], 0
-    for slot in range(terrain.starts[target], terrain.starts[target + 1]):
-        if terrain.leaving[slot] != transition:
-            richest = max(richest, waiting_on(ledger, chase, int(terrain.leaving[slot])))
-            if richest >= len(ledger.wrong) - 1:
+    target, richest = graph.target[transition], 0
+    for slot in range(graph.starts[target], graph.starts[target + 1]):
+        if graph.leaving[slot] != transition:
+            richest = max(richest, waiting_on(live_faults, draft, int(graph.leaving[slot])))
+            if richest >= len(live_faults.wrong) - 1:
                 break
-    return richest / len(ledger.wrong)
+    return richest / len(live_faults.wrong)

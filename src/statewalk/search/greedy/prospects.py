@@ -6,8 +6,8 @@ import numpy as np
 
 from statewalk.algorithms.jit import kernel, lean_kernel
 from statewalk.model.arrays import Floats, Ints
-from statewalk.mutation.ledger import DEAD, Ledger
-from statewalk.search.hunt.plans import NONE, Crowd, Planner, best_plan
+from statewalk.mutation.live_faults import DEAD, LiveFaults
+from statewalk.search.greedy.plans import NONE, Crowd, Planner, best_plan
 
 
 class Prospects(NamedTuple):
@@ -30,24 +30,26 @@ class Prospects(NamedTuple):
 
 
 @lean_kernel
-def worth(ledger: Ledger, prospects: Prospects, transition: int, price: float) -> float:
+def worth(live_faults: LiveFaults, prospects: Prospects, transition: int, price: float) -> float:
     """Faults caught, less the price of the steps. Only a bound, if the plan is out of date."""
-    caught, length = float(ledger.alive[transition]), 1
-    if prospects.basis[transition] == ledger.alive[transition]:
+    caught, length = float(live_faults.alive[transition]), 1
+    if prospects.basis[transition] == live_faults.alive[transition]:
         caught, length = float(prospects.caught[transition]), int(prospects.length[transition])
     return caught - price * (1 + length + int(prospects.forfeit[transition]))
 
 
 @kernel
-def replanned(planner: Planner, ledger: Ledger, prospects: Prospects, transition: int) -> bool:
+def replanned(
+    planner: Planner, live_faults: LiveFaults, prospects: Prospects, transition: int
+) -> bool:
     """Bring a transition's plan up to date, and say whether it needed that."""
-    alive, model, crowd = int(ledger.alive[transition]), planner.model, prospects.crowd
+    alive, model, crowd = int(live_faults.alive[transition]), planner.model, prospects.crowd
     if prospects.basis[transition] == alive:
         return False
     size = 0
-    for column in range(len(ledger.wrong)):
-        if ledger.status[transition, column] != DEAD:
-            crowd.state[size], crowd.weight[size] = ledger.wrong[column], 1
+    for column in range(len(live_faults.wrong)):
+        if live_faults.status[transition, column] != DEAD:
+            crowd.state[size], crowd.weight[size] = live_faults.wrong[column], 1
             size += 1
     # Half the price at which the transition is just worth a test of its own.
     price = 0.5 * alive / (int(prospects.depth[transition]) + 2)

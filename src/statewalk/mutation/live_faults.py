@@ -16,7 +16,7 @@ DEAD, ALIVE, DIVERGED = 0, 1, 2
 _NEVER = 2**31 - 1
 
 
-class Ledger(NamedTuple):
+class LiveFaults(NamedTuple):
     """`status[t, c]` is that of the fault which sends transition `t` to `wrong[c]`."""
 
     wrong: Ints
@@ -27,7 +27,7 @@ class Ledger(NamedTuple):
     """Room to note where a test first takes each transition."""
 
     @classmethod
-    def of(cls, space: FaultSpace, seed: int, *, most_columns: int = MOST_FAULTS) -> "Ledger":
+    def of(cls, space: FaultSpace, seed: int, *, most_columns: int = MOST_FAULTS) -> "LiveFaults":
         machine = space.machine
         columns = max(8, min(most_columns, MOST_FAULTS // max(1, machine.transition_count)))
         wrong = np.arange(len(machine.states), dtype=np.int32)
@@ -38,7 +38,7 @@ class Ledger(NamedTuple):
         alive = status.sum(axis=1, dtype=np.int32)
         return cls(wrong, status.view(np.uint8), alive, np.full_like(alive, _NEVER))
 
-    def copy(self) -> "Ledger":
+    def copy(self) -> "LiveFaults":
         return self._replace(status=self.status.copy(), alive=self.alive.copy())
 
     def caught_by(self, space: FaultSpace, walks: Walks) -> Iterator[Ints]:
@@ -57,19 +57,22 @@ class Ledger(NamedTuple):
 
 
 @kernel
-def _caught_by(model: Grid, ledger: Ledger, test: Ints, found: Ints) -> int:
-    first, following = ledger.first_use, np.empty(len(test), dtype=np.int32)
+def _caught_by(model: Grid, live_faults: LiveFaults, test: Ints, found: Ints) -> int:
+    first, following = live_faults.first_use, np.empty(len(test), dtype=np.int32)
     for step in range(len(test) - 1, -1, -1):
         following[step], first[test[step]] = first[test[step]], step
     count = 0
     for transition in test:
         start, first[transition] = int(first[transition]), _NEVER
-        if start == _NEVER or ledger.alive[transition] == 0:
+        if start == _NEVER or live_faults.alive[transition] == 0:
             continue
-        for column in range(len(ledger.wrong)):
-            wrong, live = int(ledger.wrong[column]), ledger.status[transition, column] != DEAD
+        for column in range(len(live_faults.wrong)):
+            wrong, live = (
+                int(live_faults.wrong[column]),
+                live_faults.status[transition, column] != DEAD,
+            )
             if live and _catches(model, test, following, start, wrong):
-                found[count] = int(transition) * len(ledger.wrong) + column
+                found[count] = int(transition) * len(live_faults.wrong) + column
                 count += 1
     return count
 

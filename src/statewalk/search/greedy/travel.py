@@ -8,11 +8,11 @@ from statewalk.algorithms.graphs import grouped_by
 from statewalk.algorithms.jit import kernel, lean_kernel
 from statewalk.model.arrays import Floats, Ints, Longs
 from statewalk.mutation.faults import FaultSpace
-from statewalk.mutation.ledger import Ledger
-from statewalk.search.hunt.chase import ROOM, STATE, Chase, end_test, take, waiting_on
-from statewalk.search.hunt.plans import NONE, Planner
-from statewalk.search.hunt.prospects import Prospects, replanned, worth
-from statewalk.search.terrain import Terrain
+from statewalk.mutation.live_faults import LiveFaults
+from statewalk.search.greedy.draft import ROOM, STATE, SuiteDraft, end_test, take, waiting_on
+from statewalk.search.greedy.plans import NONE, Planner
+from statewalk.search.greedy.prospects import Prospects, replanned, worth
+from statewalk.search.walk_graph import WalkGraph
 
 
 class Roads(NamedTuple):
@@ -54,34 +54,34 @@ class Roads(NamedTuple):
 @kernel
 def travel(
     planner: Planner,
-    terrain: Terrain,
+    graph: WalkGraph,
     roads: Roads,
-    ledger: Ledger,
-    chase: Chase,
+    live_faults: LiveFaults,
+    draft: SuiteDraft,
     prospects: Prospects,
     price: float,
     fare: float,
 ) -> int:
     """Walk up to a transition that is worth more than `fare` for each step there; return it."""
-    now, queue, distance = chase.now, roads.queue, roads.distance
-    reset_toll = roads.restart + int(terrain.to_end[now[STATE]])
+    now, queue, distance = draft.now, roads.queue, roads.distance
+    reset_toll = roads.restart + int(graph.to_end[now[STATE]])
     goal, best, legs, needs_reset = NONE, 0.0, 0, False
     for resetting in range(2):
-        queue[0] = terrain.initial if resetting else now[STATE]
+        queue[0] = graph.initial if resetting else now[STATE]
         distance[queue[0]], done, queued = reset_toll * resetting, 0, 1
         roads.forfeited[queue[0]] = 0.0
         while done < queued:
             state = int(queue[done])
             done, steps = done + 1, int(distance[state])
             floor, room = best + fare * steps, int(now[ROOM]) - steps
-            if room <= 0 or len(ledger.wrong) - 2 * price <= floor:
+            if room <= 0 or len(live_faults.wrong) - 2 * price <= floor:
                 break
             if steps > reset_toll + roads.depth[state]:
                 continue
             floor += fare * roads.forfeited[state]
             if roads.bound[state] > floor:
                 found = _richest(
-                    planner, terrain, roads, ledger, prospects, state, price, floor, room
+                    planner, graph, roads, live_faults, prospects, state, price, floor, room
                 )
                 if found != NONE:
                     goal, best = found, best + float(roads.bound[state]) - floor
@@ -95,9 +95,14 @@ def travel(
         for place in range(queued):
             distance[queue[place]] = NONE
     if needs_reset:
-        end_test(planner.model, terrain, ledger, chase, roads.restart)
+        end_test(planner.model, graph, live_faults, draft, roads.restart)
     for leg in range(legs - 1, -1, -1):
-        take(planner.model, ledger, chase, _step_to(terrain, ledger, chase, int(roads.route[leg])))
+        take(
+            planner.model,
+            live_faults,
+            draft,
+            _step_to(graph, live_faults, draft, int(roads.route[leg])),
+        )
     return goal
 
 
@@ -111,22 +116,22 @@ def _note_route(roads: Roads, state: int) -> int:
 
 
 @lean_kernel
-def _step_to(terrain: Terrain, ledger: Ledger, chase: Chase, neighbour: int) -> int:
+def _step_to(graph: WalkGraph, live_faults: LiveFaults, draft: SuiteDraft, neighbour: int) -> int:
     """Of the transitions to a neighbour, the one with the most faults waiting."""
-    state, move, most = chase.now[STATE], NONE, -1
-    for slot in range(terrain.starts[state], terrain.starts[state + 1]):
-        road = int(terrain.leaving[slot])
-        if terrain.target[road] == neighbour and waiting_on(ledger, chase, road) > most:
-            move, most = road, waiting_on(ledger, chase, road)
+    state, move, most = draft.now[STATE], NONE, -1
+    for slot in range(graph.starts[state], graph.starts[state + 1]):
+        road = int(graph.leaving[slot])
+        if graph.target[road] == neighbour and waiting_on(live_faults, draft, road) > most:
+            move, most = road, waiting_on(live_faults, draft, road)
     return move
 
 
 @kernel
 def _richest(
     planner: Planner,
-    terrain: Terrain,
+    graph: WalkGraph,
     roads: Roads,
-    ledger: Ledger,
+    live_faults: LiveFaults,
     prospects: Prospects,
     state: int,
     price: float,
@@ -136,13 +141,13 @@ def _richest(
     """The state's transition of most worth, if that is above `floor`. Renews its bound."""
     while True:
         found, best = NONE, -np.inf
-        for slot in range(terrain.starts[state], terrain.starts[state + 1]):
-            move = int(terrain.leaving[slot])
-            value = worth(ledger, prospects, move, price)
-            if value > best and terrain.to_end[terrain.target[move]] < room:
+        for slot in range(graph.starts[state], graph.starts[state + 1]):
+            move = int(graph.leaving[slot])
+            value = worth(live_faults, prospects, move, price)
+            if value > best and graph.to_end[graph.target[move]] < room:
                 found, best = move, value
         roads.bound[state] = best
         if best <= floor:
             return NONE
-        if not replanned(planner, ledger, prospects, found):
+        if not replanned(planner, live_faults, prospects, found):
             return found if prospects.length[found] < room else NONE
