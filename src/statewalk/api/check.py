@@ -82,9 +82,10 @@ def check(model: Model | PathLike) -> CheckResult:
             minimal = bool(reachable.all() and len(np.unique(classes)) == len(classes))
             problems += equivalent_states(model, classes, reachable) if model.outputs else ()
     else:
+        from statewalk.checking.outputs import literal_outputs
         from statewalk.paths.checks import data_problems
 
-        problems += data_problems(model)
+        problems += [*data_problems(model), *literal_outputs(model)]
         if not (model.diagram or for_usage):
             problems += missing_inputs(graph, reachable)
         deterministic = deterministic or _guards_are_disjoint(problems)

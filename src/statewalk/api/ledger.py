@@ -47,7 +47,7 @@ class Ledger:
             if not all(number in numbers for number in batch.numbers):
                 raise OptionError(
                     f"{os.fspath(self._path)} holds tests that this run does not select",
-                    hint="Resume with the same --shard or --test as before.",
+                    hint="Resume with the same --shard or --only as before.",
                 )
             failures = {
                 number: replace(failure, known=rules.excuses(failure))
@@ -88,12 +88,12 @@ class Ledger:
         return result
 
     def _take(self, batches: Iterable[Batch], fail_fast: bool) -> str:
-        self._report_progress()
+        self.report_progress()
         for batch in batches:
             if self._results is not None:
                 self._results.add(batch)
             self._count(batch)
-            self._report_progress()
+            self.report_progress()
             progress = self._tally.progress
             if fail_fast and progress.failing and progress.done < progress.total:
                 return "at the first failure, as asked."
@@ -105,6 +105,6 @@ class Ledger:
         if self._junit is not None:
             self._junit.add(batch)
 
-    def _report_progress(self) -> None:
+    def report_progress(self, part: float = 0.0) -> None:
         if self._on_progress is not None:
-            self._on_progress(self._tally.progress)
+            self._on_progress(replace(self._tally.progress, part=part))

@@ -13,6 +13,7 @@ from statewalk.formats.suite_reader import holds_a_suite
 from statewalk.model.errors import OptionError, did_you_mean
 from statewalk.model.kinds import Model
 from statewalk.model.suite import ListedTests, Suite
+from statewalk.model.words import counted
 from statewalk.running.lane import Rules
 from statewalk.running.system import System
 
@@ -96,6 +97,12 @@ def rules_for(
 
         rules = replace(rules, known=read_known_failures(known_failures, suite.model))
     return rules
+
+
+def guarantee_of(suite: Suite, rules: Rules) -> str:
+    if rules.repeats == Rules.of(suite).repeats:
+        return suite.guarantee
+    return f"{suite.guarantee} Here tests with a choice ran {counted(rules.repeats, 'time')} each."
 
 
 def system_for(

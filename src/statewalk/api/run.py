@@ -8,13 +8,19 @@ from itertools import compress, count
 from typing import Any
 
 from statewalk.api.ledger import Ledger
-from statewalk.api.preparation import Source, empty_suite_for, rules_for, suite_for, system_for
+from statewalk.api.preparation import (
+    Source,
+    empty_suite_for,
+    guarantee_of,
+    rules_for,
+    suite_for,
+    system_for,
+)
 from statewalk.formats.files import PathLike
 from statewalk.formats.results_file import suite_hash
 from statewalk.model.errors import OptionError, SuiteError
 from statewalk.model.kinds import Model
 from statewalk.model.suite import Suite, Test
-from statewalk.model.words import counted
 from statewalk.running.binding import is_factory
 from statewalk.running.lane import Rules
 from statewalk.running.results import Heading, Progress, RunResult, Verdict
@@ -128,7 +134,15 @@ def run(
                 to_do[number - 1] = not tally.verdicts[number]
             left = to_do.count(True)
             tests = compress(zip(count(1), suite), to_do)
-            batches = run_tests(tests, left, system, rules, jobs=min(lanes, left), executor=pool)
+            batches = run_tests(
+                tests,
+                left,
+                system,
+                rules,
+                jobs=min(lanes, left),
+                executor=pool,
+                on_part=ledger.report_progress,
+            )
             return ledger.follow(
                 stack.enter_context(closing(batches)),
                 lambda: _passing(suite, tally.verdicts),
@@ -151,14 +165,11 @@ def _check_options(suite: Suite, results: PathLike | None, resume: bool) -> None
 
 
 def _heading(suite: Suite, rules: Rules, *, hashed: bool) -> Heading:
-    guarantee = suite.guarantee
-    if rules.repeats != Rules.of(suite).repeats:
-        guarantee += f" Here tests with a choice ran {counted(rules.repeats, 'time')} each."
     return Heading(
         model=suite.model.name if suite.model else None,
         model_hash=suite.model.digest if suite.model and hashed else None,
         method=suite.method,
-        guarantee=guarantee,
+        guarantee=guarantee_of(suite, rules),
         tests=len(suite),
         details=dict(suite.details),
         suite_hash=suite_hash(suite) if hashed else "",

@@ -18,6 +18,10 @@ def output_name(value: object) -> str:
             return "true" if value else "false"
         case bytes():
             return value.decode(errors="backslashreplace")
+        case Exception():
+            return type(value).__name__
+        case type():
+            return value.__name__
         case list():
             return ", ".join(map(output_name, value))
         case (name, *values):

@@ -28,3 +28,13 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         from statewalk.pytest_plugin import products
 
         products.parametrize(metafunc, marker)
+
+
+def pytest_terminal_summary(terminalreporter: "pytest.TerminalReporter") -> None:
+    reports = (report for group in terminalreporter.stats.values() for report in group)
+    if records := [record for report in reports if (record := getattr(report, "statewalk", None))]:
+        from statewalk.pytest_plugin.guarantees import guarantee_lines
+
+        if lines := list(guarantee_lines(records)):
+            terminalreporter.section("statewalk")
+            terminalreporter.line("\n".join(lines))

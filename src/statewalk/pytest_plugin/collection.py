@@ -9,6 +9,7 @@ import pytest
 
 from statewalk.api.preparation import rules_for, suite_for
 from statewalk.model.errors import StatewalkError, SuiteError
+from statewalk.pytest_plugin.guarantees import suite_label
 from statewalk.pytest_plugin.walks import Bench, Walk
 
 _PLUGIN_NAME = "statewalk-walks"
@@ -78,11 +79,27 @@ class _Walks:
         walk = getattr(item, "funcargs", {}).get("walk")
         if not isinstance(walk, Walk):
             return (yield)
-        walk.ran = False
+        walk.ran = walk.failed = False
         yield
         if not walk.ran:
             pytest.fail("this test never called walk.run(adapter)", pytrace=False)
         return None
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        walk = getattr(item, "funcargs", {}).get("walk") if report.when == "call" else None
+        if isinstance(walk, Walk):
+            vars(report)["statewalk"] = {
+                "label": suite_label(item.nodeid, walk.name),
+                "number": walk.number,
+                "passed": report.passed and not walk.failed,
+                "tests": len(walk.suite),
+                "guarantee": walk.guarantee,
+            }
+        return report
 
 
 def beside(folder: Path, value: Any) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 
-from statewalk.api.preparation import system_for
+from statewalk.api.preparation import guarantee_of, system_for
 from statewalk.formats.files import PathLike
 from statewalk.model.errors import StatewalkError
 from statewalk.model.suite import Suite, Test
@@ -58,12 +58,12 @@ class Bench:
 class Walk:
     """One test of a suite. `number`, `test` and `suite` say which."""
 
-    __slots__ = "_bench", "name", "number", "ran", "test"
+    __slots__ = "_bench", "failed", "name", "number", "ran", "test"
 
     def __init__(self, bench: Bench, number: int, test: Test) -> None:
         self._bench, self.number, self.test = bench, number, test
         self.name = name_of(number, test)
-        self.ran = False
+        self.ran = self.failed = False
 
     def __repr__(self) -> str:
         return f"<Walk {self.name}>"
@@ -71,6 +71,11 @@ class Walk:
     @property
     def suite(self) -> Suite:
         return self._bench.suite
+
+    @property
+    def guarantee(self) -> str:
+        """What is proved if every test of the suite passes."""
+        return guarantee_of(self.suite, self._bench.rules)
 
     def run(
         self,
@@ -112,6 +117,8 @@ class Walk:
     ) -> None:
         __tracebackhide__ = True
         self.ran = True
+        # Failed until it has passed, as the test function may catch what this raises.
+        failed_before, self.failed = self.failed, True
         adapter = anchored(adapter, self._bench.folder)
         try:
             system = system_for(self.suite, adapter, adapter_args, **options)
@@ -122,3 +129,4 @@ class Walk:
             pytest.xfail(f"known failure: expected {failure.expected}, observed {failure.observed}")
         if failure is not None:
             pytest.fail(describe_failure(failure), pytrace=False)
+        self.failed = failed_before

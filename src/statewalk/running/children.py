@@ -103,6 +103,17 @@ class ChildSession(Session):
         assert system.step_limit and system.reset_limit
         self._step_limit, self._reset_limit = system.step_limit, system.reset_limit
         self._child: Child | None = None
+        self._position, self._position_due = 0, 0.0
+
+    def reset(self) -> None:
+        self._position = 0
+        super().reset()
+
+    def _reached(self, position: int) -> None:
+        self._position = position
+        if self.on_position is not None and (now := monotonic()) >= self._position_due:
+            self._position_due = now + _LOOK_EVERY_SECONDS
+            self.on_position(position)
 
     def _ready(self, poller: "select.poll", deadline: float) -> bool:
         """Wait a moment for the child's pipe. Raises `Breakdown` if the child is gone."""

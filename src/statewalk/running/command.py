@@ -33,6 +33,7 @@ class CommandSession(ChildSession):
         self._stray_json = b""
 
     def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> object:
+        self._reached(self._position + 1)
         request = {"input": symbol, "args": dict(args)} if args else {"input": symbol}
         try:
             answer = self._exchange(request, self._step_limit)

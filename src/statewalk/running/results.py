@@ -103,10 +103,14 @@ class Batch:
 
 @dataclass(frozen=True)
 class Progress:
+    """How far a run is, for `on_progress`."""
+
     done: int
     total: int
     failing: int
     unit: str = "tests"
+    part: float = 0.0
+    """The share that is done of a long test, where a single job runs it in another process."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
@@ -34,8 +35,12 @@ def run_tests(
     *,
     jobs: int = 1,
     executor: Executor | None = None,
+    on_part: Callable[[float], None] | None = None,
 ) -> Generator[Batch, None, None]:
-    """Run `count` numbered tests. Closing the generator ends every session."""
+    """Run `count` numbered tests. Closing the generator ends every session.
+
+    With one job, `on_part` hears what share is done of a test that fills a batch by itself.
+    """
     dealer = _Dealer(tests, count, jobs, restarts=executor is not None)
     if executor is not None:
         system = replace(system, adapter=anchored(system.adapter, Path.cwd()))
@@ -48,7 +53,13 @@ def run_tests(
         with system.open() as session:
             lane = Lane(session, rules)
             while hand := dealer.deal():
+                session.on_position = on_part and partial(_report_part, on_part, hand)
                 yield dealer.settle(hand, lane.run(*_unzipped(hand), dealer.seconds))
+
+
+def _report_part(on_part: Callable[[float], None], hand: list[Numbered], position: int) -> None:
+    if len(hand) == 1 and position > 1:
+        on_part((position - 1) / len(hand[0][1].inputs))
 
 
 class _Dealer:

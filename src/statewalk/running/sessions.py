@@ -4,7 +4,7 @@ Worker processes import this module, so it stays clear of numpy.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Any, Literal, NamedTuple, Self, TypeAlias
@@ -83,6 +83,8 @@ class Session(ABC):
     def __init__(self) -> None:
         self.meter = Meter()
         self.cancelled = False
+        self.on_position: Callable[[int], None] | None = None
+        """A session with another process tells this, now and then, the steps since its reset."""
         self._live = False
 
     def __enter__(self) -> Self:

@@ -11,10 +11,19 @@ from typing import Any
 
 from statewalk.model.errors import AdapterError, Location, did_you_mean
 
+_MOST_SUGGESTED = 6
+
 
 def load_object(spec: str) -> Any:
     """Import the user's own code, and return what `module:Name` or `file.py:Name` names."""
     source, _, name = spec.rpartition(":")
+    if spec.endswith(".py") and os.path.isfile(spec):
+        choices = [f"{spec}:{each}" for each in _defined_in(load_module(spec)) or ["Name"]]
+        raise AdapterError(
+            "name what to use in this file",
+            where=Location(spec),
+            hint=f"Write {' or '.join(choices[:_MOST_SUGGESTED])}.",
+        )
     if not source or not name.isidentifier():
         raise AdapterError(
             f"{spec!r} does not name anything in a module",
@@ -22,15 +31,17 @@ def load_object(spec: str) -> Any:
         )
     module = load_module(source)
     if not hasattr(module, name):
-        own = [
-            key
-            for key, value in vars(module).items()
-            if getattr(value, "__module__", None) == module.__name__
-        ]
-        raise AdapterError(
-            f"there is no {name!r} in it", where=Location(source), hint=did_you_mean(name, own)
-        )
+        hint = did_you_mean(name, _defined_in(module))
+        raise AdapterError(f"there is no {name!r} in it", where=Location(source), hint=hint)
     return getattr(module, name)
+
+
+def _defined_in(module: ModuleType) -> list[str]:
+    return [
+        name
+        for name, value in vars(module).items()
+        if getattr(value, "__module__", None) == module.__name__ and not name.startswith("_")
+    ]
 
 
 def anchored(adapter: Any, folder: Path) -> Any:

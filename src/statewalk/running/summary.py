@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable, Iterator
 from textwrap import indent
 
+from statewalk.model.outputs import QUIET
 from statewalk.model.suite import Test, call_text
-from statewalk.model.words import counted
+from statewalk.model.words import counted, listed
 from statewalk.running.results import Failure, Fault, RunResult
 
 _MOST_FAULTS_SHOWN = 10
@@ -52,7 +53,18 @@ def describe_failure(failure: Failure) -> str:
         lines += ["It printed:", *(f"  {line}" for line in printed if line != "''")]
     if isinstance(failure, Fault) and failure.cause:
         lines.append(f"Likely cause: {failure.cause}.")
+    if hint := _adapter_hint(failure):
+        lines.append(f"Hint: {hint}")
     return f"{heading}:\n" + indent("\n".join(lines), "  ")
+
+
+def _adapter_hint(failure: Failure) -> str:
+    """For the two failures that are more often the adapter's than the system's."""
+    if failure.kind == "output" and failure.observed == QUIET:
+        return f"{QUIET} means no reply, as from an adapter's method that returns nothing."
+    if failure.kind == "exception" and failure.observed.partition(":")[0] == failure.expected:
+        return "to make an exception an output, catch it in the adapter and return it."
+    return ""
 
 
 def _path(failure: Failure) -> Iterator[str]:
@@ -106,19 +118,17 @@ def verdict_lines(result: RunResult) -> Iterator[str]:
 def _counts(result: RunResult) -> str:
     if result.passed == result.selected:
         return f"Passed: {'all ' * (result.passed > 1)}{counted(result.passed, 'test')}"
-    parts = {
-        "failed": result.failed,
-        "hung, crashed or raised": result.errors,
-        "failed as known": result.known,
-        "passed": result.passed,
-        "not run": result.selected - result.executed,
-    }
-    counts = ", ".join(f"{count:,} {what}" for what, count in parts.items() if count)
+    tests = counted(result.selected, "test")
     if result.failures:
-        verdict = f"Failed, with {counted(len(result.failures), 'fault')}"
+        faults = counted(len(result.failures), "fault")
+        verdict = f"Failed: {faults}, in {result.failed + result.errors:,} of {tests}"
+    elif result.executed == result.selected:
+        verdict = f"Passed: {result.passed:,} of {tests}"
     else:
-        verdict = "Passed" if result.executed == result.selected else "Incomplete"
-    return f"{verdict}: of {counted(result.selected, 'test')}, {counts}"
+        verdict = f"Incomplete: {result.passed:,} of {tests} passed"
+    others = {"failed as known": result.known, "did not run": result.selected - result.executed}
+    rest = listed([f"{count:,} {what}" for what, count in others.items() if count])
+    return f"{verdict}; {rest}" if rest else verdict
 
 
 def _duration(seconds: float) -> str:

@@ -29,6 +29,7 @@ class WorkerSession(ChildSession):
         self._busy = False
 
     def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> object:
+        self._reached(self._position + 1)
         return self._ask("step", symbol, dict(args))
 
     def play(self, scripts: Sequence[Script], seconds: float) -> Played:
@@ -113,6 +114,8 @@ class WorkerSession(ChildSession):
             if seen != (seen := self._counts.tolist()):
                 limit = self._step_limit if seen[STEPS] else self._reset_limit
                 deadline = monotonic() + limit
+                if seen[RESETS]:  # it is playing scripts
+                    self._reached(seen[STEPS])
             elif monotonic() >= deadline:
                 raise timed_out(limit)
 

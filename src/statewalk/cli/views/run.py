@@ -39,6 +39,7 @@ def progress_display() -> Iterator[Callable[[Progress], None]]:
 
     with progress.Progress(
         progress.BarColumn(),
+        progress.TaskProgressColumn(),
         progress.MofNCompleteColumn(),
         progress.TextColumn("{task.fields[unit]},"),
         progress.TimeRemainingColumn(),
@@ -52,24 +53,25 @@ def progress_display() -> Iterator[Callable[[Progress], None]]:
             if not bar.task_ids:
                 bar.add_task("", total=now.total, completed=now.done, unit=now.unit)
             failing = f"{now.failing:,} failing" if now.failing else ""
-            bar.update(bar.task_ids[0], completed=now.done, description=failing)
+            bar.update(bar.task_ids[0], completed=now.done + now.part, description=failing)
 
         yield update
 
 
 class _LogLines:
     def __init__(self) -> None:
-        self._first: tuple[float, int] | None = None
+        self._first: tuple[float, float] | None = None
         self._last_line = monotonic()
 
     def __call__(self, progress: Progress) -> None:
-        now = monotonic()
-        started, done_then = self._first = self._first or (now, progress.done)
-        if now - self._last_line >= _SECONDS_BETWEEN_LOG_LINES and progress.done > done_then:
+        now, done = monotonic(), progress.done + progress.part
+        started, done_then = self._first = self._first or (now, done)
+        if now - self._last_line >= _SECONDS_BETWEEN_LOG_LINES and done > done_then:
             self._last_line = now
-            left = (now - started) / (progress.done - done_then) * (progress.total - progress.done)
+            left = (now - started) / (done - done_then) * (progress.total - done)
             click.echo(
-                f"{progress.done:,} of {progress.total:,} {progress.unit}, "
+                f"{progress.done:,} of {progress.total:,} {progress.unit} "
+                f"({done / progress.total:.0%}), "
                 f"{progress.failing:,} failing, {timedelta(seconds=round(left))} left",
                 err=True,
             )
