@@ -103,10 +103,13 @@ def test_the_default_beats_the_classic_methods_and_more_effort_helps():
     assert normal < low < 0.85 * classic
 
 
-def test_costly_resets_are_traded_for_steps():
+@pytest.mark.parametrize(("extra_states", "share"), [(0, 0.1), (1, 0.8)])
+def test_costly_resets_are_traded_for_steps(extra_states, share):
     machine = random_machine(12, 6, 3, seed=2)
-    cheap, costly = (statewalk.generate(machine, reset_cost=cost) for cost in (0, 100))
-    assert len(costly) < 0.7 * len(cheap)
+    cheap, costly = (
+        statewalk.generate(machine, extra_states=extra_states, reset_cost=cost) for cost in (0, 100)
+    )
+    assert len(costly) < share * len(cheap)
     assert costly.steps + 100 * len(costly) < cheap.steps + 100 * len(cheap)
 
 

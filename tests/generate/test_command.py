@@ -31,7 +31,7 @@ def test_the_file_holds_what_the_summary_says(cli_json, tmp_path):
         (["--method", "tour", "--extra-states", 1], "no promise about extra states"),
         (["--method", "hsi", "--no-reset"], "needs a reset"),
         (["--tests", 5, "--cover", "states"], "--tests does not go with a covering suite"),
-        (["-o", MODEL], "would overwrite the model"),
+        (["-o", MODEL], "would overwrite"),
         (["-o", "suite.yaml"], "End the file's name with .jsonl"),
         (["-o", "no/such/folder/suite.jsonl"], "cannot write it"),
     ],

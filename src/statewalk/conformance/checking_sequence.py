@@ -12,7 +12,7 @@ from statewalk.algorithms.separation import distances_by_search, minimised
 from statewalk.conformance.resetless.experiments import Experiments
 from statewalk.conformance.resetless.routes import Routes, Word
 from statewalk.conformance.resetless.search import Graph, refuting_word
-from statewalk.conformance.resetless.walk import Prover, Walk
+from statewalk.conformance.resetless.walk import MAX_STEPS, Prover, Walk
 from statewalk.measures.traces import walks_of
 from statewalk.model.arrays import Ints
 from statewalk.model.effort import Effort, by_effort
@@ -36,13 +36,13 @@ def checking_sequence(
     """One test that every faulty implementation within the bound fails, with no reset."""
     try:
         minimal = minimised(machine)
-        inputs = _shortest_found(minimal, extra_states, effort, random.Random(seed))
+        inputs = shortest_found(minimal, extra_states, effort, random.Random(seed))
     except (ModelError, LimitError) as error:
         fewer = "Lower --extra-states. " if extra_states and isinstance(error, LimitError) else ""
         error.hint = fewer + (_TOUR if machine.deterministic else _ONLINE)
         raise
     state_bound = len(minimal.states) + extra_states
-    confirms_start = not extra_states and _only_start_passes(minimal, inputs)
+    confirms_start = not extra_states and only_start_passes(minimal, inputs)
     tests = [Test(tuple(map(machine.inputs.__getitem__, inputs)))] if inputs else []
     return Suite(
         WalkedTests.of(machine, walks_of(machine, tests)),
@@ -59,9 +59,15 @@ def checking_sequence(
     )
 
 
-def _shortest_found(
-    machine: Machine, extra_states: int, effort: Effort, rng: random.Random
+def shortest_found(
+    machine: Machine,
+    extra_states: int,
+    effort: Effort,
+    rng: random.Random,
+    *,
+    most_steps: int = MAX_STEPS,
 ) -> list[int]:
+    """The inputs of a checking sequence for a minimal machine."""
     _require_way_back(machine)
     distances = _distances(machine)
     routes = Routes(machine)
@@ -70,7 +76,7 @@ def _shortest_found(
 
     def attempt() -> list[int]:
         trials = Experiments(routes, distances, rng).trials
-        walk = Walk(routes)
+        walk = Walk(routes, most_steps)
         if extra_states:
             from statewalk.conformance.resetless.extra_states import prove_with_extra_states
 
@@ -132,7 +138,7 @@ def _word_only_start_passes(machine: Machine) -> Word:
     return tuple(word[:length].tolist())
 
 
-def _only_start_passes(machine: Machine, inputs: list[int]) -> bool:
+def only_start_passes(machine: Machine, inputs: list[int]) -> bool:
     """Whether a correct system that started in any other state would give a wrong answer."""
     routes = Routes(machine)
     state, others = machine.initial, set(range(len(machine.states))) - {machine.initial}

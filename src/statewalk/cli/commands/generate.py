@@ -1,6 +1,5 @@
 """`statewalk generate`."""
 
-import os
 from itertools import islice
 from textwrap import shorten
 from typing import TYPE_CHECKING, Any
@@ -107,10 +106,9 @@ def command(
     for a model with data or a GraphWalker diagram, and the strongest suite that fits --budget.
     """
     from statewalk.api.generate import generate
+    from statewalk.api.overwriting import check_outputs
 
-    inputs = *files, *settings["context"]
-    if output and os.path.realpath(output) in map(os.path.realpath, inputs):
-        raise click.UsageError(f"-o would overwrite the model {output}.")
+    check_outputs([output], inputs=[*files, *settings["context"], settings["penalties"]])
     suite = generate(files, **settings)
     if output and file_format == "graphwalker":
         from statewalk.formats.graphwalker.offline_lines import write_offline_lines

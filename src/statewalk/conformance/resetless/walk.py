@@ -18,8 +18,9 @@ MAX_STEPS = 10_000_000
 class Walk:
     """Inputs from the initial state on."""
 
-    def __init__(self, routes: Routes) -> None:
+    def __init__(self, routes: Routes, most_steps: int) -> None:
         self.routes = routes
+        self._most_steps = most_steps
         self.inputs: list[int] = []
         self.state = routes.machine.initial
 
@@ -29,10 +30,10 @@ class Walk:
 
     def expect(self, steps: float) -> None:
         """Refuse if this many more steps would be too many."""
-        if (total := len(self.inputs) + steps) > MAX_STEPS:
+        if (total := len(self.inputs) + steps) > self._most_steps:
             raise LimitError(
                 f"a checking sequence would take over {min(total, 10**30):.1e} steps, past the "
-                f"limit of {MAX_STEPS:,}",
+                f"limit of {self._most_steps:,}",
                 where=Location(self.routes.machine.origin.file),
             )
 
