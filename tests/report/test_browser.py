@@ -96,6 +96,17 @@ def test_names_stay_text(visit, tmp_path):
     ]
 
 
+def test_a_dense_model_opens_on_one_state(visit, tmp_path):
+    machine, path = random_machine(20, 15, 3, seed=1), tmp_path / "report.html"
+    statewalk.write_report(machine, output=path, suite=statewalk.generate(machine, method="tour"))
+    page = visit(path)
+    assert page.is_visible("#near .centre")
+    page.click("#views [value=whole]")
+    page.click("#fit")
+    assert page.locator("#whole .state").count() == 20
+    assert page.eval_on_selector("#whole", "pane => pane.scrollWidth === pane.clientWidth")
+
+
 def test_a_large_model_is_browsed_a_state_at_a_time(visit, tmp_path):
     machine, path = random_machine(3_000, 4, 3, seed=1), tmp_path / "report.html"
     statewalk.write_report(machine, output=path)

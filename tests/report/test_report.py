@@ -8,7 +8,7 @@ from statewalk.model.data_model import with_no_data
 from statewalk.report.evidence import Coverage, Evidence
 from statewalk.running.results import Batch
 from tests.report.support import FAULTY, SOUND, SQLITE, Echo, data_of, words_of
-from tests.support import EXAMPLES
+from tests.support import CORPUS, EXAMPLES, needs_corpus
 
 GUARDED = """
 name: guarded
@@ -18,6 +18,15 @@ transitions:
   - {id: up, from: a, input: up, when: n < 2, do: n += 1, to: a, output: up, tags: [COUNTS]}
   - {id: go, from: a, input: go, when: n == 2, to: b, output: go, tags: [GOES]}
   - {id: never, from: a, input: burst, when: n > 5, to: b, output: burst, tags: [BURSTS]}
+"""
+TOKENS = """
+initial: out
+variables: {token: ""}
+inputs: {use: {key: str}}
+transitions:
+  - {from: out, input: login, to: in, output: "ok(?token)"}
+  - {from: in, input: use, when: key == token, to: in, output: "yes"}
+  - {from: in, input: use, when: key != token, to: out, output: "no"}
 """
 
 
@@ -83,7 +92,7 @@ def test_goals_have_reasons_and_requirements_have_verdicts(tmp_path, html):
         assert row in words_of(html)
 
     statewalk.run(path, Echo(go="stuck"), html=html)
-    assert [step[4] for step in data_of(html)["traces"][0]["steps"]] == ["n = 0", "n = 1", "n = 2"]
+    assert [step[4] for step in data_of(html)["traces"][0]["steps"]] == ["n=0", "n=1", "n=2"]
     assert "GOES failed" in words_of(html)
     assert "COUNTS passed" not in words_of(html)
 
@@ -100,6 +109,24 @@ def test_a_wrong_reply_counts_against_every_transition_that_was_open(html):
     assert all(data_of(html)["failures"])
     statewalk.run(builder.build(), Echo(toss="heads"), html=html)
     assert data_of(html)["coverage"] == [Coverage.COVERED, Coverage.UNTESTED]
+
+
+def test_captured_values_are_scored_as_the_suite_wrote_them(tmp_path, html):
+    class Tokens:
+        def reset(self):
+            pass
+
+        def login(self):
+            return "ok", "a8f3"
+
+        def use(self, key):
+            return "yes" if key == "a8f3" else "no"
+
+    path = tmp_path / "tokens.yaml"
+    path.write_text(TOKENS)
+    rate = statewalk.score(path, statewalk.generate(path), effort="low").suites[0].faults.overall
+    assert statewalk.run(path, Tokens(), html=html)
+    assert f"would catch {rate.caught} of {rate.faults}" in words_of(html)
 
 
 def test_an_online_walk_is_reported_shrunk(html):
@@ -159,3 +186,11 @@ def test_results_of_another_model_are_refused(tmp_path, html):
         statewalk.write_report(
             EXAMPLES / "models" / "atm.yaml", tmp_path / "results.jsonl", output=html
         )
+
+
+@needs_corpus
+def test_a_real_model_of_3410_states_makes_a_small_page(html):
+    model = statewalk.load(CORPUS / "machines" / "mealy" / "esm_controller.dot")
+    assert statewalk.write_report(model, output=html).size < 500_000
+    assert data_of(html)["target"] == model.target.tolist()
+    assert 10 < statewalk.draw(model).states < 100

@@ -14,10 +14,10 @@ from statewalk.model.words import counted
 from statewalk.report.neighbourhood import nearest_first, sizes
 from statewalk.report.picture import picture
 
-# Each counts boxes and arrows together.
-MOST_DRAWN_WHOLE = 400
+# Each counts boxes and arrows together. Layout time rises steeply with them in a dense model.
+MOST_DRAWN_WHOLE = 300
 NEIGHBOURHOOD = 120
-MOST_DRAWN = 2_500
+MOST_DRAWN = 1_000
 
 
 @dataclass(frozen=True)

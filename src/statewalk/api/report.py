@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import count, islice
 from pathlib import Path
@@ -20,12 +20,13 @@ from statewalk.model.arrays import Floats
 from statewalk.model.errors import FileError, LimitError, Location, OptionError, StatewalkError
 from statewalk.model.kinds import Model, graph_of
 from statewalk.model.machine import Machine
-from statewalk.model.suite import ListedTests, Suite, Test
+from statewalk.model.suite import Suite, Test
 from statewalk.report.contents import Contents, Section
 from statewalk.report.evidence import Evidence
 from statewalk.report.neighbourhood import nearest_first, sizes
 from statewalk.report.page import opening_of, page
 from statewalk.report.picture import picture
+from statewalk.report.replay import Replayer
 from statewalk.running.results import Batch, Heading, Interrupted, RunResult
 
 # Past these a part is left out, with a note, so that a report takes seconds.
@@ -124,16 +125,11 @@ class _Author:
 
     def on_run(self, result: RunResult, recorded: Recorded, output: PathLike) -> WrittenReport:
         model = self._model
-
-        def tests() -> Iterator[Test]:
-            for batch in recorded.batches():
-                for _, test, failure in batch:  # a failing test's replies are not the model's
-                    yield replace(test, outputs=None) if failure else test
-
+        ran = (test for batch in recorded.batches() for test in batch.tests)
         reliability = partial(reliability_section, model, recorded.paths)
         sections = [
             self._part("Reliability", reliability) if self._has_usage else None,
-            self._faults(tests(), result.steps),
+            self._faults(map(Replayer(model).as_written, ran), result.steps),
         ]
         evidence = Evidence(model, result.suite.details, recorded.batches())
         return self._write(output, result.suite, result, result.steps, evidence, sections)
@@ -208,7 +204,7 @@ class _Author:
             plain = isinstance(model, Machine)
             if steps > (_MOST_STEPS_SCORED if plain else _MOST_STEPS_SCORED_WITH_DATA):
                 raise LimitError("the suite is long", hint="`statewalk score` gives it.")
-            return faults_section(model, Suite(ListedTests(tests), "report", "", model))
+            return faults_section(model, list(tests))
 
         return self._part("The mutation score", section) if self._graph.outputs else None
 

@@ -4,25 +4,26 @@ import math
 from collections.abc import Sequence
 
 from statewalk.api.masking import masking
-from statewalk.api.score import score
 from statewalk.formats.files import PathLike
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
-from statewalk.model.suite import Suite
+from statewalk.model.suite import Test
 from statewalk.model.words import counted
 from statewalk.report.contents import Figure, Row, Section, Table
 from statewalk.report.evidence import transition_numbers
 from statewalk.report.masking_plots import plots_over_length
 from statewalk.report.plots import Line, Plot
+from statewalk.search.judges import judge_of
 
 _MOST_SURVIVORS = 50
 _MASKING_LENGTHS = range(1, 9)
 _PERCENT_TICKS = {share / 100: f"{share}%" for share in range(0, 101, 25)}
 
 
-def faults_section(model: Model, suite: Suite) -> Section | None:
-    verdict = score(model, suite, survivors=_MOST_SURVIVORS, effort="low").suites[0].faults
-    if verdict is None or not (rate := verdict.overall).faults:
+def faults_section(model: Model, tests: Sequence[Test]) -> Section | None:
+    judge = judge_of(model, effort="low", seed=0)
+    verdict = judge.verdict(judge.follow(tests, None), _MOST_SURVIVORS)
+    if not (rate := verdict.overall).faults:
         return None
     fault = "one wrong target state" if isinstance(model, Machine) else "one small change"
     caught = f"{rate.caught:,} of {rate.faults:,}" + " sampled" * (not rate.exact)

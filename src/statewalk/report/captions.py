@@ -10,7 +10,7 @@ from statewalk.model.expressions.tree import TRUE
 from statewalk.model.kinds import Model, graph_of
 from statewalk.model.machine import Machine
 
-_COLUMNS = 32
+_COLUMNS, _COLUMNS_WITH_DATA = 32, 48
 _INDENT = "\N{NO-BREAK SPACE}" * 2
 _MOST_NAMED = 3  # inputs for each line allowed
 _MOST_LINES_OF_ONE_TEXT = 3
@@ -33,25 +33,29 @@ def rule_texts(model: Model, transition: int) -> tuple[str, str]:
 
 def caption(model: Model, transitions: Sequence[int], most_lines: int) -> list[list[Span]]:
     """`a, b / output` for the transitions that do the same; those that do not fit are counted."""
-    by_effect: dict[tuple[str, ...], list[int]] = {}
+    width = _COLUMNS if isinstance(model, Machine) else _COLUMNS_WITH_DATA
+    by_effect: dict[tuple[tuple[str, ...], str], list[int]] = {}
     for transition in transitions:
-        by_effect.setdefault(_effect(model, transition), []).append(transition)
+        key = _effect(model, transition), rule_texts(model, transition)[0]
+        by_effect.setdefault(key, []).append(transition)
     lines: list[list[Span]] = []
     rest: list[int] = []
-    for effect, alike in by_effect.items():
-        named, own = alike[: _MOST_NAMED * most_lines], []
-        while named and len(own := _flowed(_spans(model, named, effect))) > most_lines - len(lines):
-            if len(named) == 1 and not lines:
+    for (effect, _), alike in by_effect.items():
+        room = most_lines - len(lines)
+        named = alike[: _MOST_NAMED * max(room, 0)]
+        while named:
+            own = _flowed(_spans(model, named, effect, width), width)
+            if len(own) <= room or (len(named) == 1 and not lines):
+                lines += own
                 break
-            named = named[:-1]
-        lines += own if named else []
+            named.pop()
         rest += alike[len(named) :]
     return lines + [[Span(f"and {len(rest):,} more", rest, faint=True)]] * bool(rest)
 
 
-def wrapped(text: str) -> list[str]:
+def wrapped(text: str, width: int = _COLUMNS) -> list[str]:
     printable = "".join(each if each.isprintable() else " " for each in text)
-    lines = textwrap.wrap(printable, _COLUMNS, break_on_hyphens=False)
+    lines = textwrap.wrap(printable, width, break_on_hyphens=False)
     if len(lines) > _MOST_LINES_OF_ONE_TEXT:
         lines[_MOST_LINES_OF_ONE_TEXT - 1 :] = [lines[_MOST_LINES_OF_ONE_TEXT - 1] + "…"]
     return lines
@@ -74,21 +78,21 @@ def _effect(model: Model, transition: int) -> tuple[str, ...]:
     return parts
 
 
-def _spans(model: Model, alike: list[int], effect: tuple[str, ...]) -> Iterator[Span]:
+def _spans(model: Model, alike: list[int], effect: tuple[str, ...], width: int) -> Iterator[Span]:
     graph = graph_of(model)
     for transition in alike:
         guard = rule_texts(model, transition)[0]
-        texts = wrapped(graph.inputs[graph.input[transition]]) or ["''"]
-        texts += wrapped(f"[{guard}]" * bool(guard))
+        texts = wrapped(graph.inputs[graph.input[transition]], width) or ["''"]
+        texts += wrapped(f"[{guard}]" * bool(guard), width)
         texts[-1] += "," * (transition != alike[-1])
         yield from (Span(text, [transition]) for text in texts)
-    yield from (Span(text, alike, faint=True) for part in effect for text in wrapped(part))
+    yield from (Span(text, alike, faint=True) for part in effect for text in wrapped(part, width))
 
 
-def _flowed(spans: Iterator[Span]) -> list[list[Span]]:
+def _flowed(spans: Iterator[Span], width: int) -> list[list[Span]]:
     lines = [[next(spans)]]
     for span in spans:
-        if line_columns([*lines[-1], span]) > _COLUMNS:
+        if line_columns([*lines[-1], span]) > width:
             lines.append([span._replace(text=_INDENT + span.text)])
         else:
             lines[-1].append(span)

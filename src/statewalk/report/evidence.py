@@ -18,7 +18,7 @@ from statewalk.model.machine import Machine
 from statewalk.model.suite import Test, Walks
 from statewalk.paths.account import no_path_from
 from statewalk.report.replay import Replayer, as_test
-from statewalk.running.results import Batch
+from statewalk.running.results import Batch, Failure
 
 _TESTS_KEPT_FOR_A_REQUIREMENT = 5
 
@@ -48,7 +48,12 @@ class Witness(NamedTuple):
     number: int
     test: Test
     step: int
-    failed: bool
+    observed: str | None = None
+    """What the system did instead, if the test failed there."""
+
+    @property
+    def failed(self) -> bool:
+        return self.observed is not None
 
 
 @dataclass
@@ -82,7 +87,7 @@ class Evidence:
         for batch in batches:
             self._add_passes(batch)
             for failure in batch.failures.values():
-                self._add_failure(failure.test, as_test(failure))
+                self._add_failure(failure)
         self.goals = self._open_goals(details)
 
     @property
@@ -112,7 +117,7 @@ class Evidence:
                 for tag in self._graph.tags.get(transition, ()):
                     if (number, tag) not in met:
                         met.add((number, tag))
-                        self.requirements[tag].add(Witness(number, run, step, failed=False))
+                        self.requirements[tag].add(Witness(number, run, step))
 
     def _walks(self, tests: list[Test]) -> Walks:
         """With -1 for a step whose transition is not known."""
@@ -121,12 +126,13 @@ class Evidence:
                 return walks_of(self._model, tests)
         return Walks.of([[*map(_only, self._replayer.transitions(test))] for test in tests])
 
-    def _add_failure(self, number: int, test: Test) -> None:
+    def _add_failure(self, failure: Failure) -> None:
+        test = as_test(failure)
         *earlier, last = self._replayer.transitions(test)
         np.add.at(self.before_failures, [each[0] for each in earlier if len(each) == 1], 1)
         np.add.at(self.failures, list(last), 1)
         for tag in {tag for transition in last for tag in self._graph.tags.get(transition, ())}:
-            self.requirements[tag].add(Witness(number, test, len(earlier), failed=True))
+            self.requirements[tag].add(Witness(failure.test, test, len(earlier), failure.observed))
 
     def _open_goals(self, details: Mapping[str, Any]) -> list[Goal]:
         """Those that the suite names, and the transitions that no path leads to."""

@@ -11,6 +11,7 @@ from statewalk.model.suite import Test
 from statewalk.report.captions import rule_texts
 from statewalk.report.contents import Contents
 from statewalk.report.replay import Replayer
+from statewalk.running.summary import shown
 
 MOST_STEPS_SHOWN = 500
 _MOST_LINES = 20_000  # line numbers compress badly, and nobody edits a longer model by hand
@@ -34,6 +35,7 @@ class Explorer:
             self._steps[id(test)] = test, self._replayer.steps(test)
         first = max(0, last + 1 - MOST_STEPS_SHOWN)
         steps = self._steps[id(test)][1][first : last + 1]
+        observed = None if observed is None else shown(observed)
         self._traces.append(
             {"first": first, "steps": steps, "observed": observed, "suspect": suspect}
         )

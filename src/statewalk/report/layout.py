@@ -11,6 +11,7 @@ from statewalk.model.errors import import_extra
 
 _POINTS_PER_INCH = 72
 _MOST_ARROWS_PLACED_WITH_CARE = 150
+_MOST_CYCLES_CURVED = 150  # routing curves through more takes seconds
 
 
 class Point(NamedTuple):
@@ -68,6 +69,8 @@ def _dot_lines(boxes: Sequence[Size], arrows: Sequence[Arrow]) -> Iterator[str]:
     yield "digraph { nodesep=0.22; ranksep=0.3;"
     if len(arrows) > _MOST_ARROWS_PLACED_WITH_CARE:
         yield "nslimit=1; mclimit=0.2;"
+    if len(arrows) - len(boxes) > _MOST_CYCLES_CURVED:
+        yield "splines=line;"
     yield 'node [shape=box, fixedsize=true, label=""]; edge [arrowsize=0.8];'
     for box, (width, height) in enumerate(boxes):
         yield f"{box} [width={width / _POINTS_PER_INCH}, height={height / _POINTS_PER_INCH}];"

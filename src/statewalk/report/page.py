@@ -24,6 +24,9 @@ from statewalk.running.summary import HEADINGS, shown, verdict_lines
 MOST_FAULTS = 100
 MOST_GOALS = 500
 
+_SCRIPT_PARTS = "data", "colours", "words", "neighbourhood", "stepping", "controls"
+_NOT_IN_THE_OPENING = "Guarantee:", "A reset takes"
+
 
 class Opening(NamedTuple):
     tone: str
@@ -45,7 +48,8 @@ def page(contents: Contents) -> str:
         "quoted": _with_code,
         "number": "{:,}".format,
     }
-    script, fates = _asset("page.js"), contents.evidence.coverage
+    script = "\n".join(_asset(f"script/{part}.js") for part in _SCRIPT_PARTS)
+    fates = contents.evidence.coverage
     return environment.from_string(_asset("page.html")).render(
         vars(contents),
         opening=opening_of(contents),
@@ -75,7 +79,9 @@ def opening_of(contents: Contents) -> Opening:
             return Opening("open", "No tests yet", ["This page shows the model alone."])
         size = f"{counted(suite.tests, 'test')} of {counted(contents.steps, 'step')} in all"
         return Opening("open", "Not run yet", [f"The suite has {size}."])
-    first, *others = (line for line in verdict_lines(result) if not line.startswith("Guarantee:"))
+    first, *others = (
+        line for line in verdict_lines(result) if not line.startswith(_NOT_IN_THE_OPENING)
+    )
     headline, _, counts = first.partition(": ")
     if not result.failures and not result.covered_enough:
         headline = "Short of the required coverage"

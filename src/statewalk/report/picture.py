@@ -20,8 +20,9 @@ from statewalk.report.plots import THEME, safe_text
 _FONTS = "ui-monospace,SFMono-Regular,Menlo,Consolas,'Liberation Mono',monospace"
 _COLUMN, _LINE = 6.65, 14  # of text at 11 px
 _NAME_COLUMN, _NAME_LINE = 7.85, 16  # at 13 px
-_PADDING, _LABEL_GAP, _MARGIN, _START_MARK = 9, 5, 16, 26
-_MOST_LINES_IN_A_BOX, _MOST_LINES_ON_AN_ARROW, _MOST_IN_A_TOOLTIP = 12, 6, 12
+_PADDING, _LABEL_GAP, _MARGIN, _START_MARK = 9, 5, 16, 20
+_LINES_TO_SHARE, _FEWEST_LINES = 200, 6
+_MOST_IN_A_TOOLTIP = 12
 
 _Lines = list[list[Span]]
 
@@ -48,12 +49,13 @@ def picture(model: Model, states: list[int], *, footnote: str = "") -> str:
     between: dict[tuple[int, int | None], list[int]] = defaultdict(list)
     for transition, source, target in transitions_from(graph_of(model), states):
         between[place[source], place.get(target)].append(transition)
+    most_lines = max(_FEWEST_LINES, _LINES_TO_SHARE // max(len(between), len(states)))
     boxes = [
-        _box(model, state, between[index, index], between[index, None])
+        _box(model, state, between[index, index], between[index, None], 2 * most_lines)
         for state, index in place.items()
     ]
     links = [
-        (source, target, transitions, caption(model, transitions, _MOST_LINES_ON_AN_ARROW))
+        (source, target, transitions, caption(model, transitions, most_lines))
         for (source, target), transitions in between.items()
         if target is not None and target != source
     ]
@@ -68,8 +70,8 @@ def picture(model: Model, states: list[int], *, footnote: str = "") -> str:
     return _document(model, parts, layout.size, footnote)
 
 
-def _box(model: Model, state: int, staying: list[int], leaving: list[int]) -> _Box:
-    lines = caption(model, staying, _MOST_LINES_IN_A_BOX)
+def _box(model: Model, state: int, staying: list[int], leaving: list[int], most_lines: int) -> _Box:
+    lines = caption(model, staying, most_lines)
     if leaving:
         lines.append([Span(f"→ {len(leaving):,} to states not shown", leaving, faint=True)])
     return _Box(state, wrapped(model.states[state]) or ["''"], lines)
@@ -81,15 +83,15 @@ def _size(lines: _Lines, margin: float = 0) -> Size:
 
 
 def _document(model: Model, parts: list[str], size: Size, footnote: str) -> str:
-    width = max(size.width, _COLUMN * len(footnote)) + 2 * _MARGIN + _START_MARK
-    height = size.height + 2 * _MARGIN + 2 * _LINE * bool(footnote)
+    width = max(size.width, _COLUMN * len(footnote)) + 2 * _MARGIN
+    height = size.height + 2 * _MARGIN + _START_MARK + 2 * _LINE * bool(footnote)
     if footnote:
-        where = f'x="{-_START_MARK}" y="{size.height + 2 * _LINE:.0f}"'
+        where = f'x="0" y="{size.height + 2 * _LINE:.0f}"'
         parts = [*parts, f'<text {where} opacity=".7">{safe_text(footnote)}</text>']
     label = f"{model.name}: {counted(len(model.states), 'state')}"
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" class="picture" width="{width:.0f}" '
-        f'height="{height:.0f}" viewBox="{-_MARGIN - _START_MARK} {-_MARGIN} {width:.0f} '
+        f'height="{height:.0f}" viewBox="{-_MARGIN} {-_MARGIN - _START_MARK} {width:.0f} '
         f'{height:.0f}" role="img" aria-label="{safe_text(label)}" font-family="{_FONTS}" '
         f'font-size="11" fill="currentColor"><style>{THEME}</style>\n'
         + "\n".join(parts)
@@ -112,8 +114,8 @@ def _state(model: Model, box: _Box, centre: Point) -> str:
     if box.state in graph.final:
         parts.append(frame(3, 'class="final" fill="none"'))
     if box.state == graph.initial:
-        dot = f"M{left - 19:.1f} {top + 14:.1f}"
-        parts.append(f'<path class="start" d="{dot}a3.5 3.5 0 1 1 0-1h12v-3l7 3.5-7 3.5v-3z"/>')
+        dot = f"M{centre.x - 0.5:.1f} {top - 17:.1f}"
+        parts.append(f'<path class="start" d="{dot}a3.5 3.5 0 1 1 1 0v10h3l-3.5 7-3.5-7h3z"/>')
     for row, text in enumerate(box.name):
         parts.append(
             f'<text class="name" x="{centre.x:.1f}" y="{top + 18.5 + row * _NAME_LINE:.1f}" '

@@ -59,6 +59,23 @@ class Replayer:
             steps.append(Step(state, call_text(symbol, args), reply, next(transitions), values))
         return steps
 
+    def as_written(self, test: Test) -> Test:
+        """A test as it was run, without the replies, and with `?name` for each captured value."""
+        follower = self._follower
+        if not (isinstance(follower, DataFollower) and follower.model.stand_ins and test.args):
+            return Test(test.inputs, None, test.args)
+        follower.reset()
+        spellings = {text: text for text in follower.model.stand_ins.values()}
+        transitions, written = self.transitions(test), []
+        for args in test.args:
+            spelled = {real: text for text, real in follower.arguments("", spellings).items()}
+            opaque = (name for name in args if name in follower.model.opaque)
+            written.append(
+                {**args, **{name: spelled.get(args[name], args[name]) for name in opaque}}
+            )
+            next(transitions)
+        return Test(test.inputs, None, tuple(written))
+
 
 def _steps_of(test: Test) -> Iterator[tuple[str, Args, str | None]]:
     return zip(test.inputs, test.args or repeat({}), test.outputs or repeat(None), strict=False)
@@ -70,5 +87,6 @@ def _values(follower: Follower) -> str:
     model = follower.model
     pairs = zip(model.variables, follower.configurations[0].values, strict=True)
     return ", ".join(
-        f"{name} = {model.stand_ins.get(value) or output_name(value)}" for name, value in pairs
+        f"{name}={model.stand_ins.get(value) or output_name(value) or repr(value)}"
+        for name, value in pairs
     )

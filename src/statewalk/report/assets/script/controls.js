@@ -1,0 +1,141 @@
+// Redrawing, and what each control does.
+
+function show(changes) {
+  const moved = (changes.centre ?? shown.centre) !== shown.centre;
+  Object.assign(shown, moved && { unfolded: false }, changes);
+  $("#whole").hidden = shown.view !== "whole";
+  $("#near").hidden = shown.view !== "near";
+  $("#zoom")?.toggleAttribute("hidden", shown.view !== "whole");
+  if (shown.view === "near") neighbourhood();
+  if (moved) $("#near").scrollTop = 0;
+  for (const each of all("#views button")) each.ariaPressed = each.value === shown.view;
+  for (const each of all("#colours button"))
+    each.ariaPressed = !shown.trace && each.value === shown.colours;
+  paint();
+  detail();
+}
+
+function pick(t) {
+  show({ picked: [t], centre: model.source[t], trace: null });
+  reveal(t);
+}
+
+function pickNext(wanted, tone) {
+  const alike = transitions.filter((t) => tone(t) === wanted);
+  pick(alike.find((t) => t > (shown.picked[0] ?? -1)) ?? alike[0]);
+}
+
+function reveal(t) {
+  const pane = $(`#${shown.view}`);
+  const label = all("tspan[data-t], button[data-t]", pane).find((each) =>
+    transitionsOf(each).includes(t),
+  );
+  if (label) scrollWithin(pane, label);
+}
+
+function revealCentre() {
+  const pane = $(`#${shown.view}`);
+  if (shown.view === "whole") scrollWithin(pane, pane.querySelector(`[data-s="${shown.centre}"]`));
+}
+
+/** Unlike `scrollIntoView`, this leaves the page itself where it is. */
+function scrollWithin(pane, element) {
+  const [outer, inner] = [pane.getBoundingClientRect(), element.getBoundingClientRect()];
+  const offset = (low, high) =>
+    inner[low] < outer[low] + 28 || inner[high] > outer[high]
+      ? (inner[low] + inner[high] - outer[low] - outer[high]) / 2
+      : 0;
+  pane.scrollBy(offset("left", "right"), offset("top", "bottom"));
+}
+
+function zoom(factor) {
+  const [pane, svg] = [$("#whole"), $("#whole svg")];
+  const [before, natural] = [svg.getBoundingClientRect().width, svg.viewBox.baseVal.width];
+  const after = Math.min(Math.max(before * factor, 200), 3 * natural);
+  const grown = after / before - 1;
+  svg.style.width = `${after}px`;
+  pane.scrollBy(
+    grown * (pane.scrollLeft + pane.clientWidth / 2),
+    grown * (pane.scrollTop + pane.clientHeight / 2),
+  );
+}
+
+/** Fit the picture to its pane, but by default not so small that its text is illegible. */
+function fit(leastScale = 0.7) {
+  const [pane, svg] = [$("#whole"), $("#whole svg")];
+  if (!svg || pane.hidden) return;
+  const { width, height } = svg.viewBox.baseVal;
+  const tallest = parseFloat(getComputedStyle(pane).maxHeight);
+  const scale = Math.min((pane.offsetWidth - 2) / width, (tallest - 2) / height, 1.2);
+  svg.style.width = `${width * Math.max(scale, leastScale)}px`;
+}
+
+$("#graph").onclick = ({ target }) => {
+  const element = target.closest("[data-t], [data-s]");
+  if (!element || target.matches(".more")) return;
+  if (element.dataset.t) show({ picked: transitionsOf(element) });
+  else show({ view: "near", centre: Number(element.dataset.s), picked: [] });
+};
+for (const each of all("#colours button"))
+  each.onclick = () => show({ colours: each.value, trace: null });
+for (const each of all("#views button")) {
+  each.onclick = () => {
+    show({ view: each.value });
+    fit();
+    revealCentre();
+  };
+}
+for (const each of all("#zoom button"))
+  each.onclick = () => (each.value ? zoom(Number(each.value)) : fit(0));
+$("#whole").onmousemove = ({ buttons, movementX, movementY, target }) => {
+  if (buttons === 1 && target !== $("#whole")) $("#whole").scrollBy(-movementX, -movementY);
+};
+for (const link of all("[data-show]")) link.onclick = () => pick(Number(link.dataset.show));
+
+for (const card of all(".trace")) {
+  card.firstElementChild.onclick = (event) => {
+    event.preventDefault();
+    if (!card.open) return openTrace(card, card.dataset.trace);
+    card.open = false;
+    show({ trace: null });
+  };
+}
+for (const link of all("[data-witness]")) {
+  link.onclick = () => {
+    const card = $("#witness");
+    card.hidden = false;
+    card.dataset.trace = link.dataset.witness;
+    $("#witness b").textContent = `Test ${link.textContent}`;
+    $("#witness span").textContent = `Up to where it meets ${link.dataset.tag}`;
+    fit();
+    openTrace(card, card.dataset.trace);
+  };
+}
+
+const matching = (text) =>
+  model.states.filter((name) => name.toLowerCase().includes(text.toLowerCase()));
+$("#find").oninput = ({ target }) => {
+  $("#found").replaceChildren(
+    ...matching(target.value)
+      .slice(0, 30)
+      .map((name) => new Option(name)),
+  );
+};
+$("#find").onchange = ({ target: { value } }) => {
+  const centre = model.states.indexOf(model.states.includes(value) ? value : matching(value)[0]);
+  if (value && centre >= 0) show({ view: "near", centre, picked: [] });
+  else if (value) $("#detail").textContent = `No state is called ${value}.`;
+};
+
+document.onkeydown = (event) => {
+  const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  if (!by || !shown.trace || event.altKey || event.metaKey || event.target === $("#find")) return;
+  event.preventDefault();
+  stepTo(shown.step + by, shown.trace);
+};
+
+show({});
+fit();
+revealCentre();
+if ($("[data-trace]")) openTrace($("[data-trace]"), $("[data-trace]").dataset.trace);
+document.body.dataset.ready = "yes";

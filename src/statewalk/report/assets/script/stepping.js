@@ -1,0 +1,52 @@
+// Stepping through a test.
+
+function stepper(trace) {
+  const rows = trace.steps.map(([state, call, output, taken], index) => {
+    const fails = trace.observed !== null && index === trace.steps.length - 1;
+    const reply = fails ? make("span", "wrong", trace.observed) : (output ?? "");
+    const cells = [trace.first + index + 1, state, call, reply].map((cell) => make("td", "", cell));
+    const row = make("tr", taken.includes(trace.suspect) ? "suspect" : "", ...cells);
+    row.onclick = () => stepTo(index, trace);
+    return row;
+  });
+  const header = make(
+    "tr",
+    "",
+    ...["", "State", "Input", "Output"].map((name) => make("th", "", name)),
+  );
+  const table = make("table", "", make("thead", "", header), make("tbody", "", ...rows));
+  const move = (by) => () => stepTo(shown.trace === trace ? shown.step + by : 0, trace);
+  const controls = [
+    button("back", "← Back", move(-1)),
+    make("output", ""),
+    button("next", "Next →", move(1)),
+  ];
+  return make(
+    "div",
+    "stepper",
+    make("div", "controls", ...controls),
+    make("div", "steps", table),
+    make("p", "values"),
+  );
+}
+
+function openTrace(card, number) {
+  const trace = model.traces[number];
+  for (const other of all(".trace")) other.open = other === card;
+  $(".stepper")?.remove();
+  card.append(stepper(trace));
+  stepTo(trace.steps.length - 1, trace);
+}
+
+function stepTo(wanted, trace) {
+  const step = Math.max(0, Math.min(wanted, trace.steps.length - 1));
+  const [, , , taken, values] = trace.steps[step];
+  const rows = all(".stepper tbody tr");
+  rows.forEach((row, index) => (row.ariaCurrent = index === step ? "step" : null));
+  $(".stepper output").textContent =
+    `Step ${trace.first + step + 1} of ${trace.first + rows.length}`;
+  $(".stepper .values").textContent = values && `Before it: ${values}`;
+  scrollWithin($(".steps"), rows[step]);
+  show({ trace, step, picked: [], centre: model.source[taken[0]] ?? shown.centre });
+  reveal(taken[0]);
+}
