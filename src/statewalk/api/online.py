@@ -170,7 +170,7 @@ def _heading(
     ids = graph_of(model).transition_ids()
     details: dict[str, Any] = {"seed": seed, "covered": [], "unreachable": [], "uncovered": []}
     for move, name in enumerate(ids):
-        out_of_reach = move in walk.pilot.off_limits or name in proved
+        out_of_reach = move in walk.chooser.off_limits or name in proved
         fate = "covered" if move in walk.covered else "unreachable" if out_of_reach else "uncovered"
         details[fate].append(name)
     unreachable = len(details["unreachable"])

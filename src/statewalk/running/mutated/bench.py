@@ -21,7 +21,7 @@ from statewalk.mutation.hard.stopping import settled
 from statewalk.running.mutated.changes import changes_in, read_source
 from statewalk.running.mutated.collected import serve_tests
 from statewalk.running.mutated.copies import Copy
-from statewalk.running.mutated.forks import Fork, Limits
+from statewalk.running.mutated.forks import Fork, TimeLimits
 from statewalk.running.mutated.project import Change, Collection, Footprint, Project
 
 _LINES_SHOWN = 15
@@ -84,7 +84,7 @@ class Bench(NamedTuple):
         return footprint
 
     def trial(
-        self, change: Change, loads: bool, tests: Sequence[tuple[str, Limits]], cap: int | None
+        self, change: Change, loads: bool, tests: Sequence[tuple[str, TimeLimits]], cap: int | None
     ) -> list[bool]:
         """Whether each test kills the mutant. With `loads`, the project is imported anew."""
         with tokenize.open(change.file) as stream:

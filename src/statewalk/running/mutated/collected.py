@@ -14,7 +14,7 @@ from typing import Any
 import pytest
 
 from statewalk.running.mutated.changes import read_source
-from statewalk.running.mutated.forks import Limits, forked, limit_own_time
+from statewalk.running.mutated.forks import TimeLimits, forked, limit_own_time
 from statewalk.running.mutated.project import Change, Collection, Footprint
 
 _NEW_PROCESS = {"subprocess.Popen", "os.fork", "os.exec", "os.posix_spawn", "os.system", "os.spawn"}
@@ -43,7 +43,7 @@ class _Watch:
         sys.settrace(None)
         threading.settrace(None)
         processor, wall = self._started
-        took = Limits(time.process_time() - processor, time.perf_counter() - wall)
+        took = TimeLimits(time.process_time() - processor, time.perf_counter() - wall)
         return Footprint(self._lines if followed else None, took)
 
     def _audit(self, event: str, _: object) -> None:
@@ -108,7 +108,7 @@ class _Server:
         footprint: Footprint | None = forked(watched)
         return footprint
 
-    def passes(self, test: str, limits: Limits) -> bool:
+    def passes(self, test: str, limits: TimeLimits) -> bool:
         return test in self._items and bool(forked(lambda: "failed" not in self._run(test), limits))
 
     def adopt(self, change: Change) -> bool:

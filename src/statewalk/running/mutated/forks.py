@@ -10,17 +10,17 @@ from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
 
-class Limits(NamedTuple):
+class TimeLimits(NamedTuple):
     """Processor time catches loops whatever the machine's load; wall time catches waiting."""
 
     processor_seconds: float
     wall_seconds: float
 
-    def allowing_for_noise(self) -> "Limits":
-        return Limits(0.25 + 5 * self.processor_seconds, 10 + 10 * self.wall_seconds)
+    def allowing_for_noise(self) -> "TimeLimits":
+        return TimeLimits(0.25 + 5 * self.processor_seconds, 10 + 10 * self.wall_seconds)
 
 
-def limit_own_time(limits: Limits | None) -> None:
+def limit_own_time(limits: TimeLimits | None) -> None:
     """End this process when it has used so much more, by signals that need no interpreter."""
     for each in (signal.SIGPROF, signal.SIGALRM, signal.SIGTERM):
         signal.signal(each, signal.SIG_DFL)
@@ -31,7 +31,9 @@ def limit_own_time(limits: Limits | None) -> None:
 class Fork:
     """A child that serves one end of a connection, and is ended with all that it started."""
 
-    def __init__(self, serve: Callable[[Connection], object], limits: Limits | None = None) -> None:
+    def __init__(
+        self, serve: Callable[[Connection], object], limits: TimeLimits | None = None
+    ) -> None:
         self._connection, theirs = Pipe()
         self._pid = os.fork()
         if not self._pid:
@@ -56,7 +58,7 @@ class Fork:
                 kill(self._pid, signal.SIGKILL)
         os.waitpid(self._pid, 0)
 
-    def answer(self, limits: Limits | None = None) -> Any:
+    def answer(self, limits: TimeLimits | None = None) -> Any:
         """The child's next message, or None if it died or ran out of time."""
         with suppress(EOFError, OSError):
             if self._connection.poll(limits.wall_seconds if limits else None):
@@ -69,7 +71,7 @@ class Fork:
         return self.answer()
 
 
-def forked(function: Callable[[], object], limits: Limits | None = None) -> Any:
+def forked(function: Callable[[], object], limits: TimeLimits | None = None) -> Any:
     """What a function returns in a process of its own, or None."""
     with Fork(lambda connection: connection.send(function()), limits) as child:
         return child.answer(limits)

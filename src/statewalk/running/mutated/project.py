@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from statewalk.model.errors import FileError, Location
 from statewalk.running.mutated.copies import files_under
-from statewalk.running.mutated.forks import Limits
+from statewalk.running.mutated.forks import TimeLimits
 
 _TEST_FILES = ("test_*.py", "*_test.py", "conftest.py")
 _TEST_FOLDERS = ("tests", "test")
@@ -38,7 +38,7 @@ class Footprint(NamedTuple):
 
     lines: dict[str, set[int]] | None
     """The lines that ran in each file; None if that could not be followed."""
-    took: Limits
+    took: TimeLimits
 
     def reaches(self, change: Change) -> bool:
         return self.lines is None or not self.lines[change.file].isdisjoint(change.statement)

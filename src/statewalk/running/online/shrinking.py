@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.operators import Value
-from statewalk.running.online.terrain import Edge, Search, Terrain
+from statewalk.running.online.places import Edge, PlaceGraph, RouteSearch
 
 _EVERY_CUT_UP_TO = 12
 
@@ -19,7 +19,7 @@ class OutOfRerunsError(Exception):
 class Shrinker:
     def __init__(
         self,
-        terrain: Terrain,
+        graph: PlaceGraph,
         domains: Callable[[int], Mapping[str, Domain]],
         failing_steps: Callable[[Sequence[Edge]], int],
         path: Sequence[Edge],
@@ -28,7 +28,7 @@ class Shrinker:
 
         It is given only paths simpler than `best`, so the last that failed is the result.
         """
-        self._terrain, self._domains, self._failing_steps = terrain, domains, failing_steps
+        self._graph, self._domains, self._failing_steps = graph, domains, failing_steps
         self.best = list(path)
         self._tried: set[tuple[object, ...]] = set()
 
@@ -57,7 +57,7 @@ class Shrinker:
     def _cut(self, first: int, stop: int) -> bool:
         """Try to replace some steps by the shortest way to the next one's move, or by nothing."""
         before, after = self.best[:first], self.best[stop:]
-        search = Search(self._terrain, self.best[first].source, ())
+        search = RouteSearch(self._graph, self.best[first].source, ())
         bridge = search.route(lambda edge: edge.move == after[0].move)[:-1]
         return self._try(before + bridge + after) or self._try(before + after)
 
@@ -71,7 +71,7 @@ class Shrinker:
 
         def fails_with(other: Value) -> bool:
             args = (*edge.args[:position], other, *edge.args[position + 1 :])
-            changed = self._terrain.edge(edge.source, edge.move, args)
+            changed = self._graph.edge(edge.source, edge.move, args)
             return bool(changed and self._try([*self.best[:step], changed, *self.best[step + 1 :]]))
 
         if domain.choices or domain.kind is bool:
@@ -88,7 +88,7 @@ class Shrinker:
         path = list(self._repaired(wanted))
         if not path or self._complexity(path) >= self._complexity(self.best):
             return False
-        key = tuple((int(self._terrain.machine.input[edge.move]), edge.args) for edge in path)
+        key = tuple((int(self._graph.machine.input[edge.move]), edge.args) for edge in path)
         if key in self._tried:
             return False
         self._tried.add(key)
@@ -98,7 +98,7 @@ class Shrinker:
 
     def _repaired(self, wanted: Sequence[Edge]) -> Iterator[Edge]:
         """The steps as far as the model allows: with other arguments, or else left out."""
-        place = self._terrain.start
+        place = self._graph.start
         for step in wanted:
             edge = step if step.source == place else self._stand_in(place, step)
             if edge:
@@ -106,12 +106,12 @@ class Shrinker:
                 place = edge.target
 
     def _stand_in(self, place: int, step: Edge) -> Edge | None:
-        terrain, inputs = self._terrain, self._terrain.machine.input
-        if edge := terrain.edge(place, step.move, step.args):
+        graph, inputs = self._graph, self._graph.machine.input
+        if edge := graph.edge(place, step.move, step.args):
             return edge
-        alike = [x for x in terrain.edges(place) if inputs[x.move] == inputs[step.move]]
+        alike = [x for x in graph.edges(place) if inputs[x.move] == inputs[step.move]]
         same_move = (each for each in alike if each.move == step.move)
-        same_args = filter(None, (terrain.edge(place, each.move, step.args) for each in alike))
+        same_args = filter(None, (graph.edge(place, each.move, step.args) for each in alike))
         return next(same_move, None) or next(same_args, None)
 
     def _complexity(self, path: Sequence[Edge]) -> tuple[int, list[tuple[int, int]]]:

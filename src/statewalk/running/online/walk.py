@@ -1,4 +1,4 @@
-"""A live walk: the pilot chooses, a lane judges, and each failure is shrunk."""
+"""A live walk: each step is chosen after the last, a lane judges it, and each failure is shrunk."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -12,9 +12,9 @@ from statewalk.model.follower import Args, follower_of
 from statewalk.model.kinds import Model
 from statewalk.model.suite import Suite, Test
 from statewalk.running.lane import Lane, Rules
-from statewalk.running.online.pilot import Pilot
+from statewalk.running.online.choosing import StepChooser
+from statewalk.running.online.places import Edge, place_graph_of
 from statewalk.running.online.shrinking import OutOfRerunsError, Shrinker
-from statewalk.running.online.terrain import Edge, terrain_of
 from statewalk.running.results import Batch, Failure, Progress
 from statewalk.running.sessions import Meter, Session
 
@@ -61,9 +61,9 @@ class OnlineWalk:
         self._lane = Lane(session, rules)
         assert self._lane.follower is not None
         self._follower = self._lane.follower
-        self._terrain = terrain_of(model, covering)
-        self.pilot = Pilot(
-            self._terrain,
+        self._graph = place_graph_of(model, covering)
+        self.chooser = StepChooser(
+            self._graph,
             self._follower,
             Random(seed),
             may_go_on=lambda: self.share_done < 1,
@@ -88,7 +88,7 @@ class OnlineWalk:
         """Each walk from a reset is a test. One that fails gives its passing part first."""
         while self.share_done < 1:
             started, self._lane.session.meter = perf_counter(), Meter()
-            run, failure, chose = self._lane.follow(0, self.pilot.steps(), self._took)
+            run, failure, chose = self._lane.follow(0, self.chooser.steps(), self._took)
             passed = _first(run, len(run.inputs) - (failure is not None))
             if passed.inputs:
                 yield self._batch(passed, None, started)
@@ -104,7 +104,7 @@ class OnlineWalk:
         self.steps += 1
         if len(taken) == 1:
             self.covered.add(taken[0])
-        self.pilot.took(taken)
+        self.chooser.took(taken)
         if self._show and (now := perf_counter()) > self._shown_at + _SECONDS_BETWEEN_SHOWS:
             self._shown_at = now
             self._show(self._progress())
@@ -124,7 +124,7 @@ class OnlineWalk:
         return "" if moved else "no step was left that it could take from the start"
 
     def _failed(self, failure: Failure, chose: bool) -> Iterator[Batch]:
-        started, path = perf_counter(), self.pilot.path
+        started, path = perf_counter(), self.chooser.path
         self._lane.session.meter = Meter()
         self._failure, self._path = replace(failure, known=self._rules.excuses(failure)), path
         try:
@@ -136,7 +136,7 @@ class OnlineWalk:
         except KeyboardInterrupt:
             yield self._failing_batch(started)
             raise
-        self.pilot.avoid(self._path[-1].move)
+        self.chooser.avoid(self._path[-1].move)
         yield self._failing_batch(started)
 
     def _shrink(self, chose: bool) -> None:
@@ -145,7 +145,7 @@ class OnlineWalk:
             return
         model = self._model
         domains = model.parameters_of if isinstance(model, DataModel) else lambda _: {}
-        Shrinker(self._terrain, domains, self._failing_steps, self._path).shrink()
+        Shrinker(self._graph, domains, self._failing_steps, self._path).shrink()
 
     def _failing_steps(self, path: Sequence[Edge]) -> int:
         """Run a variant. If it fails in the same kind of way, it becomes the failure."""
@@ -163,13 +163,13 @@ class OnlineWalk:
         return 0
 
     def _while_allowed(self, path: Sequence[Edge]) -> Iterator[tuple[str, Args]]:
-        for symbol, args in map(self._terrain.call, path):
+        for symbol, args in map(self._graph.call, path):
             if not self._follower.allowed(symbol, self._follower.arguments(symbol, args)):
                 return
             yield symbol, args
 
     def _failing_batch(self, started: float) -> Batch:
-        test = _with_expected_outputs(self._model, list(map(self._terrain.call, self._path)))
+        test = _with_expected_outputs(self._model, list(map(self._graph.call, self._path)))
         batch = self._batch(test, self._failure, started)
         if not self._failure.known:
             self.failing[self._tests] = test

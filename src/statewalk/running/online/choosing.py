@@ -13,7 +13,7 @@ import numpy as np
 
 from statewalk.algorithms.reachability import end_states, out_of_reach
 from statewalk.model.follower import Args, Follower
-from statewalk.running.online.terrain import Edge, Search, Terrain
+from statewalk.running.online.places import Edge, PlaceGraph, RouteSearch
 
 _PATIENCE = 8
 """How often in a round the system may choose against a move before it is left for the next."""
@@ -26,21 +26,21 @@ _REPEAT_SHARE = 0.1
 _MOST_REPEATS = 64
 
 
-class Pilot:
+class StepChooser:
     """Give `steps` to a lane for each walk, and tell `took` what each step turned out to be."""
 
     def __init__(
         self,
-        terrain: Terrain,
+        graph: PlaceGraph,
         follower: Follower,
         rng: Random,
         *,
         may_go_on: Callable[[], bool],
         reset_cost: float,
     ) -> None:
-        self._terrain, self._follower, self._rng = terrain, follower, rng
+        self._graph, self._follower, self._rng = graph, follower, rng
         self._may_go_on, self._reset_cost = may_go_on, reset_cost
-        machine = terrain.machine
+        machine = graph.machine
         self._may_end: list[bool] = end_states(machine)[machine.target].tolist()
         self.off_limits: set[int] = set(np.flatnonzero(out_of_reach(machine)).tolist())
         """Moves that no walk may take: it could not come to them, or not end afterwards."""
@@ -56,9 +56,9 @@ class Pilot:
 
     def steps(self) -> Iterator[tuple[str, Args]]:
         """One walk from the initial state."""
-        if self._terrain.forget():
+        if self._graph.forget():
             self._restart_searches()
-        self._place, self.path, self._refusals = self._terrain.start, [], 0
+        self._place, self.path, self._refusals = self._graph.start, [], 0
         for edge in self._walk():
             if not self._may_go_on() or self._refusals > _MOST_REFUSALS:
                 break
@@ -71,8 +71,8 @@ class Pilot:
         self._goals.difference_update(taken)
         move = planned.move if planned.move in taken else taken[0]
         if move != planned.move:
-            self.path[-1] = self._terrain.edge(planned.source, move, planned.args) or planned
-        self._place, self._refusals = self._terrain.place_after(move, self._follower), 0
+            self.path[-1] = self._graph.edge(planned.source, move, planned.args) or planned
+        self._place, self._refusals = self._graph.place_after(move, self._follower), 0
         if (move, self._place) != (planned.move, planned.target):
             self._missed(planned.move)
 
@@ -105,10 +105,10 @@ class Pilot:
         for number, edge in enumerate(route, 1):
             if edge.source != self._place or edge.move in self._closed:
                 return
-            yield self._terrain.varied(edge, self._rng, same_target=number < len(route))
+            yield self._graph.varied(edge, self._rng, same_target=number < len(route))
 
     def _attempt(self, edge: Edge) -> Iterator[tuple[str, Args]]:
-        symbol, args = self._terrain.call(edge)
+        symbol, args = self._graph.call(edge)
         if self._follower.allowed(symbol, self._follower.arguments(symbol, args)):
             self.path.append(edge)
             yield symbol, args
@@ -122,14 +122,14 @@ class Pilot:
         if self.path and rng.random() < _REPEAT_SHARE:
             move = self.path[-1].move
             for _ in range(round(_MOST_REPEATS ** rng.random())):
-                edges = self._terrain.edges(self._place)
+                edges = self._graph.edges(self._place)
                 yield from self._along([edge for edge in edges if edge.move == move][:1])
         else:
             for _ in range(1 + int(rng.expovariate(1 / _MEAN_DETOUR))):
                 yield from self._along(self._any_edge())
 
     def _any_edge(self) -> list[Edge]:
-        edges = [x for x in self._terrain.edges(self._place) if x.move not in self._closed]
+        edges = [x for x in self._graph.edges(self._place) if x.move not in self._closed]
         return [self._pick(edges)] if edges else []
 
     def _pick(self, edges: Sequence[Edge]) -> Edge:
@@ -151,7 +151,7 @@ class Pilot:
     def _route_from_here(self) -> list[Edge]:
         if not self._goals or self._place in self._barren:
             return []
-        search = Search(self._terrain, self._place, self._closed)
+        search = RouteSearch(self._graph, self._place, self._closed)
         effort = 1 if self._rounds == 1 else _LATER_EFFORT
         route = search.route(self._is_goal, choose=self._pick, barren=self._barren, effort=effort)
         if search.exhausted:
@@ -163,7 +163,7 @@ class Pilot:
             return []
         if route := self._from_start.route(self._is_goal, choose=self._pick):
             return route
-        for route in self._terrain.solved_routes():
+        for route in self._graph.solved_routes():
             for number, edge in enumerate(route, 1):
                 if edge.move in self._closed:
                     break
@@ -172,7 +172,7 @@ class Pilot:
         return []
 
     def _way_home(self) -> list[Edge]:
-        search = Search(self._terrain, self._place, self._closed)
+        search = RouteSearch(self._graph, self._place, self._closed)
         return search.route(lambda edge: self._may_end[edge.move])
 
     def _missed(self, move: int) -> None:
@@ -189,11 +189,11 @@ class Pilot:
         self._rounds += 1
         self._misses.clear()
         self._closed = set(self._avoided)
-        moves = range(self._terrain.machine.transition_count)
+        moves = range(self._graph.machine.transition_count)
         self._goals = set(moves) - self._avoided - self._given_up
         self._restart_searches()
 
     def _restart_searches(self) -> None:
         self._barren: set[int] = set()
         """Places from which no goal of this round can be reached."""
-        self._from_start = Search(self._terrain, self._terrain.start, self._closed)
+        self._from_start = RouteSearch(self._graph, self._graph.start, self._closed)

@@ -27,7 +27,7 @@ class Edge(Protocol):
     def args(self) -> "Row": ...
 
 
-class Terrain(Protocol):
+class PlaceGraph(Protocol):
     """A place is a state, with the values of the variables that guards depend on."""
 
     machine: Machine
@@ -56,13 +56,13 @@ class Terrain(Protocol):
         """Drop the places seen so far if they are many, and say so. Their numbers are then void."""
 
 
-def terrain_of(model: Model, covering: Callable[[], Suite]) -> Terrain:
+def place_graph_of(model: Model, covering: Callable[[], Suite]) -> PlaceGraph:
     """`covering` gives a suite that covers a model with data. It is called only if need be."""
     if isinstance(model, Machine):
-        return MachineTerrain(model)
-    from statewalk.running.online.data_terrain import DataTerrain
+        return MachinePlaces(model)
+    from statewalk.running.online.data_places import DataPlaces
 
-    return DataTerrain(model, covering)
+    return DataPlaces(model, covering)
 
 
 class _Transition(NamedTuple):
@@ -72,7 +72,7 @@ class _Transition(NamedTuple):
     args: tuple[()] = ()
 
 
-class MachineTerrain:
+class MachinePlaces:
     most_searched = float("inf")
 
     def __init__(self, machine: Machine) -> None:
@@ -110,12 +110,12 @@ class MachineTerrain:
         return False
 
 
-class Search:
+class RouteSearch:
     """Breadth-first from one place. Asked again, it goes on from where it last found an edge."""
 
-    def __init__(self, terrain: Terrain, origin: int, closed: Container[int]) -> None:
+    def __init__(self, graph: PlaceGraph, origin: int, closed: Container[int]) -> None:
         """`closed` holds moves that no route may take."""
-        self._terrain, self._closed = terrain, closed
+        self._graph, self._closed = graph, closed
         self._entered_by: dict[int, Edge | None] = {origin: None}
         self.places = [origin]
         self._done = 0
@@ -134,11 +134,11 @@ class Search:
     ) -> list[Edge]:
         """A shortest route that ends in a wanted edge, or none. It enters no `barren` place.
 
-        `effort` is the share of the terrain's `most_searched` places that it may look at.
+        `effort` is the share of the graph's `most_searched` places that it may look at.
         """
         entered_by, places, closed = self._entered_by, self.places, self._closed
-        while self._done < min(len(places), effort * self._terrain.most_searched):
-            edges = self._terrain.edges(places[self._done])
+        while self._done < min(len(places), effort * self._graph.most_searched):
+            edges = self._graph.edges(places[self._done])
             if found := [edge for edge in edges if wanted(edge) and edge.move not in closed]:
                 route = [choose(found)]
                 while earlier := entered_by[route[-1].source]:
