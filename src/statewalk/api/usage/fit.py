@@ -1,7 +1,6 @@
 """Filling in a usage model's probabilities from experts and from a log."""
 
 import math
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +10,7 @@ import numpy as np
 
 from statewalk.api.convert import save
 from statewalk.api.load import as_model
+from statewalk.api.overwriting import check_outputs
 from statewalk.formats.event_log import DateOrder, read_event_log
 from statewalk.formats.files import PathLike
 from statewalk.model.arrays import Floats
@@ -94,7 +94,7 @@ def fit_usage(
     """
     if not 0 <= smoothing < math.inf:
         raise OptionError(f"--smoothing must be 0 or more, not {smoothing}")
-    _refuse_overwriting(output, model, log)
+    check_outputs([output], inputs=[model, log])
     events = None if log is None else read_event_log(log, columns=columns, dates=dates)
     if model is not None:
         model = as_model(model)
@@ -119,15 +119,6 @@ def fit_usage(
     if output is not None:
         save(fit.model, output)
     return fit
-
-
-def _refuse_overwriting(output: PathLike | None, *sources: object) -> None:
-    paths = [os.path.realpath(each) for each in sources if isinstance(each, str | os.PathLike)]
-    if output is not None and os.path.realpath(output) in paths:
-        raise OptionError(
-            f"-o would overwrite {os.fspath(output)}",
-            hint="Name another file: the fitted model keeps no comments, modules or constraints.",
-        )
 
 
 def _with_graph(model: Model, **changes: Any) -> Model:

@@ -1,6 +1,5 @@
 """`statewalk compose`."""
 
-import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -62,12 +61,11 @@ def command(
     """
     from statewalk.api.compose import compose
     from statewalk.api.convert import save
+    from statewalk.api.overwriting import check_outputs
 
     if export and not output:
         raise click.UsageError("--export needs -o FILE.")
-    models = filter(None, [component, *context, equivalent_to])
-    if output and os.path.realpath(output) in map(os.path.realpath, models):
-        raise click.UsageError(f"-o would overwrite the model {output}.")
+    check_outputs([output], inputs=[component, *context, equivalent_to])
     result = compose(component, context, wiring=wiring, equivalent_to=equivalent_to)
     if output:
         save(result.export(export or "composed"), output)

@@ -41,8 +41,11 @@ def command(
     """
     from statewalk.api.load import model_for
     from statewalk.api.merge import merge
+    from statewalk.api.overwriting import check_outputs
     from statewalk.cli.views.run import show_result
 
+    check_outputs([flags["output"]], inputs=[*model])
+    check_outputs([flags["junit"]], inputs=[*model, *results])
     loaded = model_for(model, start=start, product=product) if model else None
     result = merge(*results, model=loaded, **flags)
     show_result(result, "add --only {} to the run's command".format, as_json=as_json)

@@ -1,6 +1,5 @@
 """`statewalk products`: which configurations of a product line to test."""
 
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -156,6 +155,7 @@ def sample(
 
     With --measure, the exit status is 1 if a row is not a valid product.
     """
+    from statewalk.api.overwriting import check_outputs
     from statewalk.api.products.sample import measure_sample, sample_products
     from statewalk.cli.views.products import print_measured, print_sample
 
@@ -165,9 +165,7 @@ def sample(
         result = measure_sample(model, measure, strength=settings["strength"])
         _print(result, print_measured, as_json)
         raise SystemExit(FINDING if result.invalid else 0)
-    inputs = filter(None, [model, settings["costs"], settings["probabilities"]])
-    if output and os.path.realpath(output) in map(os.path.realpath, inputs):
-        raise click.UsageError(f"the sample would overwrite {output}, which it is made from")
+    check_outputs([output], inputs=[model, settings["costs"], settings["probabilities"]])
     result = sample_products(model, **settings)
     if output:
         result.save(output)
