@@ -14,6 +14,17 @@ The exit status is 0 when all is fine, 1 for a finding (a test failed, a gate wa
 `check` found an error) and 2 when the input or the call is wrong. With `--json`, standard output
 is one JSON object and nothing else; messages go to standard error.
 """
+COMPLETION = """## Shell completion
+
+With this line in your shell's start-up file, Tab completes commands, flags, their choices and file
+names. `statewalk` must be on the `PATH` by then.
+
+```sh
+eval "$(_STATEWALK_COMPLETE=bash_source statewalk)"  # ~/.bashrc, bash 4.4 or later
+eval "$(_STATEWALK_COMPLETE=zsh_source statewalk)"   # ~/.zshrc, after compinit
+_STATEWALK_COMPLETE=fish_source statewalk | source   # ~/.config/fish/completions/statewalk.fish
+```
+"""
 
 
 def contexts(parent):
@@ -31,7 +42,7 @@ def reference():
         summary = context.command.get_short_help_str(limit=200)
         rows.append(f"| [`{name}`](#{name.replace(' ', '-')}) | {summary} |")
         sections.append(f"## {name}\n\n```text\n{context.get_help()}\n```\n")
-    return "\n".join([HEAD, *rows, "", *sections])
+    return "\n".join([HEAD, *rows, "", COMPLETION, *sections])
 
 
 if __name__ == "__main__":
