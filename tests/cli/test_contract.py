@@ -89,6 +89,7 @@ def test_the_library_generates_for_a_product(tmp_path):
         (["generate", DOOR, "--method", "wpp"], "'wpp'", "Did you mean 'wp'?"),
         (["score", DOOR, DOOR_TESTS, "--min-score", "90"], "0% to 100%", "score --help"),
         (["run", DOOR, "door.py:Door"], "door.py:Door is a file too many", "--adapter"),
+        (["run", "door.jsonl", "--start", "open"], "this is a suite", "--model"),
         (["generate", DOOR, "door.jsonl"], "door.jsonl is a file too many", "-o SUITE"),
     ],
 )
@@ -97,6 +98,10 @@ def test_an_error_is_a_cause_and_a_remedy(cli, words, cause, remedy):
     first, second = result.stderr.splitlines()
     assert (result.exit_code, result.stdout) == (2, "")
     assert first.startswith("error: ") and cause in first and remedy in second
+
+
+def test_tests_in_a_text_file_are_said_to_need_their_model(cli):
+    assert "with --model" in cli("run", DOOR_TESTS, "--adapter", "door:Door").stderr
 
 
 @pytest.mark.parametrize(("share", "status"), [("0.5", 0), ("50%", 0), ("3/5", 1), ("60 %", 1)])

@@ -10,7 +10,7 @@ from statewalk.api.load import model_for
 from statewalk.api.suites import as_suite
 from statewalk.formats.files import PathLike
 from statewalk.formats.suite_reader import holds_a_suite
-from statewalk.model.errors import OptionError, did_you_mean
+from statewalk.model.errors import FileError, ModelError, OptionError, did_you_mean
 from statewalk.model.kinds import Model
 from statewalk.model.suite import ListedTests, Suite
 from statewalk.model.words import counted
@@ -35,12 +35,17 @@ def suite_for(
 
         assert not isinstance(source, Suite)
         _check_names(generation)
-        return generate(source, start=start, product=product, **generation)
+        return generate(_model_to_test(source, start, product), **generation)
     if generation:
         _check_names(generation)
         raise OptionError(
             f"{next(iter(generation))!r} is for generating tests, but this is already a suite",
             hint="Name the model in place of the suite.",
+        )
+    if not model and (start is not None or product is not None):
+        raise OptionError(
+            "--start and --product change a model, but this is a suite",
+            hint="Name its model with --model, or leave them out.",
         )
     return as_suite(stored, model_for(model, start=start, product=product) if model else None)
 
@@ -61,6 +66,17 @@ def empty_suite_for(
     assert not isinstance(source, Suite)
     model = model_for(source, start=start, product=product)
     return Suite(ListedTests(()), "online", "", model, details={"reset": reset})
+
+
+def _model_to_test(
+    source: Model | PathLike | Sequence[PathLike], start: str | None, product: Any
+) -> Model:
+    try:
+        return model_for(source, start=start, product=product)
+    except (FileError, ModelError) as error:
+        if (error.where.file or "").lower().endswith(".txt"):  # a suffix of both models and suites
+            error.hint += "\nIf this file holds tests, name their model with --model."
+        raise
 
 
 def _check_names(generation: Mapping[str, Any]) -> None:
