@@ -1,12 +1,11 @@
 """`statewalk compose`."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
 
 from statewalk.cli import options
-from statewalk.cli.output import FINDING, print_json
+from statewalk.cli.output import FINDING, print_json, print_list
 from statewalk.cli.values import PATH
 from statewalk.model.words import counted, listed
 
@@ -90,7 +89,7 @@ def _print_equivalence(result: "Composition", other: str) -> None:
         )
     else:
         click.echo(f"Equivalent in this context: no test from outside can tell {other} apart.")
-    _print_list("Livelocks", result.livelocks)
+    print_list("Livelocks", result.livelocks)
 
 
 def _print_composition(result: "Composition") -> None:
@@ -107,20 +106,11 @@ def _print_composition(result: "Composition") -> None:
         ("From the component", result.from_component),
     ):
         click.echo(f"{label}: {listed(names, most=_MOST_LISTED) or 'none'}")
-    _print_list("Livelocks", result.livelocks)
-    _print_list("Messages with no transition, which leave the input unspecified", result.unhandled)
-    _print_list("Transitions that the context never exercises", result.never_exercised)
-    _print_list("Other transitions with faults that it tolerates", result.tolerated or ())
+    print_list("Livelocks", result.livelocks)
+    print_list("Messages with no transition, which leave the input unspecified", result.unhandled)
+    print_list("Transitions that the context never exercises", result.never_exercised)
+    print_list("Other transitions with faults that it tolerates", result.tolerated or ())
     if result.tolerated == () and not result.never_exercised:
         click.echo("\nEvery single fault of the component can be seen from outside.")
     elif result.tolerated is None and not result.livelocks:
         click.echo("\nTolerated faults are undecided: there are too many faults to try.")
-
-
-def _print_list(title: str, items: Sequence[object]) -> None:
-    if items:
-        click.echo(f"\n{title} ({len(items):,}):")
-    for item in items[:_MOST_LISTED]:
-        click.echo("  " + str(item).replace("\n", "\n  "))
-    if len(items) > _MOST_LISTED:
-        click.echo(f"  ... and {len(items) - _MOST_LISTED:,} more; --json lists them all.")

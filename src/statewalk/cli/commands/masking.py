@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from statewalk.cli import options
-from statewalk.cli.output import print_json, print_notes
+from statewalk.cli.output import print_notes, print_result
 from statewalk.cli.values import PATH
 
 
@@ -133,7 +133,4 @@ def command(
         result, show = (result, print_ranking) if named else (result.models[0], print_masking)
     if plot:
         write_text(plot, result.svg())
-    if as_json:
-        print_json(result.as_json())
-    else:
-        show(result)
+    print_result(result, show, as_json=as_json)

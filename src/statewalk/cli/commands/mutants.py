@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from statewalk.cli import options
-from statewalk.cli.output import print_json, print_notes
+from statewalk.cli.output import print_notes, print_result
 from statewalk.cli.values import PATH, Share, Whole
 
 
@@ -70,9 +70,6 @@ def command(
     subject = model_for(source, start=start, product=product) if is_model else source
     result = mutants(subject, tests, **rest)
     print_notes(result.notes)
-    if as_json:
-        print_json(result.as_json())
-    else:
-        print_mutants(result)
+    print_result(result, print_mutants, as_json=as_json)
     if output:
         result.save_matrix(output)

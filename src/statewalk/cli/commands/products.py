@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from statewalk.cli import options
-from statewalk.cli.output import FINDING, print_json, print_notes
+from statewalk.cli.output import FINDING, print_notes, print_result
 from statewalk.cli.values import PATH, Whole
 
 _model = click.argument("model", type=PATH)
@@ -173,8 +173,5 @@ def sample(
 
 
 def _print(result: Any, view: Callable[[Any], None], as_json: bool) -> None:
-    if as_json:
-        print_json(result.as_json())
-    else:
-        view(result)
+    print_result(result, view, as_json=as_json)
     print_notes(result.notes)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from statewalk.cli import options
-from statewalk.cli.output import FINDING, print_json, print_notes
+from statewalk.cli.output import FINDING, print_notes, print_result
 from statewalk.cli.values import PATH, Share, Whole
 
 
@@ -72,10 +72,7 @@ def command(
     if kill and scores.killing_tests is not None:
         save_suite(scores.killing_tests, kill)
     print_notes(scores.notes)
-    if as_json:
-        print_json(scores.as_json())
-    else:
-        print_scores(scores, kill)
+    print_result(scores, lambda done: print_scores(done, kill), as_json=as_json)
     weak = [s.name for s in scores.suites if (s.mutation_score or 0) < (min_score or 0)]
     print_notes(f"The mutation score of {name} is below {min_score}." for name in weak)
     if weak or any(s.certificate and s.certificate.verdict != "complete" for s in scores.suites):

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from statewalk.cli import options
-from statewalk.cli.output import FINDING, print_json, print_notes
+from statewalk.cli.output import FINDING, print_notes, print_result
 from statewalk.cli.values import PATH, Share
 
 _columns = click.option(
@@ -59,10 +59,7 @@ def fit(model: str | None, as_json: bool, **settings: Any) -> None:
 
     result = fit_usage(model, **settings)
     print_notes(result.notes)
-    if as_json:
-        print_json(result.as_json())
-    else:
-        print_fit(result, settings["output"])
+    print_result(result, lambda done: print_fit(done, settings["output"]), as_json=as_json)
 
 
 @command.command()
@@ -78,10 +75,7 @@ def analyze(model: str, start: str | None, product: str | None, as_json: bool) -
 
     result = analyze_usage(model_for(model, start=start, product=product))
     print_notes(result.notes)
-    if as_json:
-        print_json(result.as_json())
-    else:
-        print_analysis(result)
+    print_result(result, print_analysis, as_json=as_json)
 
 
 @command.command()
@@ -133,9 +127,6 @@ def reliability(
 
     result = reliability(model_for(model, start=start, product=product), *results, **settings)
     print_notes(result.notes)
-    if as_json:
-        print_json(result.as_json())
-    else:
-        print_reliability(result)
+    print_result(result, print_reliability, as_json=as_json)
     if not result.ok:
         raise SystemExit(FINDING)

@@ -1,14 +1,12 @@
 """What `mutants` prints."""
 
-from collections.abc import Sequence
 from textwrap import shorten
 
 import click
 
 from statewalk.api.mutants import HardMutants
+from statewalk.cli.output import print_list
 from statewalk.model.words import counted, listed
-
-_MOST_LISTED = 10
 
 
 def print_mutants(result: HardMutants) -> None:
@@ -34,23 +32,14 @@ def print_mutants(result: HardMutants) -> None:
     by = {
         m: f"\n    killed by {listed(tests, most=3)}" * bool(tests) for m, tests in killers.items()
     }
-    _print_list("Hard to kill", [described(mutant) + by[mutant] for mutant in result.hard])
-    _print_list("Never killed", list(map(described, result.never_killed)))
-    _print_list("Undecided, for want of cells", list(map(described, result.undecided)))
+    print_list("Hard to kill", [described(mutant) + by[mutant] for mutant in result.hard])
+    print_list("Never killed", list(map(described, result.never_killed)))
+    print_list("Undecided, for want of cells", list(map(described, result.undecided)))
     if extra := result.redundancy:
         groups = [
             described(first) + (f" (and {len(others):,} alike)" if others else "")
             for first, *others in extra.subsuming
         ]
-        _print_list("Subsuming: kill these, and the rest die too", groups)
+        print_list("Subsuming: kill these, and the rest die too", groups)
         title = "The fewest tests" if extra.optimal else "The fewest tests found"
-        _print_list(f"{title} that keep every kill", extra.fewest_tests)
-
-
-def _print_list(title: str, entries: Sequence[str]) -> None:
-    if entries:
-        click.echo(f"\n{title} ({len(entries):,}):")
-    for entry in entries[:_MOST_LISTED]:
-        click.echo(f"  {entry}")
-    if len(entries) > _MOST_LISTED:
-        click.echo(f"  and {len(entries) - _MOST_LISTED:,} more; --json lists all")
+        print_list(f"{title} that keep every kill", extra.fewest_tests)

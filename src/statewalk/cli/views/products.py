@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from click import echo
 
-from statewalk.cli.output import print_table
+from statewalk.cli.output import print_left_out, print_table
 from statewalk.model.words import counted, listed
 from statewalk.products.explaining import indented
 
@@ -115,5 +115,4 @@ def _names(features: tuple[str, ...]) -> str:
 
 def _print_some(header: tuple[str, str], rows: list[tuple[str, str]]) -> None:
     print_table(header, rows[:_MOST_LISTED])
-    if len(rows) > _MOST_LISTED:
-        echo(f"and {len(rows) - _MOST_LISTED:,} more (see --json)")
+    print_left_out(len(rows) - _MOST_LISTED)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 import numpy as np
 
-from statewalk.cli.output import print_table
+from statewalk.cli.output import print_left_out, print_table
 from statewalk.model.words import counted, listed
 
 if TYPE_CHECKING:
@@ -32,11 +32,11 @@ def print_fit(result: "UsageFit", output: str | None) -> None:
     click.secho(f"{fitted}, and wrote {output}." if output else f"{fitted}.", bold=True)
     if result.experts and not result.departures:
         click.echo("Every constraint is met.")
-    _print_list(
+    _print_findings(
         f"These constraints gave way to {'the log' if result.cases else 'other experts'}:",
         [f"{each.where}: {each.text} ({expert})" for expert, each in result.departures],
     )
-    _print_list(
+    _print_findings(
         "The model does not allow these events:",
         [
             f"{where}: {event!r} {counted(times, 'time')}, "
@@ -54,7 +54,7 @@ def print_fit(result: "UsageFit", output: str | None) -> None:
         click.echo()
         rows = islice(result.probabilities.items(), _ROWS_SHOWN)
         print_table(["transition", "probability"], ([name, f"{p:.4g}"] for name, p in rows))
-        _print_more(count)
+        print_left_out(count - _ROWS_SHOWN)
         click.echo("\nSave the model with -o MODEL.yaml.")
 
 
@@ -78,7 +78,7 @@ def print_analysis(result: "UsageAnalysis") -> None:
         columns = shares, figures.visits, figures.chance
         rows = ([name(row), *(f"{column[row]:#.4g}" for column in columns)] for row in busiest)
         print_table([*heading, "visits per use", chance], rows)
-        _print_more(len(shares))
+        print_left_out(len(shares) - _ROWS_SHOWN)
         if figures is states:
             click.echo()
 
@@ -144,12 +144,7 @@ def _discriminant(result: "Reliability") -> str:
     return f"{text}. Near 0, the tests are spread as use is"
 
 
-def _print_list(heading: str, lines: list[str]) -> None:
+def _print_findings(heading: str, lines: list[str]) -> None:
     if lines:
         click.echo("\n  ".join([heading, *lines[:_FINDINGS_SHOWN]]))
-        _print_more(len(lines), _FINDINGS_SHOWN)
-
-
-def _print_more(count: int, shown: int = _ROWS_SHOWN) -> None:
-    if count > shown:
-        click.echo(f"... and {count - shown:,} more, which --json lists")
+        print_left_out(len(lines) - _FINDINGS_SHOWN)
