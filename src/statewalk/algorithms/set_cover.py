@@ -3,14 +3,16 @@
 import heapq
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from math import inf
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from statewalk.model.arrays import Floats, Longs, offsets_of
+from statewalk.model.arrays import Floats, offsets_of
 
-Sets: TypeAlias = Sequence[Sequence[int] | NDArray[np.integer[Any]]]
+_Elements: TypeAlias = NDArray[np.integer[Any]]
+Sets: TypeAlias = Sequence[Sequence[int] | _Elements]
 """Each set lists its elements, which are small non-negative integers, once each."""
 
 
@@ -20,22 +22,31 @@ class Cover(NamedTuple):
     """Whether no cheaper cover exists. False means not proven."""
 
 
-def greedy_order(sets: Sets, costs: ArrayLike | None = None) -> Iterator[int]:
-    """Again and again, the set that adds most elements for its cost; the first among equals."""
+def greedy_order(
+    sets: Sets, costs: ArrayLike | None = None, *, budget: float = inf, besides: Sequence[int] = ()
+) -> Iterator[int]:
+    """Again and again, the set that adds most elements for its cost; the first among equals.
+
+    A set that no longer fits the `budget` is passed over. Those `besides` count as chosen before.
+    """
     members, prices = _members(sets), _prices(sets, costs).tolist()
     missing = np.ones(_element_count(members), dtype=np.bool_)
+    for index in besides:
+        missing[members[index]] = False
     # Gains only shrink, so a set whose stale gain is still true at the top is the best.
     heap = [(prices[index] / len(each), index) for index, each in enumerate(members) if len(each)]
     heapq.heapify(heap)
     while heap:
         promised, index = heapq.heappop(heap)
+        if prices[index] > budget:
+            continue
         members[index] = fresh = members[index][missing[members[index]]]
         if not len(fresh):
             continue
         if (price := prices[index] / len(fresh)) > promised:
             heapq.heappush(heap, (price, index))
         else:
-            missing[fresh] = False
+            missing[fresh], budget = False, budget - prices[index]
             yield index
 
 
@@ -66,7 +77,7 @@ def exact_cover(sets: Sets, costs: ArrayLike | None = None, *, node_limit: int =
     return Cover(sorted(forced + rest), optimal)
 
 
-def _take_sole_holders(members: list[Longs]) -> tuple[list[int], list[Longs]]:
+def _take_sole_holders(members: list[_Elements]) -> tuple[list[int], list[_Elements]]:
     """The sets that alone hold some element, and what they leave of every set."""
     holders = np.bincount(np.concatenate([np.zeros(0, dtype=np.int64), *members]))
     forced = [index for index, each in enumerate(members) if (holders[each] == 1).any()]
@@ -75,7 +86,7 @@ def _take_sole_holders(members: list[Longs]) -> tuple[list[int], list[Longs]]:
     return forced, [each[holders[each] > 0] for each in members]
 
 
-def _branch_and_bound(members: list[Longs], prices: Floats, node_limit: int) -> Cover:
+def _branch_and_bound(members: list[_Elements], prices: Floats, node_limit: int) -> Cover:
     from scipy.optimize import Bounds, LinearConstraint, milp
     from scipy.sparse import csc_array
 
@@ -100,13 +111,14 @@ def _branch_and_bound(members: list[Longs], prices: Floats, node_limit: int) -> 
     return Cover(np.flatnonzero(result.x > 0.5).tolist(), optimal=result.status == 0)
 
 
-def _members(sets: Sets) -> list[Longs]:
-    return [np.asarray(each, dtype=np.int64) for each in sets]
+def _members(sets: Sets) -> list[_Elements]:
+    """Arrays stay as they are: a copy of a large suite's kills would not be small."""
+    return [each if isinstance(each, np.ndarray) else np.array(each, np.int64) for each in sets]
 
 
 def _prices(sets: Sets, costs: ArrayLike | None) -> Floats:
     return np.ones(len(sets)) if costs is None else np.asarray(costs, dtype=np.float64)
 
 
-def _element_count(members: list[Longs]) -> int:
+def _element_count(members: list[_Elements]) -> int:
     return 1 + max((int(each.max()) for each in members if len(each)), default=-1)

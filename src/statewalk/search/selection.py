@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from statewalk.algorithms.set_cover import greedy_order
 from statewalk.model.arrays import Ints
 from statewalk.search.budget import Budget
 
@@ -17,27 +18,13 @@ def early_order(
 
     `caught` numbers the faults of each test. The tests `besides` count as run and paid for.
     """
-    alive = np.ones(_fault_count(caught), dtype=np.bool_)
-    for test in besides:
-        alive[caught[test]] = False
-    fresh, costs = list(caught), [budget.cost(length, 1) for length in lengths]
-
-    def entry(test: int) -> tuple[float, int]:
-        return -len(fresh[test]) / (costs[test] or 1), test
-
-    # A test's gain only falls, so an old figure is a bound and few need working out again.
-    queue = sorted(entry(test) for test in range(len(costs)) if test not in besides)
-    order, left = [], budget.steps
-    while queue:
-        _, test = heapq.heappop(queue)
-        if costs[test] > left:
-            continue
-        fresh[test] = fresh[test][alive[fresh[test]]]
-        if queue and entry(test) > queue[0]:
-            heapq.heappush(queue, entry(test))
-        else:
-            alive[fresh[test]], left = False, left - costs[test]
+    costs = [budget.cost(length, 1) for length in lengths]
+    order = list(greedy_order(caught, costs, budget=budget.steps, besides=besides))
+    left = budget.steps - sum(costs[test] for test in order)
+    for test in sorted(set(range(len(costs))).difference(order, besides)):  # these add nothing
+        if costs[test] <= left:
             order.append(test)
+            left -= costs[test]
     return order
 
 
@@ -60,7 +47,3 @@ def best_few(lengths: Sequence[int], caught: Sequence[Ints], budget: Budget) -> 
     firsts = heapq.nlargest(3, fitting, key=lambda test: len(caught[test]))
     firsts += early_order(lengths, caught, budget)[:1]
     return min(map(pruned_from, firsts))[-1] if firsts else []
-
-
-def _fault_count(caught: Sequence[Ints]) -> int:
-    return 1 + max((int(faults.max()) for faults in caught if len(faults)), default=0)
