@@ -5,7 +5,9 @@ import pytest
 
 from statewalk.algorithms.random_machines import random_machine
 from statewalk.algorithms.rng import new_rng
-from statewalk.model.suite import WalkedTests, Walks
+from statewalk.api.score import score
+from statewalk.model.builder import ModelBuilder
+from statewalk.model.suite import ListedTests, Suite, Test, WalkedTests, Walks
 from statewalk.mutation import faults as faults_module
 from statewalk.mutation.faults import FaultSpace
 from statewalk.mutation.killing import Replay, killable
@@ -86,3 +88,12 @@ def test_past_the_limit_the_score_is_an_estimate_around_the_exact_one(monkeypatc
 
 def test_wilson_interval():
     assert Rate(8, 10, exact=False).interval == pytest.approx((0.4902, 0.9433), abs=1e-4)
+
+
+def test_a_survivor_names_states_as_the_model_does():
+    builder = ModelBuilder(initial="off")
+    builder.transition("off", "press", "up and running", output="a")
+    builder.transition("up and running", "press", "off", output="b")
+    suite = Suite(ListedTests([Test(("press", "press"))]), "given", "None.")
+    (survivor,) = score(builder.build(), suite).suites[0].faults.survivors
+    assert survivor.description.endswith("could go to up and running instead")

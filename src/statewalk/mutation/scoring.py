@@ -72,7 +72,7 @@ def _survivor(space: FaultSpace, replay: Replay, transition: int) -> Survivor:
     _, missed = _outcome(space, replay, space.transfers_on(np.array([transition])))
     targets = [machine.states[state] for state in missed.target[:, 0].tolist()]
     if replay.takes(transition):
-        fault = f"could go to {listed(targets, most=4).replace(' and ', ' or ')} instead"
+        fault = f"could go to {listed(targets, most=4, word='or')} instead"
     else:
         fault = "is never taken, so any fault in it survives"
     return Survivor(
