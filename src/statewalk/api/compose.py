@@ -27,6 +27,8 @@ from statewalk.model.machine import Machine
 
 @dataclass(frozen=True)
 class Composition:
+    """A component joined to its context, and what the context hides of it."""
+
     machine: Machine
     """The system as seen from outside, without the inputs that livelock or go unhandled."""
     minimal_states: int

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Conversion:
+    """What `convert` wrote, and what the format could not hold."""
+
     path: str
     states: int
     transitions: int

@@ -9,6 +9,8 @@ from statewalk.formats.starter import write_starter
 
 @dataclass(frozen=True)
 class Starter:
+    """The files that `init` wrote."""
+
     model: Path
     adapter: Path
     test: Path

@@ -40,6 +40,8 @@ class Redundancy:
 
 @dataclass(frozen=True)
 class HardMutants:
+    """The mutants that few tests kill, and the executions that finding them took."""
+
     method: str
     most_kills: int | None
     """The cap, in tests; None for the swarm."""

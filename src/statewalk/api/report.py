@@ -42,6 +42,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class WrittenReport:
+    """Where the page is, and the verdict that it opens with."""
+
     path: str
     verdict: str
     """The page's headline."""

@@ -76,6 +76,8 @@ class SuiteScore:
 
 @dataclass(frozen=True)
 class Scores:
+    """The measures of each suite, in the order given."""
+
     suites: tuple[SuiteScore, ...]
     killing_tests: Suite | None = None
     """If asked for: tests for the single faults that survive all the suites."""

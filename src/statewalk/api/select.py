@@ -22,6 +22,8 @@ from statewalk.search.selection import early_order
 
 @dataclass(frozen=True)
 class Selection:
+    """The tests that were kept, in their new order, and how much they catch."""
+
     suite: Suite
     order: tuple[int, ...]
     """Where each chosen test stood in the given suite, from 0."""

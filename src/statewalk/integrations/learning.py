@@ -21,6 +21,8 @@ from statewalk.running.system import System
 
 @dataclass(frozen=True)
 class Learned:
+    """A model of what the system did, and what learning it cost."""
+
     model: Machine
     steps: int
     resets: int

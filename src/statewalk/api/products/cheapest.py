@@ -18,6 +18,8 @@ from statewalk.products.runs import rules_of
 
 @dataclass(frozen=True, kw_only=True)
 class CheapestProduct:
+    """A product, its cost, and whether none is proved to cost less."""
+
     features: tuple[str, ...]
     cost: float
     optimal: bool

@@ -20,6 +20,8 @@ _MOST_DIGITS = 4000  # Python's JSON stops at 4,300
 
 @dataclass(frozen=True, kw_only=True)
 class ProductCheck:
+    """Whether a feature model has products, and what holds for them all."""
+
     features: int
     constraints: int
     conflict: tuple[Reason, ...] = ()

@@ -24,6 +24,8 @@ class LikelyProduct:
 
 @dataclass(frozen=True, kw_only=True)
 class LikeliestProducts:
+    """The most probable products, and each feature's probability."""
+
     products: tuple[LikelyProduct, ...]
     """The most probable first."""
     optimal: bool

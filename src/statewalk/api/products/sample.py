@@ -33,6 +33,8 @@ class InvalidRow:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ProductSample:
+    """Some products, and the share of feature interactions that they show."""
+
     model: FeatureModel
     cells: Flags = field(repr=False)
     """`[row, feature]`, every row a valid product."""
