@@ -34,6 +34,8 @@ DEFAULT_SMOOTHING = 0.5
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class UsageFit:
+    """A model with a probability on every transition, and how they were found."""
+
     model: Model
     """With a probability on every transition, and no constraints left."""
     experts: tuple[str, ...] = ()

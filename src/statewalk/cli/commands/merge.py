@@ -46,6 +46,8 @@ def command(
 
     check_outputs([flags["output"]], inputs=[*model])
     check_outputs([flags["junit"]], inputs=[*model, *results])
+    if not model and (start is not None or product is not None):
+        raise click.UsageError("--start and --product need --model.")
     loaded = model_for(model, start=start, product=product) if model else None
     result = merge(*results, model=loaded, **flags)
     show_result(result, "add --only {} to the run's command".format, as_json=as_json)
