@@ -8,8 +8,8 @@ from statewalk.conformance import state_counting
 from statewalk.conformance.state_counting import reduction_suite
 from statewalk.model.errors import LimitError
 from statewalk.mutation.certify import certify
-from tests.certify.machines import KINDS, complete_by_enumeration, machine_of, small_machine
-from tests.support import CORPUS, EXAMPLES, needs_corpus
+from tests.certify.machines import KINDS, complete_by_enumeration, small_machine
+from tests.support import CORPUS, EXAMPLES, machine_of, needs_corpus
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -94,3 +94,8 @@ def test_one_endless_trace_is_refused_too():
     model = machine_of([(0, 0, 0, 0)], states=1, inputs=1, outputs=1)
     with pytest.raises(LimitError, match="5,000 steps"):
         reduction_suite(model, extra_states=10**9)
+
+
+def test_a_negative_seed_is_a_seed_like_any_other():
+    model = machine_of([(0, 0, 0, 0), (0, 0, 1, 1), (1, 0, 0, 0)], states=2, inputs=1, outputs=2)
+    assert len(reduction_suite(model, seed=-1))

@@ -46,7 +46,7 @@ def reduction_suite(
     if (estimate := counting.estimate(enough=MAX_TRACES)) > MAX_TRACES:
         raise _too_large(machine, counting, estimate)
 
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(abs(seed))
     tries = max(1, min(by_effort(effort, low=1, normal=8, high=40), 4_000 // len(model.states)))
     overhead = reset_cost + extra_states + 1 + max(map(len, counting.cover.values()))
     identifiers = {

@@ -89,7 +89,7 @@ class Problem:
                 where=next(each for each in self.constraints if not each.linear).statement.where,
                 hint="Split the constraints that join many states, or make them linear.",
             )
-        rng, conditions, found = np.random.default_rng(seed), self._conditions(), []
+        rng, conditions, found = np.random.default_rng(abs(seed)), self._conditions(), []
         options: Any = {"ftol": 1e-13, "maxiter": 200}
         # Few starts do where any succeeds; giving up takes many more.
         for attempt in range(starts * 5):
