@@ -9,16 +9,16 @@ from statewalk.api.score import score
 from statewalk.model.builder import ModelBuilder
 from statewalk.model.suite import ListedTests, Suite, Test, WalkedTests, Walks
 from statewalk.mutation import faults as faults_module
+from statewalk.mutation.fault_report import Rate
 from statewalk.mutation.faults import FaultSpace
 from statewalk.mutation.killing import Replay, killable
 from statewalk.mutation.live_faults import LiveFaults
 from statewalk.mutation.matrix import model_kills
-from statewalk.mutation.scoring import mutation_score, verdict_on
-from statewalk.mutation.verdict import Rate
+from statewalk.mutation.scoring import fault_report, mutation_score
 from statewalk.search.budget import Budget
 from statewalk.search.grammar import random_walks
 from tests.budget import naive
-from tests.certify.machines import machine_of
+from tests.support import machine_of
 
 
 def test_the_score_is_that_of_running_every_mutant():
@@ -26,7 +26,7 @@ def test_the_score_is_that_of_running_every_mutant():
         suite, space = naive.random_suite(rng, machine), FaultSpace(machine)
         caught, faults = naive.transfer_score(machine, suite)
         assert mutation_score(space, Walks.of(suite)) == Rate(caught, faults)
-        verdict = verdict_on(space, Walks.of(suite), most_survivors=99, effort="low", seed=0)
+        verdict = fault_report(space, Walks.of(suite), most_survivors=99, effort="low", seed=0)
         assert sum(survivor.faults for survivor in verdict.survivors) == faults - caught
         assert verdict.curve[-1] == (sum(map(len, suite)), verdict.overall.value)
 

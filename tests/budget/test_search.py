@@ -9,7 +9,7 @@ from statewalk.algorithms.rng import new_rng
 from statewalk.model.suite import Walks
 from statewalk.mutation.faults import FaultSpace
 from statewalk.mutation.live_faults import LiveFaults
-from statewalk.mutation.scoring import mutation_score, verdict_on
+from statewalk.mutation.scoring import fault_report, mutation_score
 from statewalk.search.budget import UNLIMITED, Budget
 from statewalk.search.grammar import Grammar, derived, offspring, random_walks
 from statewalk.search.greedy.attempts import best_attempt
@@ -62,7 +62,9 @@ def test_killing_tests_leave_no_single_fault():
         added = naive.as_lists(strongest_walks(space, UNLIMITED, besides=Walks.of(given)))
         caught, faults = naive.transfer_score(machine, given + added)
         assert caught == faults
-        verdict = verdict_on(space, Walks.of(given + added), most_survivors=1, effort="low", seed=0)
+        verdict = fault_report(
+            space, Walks.of(given + added), most_survivors=1, effort="low", seed=0
+        )
         assert verdict.survivors == ()
 
 

@@ -22,31 +22,31 @@ _PERCENT_TICKS = {share / 100: f"{share}%" for share in range(0, 101, 25)}
 
 def faults_section(model: Model, tests: Sequence[Test]) -> Section | None:
     judge = judge_of(model, effort="low", seed=0)
-    verdict = judge.verdict(judge.follow(tests, None), _MOST_SURVIVORS)
-    if not (rate := verdict.overall).faults:
+    report = judge.report(judge.follow(tests, None), _MOST_SURVIVORS)
+    if not (rate := report.overall).faults:
         return None
     fault = "one wrong target state" if isinstance(model, Machine) else "one small change"
     caught = f"{rate.caught:,} of {rate.faults:,}" + " sampled" * (not rate.exact)
     sentences = [f"The tests catch {caught} faulty copies of the model, each with {fault}."]
-    if verdict.undecided:
+    if report.undecided:
         sentences.append(
-            f"It is undecided whether any test could catch {verdict.undecided:,} of the rest."
+            f"It is undecided whether any test could catch {report.undecided:,} of the rest."
         )
-    if not all(each.exact for each in verdict.kinds.values()):
+    if not all(each.exact for each in report.kinds.values()):
         sentences.append("± marks a sample, with its 95% interval.")
-    if len(verdict.survivors) == _MOST_SURVIVORS:
+    if len(report.survivors) == _MOST_SURVIVORS:
         sentences.append("The score command lists more survivors.")
-    steps, shares = zip(*verdict.curve, strict=True)
+    steps, shares = zip(*report.curve, strict=True)
     curve = [Line("Caught", steps, shares)]
     kinds = [
         Row([kind.replace("_", " ").capitalize(), f"{each.faults:,}", str(each)])
-        for kind, each in verdict.kinds.items()
+        for kind, each in report.kinds.items()
         if each.faults
     ]
-    numbers = transition_numbers(model) if verdict.survivors else {}
+    numbers = transition_numbers(model) if report.survivors else {}
     survivors = [
         Row([each.description, str(each.line or "")], numbers.get(each.transition))
-        for each in verdict.survivors
+        for each in report.survivors
     ]
     return Section(
         "Faults that these tests would catch",

@@ -18,7 +18,7 @@ from statewalk.model.errors import OptionError
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite
-from statewalk.mutation.verdict import Verdict
+from statewalk.mutation.fault_report import FaultReport
 from statewalk.search.judges import judge_of
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class SuiteScore:
     diversity: Diversity
     coverage: Mapping[str, tuple[float, ...]] | None = None
     """For `states`, `transitions`, `labels` and `inputs`: 1-, 2- and 3-way coverage."""
-    faults: Verdict | None = None
+    faults: FaultReport | None = None
     transition_counts: tuple[int, ...] | None = None
     """How often the suite takes each transition, in the model's order."""
     certificate: "Certificate | None" = None
@@ -136,7 +136,7 @@ def score(
                 suite.steps,
                 profiler.diversity(walks),
                 profiler.coverage(walks),
-                judge.verdict(followed[-1], max(0, survivors)),
+                judge.report(followed[-1], max(0, survivors)),
                 tuple(counts.tolist()),
                 _certificate(machine, suite, extra_states, effort) if machine else None,
             )

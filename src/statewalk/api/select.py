@@ -14,7 +14,7 @@ from statewalk.model.errors import OptionError
 from statewalk.model.kinds import Model
 from statewalk.model.suite import ListedTests, Suite
 from statewalk.model.words import counted
-from statewalk.mutation.verdict import Rate, partial_guarantee
+from statewalk.mutation.fault_report import Rate, partial_guarantee
 from statewalk.search.budget import Budget
 from statewalk.search.judges import judge_of
 from statewalk.search.selection import early_order

@@ -1,5 +1,6 @@
 """Small helpers for the sentences that statewalk writes."""
 
+import math
 from collections.abc import Sequence
 
 
@@ -13,3 +14,14 @@ def listed(names: Sequence[str], *, most: int = 6, word: str = "and") -> str:
     if len(names) > most:
         return f"{', '.join(names[:most])} {word} {len(names) - most:,} more"
     return f" {word} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def percent(share: float) -> str:
+    """'97.0%', which is never more than the share."""
+    return f"{percent_down(share, places=1):.1f}%"
+
+
+def percent_down(share: float, *, places: int) -> float:
+    """A share as a percentage, rounded down so that 100 means all."""
+    scale: int = 10**places
+    return math.floor(round(100 * scale * share, 9)) / scale

@@ -6,16 +6,16 @@ from statewalk.model.arrays import Longs
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.suite import Walks
 from statewalk.model.words import listed
+from statewalk.mutation.fault_report import FaultReport, Rate, Survivor, curve_of
 from statewalk.mutation.faults import Faults, FaultSpace
 from statewalk.mutation.killing import SURVIVED, Replay, killable
-from statewalk.mutation.verdict import Rate, Survivor, Verdict, curve_of
 
 _SAMPLED_TRANSFERS = 1_000_000
 
 
-def verdict_on(
+def fault_report(
     space: FaultSpace, walks: Walks, *, most_survivors: int, effort: Effort, seed: int
-) -> Verdict:
+) -> FaultReport:
     replay, rng = Replay(space, walks), np.random.default_rng(abs(seed))
     transfers, kills_at, alive = _single_transfers(space, replay, rng)
     draws = by_effort(effort, low=200, normal=2_000, high=50_000)
@@ -35,7 +35,7 @@ def verdict_on(
     depth = space.access[0][space.machine.source[weak]]
     worst = weak[np.lexsort((depth, -alive[weak]))][:most_survivors].tolist()
     survivors = tuple(_survivor(space, replay, transition) for transition in worst)
-    return Verdict(transfers, kinds, survivors, curve_of(kills_at, transfers.faults))
+    return FaultReport(transfers, kinds, survivors, curve_of(kills_at, transfers.faults))
 
 
 def mutation_score(space: FaultSpace, walks: Walks, *, seed: int = 0) -> Rate:

@@ -12,8 +12,7 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from statewalk.model.arrays import Longs
-from statewalk.model.words import counted
-from statewalk.mutation.verdict import percent
+from statewalk.model.words import counted, percent
 from statewalk.report import plots
 from statewalk.report.contents import Contents, Figure
 from statewalk.report.evidence import Coverage, Requirement

@@ -1,12 +1,11 @@
 """Failures and results in words, the same for the command line, the library and pytest."""
 
-import math
 from collections.abc import Callable, Iterator
 from textwrap import indent
 
 from statewalk.model.outputs import QUIET
 from statewalk.model.suite import Test, call_text
-from statewalk.model.words import counted, listed
+from statewalk.model.words import counted, listed, percent_down
 from statewalk.running.results import Failure, Fault, RunResult
 
 _MOST_FAULTS_SHOWN = 10
@@ -100,7 +99,7 @@ def verdict_lines(result: RunResult) -> Iterator[str]:
         yield f"Stopped early: {result.stopped}"
     if result.coverage is not None:
         short = "" if result.covered_enough else f", short of the {result.min_coverage:g}% required"
-        percent = math.floor(result.coverage * 10) / 10
+        percent = percent_down(result.coverage / 100, places=1)
         yield f"Passing tests took {percent:g}% of the transitions{short}."
     if result.guaranteed:
         yield f"Guarantee: {result.suite.guarantee}"

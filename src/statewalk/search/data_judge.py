@@ -14,8 +14,8 @@ from statewalk.model.stepping import Stepper
 from statewalk.model.suite import ListedTests, Test, Tests, Walks
 from statewalk.mutation.data_faults import KINDS, data_faults
 from statewalk.mutation.data_killing import Mutant, Run, as_test, runs_of, walks_of_runs
+from statewalk.mutation.fault_report import FaultReport, Rate, Survivor, curve_of
 from statewalk.mutation.side_by_side import side_by_side
-from statewalk.mutation.verdict import Rate, Survivor, Verdict, curve_of
 from statewalk.paths.goals import CoverageTask, Goal
 from statewalk.paths.survey import Survey, WorkLimits
 from statewalk.search.budget import UNLIMITED, Budget
@@ -48,9 +48,9 @@ class DataJudge:
         return [suite[test] for test in tests]
 
     def rate(self, suite: Sequence[Run]) -> Rate:
-        return self.verdict(suite, 0).overall
+        return self.report(suite, 0).overall
 
-    def verdict(self, suite: Sequence[Run], most_survivors: int) -> Verdict:
+    def report(self, suite: Sequence[Run], most_survivors: int) -> FaultReport:
         kills, alive = self._outcome(suite)
 
         def rate(*kinds: str) -> Rate:
@@ -60,7 +60,7 @@ class DataJudge:
         steps = sum(len(run.steps) for run in suite)
         kills_at = np.bincount(np.array(list(kills.values()), dtype=np.int64), minlength=steps)
         worst = sorted(alive, key=lambda fault: fault not in self._witness)[:most_survivors]
-        return Verdict(
+        return FaultReport(
             rate(*KINDS),
             {kind: rate(kind) for kind in KINDS},
             tuple(map(self._survivor, worst)),

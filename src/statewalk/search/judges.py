@@ -12,10 +12,10 @@ from statewalk.model.effort import Effort
 from statewalk.model.kinds import Model
 from statewalk.model.machine import ANY_OUTPUT, Machine
 from statewalk.model.suite import Test, Tests, WalkedTests, Walks
+from statewalk.mutation.fault_report import FaultReport, Rate
 from statewalk.mutation.faults import FaultSpace
 from statewalk.mutation.live_faults import LiveFaults
-from statewalk.mutation.scoring import mutation_score, verdict_on
-from statewalk.mutation.verdict import Rate, Verdict
+from statewalk.mutation.scoring import fault_report, mutation_score
 from statewalk.search.budget import UNLIMITED
 
 Followed = TypeVar("Followed")
@@ -38,7 +38,7 @@ class Judge(Protocol[Followed]):
 
     def rate(self, suite: Followed) -> Rate: ...
 
-    def verdict(self, suite: Followed, most_survivors: int) -> Verdict: ...
+    def report(self, suite: Followed, most_survivors: int) -> FaultReport: ...
 
     def caught(self, suite: Followed) -> list[Ints]:
         """For each test, the numbers of the single faults that it catches."""
@@ -77,8 +77,8 @@ class PlainJudge:
     def rate(self, suite: Walks) -> Rate:
         return mutation_score(self.space, suite, seed=self.seed)
 
-    def verdict(self, suite: Walks, most_survivors: int) -> Verdict:
-        return verdict_on(
+    def report(self, suite: Walks, most_survivors: int) -> FaultReport:
+        return fault_report(
             self.space, suite, most_survivors=most_survivors, effort=self.effort, seed=self.seed
         )
 

@@ -15,9 +15,9 @@ from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import ListedTests, Suite, Test, Tests, WalkedTests, Walks
 from statewalk.model.words import counted
+from statewalk.mutation.fault_report import Rate, partial_guarantee
 from statewalk.mutation.faults import FaultSpace
 from statewalk.mutation.scoring import mutation_score
-from statewalk.mutation.verdict import Rate, partial_guarantee
 from statewalk.search.budget import Budget
 from statewalk.search.grammar import random_walks
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from click import echo
 
 from statewalk.cli.output import print_left_out, print_table
-from statewalk.model.words import counted, listed
+from statewalk.model.words import counted, listed, percent_down
 from statewalk.products.explaining import indented
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ def _coverage(result: ProductSample) -> str:
     possible = f"{result.interactions:,} valid {_INTERACTIONS[result.strength]}"
     if result.covered == result.interactions:
         return f"{verb} all {possible}"
-    percent = 10_000 * result.covered // result.interactions / 100  # never rounded up to 100
+    percent = percent_down(result.coverage, places=2)
     return f"{verb} {result.covered:,} of {possible} ({percent:g}%)"
 
 

@@ -6,8 +6,7 @@ import click
 
 from statewalk.api.score import Scores, SuiteScore
 from statewalk.cli.output import print_table
-from statewalk.model.words import counted
-from statewalk.mutation.verdict import percent
+from statewalk.model.words import counted, percent
 
 _FAULT_ROWS = {"extra_state": "extra-state faults caught", "double": "double faults caught"}
 

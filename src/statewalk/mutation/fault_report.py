@@ -10,6 +10,7 @@ import numpy as np
 from statewalk.model.arrays import Longs
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
+from statewalk.model.words import percent
 
 _Z_95 = 1.959964
 _CURVE_POINTS = 100
@@ -58,7 +59,7 @@ class Survivor(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Verdict:
+class FaultReport:
     overall: Rate
     """Over single transfer faults; for a model with data, over all its mutants."""
     kinds: Mapping[str, Rate]
@@ -75,11 +76,6 @@ def curve_of(kills_at: Longs, faults: int) -> tuple[tuple[int, float], ...]:
     caught = np.concatenate([[0], np.cumsum(kills_at)])
     steps = np.unique(np.linspace(0, len(kills_at), _CURVE_POINTS + 1).astype(np.int64)).tolist()
     return tuple((step, Rate(int(caught[step]), faults).value) for step in steps)
-
-
-def percent(share: float) -> str:
-    """Rounded down, so that 100% means all."""
-    return f"{math.floor(round(1000 * share, 9)) / 10:.1f}%"
 
 
 def partial_guarantee(rate: Rate, model: Model) -> str:
