@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 
-from statewalk.api.ledger import Ledger
 from statewalk.api.load import as_model
+from statewalk.api.recorder import Recorder
 from statewalk.formats.files import PathLike, replacing
 from statewalk.formats.results_file import read_results, whole_file
 from statewalk.model.errors import Location, ModelError
@@ -40,7 +40,7 @@ def merge(
 
     tally = Tally(heading, loaded, selected=heading.tests, min_coverage=min_coverage)
     with ExitStack() as stack:
-        result = Ledger(stack, tally, junit=junit).follow(recorded.batches(), passing, live=False)
+        result = Recorder(stack, tally, junit=junit).follow(recorded.batches(), passing, live=False)
     if output is not None:
         ended = result.executed == heading.tests
         with replacing(output) as file:

@@ -10,7 +10,7 @@ from math import inf
 from time import perf_counter
 from typing import IO, Any
 
-from statewalk.api.ledger import Ledger
+from statewalk.api.recorder import Recorder
 from statewalk.api.suites import save_suite
 from statewalk.formats.files import PathLike
 from statewalk.formats.results_file import suite_hash
@@ -49,7 +49,7 @@ def run_online(
     on_progress: Callable[[Progress], None] | None = None,
     **files: Any,
 ) -> OnlineResult:
-    """`run(..., online=True)`, which documents the options. `files` are the ledger's."""
+    """`run(..., online=True)`, which documents the options. `files` are the recorder's."""
     if steps is None and seconds is None:
         steps = DEFAULT_STEPS
     if reset_cost is None:
@@ -63,7 +63,7 @@ def run_online(
     heading = Heading(model=model.name, model_hash=None, method="online", guarantee="", tests=0)
     _check_place(save_failures)
     with ExitStack() as stack:  # what would be refused after the walk is refused before it
-        Ledger(stack, Tally(heading, model, selected=0, min_coverage=min_coverage), **files)
+        Recorder(stack, Tally(heading, model, selected=0, min_coverage=min_coverage), **files)
 
     with ExitStack() as stack:
         spool = _Spool(stack.enter_context(tempfile.TemporaryFile()))
@@ -92,8 +92,10 @@ def run_online(
 
         notes = [*model.origin.notes, *walk.notes, *_uncovered_note(heading)]
         try:
-            ledger = Ledger(stack, tally, **files)
-            return completed(ledger.follow(spool.replay(), spool.passing, live=False, notes=notes))
+            recorder = Recorder(stack, tally, **files)
+            return completed(
+                recorder.follow(spool.replay(), spool.passing, live=False, notes=notes)
+            )
         except Interrupted as interrupted:
             raise Interrupted(completed(interrupted.result)) from None
 

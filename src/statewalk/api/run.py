@@ -7,7 +7,6 @@ from contextlib import ExitStack, closing
 from itertools import compress, count
 from typing import Any
 
-from statewalk.api.ledger import Ledger
 from statewalk.api.preparation import (
     Source,
     empty_suite_for,
@@ -16,6 +15,7 @@ from statewalk.api.preparation import (
     suite_for,
     system_for,
 )
+from statewalk.api.recorder import Recorder
 from statewalk.formats.files import PathLike
 from statewalk.formats.results_file import suite_hash
 from statewalk.model.errors import OptionError, SuiteError
@@ -125,10 +125,10 @@ def run(
         )
         with ExitStack() as stack:
             pool, lanes = _workers(stack, system, jobs, executor, scheduler)
-            ledger = Ledger(
+            recorder = Recorder(
                 stack, tally, results=results, resume=resume, junit=junit, on_progress=on_progress
             )
-            ledger.recall(numbers, rules)
+            recorder.recall(numbers, rules)
             to_do = bytearray(len(suite))
             for number in numbers:
                 to_do[number - 1] = not tally.verdicts[number]
@@ -141,9 +141,9 @@ def run(
                 rules,
                 jobs=min(lanes, left),
                 executor=pool,
-                on_part=ledger.report_progress,
+                on_part=recorder.report_progress,
             )
-            return ledger.follow(
+            return recorder.follow(
                 stack.enter_context(closing(batches)),
                 lambda: _passing(suite, tally.verdicts),
                 fail_fast=fail_fast,

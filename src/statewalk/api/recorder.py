@@ -17,7 +17,7 @@ from statewalk.running.results import Batch, Interrupted, Progress, RunResult
 from statewalk.running.tally import Tally
 
 
-class Ledger:
+class Recorder:
     def __init__(
         self,
         stack: ExitStack,
