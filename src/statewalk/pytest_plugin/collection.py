@@ -10,7 +10,7 @@ import pytest
 from statewalk.api.preparation import rules_for, suite_for
 from statewalk.model.errors import StatewalkError, SuiteError
 from statewalk.pytest_plugin.guarantees import suite_label
-from statewalk.pytest_plugin.walks import Bench, Walk
+from statewalk.pytest_plugin.walks import SharedLane, Walk
 
 _PLUGIN_NAME = "statewalk-walks"
 _PATH_OPTIONS = "model", "known_failures", "context"
@@ -50,9 +50,11 @@ def walks_of(
     suite = suite_for(source, **options)
     if not len(suite):  # pytest would skip it, and stay green
         raise SuiteError("the suite has no tests, so running it would show nothing")
-    bench = Bench(suite, rules_for(suite, known_failures=known_failures, repeats=repeats), folder)
-    config.add_cleanup(bench.close)
-    return [Walk(bench, number, test) for number, test in enumerate(suite, 1)]
+    shared = SharedLane(
+        suite, rules_for(suite, known_failures=known_failures, repeats=repeats), folder
+    )
+    config.add_cleanup(shared.close)
+    return [Walk(shared, number, test) for number, test in enumerate(suite, 1)]
 
 
 class _Walks:

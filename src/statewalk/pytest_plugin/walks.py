@@ -21,7 +21,7 @@ from statewalk.running.summary import describe_failure, name_of
 from statewalk.running.system import System
 
 
-class Bench:
+class SharedLane:
     """What the tests of one suite share: the rules, and any process that they talk to."""
 
     def __init__(self, suite: Suite, rules: Rules, folder: Path) -> None:
@@ -58,10 +58,10 @@ class Bench:
 class Walk:
     """One test of a suite. `number`, `test` and `suite` say which."""
 
-    __slots__ = "_bench", "failed", "name", "number", "ran", "test"
+    __slots__ = "_shared", "failed", "name", "number", "ran", "test"
 
-    def __init__(self, bench: Bench, number: int, test: Test) -> None:
-        self._bench, self.number, self.test = bench, number, test
+    def __init__(self, shared: SharedLane, number: int, test: Test) -> None:
+        self._shared, self.number, self.test = shared, number, test
         self.name = name_of(number, test)
         self.ran = self.failed = False
 
@@ -70,12 +70,12 @@ class Walk:
 
     @property
     def suite(self) -> Suite:
-        return self._bench.suite
+        return self._shared.suite
 
     @property
     def guarantee(self) -> str:
         """What is proved if every test of the suite passes."""
-        return guarantee_of(self.suite, self._bench.rules)
+        return guarantee_of(self.suite, self._shared.rules)
 
     def run(
         self,
@@ -119,10 +119,10 @@ class Walk:
         self.ran = True
         # Failed until it has passed, as the test function may catch what this raises.
         failed_before, self.failed = self.failed, True
-        adapter = anchored(adapter, self._bench.folder)
+        adapter = anchored(adapter, self._shared.folder)
         try:
             system = system_for(self.suite, adapter, adapter_args, **options)
-            failure = self._bench.failure_of(self.number, self.test, system, loop)
+            failure = self._shared.failure_of(self.number, self.test, system, loop)
         except StatewalkError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         if failure is not None and failure.known:

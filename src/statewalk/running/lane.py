@@ -14,7 +14,7 @@ from statewalk.model.outputs import output_name
 from statewalk.model.suite import Suite, Test, call_text
 from statewalk.running.known import KnownFailure
 from statewalk.running.results import Batch, Failure
-from statewalk.running.sessions import NO_ARGS, Breakdown, Meter, Script, Session, Symptom
+from statewalk.running.sessions import NO_ARGS, Breakdown, Script, Session, Symptom, Timings
 
 DEFAULT_REPEATS = 10
 
@@ -75,7 +75,7 @@ class Lane:
     def run(self, numbers: Sequence[int], tests: Sequence[Test], seconds: float) -> Batch:
         """Run the first of the tests, and more until `seconds` have passed."""
         started = perf_counter()
-        self.session.meter = Meter()
+        self.session.timings = Timings()
         work = _Work(numbers, list(tests), started + seconds)
         try:
             self._work_through(work)
@@ -88,7 +88,7 @@ class Lane:
             work.failures,
             work.other_runs,
             perf_counter() - started,
-            self.session.meter,
+            self.session.timings,
         )
 
     def _work_through(self, work: _Work) -> None:
@@ -212,8 +212,8 @@ class Lane:
         run = Test(tuple(inputs), tuple(replies), tuple(sent) if any(sent) else None)
         if symptom is not None:
             return run, self._failure(number, run, len(replies), allowed, symptom, states), chose
-        session.meter.step_seconds += perf_counter() - started
-        session.meter.steps += len(sent)
+        session.timings.step_seconds += perf_counter() - started
+        session.timings.steps += len(sent)
         return run, None, chose
 
     def _failure(

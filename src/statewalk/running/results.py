@@ -7,7 +7,7 @@ from typing import Any
 
 from statewalk.model.follower import Args
 from statewalk.model.suite import Test
-from statewalk.running.sessions import Kind, Meter
+from statewalk.running.sessions import Kind, Timings
 
 
 class Verdict(IntEnum):
@@ -89,7 +89,7 @@ class Batch:
     other_runs: Mapping[int, Sequence[Test]] = field(default_factory=dict)
     """For a test that was repeated, the other ways in which it passed."""
     seconds: float = 0.0
-    meter: Meter = field(default_factory=Meter)
+    timings: Timings = field(default_factory=Timings)
 
     def __iter__(self) -> Iterator[tuple[int, Test, Failure | None]]:
         return zip(self.numbers, self.tests, map(self.failures.get, self.numbers), strict=True)

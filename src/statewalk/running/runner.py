@@ -81,7 +81,7 @@ class _Dealer:
         return hand
 
     def settle(self, hand: list[Numbered], batch: Batch) -> Batch:
-        done, starting = len(batch.numbers), batch.meter.start_seconds
+        done, starting = len(batch.numbers), batch.timings.start_seconds
         self._returned += hand[done:]
         self._left += len(hand) - done
         if self._restarts:

@@ -14,7 +14,7 @@ from typing import Any
 from statewalk.model.errors import StatewalkError
 from statewalk.model.outputs import output_name
 from statewalk.running.adapters import AdapterSession
-from statewalk.running.sessions import NO_ARGS, Breakdown, Cancelled, Meter, Played, Script
+from statewalk.running.sessions import NO_ARGS, Breakdown, Cancelled, Played, Script, Timings
 from statewalk.running.system import System
 
 COUNTER_BYTES = 16
@@ -45,9 +45,9 @@ class _CountingSession(AdapterSession):
         except (Breakdown, StatewalkError) as trouble:
             return trouble
 
-    def _metered_play(self, scripts: Sequence[Script], seconds: float) -> tuple[Played, Meter]:
-        self.meter = Meter()
-        return self.play(scripts, seconds), self.meter
+    def _metered_play(self, scripts: Sequence[Script], seconds: float) -> tuple[Played, Timings]:
+        self.timings = Timings()
+        return self.play(scripts, seconds), self.timings
 
 
 def _portable(reply: object) -> object:

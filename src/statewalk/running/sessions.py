@@ -49,7 +49,7 @@ class Played(NamedTuple):
 
 
 @dataclass(slots=True)
-class Meter:
+class Timings:
     """Where the system's time went. A start includes its first reset."""
 
     start_seconds: float = 0.0
@@ -59,7 +59,7 @@ class Meter:
     step_seconds: float = 0.0
     steps: int = 0
 
-    def add(self, other: "Meter") -> None:
+    def add(self, other: "Timings") -> None:
         for name in self.__slots__:
             setattr(self, name, getattr(self, name) + getattr(other, name))
 
@@ -81,7 +81,7 @@ class Session(ABC):
     """Call `reset`, then `step` for each input; after a `Breakdown`, `reset` again."""
 
     def __init__(self) -> None:
-        self.meter = Meter()
+        self.timings = Timings()
         self.cancelled = False
         self.on_position: Callable[[int], None] | None = None
         """A session with another process tells this, now and then, the steps since its reset."""
@@ -119,15 +119,15 @@ class Session(ABC):
         """Bring the system to its initial state, starting it anew if it must."""
         if self.cancelled:
             raise Cancelled
-        meter, started = self.meter, perf_counter()
+        timings, started = self.timings, perf_counter()
         if self._live:
             try:
                 self._reset()
             except Breakdown:
-                meter.failed_resets += 1
+                timings.failed_resets += 1
             else:
-                meter.reset_seconds += perf_counter() - started
-                meter.resets += 1
+                timings.reset_seconds += perf_counter() - started
+                timings.resets += 1
                 return
         try:
             self._start()
@@ -135,11 +135,11 @@ class Session(ABC):
         except Breakdown as breakdown:
             raise self._refusal(breakdown.symptom) from breakdown.__cause__
         self._live = True
-        meter.start_seconds += perf_counter() - started
+        timings.start_seconds += perf_counter() - started
 
     def play(self, scripts: Sequence[Script], seconds: float) -> Played:
         """Run scripts until one goes wrong, or one ends after `seconds` have passed."""
-        step, meter, deadline = self.step, self.meter, perf_counter() + seconds
+        step, timings, deadline = self.step, self.timings, perf_counter() + seconds
         passed = position = 0
         try:
             for inputs, outputs, args in scripts:
@@ -151,8 +151,8 @@ class Session(ABC):
                     if observed != expected and expected is not None:
                         return Played(passed, position, Symptom("output", observed))
                 ended = perf_counter()
-                meter.step_seconds += ended - started
-                meter.steps += len(inputs)
+                timings.step_seconds += ended - started
+                timings.steps += len(inputs)
                 passed += 1
                 if ended > deadline:
                     break

@@ -13,7 +13,7 @@ from statewalk.running.diagnosis import by_cause
 from statewalk.running.known import KnownFailure
 from statewalk.running.lane import replay_step
 from statewalk.running.results import Batch, Failure, Fault, Heading, Progress, RunResult, Verdict
-from statewalk.running.sessions import Meter
+from statewalk.running.sessions import Timings
 
 _FEWEST_TIMED_RESETS = 2
 
@@ -43,7 +43,7 @@ class Tally:
         self._counts: Counter[Verdict] = Counter()
         self._symptoms: dict[tuple[str, ...], Fault] = {}
         self._covered: set[int] = set()
-        self._meter = Meter()
+        self._timings = Timings()
         self._steps = 0
 
     @property
@@ -57,7 +57,7 @@ class Tally:
             verdicts[number] = passed
         self._counts[Verdict.PASSED] += len(batch.numbers) - len(batch.failures)
         self._steps += sum(len((failure or test).inputs) for _, test, failure in batch)
-        self._meter.add(batch.meter)
+        self._timings.add(batch.timings)
         for failure in batch.failures.values():
             verdicts[failure.test] = failure.verdict
             self._counts[failure.verdict] += 1
@@ -120,10 +120,10 @@ class Tally:
         )
 
     def _reset_cost(self) -> float | None:
-        meter = self._meter
-        if meter.resets < _FEWEST_TIMED_RESETS or not (meter.steps and meter.step_seconds):
+        timings = self._timings
+        if timings.resets < _FEWEST_TIMED_RESETS or not (timings.steps and timings.step_seconds):
             return None
-        return (meter.reset_seconds / meter.resets) / (meter.step_seconds / meter.steps)
+        return (timings.reset_seconds / timings.resets) / (timings.step_seconds / timings.steps)
 
     def _coverage(self) -> float | None:
         if self._min_coverage is None or self._follower is None:
@@ -137,7 +137,7 @@ class Tally:
         return 100 * len(self._covered) / (len(self._covered) + missed or 1)
 
     def _notes(self) -> Iterable[str]:
-        if failed := self._meter.failed_resets:
+        if failed := self._timings.failed_resets:
             yield f"A reset failed {counted(failed, 'time')}, and the system was started anew."
         if self._counts.total() == self.suite.tests:
             for entry in self._unmet:

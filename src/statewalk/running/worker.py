@@ -37,19 +37,21 @@ class WorkerSession(ChildSession):
         if fresh:
             self._start()
         try:
-            played, meter = self._ask("play", scripts, seconds)
+            played, timings = self._ask("play", scripts, seconds)
         except Breakdown as breakdown:
             passed, step = max(0, self._counts[RESETS] - 1), self._counts[STEPS] - 1
             if step >= 0:
                 return Played(passed, step, breakdown.symptom)
             if fresh and not passed:
                 raise self._refusal(breakdown.symptom) from None
-            self.meter.failed_resets += 1
+            self.timings.failed_resets += 1
             return Played(passed)
         if fresh:
-            meter.start_seconds = monotonic() - started - meter.step_seconds - meter.reset_seconds
+            timings.start_seconds = (
+                monotonic() - started - timings.step_seconds - timings.reset_seconds
+            )
         self._live = True
-        self.meter.add(meter)
+        self.timings.add(timings)
         assert isinstance(played, Played)
         return played
 

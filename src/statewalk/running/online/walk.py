@@ -16,7 +16,7 @@ from statewalk.running.online.choosing import StepChooser
 from statewalk.running.online.places import Edge, place_graph_of
 from statewalk.running.online.shrinking import OutOfRerunsError, Shrinker
 from statewalk.running.results import Batch, Failure, Progress
-from statewalk.running.sessions import Meter, Session
+from statewalk.running.sessions import Session, Timings
 
 MOST_FAILURES = 10
 
@@ -87,7 +87,7 @@ class OnlineWalk:
     def batches(self) -> Generator[Batch, None, None]:
         """Each walk from a reset is a test. One that fails gives its passing part first."""
         while self.share_done < 1:
-            started, self._lane.session.meter = perf_counter(), Meter()
+            started, self._lane.session.timings = perf_counter(), Timings()
             run, failure, chose = self._lane.follow(0, self.chooser.steps(), self._took)
             passed = _first(run, len(run.inputs) - (failure is not None))
             if passed.inputs:
@@ -125,7 +125,7 @@ class OnlineWalk:
 
     def _failed(self, failure: Failure, chose: bool) -> Iterator[Batch]:
         started, path = perf_counter(), self.chooser.path
-        self._lane.session.meter = Meter()
+        self._lane.session.timings = Timings()
         self._failure, self._path = replace(failure, known=self._rules.excuses(failure)), path
         try:
             if self._rules.reruns and not self._failure.known:
@@ -178,8 +178,8 @@ class OnlineWalk:
     def _batch(self, test: Test, failure: Failure | None, started: float) -> Batch:
         number = self._tests = self._tests + 1
         failures = {number: replace(failure, test=number)} if failure else {}
-        seconds, meter = perf_counter() - started, self._lane.session.meter
-        return Batch([number], [test], failures, seconds=seconds, meter=meter)
+        seconds, timings = perf_counter() - started, self._lane.session.timings
+        return Batch([number], [test], failures, seconds=seconds, timings=timings)
 
 
 def _first(test: Test, count: int) -> Test:
