@@ -24,7 +24,7 @@ class DataFollower:
         self.model = model
         self.machine = model.control
         self._stepper = Stepper(model)
-        self._stand_in_of = {text: stand_in for stand_in, text in model.stand_ins.items()}
+        self._stand_in_of = model.stand_ins_by_text
         self.reset()
 
     @property

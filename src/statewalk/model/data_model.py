@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from statewalk.model.captures import Captures
 from statewalk.model.display import Displayed
@@ -124,6 +124,10 @@ class DataModel(Displayed):
     def stand_ins(self) -> Mapping[Value, str]:
         """The values that stand for captured ones, and how suites write each."""
         return self._checked.captures.spellings
+
+    @cached_property
+    def stand_ins_by_text(self) -> Mapping[Any, Value]:
+        return {text: value for value, text in self.stand_ins.items()}
 
     @property
     def opaque(self) -> Collection[str]:

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from statewalk.measures.traces import not_traces
 from statewalk.model.data_model import DataModel
 from statewalk.model.errors import LimitError, ModelError
-from statewalk.model.expressions.operators import Value
 from statewalk.model.replies import Capture
 from statewalk.model.stepping import Configuration, Outcome, Stepper
 from statewalk.model.suite import Test, Walks
@@ -109,7 +108,7 @@ def _differ(expected: Outcome, given: Outcome) -> bool:
 
 def _run(stepper: Stepper, test: Test) -> Run:
     model, at = stepper.model, stepper.initial
-    stand_ins: dict[Any, Value] = {text: value for value, text in model.stand_ins.items()}
+    stand_ins = model.stand_ins_by_text
     steps: list[Step] = []
     first_in_cell: dict[tuple[int, str], int] = {}
     for number, symbol in enumerate(test.inputs):

@@ -81,7 +81,7 @@ class DataPlaces:
 
     def _route_of(self, test: Test) -> Iterator[Edge]:
         model, place = self._model, self.start
-        stand_ins = {text: value for value, text in model.stand_ins.items()}
+        stand_ins = model.stand_ins_by_text
         for step, symbol in enumerate(test.inputs):
             given = (
                 test.args[step][name] for name in model.parameters.get(symbol, ()) if test.args
