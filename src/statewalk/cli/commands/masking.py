@@ -1,3 +1,5 @@
+"""`statewalk masking`."""
+
 import re
 from typing import Any
 

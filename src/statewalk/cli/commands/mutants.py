@@ -1,3 +1,5 @@
+"""`statewalk mutants`."""
+
 from typing import Any
 
 import click

@@ -1,0 +1,1 @@
+"""How much a component hides upstream faults: Squeeziness and collisions."""
