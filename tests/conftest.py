@@ -30,3 +30,14 @@ def cli_json(cli):
         return json.loads(result.stdout)
 
     return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Save text as a file of this name, and return its path."""
+
+    def saved(name, text):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return tmp_path / name
+
+    return saved

@@ -5,8 +5,9 @@ from itertools import product
 
 import numpy as np
 
-from statewalk.model.machine import ANY_OUTPUT, Machine
+from statewalk.model.machine import ANY_OUTPUT
 from statewalk.model.suite import Test
+from tests.support import machine_of
 
 ABSENT = -1
 
@@ -17,14 +18,6 @@ KINDS = {
     "choice": {"choice": 0.4},
     "everything": {"choice": 0.4, "missing": 0.15, "any_output": 0.15},
 }
-
-
-def machine_of(transitions, *, states, inputs, outputs):
-    """From rows of source, input, target and output."""
-    columns = np.array(transitions, dtype=np.int32).reshape(-1, 4).T.copy()
-    counts = ("s", states), ("i", inputs), ("o", outputs)
-    names = (tuple(f"{letter}{index}" for index in range(count)) for letter, count in counts)
-    return Machine("small", *names, 0, *columns)
 
 
 def small_machine(rng, states, inputs=2, outputs=2, *, missing=0.0, any_output=0.0, choice=0.0):

@@ -14,11 +14,11 @@ from tests.certify.machines import (
     any_faulty,
     as_targets,
     complete_by_enumeration,
-    machine_of,
     passing,
     random_tests,
     small_machine,
 )
+from tests.support import machine_of
 
 
 def check_witness(model, tests, certificate):

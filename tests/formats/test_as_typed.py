@@ -18,15 +18,6 @@ from tests.formats.named import transitions
 DECOMPOSED = unicodedata.normalize("NFD", "café\N{NO-BREAK SPACE}noir")
 
 
-@pytest.fixture
-def file(tmp_path):
-    def write(name, text):
-        (tmp_path / name).write_text(text)
-        return tmp_path / name
-
-    return write
-
-
 @pytest.mark.parametrize(
     ("text", "number"),
     [
@@ -52,12 +43,12 @@ def test_doubtful_numbers_are_refused(text):
         parse_number(text, "it", Location())
 
 
-def test_a_name_pasted_into_several_files_is_one_name(file):
-    model = statewalk.load(file("m.csv", f"from,input,to\na,{DECOMPOSED},a\n"))
+def test_a_name_pasted_into_several_files_is_one_name(write):
+    model = statewalk.load(write("m.csv", f"from,input,to\na,{DECOMPOSED},a\n"))
     for name, text in ("s.csv", f"test,input\n1,{DECOMPOSED}\n"), ("s.txt", DECOMPOSED):
-        (test,) = statewalk.load_suite(file(name, text), model)
+        (test,) = statewalk.load_suite(write(name, text), model)
         assert test.inputs == ("café noir",)
-    counts = read_frequencies(file("f.csv", f"input,output,count\n{DECOMPOSED},,1\ncafé noir,,2"))
+    counts = read_frequencies(write("f.csv", f"input,output,count\n{DECOMPOSED},,1\ncafé noir,,2"))
     assert counts == {("café noir", None): 3}
 
 
@@ -67,31 +58,31 @@ def test_a_table_pasted_with_its_markdown_fence(load_text):
     ]
 
 
-def test_a_kill_matrix_with_formatted_numbers(file):
-    plain = read_matrix(file("a.csv", "m,t,u\nm1,1,0\nm2,0,1\n"))
-    formatted = read_matrix(file("b.csv", "m;t;u\nm1;1,00;0.00\nm2;0E+00;1.00E+00\n"))
+def test_a_kill_matrix_with_formatted_numbers(write):
+    plain = read_matrix(write("a.csv", "m,t,u\nm1,1,0\nm2,0,1\n"))
+    formatted = read_matrix(write("b.csv", "m;t;u\nm1;1,00;0.00\nm2;0E+00;1.00E+00\n"))
     assert formatted.cells.tolist() == plain.cells.tolist()
 
 
-def test_steps_are_ordered_by_their_numbers_test_by_test(file):
+def test_steps_are_ordered_by_their_numbers_test_by_test(write):
     rows = "test,step,input\nfirst,10.0,b\nfirst,9.0,a\nsecond,,c\nsecond,,d\n"
-    suite = statewalk.load_suite(file("s.csv", rows))
+    suite = statewalk.load_suite(write("s.csv", rows))
     assert [test.inputs for test in suite] == [("a", "b"), ("c", "d")]
 
 
 @pytest.mark.parametrize("respelt", ["Login", "login."])
-def test_a_test_that_a_spreadsheet_respelt_is_not_cut_in_two(file, respelt):
+def test_a_test_that_a_spreadsheet_respelt_is_not_cut_in_two(write, respelt):
     with pytest.raises(StatewalkError, match=r"s\.csv:3: .* one test or two"):
-        statewalk.load_suite(file("s.csv", f"test,input\n{respelt},a\nlogin,b\n"))
+        statewalk.load_suite(write("s.csv", f"test,input\n{respelt},a\nlogin,b\n"))
 
 
-def test_a_json_list_stands_for_json_lines(file):
+def test_a_json_list_stands_for_json_lines(write):
     tests = [{"inputs": ["a"]}, {"inputs": ["b", "],"]}]
-    assert list(json_lines(file("s.jsonl", "\n" + json.dumps(tests, indent=1)))) == [
+    assert list(json_lines(write("s.jsonl", "\n" + json.dumps(tests, indent=1)))) == [
         (3, tests[0]),
         (8, tests[1]),
     ]
-    assert list(json_lines(file("s.jsonl", json.dumps(tests)))) == [(1, tests[0]), (1, tests[1])]
+    assert list(json_lines(write("s.jsonl", json.dumps(tests)))) == [(1, tests[0]), (1, tests[1])]
 
 
 def test_json_may_be_nested_up_to_the_limit():

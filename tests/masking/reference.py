@@ -6,16 +6,7 @@ from collections import Counter, defaultdict
 import numpy as np
 from hypothesis import strategies as st
 
-from statewalk.model.machine import Machine
-
-
-def machine_of(rows):
-    """From rows of source, input, target and output numbers."""
-    columns = np.array(rows, dtype=np.int32).T.copy()
-    states, inputs, outputs = max(columns[[0, 2]].flat), columns[1].max(), columns[3].max()
-    tops = {"s": states, "i": inputs, "o": outputs}
-    names = [[f"{letter}{n}" for n in range(top + 1)] for letter, top in tops.items()]
-    return Machine("machine", *map(tuple, names), 0, *columns)
+from tests.support import machine_of
 
 
 def with_classes(sizes):

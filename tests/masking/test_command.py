@@ -8,8 +8,7 @@ from statewalk.algorithms.random_machines import random_machine
 from statewalk.api.masking import best_alpha, masking
 from statewalk.measures.masking import sqselect
 from statewalk.report.plots import Line, Plot, round_ticks, svg
-from tests.masking.reference import machine_of
-from tests.support import EXAMPLES
+from tests.support import EXAMPLES, machine_of
 
 CONTEXT, COMPONENT = (EXAMPLES / "models" / f"{name}.dot" for name in ("context", "component"))
 

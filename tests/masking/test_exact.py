@@ -15,7 +15,8 @@ from statewalk.measures.masking import collisions, exact
 from statewalk.measures.masking.views import channel_by_inputs, uniform_channel
 from statewalk.model.suite import ListedTests, Suite, Test
 from tests.masking import reference
-from tests.masking.reference import machine_of, machines, traces, with_classes
+from tests.masking.reference import machines, traces, with_classes
+from tests.support import machine_of
 
 alphas = st.sampled_from([0, 0.5, 1, 2, 2.7, 20, math.inf])
 lengths = st.integers(1, 4)

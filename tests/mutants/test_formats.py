@@ -7,15 +7,6 @@ from statewalk.formats.kills.reading import read_matrix
 from tests.support import CORPUS, needs_corpus
 
 
-@pytest.fixture
-def write(tmp_path):
-    def written(name, text):
-        (tmp_path / name).write_text(text)
-        return tmp_path / name
-
-    return written
-
-
 def rows(matrix):
     return ["".join("01?"[cell] for cell in row) for row in matrix.cells]
 

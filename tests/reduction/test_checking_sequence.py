@@ -12,14 +12,8 @@ from statewalk.conformance.checking_sequence import checking_sequence
 from statewalk.conformance.resetless.extra_states import _every_run
 from statewalk.model.errors import LimitError, ModelError
 from statewalk.mutation.certify import certify
-from tests.certify.machines import (
-    KINDS,
-    all_machines,
-    any_faulty,
-    machine_of,
-    small_machine,
-)
-from tests.support import CORPUS, EXAMPLES, needs_corpus
+from tests.certify.machines import KINDS, all_machines, any_faulty, small_machine
+from tests.support import CORPUS, EXAMPLES, machine_of, needs_corpus
 
 
 def sequences(rng, states, count, *, extra_states=0, inputs=None, **kind):
