@@ -44,6 +44,7 @@ def test_wrong_paths(cli, tmp_path):
         (("check", model.with_suffix("")), "Did you mean 'component.dot'?"),
         (("check", model.with_name("compnent.dot")), "Did you mean 'component.dot'?"),
         (("check", tmp_path / "absent" / "model.dot"), "no such folder"),
+        (("check", EXAMPLES / "products" / "server.uvl"), "statewalk products check"),
         (("score", suite, model), "the model comes first"),
         (("check", model, model), "several files"),
         (("convert", model, "-o", tmp_path / "out.kiss2"), "cannot write a .kiss2 file"),

@@ -32,6 +32,13 @@ _READ = _WRITTEN | {
     ".txt": "fst",
 }
 GRAPHWALKER_SUFFIXES = (".json", ".graphml")
+_NO_MODELS = dict.fromkeys(
+    (".jsonl", ".ndjson"),
+    ("a suite, results or a log", "Where a command takes several files, the model comes first."),
+) | dict.fromkeys(
+    (".uvl", ".spla", ".dimacs", ".cnf"),
+    ("a feature model", "Give it to `statewalk products`, as in `statewalk products check FILE`."),
+)
 
 
 def suffix_of(path: PathLike) -> str:
@@ -83,12 +90,10 @@ def _function(path: PathLike, formats: Mapping[str, str], verb: str) -> Any:
 def _format_of(path: PathLike, formats: Mapping[str, str], verb: str) -> str:
     if (suffix := suffix_of(path)) in formats:
         return formats[suffix]
-    if formats is _READ and suffix in (".jsonl", ".ndjson"):
-        raise FileError(
-            "a model is needed here, and this file holds a suite or results",
-            where=Location(os.fspath(path)),
-            hint="Where a command takes both, the model comes first.",
-        )
+    if formats is _READ and suffix in _NO_MODELS:
+        holds, hint = _NO_MODELS[suffix]
+        message = f"a state model is needed here, and this file holds {holds}"
+        raise FileError(message, where=Location(os.fspath(path)), hint=hint)
     kind = f"a {suffix} file" if suffix else "a file with no suffix"
     known = [*formats, *GRAPHWALKER_SUFFIXES] if formats is _READ else formats
     raise FileError(
