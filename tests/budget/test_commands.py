@@ -166,3 +166,8 @@ def test_half_the_steps_leave_under_half_of_what_a_random_walk_leaves():
         for method in (None, "random")
     )
     assert default < walk / 2
+
+
+def test_a_selected_checking_sequence_still_needs_no_reset():
+    sequence = statewalk.generate(DOOR, reset=False)
+    assert statewalk.select(DOOR, sequence).suite.details["reset"] is False

@@ -73,6 +73,9 @@ def select(
     wanted = set(order)
     tests = {index: test for index, test in enumerate(given) if index in wanted}
     rate = judge.rate(judge.only(followed, order))
-    guarantee = given.guarantee if len(order) == len(given) else partial_guarantee(rate, model)
-    kept = Suite(ListedTests(tests[index] for index in order), "selected", guarantee, model, seed)
+    chosen = ListedTests(tests[index] for index in order)
+    if len(order) == len(given):
+        kept = Suite(chosen, "selected", given.guarantee, model, seed, given.details)
+    else:
+        kept = Suite(chosen, "selected", partial_guarantee(rate, model), model, seed)
     return Selection(kept, tuple(order), rate, given, judge.rate(followed))
