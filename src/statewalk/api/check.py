@@ -49,7 +49,8 @@ class CheckResult:
         return sum(problem.severity == severity for problem in self.problems)
 
     def as_json(self) -> dict[str, Any]:
-        return vars(self) | {"problems": [problem.as_json() for problem in self.problems]}
+        facts = vars(self) | {"problems": [problem.as_json() for problem in self.problems]}
+        return {"model": facts.pop("name"), **facts}
 
 
 def check(model: Model | PathLike) -> CheckResult:

@@ -17,7 +17,10 @@ def _lengths(text: str) -> range:
 
 
 def _alpha(text: str) -> float | str:
-    return "best" if text.lower() == "best" else float(text.replace("∞", "inf"))
+    try:
+        return "best" if text.lower() == "best" else float(text.replace("∞", "inf"))
+    except ValueError:
+        raise ValueError(f"give a number from 0, inf or best, not {text!r}") from None
 
 
 def _weight(text: str) -> tuple[str, float]:
