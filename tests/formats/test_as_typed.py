@@ -1,6 +1,9 @@
 """Forms that every reader shares: numbers, look-alike names, JSON and pasted tables."""
 
 import json
+import os
+import subprocess
+import sys
 import unicodedata
 
 import pytest
@@ -41,6 +44,29 @@ def test_numbers(text, number):
 def test_doubtful_numbers_are_refused(text):
     with pytest.raises(StatewalkError):
         parse_number(text, "it", Location())
+
+
+def test_a_point_before_three_digits_is_decimal_only_where_its_column_shows_that(file):
+    model = file("m.uvl", "features\n A\n  mandatory\n   B\n")
+
+    def cost(other):
+        costs = file("costs.csv", f"feature;cost\nA;{other}\nB;€1.200\n")
+        return statewalk.cheapest_product(model, costs=costs).as_json()["cost"]
+
+    assert cost("3.5") == 4.7
+    for other in "3", "3,5", "5.000,5":
+        with pytest.raises(StatewalkError, match=r"costs\.csv:3: .*thousands or decimals"):
+            cost(other)
+    with pytest.raises(StatewalkError, match="thousands or decimals"):
+        read_frequencies(file("f.csv", "input;output;count\na;b;1.000\n"))
+
+
+def test_names_print_on_a_terminal_that_lacks_their_letters(file):
+    command = [sys.executable, "-m", "statewalk", "check", file("m.csv", "from,input,to\na,x,寒\n")]
+    done = subprocess.run(
+        command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True
+    )
+    assert rb"'\u5bd2'" in done.stdout and not done.stderr
 
 
 def test_a_name_pasted_into_several_files_is_one_name(write):

@@ -2,8 +2,10 @@
 
 import atexit
 import gc
+import io
 import logging
 import pkgutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -80,6 +82,8 @@ def main(ctx: click.Context) -> None:
     # Imports make many lasting objects. Sweeping them, above all at exit, costs up to 0.2 s.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may have letters that the terminal lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
     log, handler = logging.getLogger("statewalk"), _StatusLines()
     log.setLevel(logging.INFO)
     log.addHandler(handler)

@@ -1,7 +1,7 @@
 """How many of a system's transitions carry each input and output, as a CSV table."""
 
 from statewalk.formats.files import PathLike
-from statewalk.formats.numbers import parse_number
+from statewalk.formats.numbers import parse_number, refuse_doubtful_points
 from statewalk.formats.tables import read_table
 from statewalk.model.errors import FileError, Location
 
@@ -11,6 +11,7 @@ def read_frequencies(path: PathLike) -> dict[tuple[str, str | None], float]:
     aliases = {"frequency": "count", "transitions": "count"}
     table = read_table(path, required=["input", "output", "count"], aliases=aliases)
     columns = table.filled("input"), table.column("output"), table.filled("count")
+    refuse_doubtful_points(columns[2].cells(), table.where)
     counts: dict[tuple[str, str | None], float] = {}
     for row, (symbol, output, text) in enumerate(zip(*(c.cells() for c in columns), strict=True)):
         count = parse_number(text, "count", table.where(row))

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from statewalk.model.errors import FileError, LimitError, Location
@@ -45,6 +46,21 @@ def parse_number(text: str, what: str, where: Location) -> float:
     if abs(number) > MAX_NUMBER:
         raise LimitError(f"{what} is past the limit of {MAX_NUMBER:g}", where=where)
     return number / 100 if "%" in plain else number
+
+
+def refuse_doubtful_points(cells: Sequence[str], where: Callable[[int], Location]) -> None:
+    """In a table's column, `1.200` is 1.2 only if another cell has a point that must be decimal."""
+    digits = [re.sub(r"[^\d.,]", "", cell) for cell in cells]
+    doubtful = [
+        row for row, text in enumerate(digits) if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text)
+    ]
+    if doubtful and len(doubtful) == sum(bool(re.fullmatch(r"[\d,]*\.\d+", t)) for t in digits):
+        text = digits[doubtful[0]]
+        raise FileError(
+            f"in {cells[doubtful[0]]!r}, the point could mark thousands or decimals",
+            where=where(doubtful[0]),
+            hint=f"Write {text.replace('.', '')} or {text}0.",
+        )
 
 
 @lru_cache(256)

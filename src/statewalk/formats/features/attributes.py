@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from decimal import Decimal
 
 from statewalk.formats.files import PathLike
-from statewalk.formats.numbers import parse_number
+from statewalk.formats.numbers import parse_number, refuse_doubtful_points
 from statewalk.formats.tables import read_table
 from statewalk.model.errors import FileError, Location
 from statewalk.products.costs import Case, Cost, Costs
@@ -73,6 +73,8 @@ def _rows(
     table = read_table(path, required=["feature", column], optional=["after"], aliases=aliases)
     if not any(table.column(column).cells()):
         raise FileError(f"the table gives no {column}", where=Location(table.file))
+    if column == "cost":
+        refuse_doubtful_points(table.column(column).cells(), table.where)
     cells = table.filled("feature").cells(), table.column("after").cells()
     lines: dict[object, int | None] = {}
     for row, (name, after, text) in enumerate(
