@@ -130,6 +130,8 @@ def generate(
     suite: Suite = import_module(f"statewalk.api.generators.{family.module}").generate(
         model, request
     )
+    if not request.reset:
+        suite = replace(suite, details={**suite.details, "reset": False})
     return replace(suite, notes=tuple(dict.fromkeys([*model.origin.notes, *suite.notes])))
 
 
