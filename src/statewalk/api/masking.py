@@ -268,12 +268,11 @@ def _drawn(
     machine: Machine, steps: int, distribution: Distribution, observed: Suite | PathLike | None
 ) -> Channel | None:
     if observed is not None:
-        from statewalk.api.suites import as_suite
+        from statewalk.api.suites import as_suite, file_of
         from statewalk.measures.traces import walks_of
 
-        file = None if isinstance(observed, Suite) else str(observed)
         suite = flattened(as_suite(observed), machine)
-        transitions, offsets = walks_of(machine, suite.tests, file=file)
+        transitions, offsets = walks_of(machine, suite.tests, file=file_of(observed))
         walks = (transitions[start:stop].tolist() for start, stop in pairwise(offsets))
         return views.channel_by_observation(machine, steps, walks)
     if not isinstance(distribution, str):

@@ -177,7 +177,7 @@ def _redundancy(matrix: KillMatrix) -> Redundancy:
 
 def _model_matrix(source: Model | PathLike, tests: Suite | PathLike, seed: int) -> KillMatrix:
     from statewalk.api.load import as_model
-    from statewalk.api.suites import as_suite
+    from statewalk.api.suites import as_suite, file_of
     from statewalk.mutation.matrix import model_kills
 
     model = as_model(source)
@@ -185,7 +185,7 @@ def _model_matrix(source: Model | PathLike, tests: Suite | PathLike, seed: int) 
     if not len(suite):
         raise SuiteError("the suite has no tests")
     most = max(1, min(MOST_MODEL_FAULTS, MOST_MODEL_CELLS // len(suite)))
-    file = None if isinstance(tests, Suite) else os.fspath(tests)
+    file = file_of(tests)
     faults, kills, sampled = model_kills(model, suite.tests, most=most, seed=seed, file=file)
     notes = (f"The model has more than {most:,} faults, so these are a sample.",) * sampled
     names = [f"test {number}" for number in range(1, len(suite) + 1)]

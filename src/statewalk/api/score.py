@@ -1,6 +1,5 @@
 """How good are these tests?"""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -9,7 +8,7 @@ import numpy as np
 
 from statewalk.api.load import as_model
 from statewalk.api.machines import as_machine, flattened
-from statewalk.api.suites import as_suite
+from statewalk.api.suites import as_suite, file_of
 from statewalk.formats.files import PathLike
 from statewalk.formats.suite_reader import NO_GUARANTEE
 from statewalk.measures.profile import Diversity, Frequencies, Profiler, diversity_without_model
@@ -146,10 +145,6 @@ def score(
         guarantee = "None on its own: it aims at the single faults that the scored suites miss."
         killers = Suite(judge.killing_tests(followed), "killing", guarantee, model, seed)
     return Scores(tuple(scores), killers, tuple(notes))
-
-
-def file_of(suite: Suite | PathLike) -> str | None:
-    return getattr(suite.tests, "file", None) if isinstance(suite, Suite) else os.fspath(suite)
 
 
 def _certificate(

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from statewalk.api.load import as_model
-from statewalk.api.score import file_of
-from statewalk.api.suites import as_suite
+from statewalk.api.suites import as_suite, file_of
 from statewalk.formats.files import PathLike
 from statewalk.model.effort import Effort
 from statewalk.model.errors import OptionError

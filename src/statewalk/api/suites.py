@@ -48,3 +48,7 @@ def _own_model(path: PathLike) -> Model | None:
         if model.digest == header.get("model_hash"):
             return model
     return None
+
+
+def file_of(suite: Suite | PathLike) -> str | None:
+    return getattr(suite.tests, "file", None) if isinstance(suite, Suite) else os.fspath(suite)

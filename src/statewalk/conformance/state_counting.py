@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from statewalk.algorithms.observable import Observable, observable
+from statewalk.conformance.complete import complete_guarantee
 from statewalk.conformance.reduction.counting import LONGEST_TRACE, Counting, Trace
 from statewalk.conformance.reduction.identifiers import identifier_of
 from statewalk.conformance.reduction.relations import Relations, Word
@@ -83,12 +84,9 @@ def _tests(machine: Machine, words: Iterable[Word]) -> Tests:
 
 
 def _guarantee(machine: Machine, state_bound: int) -> str:
-    bound = counted(state_bound, "state")
     if machine.deterministic:
-        return (
-            f"Catches every deterministic system with at most {bound} that answers a specified "
-            "input sequence wrongly, given a reliable reset."
-        )
+        return complete_guarantee(state_bound, partial=True)
+    bound = counted(state_bound, "state")
     return (
         f"Catches every system with at most {bound} that can give an answer the model does not "
         "allow, if its inputs and outputs so far decide its state, its reset is reliable, and it "

@@ -119,8 +119,8 @@ def _genetic(machine: Machine, budget: Budget, request: Request) -> Suite:
         fitness = named_fitness(guide.lower(), machine, effort=request.effort, seed=request.seed)
     else:
         fitness = own_fitness(_guarded(guide), machine)
+    machine.require_deterministic()
     space = FaultSpace(machine)
-    _ = space.classes  # refuses a non-deterministic model before the search rather than after
     walks, epochs = evolve(machine, budget, fitness, CROSSOVERS[crossover], request.seed)
     name = guide if isinstance(guide, str) else getattr(guide, "__name__", "own")
     return _walked(
