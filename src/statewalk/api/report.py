@@ -15,6 +15,7 @@ from statewalk.api.merge import merge
 from statewalk.api.report_sections import faults_section, masking_section, reliability_section
 from statewalk.api.suites import as_suite
 from statewalk.formats.files import PathLike, check_writable, write_text
+from statewalk.formats.models import GRAPHWALKER_SUFFIXES, suffix_of
 from statewalk.formats.results_file import Recorded, read_heading, read_results
 from statewalk.model.arrays import Floats
 from statewalk.model.errors import FileError, LimitError, Location, OptionError, StatewalkError
@@ -103,7 +104,18 @@ def reported(
         return write(result)
 
 
-def holds_results(path: PathLike) -> bool:
+def models_and_results(files: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The first file is the model's. So are other diagrams, as it may be spread over several."""
+    first, *rest = files
+    diagrams = [
+        file
+        for file in rest
+        if suffix_of(file) in GRAPHWALKER_SUFFIXES and not _holds_results(file)
+    ]
+    return [first, *diagrams], [file for file in rest if file not in diagrams]
+
+
+def _holds_results(path: PathLike) -> bool:
     try:
         return read_heading(path) is not None
     except FileError:

@@ -28,17 +28,12 @@ def command(
     shows what a suite would cover and catch. It works offline.
     """
     from statewalk.api.load import model_for
-    from statewalk.api.report import holds_results, write_report
-    from statewalk.formats.models import GRAPHWALKER_SUFFIXES, suffix_of
+    from statewalk.api.overwriting import check_outputs
+    from statewalk.api.report import models_and_results, write_report
 
-    # A diagram may be spread over several files.
-    diagrams = [
-        file
-        for file in files[1:]
-        if suffix_of(file) in GRAPHWALKER_SUFFIXES and not holds_results(file)
-    ]
-    model = model_for([files[0], *diagrams], start=start, product=product)
-    results = [file for file in files[1:] if file not in diagrams]
+    check_outputs([output], inputs=[*files, suite])
+    model_files, results = models_and_results(files)
+    model = model_for(model_files, start=start, product=product)
     report = write_report(model, *results, output=output, suite=suite)
     print_notes(report.notes)
     if as_json:
