@@ -41,7 +41,7 @@ class _Allowance(NamedTuple):
     def of(cls, job: Job, identifiers: Demands) -> "_Allowance":
         spec, scale = job.spec, by_effort(job.effort, low=0.1, normal=1.0, high=16.0)
         if spec.state_count <= 12 and spec.target.size <= 200 and scale <= 1:
-            return cls(trees=1, rounds=1, work=int(scale * 40_000), tiny=True)
+            return cls(trees=1, rounds=1, work=40_000, tiny=True)
         plans = scale * _SYMBOLS_PLANNED / max(estimated_symbols(job, identifiers), 1)
         repeats = int(np.clip(plans / 5, 1, 6 * scale**0.5))
         work = int(scale * np.clip(3_000 * spec.target.size, *_WORK))

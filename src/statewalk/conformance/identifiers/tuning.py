@@ -45,9 +45,8 @@ class Tuner:
         costs = weight * (lengths.sum(axis=1) + overhead * (lengths > 0).sum(axis=1))
         visits = np.argsort(-costs, kind="stable").astype(np.int32)
         share = np.sqrt(costs + 1) / np.sqrt(costs + 1).sum()
-        tries = np.maximum(share * work / (_PASSES * 2 * spec.target.size), _FEWEST_TRIES).astype(
-            np.int32
-        )
+        tries_per_pass = work / (_PASSES * 2 * spec.target.size)
+        tries = np.maximum(share * tries_per_pass, _FEWEST_TRIES).astype(np.int32)
 
         at_places = int(np.diff(groups.place_starts) @ lengths.sum(axis=1))
         book = Book.empty(
