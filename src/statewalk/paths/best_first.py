@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import cache
 from heapq import heappop, heappush
 from itertools import count
+from operator import itemgetter
 
 from statewalk.algorithms.smt import Answer, Solver, term
 from statewalk.model.errors import LimitError
@@ -13,7 +14,7 @@ from statewalk.model.expressions.evaluate import Evaluator, defined, evaluator, 
 from statewalk.model.expressions.linear import comparisons, gap, kind_of, linear
 from statewalk.model.expressions.operators import COMPARISONS
 from statewalk.model.expressions.tree import TRUE, Apply, Expression, names_in, negated
-from statewalk.paths.arguments import Arguments
+from statewalk.paths.arguments import Arguments, Row
 from statewalk.paths.breadth_first import Tree, path_to
 from statewalk.paths.slicing import Step
 from statewalk.paths.space import SOLVER_LIMIT, Edge, Path, Space
@@ -39,14 +40,20 @@ class Heuristic:
         self._read = set(names_in(*self._conditions))
         self._widened: set[int] = set()
         self._setter = cache(self._setter_of)
-        self.slots = [slot for slot, name in enumerate(variables) if name in self._read]
+        slots = [slot for slot, name in enumerate(variables) if name in self._read]
+        self.values_read: Callable[[Row], object] = itemgetter(*slots) if slots else len
+        self._misses: dict[object, int] = {}
 
     def miss(self, node: int) -> int:
         """How far the variables are from meeting a condition."""
-        try:
-            return int(self._miss(self.space.values[node]))
-        except LimitError:
-            return 0
+        values = self.space.values[node]
+        if (miss := self._misses.get(read := self.values_read(values))) is None:
+            try:
+                miss = int(self._miss(values))
+            except LimitError:
+                miss = 0
+            self._misses[read] = miss
+        return miss
 
     def estimate(self, node: int) -> int | None:
         moves = self._moves_left[self.space.states[node]]
@@ -118,8 +125,7 @@ def best_first(
 
     def offer(node: int, depth: int) -> None:
         if (estimate := heuristic.estimate(node)) is not None:
-            values = space.values[node]
-            essence = (space.states[node], *[values[slot] for slot in heuristic.slots])
+            essence = space.states[node], heuristic.values_read(space.values[node])
             repeats = had[essence] = had.get(essence, -1) + 1
             penalty = repeats and _REPEAT_PENALTY + repeats // 2
             heappush(waiting, (depth + estimate + penalty, next(order), depth, node))

@@ -6,20 +6,30 @@ move that leads out of them, and they grow to take in where it leads, until ther
 """
 
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import closing
 from itertools import islice
 from typing import NamedTuple
 
 from statewalk.algorithms.smt import SORTS, Answer, Solver, both, either, symbol, term
 from statewalk.model.expressions.linear import degree
 from statewalk.model.expressions.operators import Value
-from statewalk.model.expressions.tree import Constant, Expression, Name, apply, names_in, negated
+from statewalk.model.expressions.tree import (
+    TRUE,
+    Constant,
+    Expression,
+    Name,
+    apply,
+    names_in,
+    negated,
+)
 from statewalk.paths.goals import Goal
 from statewalk.paths.regions import Growth, Region, landmarks
-from statewalk.paths.slicing import TransitionSystem
+from statewalk.paths.slicing import Move, TransitionSystem
 from statewalk.paths.space import SOLVER_LIMIT, Space
 
 _SAMPLES_PER_STATE = 40
+_SAMPLES_FOR_SHARED_REGIONS = 2_500
 _QUESTIONS_BEFORE_HASTE = 400
 _AFTER = "after"
 
@@ -53,12 +63,16 @@ class Invariants:
         if not focus.per_state:
             self._regions = [{}] * len(system.live)
         self._terms: dict[int, str] = {}
+        self._verdicts: dict[tuple[object, ...], bool] = {}
         self._solver = Solver(SOLVER_LIMIT)
         self._solver.declare(self._domains)
         self._solver.declare(self._domains, _AFTER)
+        samples = _SAMPLES_PER_STATE
+        if not focus.per_state:
+            samples = min(samples, 1 + _SAMPLES_FOR_SHARED_REGIONS // len(system.live))
         for state in range(len(system.live)):
             nodes = (node for node in space.nodes_at(state) if _modest(space.values[node]))
-            for node in islice(nodes, _SAMPLES_PER_STATE):
+            for node in islice(nodes, samples):
                 self._add(
                     state,
                     dict(zip(system.variables, space.values[node], strict=True)),
@@ -69,10 +83,8 @@ class Invariants:
         )
         self.inductive = self._close(limit)
         """Whether the regions were proved to hold everything that can be reached."""
-
-    @property
-    def work(self) -> int:
-        return self._solver.work
+        self.work = self._solver.work
+        del self._solver  # each holds tens of megabytes, and analyses are kept
 
     def cases(self, state: int) -> list[Case]:
         """Whenever the system is in this state, one of these holds."""
@@ -89,12 +101,13 @@ class Invariants:
             for values, region in self._regions[state].items()
         ]
 
-    def rule_out(self, goal: Goal) -> bool:
+    def rule_out(self, goal: Goal, solver: Solver) -> bool:
         for number, wish in goal.places:
             move = self._system.moves[number]
-            with self._solver.assuming(_term_of(self.cases(move.source))):
-                self._solver.declare(move.parameters)
-                if self._solver.possible(term(move.condition), term(wish)) is not Answer.IMPOSSIBLE:
+            with solver.assuming():
+                solver.declare(self._system.domains(number))
+                terms = _term_of(self.cases(move.source)), term(move.condition), term(wish)
+                if solver.possible(*terms) is not Answer.IMPOSSIBLE:
                     return False
         return True
 
@@ -108,9 +121,12 @@ class Invariants:
         queued = set(waiting)
         while waiting:
             queued.remove(number := waiting.popleft())
-            target = system.moves[number].target
-            for escape in self._escapes(number):
-                if escape is None or self.work > limit:
+            move = system.moves[number]
+            if everywhere and self._harmless(move):
+                continue
+            target = move.target
+            for escape in self._escapes(move):
+                if escape is None or self._solver.work > limit:
                     return False
                 self._add(
                     target,
@@ -122,9 +138,17 @@ class Invariants:
                 queued.update(affected)
         return True
 
-    def _escapes(self, number: int) -> Iterator[dict[str, Value] | None]:
+    def _harmless(self, move: Move) -> bool:
+        """Whether its updates keep to the shared regions under any guard. Many moves share them."""
+        updates = (move.updates.get(name) for name in self._focus.tracked)
+        if (key := (*updates, *move.parameters.items())) not in self._verdicts:
+            with closing(self._escapes(move._replace(condition=TRUE))) as escapes:
+                self._verdicts[key] = not [*islice(escapes, 1)]
+        return self._verdicts[key]
+
+    def _escapes(self, move: Move) -> Generator[dict[str, Value] | None, None, None]:
         """Points outside its target's regions that a move leads to; None if the solver gives up."""
-        move, solver = self._system.moves[number], self._solver
+        solver = self._solver
         names = self._live(move.target, (*self._focus.split_by, *self._focus.tracked))
         if self._regions[move.target] and not names:
             return
@@ -155,6 +179,7 @@ class Invariants:
         else:
             self._regions[state][key] = Region(point, self._domains, self._sums)
         self._terms.pop(state * self._focus.per_state, None)
+        self._verdicts.clear()
 
     def _term(self, state: int) -> str:
         state *= self._focus.per_state

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple, TypeAlias
 
+from statewalk.algorithms.smt import Solver
 from statewalk.model.expressions.tree import names_in
 from statewalk.model.words import counted
 from statewalk.paths.account import NO_WAY_TO_END, no_path_from
 from statewalk.paths.goals import CoverageTask, Goal
 from statewalk.paths.invariants import Focus, Invariants, ruled_out_by_clauses
-from statewalk.paths.space import Space
+from statewalk.paths.space import SOLVER_LIMIT, Space
 
 _SMALL = 100
 """In a system with no more moves than this, an analysis state by state is quick."""
@@ -52,12 +54,13 @@ class Prover:
     def by_invariants(self, goal: Goal, *, thorough: bool) -> Proof | None:
         """From facts about the goal's own variables or, if `thorough`, about more of them."""
         quick = 3 if len(self._system.moves) <= _SMALL else 2
-        for focus in list(self._focuses(goal))[: None if thorough else quick]:
+        solver = Solver(SOLVER_LIMIT)
+        for focus in islice(self._focuses(goal), None if thorough else quick):
             if focus not in self._analyses and self._limit > 0:
                 self._analyses[focus] = Invariants(self._space, focus, self._limit // 3)
                 self._limit -= self._analyses[focus].work
             analysis = self._analyses.get(focus)
-            if analysis and analysis.inductive and analysis.rule_out(goal):
+            if analysis and analysis.inductive and analysis.rule_out(goal, solver):
                 return analysis
         return None
 
@@ -99,9 +102,17 @@ class Prover:
         found: set[str] = set()
         while new := (names & self._system.variables.keys()) - found:
             found |= new
-            values = (m.updates[n] for m in self._system.moves for n in new & m.updates.keys())
-            names = set(names_in(*values))
+            names = set().union(*(self._sources[name] for name in new))
         return found
+
+    @cached_property
+    def _sources(self) -> dict[str, set[str]]:
+        """For each variable, the names that its updates read."""
+        sources: dict[str, set[str]] = {name: set() for name in self._system.variables}
+        for move in self._system.moves:
+            for name, value in move.updates.items():
+                sources[name].update(names_in(value))
+        return sources
 
 
 def by_exhaustion(space: Space) -> Proof:

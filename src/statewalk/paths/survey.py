@@ -78,7 +78,8 @@ class Survey:
 
     def settle(self) -> "Survey":
         limits, prover = self.limits, self._prover
-        glance = limits.glance + 20 * len(self.system.moves)
+        # Past this patience, steering to each goal costs less than sweeping on for the next.
+        glance = limits.glance + 20 * min(len(self.system.moves), 500)
         self._prove(prover.by_control)
         self._sweep(glance, only_new_values=False)
         self._sweep(glance, only_new_values=True)
