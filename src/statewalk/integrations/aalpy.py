@@ -1,7 +1,8 @@
 """AALpy's automata as models and back, and complete suites as its equivalence oracle."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,9 @@ from statewalk.model.machine import ANY_OUTPUT, Machine
 from statewalk.model.outputs import output_name
 
 aalpy = import_extra("aalpy", extra="learn")
+
+_REUSE_TESTS_FROM = 20
+"""States. A suite for fewer takes no time to generate."""
 
 
 def from_aalpy(automaton: Any, *, name: str = "learned") -> Machine:
@@ -128,22 +132,35 @@ class SuiteOracle(aalpy.Oracle):  # type: ignore[name-defined,misc]
             raise OptionError("extra_states must be at least 0")
         self._extra_states = extra_states
         self._random = random.Random(seed)
+        self._untried: Iterator[tuple[Any, ...]] = iter(())
         self.guarantee = ""
         """That of the last suite, if the system passed it."""
 
     def find_cex(self, hypothesis: Any) -> tuple[Any, ...] | None:
         machine, self.guarantee = self._numbered(hypothesis), ""
         symbols = dict(zip(machine.inputs, self.alphabet, strict=True))
+        # A large hypothesis often falls to the last one's tests, which saves generating its own.
+        reused = hypothesis.size if hypothesis.size >= _REUSE_TESTS_FROM else 0
+        if found := self._counterexample(hypothesis, islice(self._untried, reused)):
+            return found
         # Most hypotheses fall to a smaller suite, which is far quicker to generate.
         for extra_states in range(min(1, self._extra_states), self._extra_states + 1):
             suite = generate(machine, extra_states=extra_states, **self._options)
             words = [tuple(map(symbols.__getitem__, test.inputs)) for test in suite]
             self._random.shuffle(words)  # neighbours test the same transitions, and pass together
-            for word in words:
-                expected = hypothesis.execute_sequence(hypothesis.initial_state, word)
-                if (step := self._first_difference(word, expected)) is not None:
-                    return word[: step + 1]
+            self._untried = iter(words)
+            if found := self._counterexample(hypothesis, self._untried):
+                return found
         self.guarantee = suite.guarantee
+        return None
+
+    def _counterexample(
+        self, hypothesis: Any, words: Iterable[tuple[Any, ...]]
+    ) -> tuple[Any, ...] | None:
+        for word in words:
+            expected = hypothesis.execute_sequence(hypothesis.initial_state, word)
+            if (step := self._first_difference(word, expected)) is not None:
+                return word[: step + 1]
         return None
 
     def _numbered(self, hypothesis: Any) -> Machine:
