@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -19,11 +19,15 @@ PEER_FIGURES = ROOT.parent / "shared" / "peers"
 
 # A child's peak memory starts from its parent's, so a small launcher starts and measures it.
 _LAUNCHER = """
-import os, sys, time
+import os, signal, sys, time
 started = time.perf_counter()
-_, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
+child = os.posix_spawnp(sys.argv[3], sys.argv[3:], os.environ)
+signal.signal(signal.SIGALRM, lambda *_: os.kill(child, signal.SIGKILL))
+signal.alarm(int(sys.argv[2]))
+_, status, usage = os.wait4(child, 0)
 with open(sys.argv[1], "w") as figures:
-    print(time.perf_counter() - started, usage.ru_maxrss, file=figures)
+    seconds = time.perf_counter() - started
+    print(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss, file=figures)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 _MAXRSS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10
@@ -32,6 +36,7 @@ _MAXRSS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10
 @dataclass(frozen=True)
 class Process:
     seconds: float
+    cpu_seconds: float
     peak_mb: float
     stdout: str
 
@@ -47,31 +52,36 @@ def time_call(call: Callable[[], T], *, repeats: int = 3) -> tuple[float, T]:
 
 
 def time_process(
-    *command: object, repeats: int = 3, status: int = 0, env: dict[str, str] | None = None
+    *command: object,
+    repeats: int = 3,
+    status: int = 0,
+    env: dict[str, str] | None = None,
+    timeout: int = 0,
 ) -> Process:
     """The fastest of several runs of a whole process, by the wall clock."""
     runs = []
     with tempfile.NamedTemporaryFile("r") as figures:
         for _ in range(repeats):
+            launcher = sys.executable, "-S", "-c", _LAUNCHER, figures.name, str(timeout)
             done = subprocess.run(
-                [sys.executable, "-S", "-c", _LAUNCHER, figures.name, *map(str, command)],
+                [*launcher, *map(str, command)],
                 capture_output=True,
                 text=True,
                 env=os.environ | (env or {}),
             )
+            if not (measured := Path(figures.name).read_text().split()):
+                raise RuntimeError(f"{command} did not start:\n{done.stderr}")
+            seconds, cpu, peak = map(float, measured)
+            if 0 < timeout <= seconds:
+                raise TimeoutError(f"{command} was stopped after {timeout} s")
             if done.returncode != status:
                 raise RuntimeError(f"{command} exited with {done.returncode}:\n{done.stderr}")
-            seconds, peak = Path(figures.name).read_text().split()
-            runs.append(Process(float(seconds), int(peak) / _MAXRSS_PER_MB, done.stdout))
+            runs.append(Process(seconds, cpu, peak / _MAXRSS_PER_MB, done.stdout))
     return min(runs, key=lambda run: run.seconds)
 
 
-def time_cli(
-    *args: object, repeats: int = 3, status: int = 0, env: dict[str, str] | None = None
-) -> Process:
-    return time_process(
-        sys.executable, "-m", "statewalk", *args, repeats=repeats, status=status, env=env
-    )
+def time_cli(*args: object, **options: Any) -> Process:
+    return time_process(sys.executable, "-m", "statewalk", *args, **options)
 
 
 @dataclass

@@ -35,13 +35,17 @@ def corpus(report):
     report.target("matrices where the cap rule differs from brute force", wrong, at_most=0)
 
 
+def write_matrix(mutants, tests, path):
+    rng = np.random.default_rng(0)
+    chances = rng.beta(0.4, 1, (mutants, 1)) * rng.random(tests)
+    cells = np.where(rng.random((mutants, tests)) < chances, "1", "0")
+    lines = [f"m{number} {' '.join(each)}" for number, each in enumerate(cells.tolist())]
+    path.write_text("\n".join([" ".join(f"t{test}" for test in range(tests)), *lines]))
+
+
 def sizes(report):
     def row(mutants, tests):
-        rng, path = np.random.default_rng(0), report.scratch / "matrix.dat"
-        chances = rng.beta(0.4, 1, (mutants, 1)) * rng.random(tests)
-        cells = np.where(rng.random((mutants, tests)) < chances, "1", "0")
-        lines = [f"m{number} {' '.join(each)}" for number, each in enumerate(cells.tolist())]
-        path.write_text("\n".join([" ".join(f"t{test}" for test in range(tests)), *lines]))
+        write_matrix(mutants, tests, path := report.scratch / "matrix.dat")
         library, _ = time_call(lambda: statewalk.mutants(path), repeats=1)
         runs = [time_cli("mutants", path, *flags, repeats=1) for flags in ([], ["--full"])]
         return mutants, tests, library, runs[0].seconds, runs[1].seconds, runs[1].peak_mb
