@@ -137,12 +137,12 @@ def _loading_quickly(dispatcher: Any) -> Any:
     That takes a third of a second, and cached kernels need only its memory runtime. When the
     cache has no entry, the compiler imports the rest for itself.
     """
-    from numba.core.runtime import rtsys
+    from numba.core.runtime.nrt import rtsys
 
     load = dispatcher._cache.load_overload
 
     def load_without_refresh(signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)  # type: ignore[no-untyped-call]
+        rtsys.initialize(context)
         context.refresh = lambda: None  # numba holds its compiler lock here
         try:
             return load(signature, context)

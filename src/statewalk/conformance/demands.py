@@ -148,7 +148,7 @@ def gathered(at_states: Callable[[int, int], Demands], target: Ints, *, per_stat
 def thinned(demands: Demands, target: Ints) -> Demands:
     """Without the words that are prefixes of others."""
     leaves = Extension(demands, NO_DEMANDS, target, np.full_like(target, NEVER)).of_states()
-    return Demands._make(map(np.copy, leaves))  # copying frees the unused room
+    return Demands._make(column.copy() for column in leaves)  # copying frees the unused room
 
 
 class _Trie(NamedTuple):

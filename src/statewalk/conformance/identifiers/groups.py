@@ -60,7 +60,7 @@ class Groups(NamedTuple):
         )
 
     def copy(self) -> "Groups":
-        return Groups._make(map(np.copy, self))
+        return Groups._make(column.copy() for column in self)
 
     @property
     def group_of_place(self) -> Longs:
