@@ -86,7 +86,7 @@ class Scores:
         result: dict[str, Any] = {"suites": [suite.as_json() for suite in self.suites]}
         if (killers := self.killing_tests) is not None:
             result["killing_tests"] = {"tests": len(killers), "steps": killers.steps}
-        return result
+        return result | {"notes": self.notes}
 
 
 def score(
