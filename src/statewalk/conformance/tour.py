@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from statewalk.algorithms.jit import kernel, sized
-from statewalk.algorithms.postman import NO_RESET, shortest_cover
+from statewalk.algorithms.postman import shortest_cover
 from statewalk.algorithms.reachability import end_states, out_of_reach, reachable_states
+from statewalk.conformance.claims import NO_WAY_TO_END, fewest_steps, no_path_from
 from statewalk.model.arrays import Flags, Ints, Longs, offsets_of
 from statewalk.model.errors import ModelError
 from statewalk.model.machine import Machine
@@ -153,13 +154,6 @@ def _share(done: Flags, noun: str) -> str:
     return f"{int(done.sum()):,} of {total}"
 
 
-def fewest_steps(reset_cost: int) -> str:
-    if reset_cost >= NO_RESET:
-        return " in the fewest tests possible, and the fewest steps for that many"
-    counting = f", counting a reset as {counted(reset_cost, 'step')}" if reset_cost else ""
-    return f" in the fewest steps possible{counting}"
-
-
 def _coverage(machine: Machine, taken: Flags) -> dict[str, object]:
     ids = np.array(machine.transition_ids(), dtype=object)
     return {
@@ -176,8 +170,8 @@ def _why_left_out(
         return ()
     initial, cut_off = machine.initial, ~reachable_states(machine)[state_of]
     causes = {
-        f"no path leads there from {machine.states[initial]!r}": left_out & cut_off,
-        "no final state can be reached afterwards": left_out & ~cut_off & bool(machine.final),
+        no_path_from(machine.states[initial]): left_out & cut_off,
+        NO_WAY_TO_END: left_out & ~cut_off & bool(machine.final),
     }
     return tuple(
         f"No test can reach {counted(int(which.sum()), noun)}, because {cause}: "

@@ -7,13 +7,8 @@ from statewalk.model.suite import Suite
 from statewalk.model.words import counted
 
 LIMIT = "a pass says nothing about other paths or other values"
-NO_WAY_TO_END = "no final state can be reached afterwards"
 
 _MOST_NOTES = 12
-
-
-def no_path_from(state: str) -> str:
-    return f"no path leads there from {state!r}"
 
 
 def pair_id(first: str, second: str) -> str:

@@ -8,12 +8,13 @@ import numpy as np
 
 from statewalk.algorithms.postman import shortest_cover
 from statewalk.algorithms.reachability import end_states, reachable_states
-from statewalk.conformance.tour import fewest_steps, states_suite, tour_suite
+from statewalk.conformance.claims import NO_WAY_TO_END, fewest_steps, no_path_from
+from statewalk.conformance.tour import states_suite, tour_suite
 from statewalk.model.arrays import ranges
 from statewalk.model.errors import LimitError, Location
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite, WalkedTests, Walks
-from statewalk.paths.account import NO_WAY_TO_END, no_path_from, pair_id, with_account
+from statewalk.paths.account import pair_id, with_account
 
 MAX_PAIRS = 5_000_000
 

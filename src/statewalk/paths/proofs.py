@@ -6,9 +6,9 @@ from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 from statewalk.algorithms.smt import Solver
+from statewalk.conformance.claims import NO_WAY_TO_END, no_path_from
 from statewalk.model.expressions.tree import names_in
 from statewalk.model.words import counted
-from statewalk.paths.account import NO_WAY_TO_END, no_path_from
 from statewalk.paths.goals import CoverageTask, Goal
 from statewalk.paths.invariants import Focus, Invariants, ruled_out_by_clauses
 from statewalk.paths.space import SOLVER_LIMIT, Space

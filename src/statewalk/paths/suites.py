@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
-from statewalk.conformance.tour import fewest_steps
+from statewalk.conformance.claims import fewest_steps
 from statewalk.model.effort import Effort
 from statewalk.model.stepping import Stepper
 from statewalk.model.suite import ListedTests, Suite

@@ -10,10 +10,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from statewalk.algorithms.smt import Answer, Solver
+from statewalk.conformance.claims import NO_WAY_TO_END
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.expressions.tree import TRUE
 from statewalk.model.words import counted
-from statewalk.paths.account import NO_WAY_TO_END
 from statewalk.paths.arguments import FEW_VALUES, MOST_ROWS
 from statewalk.paths.best_first import (
     Heuristic,

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from statewalk.algorithms.graphs import UNREACHED, shortest_paths
+from statewalk.conformance.claims import no_path_from
 from statewalk.measures.traces import walks_of
 from statewalk.model.arrays import Longs
 from statewalk.model.errors import SuiteError
 from statewalk.model.kinds import Model, graph_of
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Test, Walks
-from statewalk.paths.account import no_path_from
 from statewalk.report.replay import Replayer, as_test
 from statewalk.running.results import Batch, Failure
 
