@@ -12,7 +12,9 @@ import textwrap
 from typing import NamedTuple
 
 _FENCED = re.compile(r"(?ms)^( *)(```+)(\w*)([^\n]*)\n(.*?)^\1\2 *$")
-_TIME = re.compile(r"\d[\d,.]* ?(?:(?:[nµum]?s|seconds?|min|steps/s)\b|steps a second)")
+_TIME = re.compile(
+    r"\d[\d,.]* ?(?:(?:[nµum]?s|seconds?|min|steps/s)\b|steps a second)|A reset takes .*"
+)
 
 
 class Block(NamedTuple):
