@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from statewalk.algorithms.graphs import shortest_paths
+from statewalk.algorithms.reachability import ways_in
 from statewalk.algorithms.refinement import NEVER, Refinement, refine
 from statewalk.algorithms.separation import distances_by_search, distances_from, minimised
 from statewalk.model.arrays import Flags, Ints, Longs
@@ -32,9 +32,7 @@ class Specification:
     @classmethod
     def of(cls, model: Machine) -> "Specification":
         machine = minimised(model)
-        depth, edge = shortest_paths(
-            len(machine.states), machine.source, machine.target, [machine.initial]
-        )
+        depth, edge = ways_in(machine)
         cells = np.append(machine.source * len(machine.inputs) + machine.input, np.int32(-1))
         # Writable copies give every kernel one signature, and so one compilation.
         return cls(
