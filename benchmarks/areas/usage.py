@@ -89,7 +89,8 @@ def _generation(report: Report) -> None:
         ("1,000 states", plain, "sample", 100_000),
         ("1,000 states", plain, "sample", 1_000_000),
         ("1,000 states", plain, "usage", 1_000_000),
-        ("1,000 states with classes", classes, "usage", 100_000),
+        ("1,000 states with classes", classes, "sample", 1_000_000),
+        ("1,000 states with classes", classes, "usage", 1_000_000),
         ("cart, with classes and a variable", cart, "sample", 1_000_000),
     ):
         flags = "--method", method, "--tests", tests, "-o", out, "--json"

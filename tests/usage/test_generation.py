@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 
 import statewalk
 from statewalk.algorithms.covering_arrays.adjacent import adjacent_array
+from statewalk.formats import suite_writer
+from statewalk.usage import concrete
 from statewalk.usage.sharing import apportioned, at_least_one_each
 from tests.support import EXAMPLES
 from tests.usage.slow import covers, load_text, paths_above, random_model, windows
@@ -153,6 +155,42 @@ def test_a_guard_picks_the_classes_and_the_outputs(tmp_path):
     suite = statewalk.generate(load_text(tmp_path, GUARDED.replace("GUARD", "x < 1000")), tests=50)
     seen = Counter((test.args[0]["x"] < 1000, test.outputs[0]) for test in suite)
     assert seen == {(True, "ok"): 25, (False, "no"): 25}
+
+
+EVERY_KIND_OF_ARGUMENT = r"""
+initial: s
+final: [t]
+variables: {n: 0}
+transitions:
+  - {from: s, input: put, to: s, do: n += x, output: sum(n)}
+  - {from: s, input: say, to: s, output: ok}
+  - {from: s, input: quit, to: t}
+classes:
+  put:
+    few: {args: {x: -1..1, flag: [true, false]}}
+    vast: {args: {x: 2..99999999999999999999999, flag: true}}
+  say:
+    odd: {args: {text: ["%s", "é\"\\", ""]}}
+"""
+
+
+def test_tests_with_arguments_are_written_alike_in_bulk(tmp_path, monkeypatch):
+    monkeypatch.setattr(concrete, "_BYTES_AT_A_TIME", 5000)
+    model = load_text(tmp_path, EVERY_KIND_OF_ARGUMENT)
+    suite = statewalk.generate(model, method="sample", tests=300)
+    statewalk.save_suite(suite, tmp_path / "singly.jsonl")
+    monkeypatch.setattr(suite_writer, "COMPILE_ABOVE", 0)
+    statewalk.save_suite(suite, tmp_path / "bulk.jsonl")
+    assert (tmp_path / "bulk.jsonl").read_bytes() == (tmp_path / "singly.jsonl").read_bytes()
+    assert len(list(suite)) == 300
+    drawn = set()
+    for test in suite:
+        puts = [(a["x"], out) for a, out in zip(test.args, test.outputs, strict=True) if "x" in a]
+        assert all(
+            out == f"sum({sum(x for x, _ in puts[: i + 1])})" for i, (_, out) in enumerate(puts)
+        )
+        drawn |= {x for x, _ in puts}
+    assert {-1, 0, 1} < drawn and max(drawn) > 2**64
 
 
 def test_a_choice_that_is_the_systems_cannot_be_tested():

@@ -3,6 +3,8 @@
 import json
 import os
 from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,16 +12,17 @@ import numpy as np
 
 from statewalk.algorithms.jit import COMPILE_ABOVE, lean_kernel, sized
 from statewalk.formats.files import PathLike, replacing
-from statewalk.model.arrays import Bytes, Ints, Longs, offsets_of
+from statewalk.model.arrays import Bytes, Flags, Ints, Longs, offsets_of
 from statewalk.model.errors import FileError, Location
 from statewalk.model.machine import Machine
-from statewalk.model.suite import Suite, Test, WalkedTests, Walks
+from statewalk.model.suite import ArgumentTable, CodedTests, Suite, Test, WalkedTests, Walks
 
 SUITE_VERSION = 1
 JSON_SUFFIXES = ".jsonl", ".ndjson"
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
-_OPEN, _BETWEEN, _CLOSE = range(3)
+_FRAME = '{"inputs": [', '], "args": [', '], "outputs": [', "]}\n"
+_ARGS, _CLOSE = 1, 3
 
 
 def write_suite(suite: Suite, path: PathLike) -> None:
@@ -37,6 +40,8 @@ def _content(suite: Suite) -> Iterator[bytes | memoryview]:
     yield _line(_header(suite))
     if isinstance(suite.tests, WalkedTests) and suite.steps > COMPILE_ABOVE:
         yield from _walks_as_lines(suite.tests)
+    elif isinstance(suite.tests, CodedTests) and suite.steps > COMPILE_ABOVE:
+        yield from _coded_as_lines(suite.tests)
     else:
         yield from map(_test_line, suite)
 
@@ -76,38 +81,77 @@ def _line(fields: dict[str, Any]) -> bytes:
 
 
 class _Tokens(NamedTuple):
+    """The frame of a line, then pieces of JSON that each begin with a comma and a space."""
+
     text: Bytes
     offsets: Longs
 
     @classmethod
-    def of(cls, texts: Iterable[str]) -> "_Tokens":
-        encoded = [text.encode() for text in texts]
-        text = np.frombuffer(b"".join(encoded), dtype=np.uint8)
-        return cls(text, offsets_of(np.array([len(each) for each in encoded])))
+    def of(cls, *groups: list[str]) -> tuple["_Tokens", Ints]:
+        """With the number of each group's first token."""
+        # JSON has no raw NUL, so that marks the ends.
+        joined = "\0".join(_FRAME) + "\0, ".join(chain([""], *groups)) + "\0"
+        marked = np.frombuffer(joined.encode(), dtype=np.uint8)
+        ends = np.flatnonzero(marked == 0)
+        firsts = np.cumsum([len(_FRAME), *map(len, groups[:-1])], dtype=np.int32)
+        return cls(marked[marked != 0], np.append(0, ends - np.arange(len(ends)))), firsts
 
 
 def _walks_as_lines(tests: WalkedTests) -> Iterator[memoryview]:
     """The same bytes as `_test_line` gives, for suites of millions of steps."""
     machine = tests.machine
-    frame = '{"inputs": [', '], "outputs": [', "]}\n"
-    names = *machine.inputs, None, *machine.outputs
-    tokens = _Tokens.of([*frame, *(f", {_encode(name)}" for name in names)])
-    first_output = len(frame) + len(machine.inputs) + 1
-    columns = np.stack([machine.input + len(frame), machine.output + first_output], axis=1)
+    tokens, firsts = _Tokens.of(
+        _encoded(machine.inputs), ["{}"], _encoded([None, *machine.outputs])
+    )
+    codes = np.stack([machine.input, np.zeros_like(machine.input), machine.output + 1], axis=1)
+    columns = codes + firsts
     step_bytes = np.diff(tokens.offsets)[columns].sum(axis=1)
     for walks in tests.batches():
-        room = step_bytes[walks.transitions].sum() + tokens.offsets[len(frame)] * len(walks.offsets)
-        out = np.empty(room, dtype=np.uint8)
-        yield out[: sized(_render, tests.steps)(walks, columns, tokens, out)].data
+        with_args = np.zeros(len(walks.offsets) - 1, np.bool_)
+        out = _room(step_bytes[walks.transitions].sum(), len(with_args))
+        yield out[: sized(_render, tests.steps)(walks, columns, with_args, tokens, out)].data
+
+
+def _coded_as_lines(tests: CodedTests) -> Iterator[memoryview]:
+    """Likewise for tests with arguments."""
+    for codes, offsets, inputs, tables, outputs in tests.batches():
+        arguments = list(chain.from_iterable(map(_objects, tables)))
+        tokens, firsts = _Tokens.of(_encoded(inputs), arguments, _encoded(outputs))
+        columns = codes + firsts
+        sizes = np.diff(tokens.offsets)[columns]
+        with_args = np.diff(offsets_of(sizes[:, _ARGS] > len(", {}"))[offsets]) > 0
+        walks = Walks(np.arange(len(codes), dtype=np.int32), offsets)
+        out = _room(sizes.sum(), len(with_args))
+        yield out[: sized(_render, tests.steps)(walks, columns, with_args, tokens, out)].data
+
+
+def _encoded(values: Iterable[Any]) -> list[str]:
+    return list(map(cache(_encode), values))
+
+
+def _objects(table: ArgumentTable) -> Iterator[str]:
+    """Each set of arguments as JSON. A column has one type, and integers need no encoder."""
+    fields = (f"{_encode(name).replace('%', '%%')}: %s" for name in table.columns)
+    texts = {
+        name: column if type(column[0]) is int else _encoded(column)
+        for name, column in table.columns.items()
+    }
+    return map(f"{{{', '.join(fields)}}}".__mod__, ArgumentTable(texts).rows())
+
+
+def _room(step_bytes: int, tests: int) -> Bytes:
+    return np.empty(step_bytes + tests * sum(map(len, _FRAME)), dtype=np.uint8)
 
 
 @lean_kernel
-def _render(walks: Walks, columns: Ints, tokens: _Tokens, out: Bytes) -> int:
+def _render(walks: Walks, columns: Ints, with_args: Flags, tokens: _Tokens, out: Bytes) -> int:
     written = 0
-    for test in range(len(walks.offsets) - 1):
-        for side in range(2):
-            written = _put(tokens, _BETWEEN if side else _OPEN, 0, out, written)
-            skipped = 2  # the first name of a list goes without its comma
+    for test in range(len(with_args)):
+        for side in range(_CLOSE):
+            if side == _ARGS and not with_args[test]:
+                continue
+            written = _put(tokens, side, 0, out, written)
+            skipped = 2  # the first item of a list goes without its comma
             for index in range(walks.offsets[test], walks.offsets[test + 1]):
                 token = columns[walks.transitions[index], side]
                 written, skipped = _put(tokens, token, skipped, out, written), 0

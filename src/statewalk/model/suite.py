@@ -129,6 +129,47 @@ class WalkedTests(Tests):
         return self._steps
 
 
+class ArgumentTable(NamedTuple):
+    """Sets of arguments, as a column of values for each parameter. With none, it has one set."""
+
+    columns: Mapping[str, Sequence[Any]]
+
+    def rows(self) -> Iterable[tuple[Any, ...]]:
+        return zip(*self.columns.values(), strict=True) if self.columns else [()]
+
+
+class CodedSteps(NamedTuple):
+    """Some tests with arguments: test i has the rows `codes[offsets[i]:offsets[i + 1]]`."""
+
+    codes: Ints
+    """A step's input, arguments and output, by number. Arguments count through all the tables."""
+    offsets: Longs
+    inputs: Sequence[str]
+    arguments: Sequence[ArgumentTable]
+    outputs: Sequence[str | None]
+
+
+class CodedTests(Tests):
+    """Tests with arguments, produced in batches; each is an object only on iteration."""
+
+    @abstractmethod
+    def batches(self) -> Iterator[CodedSteps]: ...
+
+    def __iter__(self) -> Iterator[Test]:
+        for batch in self.batches():
+            sets = [
+                dict(zip(table.columns, row, strict=True))
+                for table in batch.arguments
+                for row in table.rows()
+            ]
+            inputs, args, outputs = (
+                tuple(np.array(values, dtype=object)[batch.codes[:, side]].tolist())
+                for side, values in enumerate((batch.inputs, sets, batch.outputs))
+            )
+            for start, stop in pairwise(batch.offsets.tolist()):
+                yield Test(inputs[start:stop], outputs[start:stop], args[start:stop])
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Suite:
     """Tests, with the method that made them and what passing them all guarantees."""
