@@ -2,18 +2,22 @@
 
 import random
 import tempfile
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from pathlib import Path
 
 import numpy as np
 
 import statewalk
+from benchmarks import class_faults
 from benchmarks.harness import Report
 from benchmarks.usage_models import usage_model
-from statewalk import Machine
+from statewalk import Machine, Model
 
 TRIALS = 100
 TESTS = 500
+CLASS_TRIALS = 40
+CLASS_TESTS = 4000
 FAULTS = ("at random", "by history", "one likely path", "always on one arc")
 
 
@@ -66,26 +70,39 @@ class System:
         return passed / len(uses)
 
 
+def _rows(
+    model: Model, systems: Iterable[tuple[object, float]], tests: int, results: Path
+) -> Iterator[list[object]]:
+    """A row for each method, given systems with their true reliabilities."""
+    outcomes: dict[str, list[tuple[float, ...]]] = {"sample": [], "usage": []}
+    for seed, (system, truth) in enumerate(systems):
+        for method, found in outcomes.items():
+            suite = statewalk.generate(model, method=method, tests=tests, seed=seed)
+            statewalk.run(suite, system, results=results)
+            result = statewalk.reliability(model, results)
+            (low, high), error = result.interval, result.reliability - truth
+            found.append((low <= truth <= high + 1e-9, high - low, error, abs(error)))
+    return ([method, *np.mean(found, axis=0).tolist()] for method, found in outcomes.items())
+
+
 def main(scratch: Path) -> None:
     model, results, rows = usage_model(4, "random"), scratch / "results.jsonl", []
+    header = "failures", "method", "held the truth", "mean width", "mean error", "mean |error|"
     uses = [
         test.inputs for test in statewalk.generate(model, method="sample", tests=10_000, seed=-1)
     ]
     for fault in FAULTS:
-        outcomes: dict[str, list[tuple[bool, float, float]]] = {"sample": [], "usage": []}
-        for seed in range(TRIALS):
-            truth = (system := System(model, fault, seed)).reliability(uses)
-            for method, found in outcomes.items():
-                suite = statewalk.generate(model, method=method, tests=TESTS, seed=seed)
-                statewalk.run(suite, system, results=results)
-                result = statewalk.reliability(model, results)
-                low, high = result.interval
-                found.append((low <= truth <= high + 1e-9, high - low, result.reliability - truth))
-        rows += [
-            [fault, method, *np.mean(found, axis=0).tolist()] for method, found in outcomes.items()
-        ]
-    header = "failures", "method", "held the truth", "mean width", "mean error"
+        systems = (System(model, fault, seed) for seed in range(TRIALS))
+        known = ((each, each.reliability(uses)) for each in systems)
+        rows += [[fault, *row] for row in _rows(model, known, TESTS, results)]
     Report(scratch).table(f"{TRIALS} systems a row, {TESTS} tests each", header, rows)
+    rows = []
+    for fault in class_faults.FAULTS:
+        with_data = (class_faults.System(fault, seed) for seed in range(100, 100 + CLASS_TRIALS))
+        exact = ((each, each.reliability()) for each in with_data)
+        rows += [[fault, *row] for row in _rows(class_faults.model(), exact, CLASS_TESTS, results)]
+    title = f"With classes of data: {CLASS_TRIALS} systems a row, {CLASS_TESTS} tests each"
+    Report(scratch).table(title, header, rows)
 
 
 if __name__ == "__main__":

@@ -1,16 +1,19 @@
 import json
 import random
 import shutil
+from collections import Counter
 
 import numpy as np
 import pytest
 
 import statewalk
+from benchmarks import class_faults
 from statewalk.usage.cells import Cells
-from statewalk.usage.evidence import Counts
+from statewalk.usage.evidence import Counts, Reading
 from statewalk.usage.goodness import goodness
-from statewalk.usage.miller import Miller, Reading
+from statewalk.usage.miller import Miller
 from statewalk.usage.profile import usage_chain
+from statewalk.usage.strata import Strata
 from tests.support import CORPUS, EXAMPLES, needs_corpus
 from tests.usage.slow import chance_of_ending, paths_above
 
@@ -78,6 +81,14 @@ class System:
         assert self.inputs != self.broken and self.rng.random() >= self.rates[transition]
 
 
+class Passing:
+    def reset(self): ...
+
+    def put(self, x): ...
+
+    def done(self): ...
+
+
 def estimate(tmp_path, system, method, tests, seed=0, **options):
     suite = statewalk.generate(MODEL, method=method, tests=tests, seed=seed)
     statewalk.run(suite, system, results=tmp_path / "results.jsonl")
@@ -96,6 +107,54 @@ def test_intervals_hold_known_failure_rates(tmp_path, method):
         assert high - low < 0.25
         hits.append(low <= truth <= high + 1e-12)
     assert sum(hits) >= 37
+
+
+@pytest.mark.parametrize("method", ["sample", "usage"])
+def test_faults_that_depend_on_classes_of_data(tmp_path, method):
+    model, hits = class_faults.model(), []
+    for fault in class_faults.FAULTS:
+        errors = []
+        for seed in range(3):
+            system = class_faults.System(fault, seed)
+            suite = statewalk.generate(model, method=method, tests=1500, seed=seed)
+            statewalk.run(suite, system, results=tmp_path / "results.jsonl")
+            result = statewalk.reliability(model, tmp_path / "results.jsonl")
+            (low, high), truth = result.interval, system.reliability()
+            hits.append(low <= truth <= high < low + 0.25)
+            errors.append(result.reliability - truth)
+        # Arrays cannot show whether a fault needs more classes than they combine.
+        seen_whole = method == "sample" or fault in class_faults.FAULTS[:2]
+        assert abs(np.mean(errors)) < (0.015 if seen_whole else 0.04), fault
+    assert sum(hits) >= 17
+
+
+@pytest.mark.parametrize("strength", [1, 2, 3])
+def test_weights_against_counting_histories(strength):
+    cells, rng = Cells.of(class_faults.model()), random.Random(strength)
+    first, again, done = np.split(np.arange(7), cells.starts[1:-1])
+    plans = [(rng.choice(first), *rng.choices(again, k=2), *done) for _ in range(40)]
+    runs = Counter(plans)
+    strata = Strata(cells, np.ravel([*runs]), np.full(len(runs), 4), strength)
+    weights = strata.weights(np.array([*runs.values()]))
+    tested = Counter(plan[:length] for plan in plans for length in range(1, 5))
+    due = {history: 40 * cells.weight[[*history]].prod() for history in tested}
+    histories = [plan[:length] for plan in runs for length in range(1, 5)]
+    assert weights.steps == pytest.approx([due[each] / tested[each] for each in histories])
+    left_out = 40 * cells.weight * np.array([1, 2, 1])[cells.transition]
+    for history, steps in due.items():
+        left_out[history[-1]] -= steps
+    assert weights.left_out == pytest.approx(left_out, abs=1e-9) and left_out.max() > 1
+
+
+def test_combinations_that_no_array_has_stay_in_doubt(tmp_path):
+    model, results = class_faults.model(), tmp_path / "results.jsonl"
+    statewalk.run(statewalk.generate(model, tests=3000), Passing(), results=results)
+    result = statewalk.reliability(model, results, target=0.99)
+    assert result.reliability > 0.99 and not result.ok and "leave out" in result.notes[-1]
+    statewalk.run(
+        statewalk.generate(model, tests=3000, method="sample"), Passing(), results=results
+    )
+    assert statewalk.reliability(model, results, target=0.99).ok
 
 
 def test_a_fault_on_one_likely_path_weighs_as_that_path_does(tmp_path):
@@ -167,8 +226,9 @@ def test_the_example_from_log_to_figure(tmp_path, monkeypatch, cli, cli_json):
     charges = (test.outputs[-1] for test in uses if test.inputs[-1] == "pay")
     truth = 1 - sum(int(charge[8:-1]) >= 2**15 for charge in charges) / 40000
     assert 0.98 < result["interval"][0] < truth < result["interval"][1] < 1
-    cli_json("generate", "fitted.yaml", "--tests", 4000, "-o", "uses.jsonl")
-    cli(*run, "shop.py:FaultyCart")
-    low, high = statewalk.reliability("fitted.yaml", "results.jsonl").interval
-    assert low < truth < high  # though covering arrays put bulk orders together too often
+    cli("run", "fitted.yaml", "--tests", 4000, *run[2:], "shop.py:FaultyCart")
+    arrays = statewalk.reliability("fitted.yaml", "results.jsonl")
+    assert arrays.tests == 4000 and arrays.sample_interval is None
+    assert arrays.interval[0] < truth < arrays.interval[1]
+    assert arrays.reliability == pytest.approx(truth, abs=0.005)
     assert "--pay" in result["limiting"][0]["arc"] and result["gfi"] > 0.5

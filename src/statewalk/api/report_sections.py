@@ -1,6 +1,5 @@
 """The parts of a report that rest on other commands: `score`, `usage reliability`, `masking`."""
 
-import math
 from collections.abc import Sequence
 
 from statewalk.api.masking import masking
@@ -64,8 +63,7 @@ def reliability_section(model: Model, results: Sequence[PathLike]) -> Section:
     from statewalk.api.usage.reliability import reliability
 
     found = reliability(model, *results)
-    digits = max(3, 2 - math.floor(math.log10(max(1 - found.reliability, 1e-12))))
-    value, low, high = (f"{each:.{digits}f}" for each in (found.reliability, *found.interval))
+    value, low, high = (f"{each:.{found.digits}f}" for each in (found.reliability, *found.interval))
     interval = f"{found.confidence:.0%} credible interval {low} to {high}"
     tests, estimates, lows, highs, _ = zip(*found.curve, strict=True)
     line = Line("Reliability", tests, estimates, list(zip(lows, highs, strict=True)))

@@ -1,21 +1,20 @@
 """What a run's results say about each cell, and how much of that was new."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate, chain
-from math import prod
-from operator import mul
+from operator import add, mul
 from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.model.arrays import Floats, Longs, totals
+from statewalk.model.arrays import Flags, Floats, Longs, totals
 from statewalk.model.errors import SuiteError
 from statewalk.model.kinds import graph_of
 from statewalk.model.suite import Test, call_text
 from statewalk.usage.cells import Cells
 from statewalk.usage.chain import ENDING, Chain
+from statewalk.usage.strata import TINY, Strata, Weights
 
 
 class Execution(NamedTuple):
@@ -32,6 +31,8 @@ class Outcome(NamedTuple):
     """If so, the last of the cells did."""
     new_from: int
     """The first step that does not just repeat the beginning of an earlier test."""
+    unrun: tuple[int, ...]
+    """The cells that would have followed the failure."""
 
 
 class Counts(NamedTuple):
@@ -40,22 +41,61 @@ class Counts(NamedTuple):
     passes: Floats
     failures: Floats
 
+    @property
+    def total(self) -> Floats:
+        return self.passes + self.failures
+
+    def scaled(self, factor: Floats) -> "Counts":
+        return Counts(self.passes * factor, self.failures * factor)
+
+    def passing(self, more: Floats) -> "Counts":
+        return Counts(self.passes + more, self.failures)
+
+
+class Gap(NamedTuple):
+    """By cell, the use whose history of classes is in no covering array."""
+
+    size: Floats
+    """In the units of the counts that it goes with."""
+    counts: Counts
+    """Of the tested histories that stand in for it."""
+
+
+class Reading(NamedTuple):
+    """One way to take the results."""
+
+    counts: Counts
+    gap: Gap | None = None
+    settled: Counts | None = None
+    """The part of use whose verdicts are known, so that no rate applies to it."""
+
+    @property
+    def gap_share(self) -> Floats:
+        size = self.gap.size if self.gap else 0
+        return size / np.maximum(size + self.counts.total, TINY)
+
+    def passing(self, steps: Floats) -> "Reading":
+        """After so many more steps of random uses have passed in each cell."""
+        within = steps * self.gap_share
+        gap = self.gap and Gap(self.gap.size + within, self.gap.counts.passing(within))
+        return Reading(self.counts.passing(steps - within), gap, self.settled)
+
 
 class Tally(NamedTuple):
-    """What some tests did. A step is new if no earlier test had the same inputs up to there."""
+    """What some tests did."""
 
     seen: Counts
-    new: Counts
-    settled: Counts
-    """The new steps, each weighted by the chance that a use begins with just its inputs."""
+    at_random: Reading
+    """If the system fails at random, every step is evidence."""
+    deterministic: Reading
+    """If it does again what it did, what was tested is settled, for the chance that a use begins
+    with just those inputs. Only steps that repeat no earlier test say anything of the rest."""
+    failed_share: float
+    """The chance that a use begins as a test that failed."""
     ended: Floats
     """By state, the tests that passed and stopped there."""
     passed_share: float
     """The chance that a use is exactly a test that passed."""
-    fewest_failures: Floats
-    """By cell, with each failing combination of classes counted at most as often as it is used."""
-    most_failures: Floats
-    """With each failure scaled up for the class before it that the tests neglect most."""
 
 
 @dataclass(frozen=True)
@@ -78,66 +118,68 @@ class Evidence:
     def failed(self) -> int:
         return sum(self.outcomes[number].failed for number in self.executions)
 
-    def growing(self, usage: Chain, sizes: Iterable[int]) -> Iterator[Tally]:
-        """What the first so many tests did."""
-        paths, failed, new_from = zip(*self.outcomes, strict=True)
-        lengths = np.array(list(map(len, paths)))
-        cells, chance = np.fromiter(chain.from_iterable(paths), np.int64), self._chances(usage)
-        outcome, last = np.repeat(np.arange(len(paths)), lengths), np.cumsum(lengths) - 1
+    def growing(self, usage: Chain, sizes: Iterable[int], strength: int | None) -> Iterator[Tally]:
+        """What the first so many tests did.
+
+        `strength` is that of their covering arrays, or None if they mix classes as use does.
+        """
+        paths, failed, new_from, unrun = zip(*self.outcomes, strict=True)
+        plans = list(map(add, paths, unrun))
+        lengths = np.array(list(map(len, plans)))
+        cells = np.fromiter(chain.from_iterable(plans), np.int64)
+        outcome, first = np.repeat(np.arange(len(plans)), lengths), np.cumsum(lengths) - lengths
+        last, step = first + list(map(len, paths)) - 1, np.arange(len(cells))
         failing = np.zeros(len(cells), np.bool_)
         failing[last] = failed
-        new = np.arange(len(cells)) > (last - lengths + new_from)[outcome]
+        passing = (step <= last[outcome]) & ~failing
+        new, chance = step >= (first + new_from)[outcome], self._chances(usage, plans)
         end_states = np.array(self.cells.targets)[cells[last]]
         ending = usage.by_node(usage.probability * (usage.transition == ENDING))[end_states]
         executions, count = np.array(self.executions), len(self.cells.transition)
+        strata = Strata(self.cells, cells, lengths, strength) if strength else None
 
-        def counts(weights: np.ndarray) -> Counts:
-            return Counts(*(totals(cells, weights * each, count) for each in (~failing, failing)))
+        def counts(times: np.ndarray) -> Counts:
+            return Counts(*(totals(cells, times * each, count) for each in (passing, failing)))
+
+        def readings(times: Longs, fresh: Flags, weights: Weights | None) -> Iterator[Reading]:
+            if weights is None:
+                yield from (Reading(counts(each)) for each in (times, fresh))
+                return
+            stand_ins = counts(times * weights.stand_ins)
+            for each in times, fresh:
+                # Uneven weights are worth fewer steps: Kish's effective sample size.
+                weighted, squares = (counts(each * weights.steps**power) for power in (1, 2))
+                scale = (weighted.total + TINY) / (squares.total + TINY)
+                yield Reading(weighted.scaled(scale), Gap(weights.left_out * scale, stand_ins))
 
         for size in sizes:
-            runs = np.bincount(executions[:size], minlength=len(paths))
-            passes, first = runs * ~failing[last], new & (runs > 0)[outcome]
-            seen = counts(runs[outcome])
+            runs = np.bincount(executions[:size], minlength=len(plans))
+            passes, times = runs * ~failing[last], runs[outcome]
+            fresh = new & (times > 0)
+            at_random, deterministic = readings(times, fresh, strata and strata.weights(runs))
+            settled = counts(fresh * chance)
             yield Tally(
-                seen,
-                counts(first),
-                counts(first * chance),
+                counts(times),
+                at_random,
+                deterministic._replace(settled=settled),
+                float(settled.failures.sum()),
                 totals(end_states, passes, usage.start),
                 min(1.0, float((chance[last] * ending) @ (passes > 0))),
-                *self._rescaled_failures(usage, runs, seen),
             )
 
-    def _rescaled_failures(self, usage: Chain, runs: Longs, seen: Counts) -> Floats:
-        cells, failing = self.cells, Counter[tuple[int, ...]]()
-        for outcome, times in zip(self.outcomes, runs.tolist(), strict=True):
-            if outcome.failed and times:
-                failing[outcome.cells] += times
-        taken = seen.passes + seen.failures
-        due = totals(cells.transition, taken, 0)[cells.transition] * cells.weight
-        neglect = np.maximum(due / np.maximum(taken, 1), 1).tolist()
-        first, later = _step_chances(usage, cells, cells.weight)
-        rescaled, tests = np.zeros((2, len(taken))), int(runs.sum())
-        for path, times in failing.items():
-            used = tests * first[path[0]] * prod(later[cell] for cell in path[1:])
-            most = times * max((neglect[cell] for cell in path[:-1]), default=1)
-            rescaled[:, path[-1]] += min(times, used), most
-        return rescaled
-
-    def _chances(self, usage: Chain) -> Floats:
-        """For each step of each outcome, the chance that a use begins with the steps so far."""
-        data = self.cells.weight * np.array([1 / each.size for each in self.cells.classes])
-        first, later = _step_chances(usage, self.cells, data)
+    def _chances(self, usage: Chain, plans: list[tuple[int, ...]]) -> Floats:
+        """For each step of each plan, the chance that a use begins with the steps so far."""
+        cells = self.cells
+        data = cells.weight * np.array([1 / each.size for each in cells.classes])
+        first, later = (
+            (usage.by_transition(usage.probability * arcs)[cells.transition] * data).tolist()
+            for arcs in (usage.source == usage.start, usage.source != usage.start)
+        )
         products = (
-            accumulate(map(later.__getitem__, path[1:]), mul, initial=first[path[0]])
-            for path, _, _ in self.outcomes
+            accumulate(map(later.__getitem__, plan[1:]), mul, initial=first[plan[0]])
+            for plan in plans
         )
         return np.fromiter(chain.from_iterable(products), np.float64)
-
-
-def _step_chances(usage: Chain, cells: Cells, data: Floats) -> Iterator[list[float]]:
-    """Each cell's chance as a use's first step, and as a later one, given that of its data."""
-    for arcs in usage.source == usage.start, usage.source != usage.start:
-        yield (usage.by_transition(usage.probability * arcs)[cells.transition] * data).tolist()
 
 
 class _Reader:
@@ -148,33 +190,36 @@ class _Reader:
         self._moves: dict[tuple[object, ...], tuple[int, int]] = {}
         self._tree: dict[int, int] = {}
         """A node's child, by the node and the move in one number."""
-        self._numbers: dict[tuple[int, bool], int] = {}
+        self._numbers: dict[tuple[int, bool, tuple[int, ...]], int] = {}
         self.outcomes: list[Outcome] = []
 
     def erratic(self) -> bool:
-        failing = {node for node, failed in self._numbers if failed}
-        ended = (node for node, failed in self._numbers if not failed)
+        failing = {node for node, failed, _ in self._numbers if failed}
+        ended = (node for node, failed, _ in self._numbers if not failed)
         return not failing.isdisjoint(chain(ended, (branch >> 32 for branch in self._tree)))
 
     def outcome_of(self, execution: Execution) -> int:
         (test, failed_at), moves, tree = execution, self._moves, self._tree
-        inputs = test.inputs if failed_at is None else test.inputs[: failed_at + 1]
-        state, node, path, new_from = self._graph.initial, 0, [], len(inputs)
+        ran = len(test.inputs) if failed_at is None else failed_at + 1
+        state, node, path, new_from = self._graph.initial, 0, [], ran
         targets, failed = self._cells.targets, failed_at is not None
-        for step, symbol in enumerate(inputs):
+        for step, symbol in enumerate(test.inputs):
             args = test.args[step] if test.args else None
             key = (state, symbol, repr(args)) if args else (state, symbol)
             if key not in moves:
                 moves[key] = len(moves), self._cell(state, symbol, test, step)
             move, cell = moves[key]
-            if (branch := node << 32 | move) not in tree:
-                tree[branch], new_from = len(tree) + 1, min(new_from, step)
-            node, state = tree[branch], targets[cell]
+            if step < ran:
+                if (branch := node << 32 | move) not in tree:
+                    tree[branch], new_from = len(tree) + 1, min(new_from, step)
+                node = tree[branch]
+            state = targets[cell]
             path.append(cell)
-        if (node, failed) not in self._numbers:
-            self._numbers[node, failed] = len(self.outcomes)
-            self.outcomes.append(Outcome(tuple(path), failed, new_from))
-        return self._numbers[node, failed]
+        unrun = tuple(path[ran:])
+        number = self._numbers.setdefault((node, failed, unrun), len(self.outcomes))
+        if number == len(self.outcomes):
+            self.outcomes.append(Outcome(tuple(path[:ran]), failed, new_from, unrun))
+        return number
 
     def _cell(self, state: int, symbol: str, test: Test, step: int) -> int:
         args = test.args[step] if test.args else {}

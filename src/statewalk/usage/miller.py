@@ -8,7 +8,7 @@ taken as the Beta distribution with the same value and, to first order, the same
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.special import betaincinv
@@ -16,32 +16,13 @@ from scipy.special import betaincinv
 from statewalk.model.arrays import Floats, totals
 from statewalk.usage.cells import Cells
 from statewalk.usage.chain import ENDING, Chain
-from statewalk.usage.evidence import Counts, Tally
+from statewalk.usage.evidence import Counts, Reading
 
 _MOST_TESTS = 10**15
 
 
-class Reading(NamedTuple):
-    """One way to take the results."""
-
-    counts: Counts
-    settled: Counts | None = None
-    """The part of use whose verdicts are known, so that no rate applies to it."""
-
-
-def readings(tally: Tally, *, independent: bool) -> list[Reading]:
-    """Repeats are evidence only of a system that fails at random.
-
-    A deterministic one does again what it did: what was tested is settled, and only new steps
-    say anything of the rest. Unless it is known which kind the system is, both readings count.
-    """
-    return [Reading(tally.seen)] + [Reading(tally.new, tally.settled)] * (not independent)
-
-
-def rescaled_readings(tally: Tally) -> list[Reading]:
-    """For tests that do not mix classes of data as use does, and so fail more or less often."""
-    failures = tally.fewest_failures, tally.most_failures
-    return [Reading(Counts(tally.seen.passes, each)) for each in failures]
+View: TypeAlias = Literal["hopeful", "expected", "cautious"]
+"""How many failures that nobody saw count: none, one in each cell, or one in its gap as well."""
 
 
 class Risk(NamedTuple):
@@ -73,11 +54,9 @@ class Miller:
     chain: Chain
     cells: Cells
 
-    def risk(self, reading: Reading, *, prior_failures: float = 1) -> Risk:
-        """With no `prior_failures`, only the failures that were seen count against the system."""
+    def risk(self, reading: Reading, view: View = "expected") -> Risk:
         chain, cells = self.chain, self.cells
-        bad, good = reading.counts.failures + prior_failures, reading.counts.passes + 1
-        rate, target = bad / (bad + good), chain.machine.target[cells.transition]
+        (rate, spread), target = _rates(reading, view), chain.machine.target[cells.transition]
         passed, failed = reading.settled or Counts(*np.zeros((2, len(rate))))
         loss = totals(cells.transition, cells.weight * rate, len(cells.sizes))
         loss = loss[chain.transition] * (chain.transition != ENDING)
@@ -89,33 +68,50 @@ class Miller:
         attempts = chain.by_transition(flow)[cells.transition] * cells.weight - passed - failed
         attempts[attempts < 1e-12 * (passed + failed)] = 0
         later = surviving.expected_total(chain.by_node(chain.probability * loss))[target]
-        variance = (attempts * (1 - later)) ** 2 @ (rate * (1 - rate) / (bad + good + 1))
+        variance = (attempts * (1 - later)) ** 2 @ spread
         known, estimated = float(failed.sum()), float(attempts @ rate)
         return Risk(known, estimated, float(variance), failed + attempts * rate, attempts)
 
-    def estimate(
-        self, ways: Sequence[Reading], extremes: Sequence[Reading], level: float
-    ) -> tuple[Risk, tuple[float, float]]:
-        """The greatest risk of the `ways`, and an interval that spans theirs and the `extremes`.
+    def estimate(self, ways: Sequence[Reading], level: float) -> tuple[Risk, tuple[float, float]]:
+        """The greatest risk of the `ways`, and an interval that spans theirs.
 
         The uniform prior charges every step with a failure that nobody saw. That makes the lower
         end cautious, but would put the upper end below the truth, so that end does without it.
         """
-        tail, cautious = (1 - level) / 2, [self.risk(each) for each in (*ways, *extremes)]
-        worst = max(cautious[: len(ways)], key=lambda risk: risk.mean)
-        most = max(risk.quantile(1 - tail) for risk in cautious)
-        least = min(self.risk(each, prior_failures=0).quantile(tail) for each in (*ways, *extremes))
+        tail, risks = (1 - level) / 2, [self.risk(each) for each in ways]
+        worst = max(risks, key=lambda risk: risk.mean)
+        risks += [self.risk(each, "cautious") for each in ways if each.gap]
+        most = max(risk.quantile(1 - tail) for risk in risks)
+        least = min(self.risk(each, "hopeful").quantile(tail) for each in ways)
         return worst, (max(0, 1 - max(most, worst.mean)), 1 - min(least, worst.mean))
 
     def further_tests(self, reading: Reading, target: float, level: float) -> int | None:
         """How many more random uses must pass to reach a target; None if no number can."""
-        hopeful, (passes, failures) = self.risk(reading, prior_failures=0), reading.counts
+        hopeful = self.risk(reading, "hopeful")
 
         def enough(tests: int) -> bool:
-            later = reading._replace(counts=Counts(passes + tests * hopeful.attempts, failures))
-            return self.risk(later).quantile(level) <= 1 - target
+            later = reading.passing(tests * hopeful.attempts)
+            return self.risk(later, "cautious").quantile(level) <= 1 - target
 
         return _least(enough) if hopeful.known < 1 - target else None
+
+
+def _rates(reading: Reading, view: View) -> tuple[Floats, Floats]:
+    """The mean and variance of each cell's failure rate. Its gap has a rate of its own."""
+    (passes, failures), share = reading.counts, reading.gap_share
+    rate, variance = _beta(failures + (view != "hopeful"), passes + 1)
+    mean, variance = (1 - share) * rate, (1 - share) ** 2 * variance
+    if reading.gap and view != "hopeful":
+        # One made-up step at the cell's rate, which is all there is to go by with no stand-in.
+        passes, failures = reading.gap.counts
+        rate, spread = _beta(failures + rate + (view == "cautious"), passes + 1 - rate)
+        mean, variance = mean + share * rate, variance + share**2 * spread
+    return mean, variance
+
+
+def _beta(bad: Floats, good: Floats) -> tuple[Floats, Floats]:
+    mean = bad / (bad + good)
+    return mean, mean * (1 - mean) / (bad + good + 1)
 
 
 def binomial_interval(tests: int, failed: int, level: float) -> tuple[float, float]:

@@ -1,5 +1,6 @@
 """How reliable is the system in use?"""
 
+import math
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from statewalk.api.generators.usage import DEFAULT_STRENGTH
 from statewalk.api.load import as_model
 from statewalk.formats.event_log import DateOrder, read_event_log
 from statewalk.formats.files import PathLike
@@ -17,17 +19,9 @@ from statewalk.model.kinds import Model
 from statewalk.model.words import counted
 from statewalk.usage.analysis import discriminant
 from statewalk.usage.cells import Cells
-from statewalk.usage.evidence import Counts, Evidence, Execution
+from statewalk.usage.evidence import Counts, Evidence, Execution, Reading
 from statewalk.usage.goodness import Goodness, goodness_against
-from statewalk.usage.miller import (
-    Miller,
-    Reading,
-    Risk,
-    binomial_interval,
-    readings,
-    rescaled_readings,
-    tests_to_show,
-)
+from statewalk.usage.miller import Miller, Risk, binomial_interval, tests_to_show
 from statewalk.usage.profile import profile_digest, testable_cells, usage_chain
 
 _CURVE_POINTS = 12
@@ -93,6 +87,11 @@ class Reliability:
         """Whether the target, if there is one, is met."""
         return self.target is None or self.target.further_tests == 0
 
+    @property
+    def digits(self) -> int:
+        """Decimal places that show three digits of the chance of failing."""
+        return max(3, 2 - math.floor(math.log10(max(1 - self.reliability, 1e-12))))
+
     def as_json(self) -> dict[str, Any]:
         fields = {key: value for key, value in vars(self).items() if key != "goodness"}
         return fields | {
@@ -136,20 +135,20 @@ def reliability(
     if evidence.erratic:
         notes.append("The same inputs both passed and failed, so the system fails at random.")
     independent = independent or sampled or evidence.erratic
-    if skewed := not sampled and cells.sizes.max() > 1:
-        notes.append(
-            "These tests do not mix classes of data as use does, so the interval is widened, "
-            "and a fault in a combination that no test has is not reflected. "
-            "`generate --method sample` gives a sharper figure."
-        )
+    as_in_use = sampled or cells.sizes.max() == 1
+    strength = None if as_in_use else heading.details.get("strength", DEFAULT_STRENGTH)
     sizes = sorted({-(-tests * part // _CURVE_POINTS) for part in range(1, _CURVE_POINTS + 1)})
     curve = []
-    for size, tally in zip(sizes, evidence.growing(chain, sizes), strict=True):
-        ways = readings(tally, independent=independent)
-        extremes = rescaled_readings(tally) if skewed else []
-        risk, bounds = estimator.estimate(ways, extremes, confidence)
-        taken = totals(cells.transition, np.add(*tally.seen), model.transition_count)
+    for size, tally in zip(sizes, evidence.growing(chain, sizes, strength), strict=True):
+        ways = [tally.at_random] if independent else [tally.at_random, tally.deterministic]
+        risk, bounds = estimator.estimate(ways, confidence)
+        taken = totals(cells.transition, tally.seen.total, model.transition_count)
         curve.append(Point(size, 1 - risk.mean, *bounds, discriminant(chain, taken, tally.ended)))
+    if (gap := tally.at_random.gap) and gap.size.any():
+        notes.append(
+            "The covering arrays leave out some combinations of classes, which are judged by "
+            "those tested. `generate --method sample` leaves none out, and gives a sharper figure."
+        )
     return Reliability(
         model=model.name,
         reliability=1 - risk.mean,
@@ -161,12 +160,12 @@ def reliability(
         independent=independent,
         sample_interval=binomial_interval(tests, evidence.failed, confidence) if sampled else None,
         passed_share=tally.passed_share,
-        failed_share=float(tally.settled.failures.sum()),
+        failed_share=tally.failed_share,
         limiting=tuple(_limiting(cells, risk, tally.seen)),
         discriminant=curve[-1].discriminant,
         untested_arcs=int(np.count_nonzero(chain.transition_probability[taken == 0])),
         curve=tuple(curve),
-        target=None if target is None else _target(estimator, ways + extremes, target, confidence),
+        target=None if target is None else _target(estimator, ways, target, confidence),
         goodness=goodness_against(log, evidence) if log else None,
         notes=tuple(notes),
     )

@@ -84,14 +84,13 @@ def print_analysis(result: "UsageAnalysis") -> None:
 
 
 def print_reliability(result: "Reliability") -> None:
-    digits = max(3, 2 - math.floor(math.log10(max(1 - result.reliability, 1e-12))))
     level = f"{100 * result.confidence:g}%"
 
     def between(ends: tuple[float, float]) -> str:
-        return " to ".join(f"{end:.{digits}f}" for end in ends)
+        return " to ".join(f"{end:.{result.digits}f}" for end in ends)
 
     click.secho(
-        f"Single-use reliability: {result.reliability:.{digits}f} "
+        f"Single-use reliability: {result.reliability:.{result.digits}f} "
         f"({level} credible interval {between(result.interval)}).",
         bold=True,
     )
