@@ -47,7 +47,8 @@ def kernel(function: _Function) -> _Function:
 def lean_kernel(function: _Function) -> _Function:
     """A kernel that only reads and writes single items of its arrays, and creates none.
 
-    It is compiled without counting references to them, and is interpreted faster too.
+    It is compiled without counting references to them, and is interpreted faster too. It may
+    call any kernel that returns no array.
     """
     _lean.add(function)
     return kernel(function)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.algorithms.jit import kernel
+from statewalk.algorithms.jit import kernel, lean_kernel
 from statewalk.model.arrays import Ints, Longs
 from statewalk.model.machine import UNSPECIFIED
 from statewalk.mutation.faults import Grid
@@ -65,7 +65,7 @@ class Plan(NamedTuple):
     """The faulty state that the plan sets out to expose."""
 
 
-@kernel
+@lean_kernel
 def best_plan(
     planner: Planner, state: int, crowd: Crowd, size: int, hint: int, price: float, room: int
 ) -> Plan:
@@ -89,7 +89,7 @@ def best_plan(
     return best
 
 
-@kernel
+@lean_kernel
 def separating_input(planner: Planner, state: int, other: int) -> int:
     """The first input of a shortest word that exposes `other` in place of `state`, or `NONE`."""
     model = planner.model
@@ -104,18 +104,25 @@ def separating_input(planner: Planner, state: int, other: int) -> int:
             found = symbol
             break
     if found == NONE:
-        word = exposing_word(model, model, state, other)
-        found = word[0] if len(word) else NONE
-        for symbol in word[:-1]:  # the last is better chosen by rank
-            passed = state * len(model.target) + other
-            place = passed % len(planner.memo_pair)
-            planner.memo_pair[place], planner.memo_input[place] = passed, symbol
-            state, other = int(model.target[state, symbol]), int(model.target[other, symbol])
+        found = _searched_input(planner, state, other)
     planner.memo_pair[slot], planner.memo_input[slot] = pair, found
     return found
 
 
 @kernel
+def _searched_input(planner: Planner, state: int, other: int) -> int:
+    """The same by a search, which settles the pairs along the word too."""
+    model = planner.model
+    word = exposing_word(model, model, state, other)
+    for symbol in word[:-1]:  # the last is better chosen by rank
+        passed = state * len(model.target) + other
+        place = passed % len(planner.memo_pair)
+        planner.memo_pair[place], planner.memo_input[place] = passed, symbol
+        state, other = int(model.target[state, symbol]), int(model.target[other, symbol])
+    return word[0] if len(word) else NONE
+
+
+@lean_kernel
 def _plan(
     planner: Planner, state: int, crowd: Crowd, size: int, aim: int, price: float, room: int
 ) -> Plan:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.algorithms.jit import kernel, lean_kernel
+from statewalk.algorithms.jit import lean_kernel
 from statewalk.model.arrays import Floats, Ints
 from statewalk.mutation.live_faults import DEAD, LiveFaults
 from statewalk.search.greedy.plans import NONE, Crowd, Planner, best_plan
@@ -38,7 +38,7 @@ def worth(live_faults: LiveFaults, prospects: Prospects, transition: int, price:
     return caught - price * (1 + length + int(prospects.forfeit[transition]))
 
 
-@kernel
+@lean_kernel
 def replanned(
     planner: Planner, live_faults: LiveFaults, prospects: Prospects, transition: int
 ) -> bool:

@@ -83,7 +83,7 @@ def greedy_walk(
     end_test(model, graph, live_faults, draft, roads.restart)
 
 
-@kernel
+@lean_kernel
 def _nearby_move(
     planner: Planner,
     graph: WalkGraph,

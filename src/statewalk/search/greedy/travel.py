@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from statewalk.algorithms.graphs import grouped_by
-from statewalk.algorithms.jit import kernel, lean_kernel
+from statewalk.algorithms.jit import lean_kernel
 from statewalk.model.arrays import Floats, Ints, Longs
 from statewalk.mutation.faults import FaultSpace
 from statewalk.mutation.live_faults import LiveFaults
@@ -51,7 +51,7 @@ class Roads(NamedTuple):
         )
 
 
-@kernel
+@lean_kernel
 def travel(
     planner: Planner,
     graph: WalkGraph,
@@ -126,7 +126,7 @@ def _step_to(graph: WalkGraph, live_faults: LiveFaults, draft: SuiteDraft, neigh
     return move
 
 
-@kernel
+@lean_kernel
 def _richest(
     planner: Planner,
     graph: WalkGraph,
