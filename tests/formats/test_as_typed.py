@@ -46,11 +46,11 @@ def test_doubtful_numbers_are_refused(text):
         parse_number(text, "it", Location())
 
 
-def test_a_point_before_three_digits_is_decimal_only_where_its_column_shows_that(file):
-    model = file("m.uvl", "features\n A\n  mandatory\n   B\n")
+def test_a_point_before_three_digits_is_decimal_only_where_its_column_shows_that(write):
+    model = write("m.uvl", "features\n A\n  mandatory\n   B\n")
 
     def cost(other):
-        costs = file("costs.csv", f"feature;cost\nA;{other}\nB;€1.200\n")
+        costs = write("costs.csv", f"feature;cost\nA;{other}\nB;€1.200\n")
         return statewalk.cheapest_product(model, costs=costs).as_json()["cost"]
 
     assert cost("3.5") == 4.7
@@ -58,11 +58,17 @@ def test_a_point_before_three_digits_is_decimal_only_where_its_column_shows_that
         with pytest.raises(StatewalkError, match=r"costs\.csv:3: .*thousands or decimals"):
             cost(other)
     with pytest.raises(StatewalkError, match="thousands or decimals"):
-        read_frequencies(file("f.csv", "input;output;count\na;b;1.000\n"))
+        read_frequencies(write("f.csv", "input;output;count\na;b;1.000\n"))
 
 
-def test_names_print_on_a_terminal_that_lacks_their_letters(file):
-    command = [sys.executable, "-m", "statewalk", "check", file("m.csv", "from,input,to\na,x,寒\n")]
+def test_names_print_on_a_terminal_that_lacks_their_letters(write):
+    command = [
+        sys.executable,
+        "-m",
+        "statewalk",
+        "check",
+        write("m.csv", "from,input,to\na,x,寒\n"),
+    ]
     done = subprocess.run(
         command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True
     )
@@ -146,3 +152,10 @@ def test_a_model_cannot_hold_a_string_that_no_file_can(load_text):
     text = "variables: {s: ''}\ntransitions:\n- from: a\n  input: x\n  to: a\n  do: s = '\\ud83d'"
     with pytest.raises(StatewalkError, match=r"yaml:3: .*surrogate"):
         load_text(".yaml", text)
+
+
+def test_a_constraint_that_compares_two_numbers_is_refused(load_text):
+    loop = "final: [a]\ntransitions:\n- {from: a, input: x, to: a}\n"
+    model = load_text(".yaml", loop + "experts: {Ann: [0.1 <= 0.2 <= P(a.x)]}")
+    with pytest.raises(StatewalkError, match=r"yaml:4: cannot read the constraint"):
+        statewalk.fit_usage(model)

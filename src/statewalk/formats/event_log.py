@@ -1,7 +1,6 @@
 """An event log as CSV or JSON Lines: a case, an event, and perhaps a time and a class of data."""
 
 import os
-import re
 from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias
 
@@ -10,7 +9,7 @@ import numpy as np
 from statewalk.formats.files import PathLike, as_it_looks
 from statewalk.formats.json_lines import json_lines
 from statewalk.formats.models import suffix_of
-from statewalk.formats.tables import Table, read_table
+from statewalk.formats.tables import Table, folded, read_table
 from statewalk.formats.times import DAY, seconds_of
 from statewalk.model.arrays import Ints, Longs, offsets_of
 from statewalk.model.columns import BLANK, Column, Numbering
@@ -131,7 +130,7 @@ def _in_time(table: Table, headings: list[str], cases: Ints, dates: DateOrder | 
 
 
 def _json_table(path: PathLike, headings: list[str]) -> Table:
-    known = {_folded(name): name for name in headings}
+    known = {folded(name): name for name in headings}
     file, lines = os.fspath(path), []
     cells: dict[str, tuple[Numbering, list[int], list[int]]] = {}
     by_key: dict[str, tuple[Numbering, list[int], list[int]] | None] = {}
@@ -145,7 +144,7 @@ def _json_table(path: PathLike, headings: list[str]) -> Table:
         lines.append(line)
         for key, value in entry.items():
             if key not in by_key:
-                name = known.get(_folded(key))
+                name = known.get(folded(key))
                 by_key[key] = cells.setdefault(name, (Numbering(), [], [])) if name else None
             if (column := by_key[key]) and value is not None:
                 column[1].append(row)
@@ -169,7 +168,3 @@ def _text(value: Any, file: str, line: int) -> str:
             "a case, event, time or class must be text or a number", where=Location(file, line)
         )
     return str(value)
-
-
-def _folded(name: str) -> str:
-    return re.sub(r"[\s_]+", "", name).casefold()

@@ -91,7 +91,7 @@ def parse_table(
     aliases: Mapping[str, str] | None = None,
 ) -> Table:
     spellings = {name: name for name in (*required, *optional)}
-    known = {_folded(each): name for each, name in ({**(aliases or {})} | spellings).items()}
+    known = {folded(each): name for each, name in ({**(aliases or {})} | spellings).items()}
     known |= spellings  # exact spellings, for names that differ only in case
     found = _find_header(text, known)
     header = [_known_as(cell, known) or _cell(cell) or "" for cell in found.cells]
@@ -241,10 +241,10 @@ def _cell(written: str) -> str | None:
 
 def _known_as(cell: str, known: Mapping[str, str]) -> str | None:
     text = _cell(cell) or ""
-    return known.get(text) or known.get(_folded(text))
+    return known.get(text) or known.get(folded(text))
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return re.sub(r"[\s_]+", "", name).casefold()
 
 

@@ -1,0 +1,1 @@
+"""Kill matrices: which test kills which mutant, as tables and as other tools' reports."""

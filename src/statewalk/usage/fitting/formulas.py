@@ -85,6 +85,8 @@ def _comparisons(text: str) -> tuple[Comparison, ...]:
             raise ValueError
         small, large = sides[::-1] if isinstance(relation, ast.Gt | ast.GtE) else sides
         term = _combined(ast.Sub, _term(small), _term(large))
+        if _is_constant(term):  # two numbers in a chain, as in `0.1 <= 0.2 <= P(a)`
+            raise ValueError
         comparisons.append(Comparison(term, isinstance(relation, ast.Eq)))
     return tuple(comparisons)
 
