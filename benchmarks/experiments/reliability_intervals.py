@@ -87,7 +87,7 @@ def _rows(
 
 def main(scratch: Path) -> None:
     model, results, rows = usage_model(4, "random"), scratch / "results.jsonl", []
-    header = "failures", "method", "held the truth", "mean width", "mean error", "mean |error|"
+    header = "failures", "method", "held the truth", "mean width", "mean error", "mean distance"
     uses = [
         test.inputs for test in statewalk.generate(model, method="sample", tests=10_000, seed=-1)
     ]

@@ -19,6 +19,8 @@ from statewalk.usage.paths import Listing, Wheel
 Data: TypeAlias = Literal["weighted", "even", "random"]
 """How a path's tests get their classes: the paper's methods 3, 2 and 1."""
 
+_DRAWS_AT_A_TIME = 500_000
+
 _Arrays: TypeAlias = Callable[[tuple[int, ...], int], Ints | None]
 
 
@@ -61,10 +63,12 @@ def with_random_classes(
 ) -> Walks:
     """Walks of transitions as walks of cells."""
     steps = cells.starts.astype(np.int32)[walks.transitions]
-    if len(choosing := np.flatnonzero((cells.sizes > 1)[walks.transitions])):
+    if cells.sizes.max() > 1:
         weight = cells.weight if weighted else 1 / cells.sizes[cells.transition]
         wheel = Wheel(cells.transition, weight, len(cells.sizes))
-        steps[choosing] = wheel.spin(walks.transitions[choosing], rng.random(len(choosing)))
+        choosing = np.flatnonzero((cells.sizes > 1)[walks.transitions])
+        for some in np.array_split(choosing, 1 + len(choosing) // _DRAWS_AT_A_TIME):
+            steps[some] = wheel.spin(walks.transitions[some], rng.random(len(some)))
     return Walks(steps, walks.offsets)
 
 
