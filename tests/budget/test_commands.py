@@ -1,9 +1,11 @@
 import json
 
+import numpy as np
 import pytest
 
 import statewalk
 from statewalk.algorithms.random_machines import random_machine
+from statewalk.api.generators import budgeted
 from statewalk.search.fitness import FITNESS_NAMES
 from tests.support import CORPUS, EXAMPLES, needs_corpus
 
@@ -171,3 +173,15 @@ def test_half_the_steps_leave_under_half_of_what_a_random_walk_leaves():
 def test_a_selected_checking_sequence_still_needs_no_reset():
     sequence = statewalk.generate(DOOR, reset=False)
     assert statewalk.select(DOOR, sequence).suite.details["reset"] is False
+
+
+def test_a_vast_complete_suite_is_not_made_just_to_be_counted(monkeypatch):
+    monkeypatch.setattr(budgeted, "MOST_STEPS", 1_000)
+    states = 40
+    target, output = np.zeros((2, states, 5), np.int32)
+    key = np.random.default_rng(0).integers(5, size=states)
+    target[np.arange(states), key] = np.arange(1, states + 1) % states
+    output[-1, key[-1]] = 1
+    suite = statewalk.generate(statewalk.Machine.from_table(target, output), budget=200)
+    assert suite.steps <= 200
+    assert suite.notes[0].startswith("The complete suite was not made: it is estimated at")

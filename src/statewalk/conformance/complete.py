@@ -3,6 +3,7 @@
 import numpy as np
 
 from statewalk.algorithms.reachability import ways_out
+from statewalk.conformance.harmonised import FEW_WORDS, harmonised_identifiers
 from statewalk.conformance.job import Job
 from statewalk.conformance.methods import METHODS
 from statewalk.conformance.sizing import estimated_symbols
@@ -55,6 +56,14 @@ def complete_suite(
     )
 
 
+def rough_steps(machine: Machine) -> float:
+    """The default suite's size before any shortening, at a fraction of its cost; 0 if unknown."""
+    spec = Specification.of(machine)
+    if not spec.fully_specified:
+        return 0
+    return estimated_symbols(Job(spec, 0, 0, "low", 0), harmonised_identifiers(spec, FEW_WORDS))
+
+
 def complete_guarantee(state_bound: int, *, partial: bool) -> str:
     behaviour = "does all that the model specifies" if partial else "behaves exactly as the model"
     return (
@@ -73,7 +82,7 @@ def _notes(machine: Machine, spec: Specification, state_bound: int) -> tuple[str
     if written <= state_bound:
         return ()
     return (
-        f"Without unreachable and equivalent states the model has {spec.state_count:,} states, "
-        f"not {written:,}, and the guarantee counts from that. If the system has all of them, add "
-        f"--extra-states {written - spec.state_count}.",
+        f"Without unreachable and equivalent states the model has "
+        f"{counted(spec.state_count, 'state')}, not {written:,}, and the guarantee counts from "
+        f"that. If the system has all of them, add --extra-states {written - spec.state_count}.",
     )

@@ -58,7 +58,9 @@ def harmonised_identifiers(
         ticks=np.zeros(1, dtype=np.int64),
     )
     bias = np.zeros(spec.input_count) if bias is None else bias
-    lengths, parents, symbols, leaves = sized(_grow_tree, 30 * spec.target.size)(
+    # Where states differ only far ahead, each of many splits follows a block for many steps.
+    passes = max(30, int(spec.refinement.gap.max()) ** 2 // 6)
+    lengths, parents, symbols, leaves = sized(_grow_tree, passes * spec.target.size)(
         spec.target, spec.output, _Gaps.of(spec.refinement), work, taste, bias
     )
     offsets = offsets_of(lengths[leaves])

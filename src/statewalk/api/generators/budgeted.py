@@ -25,6 +25,8 @@ OwnFitness: TypeAlias = Callable[[Sequence[Test]], float]
 
 MOST_STEPS = 20_000_000
 """A suite that is not complete is held in memory, and stops at this length."""
+_HOPELESS = 100
+"""A vast complete suite estimated at this many budgets is not made just to count its steps."""
 
 
 def generate(model: Model, request: Request) -> Suite:
@@ -78,17 +80,20 @@ def _complete_if_it_fits(
 ) -> tuple[Suite | None, list[str]]:
     """The complete suite for the most extra states that fit, and why there is no better one."""
     from statewalk.api.generators import complete
+    from statewalk.conformance.complete import rough_steps
 
     # A complete suite checks every output of the minimal machine, so less cannot hold it.
     machine = space.machine
     cells = space.classes[machine.source].astype(np.int64) * len(machine.inputs) + machine.input
     if budget.room < len(np.unique(cells[space.all_outputs().transition])):
         return None, []
-    best = None
+    best, hopeless = None, max(_HOPELESS * budget.steps, MOST_STEPS)
     for extra in range(request.extra_states + 1):
         name = "The complete suite" + f" for {counted(extra, 'extra state')}" * bool(extra)
         try:
-            plain = replace(request, method=None, budget=None, extra_states=extra)
+            if not extra and (rough := rough_steps(machine)) > hopeless:
+                return None, [f"{name} was not made: it is estimated at {rough:.1e} steps."]
+            plain = replace(request, method="complete", budget=None, extra_states=extra)
             suite = complete.generate(space.machine, plain)
         except (LimitError, ModelError) as error:
             return best, [f"{name} cannot be made: {error.message}."]
