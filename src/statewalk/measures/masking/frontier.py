@@ -15,7 +15,7 @@ from statewalk.model.arrays import Floats, Ints, Longs, offsets_of
 
 _TIER_BITS = 256
 _TIER = 2.0**_TIER_BITS
-_PRIME = 2**31 - 1
+_LOW_BITS = 2**31 - 1
 _STEPS_PER_EDGE = 30
 
 
@@ -143,9 +143,11 @@ def _extend(
                 elif row.value[state] < 1 / _TIER:
                     row.value[state] *= _TIER
                     row.tier[state] -= 1
-                mixed = (bits[state] + 1_000_003 * np.int64(state) + row.tier[state]) % _PRIME
-                key += mixed * mixed % _PRIME
-            rows = _store(row, width, key % len(slots), old.log_count[parent], slots, new, rows)
+                folded = (bits[state] >> 33) + bits[state] + row.tier[state]
+                mixed = (folded + 1_000_003 * int(state) + 1_234_567_891) & _LOW_BITS
+                key += mixed * mixed >> 16
+            slot = (key & _LOW_BITS) * len(slots) >> 31
+            rows = _store(row, width, slot, old.log_count[parent], slots, new, rows)
             for place in range(width):
                 row.value[row.states[place]] = 0.0
     return rows
