@@ -155,8 +155,8 @@ class Evidence:
         for size in sizes:
             runs = np.bincount(executions[:size], minlength=len(plans))
             passes, times = runs * ~failing[last], runs[outcome]
-            fresh = new & (times > 0)
-            at_random, deterministic = readings(times, fresh, strata and strata.weights(runs))
+            fresh, weights = new & (times > 0), strata.weights(runs) if strata else None
+            at_random, deterministic = readings(times, fresh, weights)
             settled = counts(fresh * chance)
             yield Tally(
                 counts(times),

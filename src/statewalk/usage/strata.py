@@ -117,7 +117,7 @@ class Strata:
         rng, cells = np.random.default_rng(0), self._cells
 
         def keys(numbers: np.ndarray) -> Longs:
-            return rng.integers(2**63, size=numbers.max() + 1)[numbers]
+            return rng.integers(2**63, size=int(numbers.max()) + 1).take(numbers)
 
         by_cell, by_transition = (
             _numbered(self._sums(keys(each) * keys(self._position)))
@@ -131,7 +131,8 @@ class Strata:
         cells, steps = self._cells, self._steps
         transitions, weights = cells.transition[steps].astype(np.int64), cells.weight[steps]
         choosing = weights < 1
-        in_test, in_all = self._sums(choosing) - choosing, np.cumsum(choosing) - choosing
+        in_test = self._sums(choosing) - choosing
+        in_all: Longs = np.cumsum(choosing) - choosing
         groups = _Groups(steps, transitions, weights)
         for back in range(1, min(count, in_test.max()) + 1):
             earlier = np.flatnonzero(choosing)[np.maximum(in_all - back, 0)]
@@ -150,7 +151,7 @@ def _numbered(keys: Longs) -> Longs:
 
 def _group_totals(groups: np.ndarray, values: np.ndarray) -> Floats:
     """For each item, the sum of the values in its group."""
-    return totals(groups, values, 0)[groups]
+    return totals(groups, values, 0).take(groups)
 
 
 def _beyond(due: Floats, covered: Floats) -> Floats:
