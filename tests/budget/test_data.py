@@ -132,3 +132,18 @@ def test_a_larger_budget_catches_more():
     assert low < middle < high == 1
     assert suites[1].details["mutation_score"] == middle
     assert statewalk.select(ATM, suites[2], budget=20).suite.steps <= 20
+
+
+def test_slips_that_mean_the_same_are_one_fault():
+    builder = ModelBuilder("counter", initial="on").variable("x", 0)
+    builder.transition("on", "add", "on", output="is(x)", when="x < 3", do="x += 1")
+    model = builder.build()
+    faults, _ = data_faults(model, most=999, seed=0)
+
+    def behaviour(fault):
+        mutant, start = Mutant(model, fault), Stepper(model).initial
+        steps = (mutant.outcome(start._replace(values=(x,)), "add", {}) for x in range(-3, 8))
+        return tuple(step and step.replies for step in steps)
+
+    assert [fault.kind for fault in faults] == ["guard"] * 5 + ["update"] * 3
+    assert len(set(map(behaviour, faults))) == len(faults)

@@ -1,6 +1,6 @@
 """The faults of a model with data: a wrong guard, a wrong update or a wrong target."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from statewalk.model.data_model import DataModel
 from statewalk.model.effects import Effect, Rule, Variable, effect_of
 from statewalk.model.errors import StatewalkError
 from statewalk.model.expressions.domains import Domain
+from statewalk.model.expressions.linear import normal_form
 from statewalk.model.expressions.text import assignments_text, text_of
 from statewalk.model.expressions.tree import (
     TRUE,
@@ -78,14 +79,15 @@ def _target_fault(model: DataModel, transition: int, rank: int) -> DataFault:
 
 
 def _rule_faults(model: DataModel, transition: int) -> Iterator[DataFault]:
-    seen = [model.effects[transition]]
+    domains = model.domains(model.input_of(transition))
+    seen = {_meaning(model.effects[transition], domains)}
     for kind, change, rule in _rule_slips(model.rules[transition], model.constants):
         try:
             effect = _effect(model, transition, rule, kind)
         except StatewalkError:  # such as `<` between strings
             continue
-        if effect not in seen:
-            seen.append(effect)
+        if (meaning := _meaning(effect, domains)) not in seen:
+            seen.add(meaning)
             yield DataFault(
                 kind,
                 transition,
@@ -93,6 +95,13 @@ def _rule_faults(model: DataModel, transition: int) -> Iterator[DataFault]:
                 int(model.control.target[transition]),
                 {transition: effect, **_otherwise_beside(model, transition, effect)},
             )
+
+
+def _meaning(effect: Effect, domains: Mapping[str, Domain]) -> Hashable:
+    """What slips share if they are one fault. Demands and replies follow from the updates."""
+    updates = ((name, normal_form(value, domains)) for name, value in effect.updates.items())
+    changes = frozenset(each for each in updates if each[1] != normal_form(Name(each[0]), domains))
+    return normal_form(effect.guard, domains), changes
 
 
 def _rule_slips(rule: Rule, constants: Mapping[str, object]) -> Iterator[tuple[str, str, Rule]]:

@@ -1,6 +1,6 @@
 """Integer expressions as weighted sums of names, and the comparisons in a condition."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from functools import reduce
 from math import gcd
 from typing import NamedTuple, TypeAlias
@@ -74,6 +74,22 @@ def combined(*scaled: tuple[int, Linear]) -> Linear:
             weights[name] = weights.get(name, 0) + factor * weight
     constant = sum(factor * form.constant for factor, form in scaled)
     return Linear(tuple(sorted(each for each in weights.items() if each[1])), constant)
+
+
+def normal_form(expression: Expression, domains: Mapping[str, Domain]) -> Hashable:
+    """The same for ways to write one sum or comparison: `x < 3`, `x <= 2` and `x + 1 <= 3`."""
+    if kind_of(expression, domains) is int and (form := linear(expression)):
+        return form
+    if not isinstance(expression, Apply):
+        return expression
+    operator, operands = expression.operator, expression.operands
+    on_numbers = operator in COMPARISONS and kind_of(operands[0], domains) is int
+    if not (on_numbers and (form := linear(gap(expression)))):
+        return operator, tuple(normal_form(operand, domains) for operand in operands)
+    if operator in ("==", "!="):
+        return operator, frozenset([form, combined((-1, form))])
+    sign, strict = 1 if ">" in operator else -1, "=" not in operator
+    return ">=", combined((sign, form), (-1, Linear((), int(strict))))
 
 
 def is_linear_in(expression: Expression, name: str) -> bool:
