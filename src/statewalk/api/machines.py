@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from statewalk.api.load import as_model
 from statewalk.formats.files import PathLike
-from statewalk.model.errors import LimitError, ModelError
+from statewalk.model.errors import LimitError, Location, ModelError
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite, Test, Tests
@@ -30,6 +30,16 @@ def as_machine(model_or_path: Model | PathLike, *, needed_for: str) -> Machine:
             where=error.where,
             hint=f"{error.hint} `generate` with no method covers any model with data.".strip(),
         ) from None
+
+
+def require_outputs(machine: Machine, *, needed_for: str) -> None:
+    """Where any answer will do, every system conforms, and completeness would say nothing."""
+    if not machine.outputs:
+        raise ModelError(
+            f"{needed_for} tells states apart by their outputs, and this model gives none",
+            where=Location(machine.origin.file),
+            hint="Give its transitions or states outputs. Without them, tests can only cover it.",
+        )
 
 
 def folded(suite: Suite) -> Suite:

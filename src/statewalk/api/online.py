@@ -16,7 +16,7 @@ from statewalk.formats.files import PathLike
 from statewalk.formats.results_file import suite_hash
 from statewalk.formats.suite_writer import JSON_SUFFIXES
 from statewalk.model.errors import AdapterError, FileError, Location, ModelError
-from statewalk.model.kinds import Model, graph_of
+from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import ListedTests, Suite, Test
 from statewalk.model.words import counted, listed
@@ -117,7 +117,8 @@ class _Covering:
     def unreachable(self, needed: bool) -> set[str]:
         if isinstance(self._model, Machine) or (self._suite is None and not needed):
             return set()
-        return set(self().details["unreachable"])
+        details = self().details  # an `otherwise` that can never apply is in none of its lists
+        return set(_ids(self._model)).difference(details["covered"], details["undecided"])
 
 
 class _Spool:
@@ -169,7 +170,7 @@ def _check_place(path: PathLike | None) -> None:
 def _heading(
     heading: Heading, model: Model, walk: OnlineWalk, seed: int, proved: set[str]
 ) -> Heading:
-    ids = graph_of(model).transition_ids()
+    ids = _ids(model)
     details: dict[str, Any] = {"seed": seed, "covered": [], "unreachable": [], "uncovered": []}
     for move, name in enumerate(ids):
         out_of_reach = move in walk.chooser.off_limits or name in proved
@@ -182,6 +183,12 @@ def _heading(
         f"{f' ({unreachable:,} out of reach)' if unreachable else ''}."
     )
     return replace(heading, guarantee=guarantee, details=details)
+
+
+def _ids(model: Model) -> list[str]:
+    if isinstance(model, Machine):
+        return model.transition_ids()
+    return list(map(model.transition_id, range(model.transition_count)))
 
 
 def _uncovered_note(heading: Heading) -> list[str]:

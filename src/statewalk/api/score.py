@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from statewalk.api.load import as_model
-from statewalk.api.machines import as_machine, flattened
+from statewalk.api.machines import as_machine, flattened, require_outputs
 from statewalk.api.suites import as_suite, file_of
 from statewalk.formats.files import PathLike
 from statewalk.formats.suite_reader import NO_GUARANTEE
@@ -119,6 +119,8 @@ def score(
         )
     model = as_model(model)
     machine = as_machine(model, needed_for="`score --certify`") if certify else None
+    if machine:
+        require_outputs(machine, needed_for="`score --certify`")
     judge = judge_of(model, effort=effort, seed=seed)
     profiler = Profiler(judge.graph, effort)
     scores, followed, notes = [], [], list(model.origin.notes)

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from statewalk.api.load import as_model, load
 from statewalk.formats.files import PathLike
-from statewalk.formats.suite_reader import read_header, read_suite
+from statewalk.formats.suite_reader import NO_GUARANTEE, on_reset, read_header, read_suite
 from statewalk.formats.suite_writer import write_suite
 from statewalk.model.errors import StatewalkError
 from statewalk.model.kinds import Model
-from statewalk.model.suite import Suite
+from statewalk.model.suite import ListedTests, Suite
 
 
 def load_suite(path: PathLike, model: Model | PathLike | None = None) -> Suite:
@@ -30,7 +30,16 @@ def save_suite(suite: Suite, path: PathLike) -> None:
 def as_suite(suite_or_path: Suite | PathLike, model: Model | PathLike | None = None) -> Suite:
     if not isinstance(suite_or_path, Suite):
         return load_suite(suite_or_path, model)
-    return suite_or_path if model is None else replace(suite_or_path, model=as_model(model))
+    suite = suite_or_path
+    if model is None:
+        return suite
+    model = as_model(model)
+    if suite.model is None or suite.model is model or suite.model.digest == model.digest:
+        return replace(suite, model=model)
+    inputs = ListedTests(replace(test, outputs=None) for test in suite)
+    note = "The suite was made for another model, or version of it: only its inputs are used."
+    details = on_reset(suite.details)
+    return Suite(inputs, suite.method, NO_GUARANTEE, model, suite.seed, details, (note,))
 
 
 def _own_model(path: PathLike) -> Model | None:

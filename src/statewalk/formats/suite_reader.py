@@ -90,12 +90,17 @@ def read_suite(path: PathLike, model: Model | None = None) -> Suite:
     notes = tuple(map(str, header.get("notes", ())))
     guarantee, details = header.get("guarantee") or NO_GUARANTEE, header.get("details", {})
     if model is not None and header.get("model_hash", model.digest) != model.digest:
-        read, guarantee, details = partial(_inputs_only, read), NO_GUARANTEE, {}
+        read, guarantee, details = partial(_inputs_only, read), NO_GUARANTEE, on_reset(details)
         notes = (f"{file} was made for another model, or version of it: only its inputs are used.",)
     tests = StoredTests(read, file, model)
     _check_whole(tests, header)
     method = header.get("method", "given")
     return Suite(tests, method, guarantee, model, header.get("seed"), details, notes)
+
+
+def on_reset(details: Mapping[str, Any]) -> dict[str, Any]:
+    """The detail that holds under any model: that the system has no reset."""
+    return {key: value for key, value in details.items() if key == "reset"}
 
 
 def holds_a_suite(path: PathLike) -> bool:

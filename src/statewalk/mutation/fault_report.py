@@ -85,8 +85,13 @@ def partial_guarantee(rate: Rate, model: Model) -> str:
         if isinstance(model, Machine)
         else "guard, update and target faults"
     )
+    # A machine of another type stands for a model with data, whose own faults `score` counts.
+    unfolded = isinstance(model, Machine) and type(model) is not Machine
+    whose = "the unfolded model's" if unfolded else "the model's"
+    if not rate.faults:
+        return f"None beyond the tests themselves: the model has no {kind} to catch."
     if rate.exact:
-        share = f"{rate.caught:,} of the model's {rate.faults:,} {kind} ({rate})"
+        share = f"{rate.caught:,} of {whose} {rate.faults:,} {kind} ({rate})"
     else:
-        share = f"an estimated {rate} of the model's {kind}"
+        share = f"an estimated {rate} of {whose} {kind}"
     return f"It catches {share}, given a reliable reset, and promises nothing about other faults."

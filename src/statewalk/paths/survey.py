@@ -3,7 +3,7 @@
 Cheap ways go first, and each works only on the goals that are still open.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from heapq import nsmallest
 from itertools import islice
@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from statewalk.algorithms.smt import Answer, Solver
 from statewalk.conformance.claims import NO_WAY_TO_END
+from statewalk.model.data_model import DataModel
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.expressions.tree import TRUE
 from statewalk.model.words import counted
@@ -22,7 +23,7 @@ from statewalk.paths.best_first import (
     heuristics_a_step_before,
 )
 from statewalk.paths.breadth_first import Tree, layers, path_to, sweep
-from statewalk.paths.goals import CoverageTask, Goal
+from statewalk.paths.goals import CoverageTask, Goal, transition_goals
 from statewalk.paths.proofs import Finding, Proof, Prover, by_exhaustion
 from statewalk.paths.reasons import Explainer
 from statewalk.paths.slicing import Step
@@ -46,6 +47,14 @@ def limits_for(effort: Effort) -> WorkLimits:
     scale = by_effort(effort, low=1, normal=5, high=20)
     depth = by_effort(effort, low=20, normal=50, high=150)
     return WorkLimits(3_000, 300_000 * scale, 4_000_000 * scale, depth)
+
+
+def proved_impossible(model: DataModel, transitions: Sequence[int]) -> list[int]:
+    """Those of these transitions that a short survey proves no test can take."""
+    task = CoverageTask(model)
+    goals = list(transition_goals(task))
+    task.goals += (goals[transition] for transition in transitions)
+    return [transitions[goal] for goal in sorted(Survey(task, "low").settle().unreachable)]
 
 
 class Survey:

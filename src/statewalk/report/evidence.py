@@ -155,7 +155,22 @@ class Evidence:
         listed = [
             Goal(name, fate, reasons.get(name, ""), numbers.get(name)) for name, fate in named
         ]
-        return [*listed, *goals.values()]
+        return [*listed, *goals.values(), *self._idle_otherwise(set(cut_off))]
+
+    def _idle_otherwise(self, cut_off: set[int]) -> list[Goal]:
+        """No suite names an `otherwise` that can never apply, yet it is not left untested."""
+        if isinstance(model := self._model, Machine):
+            return []
+        untaken = np.flatnonzero(self.passes + self.before_failures + self.failures == 0).tolist()
+        if not (suspects := [t for t in untaken if model.rules[t].otherwise and t not in cut_off]):
+            return []
+        from statewalk.paths.survey import proved_impossible
+
+        why = "no test can come to where `otherwise` applies"
+        return [
+            Goal(model.transition_id(t), Coverage.UNREACHABLE, why, t)
+            for t in proved_impossible(model, suspects)
+        ]
 
 
 def transition_numbers(model: Model) -> dict[str, int]:

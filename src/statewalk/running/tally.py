@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
+from statewalk.model.data_model import DataModel
 from statewalk.model.errors import OptionError
 from statewalk.model.follower import follower_of
 from statewalk.model.kinds import Model
@@ -126,14 +127,20 @@ class Tally:
         return (timings.reset_seconds / timings.resets) / (timings.step_seconds / timings.steps)
 
     def _coverage(self) -> float | None:
-        if self._min_coverage is None or self._follower is None:
+        if self._min_coverage is None or (model := self._model) is None:
             return None
-        machine = self._follower.machine
         unreachable = set(self.suite.details.get("unreachable", ()))
-        missed = sum(
-            transition not in self._covered and machine.transition_id(transition) not in unreachable
-            for transition in range(machine.transition_count)
-        )
+        left = [
+            t
+            for t in range(model.transition_count)
+            if t not in self._covered and model.transition_id(t) not in unreachable
+        ]
+        missed = len(left)
+        if left and self._min_coverage and isinstance(model, DataModel):
+            # Only covering suites name dead transitions, and none names an idle `otherwise`.
+            from statewalk.paths.survey import proved_impossible
+
+            missed -= len(proved_impossible(model, left))
         return 100 * len(self._covered) / (len(self._covered) + missed or 1)
 
     def _notes(self) -> Iterable[str]:

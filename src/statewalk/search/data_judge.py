@@ -6,6 +6,7 @@ from itertools import accumulate
 
 import numpy as np
 
+from statewalk.algorithms.set_cover import greedy_order
 from statewalk.model.arrays import Ints
 from statewalk.model.data_model import DataModel
 from statewalk.model.effort import Effort, by_effort
@@ -83,6 +84,7 @@ class DataJudge:
         cuts = (self._cut(run, budget) for run in (*runs, *self._witnesses))
         candidates = [cut for cut in cuts if cut.steps]
         needed = self._needed(candidates, range(len(self._faults)), budget)
+        needed += _taking_the_rest(needed, candidates, budget)
         return [as_test(self._stepper, run) for run in needed]
 
     @cached_property
@@ -162,3 +164,13 @@ class DataJudge:
             self._model.transition_id(fault.transition),
             self._model.origin.of_transition(fault.transition).line,
         )
+
+
+def _taking_the_rest(chosen: list[Run], candidates: list[Run], budget: Budget) -> list[Run]:
+    """More tests that fit, for transitions not yet taken: their outputs may be wrong too."""
+    runs = [*chosen, *candidates]
+    taken = [sorted({step.outcome.transition for step in run.steps}) for run in runs]
+    costs = [budget.cost(len(run.steps), 1) for run in runs]
+    left = budget.after(walks_of_runs(chosen)).steps
+    more = [runs[n] for n in greedy_order(taken, costs, budget=left, besides=range(len(chosen)))]
+    return more if budget.reset else more[:1]

@@ -1,7 +1,9 @@
 """`generate` for plain machines: complete suites, tours and visits to every state."""
 
+from dataclasses import replace
+
 from statewalk.api.generators.request import Request
-from statewalk.api.machines import as_machine, folded
+from statewalk.api.machines import as_machine, folded, require_outputs
 from statewalk.conformance.endings import ending_in_final
 from statewalk.model.errors import ModelError, OptionError
 from statewalk.model.kinds import Model
@@ -13,6 +15,11 @@ def generate(model: Model, request: Request) -> Suite:
     machine = as_machine(model, needed_for="a complete suite")
     if request.method in ("tour", "states"):
         return folded(_visiting(machine, request))
+    if not (machine.outputs or request.method or request.extra_states):
+        tour = _visiting(machine, replace(request, method="tour"))
+        note = "No transition has an output, so no suite can be complete. This is a tour."
+        return replace(tour, notes=(note, *tour.notes))
+    require_outputs(machine, needed_for="a complete suite")
     return folded(_complete(machine, request) if request.reset else _one_sequence(machine, request))
 
 

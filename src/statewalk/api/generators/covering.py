@@ -28,7 +28,7 @@ _ALSO_CALLED = {
 
 def generate(model: Model, request: Request) -> Suite:
     _refuse_mismatches(request)
-    kinds = _kinds(request.cover or "transitions")
+    kinds = _kinds(request.cover or ("states" if request.method == "states" else "transitions"))
     is_diagram = isinstance(model, DataModel) and model.diagram is not None
     one_walk = not request.reset or (is_diagram and not request.reset_cost)
     reset_cost = NO_RESET if one_walk else request.reset_cost

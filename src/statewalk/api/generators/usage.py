@@ -83,7 +83,8 @@ def _path_promise(shared: Shared) -> str:
         f"Tests go by probability to the {counted(shared.paths, 'likeliest path')} "
         f"({_percent(shared.probability)} of use)"
     )
-    return promise + f", and {shared.sampled:,} are drawn from the rest" * bool(shared.sampled)
+    drawn = f"{shared.sampled:,} {'is' if shared.sampled == 1 else 'are'} drawn from the rest"
+    return f"{promise}, and {drawn}" if shared.sampled else promise
 
 
 def _percent(share: float, *, up: bool = False) -> str:
