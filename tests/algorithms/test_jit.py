@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+from statewalk.algorithms import jit
+
 PROGRAM = """
 import logging, sys
 import numpy as np
@@ -46,7 +48,7 @@ CHOICES = """
 from statewalk.algorithms.jit import COMPILE_ABOVE, FIRST_COMPILE_ABOVE, sized
 from callee import scaled
 
-for work in COMPILE_ABOVE, 2 * COMPILE_ABOVE, FIRST_COMPILE_ABOVE:
+for work in COMPILE_ABOVE, 2 * COMPILE_ABOVE, 2 * FIRST_COMPILE_ABOVE:
     chosen = sized(scaled, work)
     print(chosen(1), hasattr(chosen, "py_func"))
 """
@@ -61,3 +63,19 @@ def test_a_middling_job_runs_compiled_only_if_it_need_not_wait(tmp_path):
     )
     assert first == "2 False\n2 False\n2 True\n"
     assert second == "2 False\n2 True\n2 True\n"
+
+
+def test_a_kernel_that_proves_slow_is_compiled_for_later(monkeypatch):
+    @jit.kernel
+    def doubled(value):
+        return 2 * value
+
+    monkeypatch.delenv("STATEWALK_JIT", raising=False)
+    monkeypatch.setattr(jit, "_is_cached", lambda _: False)
+    chosen = jit.sized(doubled, 2 * jit.COMPILE_ABOVE)
+    assert chosen(1) == 2
+    assert jit.sized(doubled, 1) is doubled
+    monkeypatch.setattr(jit, "_TRIAL_SECONDS", -1)
+    assert chosen(2) == 4
+    assert len(jit.sized(doubled, 1).signatures) == 1
+    assert chosen(3) == 6

@@ -16,6 +16,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
+from time import thread_time
 from types import CodeType, FunctionType
 from typing import Any, TypeVar, cast
 
@@ -29,11 +30,13 @@ COMPILE_ABOVE = 400_000
 FIRST_COMPILE_ABOVE = 12_000_000
 """The same for the seconds that it takes to compile a kernel that is not in its cache."""
 
+_TRIAL_SECONDS = 1.5
+
 _log = logging.getLogger("statewalk")
 _kernels: set[Callable[..., Any]] = set()
 _lean: set[Callable[..., Any]] = set()
 _running_compiled: dict[Callable[..., Any], Any] = {}
-_interpreted_work: defaultdict[Callable[..., Any], float] = defaultdict(float)
+_seconds_on_trial: defaultdict[Callable[..., Any], float] = defaultdict(float)
 _large_jobs: list[None] = []
 _lock = threading.RLock()
 
@@ -60,20 +63,33 @@ def sized(function: _Function, work: float) -> _Function:
     `STATEWALK_JIT=always` or `never` overrides the choice.
     """
     policy = os.environ.get("STATEWALK_JIT")
-    if policy == "always" or (policy != "never" and _worth_compiling(function, work)):
+    if policy == "never":
+        return _interpreted(function)
+    if policy == "always" or function in _running_compiled or _large_jobs:
         return compiled(function)
+    if work <= COMPILE_ABOVE:
+        return _interpreted(function)
+    if work > FIRST_COMPILE_ABOVE or _is_cached(function):
+        return compiled(function)
+    return cast(_Function, partial(_interpreted_on_trial, function))
+
+
+def _interpreted(function: _Function) -> _Function:
     if function in _lean:
         return cast(_Function, lambda *arguments: function(*map(_viewed, arguments)))
     return function
 
 
-def _worth_compiling(function: Callable[..., Any], work: float) -> bool:
-    if function in _running_compiled or _large_jobs:
-        return True
-    if work <= COMPILE_ABOVE:
-        return False
-    _interpreted_work[function] += work
-    return _interpreted_work[function] > FIRST_COMPILE_ABOVE or _is_cached(function)
+def _interpreted_on_trial(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Estimates of work are rough: a kernel that proves slow is compiled for all later calls."""
+    if function in _running_compiled:
+        return compiled(function)(*arguments)
+    started = thread_time()
+    result = _interpreted(function)(*arguments)
+    _seconds_on_trial[function] += thread_time() - started
+    if _seconds_on_trial[function] > _TRIAL_SECONDS:
+        compiled(cast(Any, function)).compile(tuple(map(_numba().typeof, arguments)))
+    return result
 
 
 def _is_cached(function: Callable[..., Any]) -> bool:

@@ -140,7 +140,7 @@ def covered_count(has: Flags, strength: int) -> int:
     has = has[:, has.any(axis=0)]
     if has.shape[1] < strength:
         return 0
-    count = sized(_count_covered, 3 * comb(has.shape[1], strength))
+    count = sized(_count_covered, (3 + len(has) // 64) * comb(has.shape[1], strength))
     return int(count(columns_of(has), np.arange(strength - 1, -1, -1)))
 
 
