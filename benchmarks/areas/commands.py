@@ -1,4 +1,7 @@
-"""Every command as a whole process, on small, usual and ten-times-usual inputs."""
+"""Every command as a whole process, on small, usual and ten-times-usual inputs.
+
+A first run includes compiling, which `first_use` times apart.
+"""
 
 from contextlib import chdir
 from pathlib import Path

@@ -33,15 +33,13 @@ HAND_WRITTEN = [
     "products sample coffee/features.uvl -o sample.csv",
 ]
 COMPILING = [
-    "generate machine.dot -o suite.jsonl",
-    "generate machine.dot --method tour -o tour.jsonl",
-    "generate machine.dot --no-reset -o sequence.jsonl",
-    "generate machine.dot --budget 10000 -o budgeted.jsonl",
-    "generate ../examples/models/component.dot --context ../examples/models/context.dot",
-    "score machine.dot suite.jsonl",
-    "select machine.dot suite.jsonl --budget 10000 -o selected.jsonl",
-    "masking machine.dot --length 15",
-    "products sample features.uvl -o sample.csv",
+    "generate usual/machine.dot -o suite.jsonl",
+    "generate usual/machine.dot --budget 2000",
+    "score usual/machine.dot suite.jsonl",
+    "masking usual/machine.dot --length 15",
+    "generate large/machine.dot --no-reset",
+    "products sample large/features.uvl",
+    "generate examples/models/component.dot --context examples/models/context.dot",
 ]
 
 
@@ -58,15 +56,18 @@ def first_and_second(words: str) -> list[float]:
 
 
 def run(report: Report) -> None:
-    examples, large = report.scratch / "examples", report.scratch / "large"
-    with chdir(shutil.copytree(EXAMPLES, examples)):
+    folder = report.scratch / "first_use"
+    with chdir(shutil.copytree(EXAMPLES, folder / "examples")):
         waiting = list(filter(compiles, HAND_WRITTEN))
     what = f"of {len(HAND_WRITTEN)} commands on hand-written models, those that compile"
     report.target(" ".join([what, *waiting]), len(waiting), at_most=0)
 
-    write_inputs(SIZES["ten times"], large)
-    with chdir(large):
+    write_inputs(SIZES["usual"], folder / "usual")
+    write_inputs(SIZES["ten times"], folder / "large")
+    with chdir(folder):
         rows = [(f"`{words}`", *first_and_second(words)) for words in COMPILING]
-    report.table("CPU seconds on large inputs", ["Command", "First run", "Second run"], rows)
+    report.table(
+        "CPU seconds where loops are compiled", ["Command", "First run", "Second run"], rows
+    )
     longest = max(first - second for _, first, second in rows)
     report.target("longest compilation, CPU seconds", longest, at_most=MOST_SECONDS)
