@@ -3,8 +3,9 @@
 import pytest
 
 import statewalk
-from statewalk import ModelBuilder, ModelError
+from statewalk import FileError, ModelBuilder, ModelError, SuiteError
 from statewalk.formats.suite_reader import NO_GUARANTEE
+from tests.support import EXAMPLES
 
 
 def lamp(*, on="light", off="dark"):
@@ -35,6 +36,21 @@ def gate():
     builder.transition("shut", "push", "shut", when="credit > 5", output="jam")
     builder.otherwise(output="error")
     return builder.build()
+
+
+def coin(sides=("heads", "tails")):
+    builder = ModelBuilder("coin", initial="s")
+    for side in sides:
+        builder.transition("s", "toss", "s", output=side)
+    return builder.build()
+
+
+class Heads:
+    def reset(self):
+        pass
+
+    def toss(self):
+        return "heads"
 
 
 class Gate:
@@ -116,3 +132,35 @@ def test_a_suite_for_another_model_loses_its_guarantee_but_still_needs_no_reset(
     result = statewalk.run(suite, LampWithNoReset, model=lamp())
     assert (result.ok, result.suite.guarantee) == (True, NO_GUARANTEE)
     assert statewalk.select(lamp(), suite).suite.guarantee == NO_GUARANTEE
+
+
+def test_results_of_a_suite_run_without_its_model_fit_no_other_model(tmp_path):
+    suite, results = tmp_path / "suite.jsonl", tmp_path / "results.jsonl"
+    statewalk.save_suite(statewalk.generate(lamp(), reset=False), suite)
+    statewalk.run(suite, LampWithNoReset, results=results)
+    assert statewalk.merge(results, model=lamp()).ok
+    with pytest.raises(ModelError, match="another model"):
+        statewalk.merge(results, model=lamp(on="bright"))
+
+
+def test_fairness_is_assumed_of_the_runs_that_were_made():
+    assert "within 1 run of" in statewalk.run(coin(), Heads, repeats=1).suite.guarantee
+
+
+@pytest.mark.parametrize(("sides", "repeats"), [(("edge", "tails"), 1), (("heads", "tails"), 10)])
+def test_passes_are_not_resumed_under_another_model_or_more_repeats(sides, repeats, tmp_path):
+    results = tmp_path / "results.jsonl"
+    statewalk.run(coin(), Heads, repeats=1, results=results)
+    with pytest.raises(FileError, match="another suite"):
+        statewalk.run(coin(sides), Heads, repeats=repeats, results=results, resume=True)
+
+
+def test_a_stored_suite_in_context_is_judged_by_the_whole_and_never_by_the_component(tmp_path):
+    folder, path = EXAMPLES / "newlines", tmp_path / "suite.jsonl"
+    decoder, adapter = folder / "decoder.yaml", f"{folder / 'adapter.py'}:Newlines"
+    suite = statewalk.generate(decoder, context=folder / "wrapper.yaml", effort="low")
+    statewalk.save_suite(suite, path)
+    result = statewalk.run(path, adapter, min_coverage=50)
+    assert (result.ok, result.suite.guarantee) == (True, suite.guarantee)
+    with pytest.raises(SuiteError, match="through a context"):
+        statewalk.run(path, adapter, model=decoder)

@@ -34,7 +34,7 @@ def as_machine(model_or_path: Model | PathLike, *, needed_for: str) -> Machine:
 
 def require_outputs(machine: Machine, *, needed_for: str) -> None:
     """Where any answer will do, every system conforms, and completeness would say nothing."""
-    if not machine.outputs:
+    if machine.transition_count and not machine.outputs:
         raise ModelError(
             f"{needed_for} tells states apart by their outputs, and this model gives none",
             where=Location(machine.origin.file),

@@ -1,6 +1,7 @@
 """From what a user names to a suite, the rules that judge it, and a way to reach the system."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any, TypeAlias
@@ -116,9 +117,8 @@ def rules_for(
 
 
 def guarantee_of(suite: Suite, rules: Rules) -> str:
-    if rules.repeats == Rules.of(suite).repeats:
-        return suite.guarantee
-    return f"{suite.guarantee} Here tests with a choice ran {counted(rules.repeats, 'time')} each."
+    """The suite's guarantee, with any assumption of fairness stated for the runs that are made."""
+    return re.sub(r"within \d+ runs", f"within {counted(rules.repeats, 'run')}", suite.guarantee)
 
 
 def system_for(

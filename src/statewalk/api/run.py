@@ -167,7 +167,7 @@ def _check_options(suite: Suite, results: PathLike | None, resume: bool) -> None
 def _heading(suite: Suite, rules: Rules, *, hashed: bool) -> Heading:
     return Heading(
         model=suite.model.name if suite.model else None,
-        model_hash=suite.model.digest if suite.model and hashed else None,
+        model_hash=suite.model.digest if suite.model and hashed else suite.model_hash,
         method=suite.method,
         guarantee=guarantee_of(suite, rules),
         tests=len(suite),

@@ -170,7 +170,10 @@ def _require(kind: type | UnionType, *values: object) -> None:
 
 
 def _check_same_suite(recorded: Heading, wanted: Heading, where: Location) -> None:
-    if (recorded.suite_hash, recorded.tests) != (wanted.suite_hash, wanted.tests):
+    # Tests that hold only inputs are the same under another model, or with fewer repeats.
+    suites = {(each.suite_hash, each.tests, each.guarantee) for each in (recorded, wanted)}
+    models = {recorded.model_hash, wanted.model_hash} - {None}
+    if len(suites) > 1 or len(models) > 1:
         raise FileError(
             "these results are from another suite",
             where=where,

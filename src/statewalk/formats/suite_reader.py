@@ -29,6 +29,7 @@ _TEST_KEYS = "inputs", "outputs", "args"
 _HEADER_TYPES = {
     "method": str,
     "guarantee": str,
+    "model_hash": str,
     "model_file": str,
     "model_source": str,
     "seed": int,
@@ -90,12 +91,19 @@ def read_suite(path: PathLike, model: Model | None = None) -> Suite:
     notes = tuple(map(str, header.get("notes", ())))
     guarantee, details = header.get("guarantee") or NO_GUARANTEE, header.get("details", {})
     if model is not None and header.get("model_hash", model.digest) != model.digest:
+        if details.get("context") and header.get("model") != model.name:
+            raise SuiteError(
+                f"these tests go through a context, so {model.name} cannot judge them",
+                where=Location(file),
+                hint="The suite holds its model. `compose -o` writes that to a file.",
+            )
         read, guarantee, details = partial(_inputs_only, read), NO_GUARANTEE, on_reset(details)
         notes = (f"{file} was made for another model, or version of it: only its inputs are used.",)
     tests = StoredTests(read, file, model)
     _check_whole(tests, header)
     method = header.get("method", "given")
-    return Suite(tests, method, guarantee, model, header.get("seed"), details, notes)
+    absent = None if model else header.get("model_hash")
+    return Suite(tests, method, guarantee, model, header.get("seed"), details, notes, absent)
 
 
 def on_reset(details: Mapping[str, Any]) -> dict[str, Any]:

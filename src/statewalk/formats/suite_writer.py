@@ -60,7 +60,8 @@ def _header(suite: Suite) -> dict[str, Any]:
     if (model := suite.model) is not None:
         file = model.origin.file and Path(model.origin.file).name
         header |= {"model": model.name, "model_hash": model.digest, "model_file": file}
-        if not model.deterministic if isinstance(model, Machine) else model.needs_following:
+        followed = not model.deterministic if isinstance(model, Machine) else model.needs_following
+        if followed or suite.details.get("context"):  # a composed model is in no file
             from statewalk.formats.yaml_writer import write_yaml_model
 
             header["model_source"] = write_yaml_model(model, file or "")

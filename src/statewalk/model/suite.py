@@ -184,6 +184,8 @@ class Suite:
     """What else the method reports, as JSON values; kept in the suite's header."""
     notes: tuple[str, ...] = ()
     """Sentences for the user, such as why a goal is out of reach."""
+    model_hash: str | None = None
+    """For a stored suite whose model is not at hand: the digest of that model."""
 
     def __iter__(self) -> Iterator[Test]:
         return iter(self.tests)
