@@ -15,7 +15,7 @@ from benchmarks.feature_models import random_uvl
 from benchmarks.harness import CORPUS, EXAMPLES, Report, time_call, time_cli, time_process
 from statewalk import LimitError, cheapest_product, likeliest_products, load_features
 from statewalk.formats.features.uvl import parse_uvl
-from statewalk.formats.tables import write_table
+from statewalk.formats.text.tables import write_table
 
 LINUX = CORPUS / "features/uvl/linux.uvl"
 _OUR_LOAD = "import sys, statewalk; statewalk.load_features(sys.argv[1])"

@@ -6,7 +6,7 @@ from itertools import product
 from random import Random
 
 from statewalk import ModelBuilder
-from statewalk.formats.yaml_reader import read_yaml_model
+from statewalk.formats.machines.yaml.reader import read_yaml_model
 from statewalk.model.expressions.text import assignments_text, text_of
 
 

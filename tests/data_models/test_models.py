@@ -6,7 +6,7 @@ import statewalk
 from statewalk import LimitError, ModelBuilder, ModelError, OptionError
 from statewalk.api.machines import as_machine, flattened, folded
 from statewalk.conformance.complete import complete_suite
-from statewalk.formats.yaml_writer import write_yaml_model
+from statewalk.formats.machines.yaml.writer import write_yaml_model
 from statewalk.model.follower import follower_of
 from tests.data_models.reference import from_yaml, small_model
 from tests.support import EXAMPLES

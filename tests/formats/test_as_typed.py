@@ -11,10 +11,10 @@ import pytest
 import statewalk
 from statewalk import StatewalkError
 from statewalk.formats.frequencies import read_frequencies
-from statewalk.formats.json_lines import json_lines
-from statewalk.formats.json_text import parse_json
 from statewalk.formats.kills.reading import read_matrix
-from statewalk.formats.numbers import parse_number
+from statewalk.formats.text.json_lines import json_lines
+from statewalk.formats.text.json_text import parse_json
+from statewalk.formats.text.numbers import parse_number
 from statewalk.model.errors import Location
 from tests.formats.named import transitions
 

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from statewalk import StatewalkError
-from statewalk.formats.json_text import parse_json
+from statewalk.formats.text.json_text import parse_json
 from tests.formats.test_mermaid import DIAGRAM
 from tests.formats.test_yaml import DOOR
 from tests.support import EXAMPLES
@@ -68,4 +68,4 @@ def test_a_small_dot_file_imports_no_other_format():
     model = EXAMPLES / "models" / "component.dot"
     code = f"import statewalk, sys; statewalk.load({str(model)!r}); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"yaml", "csv", "scipy", "numba", "statewalk.formats.spans"} & set(modules)
+    assert not {"yaml", "csv", "scipy", "numba", "statewalk.formats.text.spans"} & set(modules)

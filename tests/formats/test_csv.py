@@ -1,8 +1,8 @@
 import pytest
 
 from statewalk import FileError, StatewalkError
-from statewalk.formats.numbers import parse_number
-from statewalk.formats.tables import read_table, write_table
+from statewalk.formats.text.numbers import parse_number
+from statewalk.formats.text.tables import read_table, write_table
 from statewalk.model.errors import Location
 from tests.formats.named import final, initial, transitions
 

@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 
 from statewalk import FileError, LimitError
-from statewalk.formats import dot_graph, spans
-from statewalk.formats.dot_graph import parse_dot
+from statewalk.formats.machines.dot import graph as dot_graph
+from statewalk.formats.machines.dot.graph import parse_dot
+from statewalk.formats.text import spans
 
 NAMES = [
     "a",

@@ -6,7 +6,8 @@ from jsonschema import Draft7Validator
 
 from statewalk import StatewalkError
 from statewalk.api.schema import model_schema
-from statewalk.formats import yaml_data, yaml_reader
+from statewalk.formats.machines.yaml import data as yaml_data
+from statewalk.formats.machines.yaml import reader as yaml_reader
 from tests.formats.test_yaml import DOOR, ONE
 from tests.support import EXAMPLES
 

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from statewalk import LimitError, ModelBuilder, StatewalkError
-from statewalk.formats import yaml_reader
-from statewalk.formats.yaml_rows import plain_transitions
+from statewalk.formats.machines.yaml import reader as yaml_reader
+from statewalk.formats.machines.yaml.rows import plain_transitions
 from tests.formats.named import content, final, moore_outputs, transitions
 
 DOOR = """

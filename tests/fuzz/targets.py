@@ -67,7 +67,7 @@ def _in_bulk_too(setting):
             return statewalk.load(path).digest
 
     def use(path):
-        with patch(f"statewalk.formats.{setting}.BULK_ABOVE", 0):
+        with patch(f"statewalk.formats.machines.{setting}.BULK_ABOVE", 0):
             in_bulk = digest(path)
         assert in_bulk == digest(path)
         return statewalk.load(path).states
@@ -160,9 +160,9 @@ TARGETS = {
     "yaml": _files(_checked, "moore.yaml", "models/usage.yaml", "models/lossy_link.yaml"),
     "yaml-data": _files(_checked, "data.yaml", "models/atm.yaml", "coffee/behaviour.yaml"),
     "yaml-usage": _files(_checked, "modules.yaml", "usage/cart.yaml"),
-    "yaml-bulk": _files(_in_bulk_too("yaml_reader"), "blocks.yaml", "models/usage.yaml"),
+    "yaml-bulk": _files(_in_bulk_too("yaml.reader"), "blocks.yaml", "models/usage.yaml"),
     "dot": _files(_checked, "grammar.dot", "models/context.dot"),
-    "dot-bulk": _files(_in_bulk_too("dot_graph"), "grammar.dot", "models/context.dot"),
+    "dot-bulk": _files(_in_bulk_too("dot.graph"), "grammar.dot", "models/context.dot"),
     "table": _files(_checked, "table.csv"),
     "mermaid": _files(_checked, "diagram.mmd", "page.md"),
     "kiss2": _files(_checked, "table.kiss2"),

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from statewalk import generate, load
-from statewalk.formats.graphwalker.offline_lines import write_offline_lines
+from statewalk.formats.machines.graphwalker.offline_lines import write_offline_lines
 from statewalk.model.diagram_walk import DiagramWalk
 from statewalk.model.outputs import output_name
 from tests.graphwalker.support import corpus_file, edge, graphwalker_jar, model, write_json

@@ -4,8 +4,8 @@ import json
 import pytest
 
 from statewalk import FileError, ModelError, OptionError, generate, load
-from statewalk.formats.graphwalker.offline_lines import write_offline_lines
-from statewalk.formats.xml_tree import parse_xml
+from statewalk.formats.machines.graphwalker.offline_lines import write_offline_lines
+from statewalk.formats.text.xml_tree import parse_xml
 from statewalk.model.errors import LimitError
 from statewalk.model.expressions.text import assignments_text, text_of
 from tests.graphwalker.support import (

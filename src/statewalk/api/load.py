@@ -22,7 +22,7 @@ def load(path: PathLike, *more_paths: PathLike, start: str | None = None) -> Mod
     """
     paths = [path, *more_paths]
     if all(suffix_of(each) in GRAPHWALKER_SUFFIXES for each in paths):
-        from statewalk.formats.graphwalker.reading import read_diagrams
+        from statewalk.formats.machines.graphwalker.reading import read_diagrams
 
         return read_diagrams(paths, start=start)
     if more_paths:

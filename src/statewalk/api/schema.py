@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from statewalk import formats
-from statewalk.formats.json_text import read_json
+from statewalk.formats.text.json_text import read_json
 
 
 def model_schema() -> dict[str, Any]:

@@ -45,7 +45,7 @@ def as_suite(suite_or_path: Suite | PathLike, model: Model | PathLike | None = N
 def _own_model(path: PathLike) -> Model | None:
     header = read_header(path)
     if "model_source" in header:
-        from statewalk.formats.yaml_reader import read_yaml_model
+        from statewalk.formats.machines.yaml.reader import read_yaml_model
 
         return read_yaml_model(header["model_source"], f"the model in {os.fspath(path)}").build()
     name = Path(header.get("model_file", "")).name

@@ -26,7 +26,7 @@ class Share(Real):
     def convert(
         self, value: object, param: click.Parameter | None, ctx: click.Context | None
     ) -> float:
-        from statewalk.formats.numbers import parse_number
+        from statewalk.formats.text.numbers import parse_number
         from statewalk.model.errors import Location
 
         text, flag = str(value), param.opts[-1] if param else "a share"

@@ -7,10 +7,10 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from statewalk.formats.files import PathLike, as_it_looks
-from statewalk.formats.json_lines import json_lines
 from statewalk.formats.models import suffix_of
-from statewalk.formats.tables import Table, folded, read_table
-from statewalk.formats.times import DAY, seconds_of
+from statewalk.formats.text.json_lines import json_lines
+from statewalk.formats.text.tables import Table, folded, read_table
+from statewalk.formats.text.times import DAY, seconds_of
 from statewalk.model.arrays import Ints, Longs, offsets_of
 from statewalk.model.columns import BLANK, Column, Numbering
 from statewalk.model.errors import FileError, Location, OptionError, did_you_mean

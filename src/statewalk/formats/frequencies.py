@@ -1,8 +1,8 @@
 """How many of a system's transitions carry each input and output, as a CSV table."""
 
 from statewalk.formats.files import PathLike
-from statewalk.formats.numbers import parse_number, refuse_doubtful_points
-from statewalk.formats.tables import read_table
+from statewalk.formats.text.numbers import parse_number, refuse_doubtful_points
+from statewalk.formats.text.tables import read_table
 from statewalk.model.errors import FileError, Location
 
 

@@ -1,7 +1,7 @@
 """The list of known failures: a CSV table of `state`, `input`, `observed` and `later`."""
 
 from statewalk.formats.files import PathLike
-from statewalk.formats.tables import read_table
+from statewalk.formats.text.tables import read_table
 from statewalk.model.errors import FileError, Location, did_you_mean
 from statewalk.model.kinds import Model
 from statewalk.running.known import KnownFailure

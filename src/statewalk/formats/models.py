@@ -74,16 +74,16 @@ def lost_in(path: PathLike, machine: Machine) -> list[str]:
     if machine.usage and not holds_data(path):
         lost.append("its classes of data" if machine.usage.classes else "its experts' constraints")
     if _format_of(path, _WRITTEN, "write") == "csv":
-        from statewalk.formats.csv_writer import lost_in_csv
+        from statewalk.formats.machines.csv.writer import lost_in_csv
 
         lost += lost_in_csv(machine)
     return lost
 
 
 def _function(path: PathLike, formats: Mapping[str, str], verb: str) -> Any:
-    """For the format dot and the verb read, `read_dot_model` of the module `dot_reader`."""
+    """For the format dot and the verb read, `read_dot_model` of the module `dot.reader`."""
     name = _format_of(path, formats, verb)
-    module = import_module(f"statewalk.formats.{name}_{verb.removesuffix('e')}er")
+    module = import_module(f"statewalk.formats.machines.{name}.{verb.removesuffix('e')}er")
     return getattr(module, f"{verb}_{name}_model")
 
 

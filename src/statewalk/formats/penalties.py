@@ -1,8 +1,8 @@
 """The YAML file that replaces penalties of the feasibility measure."""
 
 from statewalk.formats.files import PathLike
-from statewalk.formats.numbers import parse_number
-from statewalk.formats.yaml_tree import Node, read_yaml
+from statewalk.formats.text.numbers import parse_number
+from statewalk.formats.text.yaml_tree import Node, read_yaml
 from statewalk.paths.feasibility import COMPARED, SOURCES, Penalties
 
 

@@ -11,8 +11,8 @@ from types import UnionType
 from typing import Any, BinaryIO, NamedTuple, get_args
 
 from statewalk.formats.files import PathLike
-from statewalk.formats.json_lines import json_lines
 from statewalk.formats.suite_reader import are_sound, parse_test
+from statewalk.formats.text.json_lines import json_lines
 from statewalk.model.errors import FileError, LimitError, Location
 from statewalk.model.outputs import output_name
 from statewalk.model.suite import Test

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from statewalk.formats.files import PathLike, read_text
-from statewalk.formats.json_lines import json_lines
-from statewalk.formats.json_text import parse_json
 from statewalk.formats.suite_writer import JSON_SUFFIXES, SUITE_VERSION
-from statewalk.formats.tables import read_table, uncorrected
+from statewalk.formats.text.json_lines import json_lines
+from statewalk.formats.text.json_text import parse_json
+from statewalk.formats.text.tables import read_table, uncorrected
 from statewalk.model.errors import Location, SuiteError, did_you_mean
 from statewalk.model.follower import follower_of
 from statewalk.model.kinds import Model

@@ -62,7 +62,7 @@ def _header(suite: Suite) -> dict[str, Any]:
         header |= {"model": model.name, "model_hash": model.digest, "model_file": file}
         followed = not model.deterministic if isinstance(model, Machine) else model.needs_following
         if followed or suite.details.get("context"):  # a composed model is in no file
-            from statewalk.formats.yaml_writer import write_yaml_model
+            from statewalk.formats.machines.yaml.writer import write_yaml_model
 
             header["model_source"] = write_yaml_model(model, file or "")
     return header

@@ -111,7 +111,7 @@ def command(
     check_outputs([output], inputs=[*files, *settings["context"], settings["penalties"]])
     suite = generate(files, **settings)
     if output and file_format == "graphwalker":
-        from statewalk.formats.graphwalker.offline_lines import write_offline_lines
+        from statewalk.formats.machines.graphwalker.offline_lines import write_offline_lines
 
         write_offline_lines(suite, output)
     elif output:

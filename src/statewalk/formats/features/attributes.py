@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from decimal import Decimal
 
 from statewalk.formats.files import PathLike
-from statewalk.formats.numbers import parse_number, refuse_doubtful_points
-from statewalk.formats.tables import read_table
+from statewalk.formats.text.numbers import parse_number, refuse_doubtful_points
+from statewalk.formats.text.tables import read_table
 from statewalk.model.errors import FileError, Location
 from statewalk.products.costs import Case, Cost, Costs
 from statewalk.products.feature_model import FeatureModel, Written

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from statewalk.formats.features.draft import Draft
-from statewalk.formats.xml_tree import Element, parse_xml
+from statewalk.formats.text.xml_tree import Element, parse_xml
 from statewalk.model.errors import FileError, Location
 from statewalk.products.feature_model import (
     Condition,

@@ -11,8 +11,8 @@ import numpy as np
 
 from statewalk.formats.features.featureide import selected_features
 from statewalk.formats.files import PathLike, read_text
-from statewalk.formats.numbers import flag_word
-from statewalk.formats.tables import Table, read_table, write_table
+from statewalk.formats.text.numbers import flag_word
+from statewalk.formats.text.tables import Table, read_table, write_table
 from statewalk.model.arrays import Flags
 from statewalk.model.errors import FileError, Location, OptionError
 from statewalk.model.words import counted

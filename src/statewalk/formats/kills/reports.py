@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from statewalk.formats.json_text import parse_json
-from statewalk.formats.xml_tree import Element, parse_xml
+from statewalk.formats.text.json_text import parse_json
+from statewalk.formats.text.xml_tree import Element, parse_xml
 from statewalk.model.errors import FileError, LimitError, Location
 from statewalk.model.words import counted
 from statewalk.mutation.hard.kills import KILLED, SURVIVED, UNKNOWN, KillMatrix

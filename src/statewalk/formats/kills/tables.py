@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from statewalk.formats.files import PathLike
-from statewalk.formats.numbers import flag_word
-from statewalk.formats.tables import parse_table, write_table
+from statewalk.formats.text.numbers import flag_word
+from statewalk.formats.text.tables import parse_table, write_table
 from statewalk.model.columns import BLANK
 from statewalk.model.errors import FileError, Location
 from statewalk.model.words import counted

@@ -1,0 +1,1 @@
+"""Behaviour models, a folder for each format."""

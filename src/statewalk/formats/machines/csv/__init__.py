@@ -1,0 +1,1 @@
+"""Transition tables from a spreadsheet."""

@@ -1,0 +1,72 @@
+"""What the labels of a DOT file say: plain and HTML ones on edges, Moore outputs on nodes."""
+
+import re
+
+from statewalk.formats.machines.dot.graph import Attributes
+from statewalk.formats.machines.dot.tokens import Html
+from statewalk.formats.machines.labels import LabelReader, Step, steps_of
+
+_ESCAPES = {"n": "\n", "l": "\n", "r": "\n", "\\": "\\"}
+ENTITY = re.compile(r"&(?:\w{1,32}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});")
+
+
+def plain_text(value: str) -> str:
+    """A value as Graphviz shows it: without escapes or markup, and with real line breaks."""
+    if isinstance(value, Html):
+        from html import unescape
+
+        lines = re.split(r"(?i)<br\b[^<>]*>|</tr\s*>", value)
+        texts = (" ".join(re.sub(r"<[^<>]*>", "", line).split()) for line in lines)
+        return "\n".join(map(unescape, filter(None, texts)))
+    if "\\" in value:
+        value = re.sub(r"\\(.)", lambda pair: _ESCAPES.get(pair[1], pair[0]), value)
+    return ENTITY.sub(_character, value) if "&" in value else value
+
+
+def _character(entity: re.Match[str]) -> str:
+    """Outside HTML labels too, Graphviz reads numbered entities and those of HTML 4."""
+    from html import entities, unescape
+
+    name = entity[0][1:-1]
+    return unescape(entity[0]) if name[0] == "#" or name in entities.name2codepoint else entity[0]
+
+
+def edge_label(attributes: Attributes) -> str:
+    return attributes.get("label") or attributes.get("xlabel", "")
+
+
+def edge_steps(attributes: Attributes, labels: LabelReader) -> list[Step]:
+    """The inputs and outputs on an edge. Exact `input` and `output` attributes come first."""
+    if attributes.get("input"):
+        output = attributes.get("output")
+        return [Step(plain_text(attributes["input"]), plain_text(output) if output else None)]
+    label = edge_label(attributes)
+    if not isinstance(label, Html):
+        return labels.steps(plain_text(label))
+    return [step for row in re.split(r"(?i)</tr\s*>", label) for step in _row_steps(row, labels)]
+
+
+def _row_steps(row: str, labels: LabelReader) -> list[Step]:
+    """A table row is `input | / | output`; other HTML may have its output on a second line."""
+    cells = [plain_text(Html(cell)) for cell in re.split(r"(?i)</td\s*>", row)[:-1]]
+    if len(cells) == 2 or (len(cells) == 3 and cells[1] == "/"):
+        output = cells[-1].replace("\n", " ")
+        return [step for line in cells[0].split("\n") for step in steps_of(line, output)]
+    text = " ".join(cells) or plain_text(Html(row))
+    first, *rest = text.split("\n")
+    if len(rest) == 1 and "/" not in first:
+        return steps_of(first, rest[0].removeprefix("/"))
+    return labels.steps(text)
+
+
+def moore_label(attributes: Attributes) -> tuple[str, str] | None:
+    """The name and output in a node labelled `{ name | output }` or `name / output`."""
+    label = attributes.get("label", "")
+    if attributes.get("shape", "").lower() in ("record", "mrecord"):
+        fields = re.split(
+            r"(?<!\\)\|", label.strip().removeprefix("{").removesuffix("}"), maxsplit=1
+        )
+        parts = [plain_text(re.sub(r"\\([|{}<> ])", r"\1", field)) for field in fields]
+    else:
+        parts = re.split(r"[/|]", plain_text(label), maxsplit=1)
+    return (parts[0].strip(), parts[1].strip()) if len(parts) == 2 else None

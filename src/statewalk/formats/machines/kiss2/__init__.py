@@ -1,0 +1,1 @@
+"""KISS2 state tables."""

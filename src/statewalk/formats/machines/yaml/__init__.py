@@ -1,0 +1,1 @@
+"""statewalk's own model file."""

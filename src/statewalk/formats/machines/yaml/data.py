@@ -1,0 +1,80 @@
+"""The YAML model file's declarations of data: variables, constants, features and parameters."""
+
+import re
+from collections.abc import Iterator
+
+from statewalk.formats.text.yaml_tree import Node
+from statewalk.model.builder import ModelBuilder
+from statewalk.model.errors import StatewalkError
+from statewalk.model.expressions.domains import INTEGER, Domain, domain_of, integer_of, named_domain
+from statewalk.model.expressions.operators import Value
+
+VARIABLE_KEYS = ("type", "initial", "description")
+
+_FRACTION = re.compile(r"[-+]?\d+[.,]\d+")
+
+
+def read_declarations(fields: dict[str, Node], builder: ModelBuilder) -> None:
+    for name, node in _entries(fields, "constants"):
+        builder.constant(name, read_value(node, f"the constant {name!r}"), line=node.key_line)
+    for item in fields["features"].items("'features'") if "features" in fields else ():
+        builder.feature(item.text("a feature"), line=item.line)
+    for name, node in _entries(fields, "variables"):
+        initial, domain = _variable(node, f"the variable {name!r}")
+        builder.variable(name, initial, type=domain, line=node.key_line)
+
+
+def read_parameters(node: Node, symbol: str) -> dict[str, Domain]:
+    if isinstance(node.value, list):
+        raise node.error(
+            f"the parameters of {symbol!r} have no types",
+            "Write each with its type, as in {code: 0..9999, name: str}.",
+        )
+    entries = node.entries(f"the parameters of {symbol!r}").items()
+    return {name: read_domain(each, f"the type of {name!r}") for name, each in entries}
+
+
+def _entries(fields: dict[str, Node], key: str) -> Iterator[tuple[str, Node]]:
+    return iter(fields[key].entries(repr(key)).items() if key in fields else ())
+
+
+def _variable(node: Node, what: str) -> tuple[Value | None, Domain | None]:
+    """An initial value, a type, or a mapping with either or both."""
+    if isinstance(node.value, dict):
+        fields = node.fields(what, VARIABLE_KEYS)
+        domain = read_domain(fields["type"], "'type'") if "type" in fields else None
+        if "initial" not in fields:
+            return None, domain
+        if domain and domain.kind is str:
+            return fields["initial"].text("'initial'"), domain
+        return read_value(fields["initial"], "'initial'"), domain
+    if isinstance(node.value, list) or (not node.quoted and ".." in node.value):
+        return None, read_domain(node, what)
+    if not node.quoted and (domain := named_domain(node.value)):
+        return None, domain
+    return read_value(node, what), None
+
+
+def read_domain(node: Node, what: str) -> Domain:
+    try:
+        if not isinstance(node.value, list):
+            return domain_of(node.text(what))
+        choices = [read_value(item, f"a choice in {what}") for item in node.value]
+        return domain_of(choices if len({*map(type, choices)}) == 1 else node.texts(what))
+    except StatewalkError as error:
+        error.where = node.where
+        raise
+
+
+def read_value(node: Node, what: str) -> Value:
+    text = node.text(what)
+    if node.quoted:
+        return text
+    if _FRACTION.fullmatch(text):
+        raise node.error(
+            f"{what} is {text}, but numbers must be whole",
+            "Count in the smallest unit, or put the value in quotes to make it a string.",
+        )
+    if re.fullmatch(INTEGER, text):
+        return integer_of(text)
+    return {"true": True, "false": False}.get(text.lower(), text)

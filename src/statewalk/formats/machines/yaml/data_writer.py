@@ -1,0 +1,78 @@
+"""Writes a model with data as a YAML model file."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from statewalk.formats.machines.yaml.writer import (
+    flow_list,
+    head_lines,
+    quoted,
+    scalar,
+    transition_pairs,
+)
+from statewalk.model.data_model import DataModel
+from statewalk.model.effects import Variable
+from statewalk.model.expressions.domains import Domain
+from statewalk.model.expressions.operators import Value
+from statewalk.model.expressions.text import assignments_text, text_of
+from statewalk.model.expressions.tree import TRUE
+
+
+def data_model_lines(model: DataModel) -> Iterator[str]:
+    given = {t: name for t, name in model.control.ids.items() if name != model.describe(t)}
+    control = replace(model.control, ids=given)
+    yield from head_lines(control, all_states=True)
+    if model.features:
+        yield f"features: {flow_list(model.features)}"
+    yield from _section(
+        "constants", {n: value_scalar(value) for n, value in model.constants.items()}
+    )
+    yield from _section("variables", {n: _variable(each) for n, each in model.variables.items()})
+    yield from _section("inputs", {symbol: _parameters(model, symbol) for symbol in model.inputs})
+    yield "transitions:"
+    for pairs, rule in zip(transition_pairs(control), model.rules, strict=True):
+        if rule.guard != TRUE:
+            pairs += f", when: {scalar(text_of(rule.guard))}"
+        if rule.assignments:
+            pairs += f", do: {scalar(assignments_text(rule.assignments))}"
+        if not rule.otherwise:
+            yield f"  - {{{pairs}}}"
+    yield from _otherwise(model)
+
+
+def _section(key: str, entries: dict[str, str]) -> Iterator[str]:
+    if entries:
+        yield f"{key}:"
+        yield from (f"  {scalar(name)}: {text}" for name, text in entries.items())
+
+
+def _otherwise(model: DataModel) -> Iterator[str]:
+    control = model.control
+    if not (filled := [t for t, rule in enumerate(model.rules) if rule.otherwise]):
+        return
+    pairs = []
+    if len(outputs := {control.output_of(t) for t in filled}) == 1 and (output := outputs.pop()):
+        pairs.append(f"output: {scalar(output)}")
+    if any(control.source[t] != control.target[t] for t in filled):
+        pairs.append(f"to: {scalar(control.states[control.target[filled[0]]])}")
+    yield f"otherwise: {{{', '.join(pairs)}}}"
+
+
+def _parameters(model: DataModel, symbol: str) -> str:
+    parameters = model.parameters.get(symbol, {}).items()
+    return f"{{{', '.join(f'{scalar(name)}: {_type(domain)}' for name, domain in parameters)}}}"
+
+
+def _variable(variable: Variable) -> str:
+    domain, initial = variable
+    if domain == Domain(domain.kind):
+        return value_scalar(initial)
+    return f"{{type: {_type(domain)}, initial: {value_scalar(initial)}}}"
+
+
+def _type(domain: Domain) -> str:
+    return f"[{', '.join(map(value_scalar, domain.choices))}]" if domain.choices else str(domain)
+
+
+def value_scalar(value: Value) -> str:
+    return quoted(value) if isinstance(value, str) else str(value).lower()

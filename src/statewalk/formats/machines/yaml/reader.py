@@ -1,0 +1,184 @@
+"""Reads the YAML model file."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from statewalk.formats.machines.yaml.data import read_declarations, read_parameters
+from statewalk.formats.machines.yaml.usage import read_classes, read_experts
+from statewalk.formats.text.numbers import parse_number
+from statewalk.formats.text.yaml_tree import Node, parse_yaml
+from statewalk.model.builder import ANY, ModelBuilder
+
+MODEL_KEYS = (
+    "name",
+    "description",
+    "initial",
+    "final",
+    "states",
+    "inputs",
+    "transitions",
+    "otherwise",
+    "variables",
+    "constants",
+    "features",
+    "modules",
+    "classes",
+    "experts",
+)
+TRANSITION_KEYS = (
+    "from",
+    "input",
+    "to",
+    "output",
+    "when",
+    "do",
+    "id",
+    "tags",
+    "probability",
+    "call",
+    "description",
+)
+STATE_KEYS = ("output", "description")
+OTHERWISE_KEYS = ("output", "to")
+
+BULK_ABOVE = 20_000
+_PLAIN_KEYS = {
+    "name",
+    "description",
+    "initial",
+    "final",
+    "states",
+    "inputs",
+    "transitions",
+    "otherwise",
+    "experts",
+}
+
+
+def read_yaml_model(text: str, file: str) -> ModelBuilder:
+    return (len(text) > BULK_ABOVE and _in_bulk(text, file)) or model_from_tree(
+        parse_yaml(text, file)
+    )
+
+
+def _in_bulk(text: str, file: str) -> ModelBuilder | None:
+    """A large plain machine, or None if the file has to be read node by node."""
+    from statewalk.formats.machines.transition_columns import add_transitions
+    from statewalk.formats.machines.yaml.rows import plain_transitions
+
+    if not (plain := plain_transitions(text)):
+        return None
+    root = parse_yaml(plain.rest, file)
+    fields = root.entries("the model")
+    listed, inputs = fields.get("transitions"), fields.get("inputs")
+    if not listed or listed.key_line != plain.key_line or not listed.blank:
+        return None
+    if not fields.keys() <= _PLAIN_KEYS or (inputs and isinstance(inputs.value, dict)):
+        return None
+    builder = model_from_tree(root)
+    add_transitions(builder, plain.columns, plain.lines, file)
+    return builder
+
+
+def model_from_tree(root: Node) -> ModelBuilder:
+    fields = root.fields("the model", MODEL_KEYS, required=["transitions"])
+    builder = ModelBuilder(_optional(fields, "name") or Path(root.file).stem, file=root.file)
+    if node := fields.get("initial"):
+        builder.initial(node.text("'initial'"), line=node.line)
+    if node := fields.get("final"):
+        for item in node.items("'final'"):
+            builder.final(item.text("a final state"), line=item.line)
+    if "modules" in fields:
+        fields = _with_calls_spelt_out(fields, builder)
+    if node := fields.get("states"):
+        _read_states(node, builder)
+    read_declarations(fields, builder)
+    if node := fields.get("inputs"):
+        _read_inputs(node, builder)
+    for node in fields["transitions"].items("'transitions'"):
+        _read_transition(node, builder)
+    if node := fields.get("otherwise"):
+        _read_otherwise(node, builder)
+    if node := fields.get("classes"):
+        read_classes(node, builder)
+    if node := fields.get("experts"):
+        read_experts(node, builder)
+    return builder
+
+
+def _with_calls_spelt_out(fields: dict[str, Node], builder: ModelBuilder) -> dict[str, Node]:
+    from statewalk.formats.machines.yaml.modules import flattened
+
+    flat, place = flattened(fields, TRANSITION_KEYS), fields["transitions"]
+    for state in flat.states if "states" in fields else ():
+        builder.state(state)
+    experts = {name: replace(place, value=items) for name, items in flat.experts.items()}
+    return fields | {
+        "transitions": replace(place, value=flat.transitions),
+        "experts": replace(place, value=experts),
+    }
+
+
+def _read_states(node: Node, builder: ModelBuilder) -> None:
+    if isinstance(node.value, dict):
+        for name, state in node.value.items():
+            fields = state.fields(f"state {name!r}", STATE_KEYS)
+            builder.state(name, output=_output(fields), line=state.key_line)
+    else:
+        for item in node.items("'states'"):
+            builder.state(item.text("a state"), line=item.line)
+    builder.no_other_states()
+
+
+def _read_inputs(node: Node, builder: ModelBuilder) -> None:
+    if isinstance(node.value, dict):
+        for name, parameters in node.value.items():
+            builder.input(
+                name, parameters=read_parameters(parameters, name), line=parameters.key_line
+            )
+    else:
+        for item in node.items("'inputs'"):
+            builder.input(item.text("an input"), line=item.line)
+
+
+def _read_transition(node: Node, builder: ModelBuilder) -> None:
+    fields = node.fields("a transition", TRANSITION_KEYS, required=["from", "input", "to"])
+    if "call" in fields:
+        raise node.error("the transition calls a module, but the model has no 'modules'")
+    source, probability = fields["from"], _optional(fields, "probability")
+    builder.transition(
+        source.texts("'from'") if isinstance(source.value, list) else source.text("'from'"),
+        fields["input"].text("'input'"),
+        fields["to"].text("'to'"),
+        output=_output(fields),
+        when=_optional(fields, "when"),
+        do=fields["do"].texts("'do'") if "do" in fields else (),
+        id=_optional(fields, "id"),
+        tags=fields["tags"].texts("'tags'") if "tags" in fields else (),
+        probability=parse_number(probability, "'probability'", node.where) if probability else None,
+        line=node.line,
+    )
+
+
+def _read_otherwise(node: Node, builder: ModelBuilder) -> None:
+    if not isinstance(node.value, dict):
+        raise node.error(
+            "'otherwise' must say what an input with no transition does",
+            "Write {output: NAME} to stay in the state, or {output: NAME, to: STATE}.",
+        )
+    fields = node.fields("'otherwise'", OTHERWISE_KEYS)
+    builder.otherwise(output=_output(fields), to=_optional(fields, "to"), line=node.line)
+
+
+def _output(fields: dict[str, Node]) -> object:
+    if not (node := fields.get("output")):
+        return ANY
+    if node.blank:
+        raise node.error(
+            "'output' has no value", "Write 'quiet' for silence, or leave it out to accept any."
+        )
+    return node.texts("'output'") if isinstance(node.value, list) else node.text("'output'")
+
+
+def _optional(fields: dict[str, Node], key: str) -> str | None:
+    return fields[key].text(repr(key)) if key in fields else None

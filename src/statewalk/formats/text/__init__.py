@@ -1,0 +1,1 @@
+"""The general syntaxes that formats are built on, read with places and limits."""
