@@ -31,6 +31,7 @@ from statewalk.paths.space import SOLVER_LIMIT, Space
 _SAMPLES_PER_STATE = 40
 _SAMPLES_FOR_SHARED_REGIONS = 2_500
 _QUESTIONS_BEFORE_HASTE = 400
+_MOST_CLAUSES = 1_200
 _AFTER = "after"
 
 
@@ -208,6 +209,8 @@ def _equals(name: str, value: Value) -> Expression:
 
 def ruled_out_by_clauses(system: TransitionSystem, goal: Goal, limit: int) -> bool:
     """Let z3's Horn-clause engine look for an invariant of any shape."""
+    if len(system.moves) > _MOST_CLAUSES:
+        return False  # its preparation counts no steps, and takes gigabytes at 5,000 moves
     if any(degree(value, {}) > 1 for move in system.moves for value in move.updates.values()):
         return False  # it is no good at these, and may not stop
     solver = Solver(limit, horn=True)
