@@ -88,7 +88,8 @@ def test_small_machines_are_certified(method, effort, monkeypatch):
 def test_the_shortcuts_for_large_machines_are_complete_too(most_symbols, monkeypatch):
     monkeypatch.setattr(demands, "_MOST_GATHERED", 20)
     monkeypatch.setattr(smallest, "_MOST_SYMBOLS_JUDGED", most_symbols)
-    assert {verdict(suite) for suite in suites_of(range(80), small)} == {"complete"}
+    suites = suites_of(range(80), small, effort="low")  # so no checking sequence replaces them
+    assert {verdict(suite) for suite in suites} == {"complete"}
 
 
 @pytest.mark.parametrize("extra_states", [0, 1])
