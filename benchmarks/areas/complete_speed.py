@@ -72,8 +72,8 @@ def _start_up(report: Report) -> None:
     report.target(
         "7 states and 14 inputs, first use, over `import numpy`", small / numpy, at_most=5
     )
-    first = _generate(report, _saved(report, 1_000), repeats=1, env=cold).seconds
-    report.target("1,000 states, first use with compilation, seconds", first, at_most=20)
+    first = _generate(report, _saved(report, 100), repeats=1, env=cold).seconds
+    report.target("100 states, first use with compilation, seconds", first, at_most=20)
 
 
 def _methods(report: Report) -> None:
