@@ -150,6 +150,15 @@ def test_every_test_ends_in_a_final_state_of_the_model_as_written(options):
         assert machine.states[state] == "shut"
 
 
+def test_a_trap_is_tested_all_the_same_and_named():
+    builder = door().final("shut")
+    builder.transition("open", "kick", "broken", output="crash")
+    builder.transition("broken", "pull", "broken", output="stuck")
+    suite = statewalk.generate(builder.build())
+    assert any("stuck" in test.outputs for test in suite)
+    assert suite.notes[-1].startswith("No final state can be reached from 'broken'")
+
+
 def test_states_that_nothing_separates_are_counted_or_refused_by_name():
     machine = Machine.from_table(np.array([[1, -1], [-1, 0]]), np.array([[0, 0], [0, 1]]))
     assert statewalk.generate(machine).method == "state-counting"

@@ -1,8 +1,11 @@
 """Complete suites for deterministic machines."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from statewalk.algorithms.reachability import ways_out
+from statewalk.algorithms.graphs import UNREACHED
+from statewalk.algorithms.reachability import reachable_states, ways_out
 from statewalk.conformance.harmonised import FEW_WORDS, harmonised_identifiers
 from statewalk.conformance.job import Job
 from statewalk.conformance.methods import METHODS
@@ -13,7 +16,7 @@ from statewalk.model.effort import Effort
 from statewalk.model.errors import ModelError
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite
-from statewalk.model.words import counted
+from statewalk.model.words import counted, listed
 
 
 class InseparableStatesError(ModelError):
@@ -52,7 +55,7 @@ def complete_suite(
         model=machine,
         seed=seed,
         details={"extra_states": extra_states, "state_bound": state_bound},
-        notes=_notes(machine, spec, state_bound),
+        notes=tuple(_notes(machine, spec, state_bound)),
     )
 
 
@@ -77,12 +80,14 @@ def _typical_way_out(machine: Machine) -> int:
     return round(float(np.maximum(ways_out(machine)[0], 0).mean()))
 
 
-def _notes(machine: Machine, spec: Specification, state_bound: int) -> tuple[str, ...]:
-    written = len(machine.states)
-    if written <= state_bound:
-        return ()
-    return (
-        f"Without unreachable and equivalent states the model has "
-        f"{counted(spec.state_count, 'state')}, not {written:,}, and the guarantee counts from "
-        f"that. If the system has all of them, add --extra-states {written - spec.state_count}.",
-    )
+def _notes(machine: Machine, spec: Specification, state_bound: int) -> Iterator[str]:
+    if (written := len(machine.states)) > state_bound:
+        yield (
+            f"Without unreachable and equivalent states the model has "
+            f"{counted(spec.state_count, 'state')}, not {written:,}, and the guarantee counts from "
+            f"that. If the system has all of them, add --extra-states {written - spec.state_count}."
+        )
+    if machine.final:
+        trapped = np.flatnonzero(reachable_states(machine) & (ways_out(machine)[0] == UNREACHED))
+        if names := [repr(machine.states[state]) for state in trapped]:
+            yield f"No final state can be reached from {listed(names)}, so some tests end there."

@@ -54,8 +54,9 @@ def _remedy(error: json.JSONDecodeError) -> str:
         return "Remove the ``` lines of Markdown."
     if rest.startswith(("//", "/*", "#")):
         return "JSON has no comments. Remove this one."
-    if before.endswith(",") and rest[0] in "]}":
-        return f"Remove the comma before the {rest[0]}."
+    closing = rest.removeprefix(",").lstrip()[:1]  # from 3.13, Python points at the comma
+    if closing in ("]", "}") and "," in (before[-1:], rest[0]):
+        return f"Remove the comma before the {closing}."
     return 'Put "plain double quotes" around text.' if rest[0] in "'\u201c\u2018" else ""
 
 
