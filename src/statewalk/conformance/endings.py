@@ -1,9 +1,11 @@
 """Leading tests on to a final state, in a model that names some."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 from statewalk.algorithms.graphs import UNREACHED
 from statewalk.algorithms.reachability import ways_out
+from statewalk.measures.traces import walks_of
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite, WalkedTests, Walks
 
@@ -13,15 +15,11 @@ def ending_in_final(suite: Suite, machine: Machine) -> Suite:
     if not machine.final or not machine.deterministic:
         return suite
     toward_final, targets = ways_out(machine)[1].tolist(), machine.target.tolist()
-    transitions = machine.table.transition.tolist()
-    walks = []
-    for test in suite:
-        state, walk = machine.initial, []
-        for name in test.inputs:
-            walk.append(transitions[state][machine.input_index[name]])
-            state = targets[walk[-1]]
+    transitions, offsets = walks_of(machine, suite.tests)
+    walks = [transitions[start:stop].tolist() for start, stop in pairwise(offsets)]
+    for walk in walks:
+        state = targets[walk[-1]] if walk else machine.initial
         while toward_final[state] != UNREACHED:
             walk.append(toward_final[state])
             state = targets[walk[-1]]
-        walks.append(walk)
     return replace(suite, tests=WalkedTests.of(machine, Walks.of(walks)))
