@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from statewalk.api.load import as_model
 from statewalk.api.machines import as_machine, flattened, require_outputs
 from statewalk.api.suites import as_suite, file_of
@@ -35,8 +33,6 @@ class SuiteScore:
     coverage: Mapping[str, tuple[float, ...]] | None = None
     """For `states`, `transitions`, `labels` and `inputs`: 1-, 2- and 3-way coverage."""
     faults: FaultReport | None = None
-    transition_counts: tuple[int, ...] | None = None
-    """How often the suite takes each transition, in the model's order."""
     certificate: "Certificate | None" = None
 
     @property
@@ -129,7 +125,6 @@ def score(
         notes += suite.notes if suite.guarantee == NO_GUARANTEE else ()
         followed.append(judge.follow(suite.tests, file_of(given)))
         walks = judge.walks(followed[-1])
-        counts = np.bincount(walks.transitions, minlength=model.transition_count)
         scores.append(
             SuiteScore(
                 file_of(given) or suite.method,
@@ -138,7 +133,6 @@ def score(
                 profiler.diversity(walks),
                 profiler.coverage(walks),
                 judge.report(followed[-1], max(0, survivors)),
-                tuple(counts.tolist()),
                 _certificate(machine, suite, extra_states, effort) if machine else None,
             )
         )
