@@ -9,7 +9,7 @@ from statewalk.formats.text.numbers import parse_number
 from statewalk.formats.text.yaml_tree import Node, parse_yaml
 from statewalk.model.builder import ANY, ModelBuilder
 
-MODEL_KEYS = (
+_PLAIN_KEYS = (
     "name",
     "description",
     "initial",
@@ -18,13 +18,9 @@ MODEL_KEYS = (
     "inputs",
     "transitions",
     "otherwise",
-    "variables",
-    "constants",
-    "features",
-    "modules",
-    "classes",
     "experts",
 )
+MODEL_KEYS = (*_PLAIN_KEYS, "variables", "constants", "features", "modules", "classes")
 TRANSITION_KEYS = (
     "from",
     "input",
@@ -42,17 +38,6 @@ STATE_KEYS = ("output", "description")
 OTHERWISE_KEYS = ("output", "to")
 
 BULK_ABOVE = 20_000
-_PLAIN_KEYS = {
-    "name",
-    "description",
-    "initial",
-    "final",
-    "states",
-    "inputs",
-    "transitions",
-    "otherwise",
-    "experts",
-}
 
 
 def read_yaml_model(text: str, file: str) -> ModelBuilder:
@@ -73,7 +58,7 @@ def _in_bulk(text: str, file: str) -> ModelBuilder | None:
     listed, inputs = fields.get("transitions"), fields.get("inputs")
     if not listed or listed.key_line != plain.key_line or not listed.blank:
         return None
-    if not fields.keys() <= _PLAIN_KEYS or (inputs and isinstance(inputs.value, dict)):
+    if fields.keys() - _PLAIN_KEYS or (inputs and isinstance(inputs.value, dict)):
         return None
     builder = model_from_tree(root)
     add_transitions(builder, plain.columns, plain.lines, file)
