@@ -166,6 +166,7 @@ def _imported(file: Path) -> ModuleType:
         if name == folder.name and (folder / "__init__.py").is_file():
             sys.path.insert(0, str(folder.parent))
         else:
-            package = sys.modules[name] = ModuleType(name)
+            package = ModuleType(name)
             package.__path__ = [str(folder)]
+            sys.modules.setdefault(name, package)  # another job may be doing the same
     return load_module(f"{name}.{file.stem}")

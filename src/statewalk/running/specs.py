@@ -6,12 +6,15 @@ import traceback
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
+from threading import RLock
 from types import ModuleType
 from typing import Any
 
 from statewalk.model.errors import AdapterError, Location, did_you_mean
 
 _MOST_SUGGESTED = 6
+
+_import_locks: dict[str, RLock] = {}
 
 
 def load_object(spec: str) -> Any:
@@ -61,7 +64,11 @@ def load_module(source: str) -> ModuleType:
     if folder not in sys.path:
         sys.path.insert(0, folder)
     try:
-        return _import_file(path) if is_file else import_module(source)
+        if not is_file:
+            return import_module(source)
+        # A module is in sys.modules before it has run, and other jobs must not use it so soon.
+        with _import_locks.setdefault(path.stem, RLock()):
+            return _import_file(path)
     except (Exception, SystemExit) as error:
         raise AdapterError(
             f"importing {source} raised {describe(error)}", where=place_of(error)
