@@ -1,4 +1,3 @@
-import sys
 from itertools import combinations
 from xml.etree import ElementTree
 
@@ -97,9 +96,6 @@ def test_models_and_drawings_display_in_jupyter(path):
     assert statewalk.draw(model)._repr_svg_() == model._repr_svg_()
 
 
-def test_without_graphviz_only_the_picture_is_lost(cli, tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pygraphviz", None)
-    assert 'pip install ".[draw]"' in cli("draw", SQLITE, "-o", tmp_path / "a.svg").stderr
-    assert statewalk.load(SQLITE)._repr_svg_() is None
-    (note,) = statewalk.write_report(SQLITE, output=tmp_path / "a.html").notes
-    assert 'pip install ".[draw]"' in note
+def test_drawing_needs_no_program_on_the_path(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert len(names_in(statewalk.draw(SQLITE).svg)) == 9

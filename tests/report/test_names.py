@@ -3,9 +3,8 @@
 import csv
 from xml.etree import ElementTree
 
-import pygraphviz
-
 import statewalk
+from statewalk.report.layout import dot
 from tests.report.support import AWKWARD, SVG, Echo, awkward_model
 
 
@@ -20,8 +19,8 @@ def test_in_svg():
 def test_in_dot_as_graphviz_reads_it(tmp_path):
     model, path = awkward_model(), tmp_path / "model.dot"
     statewalk.convert(model, path)
-    graph = pygraphviz.AGraph(path)
-    assert len(graph.nodes()) == len(graph.edges()) == len(AWKWARD) + 1  # with the start mark
+    graph = dot(path.read_text(encoding="utf-8"))
+    assert len(graph["objects"]) == len(graph["edges"]) == len(AWKWARD) + 1  # with the start mark
     assert statewalk.load(path).digest == model.digest
 
 

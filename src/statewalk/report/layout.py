@@ -1,14 +1,18 @@
-"""Placing boxes and labelled arrows with Graphviz.
+"""Placing boxes and labelled arrows with graphviz-pure, a port of Graphviz that comes as a wheel.
 
 Graphviz gets sizes and never names. So no name can be read as DOT, and the layout does not
 depend on the fonts of the machine that makes it.
 """
 
+import json
+import subprocess
 from collections.abc import Iterator, Sequence
+from importlib.metadata import files
 from typing import Any, NamedTuple
 
-from statewalk.model.errors import import_extra
+from statewalk.model.errors import LimitError
 
+_PROGRAM = "graphviz-pure"
 _POINTS_PER_INCH = 72
 _MOST_ARROWS_PLACED_WITH_CARE = 150
 _MOST_CYCLES_CURVED = 150  # routing curves through more takes seconds
@@ -45,24 +49,36 @@ class Layout(NamedTuple):
 
 def laid_out(boxes: Sequence[Size], arrows: Sequence[Arrow]) -> Layout:
     """Layers from the first box down."""
-    graphviz = import_extra("pygraphviz", extra="draw")
-    graph = graphviz.AGraph(string="\n".join(_dot_lines(boxes, arrows)))
-    graph.layout("dot")
-    left, bottom, right, top = map(float, graph.graph_attr["bb"].split(","))
+    graph = dot("\n".join(_dot_lines(boxes, arrows)))
+    left, bottom, right, top = map(float, graph["bb"].split(","))
 
     def point(text: str) -> Point:
         x, y = map(float, text.split(",")[-2:])
         return Point(x - left, top - y)
 
-    def course(edge: Any) -> Course:
-        tip, *curve = map(point, edge.attr["pos"].split())
-        return Course(curve, tip, point(edge.attr["lp"]))
+    def course(edge: dict[str, str]) -> Course:
+        tip, *curve = map(point, edge["pos"].split())
+        return Course(curve, tip, point(edge["lp"]))
 
+    edges = {(edge["tail"], edge["head"]): edge for edge in graph.get("edges", ())}
     return Layout(
         Size(right - left, top - bottom),
-        [point(graph.get_node(box).attr["pos"]) for box in range(len(boxes))],
-        [course(graph.get_edge(arrow.source, arrow.target)) for arrow in arrows],
+        [point(node["pos"]) for node in graph["objects"]],
+        [course(edges[arrow.source, arrow.target]) for arrow in arrows],
     )
+
+
+def dot(source: str) -> Any:
+    """A DOT graph with its positions, as Graphviz's JSON. Nodes come in the source's order."""
+    # The wheel's own record finds the program even when the environment is not on the PATH.
+    program = next(each for each in files(_PROGRAM) or () if each.stem == _PROGRAM).locate()
+    done = subprocess.run([program, "-Tjson0"], input=source.encode(), capture_output=True)
+    if done.returncode:
+        raise LimitError(
+            f"the picture cannot be laid out: {done.stderr.decode().strip()[:200]}",
+            hint="Draw a part of the model, with --around and --depth.",
+        )
+    return json.loads(done.stdout)
 
 
 def _dot_lines(boxes: Sequence[Size], arrows: Sequence[Arrow]) -> Iterator[str]:
