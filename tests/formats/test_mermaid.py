@@ -57,8 +57,7 @@ def test_an_input_may_lead_to_the_end(load_text):
         ("a --> b", "mmd:3: the arrow from 'a' to 'b' has no input"),
         ("a -> b : x", "mmd:3: not a line"),
         ("a --", "mmd:3: not a line"),
-        ("state a {\n}", "mmd:3: composite"),
-        ("state a <<choice>>", "mmd:3: composite"),
+        ("}", "mmd:3: not a line"),
         ("[*] --> a\n[*] --> b", "mmd:4: a second arrow"),
         ("[*] --> c", "mmd:3: the initial state is 'c'"),
         ("note left of a\ntext", "mmd:3: 'end note' never"),
@@ -74,3 +73,10 @@ def test_markdown_needs_exactly_one_whole_diagram(load_text):
     for text, cause in [("# Hi", "no Mermaid"), (block * 2, "2 state"), (block[:-4], "closed")]:
         with pytest.raises(StatewalkError, match=cause):
             load_text(".md", text)
+
+
+def test_a_semicolon_ends_a_statement_and_a_start_label_is_noted(load_text):
+    text = "stateDiagram;\n# remark\n[*] --> a : boot;\na --> a : x / ok;\na --> a : y / #35;\n"
+    machine = load_text(".mmd", text)
+    assert transitions(machine) == ["a --x/ok--> a", "a --y/#--> a"]
+    assert "'boot' is left out" in machine.origin.notes[0]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from statewalk.formats.machines.labels import Step, label_of, names_cell, reads_back
-from statewalk.formats.machines.mermaid.reader import ENDS, EXTRA
+from statewalk.formats.machines.mermaid.diagram import ENDS, EXTRA
 from statewalk.formats.machines.written_rows import (
     details_of,
     labelled_steps,

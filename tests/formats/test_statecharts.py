@@ -1,0 +1,157 @@
+"""Mermaid's composite states and choices."""
+
+import random
+
+import pytest
+
+from statewalk import LimitError, StatewalkError
+from tests.formats.named import final, initial, transitions
+
+
+@pytest.fixture
+def chart(load_text):
+    return lambda body: load_text(".mmd", f"stateDiagram-v2\n{body}\n")
+
+
+def test_arrows_enter_at_the_start_and_leave_from_every_inner_state(chart):
+    machine = chart("""
+        [*] --> off
+        off --> on : power / hello
+        state "Switched on" as on {
+            direction LR
+            [*] --> idle
+            idle --> busy : play
+            state busy
+            {
+                [*] --> playing
+                playing --> paused : pause
+                paused --> paused : power / refused
+            }
+            busy --> idle : stop
+        }
+        %% statewalk id: down
+        on --> off : power / bye
+        off --> paused : resume
+        on --> [*]
+    """)
+    assert set(transitions(machine)) == {
+        *["off --power/hello--> idle", "off --resume--> paused"],
+        *["idle --play--> playing", "idle --power/bye--> off"],
+        *["playing --pause--> paused", "playing --stop--> idle", "playing --power/bye--> off"],
+        *["paused --power/refused--> paused", "paused --stop--> idle"],
+    }
+    assert (initial(machine), final(machine)) == ("off", {"idle", "playing", "paused"})
+    assert set(machine.ids.values()) == {"down@idle", "down@playing"}
+    assert machine.origin.notes == ()
+
+
+ORDER = "[*] --> order\nstate order {\n[*] --> cart\n%s\n}\n"
+
+
+@pytest.mark.parametrize(
+    ("inside", "outside", "expected", "ends"),
+    [
+        ("cart --> [*] : pay / ok", "order --> sent : / mail", ["cart --pay/ok, mail--> sent"], []),
+        ("cart --> paid : pay\npaid --> [*]", "order --> sent", ["cart --pay--> sent"], []),
+        ("cart --> paid : pay\npaid --> [*]", "order --> [*]", ["cart --pay--> paid"], ["paid"]),
+        ("cart --> [*] : pay", "order --> [*]", ["cart --pay--> order.[*]"], ["order.[*]"]),
+        (
+            "cart --> [*] : pay",
+            "order --> order : new",
+            ["cart --pay--> order.[*]", "cart --new--> cart", "order.[*] --new--> cart"],
+            [],
+        ),
+        (
+            "cart --> [*]",
+            "order --> sent\nstate cart {\n[*] --> a\na --> [*] : pay\n}",
+            ["a --pay--> sent"],
+            [],
+        ),
+    ],
+)
+def test_the_end_of_a_composite_state(chart, inside, outside, expected, ends):
+    machine = chart(ORDER % inside + outside)
+    assert (transitions(machine), final(machine)) == (expected, set(ends))
+
+
+@pytest.mark.parametrize(
+    ("into", "left", "right", "expected"),
+    [
+        (": pin", ": [good] / hi", ": bad", ["a --pin [good]/hi--> b", "a --pin [bad]--> c"]),
+        ("", ": yes", ": no / bye", ["a --yes--> b", "a --no/bye--> c"]),
+        (": send /", ": / ack", ": / nak", ["a --send/ack--> b", "a --send/nak--> c"]),
+    ],
+)
+def test_a_choice_joins_the_arrows_into_it_to_those_out_of_it(chart, into, left, right, expected):
+    machine = chart(f"state if <<choice>>\na --> if {into}\nif --> b {left}\nif --> c {right}")
+    assert (transitions(machine), machine.states) == (expected, ("a", "b", "c"))
+
+
+def test_a_choice_may_lead_to_the_end(chart):
+    machine = chart("state if <<choice>>\na --> if : x\nif --> a : / more\nif --> [*]")
+    assert (transitions(machine), final(machine)) == (["a --x/more--> a", "a --x--> [*]"], {"[*]"})
+
+
+def test_a_state_that_an_arrow_draws_inside_is_noted(chart):
+    machine = chart(ORDER % "cart --> home : leave" + "home --> order : shop\norder --> x : fail")
+    assert "home --fail--> x" in transitions(machine)
+    assert "'home' is named inside 'order'" in machine.origin.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("state a {\n[*] --> b\n--\n[*] --> c\n}", "mmd:4: concurrent regions"),
+        ("state f <<fork>>", "mmd:2: 'f' is a <<fork>>"),
+        ("state j [[join]]", "mmd:2: 'j' is a <<join>>"),
+        ("state a {\nb --> c : x", "mmd:2: the '{' of the state 'a' is never closed"),
+        ("state a { b --> c : x }\nd --> a : y", "mmd:2: the composite state 'a' is entered"),
+        ("state a {\n[*] --> b\n[*] --> c\n}", "mmd:4: a second arrow"),
+        ("state a { [*] --> i }\nstate b { [*] --> i }", "mmd:3: the state 'i' is in both"),
+        ("state a { x --> b : y }\nstate b { z --> a : y }", "each inside the other"),
+        ("state a { [*] --> b }\na --> c", "mmd:3: the arrow from 'b' to 'c' has no input"),
+        ("state a {\nb --> b : x\nb --> [*]\n}\na --> c", "mmd:4: the arrow from 'b' to"),
+        ("state a { [*] --> b }\na : entry / beep", "mmd:2: 'a' has an output"),
+        ("state c <<choice>>\na --> c : x", "mmd:2: no arrow leaves the choice 'c'"),
+        ("state c <<choice>>\na --> c : x\nc --> c : y", "mmd:3: arrows with no input lead"),
+        ("state c <<choice>>\n[*] --> c\nc --> a : x\nc --> b : y", "mmd:3: .* to a choice"),
+    ],
+)
+def test_what_has_no_flat_meaning_is_refused_by_name(chart, body, cause):
+    with pytest.raises(StatewalkError, match=cause):
+        chart(body)
+
+
+def test_limits(chart, monkeypatch):
+    monkeypatch.setattr("statewalk.formats.machines.mermaid.statechart.MAX_MOVES", 1000)
+    nested = "".join(f"state s{n} {{\n" for n in range(200))
+    chained = "".join(f"state s{n} {{ [*] --> s{n + 1} }}\n" for n in range(200))
+    branches = (f"state c{n} <<choice>>" + f"\nc{n} --> c{n + 1}" * 2 for n in range(40))
+    for body in nested, chained, "\n".join(["a --> c0 : x", *branches]):
+        with pytest.raises(LimitError):
+            chart(body)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_flat_machine_does_what_the_hierarchy_does(chart, seed):
+    rng = random.Random(seed)
+    parent = {state: rng.choice([None, *range(state)]) for state in range(8)}
+    children = {s: [child for child in parent if parent[child] == s] for s in [None, *parent]}
+    arrows = {(rng.randrange(8), rng.choice("xyz")): rng.randrange(8) for _ in range(12)}
+
+    def block(state):
+        inner = [f"state s{child} {{\n{block(child)}}}\n" for child in children[state]]
+        return "".join([f"[*] --> s{children[state][0]}\n", *inner]) if inner else ""
+
+    def entered(state):
+        return entered(children[state][0]) if children[state] else f"s{state}"
+
+    def after(state, symbol):
+        if (state, symbol) in arrows:
+            return entered(arrows[state, symbol])
+        return None if parent[state] is None else after(parent[state], symbol)
+
+    machine = chart(block(None) + "\n".join(f"s{a} --> s{b} : {x}" for (a, x), b in arrows.items()))
+    steps = [(s, x, after(s, x)) for s in parent if not children[s] for x in "xyz"]
+    assert sorted(transitions(machine)) == [f"s{s} --{x}--> {to}" for s, x, to in steps if to]
+    assert initial(machine) == entered(None)
