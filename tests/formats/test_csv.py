@@ -43,6 +43,37 @@ def test_optional_columns_lists_and_the_wildcard(load_text):
     assert "'owner'" in machine.origin.notes[0]
 
 
+def test_merged_cells_take_the_state_above(load_text):
+    machine = load_text(".csv", "from,input,to\na,x,b\n,y,a\nb,x,a\n,y,b\n")
+    assert transitions(machine) == ["a --x--> b", "a --y--> a", "b --x--> a", "b --y--> b"]
+    assert "line 3" in machine.origin.notes[0]
+
+
+def test_staying_and_otherwise_mean_what_they_do_in_the_model_file(load_text):
+    table = "from;input;to;output\na;x;b;ok\na, b;get;;200\n*;ping;;pong\n*;*;;no\n"
+    file = """
+        initial: a
+        transitions:
+        - {from: a, input: x, to: b, output: ok}
+        - {from: [a, b], input: get, output: 200}
+        - {from: "*", input: ping, output: pong}
+        otherwise: {output: no}
+    """
+    assert (
+        transitions(load_text(".csv", table))
+        == transitions(load_text(".yaml", file))
+        == [
+            *["a --x/ok--> b", "a --get/200--> a", "b --get/200--> b"],
+            *["a --ping/pong--> a", "b --ping/pong--> b", "b --x/no--> b"],
+        ]
+    )
+
+
+def test_a_spreadsheets_truth_values_match_an_adapters(load_text):
+    machine = load_text(".csv", "from,input,to,output\na,x,a,TRUE\na,y,a,FALSE\na,z,a,'TRUE\n")
+    assert machine.outputs == ("true", "false", "TRUE")
+
+
 def test_a_comma_can_be_part_of_a_state(load_text):
     machine = load_text(".csv", "from;input;to\nidle, cold;x;on, warm\non, warm;x;on\n")
     assert machine.states == ("idle, cold", "on, warm", "on")
@@ -58,7 +89,10 @@ def test_a_comma_can_be_part_of_a_state(load_text):
         ("from,input,to\na,f(1,2),b", 2, "4 cells"),
         ("from,input,to,\na,f(1,2),b", 2, "no heading"),
         ('from,input,to\na,x,"b\nb,x,a\n', 2, "never closed"),
-        ("from,input,to,when\na,x,b,\na,y,b,n > 1", 3, "YAML"),
+        ("from,input,to\n,x,b\nb,x,b", 2, "no 'from'"),
+        ("from,input,to\na,x,b\nb,x,-", 3, "'to' is '-'"),
+        ("from,input,to,final\na,x,b,\n*,y,,yes", 3, "no 'to'"),
+        ("from,input,to\na,x,b\n*,*,a\n*,*,b", 4, "one such row"),
         ("from,input,to,final\na,x,b,maybe", 2, "yes or no"),
         ("from,input,to,output\na,x,b,y\nb,x,a", 3, "middle of a row"),
         ("from,input,to\nshut,x,open\nOpen.,x,shut\nopen,y,shut", 3, "spelt 'open' elsewhere"),

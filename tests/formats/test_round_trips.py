@@ -26,6 +26,7 @@ AWKWARD = [
         "%% c",
     ],
     *["a: b", "a --> b", "node", "state", "note", "__start0", "SYN(V,0)", "f(", "<b>", "&amp;"],
+    *["TRUE", "'TRUE"],
     *["quiet", "s1", "state_0", "g", "from", "x [y]", "```", "a\tb", "\u2028", "direction LR"],
 ]
 names = st.sampled_from(AWKWARD) | st.text("ab1 /|,;:\\\"'[](){}<>#*=-\n", min_size=1, max_size=4)

@@ -155,3 +155,16 @@ def test_bulk_reading_agrees_with_the_yaml_parser(monkeypatch):
     assert sum(plain_transitions(text) is not None for text in texts) > 75
     for text in texts:
         assert outcome(text, 0) == outcome(text, 10**9), text
+
+
+def test_several_inputs_and_tags_in_one_transition(load_text):
+    text = "transitions:\n- from: a\n  input: [coin, card]\n  to: b\n  id: pay\n  tags: R1, R2\n"
+    machine = load_text(".yaml", text)
+    assert transitions(machine) == ["a --coin--> b", "a --card--> b"]
+    assert machine.ids == {0: "pay@coin", 1: "pay@card"}
+    assert machine.tags[1] == ("R1", "R2")
+
+
+def test_a_star_as_an_input_is_said_to_be_no_wildcard(load_text):
+    machine = load_text(".yaml", 'initial: a\ntransitions: [{from: a, input: "*", to: a}]')
+    assert machine.inputs == ("*",) and "otherwise" in machine.origin.notes[0]

@@ -9,7 +9,7 @@ from statewalk.formats.files import PathLike
 from statewalk.formats.models import holds_data, lost_in, suffix_of, write_model
 from statewalk.model.columns import Column
 from statewalk.model.errors import Location, ModelError
-from statewalk.model.kinds import Model
+from statewalk.model.kinds import Model, graph_of
 from statewalk.model.machine import Machine
 from statewalk.model.words import listed
 
@@ -39,11 +39,11 @@ def convert(model: Model | PathLike, path: PathLike, *, lossy: bool = False) -> 
     """
     model, lost = as_model(model), []
     notes = model.origin.notes
-    if not isinstance(model, Machine) and not holds_data(path):
+    if not isinstance(model, Machine) and not holds_data(path, model):
         lost.append("its variables, parameters and updates")
         model = _outline(model)
-    if isinstance(model, Machine):
-        lost += lost_in(path, model)
+    if isinstance(model, Machine) or suffix_of(path) == ".csv":
+        lost += lost_in(path, graph_of(model))
     if lost and not lossy:
         raise ModelError(
             f"a {suffix_of(path)} file cannot hold all of this model: it would lose {listed(lost)}",
@@ -63,6 +63,7 @@ def save(model: Model, path: PathLike) -> None:
 
 def _outline(model: "DataModel") -> Machine:
     """The states and transitions of a model with data, each guard as part of its input."""
+    from statewalk.formats.machines.yaml.data_writer import with_given_ids
     from statewalk.model.expressions.text import text_of
     from statewalk.model.expressions.tree import TRUE
 
@@ -72,5 +73,4 @@ def _outline(model: "DataModel") -> Machine:
         return model.input_of(transition) + (f" [{guard}]" if guard else "")
 
     names, codes = Column.of([guarded(each) for each in range(model.transition_count)])
-    ids = {t: id for t, id in model.control.ids.items() if id != model.describe(t)}
-    return replace(model.control, inputs=tuple(names), input=codes, ids=ids)
+    return replace(with_given_ids(model), inputs=tuple(names), input=codes)

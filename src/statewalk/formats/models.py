@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from statewalk.formats.files import PathLike, as_it_looks, read_text, reading, write_text
 from statewalk.model.builder import ModelBuilder
@@ -11,6 +11,9 @@ from statewalk.model.errors import FileError, Location
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.words import listed
+
+if TYPE_CHECKING:
+    from statewalk.model.data_model import DataModel
 
 _WRITTEN = {
     ".yaml": "yaml",
@@ -60,20 +63,25 @@ def write_model(model: Model, path: PathLike) -> None:
     write_text(path, _function(path, _WRITTEN, "write")(model, os.fspath(path)))
 
 
-def holds_data(path: PathLike) -> bool:
-    """Whether the format can hold variables, guards and updates."""
-    return _format_of(path, _WRITTEN, "write") == "yaml"
+def holds_data(path: PathLike, model: "DataModel") -> bool:
+    """Whether the format can hold this model's variables, guards and updates."""
+    if (name := _format_of(path, _WRITTEN, "write")) == "csv":
+        from statewalk.formats.machines.csv.data_writer import fits_a_table
+
+        return fits_a_table(model)
+    return name == "yaml"
 
 
 def lost_in(path: PathLike, machine: Machine) -> list[str]:
-    """The parts of a plain machine that the format cannot hold."""
+    """The parts of a machine, or of the graph of a model with data, that the format cannot hold."""
     names = *machine.states, *machine.inputs, *machine.outputs, *machine.ids.values()
     lost = []
     if odd := [ascii(name) for name in names if name != as_it_looks(name)]:
         lost.append(f"no-break spaces and separate accents in names ({listed(odd)})")
-    if machine.usage and not holds_data(path):
+    written_as = _format_of(path, _WRITTEN, "write")
+    if machine.usage and written_as != "yaml":
         lost.append("its classes of data" if machine.usage.classes else "its experts' constraints")
-    if _format_of(path, _WRITTEN, "write") == "csv":
+    if written_as == "csv":
         from statewalk.formats.machines.csv.writer import lost_in_csv
 
         lost += lost_in_csv(machine)

@@ -19,6 +19,7 @@ from statewalk.model.outputs import output_name
 from statewalk.model.rules import (
     EVERY_STATE,
     OTHERWISE,
+    STAY,
     Rows,
     RowStore,
     refuse_too_many,
@@ -75,7 +76,6 @@ class ModelBuilder:
         self._otherwise: tuple[str | None, int, int] | None = None
         self._notes: list[str] = []
         self._data = DataParts(file)
-        self._wildcards: set[int] = set()
         self._usage = Usage()
         self._experts: dict[str, list[Statement]] = {}
 
@@ -167,7 +167,7 @@ class ModelBuilder:
         self,
         source: Name | Iterable[Name],
         input: Name,
-        target: Name,
+        target: Name | None,
         *,
         output: object = ANY,
         when: str | None = None,
@@ -180,22 +180,22 @@ class ModelBuilder:
         """In state `source`, `input` gives `output` and leads to `target`.
 
         `source` may be a list, or `"*"` for every state with no transition of its own on
-        this input. An `output` of None is silence and a list is several replies; leave it
-        out to accept any. `when` is a guard and `do` has assignments, as text that is parsed.
+        this input. A `target` of None stays in the source. An `output` of None is silence and a
+        list is several replies; leave it out to accept any. `when` is a guard and `do` has
+        assignments, as text that is parsed.
         """
         if source == "*":
             sources = [EVERY_STATE]
-            self._wildcards.add(self._rule_count)
         else:
             names = [source] if isinstance(source, Name) else source
             sources = [self._states[self._checked(name, "a state", line)] for name in names]
         if not sources:
             raise ModelError("the transition starts from no state", where=self._at(line))
         symbol = self._inputs[self._checked(input, "an input", line)]
-        end = self._states[self._checked(target, "a state", line)]
+        end = STAY if target is None else self._states[self._checked(target, "a state", line)]
         for state in sources:
             self._store.add(state, symbol, end, self._output(output), line, self._rule_count)
-        self._data.rule(self._rule_count, when, do, line)
+        self.rule(self._rule_count, when=when, do=do, line=line)
         self.annotate(self._rule_count, id=id, tags=tags, probability=probability, line=line)
         self._rule_count += 1
         return self
@@ -210,7 +210,7 @@ class ModelBuilder:
     ) -> range:
         """Add many transitions at once, and return their numbers for `annotate`.
 
-        A blank source is every state, and a blank output accepts any.
+        A blank source is every state, a blank target stays, and a blank output accepts any.
         """
         ends = interleaved(source, target).numbered_by(self._states)
         symbols, outputs = input.numbered_by(self._inputs), output.numbered_by(self._outputs)
@@ -254,6 +254,12 @@ class ModelBuilder:
         if probability is not None:
             self._probabilities[rule] = probability
 
+    def rule(
+        self, rule: int, *, when: str | None = None, do: str | Iterable[str] = (), line: int = 0
+    ) -> None:
+        """Give a guard and updates to the transition with this number."""
+        self._data.rule(rule, when, do, line)
+
     def probability_column(self, rules: range, probabilities: Floats) -> None:
         """Give many transitions a probability each, from 0 to 1."""
         self._probabilities |= zip(rules, probabilities.tolist(), strict=True)
@@ -266,7 +272,11 @@ class ModelBuilder:
         """The finished model. Raises `ModelError` if the parts do not fit together."""
         machine, rules = self._expand()
         machine = self._with_usage(machine, rules)
-        return self._data.model(machine, rules.tolist(), self._wildcards) if self._data else machine
+        if not self._data:
+            return machine
+        written = self._store.rows()
+        wildcards = set(written.rule[written.source == EVERY_STATE].tolist())
+        return self._data.model(machine, rules.tolist(), wildcards)
 
     def _with_usage(self, machine: Machine, rules: Ints) -> Machine:
         for symbol, classes in self._usage.classes.items():
@@ -304,6 +314,7 @@ class ModelBuilder:
         shape = len(self._states), len(self._inputs)
         guarded = self._data.guarded
         rows = with_wildcards_spread(rows, shape, self._at(0), conditional=guarded)
+        rows = rows._replace(target=np.where(rows.target == STAY, rows.source, rows.target))
         if self._otherwise:
             to, output, line = self._otherwise
             target = None if to is None else self._known_state(to, line, "'otherwise' leads to")
@@ -333,6 +344,8 @@ class ModelBuilder:
                 f"The model marks no initial state, so {states[initial]!r}, "
                 "where its first transition starts, is assumed."
             )
+        if "*" in self._inputs:
+            notes.append("The input '*' is only a name. For all other inputs, use `otherwise`.")
         final = {self._known_state(*each, "a final state is") for each in self._final.items()}
         machine = Machine(
             name=self._name,

@@ -49,6 +49,10 @@ class Column(NamedTuple):
     def take(self, rows: np.ndarray) -> "Column":
         return Column(self.names, self.codes[rows])
 
+    def holds(self, name: str) -> np.ndarray:
+        """Which cells have this name."""
+        return np.isin(self.codes, [self.names.index(name)] if name in self.names else [])
+
     def cells(self, blank: str = "") -> list[str]:
         cells: list[str] = np.array([*self.names, blank], dtype=object)[self.codes].tolist()
         return cells

@@ -15,6 +15,9 @@ MAX_TRANSITIONS = 20_000_000
 EVERY_STATE = BLANK
 """In `source`, before expansion: the rule was written with `from: "*"`."""
 
+STAY = BLANK
+"""In `target`, before expansion: the rule leads back to each of its sources."""
+
 OTHERWISE = -1
 """In `rule`: the row comes from the model's `otherwise`."""
 

@@ -16,8 +16,8 @@ DETAILS = ("id", "tags", "probability")
 
 def add_transitions(
     builder: ModelBuilder, columns: Mapping[str, Column], lines: Ints, file: str
-) -> None:
-    """A blank `from` is every state."""
+) -> range:
+    """A blank `from` is every state. Returns the transitions' numbers in the builder."""
     rules = builder.columns(
         columns["from"], columns["input"], columns["to"], columns["output"], lines
     )
@@ -29,6 +29,7 @@ def add_transitions(
         zip(rules, lines.tolist(), *given.values(), strict=True) if given else ()
     ):
         add_details(builder, rule, dict(zip(given, cells, strict=True)), Location(file, line))
+    return rules
 
 
 def _plain_probabilities(cells: list[str] | None) -> Floats | None:

@@ -6,7 +6,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -57,6 +57,10 @@ class Table:
         for row in np.flatnonzero(column.codes == BLANK)[:1]:
             raise FileError(f"the row has no {name!r}", where=self.where(int(row)))
         return column
+
+    def take(self, rows: np.ndarray) -> "Table":
+        columns = tuple(column.take(rows) for column in self.columns)
+        return replace(self, columns=columns, lines=self.lines[rows])
 
     def rows(self) -> Iterator[tuple[str, ...]]:
         return zip(*(column.cells() for column in self.columns), strict=True)

@@ -1,5 +1,6 @@
 """Reads a transition table, as people save it from a spreadsheet."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,13 +9,19 @@ import numpy as np
 from statewalk.formats.machines.labels import names_in
 from statewalk.formats.machines.transition_columns import DETAILS, add_transitions
 from statewalk.formats.text.tables import Table, parse_table, uncorrected
-from statewalk.model.builder import ModelBuilder
+from statewalk.model.builder import ANY, ModelBuilder
 from statewalk.model.columns import BLANK, Column, Numbering, interleaved, spread
 from statewalk.model.errors import FileError, Location, ModelError, did_you_mean
 
+DASHES = ("-", "–", "—")
+TRUTH_CELL = re.compile("'*(?:TRUE|FALSE)")
+"""What a spreadsheet makes of `true` and `false`. An apostrophe in front keeps the capitals."""
+
 _REQUIRED = ("from", "input", "to")
-_NEEDING_DATA = ("when", "do")
-_OPTIONAL = ("output", *DETAILS, "final", *_NEEDING_DATA)
+_RULES = ("when", "do")
+_OPTIONAL = ("output", *DETAILS, "final", *_RULES)
+_DECLARATIONS = ("variables", "constants")
+_KNOWN = (*_OPTIONAL, *_DECLARATIONS, "description")
 _SPELLINGS = {
     "from": ("source", "state", "from state", "source state", "current state", "present state"),
     "input": ("inputs", "event", "trigger", "stimulus"),
@@ -22,6 +29,8 @@ _SPELLINGS = {
     "output": ("outputs", "expected", "expected output", "response"),
     "tags": ("tag",),
     "when": ("guard", "condition"),
+    "do": ("update", "updates", "assignment", "assignments"),
+    "variables": ("variable",),
 }
 _ALIASES = {alias: name for name, aliases in _SPELLINGS.items() for alias in aliases}
 _FINAL = {"yes", "y", "true", "x", "1", "final"}
@@ -29,15 +38,58 @@ _NOT_FINAL = {"no", "n", "false", "0", "-"}
 
 
 def read_csv_model(text: str, file: str) -> ModelBuilder:
-    table = parse_table(text, file, required=_REQUIRED, optional=_OPTIONAL, aliases=_ALIASES)
+    table = parse_table(text, file, required=_REQUIRED, optional=_KNOWN, aliases=_ALIASES)
     builder = ModelBuilder(Path(file).stem, file=file)
     _check_columns(table, builder)
-    columns = {name: table.filled(name) for name in _REQUIRED}
-    columns |= {name: table.column(name) for name in ("output", *DETAILS)}
-    if not len(table):
+    rows = _without_otherwise(_transition_rows(table), builder)
+    if not len(rows):
         return builder
-    _read_final(table, builder)
+    columns, lines, initial = _columns(rows, builder)
+    _read_final(rows, builder)
+    _check_states(columns, lines, file)
+    if "variables" in table or "constants" in table or any(columns[key].names for key in _RULES):
+        from statewalk.formats.machines.csv.data import TableData
+
+        data = TableData(builder, file)
+        data.declare(table)
+        columns["input"] = data.inputs(columns["input"], lines)
+        data.add_rules(columns, lines, add_transitions(builder, columns, lines, file))
+    else:
+        add_transitions(builder, columns, lines, file)
+    return builder.initial(initial)
+
+
+def _transition_rows(table: Table) -> Table:
+    """Without the rows that hold nothing but declarations or remarks."""
+    keys = *_REQUIRED, *_OPTIONAL
+    return table.take(np.any([table.column(key).codes != BLANK for key in keys], axis=0))
+
+
+def _without_otherwise(table: Table, builder: ModelBuilder) -> Table:
+    """A row from * on * is the model's `otherwise`."""
+    source, symbol = (table.column(key).holds("*") for key in ("from", "input"))
+    for index, row in enumerate(np.flatnonzero(source & symbol).tolist()):
+        cells = dict(zip(table.header, next(table.take(np.array([row])).rows()), strict=True))
+        if index or any(cells.get(key) for key in (*_RULES, *DETAILS)):
+            raise ModelError(
+                "a row from * on * says what all other inputs do, by its 'output' and 'to' alone",
+                where=table.where(row),
+                hint="A table has one such row, with no other cells.",
+            )
+        output = _output(cells.get("output", "")) or ANY
+        builder.otherwise(output=output, to=cells["to"] or None, line=int(table.lines[row]))
+    return table.take(~(source & symbol))
+
+
+def _columns(table: Table, builder: ModelBuilder) -> tuple[dict[str, Column], np.ndarray, str]:
+    """The columns and lines of the transitions, one for each source, and the initial state."""
+    columns = {name: table.column(name) for name in ("to", *DETAILS)}
+    columns |= {"from": _filled_down(table, builder), "input": table.filled("input")}
+    columns |= {name: table.column(name).renamed(_unless_dash) for name in _RULES}
+    columns["output"] = table.column("output").renamed(_output)
     lines, sources = table.lines, _sources(columns["from"], columns["to"])
+    several = np.array([each == [""] or len(each) > 1 for each in sources])
+    table.take(~several[columns["from"].codes]).filled("to")
     first = sources[columns["from"].codes[0]]
     if first == [""]:
         raise ModelError(
@@ -48,14 +100,46 @@ def read_csv_model(text: str, file: str) -> ModelBuilder:
     if any(each != [name] for each, name in zip(sources, columns["from"].names, strict=True)):
         columns, rows = _one_row_per_source(columns, sources)
         lines = lines[rows]
-    for row, odd, usual in respelt_states(columns["from"], columns["to"]):
+    return columns, lines, first[0]
+
+
+def _unless_dash(cell: str) -> str | None:
+    return None if cell in DASHES else cell
+
+
+def _output(cell: str) -> str:
+    if not TRUTH_CELL.fullmatch(cell):
+        return cell
+    return cell[1:] if cell.startswith("'") else cell.lower()
+
+
+def _filled_down(table: Table, builder: ModelBuilder) -> Column:
+    """A spreadsheet saves a merged cell in its first row, and leaves the others empty."""
+    table.take(np.array([0])).filled("from")
+    column = table.column("from")
+    given = column.codes != BLANK
+    if given.all():
+        return column
+    line = table.lines[np.argmin(given)]
+    builder.note(f"A row with no 'from', as on line {line}, takes that of the row above.")
+    return column.take(np.maximum.accumulate(np.where(given, np.arange(len(given)), 0)))
+
+
+def _check_states(columns: dict[str, Column], lines: np.ndarray, file: str) -> None:
+    source, target = columns["from"], columns["to"]
+    for row, odd, usual in respelt_states(source, target):
         raise ModelError(
             f"the state {odd!r} is used only here, and is spelt {usual!r} elsewhere",
             where=Location(file, int(lines[row])),
             hint="Spell them alike, or give them names that differ more.",
         )
-    add_transitions(builder, columns, lines, file)
-    return builder.initial(first[0])
+    for dash in DASHES:
+        if target.holds(dash).any() and not source.holds(dash).any():
+            raise ModelError(
+                f"'to' is {dash!r}, which could mean several things",
+                where=Location(file, int(lines[np.argmax(target.holds(dash))])),
+                hint="Name the next state, or remove the row to leave the input untested there.",
+            )
 
 
 def respelt_states(source: Column, target: Column) -> Iterator[tuple[int, str, str]]:
@@ -77,16 +161,9 @@ def respelt_states(source: Column, target: Column) -> Iterator[tuple[int, str, s
 
 
 def _check_columns(table: Table, builder: ModelBuilder) -> None:
-    for name in _NEEDING_DATA:
-        for row in np.flatnonzero(table.column(name).codes != BLANK)[:1]:
-            raise ModelError(
-                f"{name!r} needs variables, which a table cannot declare",
-                where=table.where(int(row)),
-                hint="Write a model with data as YAML.",
-            )
     absent = [name for name in _OPTIONAL if name not in table and len(name) > 4]
     for name in table.header:
-        if name in _REQUIRED or name in _OPTIONAL:
+        if name in _REQUIRED or name in _KNOWN:
             continue
         if hint := did_you_mean(name, absent, most_listed=0):
             where = Location(table.file, table.header_line)
@@ -96,11 +173,11 @@ def _check_columns(table: Table, builder: ModelBuilder) -> None:
 
 def _read_final(table: Table, builder: ModelBuilder) -> None:
     """A mark in the column `final` makes that row's `to` a final state."""
-    marks, targets = table.column("final"), table.column("to")
+    marks = table.column("final")
     for code, mark in enumerate(marks.names):
         rows = np.flatnonzero(marks.codes == code)
         if mark.lower() in _FINAL:
-            builder.final(*targets.take(rows).cells())
+            builder.final(*table.take(rows).filled("to").cells())
         elif mark.lower() not in _NOT_FINAL and len(rows):
             raise FileError(
                 f"'final' must be yes or no, not {mark!r}",

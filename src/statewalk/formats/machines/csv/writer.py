@@ -1,11 +1,11 @@
 """Writes a transition table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from statewalk.formats.machines.csv.reader import respelt_states
+from statewalk.formats.machines.csv.reader import DASHES, TRUTH_CELL, respelt_states
 from statewalk.formats.machines.labels import names_cell
 from statewalk.formats.machines.transition_columns import DETAILS
 from statewalk.formats.machines.written_rows import (
@@ -16,11 +16,21 @@ from statewalk.formats.machines.written_rows import (
 )
 from statewalk.formats.text.tables import csv_text
 from statewalk.model.columns import Column
+from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.words import listed
 
 
-def write_csv_model(machine: Machine, file: str) -> str:
+def write_csv_model(model: Model, file: str) -> str:
+    if isinstance(model, Machine):
+        return csv_text(rows_of(transition_cells(model), model.source == model.initial))
+    from statewalk.formats.machines.csv.data_writer import data_rows
+
+    return csv_text(data_rows(model))
+
+
+def transition_cells(machine: Machine) -> dict[str, Sequence[str]]:
+    """The columns, each with a cell for each transition."""
     mealy = replace(machine, state_outputs=None)
     columns: dict[str, Sequence[str]] = dict(
         zip(("from", "input", "to", "output"), zip(*named_rows(mealy), strict=True), strict=True)
@@ -36,10 +46,17 @@ def write_csv_model(machine: Machine, file: str) -> str:
             columns[key] = [cells.get(t, {}).get(key, "") for t in range(machine.transition_count)]
     if machine.final:
         columns["final"] = np.where(np.isin(machine.target, machine.final), "yes", "").tolist()
+    if any(map(TRUTH_CELL.fullmatch, machine.outputs)):
+        columns["output"] = ["'" * bool(TRUTH_CELL.fullmatch(o)) + o for o in columns["output"]]
+    return columns
+
+
+def rows_of(columns: Mapping[str, Sequence[str]], from_initial: np.ndarray) -> list[Sequence[str]]:
+    """The header and the rows, one that leaves the initial state first."""
     kept = {name: cells for name, cells in columns.items() if name == "output" or any(cells)}
     rows = list(zip(*kept.values(), strict=True))
-    rows.insert(0, rows.pop(int(np.argmax(machine.source == machine.initial))))
-    return csv_text([list(kept), *rows])
+    rows.insert(0, rows.pop(int(np.argmax(from_initial))))
+    return [list(kept), *rows]
 
 
 def lost_in_csv(machine: Machine) -> Iterator[str]:
@@ -53,6 +70,9 @@ def lost_in_csv(machine: Machine) -> Iterator[str]:
     entered = set(np.unique(machine.target).tolist())
     if final := [machine.states[state] for state in machine.final if state not in entered]:
         yield f"final states that no transition enters ({listed(final)})"
+    for state in (machine.state_index[dash] for dash in DASHES if dash in machine.state_index):
+        if state not in machine.source:
+            yield f"a state named {machine.states[state]!r} that no transition leaves"
     ends = (Column(machine.states, end) for end in (machine.source, machine.target))
     for _, odd, usual in respelt_states(*ends):
         yield f"the difference between the states {odd!r} and {usual!r}"

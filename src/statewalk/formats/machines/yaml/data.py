@@ -20,7 +20,7 @@ def read_declarations(fields: dict[str, Node], builder: ModelBuilder) -> None:
     for item in fields["features"].items("'features'") if "features" in fields else ():
         builder.feature(item.text("a feature"), line=item.line)
     for name, node in _entries(fields, "variables"):
-        initial, domain = _variable(node, f"the variable {name!r}")
+        initial, domain = read_variable(node, f"the variable {name!r}")
         builder.variable(name, initial, type=domain, line=node.key_line)
 
 
@@ -38,7 +38,7 @@ def _entries(fields: dict[str, Node], key: str) -> Iterator[tuple[str, Node]]:
     return iter(fields[key].entries(repr(key)).items() if key in fields else ())
 
 
-def _variable(node: Node, what: str) -> tuple[Value | None, Domain | None]:
+def read_variable(node: Node, what: str) -> tuple[Value | None, Domain | None]:
     """An initial value, a type, or a mapping with either or both."""
     if isinstance(node.value, dict):
         fields = node.fields(what, VARIABLE_KEYS)

@@ -16,19 +16,21 @@ from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.operators import Value
 from statewalk.model.expressions.text import assignments_text, text_of
 from statewalk.model.expressions.tree import TRUE
+from statewalk.model.machine import Machine
 
 
 def data_model_lines(model: DataModel) -> Iterator[str]:
-    given = {t: name for t, name in model.control.ids.items() if name != model.describe(t)}
-    control = replace(model.control, ids=given)
+    control = with_given_ids(model)
     yield from head_lines(control, all_states=True)
     if model.features:
         yield f"features: {flow_list(model.features)}"
     yield from _section(
         "constants", {n: value_scalar(value) for n, value in model.constants.items()}
     )
-    yield from _section("variables", {n: _variable(each) for n, each in model.variables.items()})
-    yield from _section("inputs", {symbol: _parameters(model, symbol) for symbol in model.inputs})
+    yield from _section(
+        "variables", {n: variable_text(each) for n, each in model.variables.items()}
+    )
+    yield from _section("inputs", {s: f"{{{parameters_text(model, s)}}}" for s in model.inputs})
     yield "transitions:"
     for pairs, rule in zip(transition_pairs(control), model.rules, strict=True):
         if rule.guard != TRUE:
@@ -37,7 +39,15 @@ def data_model_lines(model: DataModel) -> Iterator[str]:
             pairs += f", do: {scalar(assignments_text(rule.assignments))}"
         if not rule.otherwise:
             yield f"  - {{{pairs}}}"
-    yield from _otherwise(model)
+    if (otherwise := otherwise_of(model)) is not None:
+        pairs = ", ".join(f"{key}: {scalar(text)}" for key, text in otherwise.items())
+        yield f"otherwise: {{{pairs}}}"
+
+
+def with_given_ids(model: DataModel) -> Machine:
+    """The control graph, without the ids that only describe their transitions."""
+    given = {t: name for t, name in model.control.ids.items() if name != model.describe(t)}
+    return replace(model.control, ids=given)
 
 
 def _section(key: str, entries: dict[str, str]) -> Iterator[str]:
@@ -46,24 +56,25 @@ def _section(key: str, entries: dict[str, str]) -> Iterator[str]:
         yield from (f"  {scalar(name)}: {text}" for name, text in entries.items())
 
 
-def _otherwise(model: DataModel) -> Iterator[str]:
+def otherwise_of(model: DataModel) -> dict[str, str] | None:
+    """The `output` and `to` of the model's `otherwise`, if it has one."""
     control = model.control
     if not (filled := [t for t, rule in enumerate(model.rules) if rule.otherwise]):
-        return
-    pairs = []
+        return None
+    keys = {}
     if len(outputs := {control.output_of(t) for t in filled}) == 1 and (output := outputs.pop()):
-        pairs.append(f"output: {scalar(output)}")
+        keys["output"] = output
     if any(control.source[t] != control.target[t] for t in filled):
-        pairs.append(f"to: {scalar(control.states[control.target[filled[0]]])}")
-    yield f"otherwise: {{{', '.join(pairs)}}}"
+        keys["to"] = control.states[control.target[filled[0]]]
+    return keys
 
 
-def _parameters(model: DataModel, symbol: str) -> str:
+def parameters_text(model: DataModel, symbol: str) -> str:
     parameters = model.parameters.get(symbol, {}).items()
-    return f"{{{', '.join(f'{scalar(name)}: {_type(domain)}' for name, domain in parameters)}}}"
+    return ", ".join(f"{scalar(name)}: {_type(domain)}" for name, domain in parameters)
 
 
-def _variable(variable: Variable) -> str:
+def variable_text(variable: Variable) -> str:
     domain, initial = variable
     if domain == Domain(domain.kind):
         return value_scalar(initial)

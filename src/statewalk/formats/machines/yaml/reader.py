@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from statewalk.formats.machines.labels import names_in
 from statewalk.formats.machines.yaml.data import read_declarations, read_parameters
 from statewalk.formats.machines.yaml.usage import read_classes, read_experts
 from statewalk.formats.text.numbers import parse_number
@@ -127,22 +128,39 @@ def _read_inputs(node: Node, builder: ModelBuilder) -> None:
 
 
 def _read_transition(node: Node, builder: ModelBuilder) -> None:
-    fields = node.fields("a transition", TRANSITION_KEYS, required=["from", "input", "to"])
+    fields = node.fields("a transition", TRANSITION_KEYS, required=["from", "input"])
     if "call" in fields:
         raise node.error("the transition calls a module, but the model has no 'modules'")
-    source, probability = fields["from"], _optional(fields, "probability")
-    builder.transition(
-        source.texts("'from'") if isinstance(source.value, list) else source.text("'from'"),
-        fields["input"].text("'input'"),
-        fields["to"].text("'to'"),
-        output=_output(fields),
-        when=_optional(fields, "when"),
-        do=fields["do"].texts("'do'") if "do" in fields else (),
-        id=_optional(fields, "id"),
-        tags=fields["tags"].texts("'tags'") if "tags" in fields else (),
-        probability=parse_number(probability, "'probability'", node.where) if probability else None,
-        line=node.line,
-    )
+    source, symbols = _one_or_more(fields["from"], "'from'"), fields["input"].texts("'input'")
+    if "to" not in fields and isinstance(source, str) and source != "*":
+        raise node.error("a transition has no 'to'", f"To stay in the state, write to: {source}.")
+    if not symbols:
+        raise node.error("'input' has no value")
+    id, probability = _optional(fields, "id"), _optional(fields, "probability")
+    for symbol in symbols:
+        builder.transition(
+            source,
+            symbol,
+            _optional(fields, "to"),
+            output=_output(fields),
+            when=_optional(fields, "when"),
+            do=fields["do"].texts("'do'") if "do" in fields else (),
+            id=f"{id}@{symbol}" if id and len(symbols) > 1 else id,
+            tags=_tags(fields["tags"]) if "tags" in fields else (),
+            probability=parse_number(probability, "'probability'", node.where)
+            if probability
+            else None,
+            line=node.line,
+        )
+
+
+def _one_or_more(node: Node, what: str) -> str | list[str]:
+    return node.texts(what) if isinstance(node.value, list) else node.text(what)
+
+
+def _tags(node: Node) -> list[str]:
+    """`R1, R2` with no brackets is two tags too."""
+    return names_in(node.value) if isinstance(node.value, str) else node.texts("'tags'")
 
 
 def _read_otherwise(node: Node, builder: ModelBuilder) -> None:
@@ -162,7 +180,7 @@ def _output(fields: dict[str, Node]) -> object:
         raise node.error(
             "'output' has no value", "Write 'quiet' for silence, or leave it out to accept any."
         )
-    return node.texts("'output'") if isinstance(node.value, list) else node.text("'output'")
+    return _one_or_more(node, "'output'")
 
 
 def _optional(fields: dict[str, Node], key: str) -> str | None:
