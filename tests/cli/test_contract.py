@@ -1,5 +1,7 @@
 """What holds for all commands at once: shared flags, JSON keys, help and the style of errors."""
 
+import json
+
 import click
 import pytest
 
@@ -96,8 +98,15 @@ def test_the_library_generates_for_a_product(tmp_path):
 def test_an_error_is_a_cause_and_a_remedy(cli, words, cause, remedy):
     result = cli(*words, "--json")
     first, second = result.stderr.splitlines()
-    assert (result.exit_code, result.stdout) == (2, "")
+    error = json.loads(result.stdout)["error"]
+    assert result.exit_code == 2 and first.endswith(error["message"]) and second == error["hint"]
     assert first.startswith("error: ") and cause in first and remedy in second
+
+
+def test_only_json_puts_an_error_on_standard_output(cli, cli_json, write):
+    model = write("m.yaml", "initial: a\ntransitions:\n- {from: a}\n")
+    error = cli_json("check", model, status=2)["error"]
+    assert (error["file"], error["line"], cli("check", model).stdout) == (str(model), 3, "")
 
 
 def test_tests_in_a_text_file_are_said_to_need_their_model(cli):

@@ -12,7 +12,8 @@ HEAD = """# Commands
 
 The exit status is 0 when all is fine, 1 for a finding (a test failed, a gate was missed, or
 `check` found an error) and 2 when the input or the call is wrong. With `--json`, standard output
-is one JSON object and nothing else; messages go to standard error.
+is one JSON object and nothing else; messages go to standard error. With status 2 the object is
+`{"error": {...}}`, with `message`, `file`, `line` and `hint`.
 """
 COMPLETION = """## Shell completion
 

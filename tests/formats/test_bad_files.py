@@ -29,7 +29,7 @@ def test_bad_file_gets_status_2_and_one_message(cli, tmp_path, suffix, content, 
     cut = {".yaml": 140, ".dot": 120, ".csv": 48, ".mmd": 110, ".kiss2": 30, ".fst": 22}[suffix]
     path = tmp_path / f"model{suffix}"
     path.write_bytes(SAMPLES[suffix][:cut].encode() if content is None else content)
-    result = cli("check", path, "--json")
+    result = cli("check", path)
     assert (result.exit_code, result.stdout, result.stderr.count("error:")) == (2, "", 1)
     assert str(path) in result.stderr and cause in result.stderr
 

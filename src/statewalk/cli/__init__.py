@@ -14,12 +14,15 @@ from typing import Any, NoReturn
 import click
 
 from statewalk.cli import commands
-from statewalk.cli.output import WRONG_INPUT
-from statewalk.model.errors import StatewalkError, did_you_mean
+from statewalk.cli.output import WRONG_INPUT, print_json
+from statewalk.model.errors import OptionError, StatewalkError, did_you_mean
+
+
+_WANTS_JSON = "statewalk.wants_json"
 
 
 @contextmanager
-def _errors_reported() -> Iterator[None]:
+def _errors_reported(ctx: click.Context) -> Iterator[None]:
     """One style for every refusal, click's own too: the cause, then the remedy."""
     try:
         yield
@@ -27,14 +30,17 @@ def _errors_reported() -> Iterator[None]:
         raise
     except click.UsageError as error:
         cause = error.format_message().strip().removesuffix(".")
-        command = error.ctx.command_path if error.ctx else "statewalk"
-        _refuse(f"{cause[:1].lower()}{cause[1:]}\nSee `{command} --help`.")
+        hint = f"See `{error.ctx.command_path if error.ctx else 'statewalk'} --help`."
+        _refuse(ctx, OptionError(f"{cause[:1].lower()}{cause[1:]}", hint=hint))
     except StatewalkError as error:
-        _refuse(str(error))
+        _refuse(ctx, error)
 
 
-def _refuse(message: str) -> NoReturn:
-    click.echo(f"{click.style('error:', fg='red', bold=True)} {message}", err=True)
+def _refuse(ctx: click.Context, error: StatewalkError) -> NoReturn:
+    click.echo(f"{click.style('error:', fg='red', bold=True)} {error}", err=True)
+    if ctx.meta[_WANTS_JSON]:
+        place = {"file": error.where.file, "line": error.where.line}
+        print_json({"error": {"message": error.message, **place, "hint": error.hint}})
     raise click.exceptions.Exit(WRONG_INPUT)
 
 
@@ -52,11 +58,12 @@ class _Commands(click.Group):
         return None
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        with _errors_reported():
+        ctx.meta[_WANTS_JSON] = "--json" in args  # a wrong call may never be parsed that far
+        with _errors_reported(ctx):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with _errors_reported():
+        with _errors_reported(ctx):
             return super().invoke(ctx)
 
 
