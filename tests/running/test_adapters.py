@@ -1,12 +1,15 @@
 import asyncio
 import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
 from enum import StrEnum
+from math import inf, nan
 
 import pytest
 
 import statewalk
 from statewalk import AdapterError, OptionError, Test
-from tests.running.support import DOOR_SPEC, logged, suite_of
+from tests.running.support import AMPLE, DOOR_SPEC, SYSTEMS, logged, suite_of
 from tests.running.systems import AsyncDoor, Door
 
 
@@ -42,14 +45,42 @@ def test_an_adapter_object_is_closed_once_at_the_end(suite, tmp_path):
 @pytest.mark.parametrize("adapter", [Door, AsyncDoor])
 def test_a_step_times_out_in_process(suite, adapter):
     handler = signal.getsignal(signal.SIGALRM)
-    result = statewalk.run(suite, adapter("hang"), timeout=0.2, only=[10, 27])
+    result = statewalk.run(suite, adapter("hang"), timeout=AMPLE, only=[10, 27])
     assert (result.passed, result.errors, result.failures[0].kind) == (1, 1, "timeout")
     assert signal.getsignal(signal.SIGALRM) is handler
 
 
+@pytest.mark.parametrize("sleep", [time.sleep, asyncio.sleep])
+def test_a_time_out_comes_by_the_real_clock(sleep):
+    class Adapter:
+        def reset(self):
+            pass
+
+        def step(self, name):
+            return sleep(600)
+
+    (fault,) = statewalk.run(suite_of([Test(("a",), ("b",))]), Adapter, timeout=0.01).failures
+    assert (fault.kind, fault.observed) == ("timeout", "no answer within 0.01 s")
+
+
+def test_a_timer_that_was_running_goes_on(suite):
+    before = signal.setitimer(signal.ITIMER_REAL, 5_000)
+    try:
+        assert statewalk.run(suite, Door(delay=0.001), timeout=AMPLE)
+    finally:
+        left, _ = signal.setitimer(signal.ITIMER_REAL, *before)
+    assert 0 < left <= 5_000 - 81 * 0.001
+
+
+@pytest.mark.parametrize("timeout", [0, -1, nan, inf, 1e300])
+def test_a_time_out_that_no_clock_can_keep_is_refused(suite, timeout):
+    with pytest.raises(OptionError, match="above 0"):
+        statewalk.run(suite, Door, timeout=timeout)
+
+
 def test_a_time_out_in_a_context_is_a_livelock(suite):
     in_context = suite_of(suite, context=True)
-    result = statewalk.run(in_context, Door("hang"), timeout=0.2, only=[10])
+    result = statewalk.run(in_context, Door("hang"), timeout=AMPLE, only=[10])
     assert (result.failed, result.errors, result.failures[0].kind) == (1, 0, "livelock")
 
 
@@ -106,6 +137,35 @@ def test_each_job_has_its_own_adapter_and_number(suite, tmp_path):
         statewalk.run(suite, Door(), jobs=2)
 
 
+def test_jobs_in_one_process_never_share_an_adapter_that_a_file_holds(suite, tmp_path):
+    (tmp_path / "built.py").write_text(SYSTEMS.read_text() + "\ndoor = Door()")
+    spec = f"{tmp_path}/built.py:door"
+    with ThreadPoolExecutor(2) as pool:
+        for options in {"jobs": 2}, {"executor": pool}:
+            with pytest.raises(OptionError, match="adapter of its own"):
+                statewalk.run(suite, spec, **options)
+    assert statewalk.run(suite, spec, jobs=2, isolate=True)
+
+
+def test_a_method_may_yield_its_replies():
+    class Adapter:
+        def reset(self):
+            pass
+
+        def send(self, count):
+            yield from ["ack", "data"][:count]
+
+        async def stream(self):
+            yield "head"
+            yield "body"
+
+    args = {"count": 2}, {"count": 0}, {}
+    test = Test(("send", "send", "stream"), ("ack, data", "quiet", "head, body"), args)
+    assert statewalk.run(suite_of([test]), Adapter)
+    with pytest.raises(AdapterError, match=r"test_adapters.py:\d+: cannot call"):
+        statewalk.run(suite_of([Test(("send",), ("ack",))]), Adapter)
+
+
 def test_an_async_adapter_inside_a_running_loop_says_what_to_do(suite):
     async def main():
         with pytest.raises(AdapterError, match="to_thread"):
@@ -160,7 +220,7 @@ WRONG_ADAPTERS = {
 @pytest.mark.parametrize(("code", "message"), WRONG_ADAPTERS.items())
 def test_a_wrong_adapter_exits_2_with_one_message(cli, suite_file, tmp_path, code, message):
     (tmp_path / "adapter.py").write_text(code)
-    done = cli("run", suite_file, "--adapter", f"{tmp_path}/adapter.py:A", "--json")
+    done = cli("run", suite_file, "--adapter", f"{tmp_path}/adapter.py:A")
     assert (done.exit_code, done.stdout, done.stderr.count("error:")) == (2, "", 1)
     assert message in done.stderr and "Traceback" not in done.stderr
 
@@ -180,8 +240,8 @@ def test_a_wrong_adapter_exits_2_with_one_message(cli, suite_file, tmp_path, cod
         (["--adapter", DOOR_SPEC, "--extra-states", "1"], "already a suite"),
         (["--command", "no-such-program"], "cannot start 'no-such-program'"),
         (["--command", "false"], "exited with status 1"),
-        (["--command", "sleep 60", "--reset-timeout", "0.1"], "flush"),
-        (["--command", "cat", "--timeout", "0.5"], 'has no "output"'),
+        (["--command", "sleep 600", "--reset-timeout", "0.1"], "flush"),
+        (["--command", "sh -c 'read a; echo $a; read a; echo $a'"], 'has no "output"'),
     ],
 )
 def test_a_wrong_call_exits_2(cli, suite_file, flags, message):
