@@ -101,7 +101,6 @@ def test_dimacs_names_and_clauses_over_several_lines(write):
         ("m.uvl", TREE + "constraints\n sum(cost) < 3", ":8: .*Arithmetic"),
         ("m.uvl", TREE + "constraints\n A -> B", "(?s):8: .*join features with !, &, ., => and"),
         ("m.uvl", TREE + "constraints\n A =>\n\n\n B", ":8: expected a name"),
-        ("m.uvl", "imports\n other as o\n" + TREE, ":1: cannot read imports"),
         ("m.uvl", TREE.replace("optional", "optinal"), "(?s):3: .*Did you mean 'optional'"),
         ("m.uvl", TREE + "   Hot water", "(?s):7: .*double quotes"),
         ("m.uvl", TREE + "  or\n", ":7: the group has no features"),

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from copy import copy
 
 from statewalk.model.errors import Location, ModelError
 from statewalk.products.feature_model import (
@@ -22,6 +23,12 @@ class Draft:
         self.constraints: list[Constraint] = []
         self._lines: dict[str, int] = {}
         self._attributes: dict[str, dict[int, Written]] = defaultdict(dict)
+
+    def continued_in(self, file: str) -> "Draft":
+        """The same features and rules, with errors placed in another file."""
+        draft = copy(self)
+        draft.file = file
+        return draft
 
     def declare(self, name: str, line: int) -> int:
         if name in self.numbers:

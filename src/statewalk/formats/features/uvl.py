@@ -1,45 +1,63 @@
 """The Universal Variability Language at its Boolean level, with group cardinalities."""
 
 from collections.abc import Callable
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from statewalk.formats.features.draft import Draft
 from statewalk.formats.features.tokens import Tokens
+from statewalk.formats.features.uvl_imports import ImportedFiles
 from statewalk.model.errors import FileError, Location, ModelError, did_you_mean
 from statewalk.products.feature_model import Condition, Constraint, FeatureModel, Group, Operation
 from statewalk.products.terms import check_nesting
 
 _GROUPS = ("mandatory", "optional", "or", "alternative")
-_SECTIONS = ("namespace", "include", "features", "constraints")
+_SECTIONS = ("namespace", "include", "imports", "features", "constraints")
 _LOOSEST_FIRST: tuple[Literal["<=>", "=>", "|", "&"], ...] = ("<=>", "=>", "|", "&")
-_ARITHMETIC = frozenset("<>=+-*/.(")
+_ARITHMETIC = frozenset("<>=+-*/(")
+_QUOTE_IT = "Put a name with spaces or signs in double quotes."
 
 _Pending: TypeAlias = Callable[[], Condition]
 """A condition whose names are looked up once all features are known."""
 
 
+class _Placement(NamedTuple):
+    """Where a file's tree stands in the whole model."""
+
+    files: list[str]
+    """The model, and each import down to this file."""
+    prefix: str = ""
+    depth: int = 1
+    line: int | None = None
+    """Of the model itself, where the import's rules are said to be."""
+
+
 def parse_uvl(text: str, file: str) -> FeatureModel:
-    return _Reader(text, file).model()
+    draft = Draft(file)
+    _Reader(text, draft, ImportedFiles(file), _Placement([file])).read()
+    return draft.finish(root=1)
 
 
 class _Reader:
-    def __init__(self, text: str, file: str) -> None:
-        self._tokens = Tokens(text, file, by_lines=True, name_signs="?;'\\")
-        self._draft = Draft(file)
+    def __init__(self, text: str, draft: Draft, files: ImportedFiles, place: _Placement) -> None:
+        self._tokens = Tokens(text, draft.file, by_lines=True, name_signs="?;'\\")
+        self._draft, self._files, self._place = draft, files, place
         self._constraints: list[tuple[_Pending, int]] = []
+        self._imports: dict[str, tuple[list[str], Location]] = {}
+        self._root_feature: int | None = None
 
-    def model(self) -> FeatureModel:
+    def read(self) -> int | None:
+        """Add the file to the draft, and return its root."""
         tokens = self._tokens
         while tokens.next.kind != "end":
             indent = len(tokens.take().text)
-            if (section := tokens.next.text.casefold()) == "imports":
-                raise self._refusal("imports", "Put the imported features into this file.")
-            if section not in _SECTIONS:
+            if (section := tokens.next.text.casefold()) not in _SECTIONS:
                 hint = did_you_mean(section, _SECTIONS, most_listed=0)
                 raise tokens.unexpected("'features' or 'constraints'", hint)
             tokens.take()
             if section == "features":
                 self._each_under(indent, self._root)
+            elif section == "imports":
+                self._each_under(indent, self._import)
             elif section == "constraints":
                 self._end_line()
                 while tokens.next.kind == "newline":  # people often leave these unindented
@@ -49,8 +67,40 @@ class _Reader:
             else:
                 while tokens.next.kind != "end" and not self._dedents_to(indent):
                     tokens.take()
-        self._draft.constraints += (Constraint(read(), line) for read, line in self._constraints)
-        return self._draft.finish(root=1)
+        for condition, line in self._constraints:
+            self._draft.constraints.append(Constraint(condition(), self._place.line or line))
+        return self._root_feature
+
+    def _dotted(self) -> list[str]:
+        parts = [self._tokens.name()]
+        while self._tokens.accept("."):
+            parts.append(self._tokens.name())
+        return parts
+
+    def _import(self, _: int) -> None:
+        where, parts = self._tokens.where, self._dotted()
+        alias = ".".join(self._dotted() if self._tokens.accept("as") else parts)
+        self._end_line("Write an import like: folder.file as name")
+        if alias in self._imports:
+            raise ModelError(f"two imports are called {alias!r}", where=where)
+        self._imports[alias] = parts, where
+
+    def _imported(self, alias: str, name: str, where: Location, depth: int) -> int:
+        """Read the file whose root the tree names here."""
+        if alias not in self._imports:
+            hint = did_you_mean(alias, self._imports) if self._imports else _QUOTE_IT
+            raise ModelError(f"no import is called {alias!r}", where=where, hint=hint)
+        (parts, imported_at), (importers, prefix, _, line) = self._imports[alias], self._place
+        text, file = self._files.read(parts, importers, imported_at)
+        place = _Placement([*importers, file], f"{prefix}{alias}.", depth + 1, line or where.line)
+        root = _Reader(text, self._draft.continued_in(file), self._files, place).read()
+        if root is None or root != self._draft.numbers.get(place.prefix + name):
+            raise ModelError(
+                f"{name!r} is not the root feature of {file}",
+                where=where,
+                hint="An import goes into the tree whole, under the name of its root.",
+            )
+        return root
 
     def _dedents_to(self, indent: int) -> bool:
         return self._tokens.next.kind == "newline" and len(self._tokens.next.text) <= indent
@@ -61,7 +111,7 @@ class _Reader:
 
     def _each_under(self, indent: int, read: Callable[[int], object]) -> None:
         """Read the lines that are indented further, each with what is under it."""
-        self._end_line("Put a name with spaces or signs in double quotes.")
+        self._end_line(_QUOTE_IT)
         tokens, own = self._tokens, len(self._tokens.next.text)
         while tokens.next.kind == "newline" and len(tokens.next.text) > indent:
             if len(tokens.next.text) != own:
@@ -73,28 +123,31 @@ class _Reader:
             read(len(tokens.take().text))
 
     def _root(self, indent: int) -> None:
-        if self._draft.numbers:
+        if self._root_feature:
             raise ModelError(
                 f"{self._tokens.next.value!r} is a second root feature",
                 where=self._tokens.where,
                 hint="Indent it under a group, such as 'optional'.",
             )
-        self._feature(indent, depth=1)
+        self._root_feature = self._feature(indent, self._place.depth)
 
     def _feature(self, indent: int, depth: int) -> int:
         tokens, line = self._tokens, self._tokens.next.line
         check_nesting(depth, tokens.where)
         if tokens.next.text in _GROUPS:
             raise tokens.unexpected("a feature", "Groups and features take turns, level by level.")
-        name = tokens.name()
+        *alias, name = self._dotted()
         if tokens.next.kind in ("word", "quoted"):
             if name in ("Integer", "Real", "String"):
                 raise self._refusal(f"the {name} feature {tokens.next.value!r} (Type level)")
             if name == "Boolean":
-                name = tokens.name()
+                *alias, name = self._dotted()
         if tokens.next.text == "cardinality":
             raise self._refusal(f"the feature cardinality of {name!r} (Arithmetic level)")
-        feature = self._draft.declare(name, line)
+        if alias:
+            feature = self._imported(".".join(alias), name, Location(tokens.file, line), depth)
+        else:
+            feature = self._draft.declare(self._place.prefix + name, line)
         self._draft.describe(feature, tokens.attributes(self._constraint_attribute))
         self._each_under(indent, lambda inner: self._group(feature, inner, depth))
         return feature
@@ -118,7 +171,8 @@ class _Reader:
                 f"the group needs at least {least} features, but can have at most {most}",
                 where=where,
             )
-        self._draft.groups.append(Group(parent, children, least, most, where.line or 0))
+        line = self._place.line or where.line or 0
+        self._draft.groups.append(Group(parent, children, least, most, line))
 
     def _cardinality(self) -> tuple[int, int | None]:
         tokens = self._tokens
@@ -168,13 +222,13 @@ class _Reader:
             inner = self._condition(0, depth + 1)
             tokens.expect(")")
             return inner
-        name = None if tokens.next.kind == "number" else tokens.name()
+        name = None if tokens.next.kind == "number" else ".".join(self._dotted())
         if name is None or tokens.next.text in _ARITHMETIC or tokens.next.text == "!":
             raise self._refusal(
                 "a constraint on numbers, text or attributes (Arithmetic and Type levels)",
                 "Constraints join features with !, &, |, => and <=>.",
             )
-        return lambda: self._draft.number(name, line)
+        return lambda: self._draft.number(self._place.prefix + name, line)
 
     def _refusal(self, what: str, hint: str = "Only the Boolean level is read.") -> ModelError:
         return ModelError(f"cannot read {what}", where=self._tokens.where, hint=hint)
