@@ -79,6 +79,6 @@ def test_past_the_effort_the_count_comes_from_ganak_or_is_undecided(monkeypatch)
     monkeypatch.setattr(counting, "compile_circuit", give_up)
     merging = parse_spla("A requires B in A? & B? & C?", "t")
     if counting.has_counter():
-        assert counting.count_products(rules_of(merging), 3, "high") == 6
+        assert counting.count_products(rules_of(merging), [], 3, "high") == 6
     monkeypatch.setattr(counting, "has_counter", lambda: False)
     assert check_products(merging).as_json()["products"] == "undecided"

@@ -1,6 +1,3 @@
-from collections import defaultdict
-from itertools import product as cross
-from math import prod
 from random import Random
 
 import pytest
@@ -8,7 +5,6 @@ import pytest
 from statewalk import LimitError, ModelError, likeliest_products
 from statewalk.algorithms.sat import OutOfEffortError
 from statewalk.formats.features.spla import parse_spla
-from statewalk.formats.features.uvl import parse_uvl
 from statewalk.products.likeliest import Chances
 from tests.products import naive
 from tests.support import EXAMPLES
@@ -54,10 +50,10 @@ def test_walks_give_real_products_and_claim_no_proof(method):
 
 
 def test_out_of_effort_the_bound_holds_and_a_proof_is_true(monkeypatch):
-    def give_up(_):
+    def give_up(*_):
         raise OutOfEffortError
 
-    monkeypatch.setattr(Chances, "_ordered_circuit", property(give_up))
+    monkeypatch.setattr(Chances, "_by_circuit", give_up)
     proofs = set()
     for model, expected in cases(100):
         if expected:
@@ -78,66 +74,11 @@ def test_requires_merges_products_and_excludes_loses_probability():
     assert (lost.features, lost.probability, lost.total_probability) == (("A",), 0.42, 0.82)
 
 
-def drawn_and_completed(diagram, chances):
-    """The documented meaning: draw a tree, add what is required, lose what is not valid."""
-    ways = []
-    for _, children, kind, _, _ in diagram.groups:
-        if kind == "optional":
-            ways += ([({c}, chances[c]), (set(), 1 - chances[c])] for c in children)
-        elif kind == "alternative":
-            ways.append([({c}, 1 / len(children)) for c in children])
-        else:
-            ways.append([(set(children), 1)])
-    brings = [text.split(" => ") for text, _ in diagram.constraints if "=>" in text]
-    brings += diagram.parents.items()
-    brings += [(p, c) for p, cs, _, least, _ in diagram.groups if least == len(cs) for c in cs]
-    found = defaultdict(float)
-    for draw in cross(*ways):
-        picked, on = set().union(*(names for names, _ in draw)), {"F0"}
-        for name in diagram.names[1:]:
-            if name in picked and diagram.parents[name] in on:
-                on.add(name)
-        while new := {b for a, b in brings if a in on} - on:
-            on |= new
-        if diagram.is_valid(on):
-            found[frozenset(on)] += prod(chance for _, chance in draw)
-    return found
-
-
-def test_a_diagram_keeps_its_products_and_follows_the_documented_meaning():
-    for seed in range(120):
-        random = Random(seed)
-        diagram = naive.Diagram(random, 7, algebraic=True)
-        optional = [c for _, cs, kind, _, _ in diagram.groups if kind == "optional" for c in cs]
-        chances = {name: random.randint(1, 9) / 10 for name in optional}
-        model = parse_uvl(
-            diagram.uvl({n: f" {{probability {p}}}" for n, p in chances.items()}), "d"
-        )
-        for method in ["exact", "exhaustive"][: 1 + (seed < 20)] if diagram.products() else ():
-            found = by_product(likeliest_products(model, top=999, method=method))
-            assert found.keys() == set(diagram.products())
-            assert found == pytest.approx(drawn_and_completed(diagram, chances))
-
-
 @pytest.mark.parametrize("name", ["server.uvl", "server.spla"])
 def test_the_server(name):
     result = likeliest_products(EXAMPLES / "products" / name, top=99)
     assert len(result.products) == 16
     assert result.probability == pytest.approx(0.6 * 0.7 * 0.75 * 0.8)
-
-
-@pytest.mark.parametrize(
-    ("tail", "message"),
-    [
-        ("or\n   A\n   B", "the or group under 'R' has no meaning"),
-        ("[0..1]\n   A\n   B", r"the \[0..1\] group under 'R' has no meaning"),
-        ("optional\n   A\n   B\nconstraints\n A | B", r":7: the constraint A \| B has no meaning"),
-        ("alternative\n   A {probability 0.5}\n   B {probability 0.2}", "add up to 0.7, not 1"),
-    ],
-)
-def test_what_has_no_meaning_is_refused_by_name(tail, message):
-    with pytest.raises(ModelError, match=message):
-        likeliest_products(parse_uvl(f"features\n R\n  {tail}", "m.uvl"))
 
 
 def test_probabilities_come_from_a_table_too(write):

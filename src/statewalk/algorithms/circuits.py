@@ -8,11 +8,13 @@ from collections.abc import Collection, Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from heapq import heappop, heappush, nlargest
+from itertools import permutations
 from math import prod
 from operator import itemgetter
 from typing import NamedTuple, TypeAlias
 
 from statewalk.algorithms.cnf import Cnf
+from statewalk.algorithms.components import strong_components
 from statewalk.algorithms.sat import OutOfEffortError
 
 Weights: TypeAlias = Mapping[int, Decimal]
@@ -21,6 +23,7 @@ Weights: TypeAlias = Mapping[int, Decimal]
 _Clause: TypeAlias = tuple[int, ...]
 _Ranked: TypeAlias = list[tuple[Decimal, tuple[int, ...]]]
 _ONE = Decimal(1)
+_MOST_NEIGHBOURS_COMPARED = 40
 
 
 class _Branch(NamedTuple):
@@ -136,14 +139,34 @@ class _Compiler:
         self._places: dict[_Part, int] = {}
         self._work, self._first = work, first
         self._rank: dict[int, int] = {}
+        self._equals: dict[int, list[int]] = {}
 
     def whole(self, clauses: list[_Clause], variables: int) -> Iterator[_Part]:
         branches = []
-        if all(clauses):
+        units = [clause[0] for clause in clauses if len(clause) == 1]
+        if all(clauses) and (true := _propagated(units, self._index(clauses))) is not None:
+            clauses = self._merge_equals([*_left(clauses, true), *zip(true)], variables)
             units = [clause[0] for clause in clauses if len(clause) == 1]
-            containing = self._index(clauses)
-            branches = yield from self._branch(clauses, containing, range(1, variables + 1), units)
+            kept = [each for each in range(1, variables + 1) if each in self._equals]
+            branches = yield from self._branch(clauses, self._index(clauses), kept, units)
         self.decisions.append(_Decision(0, branches))
+
+    def _merge_equals(self, clauses: list[_Clause], variables: int) -> list[_Clause]:
+        """One literal stands for all that imply each other through clauses of two."""
+        implied: list[list[int]] = [[] for _ in range(2 * variables + 1)]
+        for clause in clauses:
+            for literal, other in permutations(clause) if len(clause) == 2 else ():
+                implied[variables - literal].append(variables + other)
+        standing_for: dict[int, int] = {}
+        for component in strong_components(implied):
+            equals = [node - variables for node in component]
+            if -equals[0] in equals[1:]:
+                return [(equals[0],), (-equals[0],)]
+            leader = min(equals, key=lambda each: (abs(each) not in self._first, abs(each)))
+            self._equals[leader] = equals
+            standing_for |= dict.fromkeys(equals, leader)
+        merged = ({standing_for[literal] for literal in clause} for clause in clauses)
+        return sorted({tuple(sorted(c)) for c in merged if c.isdisjoint(-each for each in c)})
 
     def decide(self, part: _Part) -> Iterator[_Part]:
         containing = self._index(part)
@@ -158,7 +181,7 @@ class _Compiler:
         self.decisions.append(_Decision(variable, branches))
 
     def _rank_by_elimination(self, part: _Part) -> None:
-        """Take out the variable with fewest neighbours, joining them, until none is left.
+        """Take out the variable that has fewest neighbours to join, until none is left.
 
         The last ones out separate the others best, so they are decided first.
         """
@@ -167,18 +190,29 @@ class _Compiler:
             together = set(map(abs, clause))
             for variable in together:
                 neighbours[variable] |= together
-        waiting = sorted((len(around), variable) for variable, around in neighbours.items())
+
+        def joins(variable: int) -> tuple[int, int, int]:
+            around = neighbours[variable]
+            if len(around) > _MOST_NEIGHBOURS_COMPARED:
+                return len(around) ** 2, len(around), variable
+            self._spend(len(around) ** 2 // 20)
+            return sum(len(around - neighbours[other]) for other in around), len(around), variable
+
+        latest = {variable: joins(variable) for variable in neighbours}
+        waiting = sorted(latest.values())
         while waiting:
-            degree, variable = heappop(waiting)
-            if variable in self._rank or degree != len(around := neighbours[variable]):
+            *_, variable = entry = heappop(waiting)
+            if variable in self._rank or entry != latest[variable]:
                 continue
             self._rank[variable] = len(self._rank)
-            around.remove(variable)
+            (around := neighbours[variable]).remove(variable)
             self._spend(len(around) ** 2 // 20)
             for other in around:
                 neighbours[other] |= around
                 neighbours[other].remove(variable)
-                heappush(waiting, (len(neighbours[other]), other))
+            for other in around:
+                latest[other] = joins(other)
+                heappush(waiting, latest[other])
 
     def _spend(self, work: int) -> None:
         self._work -= work
@@ -203,21 +237,15 @@ class _Compiler:
         """The branch on which the literals hold, or none. Yields the parts it needs compiled."""
         if (true := _propagated(literals, containing)) is None:
             return []
-        false = {-literal for literal in true}
-        left = [
-            clause if false.isdisjoint(clause) else tuple(x for x in clause if x not in false)
-            for clause in clauses
-            if true.isdisjoint(clause)
-        ]
         places = []
-        undecided = [each for each in variables if each not in true and each not in false]
-        for part in _parts(left, undecided):
+        undecided = [each for each in variables if each not in true and -each not in true]
+        for part in _parts(_left(clauses, true), undecided):
             if part not in self._places:
                 yield part
             if not self.decisions[self._places[part]].branches:
                 return []
             places.append(self._places[part])
-        return [_Branch(sorted(true), places)]
+        return [_Branch([each for leader in true for each in self._equals[leader]], places)]
 
 
 def _propagated(literals: list[int], containing: dict[int, list[_Clause]]) -> set[int] | None:
@@ -234,6 +262,15 @@ def _propagated(literals: list[int], containing: dict[int, list[_Clause]]) -> se
         if -literal in true:
             return None
     return true
+
+
+def _left(clauses: Iterable[_Clause], true: set[int]) -> list[_Clause]:
+    false = {-literal for literal in true}
+    return [
+        clause if false.isdisjoint(clause) else tuple(x for x in clause if x not in false)
+        for clause in clauses
+        if true.isdisjoint(clause)
+    ]
 
 
 def _parts(clauses: list[_Clause], variables: list[int]) -> Iterator[_Part]:

@@ -17,6 +17,8 @@ class Optimum:
     cost: int
     bound: int
     """No solution costs less. It equals `cost` when that is proved optimal."""
+    work: int
+    """The propagations that it took."""
 
 
 def minimise(cnf: Cnf, costs: Mapping[int, int], *, propagations: int) -> Optimum | None:
@@ -34,7 +36,7 @@ def minimise(cnf: Cnf, costs: Mapping[int, int], *, propagations: int) -> Optimu
             return None
         first = solver.get_model()
     if not penalties:
-        return Optimum(first, least, least)
+        return Optimum(first, least, least, 0)
 
     problem = WCNF()
     problem.nv, problem.hard = cnf.variables, [*cnf.clauses, [cnf.variables, -cnf.variables]]
@@ -48,7 +50,8 @@ def minimise(cnf: Cnf, costs: Mapping[int, int], *, propagations: int) -> Optimu
             bound = search.cost
         else:
             bound = meter.least_penalty
-    return Optimum(meter.best[: cnf.variables], least + meter.least_penalty, least + bound)
+        work = propagations - meter.left
+    return Optimum(meter.best[: cnf.variables], least + meter.least_penalty, least + bound, work)
 
 
 class _Meter:
@@ -64,7 +67,7 @@ class _Meter:
         return getattr(self._solver, name)
 
     def solve_limited(self, assumptions: Sequence[int] = (), **_: object) -> bool | None:
-        self._solver.prop_budget(self._left())
+        self._solver.prop_budget(self._allowance())
         answer: bool | None = self._solver.solve_limited(assumptions=assumptions)
         self._propagations -= len(assumptions)
         if answer:
@@ -72,14 +75,17 @@ class _Meter:
             if (penalty := self._penalty(solution)) < self.least_penalty:
                 self.best, self.least_penalty = solution, penalty
         elif answer is None:
-            self._left()
+            self._allowance()
         return answer
 
     solve = solve_limited
 
-    def _left(self) -> int:
-        left: int = self._propagations - self._solver.accum_stats()["propagations"]
-        if left <= 0:
+    @property
+    def left(self) -> int:
+        return self._propagations - int(self._solver.accum_stats()["propagations"])
+
+    def _allowance(self) -> int:
+        if (left := self.left) <= 0:
             raise OutOfEffortError
         return left
 

@@ -11,7 +11,7 @@ from statewalk.model.effort import Effort, by_effort
 from statewalk.products.rules import Rules
 from statewalk.products.runs import Runs
 
-# Ganak takes no limit and cannot be interrupted, so it runs in a process that can be ended.
+# Ganak's interface has no limit, count of work or interrupt, so only a clock can stop its process.
 _GANAK = """
 import json, sys, pyganak
 clauses, features = json.load(sys.stdin)
@@ -26,19 +26,25 @@ def has_counter() -> bool:
     return find_spec("pyganak") is not None
 
 
-def count_products(rules: Rules, feature_count: int, effort: Effort) -> int | None:
-    """The exact number, or None if it is undecided within the effort."""
+def count_products(
+    rules: Rules, fixed: list[int], feature_count: int, effort: Effort
+) -> int | None:
+    """The exact number, or None if it is undecided within the effort.
+
+    `fixed` are literals known to hold in every product, which shorten the search.
+    """
+    cnf = rules.cnf.extended([literal] for literal in fixed)
     work = by_effort(effort, low=3e5, normal=4e6, high=5e7)
     try:
-        first = rules.visible if isinstance(rules, Runs) else ()
-        return compile_circuit(rules.cnf, work=work, first=first).count()
+        first = range(1, feature_count + 1) if isinstance(rules, Runs) else ()
+        return compile_circuit(cnf, work=work, first=first).count()
     except OutOfEffortError:
         if not has_counter():
             return None
     try:
         done = subprocess.run(
             [sys.executable, "-P", "-c", _GANAK],
-            input=json.dumps([rules.cnf.clauses, feature_count]),
+            input=json.dumps([cnf.clauses, feature_count]),
             capture_output=True,
             text=True,
             check=True,

@@ -1,40 +1,41 @@
-"""The most probable products of a term, and the probability of each feature."""
+"""The most probable products of a term or a diagram, and the probability of each feature."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
-from math import prod
 from typing import TypeAlias
 
+from statewalk.algorithms.backbone import backbone
 from statewalk.algorithms.circuits import Circuit, compile_circuit
+from statewalk.algorithms.cnf import Cnf
 from statewalk.algorithms.maxsat import minimise
 from statewalk.algorithms.sat import OutOfEffortError
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.errors import LimitError
+from statewalk.products.diagram_chances.draws import Draws
+from statewalk.products.diagram_chances.origins import chance_of
+from statewalk.products.diagram_chances.search import proposals
+from statewalk.products.diagram_chances.term import term_of
+from statewalk.products.diagram_chances.weighted import runs_of_draws
 from statewalk.products.feature_model import FeatureModel
 from statewalk.products.processes import TermProcess
-from statewalk.products.runs import Runs, runs_of
-from statewalk.products.terms import (
-    CERTAIN,
-    END,
-    Both,
-    Choice,
-    Constrained,
-    Prefix,
-    Requires,
-    Term,
-    subterms,
-)
+from statewalk.products.rules import Rules
+from statewalk.products.runs import Runs, rules_of, runs_of
+from statewalk.products.term_bound import highest_chance
+from statewalk.products.terms import CERTAIN, END, Term
 from statewalk.products.walking import Colony, Trace
 
 Ranking: TypeAlias = list[tuple[Decimal, frozenset[int]]]
 
 _ANTS, _ROUNDS = 5, 10
 _SPARE_RUNS = 3
-_ROUNDING = Decimal("1e-20")
+_MOST_ONE_BY_ONE = 20
+"""A circuit ranks any number of products at once, so it is worth trying for more than these."""
+_NEVER = Decimal(0)
+_ROUNDING = Decimal("1e-9")
 
 
 @dataclass(frozen=True)
@@ -48,16 +49,26 @@ class Likeliest:
 @dataclass(frozen=True)
 class Chances:
     model: FeatureModel
-    term: Term
+    meaning: Term | Draws
     effort: Effort = "normal"
     seed: int = 0
 
     @cached_property
+    def valid(self) -> Rules:
+        return rules_of(self.model)
+
+    @cached_property
     def runs(self) -> Runs:
-        return runs_of(self.model, self.term)
+        if isinstance(self.meaning, Draws):
+            return runs_of_draws(self.meaning, self.valid)
+        return runs_of(self.model, self.meaning)
 
     def of_product(self, product: Iterable[int]) -> Decimal:
-        """The sum over all the traces that end in this product."""
+        """The sum over all the traces that end in this valid product."""
+        product = frozenset(product)
+        if isinstance(self.meaning, Draws):
+            with suppress(OutOfEffortError):
+                return chance_of(self.meaning, product)
         cnf = self.runs.cnf.extended([literal] for literal in self.model.literals(product))
         try:
             return compile_circuit(cnf, work=10 * self._work).total(self.runs.weights)
@@ -74,54 +85,79 @@ class Chances:
         if not self._circuit:
             return None
         marginals = self._circuit.marginals(self.runs.weights)
-        features = range(1, len(self.model.features) + 1)
-        return self._circuit.total(self.runs.weights), [marginals[each] for each in features]
+        return self._circuit.total(self.runs.weights), [marginals[each] for each in self._features]
 
     def likeliest(self, method: str, top: int) -> Likeliest:
         if method == "exhaustive":
             return self._enumerate(top)
         if method != "exact":
             return Likeliest(self._walk(guided=method == "ants")[:top])
-        with suppress(OutOfEffortError):
-            heaviest = self._ordered_circuit.heaviest(self.runs.weights, top)
-            ranking = [(chance, self._features_among(true)) for chance, true in heaviest]
-            return Likeliest(ranking, True, ranking[0][0])
-        found = self._of_likeliest_runs(top + _SPARE_RUNS)
-        unseen = _bound(self.term, _uncertain_origin(self.term))
-        if self._circuit:
-            total = self._circuit.total(self.runs.weights)
-            unseen = min(unseen, total * (1 + _ROUNDING) - sum(chance for chance, _ in found))
-        ranking = found[:top]
-        proved = ranking[-1][0] >= unseen * (1 - _ROUNDING)
-        return Likeliest(ranking, proved, max(unseen, ranking[0][0]))
+        if not isinstance(self.meaning, Draws) or top > _MOST_ONE_BY_ONE:
+            with suppress(OutOfEffortError):
+                return self._by_circuit(top)
+        if isinstance(self.meaning, Draws):
+            return self._by_search(self.meaning, top)
+        return self._by_likeliest_runs(self.meaning, top)
 
     @property
     def _work(self) -> float:
-        return by_effort(self.effort, low=5e5, normal=5e6, high=1e8)
+        return by_effort(self.effort, low=4e5, normal=4e6, high=1e8)
+
+    @property
+    def _features(self) -> range:
+        return range(1, len(self.model.features) + 1)
 
     @cached_property
-    def _ordered_circuit(self) -> Circuit:
-        return compile_circuit(self.runs.cnf, work=self._work, first=self.runs.visible)
+    def _term(self) -> Term:
+        meaning = self.meaning
+        return term_of(meaning, self.valid) if isinstance(meaning, Draws) else meaning
+
+    @cached_property
+    def _settled(self) -> Cnf:
+        return self.runs.cnf.extended([literal] for literal in backbone(self.runs.cnf))
 
     @cached_property
     def _circuit(self) -> Circuit | None:
         with suppress(OutOfEffortError):
-            return compile_circuit(self.runs.cnf, work=self._work)
+            return compile_circuit(self._settled, work=self._work)
         return None
 
-    def _features_among(self, literals: Iterable[int]) -> frozenset[int]:
-        return frozenset(each for each in literals if 0 < each <= len(self.model.features))
+    def _is_valid(self, product: frozenset[int]) -> bool:
+        with self.valid.cnf.solver() as solver:
+            return bool(solver.solve(assumptions=self.model.literals(product)))
 
-    def _of_likeliest_runs(self, count: int) -> Ranking:
+    def _by_circuit(self, top: int) -> Likeliest:
+        circuit = compile_circuit(self._settled, work=self._work, first=self._features)
+        heaviest = circuit.heaviest(self.runs.weights, top)
+        return _judged([(chance, frozenset(product)) for chance, product in heaviest], _NEVER)
+
+    def _by_search(self, draws: Draws, top: int) -> Likeliest:
+        found: dict[frozenset[int], Decimal] = {}
+        work, unseen = by_effort(self.effort, low=5e7, normal=1e9, high=2e10), CERTAIN
+        with suppress(OutOfEffortError):
+            for product, bound in proposals(draws, self.valid.cnf, work):
+                unseen = min(unseen, bound)
+                if product is not None:
+                    found[product] = self.of_product(product)
+                if len(best := _ranked(found)) >= top and _judged(best[:top], unseen).optimal:
+                    break
+        result = _judged(best := _ranked(found)[:top], unseen)
+        return replace(result, optimal=False) if unseen and len(best) < top else result
+
+    def _by_likeliest_runs(self, term: Term, top: int) -> Likeliest:
         cnf, found = self.runs.cnf.extended(), {}
         surprises = {way: int(-share.ln() * 10**6) for way, share in self.runs.weights.items()}
-        for _ in range(count):
+        unseen = highest_chance(term)
+        for _ in range(top + _SPARE_RUNS):
             if not (run := minimise(cnf, surprises, propagations=int(self._work))):
+                unseen = _NEVER
                 break
-            product = self._features_among(run.solution)
+            product = frozenset(each for each in run.solution if each in self._features)
             found[product] = self.of_product(product)
             cnf.clauses.append([-literal for literal in self.model.literals(product)])
-        return _ranked(found)
+        if self._circuit:
+            unseen = min(unseen, self._circuit.total(self.runs.weights) - sum(found.values()))
+        return _judged(_ranked(found)[:top], unseen)
 
     def _walk(self, *, guided: bool) -> Ranking:
         found: dict[frozenset[int], Decimal] = {}
@@ -131,18 +167,18 @@ class Chances:
 
         def reward(trace: Trace) -> float:
             if (product := frozenset(trace)) not in found:
-                found[product] = self.of_product(product)
+                found[product] = self.of_product(product) if self._is_valid(product) else _NEVER
             return float(found[product])
 
-        process = TermProcess(self.term)
+        process = TermProcess(self._term)
         colony = Colony(process, appeal, guided=guided, work=self._work / 5, seed=self.seed)
-        traces = list(colony.explore(reward, ants=_ANTS, rounds=_ROUNDS))
-        return _ranked({frozenset(trace): found[frozenset(trace)] for trace in traces})
+        products = map(frozenset, colony.explore(reward, ants=_ANTS, rounds=_ROUNDS))
+        return _ranked({product: found[product] for product in products})
 
     def _enumerate(self, top: int) -> Likeliest:
         """Follow every transition, adding up the traces that have come to the same place."""
         found: dict[frozenset[int], Decimal] = defaultdict(Decimal)
-        layer, work = {(self.term, frozenset[int]()): CERTAIN}, self._work / 20
+        layer, work = {(self._term, frozenset[int]()): CERTAIN}, self._work / 20
         while layer:
             before, layer = layer, defaultdict(Decimal)
             for (term, product), chance in before.items():
@@ -155,43 +191,18 @@ class Chances:
                         work -= 1
                     if work < 0:
                         raise OutOfEffortError
-        ranking = _ranked(found)[:top]
-        return Likeliest(ranking, True, ranking[0][0])
+        ranking = _ranked({each: found[each] for each in filter(self._is_valid, found)})[:top]
+        return _judged(ranking, _NEVER)
 
 
 def _ranked(found: Mapping[frozenset[int], Decimal]) -> Ranking:
-    return sorted(((chance, each) for each, chance in found.items()), key=lambda pair: -pair[0])
+    possible = ((chance, product) for product, chance in found.items() if chance)
+    return sorted(possible, key=lambda pair: -pair[0])
 
 
-def _uncertain_origin(term: Term) -> set[int]:
-    """The features that a product may have got in more than one way."""
-    seen, several = set[int](), set[int]()
-    for part in subterms(term):
-        if isinstance(part, Prefix):
-            (several if part.feature in seen else seen).add(part.feature)
-        elif isinstance(part, Constrained):
-            several |= {rule.needed for rule in part.rules if isinstance(rule, Requires)}
-    return several
-
-
-def _bound(term: Term, uncertain: set[int]) -> Decimal:
-    """No product is likelier: take the best way at a choice that shows, and all at the others."""
-    match term:
-        case Prefix(feature, rest, probability):
-            ways = probability * _bound(rest, uncertain), 1 - probability
-            return ways[0] + ways[1] if feature in uncertain else max(ways)
-        case Choice(options):
-            best = hidden = Decimal(0)
-            for share, option in options:
-                chance = share * _bound(option, uncertain)
-                shows = isinstance(option, Prefix) and option.feature not in uncertain
-                if shows and END not in option.offers:
-                    best = max(best, chance)
-                else:
-                    hidden += chance
-            return max(best, hidden)
-        case Both(left, right):
-            return prod((_bound(side, uncertain) for side in (left, right)), start=CERTAIN)
-        case Constrained(body=body):
-            return _bound(body, uncertain)
-    return CERTAIN
+def _judged(ranking: Ranking, unseen: Decimal) -> Likeliest:
+    """`unseen` bounds the products that are not ranked."""
+    if not ranking:
+        return Likeliest([])
+    proved = ranking[-1][0] >= unseen * (1 - _ROUNDING)
+    return Likeliest(ranking, proved, ranking[0][0] if proved else max(unseen, ranking[0][0]))

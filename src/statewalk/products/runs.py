@@ -22,8 +22,6 @@ _Sources: TypeAlias = dict[int, frozenset[int]]
 @dataclass(frozen=True)
 class Runs(Rules):
     weights: dict[int, Decimal]
-    visible: frozenset[int]
-    """The features, and the variables that equal one."""
 
 
 def rules_of(model: FeatureModel) -> Rules:
@@ -33,15 +31,13 @@ def rules_of(model: FeatureModel) -> Rules:
 def runs_of(model: FeatureModel, term: Term) -> Runs:
     encoder = _Encoder(len(model.features))
     sources = encoder.encode(term, encoder.always)
-    visible = set()
     for feature, name in enumerate(model.features, 1):
         source = encoder.any_of(sources.get(feature, ()))
-        visible |= {feature, source}
         encoder.rules += [
             Rule(f"{name} must be off, given the term's choices", None, [[-feature, source]]),
             Rule(f"{name} must be on, given the term's choices", None, [[feature, -source]]),
         ]
-    return Runs(encoder.gates, encoder.rules, encoder.weights, frozenset(visible))
+    return Runs(encoder.gates, encoder.rules, encoder.weights)
 
 
 class _Encoder:

@@ -16,6 +16,9 @@ from statewalk.model.errors import LimitError, Location
 END = 0
 MAX_NESTING = 100
 CERTAIN = Decimal(1)
+EVEN = Decimal("0.5")
+FORGIVEN = Decimal("0.01")
+"""How far rounded probabilities may be from adding up."""
 
 Offers: TypeAlias = dict[int, Decimal]
 Outcomes: TypeAlias = list[tuple[Decimal, "Term"]]
@@ -212,7 +215,7 @@ def shares(given: Sequence[Decimal | None]) -> list[Decimal] | None:
     None if they cannot add up to 1. Rounding, as in three times 0.33, is forgiven.
     """
     known, missing = sum(filter(None, given), Decimal(0)), given.count(None)
-    if known > 1 if missing else abs(known - 1) > Decimal("0.01"):
+    if known > 1 if missing else abs(known - 1) > FORGIVEN:
         return None
     if missing:
         return [(1 - known) / missing if share is None else share for share in given]

@@ -71,7 +71,8 @@ def check_products(
         return ProductCheck(
             features=size, constraints=len(model.constraints), conflict=reasons, broken=broken
         )
-    fixed, count = backbone(rules.cnf), count_products(rules, size, effort)
+    fixed = backbone(rules.cnf)
+    count = count_products(rules, fixed, size, effort)
     advice = "Try a higher --effort" if has_counter() else 'Run: pip install ".[count]"'
     return ProductCheck(
         features=size,

@@ -18,7 +18,8 @@ from statewalk.model.errors import (
 )
 from statewalk.model.words import counted, listed
 from statewalk.products.costs import Cost, Costs, Integrated
-from statewalk.products.diagram_term import is_free, term_of
+from statewalk.products.diagram_chances.draws import Draws
+from statewalk.products.diagram_chances.picks import groups_of, is_free
 from statewalk.products.feature_model import FeatureModel, Written
 from statewalk.products.terms import Term
 from statewalk.running.specs import describe, load_object, place_of
@@ -55,14 +56,16 @@ def costs_of(
     return read_costs(model, written, source, attribute or "cost")
 
 
-def probable_term(
+def probabilities_of(
     model: FeatureModel, table: PathLike | None, attribute: str | None, notes: list[str]
-) -> Term:
+) -> Term | Draws:
     if model.term and (table or attribute):
         raise OptionError("a term holds its probabilities itself", where=Location(model.file))
+    if model.term:
+        return model.term
     written = _attribute(model, attribute, "probability", table)
     given = read_probabilities(model, written, table, attribute or "probability")
-    optional = {child for group in model.groups if is_free(group) for child in group.children}
+    optional = {child for group in groups_of(model) if is_free(group) for child in group.children}
     if unknown := optional - given.keys():
         notes.append(
             f"The probability 0.5 is assumed for {counted(len(unknown), 'optional feature')}: "
@@ -71,7 +74,7 @@ def probable_term(
     mandatory = [c for g in model.groups if g.least == len(g.children) for c in g.children]
     if unused := model.names(child for child in mandatory if given.get(child, 1) < 1):
         notes.append(f"Mandatory features are certain, whatever is given: {listed(unused)}.")
-    return term_of(model, given)
+    return Draws.of(model, given)
 
 
 def plain(number: Decimal | None) -> float | None:

@@ -1,17 +1,17 @@
 """Which products will users most probably ask for?"""
 
+import sys
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from statewalk.algorithms.sat import OutOfEffortError
-from statewalk.api.products.inputs import METHODS, as_feature_model, plain, probable_term
+from statewalk.api.products.inputs import METHODS, as_feature_model, plain, probabilities_of
 from statewalk.formats.files import PathLike
 from statewalk.model.effort import Effort
 from statewalk.model.errors import LimitError, Location, OptionError, check_choice
 from statewalk.products.explaining import require_product
 from statewalk.products.feature_model import FeatureModel
 from statewalk.products.likeliest import Chances, Likeliest
-from statewalk.products.runs import rules_of
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,9 @@ def likeliest_products(
     if top < 1:
         raise OptionError(f"top must be at least 1, not {top}")
     model, notes = as_feature_model(model), list[str]()
-    term = probable_term(model, probabilities, probability_attribute, notes)
-    chances = Chances(model, term, effort, seed)
-    require_product(model, rules_of(model))
+    meaning = probabilities_of(model, probabilities, probability_attribute, notes)
+    chances = Chances(model, meaning, effort, seed)
+    require_product(model, chances.valid)
     require_product(model, chances.runs)
     try:
         found = chances.likeliest(method, top)
@@ -85,6 +85,8 @@ def likeliest_products(
             hint="Raise --effort." if method == "exact" else "Use --method exact.",
         )
     total, shares = chances.of_features() or (None, None)
+    if total and total < sys.float_info.min:
+        notes.append(f"All products add up to {total:.3e}, too little for a float, so it reads 0.")
     return LikeliestProducts(
         products=tuple(
             LikelyProduct(model.names(product), float(chance), float(chance.log10()))

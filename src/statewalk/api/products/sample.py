@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from statewalk.api.products.inputs import CostSource, as_feature_model, costs_of, probable_term
+from statewalk.api.products.inputs import CostSource, as_feature_model, costs_of, probabilities_of
 from statewalk.formats.features.samples import read_sample, write_sample
 from statewalk.formats.files import PathLike
 from statewalk.model.arrays import Flags, frozen
@@ -105,8 +105,8 @@ def sample_products(
         prices = costs_of(model, costs, cost_attribute, notes)
         rank = CostProblem(model, rules, prices, effort=effort, seed=seed).cost_of
     elif order == "probability":
-        term = probable_term(model, probabilities, probability_attribute, notes)
-        rank = Chances(model, term, effort).improbability
+        meaning = probabilities_of(model, probabilities, probability_attribute, notes)
+        rank = Chances(model, meaning, effort).improbability
 
     given, invalid = _brought(model, rules, tested) if tested else (None, ())
     for row in invalid:

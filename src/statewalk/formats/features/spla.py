@@ -12,10 +12,10 @@ from decimal import Decimal
 from statewalk.formats.features.draft import Draft
 from statewalk.formats.features.tokens import Tokens
 from statewalk.model.errors import Location, ModelError
-from statewalk.products.diagram_term import EVEN
 from statewalk.products.feature_model import FeatureModel
 from statewalk.products.terms import (
     CERTAIN,
+    EVEN,
     NIL,
     OK,
     Choice,

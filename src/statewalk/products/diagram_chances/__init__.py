@@ -1,0 +1,1 @@
+"""The probabilities of a feature diagram: what they mean, and the likeliest products."""
