@@ -45,6 +45,9 @@ class CheckResult:
         """Whether no problem is an error."""
         return not self.count("error")
 
+    def __bool__(self) -> bool:
+        return self.ok
+
     def count(self, severity: Severity) -> int:
         return sum(problem.severity == severity for problem in self.problems)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from statewalk.formats.files import PathLike
 from statewalk.formats.models import GRAPHWALKER_SUFFIXES, read_model, suffix_of
+from statewalk.model.builder import ModelBuilder
 from statewalk.model.errors import OptionError
 from statewalk.model.kinds import Model
 
@@ -21,6 +22,8 @@ def load(path: PathLike, *more_paths: PathLike, start: str | None = None) -> Mod
     in, in place of the model's own. What had to be assumed is in `model.origin.notes`.
     """
     paths = [path, *more_paths]
+    for other in (each for each in paths if not isinstance(each, str | os.PathLike)):
+        raise OptionError(f"the path of a file is needed here, not {type(other).__name__}")
     if all(suffix_of(each) in GRAPHWALKER_SUFFIXES for each in paths):
         from statewalk.formats.machines.graphwalker.reading import read_diagrams
 
@@ -40,7 +43,17 @@ def load(path: PathLike, *more_paths: PathLike, start: str | None = None) -> Mod
 
 
 def as_model(model_or_path: Model | PathLike) -> Model:
-    return load(model_or_path) if isinstance(model_or_path, str | os.PathLike) else model_or_path
+    if isinstance(model_or_path, str | os.PathLike):
+        return load(model_or_path)
+    if not isinstance(model_or_path, Model):
+        raise wrong_kind("a model", model_or_path)
+    return model_or_path
+
+
+def wrong_kind(needed: str, given: object) -> OptionError:
+    hint = "Call its build()." if isinstance(given, ModelBuilder) else ""
+    message = f"{needed} or its file is needed here, not {type(given).__name__}"
+    return OptionError(message, hint=hint)
 
 
 def model_for(
@@ -57,7 +70,7 @@ def model_for(
     elif start is not None:
         raise OptionError("start goes with a model's file, not with a model that is loaded")
     else:
-        model = source
+        model = as_model(source)
     if product is None:
         return model
     from statewalk.api.product_behaviour import for_product

@@ -53,7 +53,7 @@ def faults_section(model: Model, tests: Sequence[Test]) -> Section | None:
         [Plot("Faults caught against steps", "Steps", "Caught", curve, y_ticks=_PERCENT_TICKS)],
         [
             Table(["Kind of fault", "Tried", "Caught"], kinds),
-            Table(["Surviving faults", "Line"], survivors),
+            Table([f"Surviving faults ({len(survivors)} listed)", "Line"], survivors),
         ],
         Figure(str(rate), "mutation score", f"would catch {caught}"),
     )

@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from statewalk.api.load import as_model, load
+from statewalk.api.load import as_model, load, wrong_kind
 from statewalk.formats.files import PathLike
 from statewalk.formats.suite_reader import NO_GUARANTEE, on_reset, read_header, read_suite
 from statewalk.formats.suite_writer import write_suite
@@ -28,8 +28,10 @@ def save_suite(suite: Suite, path: PathLike) -> None:
 
 
 def as_suite(suite_or_path: Suite | PathLike, model: Model | PathLike | None = None) -> Suite:
-    if not isinstance(suite_or_path, Suite):
+    if isinstance(suite_or_path, str | os.PathLike):
         return load_suite(suite_or_path, model)
+    if not isinstance(suite_or_path, Suite):
+        raise wrong_kind("a suite", suite_or_path)
     suite = suite_or_path
     if model is None:
         return suite

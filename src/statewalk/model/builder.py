@@ -166,7 +166,7 @@ class ModelBuilder:
     def transition(
         self,
         source: Name | Iterable[Name],
-        input: Name,
+        input: Name | Iterable[Name],
         target: Name | None,
         *,
         output: object = ANY,
@@ -179,25 +179,28 @@ class ModelBuilder:
     ) -> Self:
         """In state `source`, `input` gives `output` and leads to `target`.
 
-        `source` may be a list, or `"*"` for every state with no transition of its own on
-        this input. A `target` of None stays in the source. An `output` of None is silence and a
-        list is several replies; leave it out to accept any. `when` is a guard and `do` has
-        assignments, as text that is parsed.
+        `source` may be a list, or `"*"` for every state with no transition of its own on this
+        input. `input` may be a list too. A `target` of None stays in the source. An `output` of
+        None is silence and a list is several replies; leave it out to accept any. `when` is a
+        guard and `do` has assignments, as text that is parsed.
         """
         if source == "*":
             sources = [EVERY_STATE]
         else:
-            names = [source] if isinstance(source, Name) else source
-            sources = [self._states[self._checked(name, "a state", line)] for name in names]
-        if not sources:
-            raise ModelError("the transition starts from no state", where=self._at(line))
-        symbol = self._inputs[self._checked(input, "an input", line)]
+            sources = [self._states[name] for name in self._all(source, "a state", line)]
+        symbols = self._all(input, "an input", line)
+        if not sources or not symbols:
+            lack = "has no input" if sources else "starts from no state"
+            raise ModelError(f"the transition {lack}", where=self._at(line))
         end = STAY if target is None else self._states[self._checked(target, "a state", line)]
-        for state in sources:
-            self._store.add(state, symbol, end, self._output(output), line, self._rule_count)
-        self.rule(self._rule_count, when=when, do=do, line=line)
-        self.annotate(self._rule_count, id=id, tags=tags, probability=probability, line=line)
-        self._rule_count += 1
+        for symbol in symbols:
+            rule, number = self._rule_count, self._inputs[symbol]
+            for state in sources:
+                self._store.add(state, number, end, self._output(output), line, rule)
+            self.rule(rule, when=when, do=do, line=line)
+            own_id = f"{id}@{symbol}" if id and len(symbols) > 1 else id
+            self.annotate(rule, id=own_id, tags=tags, probability=probability, line=line)
+            self._rule_count += 1
         return self
 
     def otherwise(self, *, output: object = ANY, to: Name | None = None, line: int = 0) -> Self:
@@ -414,7 +417,17 @@ class ModelBuilder:
             )
         return self._states[name]
 
+    def _all(self, names: Name | Iterable[Name], what: str, line: int) -> list[str]:
+        if isinstance(names, Name) or not isinstance(names, Iterable):
+            return [self._checked(names, what, line)]
+        return [self._checked(name, what, line) for name in names]
+
     def _checked(self, name: Name, what: str, line: int) -> str:
+        if isinstance(name, list | set):
+            hint = "For a choice among targets, add a transition to each."
+            raise ModelError(
+                f"{what} must be one name, not {name}", where=self._at(line), hint=hint
+            )
         if name is None or not (text := output_name(name)):
             raise ModelError(f"{what} has no name", where=self._at(line))
         return text

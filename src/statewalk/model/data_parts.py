@@ -81,6 +81,9 @@ class DataParts:
         if when is None and not do:
             return
         with self._at(line):
+            if callable(when) or callable(do):
+                hint = 'The solver must read them: write when="count < 3" and do="count += 1".'
+                raise ModelError("`when` and `do` are text, not functions", hint=hint)
             guard = TRUE if when is None else parse_expression(when)
             texts = [do] if isinstance(do, str) else do
             assignments = tuple(each for text in texts for each in parse_assignments(text))

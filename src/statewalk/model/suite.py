@@ -11,6 +11,7 @@ import numpy as np
 from statewalk.model.arrays import Ints, Longs, offsets_of, ranges
 from statewalk.model.machine import Machine
 from statewalk.model.outputs import with_values
+from statewalk.model.words import counted
 
 if TYPE_CHECKING:
     from statewalk.model.kinds import Model
@@ -194,7 +195,8 @@ class Suite:
         return len(self.tests)
 
     def __repr__(self) -> str:
-        return f"<Suite {self.method!r}: {len(self)} tests, {self.steps} steps>"
+        size = f"{counted(len(self), 'test')}, {counted(self.steps, 'step')}"
+        return f"<Suite {self.method!r}: {size}>"
 
     @property
     def steps(self) -> int:

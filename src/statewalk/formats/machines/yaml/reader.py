@@ -131,27 +131,21 @@ def _read_transition(node: Node, builder: ModelBuilder) -> None:
     fields = node.fields("a transition", TRANSITION_KEYS, required=["from", "input"])
     if "call" in fields:
         raise node.error("the transition calls a module, but the model has no 'modules'")
-    source, symbols = _one_or_more(fields["from"], "'from'"), fields["input"].texts("'input'")
+    source, probability = _one_or_more(fields["from"], "'from'"), _optional(fields, "probability")
     if "to" not in fields and isinstance(source, str) and source != "*":
         raise node.error("a transition has no 'to'", f"To stay in the state, write to: {source}.")
-    if not symbols:
-        raise node.error("'input' has no value")
-    id, probability = _optional(fields, "id"), _optional(fields, "probability")
-    for symbol in symbols:
-        builder.transition(
-            source,
-            symbol,
-            _optional(fields, "to"),
-            output=_output(fields),
-            when=_optional(fields, "when"),
-            do=fields["do"].texts("'do'") if "do" in fields else (),
-            id=f"{id}@{symbol}" if id and len(symbols) > 1 else id,
-            tags=_tags(fields["tags"]) if "tags" in fields else (),
-            probability=parse_number(probability, "'probability'", node.where)
-            if probability
-            else None,
-            line=node.line,
-        )
+    builder.transition(
+        source,
+        _one_or_more(fields["input"], "'input'"),
+        _optional(fields, "to"),
+        output=_output(fields),
+        when=_optional(fields, "when"),
+        do=fields["do"].texts("'do'") if "do" in fields else (),
+        id=_optional(fields, "id"),
+        tags=_tags(fields["tags"]) if "tags" in fields else (),
+        probability=parse_number(probability, "'probability'", node.where) if probability else None,
+        line=node.line,
+    )
 
 
 def _one_or_more(node: Node, what: str) -> str | list[str]:
