@@ -48,7 +48,7 @@ def best_attempt(
     run = sized(greedy_walk, attempts * min(room, 10 * machine.transition_count) * step_work / 2)
 
     def attempt(weights: Weights, opening: Walks) -> Attempt:
-        left, draft = live_faults.copy(), SuiteDraft.of(graph, live_faults, room)
+        left, draft = live_faults.copy(), SuiteDraft.of(machine, live_faults, room)
         prospects = Prospects.unknown(states, roads.depth[machine.source], forfeit)
         run(next(planners), graph, roads, left, draft, prospects, weights, opening, rng)
         walks = draft.written()

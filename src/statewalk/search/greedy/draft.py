@@ -1,4 +1,7 @@
-"""The suite being written, with every live fault that has left the model followed exactly."""
+"""The suite being written, with every live fault that has left the model followed exactly.
+
+Faulty machines that are in one state move as a group, so a step costs the number of groups.
+"""
 
 from typing import NamedTuple
 
@@ -6,6 +9,7 @@ import numpy as np
 
 from statewalk.algorithms.jit import lean_kernel
 from statewalk.model.arrays import Ints, Longs
+from statewalk.model.machine import Machine
 from statewalk.model.suite import Walks
 from statewalk.mutation.faults import Grid
 from statewalk.mutation.killing import shows
@@ -13,31 +17,52 @@ from statewalk.mutation.live_faults import ALIVE, DEAD, DIVERGED, LiveFaults
 from statewalk.search.greedy.plans import NONE, Crowd
 from statewalk.search.walk_graph import WalkGraph
 
-STATE, ROOM, STEPS, TESTS, DIVERGENT, AIM = range(6)
+STATE, ROOM, STEPS, TESTS, DIVERGENT, GROUPS, _ARRIVED, _UNUSED, _FREE = range(9)
 """What `SuiteDraft.now` holds: the model's state, the steps still open to this test, the steps and
-tests written, the number of divergent faults, and the faulty state that the plan is after."""
+tests written, the numbers of divergent faults, of their groups and of arrivals, the first row that
+was never used, and a chain of rows to use again."""
+
+_TRANSITION, _COLUMN, _NEXT = range(3)
+_STATE, _SIZE, _FIRST, _LAST = range(4)
 
 
 class SuiteDraft(NamedTuple):
     now: Longs
     suite: Walks
-    divergent: Ints
-    """A row for each fault that is not in the model's state: transition, column, its state."""
+    numbers: Ints
+    """Indexed `[state, input]`: the transition."""
+    rows: Ints
+    """For each divergent fault: its transition, its column, and the next row of its group."""
     away: Ints
     """For each transition, how many of its faults are divergent."""
     crowd: Crowd
+    """The groups of divergent faults."""
+    first: Ints
+    last: Ints
+    """Each group's first and last row."""
+    arrivals: Ints
+    """During a step, the new groups: state, size, first and last row."""
     place: Ints
-    """Where each state stands in `crowd` while that is being gathered, or `NONE`."""
+    """Where each state stands in `arrivals`, or `NONE`."""
+    caught: Ints
+    kept: Ints
+    """For each input, how many divergent faults it would catch, and how many stay divergent."""
 
     @classmethod
-    def of(cls, graph: WalkGraph, live_faults: LiveFaults, room: int) -> "SuiteDraft":
+    def of(cls, machine: Machine, live_faults: LiveFaults, room: int) -> "SuiteDraft":
+        states = len(machine.states)
         return cls(
-            np.array([graph.initial, room, 0, 0, 0, NONE], dtype=np.int64),
+            np.array([machine.initial, room, 0, 0, 0, 0, 0, 0, NONE], dtype=np.int64),
             Walks(np.zeros(room, dtype=np.int32), np.zeros(room + 2, dtype=np.int64)),
+            machine.table.transition.copy(),
             np.zeros((live_faults.status.size, 3), dtype=np.int32),
             np.zeros(len(live_faults.alive), dtype=np.int32),
-            Crowd.empty(len(graph.to_end)),
-            np.full(len(graph.to_end), NONE, dtype=np.int32),
+            Crowd.empty(states),
+            np.zeros(states, dtype=np.int32),
+            np.zeros(states, dtype=np.int32),
+            np.zeros((states, 4), dtype=np.int32),
+            np.full(states, NONE, dtype=np.int32),
+            *np.zeros((2, len(machine.inputs)), dtype=np.int32),
         )
 
     def written(self) -> Walks:
@@ -48,34 +73,108 @@ class SuiteDraft(NamedTuple):
 @lean_kernel
 def take(model: Grid, live_faults: LiveFaults, draft: SuiteDraft, transition: int) -> None:
     """Add a step to the test."""
-    now, rows = draft.now, draft.divergent
+    now = draft.now
     state, symbol = int(model.source[transition]), int(model.input[transition])
-    ahead = model.target[state, symbol]
-    size = before = int(now[DIVERGENT])
-    if waiting_on(live_faults, draft, transition):
-        for column in range(len(live_faults.wrong)):
-            if live_faults.status[transition, column] == ALIVE:
-                live_faults.status[transition, column] = DIVERGED
-                rows[size, 0], rows[size, 1], rows[size, 2] = transition, column, state
-                size += 1
-        draft.away[transition] += size - before
-    kept = 0
-    for row in range(size):
-        own, column, other = rows[row, 0], rows[row, 1], int(rows[row, 2])
-        at_fault = other == model.source[own] and symbol == model.input[own]
-        moved = live_faults.wrong[column] if at_fault else model.target[other, symbol]
+    for group in range(now[GROUPS]):
+        other, size = int(draft.crowd.state[group]), int(draft.crowd.weight[group])
+        first, last = int(draft.first[group]), int(draft.last[group])
+        moved, theirs = int(model.target[other, symbol]), int(draft.numbers[other, symbol])
         if shows(model, model, state, other, symbol):
-            live_faults.status[own, column] = DEAD
-            live_faults.alive[own] -= 1
-            draft.away[own] -= 1
-        elif moved == ahead:
-            live_faults.status[own, column] = ALIVE
-            draft.away[own] -= 1
+            _settle(live_faults, draft, first, last, True)
+        elif draft.away[theirs]:
+            _split(live_faults, draft, first, size, theirs, moved)
         else:
-            rows[kept, 0], rows[kept, 1], rows[kept, 2] = own, column, moved
-            kept += 1
+            _arrive(draft, moved, size, first, last)
+    if waiting_on(live_faults, draft, transition):
+        _set_off(live_faults, draft, transition)
     draft.suite.transitions[now[STEPS]] = transition
-    now[STATE], now[ROOM], now[STEPS], now[DIVERGENT] = ahead, now[ROOM] - 1, now[STEPS] + 1, kept
+    now[STATE], now[ROOM], now[STEPS] = model.target[state, symbol], now[ROOM] - 1, now[STEPS] + 1
+    _regroup(live_faults, draft)
+
+
+@lean_kernel
+def _split(
+    live_faults: LiveFaults, draft: SuiteDraft, row: int, size: int, transition: int, target: int
+) -> None:
+    """A group takes a transition that may be the faulty one for some of its members."""
+    rows, first, last, kept = draft.rows, NONE, NONE, 0
+    for _ in range(size):
+        following = int(rows[row, _NEXT])
+        if rows[row, _TRANSITION] == transition:
+            _arrive(draft, int(live_faults.wrong[rows[row, _COLUMN]]), 1, row, row)
+        else:
+            if kept:
+                rows[last, _NEXT] = row
+            else:
+                first = row
+            last, kept = row, kept + 1
+        row = following
+    if kept:
+        _arrive(draft, target, kept, first, last)
+
+
+@lean_kernel
+def _set_off(live_faults: LiveFaults, draft: SuiteDraft, transition: int) -> None:
+    now, rows = draft.now, draft.rows
+    for column in range(len(live_faults.wrong)):
+        if live_faults.status[transition, column] == ALIVE:
+            live_faults.status[transition, column] = DIVERGED
+            row = int(now[_FREE])
+            if row == NONE:
+                row, now[_UNUSED] = int(now[_UNUSED]), now[_UNUSED] + 1
+            else:
+                now[_FREE] = rows[row, _NEXT]
+            rows[row, _TRANSITION], rows[row, _COLUMN] = transition, column
+            _arrive(draft, int(live_faults.wrong[column]), 1, row, row)
+    draft.away[transition] = live_faults.alive[transition]
+
+
+@lean_kernel
+def _arrive(draft: SuiteDraft, state: int, size: int, first: int, last: int) -> None:
+    """Put a chain of rows into the group that arrives in a state."""
+    arrivals, group = draft.arrivals, draft.place[state]
+    if group == NONE:
+        group = draft.place[state] = draft.now[_ARRIVED]
+        draft.now[_ARRIVED] += 1
+        arrivals[group, _STATE], arrivals[group, _SIZE], arrivals[group, _FIRST] = state, 0, first
+    else:
+        draft.rows[arrivals[group, _LAST], _NEXT] = first
+    arrivals[group, _SIZE] += size
+    arrivals[group, _LAST] = last
+
+
+@lean_kernel
+def _regroup(live_faults: LiveFaults, draft: SuiteDraft) -> None:
+    """The arrivals become the crowd, but for those that are back in the model's state."""
+    now, arrivals, kept, divergent = draft.now, draft.arrivals, 0, 0
+    for group in range(now[_ARRIVED]):
+        state, size = arrivals[group, _STATE], int(arrivals[group, _SIZE])
+        first, last = int(arrivals[group, _FIRST]), int(arrivals[group, _LAST])
+        draft.place[state] = NONE
+        if state == now[STATE]:
+            _settle(live_faults, draft, first, last, False)
+        else:
+            draft.crowd.state[kept], draft.crowd.weight[kept] = state, size
+            draft.first[kept], draft.last[kept] = first, last
+            kept, divergent = kept + 1, divergent + size
+    now[GROUPS], now[DIVERGENT], now[_ARRIVED] = kept, divergent, 0
+
+
+@lean_kernel
+def _settle(
+    live_faults: LiveFaults, draft: SuiteDraft, first: int, last: int, caught: bool
+) -> None:
+    """A group is no longer divergent."""
+    rows, row = draft.rows, first
+    while True:
+        own = rows[row, _TRANSITION]
+        live_faults.status[own, rows[row, _COLUMN]] = DEAD if caught else ALIVE
+        live_faults.alive[own] -= caught
+        draft.away[own] -= 1
+        if row == last:
+            break
+        row = int(rows[row, _NEXT])
+    rows[last, _NEXT], draft.now[_FREE] = draft.now[_FREE], first
 
 
 @lean_kernel
@@ -87,28 +186,26 @@ def end_test(
         return
     while graph.to_end[now[STATE]]:
         take(model, live_faults, draft, int(graph.way_out[now[STATE]]))
-    for row in range(now[DIVERGENT]):
-        own = draft.divergent[row, 0]
-        live_faults.status[own, draft.divergent[row, 1]] = ALIVE
-        draft.away[own] = 0
+    for group in range(now[GROUPS]):
+        _settle(live_faults, draft, int(draft.first[group]), int(draft.last[group]), False)
     now[TESTS] += 1
     draft.suite.offsets[now[TESTS]] = now[STEPS]
-    now[STATE], now[ROOM], now[DIVERGENT], now[AIM] = graph.initial, now[ROOM] - restart, 0, NONE
+    now[STATE], now[ROOM], now[DIVERGENT], now[GROUPS] = graph.initial, now[ROOM] - restart, 0, 0
 
 
 @lean_kernel
-def gather(draft: SuiteDraft) -> int:
-    """Group the divergent faults by their state, and return the number of groups."""
-    crowd, size = draft.crowd, 0
-    for row in range(draft.now[DIVERGENT]):
-        state = draft.divergent[row, 2]
-        if draft.place[state] == NONE:
-            draft.place[state], crowd.state[size], crowd.weight[size] = size, state, 0
-            size += 1
-        crowd.weight[draft.place[state]] += 1
-    for member in range(size):
-        draft.place[crowd.state[member]] = NONE
-    return size
+def foresee(model: Grid, draft: SuiteDraft) -> None:
+    """Fill in `caught` and `kept`. All inputs at once read the tables in order, which is fast."""
+    state, caught, kept = int(draft.now[STATE]), draft.caught, draft.kept
+    for symbol in range(len(caught)):
+        caught[symbol] = kept[symbol] = 0
+    for group in range(draft.now[GROUPS]):
+        other, size = int(draft.crowd.state[group]), draft.crowd.weight[group]
+        for symbol in range(len(caught)):
+            shown = shows(model, model, state, other, symbol)
+            apart = model.target[other, symbol] != model.target[state, symbol]
+            caught[symbol] += size * shown
+            kept[symbol] += size * (apart > shown)
 
 
 @lean_kernel

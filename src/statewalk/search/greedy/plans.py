@@ -90,6 +90,26 @@ def best_plan(
 
 
 @lean_kernel
+def rest_of(
+    plan: Plan, planner: Planner, state: int, symbol: int, crowd: Crowd, size: int, price: float
+) -> Plan:
+    """What is left of a plan after its first step: no steps, if that catches its aim."""
+    model, caught = planner.model, 0
+    for member in range(size):
+        if shows(model, model, state, int(crowd.state[member]), symbol):
+            caught += int(crowd.weight[member])
+    value = plan.value - caught + price * (1 + int(planner.forfeit[state, symbol]))
+    length = 0 if shows(model, model, state, plan.aim, symbol) else plan.length - 1
+    return Plan(value, plan.caught - caught, length, int(model.target[plan.aim, symbol]))
+
+
+@lean_kernel
+def aimed_at(state: int) -> Plan:
+    """No plan yet, but a hint for the next one."""
+    return Plan(0.0, 0, 0, int(state))
+
+
+@lean_kernel
 def separating_input(planner: Planner, state: int, other: int) -> int:
     """The first input of a shortest word that exposes `other` in place of `state`, or `NONE`."""
     model = planner.model

@@ -12,24 +12,33 @@ from statewalk.algorithms.jit import kernel, lean_kernel
 from statewalk.algorithms.rng import uniform
 from statewalk.model.arrays import Longs
 from statewalk.model.suite import Walks
-from statewalk.mutation.faults import Grid
-from statewalk.mutation.killing import shows
 from statewalk.mutation.live_faults import LiveFaults
 from statewalk.search.greedy.draft import (
-    AIM,
     DIVERGENT,
+    GROUPS,
     ROOM,
     STATE,
     SuiteDraft,
     end_test,
-    gather,
+    foresee,
     take,
     waiting_on,
 )
-from statewalk.search.greedy.plans import NONE, Crowd, Planner, best_plan, separating_input
+from statewalk.search.greedy.plans import (
+    NONE,
+    Plan,
+    Planner,
+    aimed_at,
+    best_plan,
+    rest_of,
+    separating_input,
+)
 from statewalk.search.greedy.prospects import Prospects, replanned, worth
 from statewalk.search.greedy.travel import Roads, travel
 from statewalk.search.walk_graph import WalkGraph
+
+_CONFIRMATIONS = 8
+"""A plan whose aim has won at so many steps running is followed without being made again."""
 
 
 class Weights(NamedTuple):
@@ -64,19 +73,27 @@ def greedy_walk(
         end_test(model, graph, live_faults, draft, roads.restart)
         for step in range(opening.offsets[test], opening.offsets[test + 1]):
             take(model, live_faults, draft, int(opening.transitions[step]))
-    price = 0.5 * len(live_faults.wrong)
+    price, plan = 0.5 * len(live_faults.wrong), aimed_at(NONE)
     while now[ROOM] > 0 and price * (now[ROOM] + roads.restart) > 0.1:
         price *= weights.decay
         for state in range(len(roads.bound)):
             roads.bound[state] = np.inf
+        plan, confirmed = aimed_at(plan.aim), 0
         while now[ROOM] > 0:
-            move = _nearby_move(planner, graph, live_faults, draft, prospects, weights, price, rng)
+            if confirmed < _CONFIRMATIONS or not plan.length:
+                state, size, room = int(now[STATE]), int(now[GROUPS]), int(now[ROOM])
+                new = best_plan(planner, state, draft.crowd, size, plan.aim, price, room)
+                confirmed = confirmed + 1 if plan.length and new.aim == plan.aim else 0
+                plan = new
+            move, plan = _nearby_move(
+                planner, graph, live_faults, draft, prospects, plan, weights, price, rng
+            )
             if move == NONE:
                 fare = price * (weights.fare + weights.noise * uniform(rng))
                 move = travel(planner, graph, roads, live_faults, draft, prospects, price, fare)
                 if move == NONE:
                     break
-                now[AIM] = prospects.aim[move]
+                plan = aimed_at(prospects.aim[move])
             take(model, live_faults, draft, move)
             # Should the move catch nothing after all, it must not be made for ever.
             prospects.caught[move] *= 0.5 * (prospects.caught[move] > 0.5)
@@ -90,18 +107,21 @@ def _nearby_move(
     live_faults: LiveFaults,
     draft: SuiteDraft,
     prospects: Prospects,
+    held: Plan,
     weights: Weights,
     price: float,
     rng: Longs,
-) -> int:
-    """A transition that adds to the divergent faults, or else the next step of a plan for them."""
-    model, now, crowd = planner.model, draft.now, draft.crowd
-    state, room, size = int(now[STATE]), int(now[ROOM]), gather(draft)
-    held = best_plan(planner, state, crowd, size, int(now[AIM]), price, room)
+) -> tuple[int, Plan]:
+    """A transition that adds to the divergent faults, or else the next step of the plan for them.
+
+    With it comes what is left of the plan.
+    """
+    model, now = planner.model, draft.now
+    state, room = int(now[STATE]), int(now[ROOM])
     onward = separating_input(planner, state, held.aim) if held.value > 0 else NONE
     # A fresh move puts the plan off, and must make up for the faults that it lets slip.
     stake = now[DIVERGENT] - price * held.length if held.value > 0 else 0.0
-    planned, fresh, best = NONE, NONE, -np.inf
+    planned, fresh, best, foreseen = NONE, NONE, -np.inf, False
     for slot in range(graph.starts[state], graph.starts[state + 1]):
         move = int(graph.leaving[slot])
         if graph.to_end[graph.target[move]] >= room:
@@ -114,7 +134,10 @@ def _nearby_move(
         replanned(planner, live_faults, prospects, move)
         if not prospects.caught[move] or prospects.length[move] >= room:
             continue
-        caught, kept = _effect(model, crowd, size, move)
+        if not foreseen:
+            foresee(model, draft)
+            foreseen = True
+        caught, kept = int(draft.caught[model.input[move]]), int(draft.kept[model.input[move]])
         gain = worth(live_faults, prospects, move, price) + caught
         gain -= max(0.0, prospects.caught[move] - waiting)
         if gain + kept * (held.value > 0) > stake:
@@ -123,24 +146,12 @@ def _nearby_move(
             if score > best:
                 fresh, best = move, score
     if fresh != NONE:
-        now[AIM] = prospects.aim[fresh]
-        return fresh
-    now[AIM] = NONE if planned == NONE else model.target[held.aim, onward]
-    return planned
-
-
-@lean_kernel
-def _effect(model: Grid, crowd: Crowd, size: int, transition: int) -> tuple[int, int]:
-    """How many of a crowd a transition catches, and how many stay divergent."""
-    state, symbol = int(model.source[transition]), int(model.input[transition])
-    caught = kept = 0
-    for member in range(size):
-        other = int(crowd.state[member])
-        if shows(model, model, state, other, symbol):
-            caught += int(crowd.weight[member])
-        elif model.target[other, symbol] != model.target[state, symbol]:
-            kept += int(crowd.weight[member])
-    return caught, kept
+        return fresh, aimed_at(prospects.aim[fresh])
+    if planned == NONE:
+        return NONE, aimed_at(NONE)
+    if waiting_on(live_faults, draft, planned):
+        return planned, aimed_at(model.target[held.aim, onward])
+    return planned, rest_of(held, planner, state, onward, draft.crowd, int(now[GROUPS]), price)
 
 
 @lean_kernel
