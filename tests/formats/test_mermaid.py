@@ -80,3 +80,8 @@ def test_a_semicolon_ends_a_statement_and_a_start_label_is_noted(load_text):
     machine = load_text(".mmd", text)
     assert transitions(machine) == ["a --x/ok--> a", "a --y/#--> a"]
     assert "'boot' is left out" in machine.origin.notes[0]
+
+
+def test_a_description_that_reads_like_a_transition_is_noted(load_text):
+    machine = load_text(".mmd", "stateDiagram\n[*] --> a\na --> a : x\na : ping / pong\n")
+    assert machine.inputs == ("x",) and "'ping / pong' on line 4" in machine.origin.notes[0]

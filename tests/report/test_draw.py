@@ -99,3 +99,10 @@ def test_models_and_drawings_display_in_jupyter(path):
 def test_drawing_needs_no_program_on_the_path(monkeypatch):
     monkeypatch.setenv("PATH", "")
     assert len(names_in(statewalk.draw(SQLITE).svg)) == 9
+
+
+def test_with_a_broken_install_only_the_picture_is_lost(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("statewalk.report.layout._PROGRAM", "not-installed")
+    assert "pip install" in cli("draw", SQLITE, "-o", tmp_path / "a.svg").stderr
+    (note,) = statewalk.write_report(SQLITE, output=tmp_path / "a.html").notes
+    assert "pip install" in note

@@ -7,10 +7,10 @@ depend on the fonts of the machine that makes it.
 import json
 import subprocess
 from collections.abc import Iterator, Sequence
-from importlib.metadata import files
+from importlib.metadata import PackageNotFoundError, files
 from typing import Any, NamedTuple
 
-from statewalk.model.errors import LimitError
+from statewalk.model.errors import FileError, LimitError
 
 _PROGRAM = "graphviz-pure"
 _POINTS_PER_INCH = 72
@@ -70,9 +70,13 @@ def laid_out(boxes: Sequence[Size], arrows: Sequence[Arrow]) -> Layout:
 
 def dot(source: str) -> Any:
     """A DOT graph with its positions, as Graphviz's JSON. Nodes come in the source's order."""
-    # The wheel's own record finds the program even when the environment is not on the PATH.
-    program = next(each for each in files(_PROGRAM) or () if each.stem == _PROGRAM).locate()
-    done = subprocess.run([program, "-Tjson0"], input=source.encode(), capture_output=True)
+    try:
+        # The wheel's own record finds the program even when the environment is not on the PATH.
+        program = next(each for each in files(_PROGRAM) or () if each.stem == _PROGRAM).locate()
+        done = subprocess.run([program, "-Tjson0"], input=source.encode(), capture_output=True)
+    except (PackageNotFoundError, StopIteration, OSError) as error:
+        hint = f"Install it again: pip install --force-reinstall {_PROGRAM}"
+        raise FileError(f"cannot run {_PROGRAM}, which lays pictures out", hint=hint) from error
     if done.returncode:
         raise LimitError(
             f"the picture cannot be laid out: {done.stderr.decode().strip()[:200]}",

@@ -229,6 +229,11 @@ class _Parser:
             self._diagram.names[state] = decoded(name)
         if output := re.fullmatch(r"(?i)\s*(?:entry\s*)?/\s*(\S.*)", description or ""):
             self._diagram.outputs[state] = decoded(output[1])
+        elif description and " / " in description:
+            self._diagram.notes.append(
+                f"{description.strip()!r} on line {line} is read as a description of {state!r}, "
+                "and left out. If it is a transition, draw it as an arrow."
+            )
 
     def _extra(self, key: str, value: str, line: int) -> None:
         diagram = self._diagram
