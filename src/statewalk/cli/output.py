@@ -1,11 +1,12 @@
 """How every command prints: results on standard output, messages on standard error."""
 
-import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from textwrap import indent
 from typing import Any, Protocol, TypeVar
 
 import click
+
+from statewalk.model.json_values import json_encoder
 
 FINDING = 1
 WRONG_INPUT = 2
@@ -19,7 +20,7 @@ _Result = TypeVar("_Result", bound=_HasJson)
 
 
 def print_json(result: Mapping[str, Any]) -> None:
-    click.echo(json.dumps(result, indent=2, allow_nan=False))
+    click.echo(json_encoder(indent=2)(result))
 
 
 def print_result(result: _Result, view: Callable[[_Result], None], *, as_json: bool) -> None:

@@ -79,7 +79,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
                 yield stream
             return
         final = Path(os.path.realpath(path))
-        draft = final.with_name(f".{final.name}.{os.getpid()}.part")
+        draft = final.with_name(f".{final.name}.{os.urandom(4).hex()}.part")
         try:
             with open(draft, "wb") as stream:
                 yield stream

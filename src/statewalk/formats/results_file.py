@@ -1,20 +1,19 @@
 """The results file: a header, a JSON line for each test as it finishes, and an end mark."""
 
-import fcntl
 import hashlib
-import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import groupby, islice
 from types import UnionType
-from typing import Any, BinaryIO, NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 from statewalk.formats.files import PathLike
+from statewalk.formats.locks import LockedFile
 from statewalk.formats.suite_reader import are_sound, parse_test
 from statewalk.formats.text.json_lines import json_lines
 from statewalk.model.errors import FileError, LimitError, Location
-from statewalk.model.outputs import output_name
+from statewalk.model.json_values import json_encoder
 from statewalk.model.suite import Test
 from statewalk.running.results import Batch, Failure, Heading, Verdict
 from statewalk.running.sessions import Kind
@@ -25,7 +24,7 @@ MAX_TESTS = 500_000_000
 _END = b'{"end": true}\n'
 _TESTS_READ_AT_A_TIME = 500
 _MOST_SECONDS = 1e12
-_encode = json.JSONEncoder(default=output_name, check_circular=False).encode
+_encode = json_encoder(check_circular=False)
 
 
 def suite_hash(tests: Iterable[Test]) -> str:
@@ -47,14 +46,13 @@ class ResultsWriter:
     def __init__(self, path: PathLike, heading: Heading, *, resume: bool) -> None:
         self._where = Location(os.fspath(path))
         self._header = _header_line(heading)
-        self._created = not os.path.exists(path)
         try:
-            self._stream: BinaryIO = open(path, "a+b")  # noqa: SIM115
+            self._file = LockedFile(path)
+            self._stream = self._file.stream
             try:
-                fcntl.flock(self._stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 self._kept = self._bytes_to_keep(path, heading, resume)
             except BaseException:
-                self._stream.close()
+                self.close()
                 raise
         except BlockingIOError:
             raise FileError("another run is writing to it", where=self._where) from None
@@ -64,14 +62,14 @@ class ResultsWriter:
         self._begun = False
 
     def close(self) -> None:
-        if self._created and not self._begun:
-            os.unlink(self._stream.name)
-        self._stream.close()
+        self._file.close()
 
     def _bytes_to_keep(self, path: PathLike, heading: Heading, resume: bool) -> int:
         stream = self._stream
-        if not (size := stream.seek(0, os.SEEK_END)):
-            return 0
+        size = stream.seek(0, os.SEEK_END)
+        stream.seek(0)
+        if size < len(self._header) and self._header.startswith(stream.read(size)):
+            return 0  # it is empty, or its run was killed while writing the header
         recorded = read_heading(path)
         if resume:
             _check_same_suite(recorded, heading, self._where)
@@ -139,7 +137,12 @@ def _test_entry(test: Test) -> dict[str, Any]:
 
 
 def read_heading(path: PathLike) -> Heading:
-    line, header = next(json_lines(path), (1, None))
+    try:
+        line, header = next(json_lines(path), (1, None))
+    except FileError as error:
+        if error.where.line is None:  # it cannot be read at all
+            raise
+        line, header = error.where.line, None
     where = Location(os.fspath(path), line)
     if not isinstance(header, dict) or "statewalk_results" not in header:
         raise FileError(

@@ -13,14 +13,14 @@ import numpy as np
 from statewalk.algorithms.jit import COMPILE_ABOVE, lean_kernel, sized
 from statewalk.formats.files import PathLike, replacing
 from statewalk.model.arrays import Bytes, Flags, Ints, Longs, offsets_of
-from statewalk.model.errors import FileError, Location
+from statewalk.model.errors import FileError, Location, SuiteError
 from statewalk.model.machine import Machine
 from statewalk.model.suite import ArgumentTable, CodedTests, Suite, Test, WalkedTests, Walks
 
 SUITE_VERSION = 1
 JSON_SUFFIXES = ".jsonl", ".ndjson"
 
-_encode = json.JSONEncoder(ensure_ascii=False).encode
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 _FRAME = '{"inputs": [', '], "args": [', '], "outputs": [', "]}\n"
 _ARGS, _CLOSE = 1, 3
 
@@ -74,7 +74,14 @@ def _test_line(test: Test) -> bytes:
         fields["args"] = [dict(arguments) for arguments in test.args]
     if test.outputs is not None:
         fields["outputs"] = test.outputs
-    return _line(fields)
+    try:
+        return _line(fields)
+    except (TypeError, ValueError):  # written by its name, it would make another test
+        raise SuiteError(
+            f"a suite file cannot hold the test {' '.join(test.calls()):.200}",
+            hint="JSON has no NaN, infinity, bytes or objects. Give such an argument as text, "
+            "and convert it in the adapter.",
+        ) from None
 
 
 def _line(fields: dict[str, Any]) -> bytes:

@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import Any
 
 from statewalk.model.follower import Args
+from statewalk.model.json_values import json_value
 from statewalk.model.suite import Test
 from statewalk.running.sessions import Kind, Timings
 
@@ -51,7 +52,7 @@ class Failure:
         return Verdict.FAILED if self.kind in ("output", "assertion", "livelock") else Verdict.ERROR
 
     def as_json(self) -> dict[str, Any]:
-        return dict(vars(self))
+        return vars(self) | {"args": json_value(self.args)}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -25,30 +25,17 @@ from statewalk.cli.values import PATH
 @run_options.junit
 @options.as_json
 @click.pass_context
-def command(
-    ctx: click.Context,
-    /,
-    results: tuple[str, ...],
-    model: tuple[str, ...],
-    start: str | None,
-    product: str | None,
-    as_json: bool,
-    **flags: Any,
-) -> None:
+def command(ctx: click.Context, /, results: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     """Give one verdict on the results of a run's shards.
 
     It fails if any test failed, or if none of the files has a result for some test.
     """
-    from statewalk.api.load import model_for
     from statewalk.api.merge import merge
     from statewalk.api.overwriting import check_outputs
     from statewalk.cli.views.run import show_result
 
-    check_outputs([flags["output"]], inputs=[*model])
-    check_outputs([flags["junit"]], inputs=[*model, *results])
-    if not model and (start is not None or product is not None):
-        raise click.UsageError("--start and --product need --model.")
-    loaded = model_for(model, start=start, product=product) if model else None
-    result = merge(*results, model=loaded, **flags)
+    check_outputs([flags["output"]], inputs=flags["model"])
+    check_outputs([flags["junit"]], inputs=[*flags["model"], *results])
+    result = merge(*results, **flags)
     show_result(result, "add --only {} to the run's command".format, as_json=as_json)
     ctx.exit(0 if result.ok else FINDING)
