@@ -1,5 +1,6 @@
 """The runner's own cost: per step, across jobs, in memory, and under pytest."""
 
+import asyncio
 import json
 import sys
 from pathlib import Path
@@ -32,6 +33,15 @@ class Slow(Table):
 
 class Async(Table):
     async def step(self, name):
+        return super().step(name)
+
+class Waiting(Table):
+    def __init__(self):
+        super().__init__()
+        from asyncio import sleep
+        self.sleep = sleep
+    async def step(self, name):
+        await self.sleep(0)
         return super().step(name)
 
 if __name__ == "__main__":
@@ -76,6 +86,14 @@ def microseconds_a_step(suite, *args, repeats=2, **options):
     return 1e6 * seconds / result.steps
 
 
+def microseconds_a_turn_of_the_loop(turns=300_000):
+    async def wait():
+        for _ in range(turns):
+            await asyncio.sleep(0)
+
+    return 1e6 * time_call(lambda: asyncio.run(wait()), repeats=2)[0] / turns
+
+
 def cost_per_step(report, machine, systems):
     table = f"{systems}:Table"
     small, usual, large = (random_suite(machine, steps) for steps in (20_000, 300_000, 3_000_000))
@@ -90,12 +108,17 @@ def cost_per_step(report, machine, systems):
         "in process, read from a file": microseconds_a_step(stored, table),
         "in process, with a results file": microseconds_a_step(usual, table, results=results),
         "in process, judged by the model": microseconds_a_step(inputs_only, table),
-        "in process, async": microseconds_a_step(small, f"{systems}:Async"),
+        "in process, with a time-out": microseconds_a_step(usual, table, timeout=10),
+        "in process, async": microseconds_a_step(usual, f"{systems}:Async"),
+        "async, with a time-out": microseconds_a_step(usual, f"{systems}:Async", timeout=10),
+        "async, waiting in each step": microseconds_a_step(usual, f"{systems}:Waiting"),
+        "that wait alone, with no runner": microseconds_a_turn_of_the_loop(),
         "in a worker process": microseconds_a_step(usual, table, isolate=True),
         "a command": microseconds_a_step(small, command=[sys.executable, systems]),
     }
     report.table("Cost of a step, a table look-up included", ["adapter", "µs"], rows.items())
     report.target("µs a step in process", rows["in process, 3,000,000 steps"], at_most=2)
+    report.target("µs a step in process, async", rows["in process, async"], at_most=2)
 
 
 def jobs(report, machine, systems):

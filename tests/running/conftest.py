@@ -1,8 +1,32 @@
+from time import monotonic
+
 import pytest
 
 import statewalk
-from tests.running.support import every_sequence
+from tests.running.support import AMPLE, every_sequence, is_asleep, logged
 from tests.running.systems import DOOR_YAML
+
+
+@pytest.fixture(autouse=True)
+def _patience(monkeypatch):
+    """However busy the machine is, a healthy process has time to start, answer and end."""
+    for name in "children.GRACE_SECONDS", "command.GRACE_SECONDS", "system.DEFAULT_TIMEOUT":
+        monkeypatch.setattr(f"statewalk.running.{name}", AMPLE)
+    monkeypatch.setattr("statewalk.running.system._SHORTEST_DEFAULT_RESET_TIMEOUT", AMPLE)
+
+
+@pytest.fixture
+def hangs_take_no_time(monkeypatch, tmp_path):
+    """The runner's clock races while a `Door` that logs in `tmp_path` hangs in another process."""
+    skipped = 0
+
+    def clock():
+        nonlocal skipped
+        skipped += AMPLE * any(is_asleep(pid) for pid, _ in logged(tmp_path, "hung"))
+        return monotonic() + skipped
+
+    for module in "children", "command", "worker":
+        monkeypatch.setattr(f"statewalk.running.{module}.monotonic", clock)
 
 
 @pytest.fixture

@@ -1,6 +1,8 @@
 import os
+import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
 
@@ -12,7 +14,30 @@ from tests.running import systems
 
 SYSTEMS = Path(systems.__file__)
 DOOR_SPEC = f"{SYSTEMS}:Door"
-STATEWALK = [sys.executable, "-m", "statewalk"]
+AMPLE = 300
+"""Seconds that no healthy step takes on any machine. A hung `Door` makes them pass at once."""
+
+# A background job of a shell, as in CI, starts with Ctrl-C ignored.
+_MAIN = (
+    "import runpy, signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
+    "runpy.run_module('statewalk', run_name='__main__')"
+)
+
+
+@contextmanager
+def started(*words, **options):
+    """A process that is killed at the end, so that a failed assertion never waits for it."""
+    with subprocess.Popen(list(map(str, words)), **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def running(*flags):
+    """`statewalk run` in a process of its own."""
+    words = sys.executable, "-c", _MAIN, "run", f"--timeout={AMPLE}", *flags
+    return started(*words, stdout=subprocess.PIPE, text=True)
 
 
 def door_command(*args):
@@ -42,7 +67,7 @@ def logged(folder, event):
     return [tuple(map(int, line.split())) for line in lines]
 
 
-def wait_until(condition, seconds=60):
+def wait_until(condition, seconds=AMPLE):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
@@ -50,8 +75,17 @@ def wait_until(condition, seconds=60):
 
 
 def is_gone(pid):
+    return _status(pid) in (None, psutil.STATUS_ZOMBIE)
+
+
+def is_asleep(pid):
+    """A signal is sure to wake a process that is; one on its way to sleep may miss it."""
+    return _status(pid) == psutil.STATUS_SLEEPING
+
+
+def _status(pid):
     assert pid != os.getpid()
     try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+        return psutil.Process(pid).status()
     except psutil.NoSuchProcess:
-        return True
+        return None

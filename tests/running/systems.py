@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 DOOR_YAML = """\
@@ -36,21 +37,30 @@ DOOR = {
 
 
 class Door:
-    """Conforms, but for the `trouble` that it has on opening when locked."""
+    """Conforms, but for the `trouble` that it has on opening when locked.
 
-    def __init__(self, trouble="", folder="", delay=0.0, worker=0):
-        self.trouble, self.folder, self.delay, self.worker = trouble, folder, delay, worker
+    Of all the doors that log in one `folder`, the one that makes reset number `stall` stays in it.
+    """
+
+    def __init__(self, trouble="", folder="", delay=0.0, stall=0, worker=0):
+        self.trouble, self.folder, self.worker = trouble, folder, worker
+        self.delay, self.stall = float(delay), stall
         self.log("started")
 
     def log(self, event):
         if self.folder:
             with open(Path(self.folder, event), "a") as file:
-                print(os.getpid(), self.worker, file=file)
+                file.write(f"{os.getpid()} {self.worker}\n")  # one write, so that lines never mix
 
     def reset(self):
         self.log("reset")
         if getattr(self, "doomed", False):
             os._exit(4)
+        if self.stall and Path(self.folder, "reset").read_text().count("\n") >= self.stall:
+            with suppress(FileExistsError):
+                Path(self.folder, "stall taken").mkdir()
+                self.log("stalled")
+                time.sleep(600)
         self.state = "closed"
 
     def step(self, name):
@@ -84,7 +94,26 @@ class Door:
         os.kill(os.getpid(), signal.SIGKILL)
 
     def _hang(self):
+        self.log("hung")
+        left, interval = signal.getitimer(signal.ITIMER_REAL)
+        if left:  # in process: the time-out need not be sat out
+            signal.setitimer(signal.ITIMER_REAL, 0.01, interval)
         time.sleep(600)
+
+    def _answer_late(self):
+        with suppress(BaseException):
+            self._hang()
+        self.trouble = ""
+        return 403
+
+    def _hang_the_second_time(self):
+        self.log("opened")
+        return self._hang() if Path(self.folder, "opened").read_text().count("\n") > 1 else "creak"
+
+    def _wait(self):
+        while not Path(self.folder, "go").exists():
+            time.sleep(0.01)
+        return 403
 
     def _doom(self):
         self.doomed = True
@@ -109,7 +138,9 @@ class AsyncDoor(Door):
         import asyncio
 
         assert asyncio.get_running_loop() is self.loop
-        hangs = self.trouble == "hang" and (self.state, name) == ("locked", "open")
+        if hangs := self.trouble == "hang" and (self.state, name) == ("locked", "open"):
+            now = self.loop.time
+            self.loop.time = lambda: now() + 500  # likewise
         await asyncio.sleep(600 if hangs else 0)
         return super().step(name)
 

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from dataclasses import replace
+from http import HTTPStatus
 
 import pytest
 
@@ -20,6 +21,12 @@ class Forgetful:
 
     def get(self):
         return {}["key"]
+
+    def status(self):
+        return HTTPStatus.CREATED
+
+    def ratio(self):
+        return 402 / 2
 
     def find(self):
         try:
@@ -39,6 +46,9 @@ def test_a_returned_exception_is_its_name():
 def test_the_adapter_is_suspected_only_where_it_is_likely():
     assert "returns nothing" in repr(one_step("add", "ok"))
     assert "catch it in the adapter" in repr(one_step("get", "KeyError"))
+    assert ".value" in repr(one_step("status", "201"))
+    assert "int(...)" in repr(one_step("ratio", "201"))
+    assert "Hint" not in repr(one_step("status", "OK")) + repr(one_step("ratio", "200"))
     assert "Hint" not in repr(one_step("get", "ok")) + repr(one_step("find", "ok"))
 
 
@@ -69,12 +79,19 @@ def test_the_verdict_counts_each_test_once(suite):
 
 
 @pytest.mark.parametrize("kind", ["script", "followed", "command"])
-def test_progress_moves_within_a_long_test(kind, door):
-    steps, seen = 40 if kind != "command" else 20_000, []
-    test = Test(("shut",) * steps, None if kind == "followed" else ("quiet",) * steps)
-    system = {"adapter": DOOR_SPEC, "adapter_args": {"delay": 0.01}, "isolate": True}
-    system = {"command": door_command()} if kind == "command" else system
-    assert statewalk.run(suite_of([test], door), on_progress=seen.append, **system)
+def test_progress_moves_within_a_long_test(kind, door, tmp_path):
+    seen = []
+
+    def note(progress):
+        seen.append(progress)
+        if progress.part:  # the door's second step waits for this
+            (tmp_path / "go").touch()
+
+    test = Test(("lock", "open", "shut"), None if kind == "followed" else ("click", "403", "quiet"))
+    args = {"trouble": "wait", "folder": tmp_path, "delay": 0.06}  # reports come every 0.05 s
+    system = {"adapter": DOOR_SPEC, "adapter_args": args, "isolate": True}
+    system = {"command": door_command(*args.values())} if kind == "command" else system
+    assert statewalk.run(suite_of([test], door), on_progress=note, **system)
     done = [each.done + each.part for each in seen]
     assert done == sorted(done) and done[-1] == 1 and any(0 < each < 1 for each in done)
 

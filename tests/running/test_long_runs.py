@@ -3,18 +3,29 @@
 import json
 import multiprocessing
 import os
-import signal
-import subprocess
 import sys
+import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack
 
+import psutil
 import pytest
 
 import statewalk
 from statewalk import AdapterError, FileError, OptionError
-from tests.running.support import DOOR_SPEC, STATEWALK, every_sequence, is_gone, logged, wait_until
+from statewalk.formats.locks import LockedFile
+from tests.running.support import (
+    AMPLE,
+    DOOR_SPEC,
+    every_sequence,
+    is_gone,
+    logged,
+    running,
+    started,
+    wait_until,
+)
 from tests.running.systems import Door
+from tests.support import EXAMPLES
 
 
 def recorded_numbers(path):
@@ -24,12 +35,14 @@ def recorded_numbers(path):
 
 def test_a_killed_run_resumes_with_nothing_lost_or_counted_twice(cli_json, suite_file, tmp_path):
     results = tmp_path / "results.jsonl"
-    call = ["run", suite_file, "--adapter", DOOR_SPEC, "--adapter-arg=trouble=wrong", "-o", results]
-    with subprocess.Popen([*STATEWALK, *call, "--adapter-arg=delay=0.03"]) as first:
-        wait_until(lambda: results.exists() and '"failed"' in results.read_text())
+    call = [suite_file, "--adapter", DOOR_SPEC, "--adapter-arg=trouble=wrong", "-o", results]
+    # A test that takes longer than a batch may is written by itself.
+    slowly = [f"--adapter-arg={each}" for each in ("delay=0.03", "stall=14", f"folder={tmp_path}")]
+    with running(*call, *slowly) as first:
+        wait_until(lambda: logged(tmp_path, "stalled") or first.poll() is not None)
         first.kill()
-    assert 10 <= len(recorded_numbers(results)) < 27
-    resumed = cli_json(*call, "--resume", "--jobs=2", status=1)
+    assert recorded_numbers(results) == list(range(1, 12))  # 10 and 11 fail, so they ran twice
+    resumed = cli_json("run", *call, "--resume", "--jobs=2", status=1)
     assert (resumed["passed"], resumed["failed"], resumed["failures"][0]["count"]) == (22, 5, 5)
     assert recorded_numbers(results) == list(range(1, 28))
 
@@ -38,7 +51,7 @@ def test_a_file_cut_anywhere_resumes_and_runs_only_the_rest(suite, tmp_path):
     results = tmp_path / "results.jsonl"
     statewalk.run(suite, Door, results=results)
     whole = results.read_bytes()
-    for length in [0, *range(whole.index(b"\n"), len(whole), 211), len(whole)]:
+    for length in [0, 1, 40, *range(whole.index(b"\n"), len(whole), 211), len(whole)]:
         results.write_bytes(whole[:length])
         kept = min(27, max(0, whole[:length].count(b"\n") - 1))
         (tmp_path / "reset").unlink(missing_ok=True)
@@ -61,8 +74,37 @@ def test_results_and_other_files_are_not_overwritten_by_mistake(suite, suite_fil
     results.write_text(whole[:-100])
     with pytest.raises(FileError, match="--resume"):
         statewalk.run(suite, Door, results=results)
-    with pytest.raises(FileError, match="not a results file"):
-        statewalk.run(suite, Door, results=suite_file)
+    for other in suite_file, tmp_path / "door.yaml":
+        with pytest.raises(FileError, match="not a results file"):
+            statewalk.run(suite, Door, results=other)
+        with pytest.raises(FileError, match="no JUnit report"):
+            statewalk.run(suite, Door, junit=other)
+    assert all(statewalk.run(suite, Door, junit=tmp_path / "report") for _ in range(2))
+
+
+def test_one_run_writes_results_at_a_time(suite, tmp_path):
+    results = tmp_path / "results.jsonl"
+    held = LockedFile(results)
+    with pytest.raises(FileError, match="another run"):
+        statewalk.run(suite, Door, results=results)
+    with open(os.dup(held.stream.fileno()), "ab") as inherited:  # as by a pool that forks
+        inherited.write(b"{")
+        inherited.flush()
+        held.close()
+        assert statewalk.run(suite, Door, results=results)
+
+
+def test_shards_of_one_product_merge(cli, cli_json, tmp_path):
+    model, parts = EXAMPLES / "coffee/behaviour.yaml", [tmp_path / "1.jsonl", tmp_path / "2.jsonl"]
+    product, adapter = "Coins,Tea,Refund", f"{EXAMPLES}/coffee/machine.py:CoffeeMachine"
+    for shard, part in zip(["1/2", "2/2"], parts, strict=True):
+        options = {"adapter_args": {"features": product}, "shard": shard, "results": part}
+        assert statewalk.run(model, adapter, product=product, method="mbfs", **options)
+    assert statewalk.merge(*parts, model=model, product=product, min_coverage=100).guaranteed
+    assert cli_json("merge", *parts, "--model", model, "--product", product)["guarantee"]
+    for flags in ["--model", model], ["--model", model, "--product=Card"], ["--product=Card"]:
+        refused = cli("merge", *parts, *flags)
+        assert refused.exit_code == 2 and "--product" in refused.stderr
 
 
 def test_shards_merge_into_the_result_of_one_run(cli_json, suite, suite_file, door_file, tmp_path):
@@ -97,42 +139,44 @@ def test_any_executor_gives_the_same_result(suite, tmp_path, kind):
     assert sorted(logged(tmp_path, "started")) == sorted(logged(tmp_path, "closed"))
 
 
+def test_no_task_outlasts_a_run_that_stops_early(suite, tmp_path):
+    args = {"trouble": "wrong", "folder": tmp_path}
+
+    class Uneven(Door):
+        def close(self):
+            time.sleep(0.2 * self.worker)  # only to show a run that does not wait
+            super().close()
+
+    with ThreadPoolExecutor(2) as pool:
+        options = {"executor": pool, "jobs": 2, "only": [10, 11, 12], "fail_fast": True}
+        assert statewalk.run(suite, Uneven, adapter_args=args, **options).stopped
+        assert sorted(logged(tmp_path, "started")) == sorted(logged(tmp_path, "closed"))
+
+
 def test_a_dask_worker_may_die_mid_run(suite_file, tmp_path):
     pytest.importorskip("distributed")
-    import psutil
-
-    dask, address_file = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json"
+    address_file = tmp_path / "scheduler.json"
     local = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
     local.append(f"--scheduler-file={address_file}")
     with ExitStack() as stack:
 
-        def start(*words, **pipes):
-            process = stack.enter_context(subprocess.Popen(words, cwd=tmp_path, **pipes))
-            stack.callback(process.kill)
-            return process
+        def start(*words):
+            dask = started(sys.executable, "-m", "dask", *words, *local, cwd=tmp_path)
+            return stack.enter_context(dask)
 
-        start(*dask, "scheduler", "--port=0", *local)
-        workers = [start(*dask, "worker", "--no-nanny", "--nthreads=1", *local) for _ in range(2)]
+        start("scheduler", "--port=0")
+        workers = [start("worker", "--no-nanny", "--nthreads=1") for _ in range(2)]
         wait_until(lambda: address_file.exists() and address_file.read_text().endswith("}"))
-        run = start(
-            *(*STATEWALK, "run", suite_file, "--adapter", DOOR_SPEC, "--jobs=2", "--json"),
-            *("--scheduler", json.loads(address_file.read_text())["address"]),
-            *("--adapter-arg=delay=0.03", f"--adapter-arg=folder={tmp_path}", "-o", "r.jsonl"),
-            stdout=subprocess.PIPE,
-        )
-        wait_until(lambda: len(logged(tmp_path, "reset")) >= 5)
-        busy = []
-
-        def a_worker_is_busy():
-            busy[:] = [each for each in workers if psutil.Process(each.pid).children()]
-            return busy
-
-        wait_until(a_worker_is_busy)
-        os.kill(busy[0].pid, signal.SIGKILL)
-        result = json.loads(run.communicate(timeout=120)[0])
+        flags = "--scheduler", json.loads(address_file.read_text())["address"], "--jobs=2", "--json"
+        door = "--adapter", DOOR_SPEC, "--adapter-arg=stall=5", f"--adapter-arg=folder={tmp_path}"
+        run = stack.enter_context(running(suite_file, *flags, *door, "-o", tmp_path / "r.jsonl"))
+        wait_until(lambda: logged(tmp_path, "stalled") or run.poll() is not None)
+        ((stalled, _),) = logged(tmp_path, "stalled")
+        {each.pid: each for each in workers}[psutil.Process(stalled).ppid()].kill()
+        result = json.loads(run.communicate(timeout=AMPLE)[0])
     assert (result["ok"], result["passed"]) == (True, 27)
     assert recorded_numbers(tmp_path / "r.jsonl") == list(range(1, 28))
-    assert all(is_gone(pid) for pid, _ in logged(tmp_path, "started"))
+    wait_until(lambda: all(is_gone(pid) for pid, _ in logged(tmp_path, "started")))
 
 
 def test_results_of_format_version_1_open(tmp_path):

@@ -1,27 +1,30 @@
 """Systems in other processes: workers and commands."""
 
+import json
 import shlex
 import signal
-import subprocess
 import sys
 
 import pytest
 
 import statewalk
 from statewalk import Test
+from statewalk.running.system import System
 from tests.running.support import (
+    AMPLE,
     DOOR_SPEC,
-    STATEWALK,
+    SYSTEMS,
     door_command,
     is_gone,
     logged,
+    running,
     suite_of,
     wait_until,
 )
 
 
 @pytest.fixture(params=["worker", "command"])
-def run_door(request, suite, tmp_path):
+def run_door(request, suite, tmp_path, hangs_take_no_time):
     def run(trouble, suite=suite, **options):
         if request.param == "command":
             return statewalk.run(suite, command=door_command(trouble, tmp_path), **options)
@@ -43,11 +46,12 @@ def test_noise_changes_nothing(run_door, capfd, tmp_path):
     [
         ("crash", "crash", "exited with status 3", "latch is gone"),
         ("kill", "crash", "signal 9", ""),
-        ("hang", "timeout", "no answer within 0.4 s", ""),
+        ("hang", "timeout", "no answer within 300 s", ""),
+        ("answer_late", "timeout", "no answer within 300 s", ""),
     ],
 )
 def test_the_run_goes_on_after_a_breakdown(run_door, trouble, kind, observed, printed):
-    result = run_door(trouble, only=[7, 8, 9, 10, 13, 14], timeout=0.4 if kind == "timeout" else 30)
+    result = run_door(trouble, only=[7, 8, 9, 10, 13, 14], timeout=AMPLE)
     (fault,) = result.failures
     assert (result.passed, result.errors, fault.test, fault.kind) == (5, 1, 10, kind)
     assert (fault.inputs, fault.printed, fault.flaky) == (("lock", "open"), printed, False)
@@ -67,10 +71,52 @@ def test_the_model_judges_step_by_step_too(run_door, suite, door):
     assert result.failures[0].states == ("closed", "locked")
 
 
-def test_a_hung_adapter_is_still_closed(suite, tmp_path):
+def test_a_hung_adapter_is_still_closed(suite, tmp_path, hangs_take_no_time):
     args = {"trouble": "hang", "folder": tmp_path}
-    statewalk.run(suite, DOOR_SPEC, adapter_args=args, isolate=True, timeout=0.2, only=[10])
+    statewalk.run(suite, DOOR_SPEC, adapter_args=args, isolate=True, only=[10])
     assert logged(tmp_path, "closed") == logged(tmp_path, "started") != []
+
+
+def door_with(code, folder):
+    (folder / "own.py").write_text(f"{SYSTEMS.read_text()}\nclass Own(Door):\n{code}")
+    return f"{folder}/own.py:Own"
+
+
+def test_a_step_is_not_blamed_for_the_close_that_follows_it(suite, tmp_path, hangs_take_no_time):
+    adapter = door_with("    close = Door._hang", tmp_path)
+    args = {"trouble": "raise", "folder": tmp_path}
+    result = statewalk.run(suite, adapter, adapter_args=args, isolate=True, only=[10])
+    assert (result.failures[0].kind, result.failures[0].flaky) == ("exception", False)
+
+
+@pytest.mark.parametrize("options", [{}, {"isolate": True}, {"isolate": True, "jobs": 2}])
+def test_a_close_that_fails_is_told(suite, tmp_path, caplog, options):
+    assert statewalk.run(suite, door_with("    close = Door._raise", tmp_path), **options)
+    assert "close() failed: KeyError: 'latch'" in caplog.text
+
+
+def test_what_a_worker_forks_ends_on_sigterm_as_anywhere_else(tmp_path):
+    code = (
+        "    def step(self, name):\n"
+        "        if not (pid := os.fork()):\n"
+        "            os.kill(os.getpid(), signal.SIGTERM)\n"
+        "        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])"
+    )
+    suite = suite_of([Test(("fork",), (str(-signal.SIGTERM),))])
+    assert statewalk.run(suite, door_with(code, tmp_path), isolate=True)
+
+
+def test_an_answer_that_an_interruption_left_behind_is_never_read(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with System(command=door_command()).open() as session:
+        session.drive(session.reset())
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(session, "_receive", interrupt)
+            session.drive(session.step("lock"))
+        session.drive(session.reset())
+        assert session.drive(session.step("open")) == "creak"
 
 
 def test_a_command_gets_arguments_and_gives_values():
@@ -103,16 +149,22 @@ def test_no_child_outlives_the_run(suite_file, tmp_path, ending, flags):
         system = [shlex.join(map(str, door_command("hang_with_a_child", tmp_path)))]
     else:
         system = ["--adapter-arg=trouble=hang_with_a_child", f"--adapter-arg=folder={tmp_path}"]
-    with subprocess.Popen(
-        [*STATEWALK, "run", suite_file, "--only=1", "--only=10", "--timeout=99", *flags, *system],
-        stdout=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as run:
-        wait_until((tmp_path / "hanging").exists)
+    with running(suite_file, "--only=1", "--only=10", *flags, *system) as run:
+        wait_until(lambda: (tmp_path / "hanging").exists() or run.poll() is not None)
         run.send_signal(ending)
-        printed = run.communicate(timeout=60)[0]
+        printed = run.communicate(timeout=AMPLE)[0]
     pids = [*logged(tmp_path, "hanging")[0], *(pid for pid, _ in logged(tmp_path, "started"))]
-    wait_until(lambda: all(map(is_gone, pids)), 10)
+    wait_until(lambda: all(map(is_gone, pids)))
     if ending == signal.SIGINT:
         assert run.returncode == 130 and "interrupted" in printed
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_ctrl_c_keeps_a_failure_that_is_being_run_again(suite_file, tmp_path, jobs):
+    system = "--adapter-arg=trouble=hang_the_second_time", f"--adapter-arg=folder={tmp_path}"
+    flags = "--adapter", DOOR_SPEC, "--only=1", "--only=10", f"--jobs={jobs}", "--json"
+    with running(suite_file, *flags, *system) as run:
+        wait_until(lambda: logged(tmp_path, "hung") or run.poll() is not None)
+        run.send_signal(signal.SIGINT)
+        result = json.loads(run.communicate(timeout=AMPLE)[0])
+    assert (run.returncode, result["failed"], result["failures"][0]["test"]) == (130, 1, 10)

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 import statewalk
-from tests.running.support import SYSTEMS, logged
+from tests.running.support import AMPLE, SYSTEMS, logged
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def run_pytest(tmp_path, suite_file, monkeypatch):
         (tmp_path / "test_it.py").write_text(f"import pytest, sys, os, systems\n{code}")
         report = tmp_path / "report.xml"
         words = [sys.executable, "-m", "pytest", "-p", "statewalk", f"--junitxml={report}", *flags]
-        subprocess.run([*words, tmp_path.name], cwd=tmp_path.parent, timeout=120)
+        subprocess.run([*words, tmp_path.name], cwd=tmp_path.parent, timeout=AMPLE)
         return {
             case.get("name"): next(((each.tag, each.text) for each in case), ("passed", ""))
             for case in ElementTree.parse(report).iter("testcase")
@@ -29,7 +29,8 @@ def run_pytest(tmp_path, suite_file, monkeypatch):
 
 
 PROJECT = """
-import asyncio
+import asyncio, statewalk.running.command
+statewalk.running.command.GRACE_SECONDS = 300
 pytestmark = pytest.mark.statewalk("suite.jsonl")
 
 @pytest.fixture(scope="module")
@@ -39,12 +40,28 @@ def door():
 def test_fixture(walk, door):
     walk.run(door)
 
+COMMAND = [sys.executable, systems.__file__, "", os.path.dirname(__file__)]
+
 def test_command(walk):
-    walk.run(command=[sys.executable, systems.__file__, "", os.path.dirname(__file__)])
+    walk.run(command=COMMAND, timeout=300)
+
+@pytest.mark.statewalk("suite.jsonl")
+def test_other_suite(walk):
+    asyncio.run(walk.run_async(command=COMMAND, timeout=300))
 
 def test_async(walk):
     walk.run(systems.AsyncDoor)
-    asyncio.run(walk.run_async(systems.AsyncDoor()))
+
+    class Own(systems.AsyncDoor):
+        async def close(self):
+            tasks.append(asyncio.current_task())
+
+    async def main():
+        await walk.run_async(Own)
+        assert tasks == [asyncio.current_task()]
+
+    tasks = []
+    asyncio.run(main())
 
 def test_forgetful(walk):
     pass
@@ -68,6 +85,7 @@ def test_each_test_is_an_item(run_pytest, tmp_path):
     assert (count("test_fixture", "passed"), count("test_fixture", "failure")) == (22, 5)
     assert "Expected: 403" in outcomes["test_fixture[10-lock-open-open]"][1]
     assert count("test_command", "passed") == count("test_async", "passed") == 27
+    assert count("test_other_suite", "passed") == 27
     assert len(logged(tmp_path, "started")) == len(logged(tmp_path, "closed")) == 1
     assert (count("test_forgetful", "failure"), count("test_known", "skipped")) == (27, 5)
     assert count("test_plain", "passed") == 1

@@ -21,12 +21,10 @@ from statewalk.formats.results_file import suite_hash
 from statewalk.model.errors import OptionError, SuiteError
 from statewalk.model.kinds import Model
 from statewalk.model.suite import Suite, Test
-from statewalk.running.binding import is_factory
 from statewalk.running.lane import Rules
 from statewalk.running.results import Heading, Progress, RunResult, Verdict
 from statewalk.running.runner import run_tests
 from statewalk.running.selection import selected_numbers
-from statewalk.running.system import System
 from statewalk.running.tally import Tally
 
 _ONLINE_ONLY = "steps", "seconds", "max_reruns", "save_failures"
@@ -103,6 +101,7 @@ def run(
         timeout=timeout,
         reset_timeout=reset_timeout,
         show_output=show_output,
+        needs_factory=not isolate and bool(scheduler or executor or (jobs or 1) > 1),
     )
     rules = rules_for(suite, known_failures=known_failures, repeats=repeats, fail_fast=fail_fast)
     if not online:
@@ -124,7 +123,7 @@ def run(
             min_coverage=min_coverage,
         )
         with ExitStack() as stack:
-            pool, lanes = _workers(stack, system, jobs, executor, scheduler)
+            pool, lanes = _workers(stack, jobs, executor, scheduler)
             recorder = Recorder(
                 stack, tally, results=results, resume=resume, junit=junit, on_progress=on_progress
             )
@@ -178,7 +177,6 @@ def _heading(suite: Suite, rules: Rules, *, hashed: bool) -> Heading:
 
 def _workers(
     stack: ExitStack,
-    system: System,
     jobs: int | None,
     executor: Executor | None,
     scheduler: str | None,
@@ -187,14 +185,6 @@ def _workers(
         raise OptionError("jobs must be at least 1")
     if scheduler is not None and executor is not None:
         raise OptionError("give either an executor or a scheduler, not both")
-    ready_made = system.in_process and not (
-        isinstance(system.adapter, str) or is_factory(system.adapter)
-    )
-    if ready_made and (scheduler or executor or (jobs or 1) > 1):
-        raise OptionError(
-            "each job needs an adapter of its own",
-            hint="Pass the adapter's class, or a function that makes one.",
-        )
     if scheduler is not None:
         from statewalk.running.cluster import cluster_at
 

@@ -94,7 +94,7 @@ class _SystemUnderLearning(aalpy.SUL):  # type: ignore[name-defined,misc]
         self.steps = self.resets = 0
 
     def pre(self) -> None:
-        self._session.reset()
+        self._session.drive(self._session.reset())
         self.sent = []
         self.resets += 1
 
@@ -107,7 +107,7 @@ class _SystemUnderLearning(aalpy.SUL):  # type: ignore[name-defined,misc]
         self.sent.append(letter)
         self.steps += 1
         try:
-            return output_name(self._session.step(letter))
+            return output_name(self._session.drive(self._session.step(letter)))
         except Breakdown as breakdown:
             raise AdapterError(
                 f"on the inputs {' '.join(self.sent)}: {breakdown.symptom.observed}",

@@ -10,7 +10,8 @@ import pytest
 from statewalk.api.preparation import rules_for, suite_for
 from statewalk.model.errors import StatewalkError, SuiteError
 from statewalk.pytest_plugin.guarantees import suite_label
-from statewalk.pytest_plugin.walks import SharedLane, Walk
+from statewalk.pytest_plugin.station import Station
+from statewalk.pytest_plugin.walks import Shared, Walk
 
 _PLUGIN_NAME = "statewalk-walks"
 _PATH_OPTIONS = "model", "known_failures", "context"
@@ -35,6 +36,7 @@ def watch_walks(config: pytest.Config) -> "_Walks":
     plugin: _Walks | None = config.pluginmanager.get_plugin(_PLUGIN_NAME)
     if plugin is None:
         config.pluginmanager.register(plugin := _Walks(), _PLUGIN_NAME)
+        config.add_cleanup(plugin.station.close)
     return plugin
 
 
@@ -50,10 +52,8 @@ def walks_of(
     suite = suite_for(source, **options)
     if not len(suite):  # pytest would skip it, and stay green
         raise SuiteError("the suite has no tests, so running it would show nothing")
-    shared = SharedLane(
-        suite, rules_for(suite, known_failures=known_failures, repeats=repeats), folder
-    )
-    config.add_cleanup(shared.close)
+    rules = rules_for(suite, known_failures=known_failures, repeats=repeats)
+    shared = Shared(suite, rules, folder, watch_walks(config).station)
     return [Walk(shared, number, test) for number, test in enumerate(suite, 1)]
 
 
@@ -61,6 +61,7 @@ class _Walks:
     """Registered only in projects that use the marker."""
 
     def __init__(self) -> None:
+        self.station = Station()
         self._by_marker: dict[tuple[int, Path], list[Walk]] = {}
 
     def of(self, marker: pytest.Mark, metafunc: pytest.Metafunc) -> list[Walk]:
@@ -108,4 +109,7 @@ def beside(folder: Path, value: Any) -> Any:
     """Paths in a marker start from the test file's folder."""
     if isinstance(value, list | tuple):
         return [beside(folder, each) for each in value]
-    return os.path.relpath(folder / value) if isinstance(value, str | os.PathLike) else value
+    if not isinstance(value, str | os.PathLike):
+        return value
+    path = folder / value
+    return os.path.relpath(path) if path.drive == Path.cwd().drive else str(path)

@@ -6,7 +6,7 @@ from statewalk.api.load import as_model
 from statewalk.api.product_behaviour import for_product
 from statewalk.formats.features.samples import read_sample
 from statewalk.model.errors import FileError, OptionError, StatewalkError
-from statewalk.pytest_plugin.collection import beside, walks_of, watch_walks
+from statewalk.pytest_plugin.collection import beside, walks_of
 
 
 def parametrize(metafunc: pytest.Metafunc, marker: pytest.Mark) -> None:
@@ -31,7 +31,6 @@ def _items(metafunc: pytest.Metafunc, marker: pytest.Mark) -> dict[str, tuple[ob
     products = {f"product{row + 1}": sample.product(row) for row in range(len(sample.cells))}
     if not marker.kwargs:
         return {name: (product,) for name, product in products.items()}
-    watch_walks(metafunc.config)
     options = dict(marker.kwargs)
     model = as_model(beside(folder, options.pop("model")))
     return {

@@ -1,11 +1,10 @@
 """What a test function receives: one generated test, ready to run."""
 
 import asyncio
-import os
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pytest
 
@@ -13,46 +12,21 @@ from statewalk.api.preparation import guarantee_of, system_for
 from statewalk.formats.files import PathLike
 from statewalk.model.errors import StatewalkError
 from statewalk.model.suite import Suite, Test
-from statewalk.running.adapters import AdapterSession
+from statewalk.pytest_plugin.station import Station
 from statewalk.running.lane import Lane, Rules
-from statewalk.running.results import Failure
+from statewalk.running.results import Batch
 from statewalk.running.specs import anchored
 from statewalk.running.summary import describe_failure, name_of
 from statewalk.running.system import System
 
 
-class SharedLane:
-    """What the tests of one suite share: the rules, and any process that they talk to."""
+class Shared(NamedTuple):
+    """What the tests of one suite have in common."""
 
-    def __init__(self, suite: Suite, rules: Rules, folder: Path) -> None:
-        self.suite, self.rules, self.folder = suite, rules, folder
-        self._kept: Lane | None = None
-        self._kept_system: System | None = None
-        self._runner = asyncio.Runner()
-        # xdist names its workers gw0, gw1 and so on, unless `--tx id=NAME` names them.
-        number = re.search(r"\d+$", os.environ.get("PYTEST_XDIST_WORKER", ""))
-        self._worker = int(number[0]) if number else 0
-
-    def failure_of(
-        self, number: int, test: Test, system: System, loop: asyncio.AbstractEventLoop | None
-    ) -> Failure | None:
-        if system.in_process:
-            # One loop serves every test, so an adapter may outlive a test with its connections.
-            get_loop = self._runner.get_loop if loop is None else lambda: loop
-            with AdapterSession(system, self._worker, borrowed=True, loop=get_loop) as session:
-                return Lane(session, self.rules).run([number], [test], 0).failures.get(number)
-        if self._kept is None or system != self._kept_system:
-            self._close_kept()
-            self._kept, self._kept_system = Lane(system.open(self._worker), self.rules), system
-        return self._kept.run([number], [test], 0).failures.get(number)
-
-    def close(self) -> None:
-        self._close_kept()
-        self._runner.close()
-
-    def _close_kept(self) -> None:
-        if self._kept is not None:
-            self._kept.session.close()
+    suite: Suite
+    rules: Rules
+    folder: Path
+    station: Station
 
 
 class Walk:
@@ -60,7 +34,7 @@ class Walk:
 
     __slots__ = "_shared", "failed", "name", "number", "ran", "test"
 
-    def __init__(self, shared: SharedLane, number: int, test: Test) -> None:
+    def __init__(self, shared: Shared, number: int, test: Test) -> None:
         self._shared, self.number, self.test = shared, number, test
         self.name = name_of(number, test)
         self.ran = self.failed = False
@@ -93,40 +67,65 @@ class Walk:
         owns it.
         """
         __tracebackhide__ = True
-        self._run(
-            None,
-            adapter,
-            adapter_args,
-            command=command,
-            timeout=timeout,
-            reset_timeout=reset_timeout,
-            isolate=isolate,
-        )
+        with self._judged():
+            system = self._system(
+                adapter,
+                adapter_args,
+                command=command,
+                timeout=timeout,
+                reset_timeout=reset_timeout,
+                isolate=isolate,
+            )
+            self._require_a_pass(self._run_on(system))
 
-    async def run_async(self, adapter: Any, **options: Any) -> None:
-        """As `run`, in an async test: an async adapter runs on that test's event loop."""
+    async def run_async(self, adapter: Any = None, **options: Any) -> None:
+        """As `run`, in an async test: the adapter runs in that test's own task."""
         __tracebackhide__ = True
-        await asyncio.to_thread(self._run, asyncio.get_running_loop(), adapter, **options)
+        with self._judged():
+            system = self._system(adapter, **options)
+            if system.in_process:
+                self._require_a_pass(await self._run_in_this_task(system))
+            else:  # the test's loop stays free to serve the other process
+                self._require_a_pass(await asyncio.to_thread(self._run_on, system))
 
-    def _run(
-        self,
-        loop: asyncio.AbstractEventLoop | None,
-        adapter: Any,
-        adapter_args: Mapping[str, Any] | None = None,
-        **options: Any,
-    ) -> None:
+    def _system(
+        self, adapter: Any, adapter_args: Mapping[str, Any] | None = None, **options: Any
+    ) -> System:
+        adapter = anchored(adapter, self._shared.folder)
+        return system_for(self.suite, adapter, adapter_args, **options)
+
+    def _run_on(self, system: System) -> Batch:
+        station, rules = self._shared.station, self._shared.rules
+        if not system.in_process:
+            return station.kept_lane(system, rules).run([self.number], [self.test], 0)
+        with station.session_in_process(system) as session:
+            return Lane(session, rules).run([self.number], [self.test], 0)
+
+    async def _run_in_this_task(self, system: System) -> Batch:
+        session = self._shared.station.session_in_process(system)
+        lane = Lane(session, self._shared.rules)
+        try:
+            await lane.work_on([self.number], [self.test], 0)
+        finally:
+            await session.release()
+        return lane.hand_in()
+
+    @contextmanager
+    def _judged(self) -> Iterator[None]:
+        """Failed until it has passed, as the test function may catch what a run raises."""
         __tracebackhide__ = True
         self.ran = True
-        # Failed until it has passed, as the test function may catch what this raises.
         failed_before, self.failed = self.failed, True
-        adapter = anchored(adapter, self._shared.folder)
         try:
-            system = system_for(self.suite, adapter, adapter_args, **options)
-            failure = self._shared.failure_of(self.number, self.test, system, loop)
+            yield
         except StatewalkError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
-        if failure is not None and failure.known:
-            pytest.xfail(f"known failure: expected {failure.expected}, observed {failure.observed}")
-        if failure is not None:
-            pytest.fail(describe_failure(failure), pytrace=False)
         self.failed = failed_before
+
+    def _require_a_pass(self, batch: Batch) -> None:
+        __tracebackhide__ = True
+        if (failure := batch.failures.get(self.number)) is None:
+            return
+        if failure.known:
+            pytest.xfail(f"known failure: expected {failure.expected}, observed {failure.observed}")
+        pytest.fail(describe_failure(failure), pytrace=False)

@@ -1,163 +1,164 @@
 """A session with a Python adapter in this process, sync or async."""
 
-import logging
-import signal
-import threading
-from collections.abc import Awaitable, Callable, Mapping
-from inspect import isawaitable, iscoroutinefunction
-from types import FrameType
-from typing import TYPE_CHECKING, Any
+from collections.abc import Generator, Mapping
+from inspect import isawaitable
+from types import coroutine
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from statewalk.model.errors import AdapterError, Location, OptionError
-from statewalk.running.binding import Call, Methods, constructor, is_factory, misfit
-from statewalk.running.sessions import NO_ARGS, Breakdown, Kind, Session, Symptom, timed_out
-from statewalk.running.specs import describe, load_object, place_of
+from statewalk.model.errors import AdapterError, OptionError
+from statewalk.running.alarms import Alarm
+from statewalk.running.binding import Call, Methods, constructor, is_factory, wrong_call
+from statewalk.running.sessions import NO_ARGS, Breakdown, Job, Session, raised
+from statewalk.running.specs import load_object
 from statewalk.running.system import System
 
-if TYPE_CHECKING:
-    from asyncio import AbstractEventLoop
+if TYPE_CHECKING:  # asyncio takes longer to import than many runs take
+    from asyncio import Runner
+
+    from statewalk.running.loops import AdapterTask, CallingTask
+
+_Result = TypeVar("_Result")
 
 _PLAIN_REPLIES = frozenset([str, int, bool, tuple, list, type(None)])
-
-
-class _Overdue(BaseException):
-    """Raised inside a call that takes too long; `except Exception` there cannot swallow it."""
 
 
 class AdapterSession(Session):
     """With `borrowed`, an adapter that was given ready-made is left open.
 
-    `loop` supplies the event loop for an async adapter; it may be running in another thread.
+    An adapter runs outside any event loop until one of its calls must be awaited. From then on
+    it runs in one task, on the loop of `runner` or on a new one. A caller that awaits the
+    session's jobs itself, and does not `drive` them, keeps the adapter in its own task.
     """
 
     def __init__(
-        self,
-        system: System,
-        worker: int,
-        *,
-        borrowed: bool = False,
-        loop: "Callable[[], AbstractEventLoop] | None" = None,
+        self, system: System, worker: int, *, borrowed: bool = False, runner: "Runner | None" = None
     ) -> None:
         super().__init__()
         self._system, self._worker, self._borrowed = system, worker, borrowed
         self._step_limit, self._reset_limit = system.step_limit, system.reset_limit
-        self._given_loop = loop
-        self._own_loop: AbstractEventLoop | None = None
-        self._rebuilds = False
-        self._open = False
+        self._alarm = Alarm()
+        self._runner, self._owns_runner = runner, runner is None
+        self._task: CallingTask | None = None
+        self._own_task: AdapterTask | None = None
+        self._driven = self._rebuilds = self._open = False
 
-    def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> object:
+    def drive(self, job: Job[_Result]) -> _Result:
+        self._driven = True
+        try:
+            if self._own_task is not None and not self._own_task.alive:
+                self._end_task()
+            while True:
+                if self._own_task is None:
+                    job.send(None)  # returns only when the job has made a task to go on in
+                assert self._own_task is not None
+                outcome: _Result = self._own_task.carry(job)
+                if self._own_task is not None:
+                    return outcome
+        except StopIteration as end:
+            return end.value  # type: ignore[no-any-return]
+        finally:
+            self._alarm.give_back()
+
+    def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> Job[object]:
         return self._call(self._methods[symbol], args, self._step_limit, symbol)
 
-    def _start(self) -> None:
-        if self._open:
+    async def _start(self) -> None:
+        if self._open and not self._rebuilds:
             return
+        await self._close_adapter()
+        if (task := self._own_task) is not None:  # each adapter is built as the first one was
+            self._end_task()
+            await task.leave()
         adapter, given = self._system.adapter, self._system.adapter_args
         if isinstance(adapter, str):
             adapter = load_object(adapter)
         self._rebuilds = is_factory(adapter)
         if self._rebuilds:
-            adapter = self._call(constructor(adapter, given, self._worker), {}, self._reset_limit)
+            adapter = await self._manage(constructor(adapter, given, self._worker))
         elif given:
             raise AdapterError("adapter arguments need a class, but this adapter is already built")
+        elif self._system.needs_factory:
+            raise OptionError(
+                "each job needs an adapter of its own",
+                hint="Pass the adapter's class, or a function that makes one.",
+            )
         self._methods = Methods(adapter, self._system.inputs, needs_reset=self._system.needs_reset)
         self._open = True
 
-    def _reset(self) -> None:
+    async def _reset(self) -> None:
         if reset := self._methods.reset:
-            self._call(reset, NO_ARGS, self._reset_limit)
-
-    def _abandon(self) -> None:
-        self._live = False
-        if self._rebuilds:
-            self._close_adapter()
+            await self._manage(reset)
 
     def close(self) -> None:
+        try:
+            self.drive(self.release())
+        finally:
+            self._end_task()
+            if self._owns_runner and self._runner is not None:
+                self._runner.close()
+                self._runner = None
+
+    async def release(self) -> None:
+        """What `close` does to the adapter, for a caller that awaits."""
         self._live = False
         try:
             if self._rebuilds or not self._borrowed:
-                self._close_adapter()
+                await self._close_adapter()
         finally:
-            if self._own_loop is not None:
-                from statewalk.running.loops import close_loop
+            self._alarm.give_back()
+            if self._own_task is None:
+                self._end_task()
 
-                close_loop(self._own_loop)
-                self._own_loop = None
-
-    def _close_adapter(self) -> None:
+    async def _close_adapter(self) -> None:
         was_open, self._open = self._open, False
         if was_open and self._methods.close:
             try:
-                self._call(self._methods.close, NO_ARGS, self._reset_limit)
+                await self._manage(self._methods.close)
             except Breakdown as breakdown:
-                logging.getLogger("statewalk").warning(
-                    "The adapter's close() failed: %s", breakdown.symptom.observed
-                )
+                self._close_failed(breakdown.symptom)
 
-    def _call(
+    def _manage(self, call: Call) -> Job[Any]:
+        """Build, reset or close the adapter."""
+        return self._call(call, NO_ARGS, self._reset_limit)
+
+    async def _call(
         self, call: Call, args: Mapping[str, Any], limit: float | None, symbol: str = ""
     ) -> Any:
         try:
-            reply = call(**args) if limit is None else _call_within(limit, call, args)
-            if type(reply) not in _PLAIN_REPLIES and isawaitable(reply):
-                return self._await(reply, limit)
-            return reply
+            if limit is None or (symbol and symbol in self._methods.asynchronous):
+                reply = call(**args)
+            else:
+                reply = self._alarm.call_within(limit, call, args)
+            if (task := self._task) is None:
+                if type(reply) in _PLAIN_REPLIES or not isawaitable(reply):
+                    return reply
+                task = await self._enter_task(reply)
+            return await task.settled(reply, limit)
         except (AdapterError, OptionError):
             raise
         except Breakdown:
-            self._abandon()
+            self._live = False
             raise
         except (Exception, SystemExit) as error:
-            if isinstance(error, TypeError) and (problem := _wrong_call(call, args, symbol)):
+            if isinstance(error, TypeError) and (problem := wrong_call(call, args, symbol)):
                 raise problem from None
-            self._abandon()
-            kind: Kind = "assertion" if isinstance(error, AssertionError) else "exception"
-            raise Breakdown(Symptom(kind, describe(error), place_of(error))) from error
+            self._live = False
+            raise raised(error) from error
 
-    def _await(self, reply: Awaitable[object], limit: float | None) -> object:
-        from statewalk.running import loops  # asyncio takes longer to import than many runs take
+    @coroutine
+    def _enter_task(self, reply: object) -> Generator[None, None, "CallingTask"]:
+        from statewalk.running import loops
 
-        if self._given_loop is not None:
-            return loops.wait_for(reply, limit, self._given_loop())
-        self._own_loop = self._own_loop or loops.new_loop()
-        return loops.wait_for(reply, limit, self._own_loop)
+        if not self._driven:
+            self._task = task = loops.CallingTask()
+            return task
+        loops.refuse_inside_a_loop(reply)
+        self._runner = self._runner or loops.new_runner()
+        self._task = self._own_task = task = loops.AdapterTask(self._runner)
+        yield
+        return task
 
-
-def _wrong_call(call: Call, args: Mapping[str, Any], symbol: str) -> AdapterError | None:
-    """The error for a method whose parameters do not fit its input, if that is the trouble."""
-    method, first = getattr(call, "func", call), getattr(call, "args", ())
-    if not (problem := misfit(method, *first, **(getattr(call, "keywords", {}) | dict(args)))):
-        return None
-    code = getattr(method, "__code__", None)
-    parameters = ", ".join(["self", *["input, /"] * len(first), *args])
-    return AdapterError(
-        f"cannot call the adapter{f' for {symbol!r}' if symbol else ''}: {problem}",
-        where=code and Location(code.co_filename, code.co_firstlineno),
-        hint=f"It should start: def {getattr(method, '__name__', 'step')}({parameters}):",
-    )
-
-
-def _call_within(seconds: float, call: Call, args: Mapping[str, Any]) -> object:
-    if threading.current_thread() is not threading.main_thread():
-        if iscoroutinefunction(call):
-            return call(**args)
-        raise OptionError(
-            "only the main thread can time out an adapter that runs in this process",
-            hint="Pass isolate=True to run each adapter in a worker process.",
-        )
-    handler = signal.signal(signal.SIGALRM, _interrupt)
-    outer_timer = signal.setitimer(signal.ITIMER_REAL, seconds)
-    try:
-        try:
-            return call(**args)
-        finally:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-    except _Overdue as overdue:
-        raise timed_out(seconds, place_of(overdue)) from None
-    finally:
-        signal.signal(signal.SIGALRM, handler)
-        signal.setitimer(signal.ITIMER_REAL, *outer_timer)
-
-
-def _interrupt(number: int, frame: FrameType | None) -> None:
-    raise _Overdue
+    def _end_task(self) -> None:
+        if self._task is not None:
+            self._task.end()
+        self._task = self._own_task = None

@@ -4,10 +4,10 @@ import inspect
 import keyword
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from functools import partial, wraps
 from typing import Any
 
-from statewalk.model.errors import AdapterError, did_you_mean
+from statewalk.model.errors import AdapterError, Location, did_you_mean
 from statewalk.model.words import listed
 
 Call = Callable[..., Any]
@@ -68,6 +68,20 @@ def misfit(function: Call, /, *args: object, **keywords: object) -> str:
     return ""
 
 
+def wrong_call(call: Call, args: Mapping[str, Any], symbol: str) -> AdapterError | None:
+    """The error for a method whose parameters do not fit its input, if that is the trouble."""
+    method, first = getattr(call, "func", call), getattr(call, "args", ())
+    if not (problem := misfit(method, *first, **(getattr(call, "keywords", {}) | dict(args)))):
+        return None
+    code = getattr(inspect.unwrap(method), "__code__", None)
+    parameters = ", ".join(["self", *["input, /"] * len(first), *args])
+    return AdapterError(
+        f"cannot call the adapter{f' for {symbol!r}' if symbol else ''}: {problem}",
+        where=code and Location(code.co_filename, code.co_firstlineno),
+        hint=f"It should start: def {getattr(method, '__name__', 'step')}({parameters}):",
+    )
+
+
 def _signature(function: Call) -> inspect.Signature | None:
     try:
         return inspect.signature(function)
@@ -86,12 +100,28 @@ def method_name(symbol: str) -> str:
     return f"{name}_" if keyword.iskeyword(name) or name == "reset" else name
 
 
+def _listing(method: Call) -> Call:
+    """A method that yields its replies, as one that returns a list of them. Others as they are."""
+
+    def listed_replies(*args: object, **keywords: object) -> list[object]:
+        return list(method(*args, **keywords))
+
+    async def awaited_replies(*args: object, **keywords: object) -> list[object]:
+        return [reply async for reply in method(*args, **keywords)]
+
+    if inspect.isasyncgenfunction(method):
+        return wraps(method)(awaited_replies)
+    return wraps(method)(listed_replies) if inspect.isgeneratorfunction(method) else method
+
+
 class Methods(dict[str, Call]):
     """An adapter's callable for each input, found on first use."""
 
     def __init__(self, adapter: object, inputs: Iterable[str], *, needs_reset: bool) -> None:
         self._adapter = adapter
         self._taken: dict[str, str] = {}
+        self.asynchronous: set[str] = set()
+        """Of the inputs found so far, those whose methods are async."""
         self.reset: Call | None = self._method("reset")
         self.close: Call | None = self._method("close")
         self._step = self._method("step")
@@ -103,7 +133,10 @@ class Methods(dict[str, Call]):
             raise self._no_method(missing)
 
     def __missing__(self, symbol: str) -> Call:
-        call = self[symbol] = partial(self._step, symbol) if self._step else self._own(symbol)
+        method = _listing(self._step or self._own(symbol))
+        if inspect.iscoroutinefunction(method):
+            self.asynchronous.add(symbol)
+        call = self[symbol] = partial(method, symbol) if self._step else method
         return call
 
     def _own(self, symbol: str) -> Call:

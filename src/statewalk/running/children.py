@@ -8,11 +8,13 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from time import monotonic
-from typing import Any
+from typing import Any, TypeVar
 
 from statewalk.model.errors import AdapterError
-from statewalk.running.sessions import Breakdown, Cancelled, Session, Symptom
+from statewalk.running.sessions import Breakdown, Cancelled, Job, Session, Symptom
 from statewalk.running.system import System
+
+_Result = TypeVar("_Result")
 
 WORKER_VARIABLE = "STATEWALK_WORKER"
 GRACE_SECONDS = 2.0
@@ -104,10 +106,17 @@ class ChildSession(Session):
         self._step_limit, self._reset_limit = system.step_limit, system.reset_limit
         self._child: Child | None = None
         self._position, self._position_due = 0, 0.0
+        self._busy = False
+        """A request is under way. If a signal cuts it short, its answer must never be read."""
 
-    def reset(self) -> None:
+    def drive(self, job: Job[_Result]) -> _Result:
+        if self._busy:
+            self.close()
+        return super().drive(job)
+
+    async def reset(self) -> None:
         self._position = 0
-        super().reset()
+        await super().reset()
 
     def _reached(self, position: int) -> None:
         self._position = position
@@ -130,11 +139,11 @@ class ChildSession(Session):
         """End the child, and add what it printed last to its symptom."""
         assert self._child is not None
         symptom = breakdown.symptom._replace(printed=self._child.last_printed())
-        self._abandon()
+        self.close()
         return Breakdown(symptom)
 
 
-def poller_for(descriptor: int, event: int = select.POLLIN) -> "select.poll":
+def poller_for(descriptor: int, event: int) -> "select.poll":
     poller = select.poll()
     poller.register(descriptor, event)
     return poller

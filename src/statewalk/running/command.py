@@ -10,7 +10,7 @@ from time import monotonic
 from typing import Any
 
 from statewalk.model.errors import AdapterError, OptionError
-from statewalk.model.outputs import output_name
+from statewalk.model.json_values import json_encoder
 from statewalk.running.children import GRACE_SECONDS, Child, ChildSession, poller_for
 from statewalk.running.sessions import NO_ARGS, Breakdown, Symptom, cannot_start, timed_out
 from statewalk.running.system import System
@@ -20,7 +20,7 @@ _PROTOCOL = (
     'The command must answer the line {"reset": true} with any JSON line, and {"input": "x"} '
     'with {"output": "y"}, and flush after each.'
 )
-_encode = json.JSONEncoder(default=output_name).encode
+_encode = json_encoder()
 
 
 class CommandSession(ChildSession):
@@ -29,10 +29,10 @@ class CommandSession(ChildSession):
         self._words = system.words
         if not self._words:
             raise OptionError("the command is empty")
-        self._has_answered = self._busy = False
+        self._has_answered = False
         self._stray_json = b""
 
-    def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> object:
+    async def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> object:
         self._reached(self._position + 1)
         request = {"input": symbol, "args": dict(args)} if args else {"input": symbol}
         try:
@@ -51,7 +51,7 @@ class CommandSession(ChildSession):
             return output
         return (output, *values) if isinstance(values, list) else (output, values)
 
-    def _start(self) -> None:
+    async def _start(self) -> None:
         self._child = Child(
             self._words,
             self._worker,
@@ -64,11 +64,11 @@ class CommandSession(ChildSession):
         self._requests, self._answers = process.stdin, process.stdout
         os.set_blocking(self._requests.fileno(), False)
         self._writable = poller_for(self._requests.fileno(), select.POLLOUT)
-        self._readable = poller_for(self._answers.fileno())
+        self._readable = poller_for(self._answers.fileno(), select.POLLIN)
         self._lines: deque[bytes] = deque()
         self._unended = b""
 
-    def _reset(self) -> None:
+    async def _reset(self) -> None:
         if self._live and self._child:
             self._child.forget_printed()
         self._exchange({"reset": True}, self._reset_limit)
@@ -78,10 +78,11 @@ class CommandSession(ChildSession):
 
     def close(self) -> None:
         child, self._child, self._live = self._child, None, False
+        busy, self._busy = self._busy, False
         if child is not None:
             with self._answers:
                 self._requests.close()
-                child.end(patience=0 if self._busy else GRACE_SECONDS)
+                child.end(patience=0 if busy else GRACE_SECONDS)
 
     def _exchange(self, request: Mapping[str, Any], seconds: float) -> Any:
         deadline, self._busy = monotonic() + seconds, True

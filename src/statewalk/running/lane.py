@@ -14,7 +14,7 @@ from statewalk.model.outputs import output_name
 from statewalk.model.suite import Suite, Test, call_text
 from statewalk.running.known import KnownFailure
 from statewalk.running.results import Batch, Failure
-from statewalk.running.sessions import NO_ARGS, Breakdown, Script, Session, Symptom, Timings
+from statewalk.running.sessions import NO_ARGS, Breakdown, Job, Script, Session, Symptom, Timings
 
 DEFAULT_REPEATS = 10
 
@@ -57,10 +57,15 @@ class _Work:
 
     numbers: Sequence[int]
     tests: list[Test]
-    deadline: float
+    seconds: float
+    started: float = field(default_factory=perf_counter)
     done: int = 0
     failures: dict[int, Failure] = field(default_factory=dict)
     other_runs: dict[int, list[Test]] = field(default_factory=dict)
+
+    @property
+    def seconds_left(self) -> float:
+        return self.started + self.seconds - perf_counter()
 
 
 class Lane:
@@ -71,38 +76,56 @@ class Lane:
         self._chooses = isinstance(rules.model, Machine) and not rules.model.deterministic
         self._always_follows = self._chooses or getattr(rules.model, "needs_following", False)
         self._confirmed: Counter[tuple[str, ...]] = Counter()
+        self._work = _Work((), [], 0.0)
 
     def run(self, numbers: Sequence[int], tests: Sequence[Test], seconds: float) -> Batch:
         """Run the first of the tests, and more until `seconds` have passed."""
-        started = perf_counter()
+        self.session.drive(self.work_on(numbers, tests, seconds))
+        return self.hand_in()
+
+    async def work_on(self, numbers: Sequence[int], tests: Sequence[Test], seconds: float) -> None:
         self.session.timings = Timings()
-        work = _Work(numbers, list(tests), started + seconds)
+        self._work = work = _Work(numbers, list(tests), seconds)
         try:
-            self._work_through(work)
+            await self._work_through(work)
         except StatewalkError:
             if not work.done:  # otherwise hand in what is done; the next batch meets the error
                 raise
+
+    def hand_in(self) -> Batch:
+        """The tests that have a verdict and are not yet handed in, after an interruption too."""
+        work, self._work = self._work, _Work((), [], 0.0)
+        if work.done < len(work.numbers):
+            work.failures.pop(work.numbers[work.done], None)
         return Batch(
-            numbers[: work.done],
+            work.numbers[: work.done],
             work.tests[: work.done],
             work.failures,
             work.other_runs,
-            perf_counter() - started,
+            perf_counter() - work.started,
             self.session.timings,
         )
 
-    def _work_through(self, work: _Work) -> None:
+    async def _work_through(self, work: _Work) -> None:
         window = len(work.tests)
-        while work.done < len(work.tests) and not (work.done and perf_counter() > work.deadline):
+        while work.done < len(work.tests) and not (work.done and work.seconds_left < 0):
             scripts = self._scripts(work.tests[work.done : work.done + window])
-            failure = self._play(work, scripts) if scripts else self._follow_repeatedly(work)
-            window = 2 * len(scripts) or 1
-            if failure is not None:
-                work.failures[failure.test] = failure  # it stands even if the rerun cannot start
-                failure = self._examined(failure, work.tests[work.done - 1])
-                work.failures[failure.test], window = failure, _SCRIPTS_AFTER_A_FAILURE
-                if self._rules.fail_fast and not failure.known:
+            failure = await self._advance(work, scripts)
+            window = (2 * len(scripts) or 1) if failure is None else _SCRIPTS_AFTER_A_FAILURE
+            if failure is not None and not failure.known:
+                if await self._is_flaky(failure, work.tests[work.done - 1]):
+                    work.failures[failure.test] = replace(failure, flaky=True)
+                if self._rules.fail_fast:
                     return
+
+    async def _advance(self, work: _Work, scripts: Sequence[Script]) -> Failure | None:
+        """Run the scripts up to a failure; with none, follow the next test."""
+        failure = await (self._play(work, scripts) if scripts else self._follow_repeatedly(work))
+        if failure is not None:
+            failure = replace(failure, known=self._rules.excuses(failure))
+            work.failures[failure.test] = failure
+            work.done += 1  # only now, or Ctrl-C could leave the test done and passed
+        return failure
 
     def _scripts(self, tests: Sequence[Test]) -> list[Script]:
         """The leading tests that carry their own expected outputs, and so need no model."""
@@ -114,13 +137,12 @@ class Lane:
                 scripts.append((test.inputs, test.outputs, test.args))
         return scripts
 
-    def _play(self, work: _Work, scripts: Sequence[Script]) -> Failure | None:
-        passed, step, symptom = self.session.play(scripts, work.deadline - perf_counter())
+    async def _play(self, work: _Work, scripts: Sequence[Script]) -> Failure | None:
+        passed, step, symptom = await self.session.play(scripts, work.seconds_left)
         work.done += passed
         if symptom is None:
             return None
         number, test = work.numbers[work.done], work.tests[work.done]
-        work.done += 1
         assert test.outputs is not None
         states = self._states_along(test, step)
         return self._failure(number, test, step, [test.outputs[step]], symptom, states)
@@ -137,14 +159,13 @@ class Lane:
             states.append(self.follower.state)
         return states
 
-    def _follow_repeatedly(self, work: _Work) -> Failure | None:
+    async def _follow_repeatedly(self, work: _Work) -> Failure | None:
         number, test = work.numbers[work.done], work.tests[work.done]
         runs: list[Test] = []
         for _ in range(self._rules.repeats):
-            run, failure, chose = self._follow(number, test)
+            run, failure, chose = await self._follow(number, test)
             if failure is not None:
-                runs = [test]
-                break
+                return failure
             if run not in runs:
                 runs.append(run)
             if not chose or not self._rules.reruns:
@@ -153,9 +174,9 @@ class Lane:
         if others:
             work.other_runs[number] = others
         work.done += 1
-        return failure
+        return None
 
-    def _follow(self, number: int, test: Test) -> tuple[Test, Failure | None, bool]:
+    def _follow(self, number: int, test: Test) -> Job[tuple[Test, Failure | None, bool]]:
         where = Location(self._rules.file, test.line)
         if self.follower is None:
             raise SuiteError(
@@ -166,7 +187,7 @@ class Lane:
         steps = zip(test.inputs, test.args or repeat(NO_ARGS), strict=False)
         return self.follow(number, steps, where=where)
 
-    def follow(
+    async def follow(
         self,
         number: int,
         steps: Iterable[tuple[str, Args]],
@@ -181,7 +202,7 @@ class Lane:
         follower, session = self.follower, self.session
         assert follower is not None
         follower.reset()
-        session.reset()
+        await session.reset()
         inputs, sent, replies, states = [], [], [], []
         symptom, chose, started = None, False, perf_counter()
         for step, (symbol, given) in enumerate(steps):
@@ -198,7 +219,7 @@ class Lane:
             sent.append(args)
             states.append(follower.state)
             try:
-                reply = session.step(symbol, args)
+                reply = await session.step(symbol, args)
             except Breakdown as breakdown:
                 symptom = breakdown.symptom
                 break
@@ -239,22 +260,19 @@ class Lane:
             printed=symptom.printed,
         )
 
-    def _examined(self, failure: Failure, test: Test) -> Failure:
-        if self._rules.excuses(failure):
-            return replace(failure, known=True)
+    async def _is_flaky(self, failure: Failure, test: Test) -> bool:
         sign = failure.inputs[-1], failure.kind, *failure.states[-1:]
         if not self._rules.reruns or self._confirmed[sign] >= _CONFIRMATIONS:
-            return failure
-        if self._fails_again(failure, test):
-            self._confirmed[sign] += 1
-            return failure
-        return replace(failure, flaky=True)
+            return False
+        repeated = await self._fails_again(failure, test)
+        self._confirmed[sign] += repeated
+        return not repeated
 
-    def _fails_again(self, failure: Failure, test: Test) -> bool:
-        work = _Work([failure.test], [test], deadline=0.0)
+    async def _fails_again(self, failure: Failure, test: Test) -> bool:
+        work = _Work([failure.test], [test], 0.0)
         scripts, again = self._scripts([test]), None
         while not work.done:
-            again = self._play(work, scripts) if scripts else self._follow_repeatedly(work)
+            again = await self._advance(work, scripts)
         if again is None or again.kind != failure.kind:
             return False
         return self._chooses or again.inputs == failure.inputs

@@ -25,6 +25,7 @@ _BATCH_SECONDS = 0.05
 _EXECUTOR_BATCH_SECONDS = 1.0
 _BATCH_SECONDS_PER_START_SECOND = 10
 _MOST_TESTS_IN_A_BATCH = 500
+_LONGEST_WAIT_SECONDS = 0.2  # Ctrl-C does not wake the main thread if another thread receives it
 
 
 def run_tests(
@@ -44,17 +45,24 @@ def run_tests(
     dealer = _Dealer(tests, count, jobs, restarts=executor is not None)
     if executor is not None:
         system = replace(system, adapter=anchored(system.adapter, Path.cwd()))
-        yield from _in_parallel(
-            dealer, jobs, lambda *hand: executor.submit(_run_alone, system, rules, *hand)
-        )
+        yield from _on_executor(dealer, jobs, executor, partial(_run_alone, system, rules))
     elif jobs > 1:
         yield from _on_threads(dealer, [Lane(system.open(n), rules) for n in range(jobs)])
     else:
         with system.open() as session:
             lane = Lane(session, rules)
-            while hand := dealer.deal():
-                session.on_position = on_part and partial(_report_part, on_part, hand)
-                yield dealer.settle(hand, lane.run(*_unzipped(hand), dealer.seconds))
+            try:
+                while hand := dealer.deal():
+                    session.on_position = on_part and partial(_report_part, on_part, hand)
+                    yield dealer.settle(hand, lane.run(*_unzipped(hand), dealer.seconds))
+            except KeyboardInterrupt:
+                yield from _cut_short([lane])
+                raise
+
+
+def _cut_short(lanes: Iterable[Lane]) -> Iterator[Batch]:
+    """What the lanes had found when Ctrl-C came, such as a failure that was being run again."""
+    return (batch for lane in lanes if (batch := lane.hand_in()).numbers)
 
 
 def _report_part(on_part: Callable[[float], None], hand: list[Numbered], position: int) -> None:
@@ -111,16 +119,38 @@ def _run_alone(
 
 def _on_threads(dealer: _Dealer, lanes: list[Lane]) -> Generator[Batch, None, None]:
     """Each lane keeps to one thread, since many adapters' connections must."""
-    with ExitStack() as stack:
-        threads = [stack.enter_context(ThreadPoolExecutor(1, "statewalk")) for _ in lanes]
-        try:
+    try:
+        with ExitStack() as stack:
+            threads = [stack.enter_context(ThreadPoolExecutor(1, "statewalk")) for _ in lanes]
+            for lane, thread in zip(lanes, threads, strict=True):
+                stack.callback(_stop, lane, thread)
             yield from _in_parallel(
                 dealer, len(lanes), lambda n, *hand: threads[n].submit(lanes[n].run, *hand)
             )
-        finally:
-            for lane, thread in zip(lanes, threads, strict=True):
-                lane.session.cancelled = True
-                thread.submit(lane.session.close)
+    except KeyboardInterrupt:
+        yield from _cut_short(lanes)
+        raise
+
+
+def _stop(lane: Lane, thread: Executor) -> None:
+    lane.session.cancelled = True
+    thread.submit(lane.session.close)
+
+
+def _on_executor(
+    dealer: _Dealer, jobs: int, executor: Executor, task: Callable[..., Batch]
+) -> Generator[Batch, None, None]:
+    """A run that stops early waits for its tasks, whose systems the next run may need."""
+    latest: dict[int, Future[Batch]] = {}
+
+    def submit(worker: int, *hand: object) -> Future[Batch]:
+        latest[worker] = executor.submit(task, worker, *hand)
+        return latest[worker]
+
+    try:
+        yield from _in_parallel(dealer, jobs, submit)
+    finally:
+        wait([future for future in latest.values() if not future.cancelled()])
 
 
 def _in_parallel(dealer: _Dealer, jobs: int, submit: _Submit) -> Generator[Batch, None, None]:
@@ -135,7 +165,7 @@ def _in_parallel(dealer: _Dealer, jobs: int, submit: _Submit) -> Generator[Batch
                     pending[submit(worker, *_unzipped(hand), dealer.seconds)] = worker, hand
             if not pending:
                 return
-            for future in wait(pending, return_when=FIRST_COMPLETED).done:
+            for future in wait(pending, _LONGEST_WAIT_SECONDS, FIRST_COMPLETED).done:
                 worker, hand = pending.pop(future)
                 idle.append(worker)
                 with _job_errors():

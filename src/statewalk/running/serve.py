@@ -8,17 +8,19 @@ import socket
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from types import FrameType
+from io import BufferedRWPair
 from typing import Any
 
 from statewalk.model.errors import StatewalkError
 from statewalk.model.outputs import output_name
 from statewalk.running.adapters import AdapterSession
-from statewalk.running.sessions import NO_ARGS, Breakdown, Cancelled, Played, Script, Timings
+from statewalk.running.binding import Call
+from statewalk.running.sessions import NO_ARGS, Breakdown, Job, Played, Script, Symptom, Timings
 from statewalk.running.system import System
 
-COUNTER_BYTES = 16
-RESETS, STEPS = 0, 1
+RESETS, STEPS, STAGES = range(COUNTERS := 3)
+"""A stage is building, resetting or closing the adapter. Each has its own time limit."""
+COUNTER_BYTES = 8 * COUNTERS
 
 _PORTABLE = frozenset([str, int, float, bool, bytes, type(None)])
 
@@ -27,27 +29,44 @@ class _CountingSession(AdapterSession):
     def __init__(self, system: System, worker: int, counts: memoryview) -> None:
         super().__init__(system, worker)
         self._counts = counts
+        self._failed_closes: list[Symptom] = []
 
-    def reset(self) -> None:
+    def reset(self) -> Job[None]:
         self._counts[STEPS] = 0
         self._counts[RESETS] += 1
-        super().reset()
+        return super().reset()
 
-    def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> object:
+    def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> Job[object]:
         self._counts[STEPS] += 1
         return self._call(self._methods[symbol], args, None, symbol)
 
-    def answer(self, action: str, *arguments: Any) -> object:
+    def _manage(self, call: Call) -> Job[Any]:
+        self._counts[STAGES] += 1
+        return super()._manage(call)
+
+    def _close_failed(self, symptom: Symptom) -> None:
+        self._failed_closes.append(symptom)
+
+    async def answer_all(self, pipe: BufferedRWPair) -> None:
+        while pipe.peek(1):
+            answer = await self._answer(*pickle.load(pipe))
+            pipe.write(pickle.dumps((answer, self._failed_closes)))
+            pipe.flush()
+            self._failed_closes.clear()
+
+    async def _answer(self, action: str, *arguments: Any) -> object:
         try:
             if action == "play":
-                return self._metered_play(*arguments)
-            return _portable(getattr(self, action)(*arguments))
+                return await self._metered_play(*arguments)
+            return _portable(await getattr(self, action)(*arguments))
         except (Breakdown, StatewalkError) as trouble:
             return trouble
 
-    def _metered_play(self, scripts: Sequence[Script], seconds: float) -> tuple[Played, Timings]:
+    async def _metered_play(
+        self, scripts: Sequence[Script], seconds: float
+    ) -> tuple[Played, Timings]:
         self.timings = Timings()
-        return self.play(scripts, seconds), self.timings
+        return await self.play(scripts, seconds), self.timings
 
 
 def _portable(reply: object) -> object:
@@ -59,22 +78,27 @@ def _portable(reply: object) -> object:
     return reply if type(reply) in _PORTABLE else output_name(reply)
 
 
-def _cancel(number: int, frame: FrameType | None) -> None:
-    raise Cancelled  # unwinds the adapter's call, so that its close() still runs
-
-
 def serve(socket_descriptor: int, counters_descriptor: int) -> None:
-    signal.signal(signal.SIGTERM, _cancel)
+    # KeyboardInterrupt unwinds the adapter's call, through asyncio too, so its close() still runs.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    os.register_at_fork(after_in_child=_forget_handler)
     os.set_inheritable(socket_descriptor, False)
     counts = memoryview(mmap.mmap(counters_descriptor, COUNTER_BYTES)).cast("q")
     with socket.socket(fileno=socket_descriptor) as link, link.makefile("rwb") as pipe:
         sys.path[:], worker, setup = pickle.load(pipe)
         with _CountingSession(pickle.loads(setup), worker, counts) as session:
-            while pipe.peek(1):
-                pipe.write(pickle.dumps(session.answer(*pickle.load(pipe))))
-                pipe.flush()
+            try:
+                session.drive(session.answer_all(pipe))
+            finally:  # a SIGTERM that was meant for a step must not cut close() short
+                signal.signal(signal.SIGTERM, lambda *_: None)
+
+
+def _forget_handler() -> None:
+    """A process that the adapter forks ends on SIGTERM, as it would anywhere else."""
+    if signal.getsignal(signal.SIGTERM) is signal.default_int_handler:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 if __name__ == "__main__":
-    with suppress(Cancelled):
+    with suppress(KeyboardInterrupt):
         serve(*map(int, sys.argv[1:]))

@@ -1,20 +1,28 @@
 """A session: one copy of the system under test, restarted whenever it breaks down.
 
+What talks to a system is written once, as coroutines, and a session's `drive` runs those. They
+suspend only for an async adapter, so nothing else needs an event loop.
+
 Worker processes import this module, so it stays clear of numpy.
 """
 
+import logging
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass
 from time import perf_counter
-from typing import Any, Literal, NamedTuple, Self, TypeAlias
+from typing import Any, Literal, NamedTuple, Self, TypeAlias, TypeVar
 
 from statewalk.model.errors import AdapterError, Location
 from statewalk.model.outputs import output_name
+from statewalk.running.specs import describe, place_of
+
+_Result = TypeVar("_Result")
 
 Kind: TypeAlias = Literal["output", "assertion", "timeout", "livelock", "crash", "exception"]
 Script: TypeAlias = tuple[Sequence[str], Sequence[str | None], Sequence[Mapping[str, Any]] | None]
 """A test's inputs, expected outputs and arguments."""
+Job: TypeAlias = Coroutine[Any, Any, _Result]
 
 NO_ARGS: Mapping[str, Any] = {}
 
@@ -68,6 +76,11 @@ def timed_out(seconds: float, where: Location | None = None) -> Breakdown:
     return Breakdown(Symptom("timeout", f"no answer within {seconds:g} s", where or Location()))
 
 
+def raised(error: BaseException) -> Breakdown:
+    kind: Kind = "assertion" if isinstance(error, AssertionError) else "exception"
+    return Breakdown(Symptom(kind, describe(error), place_of(error)))
+
+
 def cannot_start(symptom: Symptom, hint: str = "") -> AdapterError:
     printed = f"It printed:\n{symptom.printed}" if symptom.printed else ""
     return AdapterError(
@@ -93,36 +106,45 @@ class Session(ABC):
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def drive(self, job: Job[_Result]) -> _Result:
+        """Run a coroutine that awaits nothing but this session."""
+        try:
+            job.send(None)
+        except StopIteration as end:
+            return end.value  # type: ignore[no-any-return]
+        raise AssertionError("only an async adapter suspends a job")
+
     @abstractmethod
-    def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> object:
+    def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> Job[object]:
         """The system's reply to an input. Raises `Breakdown`."""
 
     @abstractmethod
-    def _start(self) -> None: ...
+    async def _start(self) -> None: ...
 
     @abstractmethod
-    def _reset(self) -> None: ...
+    async def _reset(self) -> None: ...
 
     @abstractmethod
     def close(self) -> None:
         """End the system. It may be called twice."""
 
-    def _abandon(self) -> None:
-        """Give up on a system that broke down, so that the next reset starts another."""
-        self._live = False
-        self.close()
+    def _close_failed(self, symptom: Symptom) -> None:
+        place = f" (at {symptom.where})" if symptom.where.file else ""
+        logging.getLogger("statewalk").warning(
+            "The adapter's close() failed: %s%s", symptom.observed, place
+        )
 
     def _refusal(self, symptom: Symptom) -> AdapterError:
         return cannot_start(symptom)
 
-    def reset(self) -> None:
+    async def reset(self) -> None:
         """Bring the system to its initial state, starting it anew if it must."""
         if self.cancelled:
             raise Cancelled
         timings, started = self.timings, perf_counter()
         if self._live:
             try:
-                self._reset()
+                await self._reset()
             except Breakdown:
                 timings.failed_resets += 1
             else:
@@ -130,23 +152,23 @@ class Session(ABC):
                 timings.resets += 1
                 return
         try:
-            self._start()
-            self._reset()
+            await self._start()
+            await self._reset()
         except Breakdown as breakdown:
             raise self._refusal(breakdown.symptom) from breakdown.__cause__
         self._live = True
         timings.start_seconds += perf_counter() - started
 
-    def play(self, scripts: Sequence[Script], seconds: float) -> Played:
+    async def play(self, scripts: Sequence[Script], seconds: float) -> Played:
         """Run scripts until one goes wrong, or one ends after `seconds` have passed."""
         step, timings, deadline = self.step, self.timings, perf_counter() + seconds
         passed = position = 0
         try:
             for inputs, outputs, args in scripts:
-                self.reset()
+                await self.reset()
                 started = perf_counter()
                 for position, expected in enumerate(outputs):
-                    reply = step(inputs[position], args[position] if args else NO_ARGS)
+                    reply = await step(inputs[position], args[position] if args else NO_ARGS)
                     observed = reply if type(reply) is str else output_name(reply)
                     if observed != expected and expected is not None:
                         return Played(passed, position, Symptom("output", observed))

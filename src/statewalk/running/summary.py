@@ -58,9 +58,14 @@ def describe_failure(failure: Failure) -> str:
 
 
 def _adapter_hint(failure: Failure) -> str:
-    """For the two failures that are more often the adapter's than the system's."""
+    """For the failures that are more often the adapter's than the system's."""
     if failure.kind == "output" and failure.observed == QUIET:
         return f"{QUIET} means no reply, as from an adapter's method that returns nothing."
+    if failure.kind == "output" and failure.expected.isdigit():
+        if failure.observed == f"{failure.expected}.0":
+            return "a float is another output than a whole number; return int(...)."
+        if failure.observed.isidentifier() and failure.observed.isupper():
+            return "an enum member counts by its name; for its number, return its .value."
     if failure.kind == "exception" and failure.observed.partition(":")[0] == failure.expected:
         return "to make an exception an output, catch it in the adapter and return it."
     return ""

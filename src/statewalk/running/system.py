@@ -12,7 +12,15 @@ from statewalk.running.sessions import Session
 DEFAULT_TIMEOUT = 10.0
 """For a system in another process. In process there is none unless one is asked for."""
 
+_LONGEST_TIMEOUT = 1_000_000
 _SHORTEST_DEFAULT_RESET_TIMEOUT = 10.0
+
+
+def needs_posix(what: str, otherwise: str) -> OptionError:
+    return OptionError(
+        f"{what} needs Linux, macOS or another POSIX system",
+        hint=f"On Windows, use WSL, or {otherwise}.",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +37,8 @@ class System:
     inputs: tuple[str, ...] = ()
     """The inputs that will be sent, where known, so that a missing method is found at once."""
     needs_reset: bool = True
+    needs_factory: bool = False
+    """Several jobs may share a process, so an adapter that is already built will not do."""
 
     def __post_init__(self) -> None:
         if (self.adapter is None) == (self.command is None):
@@ -38,8 +48,9 @@ class System:
             )
         if self.command is not None and self.adapter_args:
             raise OptionError("a command takes no adapter arguments", hint="Put them in --command.")
-        if not all(limit is None or limit > 0 for limit in (self.timeout, self.reset_timeout)):
-            raise OptionError("a time-out must be above 0 seconds")
+        for limit in self.timeout, self.reset_timeout:
+            if limit is not None and not 0 < limit <= _LONGEST_TIMEOUT:
+                raise OptionError(f"a time-out must be above 0 and up to {_LONGEST_TIMEOUT:,} s")
 
     @property
     def in_process(self) -> bool:
@@ -67,6 +78,11 @@ class System:
 
     def open(self, worker: int = 0) -> Session:
         """A session, which starts the system at its first reset."""
+        if not self.in_process and not hasattr(os, "killpg"):
+            raise needs_posix(
+                "running the system in a process of its own",
+                "run a Python adapter from pytest or with statewalk.run()",
+            )
         if self.command is not None:
             from statewalk.running.command import CommandSession
 

@@ -53,12 +53,8 @@ class Tally:
         return Progress(self._counts.total(), self._selected, failing)
 
     def add(self, batch: Batch) -> None:
+        """Failures come first, so that Ctrl-C leaves none of them marked as passed."""
         verdicts, passed = self.verdicts, int(Verdict.PASSED)
-        for number in batch.numbers:
-            verdicts[number] = passed
-        self._counts[Verdict.PASSED] += len(batch.numbers) - len(batch.failures)
-        self._steps += sum(len((failure or test).inputs) for _, test, failure in batch)
-        self._timings.add(batch.timings)
         for failure in batch.failures.values():
             verdicts[failure.test] = failure.verdict
             self._counts[failure.verdict] += 1
@@ -66,6 +62,11 @@ class Tally:
                 self._unmet = [entry for entry in self._unmet if not entry.covers(failure)]
             else:
                 self._add_symptom(failure)
+        for number in batch.numbers:
+            verdicts[number] = verdicts[number] or passed
+        self._counts[Verdict.PASSED] += len(batch.numbers) - len(batch.failures)
+        self._steps += sum(len((failure or test).inputs) for _, test, failure in batch)
+        self._timings.add(batch.timings)
         if self._min_coverage is not None:
             for test in batch.passing_runs():
                 self._cover(test)

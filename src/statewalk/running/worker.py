@@ -6,6 +6,7 @@ memory, so the runner knows how long a step has taken, and which one a crash bel
 
 import mmap
 import pickle
+import select
 import socket
 import sys
 import tempfile
@@ -17,7 +18,7 @@ from typing import Any
 
 from statewalk.model.errors import AdapterError, StatewalkError
 from statewalk.running.children import Child, ChildSession, poller_for
-from statewalk.running.serve import COUNTER_BYTES, RESETS, STEPS
+from statewalk.running.serve import COUNTER_BYTES, COUNTERS, RESETS, STEPS
 from statewalk.running.sessions import NO_ARGS, Breakdown, Played, Script, timed_out
 from statewalk.running.system import System
 
@@ -26,20 +27,20 @@ class WorkerSession(ChildSession):
     def __init__(self, system: System, worker: int) -> None:
         super().__init__(system, worker)
         self._setup = _pickled(replace(system, isolate=False, timeout=None, reset_timeout=None))
-        self._busy = False
+        self._progress = [0] * COUNTERS
 
-    def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> object:
+    async def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> object:
         self._reached(self._position + 1)
         return self._ask("step", symbol, dict(args))
 
-    def play(self, scripts: Sequence[Script], seconds: float) -> Played:
+    async def play(self, scripts: Sequence[Script], seconds: float) -> Played:
         started, fresh = monotonic(), not self._live
         if fresh:
-            self._start()
+            await self._start()
         try:
             played, timings = self._ask("play", scripts, seconds)
         except Breakdown as breakdown:
-            passed, step = max(0, self._counts[RESETS] - 1), self._counts[STEPS] - 1
+            passed, step = max(0, self._progress[RESETS] - 1), self._progress[STEPS] - 1
             if step >= 0:
                 return Played(passed, step, breakdown.symptom)
             if fresh and not passed:
@@ -55,8 +56,8 @@ class WorkerSession(ChildSession):
         assert isinstance(played, Played)
         return played
 
-    def _start(self) -> None:
-        self.close()
+    async def _start(self) -> None:
+        self._end_child()
         ours, theirs = socket.socketpair()
         with ours, theirs, tempfile.TemporaryFile() as counters:
             counters.truncate(COUNTER_BYTES)
@@ -70,30 +71,46 @@ class WorkerSession(ChildSession):
             )
             ours.settimeout(self._reset_limit)
             self._pipe = ours.makefile("rwb")
-            self._readable = poller_for(ours.fileno())
+            self._readable = poller_for(ours.fileno(), select.POLLIN)
         self._greeting = pickle.dumps((sys.path, self._worker, self._setup))
 
-    def _reset(self) -> None:
+    async def _reset(self) -> None:
         self._ask("reset")
 
     def close(self) -> None:
+        try:
+            if self._child is not None and not self._busy and not self._greeting:
+                self.cancelled = False  # that was meant for the tests; close() is waited for
+                self._ask("release")
+        except Breakdown as breakdown:
+            self._close_failed(breakdown.symptom)
+        finally:
+            self._end_child()
+
+    def _end_child(self) -> None:
         child, self._child, self._live = self._child, None, False
+        busy, self._busy = self._busy, False
         if child is not None:
             with suppress(OSError):
                 self._pipe.close()
-            child.end(patience=0 if self._busy else self._reset_limit)
+            child.end(patience=0 if busy else self._reset_limit)
 
     def _ask(self, *request: object) -> Any:
         assert self._child is not None
         if request[0] != "step":
             self._child.forget_printed()
-        self._counts[RESETS] = self._counts[STEPS] = 0
         self._busy = True
+        self._counts[RESETS] = self._counts[STEPS] = 0
         try:
-            answer = self._exchange(pickle.dumps(request))
+            answer, failed_closes = self._exchange(pickle.dumps(request))
         except Breakdown as breakdown:
+            # A step that timed out may yet end, and the worker go on, before it is stopped.
+            if breakdown.symptom.kind != "timeout":
+                self._progress = self._counts.tolist()
             raise self._broken(breakdown) from None
         self._busy = False
+        for symptom in failed_closes:
+            self._close_failed(symptom)
         if isinstance(answer, Breakdown | StatewalkError):
             raise answer
         return answer
@@ -110,7 +127,7 @@ class WorkerSession(ChildSession):
             raise self._child.crash() from None
 
     def _wait_while_counting(self) -> None:
-        seen, limit = [0, 0], self._reset_limit
+        seen, limit = [0] * COUNTERS, self._reset_limit
         deadline = monotonic() + limit
         while not self._ready(self._readable, deadline):
             if seen != (seen := self._counts.tolist()):
@@ -119,6 +136,7 @@ class WorkerSession(ChildSession):
                 if seen[RESETS]:  # it is playing scripts
                     self._reached(seen[STEPS])
             elif monotonic() >= deadline:
+                self._progress = seen
                 raise timed_out(limit)
 
 

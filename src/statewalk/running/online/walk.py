@@ -58,7 +58,7 @@ class OnlineWalk:
     ) -> None:
         self._model, self._rules, self._allowance = model, rules, allowance
         self._show, self._shown_at = show, -inf
-        self._lane = Lane(session, rules)
+        self._lane, self._drive = Lane(session, rules), session.drive
         assert self._lane.follower is not None
         self._follower = self._lane.follower
         self._graph = place_graph_of(model, covering)
@@ -88,7 +88,9 @@ class OnlineWalk:
         """Each walk from a reset is a test. One that fails gives its passing part first."""
         while self.share_done < 1:
             started, self._lane.session.timings = perf_counter(), Timings()
-            run, failure, chose = self._lane.follow(0, self.chooser.steps(), self._took)
+            run, failure, chose = self._drive(
+                self._lane.follow(0, self.chooser.steps(), self._took)
+            )
             passed = _first(run, len(run.inputs) - (failure is not None))
             if passed.inputs:
                 yield self._batch(passed, None, started)
@@ -152,7 +154,7 @@ class OnlineWalk:
         for _ in range(_RUNS_WITH_A_CHOICE):
             if self._charged >= self._allowance.reruns:
                 raise OutOfRerunsError
-            _, failure, chose = self._lane.follow(0, self._while_allowed(path))
+            _, failure, chose = self._drive(self._lane.follow(0, self._while_allowed(path)))
             self.reruns += 1
             self._charged += _RERUNS_PER_TIMEOUT if failure and failure.kind == "timeout" else 1
             if failure and failure.kind == self._failure.kind and not self._rules.excuses(failure):

@@ -1,0 +1,45 @@
+"""What the items of one pytest process share, to reach their systems."""
+
+import os
+import re
+
+from statewalk.running.adapters import AdapterSession
+from statewalk.running.lane import Lane, Rules
+from statewalk.running.loops import new_runner
+from statewalk.running.system import System
+
+
+class Station:
+    """One event loop, so that an adapter's connections outlive an item, and one child process.
+
+    Two children at once would have the same worker number, and so the same port or device.
+    """
+
+    def __init__(self) -> None:
+        self._runner = new_runner()
+        self._kept: Lane | None = None
+        self._kept_for: tuple[System, Rules] | None = None
+        # xdist names its workers gw0, gw1 and so on, unless `--tx id=NAME` names them.
+        number = re.search(r"\d+$", os.environ.get("PYTEST_XDIST_WORKER", ""))
+        self._worker = int(number[0]) if number else 0
+
+    def session_in_process(self, system: System) -> AdapterSession:
+        return AdapterSession(system, self._worker, borrowed=True, runner=self._runner)
+
+    def kept_lane(self, system: System, rules: Rules) -> Lane:
+        kept, kept_for = self._kept, self._kept_for
+        if kept is None or kept_for is None or kept_for[0] != system:
+            self._close_kept()
+            kept = Lane(system.open(self._worker), rules)
+        elif kept_for[1] is not rules:
+            kept = Lane(kept.session, rules)
+        self._kept, self._kept_for = kept, (system, rules)
+        return kept
+
+    def close(self) -> None:
+        self._close_kept()
+        self._runner.close()
+
+    def _close_kept(self) -> None:
+        if self._kept is not None:
+            self._kept.session.close()
