@@ -2,6 +2,9 @@ import os
 import subprocess
 import sys
 
+import numpy as np
+import pytest
+
 from statewalk.algorithms import jit
 
 PROGRAM = """
@@ -79,3 +82,24 @@ def test_a_kernel_that_proves_slow_is_compiled_for_later(monkeypatch):
     assert chosen(2) == 4
     assert len(jit.sized(doubled, 1).signatures) == 1
     assert chosen(3) == 6
+
+
+@jit.lean_kernel
+def _item(values, index):
+    if index >= len(values):
+        raise IndexError("past the end")
+    return values[index]
+
+
+@jit.kernel
+def _three_items(values):
+    return _item(values, 0) + _item(values, 1) + _item(values, values[0])
+
+
+def test_a_callee_is_compiled_once_for_all_integers_and_can_raise(tmp_path, monkeypatch):
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
+    three_items = jit.compiled(_three_items)
+    assert three_items(np.array([2, 30, 400], dtype=np.int32)) == 432
+    assert len(three_items.py_func.__globals__["_item"].signatures) == 1
+    with pytest.raises(IndexError, match="past the end"):
+        three_items(np.array([3, 30, 400], dtype=np.int32))

@@ -131,43 +131,23 @@ def compiled(function: _Function) -> _Function:
 
 @cache
 def _dispatcher(function: FunctionType, *, entry: bool) -> Any:
+    from statewalk.algorithms.numba_shortcuts import as_callee, loading_quickly
+
     numba = _numba()
     callees = {name: _dispatcher(callee, entry=False) for name, callee in _callees(function)}
     # numba's own int() keeps an int32 narrow, where Python's widens it.
     names = function.__globals__ | callees | {"int": numba.int64}
     twin = FunctionType(function.__code__, names, argdefs=function.__defaults__)
-    njit = partial(numba.njit, twin, no_cfunc_wrapper=True, _nrt=function not in _lean)
+    options = {"no_cfunc_wrapper": True, "_nrt": function not in _lean}
     if not entry:
-        # Only machine code calls it, and skipping the Python wrapper saves compile time.
-        return njit(no_cpython_wrapper=True)
+        return as_callee(twin, **options)
+    njit = partial(numba.njit, twin, nogil=True, **options)
     # numba names cache files after this, and would not notice a callee's file changing.
     twin.__qualname__ = f"{function.__name__}_{_sources_digest(function)}"
     try:
-        return _loading_quickly(njit(nogil=True, cache=True))
+        return loading_quickly(njit(cache=True))
     except RuntimeError:  # no folder is writable for the cache
-        return njit(nogil=True)
-
-
-def _loading_quickly(dispatcher: Any) -> Any:
-    """Before it reads its cache, numba imports all that it could compile, scipy included.
-
-    That takes a third of a second, and cached kernels need only its memory runtime. When the
-    cache has no entry, the compiler imports the rest for itself.
-    """
-    from numba.core.runtime.nrt import rtsys
-
-    load = dispatcher._cache.load_overload
-
-    def load_without_refresh(signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
-        context.refresh = lambda: None  # numba holds its compiler lock here
-        try:
-            return load(signature, context)
-        finally:
-            del context.refresh
-
-    dispatcher._cache.load_overload = load_without_refresh
-    return dispatcher
+        return njit()
 
 
 def _callees(function: FunctionType) -> Iterator[tuple[str, FunctionType]]:

@@ -169,7 +169,7 @@ def _store(
             if entry == end:
                 low = min(log_count, new.log_count[other])
                 high = max(log_count, new.log_count[other])
-                new.log_count[other] = high + math.log2(1 + math.exp2(low - high))
+                new.log_count[other] = high + math.log2(1 + np.exp2(low - high))
                 return rows
         slot = slot + 1 if slot + 1 < len(slots) else 0
     slots[slot] = rows
