@@ -1,3 +1,4 @@
+import signal
 from time import monotonic
 
 import pytest
@@ -27,6 +28,14 @@ def hangs_take_no_time(monkeypatch, tmp_path):
 
     for module in "children", "command", "worker":
         monkeypatch.setattr(f"statewalk.running.{module}.monotonic", clock)
+
+
+@pytest.fixture
+def ctrl_c():
+    """Presses it. A background job of a shell, as in CI, starts with it ignored."""
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield lambda: signal.raise_signal(signal.SIGINT)
+    signal.signal(signal.SIGINT, handler)
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextvars
-import signal
 import sys
 from contextlib import AsyncExitStack
 
@@ -12,7 +11,7 @@ import statewalk
 from statewalk import Test
 from statewalk.running.results import Interrupted
 from tests.running.support import AMPLE, SYSTEMS, logged, suite_of
-from tests.running.systems import AsyncDoor
+from tests.running.systems import AsyncDoor, Door
 
 USER = contextvars.ContextVar("user", default="nobody")
 
@@ -106,6 +105,16 @@ def test_each_call_has_the_whole_time_out_and_cannot_swallow_it():
     assert (result.passed, result.failures[0].kind, result.failures[0].test) == (2, "timeout", 2)
 
 
+def test_jobs_on_threads_can_time_out_only_async_methods(suite):
+    class Adapter(AsyncDoor):
+        close = None
+
+    result = statewalk.run(suite, Adapter, adapter_args={"trouble": "hang"}, jobs=2, timeout=AMPLE)
+    assert (result.passed, result.errors, result.failures[0].kind) == (22, 5, "timeout")
+    with pytest.raises(statewalk.OptionError, match="main thread"):
+        statewalk.run(suite, Door, jobs=2, timeout=AMPLE)
+
+
 async def _fail():
     raise OSError("link down")
 
@@ -156,7 +165,7 @@ def test_a_constructor_may_run_a_loop_of_its_own_each_time(suite):
     assert (result.passed, result.errors, result.notes) == (22, 5, ())
 
 
-def test_ctrl_c_ends_the_call_and_then_closes_the_adapter():
+def test_ctrl_c_ends_the_call_and_then_closes_the_adapter(ctrl_c):
     events = []
 
     class Adapter(Base):
@@ -164,7 +173,7 @@ def test_ctrl_c_ends_the_call_and_then_closes_the_adapter():
             pass
 
         async def hang(self):
-            asyncio.get_running_loop().call_soon(signal.raise_signal, signal.SIGINT)
+            asyncio.get_running_loop().call_soon(ctrl_c)
             try:
                 await asyncio.sleep(600)
             finally:
@@ -175,12 +184,8 @@ def test_ctrl_c_ends_the_call_and_then_closes_the_adapter():
             await asyncio.sleep(0)
             events.append("closed")
 
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(Interrupted) as interrupted:
-            run(Adapter, "fine/x", "hang/quiet")
-    finally:
-        signal.signal(signal.SIGINT, handler)
+    with pytest.raises(Interrupted) as interrupted:
+        run(Adapter, "fine/x", "hang/quiet")
     assert events == ["ended", "closed"]
     assert (interrupted.value.result.failed, interrupted.value.result.errors) == (1, 0)
 

@@ -14,6 +14,8 @@ import pytest
 import statewalk
 from statewalk import AdapterError, FileError, OptionError
 from statewalk.formats.locks import LockedFile
+from statewalk.running.results import Interrupted
+from statewalk.running.tally import Tally
 from tests.running.support import (
     AMPLE,
     DOOR_SPEC,
@@ -45,6 +47,16 @@ def test_a_killed_run_resumes_with_nothing_lost_or_counted_twice(cli_json, suite
     resumed = cli_json("run", *call, "--resume", "--jobs=2", status=1)
     assert (resumed["passed"], resumed["failed"], resumed["failures"][0]["count"]) == (22, 5, 5)
     assert recorded_numbers(results) == list(range(1, 28))
+
+
+def test_ctrl_c_while_a_batch_is_recorded_leaves_file_and_result_agreed(
+    suite, tmp_path, ctrl_c, monkeypatch
+):
+    add = Tally.add
+    monkeypatch.setattr(Tally, "add", lambda *args: ctrl_c() or add(*args))
+    with pytest.raises(Interrupted) as interrupted:
+        statewalk.run(suite, Door, results=tmp_path / "results.jsonl")
+    assert interrupted.value.result.passed == len(recorded_numbers(tmp_path / "results.jsonl")) == 1
 
 
 def test_a_file_cut_anywhere_resumes_and_runs_only_the_rest(suite, tmp_path):

@@ -6,7 +6,7 @@ import sys
 from tests.running.support import AMPLE, DOOR_SPEC
 
 PROGRAM = """
-import asyncio, os, select, signal, subprocess, sys
+import asyncio, contextlib, os, select, signal, subprocess, sys
 import numpy, pytest
 
 for module, names in {
@@ -22,7 +22,8 @@ import statewalk
 from statewalk.cli import main
 
 for name in statewalk.__all__:
-    getattr(statewalk, name)
+    with contextlib.suppress(statewalk.MissingExtraError):
+        getattr(statewalk, name)
 suite, door = sys.argv[1:]
 assert statewalk.run(suite, door, jobs=2, results="results.jsonl", junit="junit.xml")
 assert statewalk.merge("results.jsonl")

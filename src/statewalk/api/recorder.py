@@ -12,6 +12,7 @@ from statewalk.formats.results_file import ResultsWriter, read_results
 from statewalk.model.errors import AdapterError, OptionError, SuiteError
 from statewalk.model.suite import Test
 from statewalk.model.words import counted
+from statewalk.running.interrupts import ctrl_c_held
 from statewalk.running.lane import Rules
 from statewalk.running.results import Batch, Interrupted, Progress, RunResult
 from statewalk.running.tally import Tally
@@ -90,9 +91,10 @@ class Recorder:
     def _take(self, batches: Iterable[Batch], fail_fast: bool) -> str:
         self.report_progress()
         for batch in batches:
-            if self._results is not None:
-                self._results.add(batch)
-            self._count(batch)
+            with ctrl_c_held():  # the file, the counts and JUnit agree however the run ends
+                if self._results is not None:
+                    self._results.add(batch)
+                self._count(batch)
             self.report_progress()
             progress = self._tally.progress
             if fail_fast and progress.failing and progress.done < progress.total:

@@ -6,7 +6,7 @@ from types import coroutine
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from statewalk.model.errors import AdapterError, OptionError
-from statewalk.running.alarms import Alarm
+from statewalk.running.alarms import Alarm, why_no_alarm
 from statewalk.running.binding import Call, Methods, constructor, is_factory, wrong_call
 from statewalk.running.sessions import NO_ARGS, Breakdown, Job, Session, raised
 from statewalk.running.specs import load_object
@@ -74,7 +74,10 @@ class AdapterSession(Session):
             adapter = load_object(adapter)
         self._rebuilds = is_factory(adapter)
         if self._rebuilds:
-            adapter = await self._manage(constructor(adapter, given, self._worker))
+            build = constructor(adapter, given, self._worker)
+            # A constructor cannot be async, and must not rule out time-outs for methods that are.
+            untimed = self._reset_limit and isinstance(adapter, type) and why_no_alarm()
+            adapter = await (self._call(build, NO_ARGS, None) if untimed else self._manage(build))
         elif given:
             raise AdapterError("adapter arguments need a class, but this adapter is already built")
         elif self._system.needs_factory:

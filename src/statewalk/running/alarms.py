@@ -45,13 +45,8 @@ class Alarm:
             raise timed_out(seconds, place_of(overdue)) from None
 
     def _borrow(self) -> None:
-        if not hasattr(signal, "setitimer"):
-            raise needs_posix("a time-out for an adapter that is not async", "leave it out")
-        if threading.current_thread() is not threading.main_thread():
-            raise OptionError(
-                "only the main thread can time out an adapter that runs in this process",
-                hint="Pass isolate=True to run each adapter in a worker process.",
-            )
+        if (refusal := why_no_alarm()) is not None:
+            raise refusal
         self._timer = signal.setitimer(signal.ITIMER_REAL, 0)
         self._handler = signal.signal(signal.SIGALRM, _interrupt) or signal.SIG_DFL
         self._borrowed_at = monotonic()
@@ -65,6 +60,17 @@ class Alarm:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, self._handler)
         signal.setitimer(signal.ITIMER_REAL, left and max(left - passed, _AT_ONCE), interval)
+
+
+def why_no_alarm() -> OptionError | None:
+    if not hasattr(signal, "setitimer"):
+        return needs_posix("a time-out for a method that is not async", "leave it out")
+    if threading.current_thread() is not threading.main_thread():
+        return OptionError(
+            "only the main thread can time out a method that is not async",
+            hint="Pass isolate=True to run each adapter in a worker process.",
+        )
+    return None
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:

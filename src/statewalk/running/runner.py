@@ -11,6 +11,7 @@ from typing import TypeAlias
 
 from statewalk.model.errors import AdapterError, StatewalkError
 from statewalk.model.suite import Test
+from statewalk.running.interrupts import ctrl_c_held
 from statewalk.running.lane import Lane, Rules
 from statewalk.running.results import Batch
 from statewalk.running.specs import anchored, describe
@@ -25,7 +26,7 @@ _BATCH_SECONDS = 0.05
 _EXECUTOR_BATCH_SECONDS = 1.0
 _BATCH_SECONDS_PER_START_SECOND = 10
 _MOST_TESTS_IN_A_BATCH = 500
-_LONGEST_WAIT_SECONDS = 0.2  # Ctrl-C does not wake the main thread if another thread receives it
+_LONGEST_WAIT_SECONDS = 0.1
 
 
 def run_tests(
@@ -161,14 +162,16 @@ def _in_parallel(dealer: _Dealer, jobs: int, submit: _Submit) -> Generator[Batch
         while True:
             while idle and (hand := dealer.deal()):
                 worker = idle.pop()
-                with _job_errors():  # Dask pickles at once, and a broken pool refuses at once
+                with _using_futures():  # Dask pickles at once, and a broken pool refuses at once
                     pending[submit(worker, *_unzipped(hand), dealer.seconds)] = worker, hand
             if not pending:
                 return
-            for future in wait(pending, _LONGEST_WAIT_SECONDS, FIRST_COMPLETED).done:
+            with _using_futures():
+                finished = wait(pending, _LONGEST_WAIT_SECONDS, FIRST_COMPLETED).done
+            for future in finished:
                 worker, hand = pending.pop(future)
                 idle.append(worker)
-                with _job_errors():
+                with _using_futures():
                     batch = future.result()
                 yield dealer.settle(hand, batch)
     finally:
@@ -177,9 +180,11 @@ def _in_parallel(dealer: _Dealer, jobs: int, submit: _Submit) -> Generator[Batch
 
 
 @contextmanager
-def _job_errors() -> Iterator[None]:
+def _using_futures() -> Iterator[None]:
+    """Ctrl-C inside `concurrent.futures` breaks its locks, and a lane would never be closed."""
     try:
-        yield
+        with ctrl_c_held():
+            yield
     except StatewalkError:
         raise
     except Exception as error:

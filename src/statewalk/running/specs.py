@@ -102,9 +102,10 @@ def place_of(error: BaseException) -> Location:
     """The last line of the user's own code that an exception passed through."""
     if isinstance(error, SyntaxError):
         return Location(_shown(error.filename or ""), error.lineno)
-    foreign = "<", sys.prefix + "/lib", sys.base_prefix + "/lib", str(Path(__file__).parent.parent)
+    folders = Path(sys.prefix, "lib"), Path(sys.base_prefix, "lib"), Path(__file__).parent.parent
+    foreign = "<", *map(os.path.normcase, folders)
     for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
-        if not frame.f_code.co_filename.startswith(foreign):
+        if not os.path.normcase(frame.f_code.co_filename).startswith(foreign):
             return Location(_shown(frame.f_code.co_filename), line)
     return Location()
 
