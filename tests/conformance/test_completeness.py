@@ -10,29 +10,18 @@ from statewalk.algorithms.random_machines import random_machine
 from statewalk.conformance import demands, smallest
 from statewalk.conformance.complete import InseparableStatesError, complete_suite
 from statewalk.conformance.methods import METHODS
+from statewalk.conformance.polishing import polish
 from statewalk.model.machine import Machine
 from statewalk.model.suite import ListedTests
 from statewalk.mutation.certify import certify
 from tests.conformance.implementations import escaping, every_implementation, mutants
+from tests.conformance.machines import awkward_machine
 from tests.support import CORPUS, needs_corpus
 
 
 @pytest.fixture(autouse=True)
 def compiled(monkeypatch):
     monkeypatch.setenv("STATEWALK_JIT", "always")
-
-
-def awkward_machine(rng, states, inputs):
-    """Often with few outputs, a sink, equivalent states, or something left unspecified."""
-    shape = states, inputs
-    target = rng.integers(states, size=shape)
-    output = (rng.random(shape) < rng.choice([0.25, 0.5])).astype(int)
-    if rng.random() < 0.3:
-        target[rng.random(shape) < 0.3] = target[-1] = states - 1
-    for table in (target, output):
-        if rng.random() < 0.2:
-            table[rng.random(shape) < 0.15] = -1
-    return Machine.from_table(target, output)
 
 
 def suites_of(seeds, sizes, **options):
@@ -74,6 +63,7 @@ def test_small_machines_are_certified(method, effort, monkeypatch):
     # All the stages and lanes of a large search, with a thousandth of its work.
     monkeypatch.setattr(smallest, "_WORK", (15_000, 40_000))
     monkeypatch.setattr(smallest, "_SYMBOLS_PLANNED", 20)
+    monkeypatch.setattr(polish, "_MOST_WORK", 150_000)
     first = {"low": 0, "normal": 1_000, "high": 2_000}[effort]
     count = 100
     verdicts = [

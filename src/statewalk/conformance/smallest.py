@@ -34,6 +34,8 @@ class _Allowance(NamedTuple):
     trees: int
     rounds: int
     work: int
+    polish: float = 0
+    """The work of the final pass, relative to normal effort."""
     tiny: bool = False
     """So little that it is done before compiled code would have loaded."""
 
@@ -46,25 +48,32 @@ class _Allowance(NamedTuple):
         repeats = int(np.clip(plans / 5, 1, 6 * scale**0.5))
         work = int(scale * np.clip(3_000 * spec.target.size, *_WORK))
         if not spec.fully_specified:
-            return cls(trees=0, rounds=repeats, work=max(work, 10 * spec.state_count**2))
+            return cls(
+                trees=0, rounds=repeats, work=max(work, 10 * spec.state_count**2), polish=scale
+            )
         visits_each_state = work > 30 * spec.state_count**2
-        return cls(trees=repeats, rounds=repeats, work=work * visits_each_state)
+        return cls(trees=repeats, rounds=repeats, work=work * visits_each_state, polish=scale)
 
 
 def smallest_plan(job: Job) -> Plan:
-    """The default: splitting trees of several tastes, then tuned identifiers, all converging."""
+    """The default: splitting trees of several tastes, tuned identifiers, and the final pass."""
     identifiers = harmonised_identifiers(job.spec, FEW_WORDS)
     judged = _judged(job, identifiers)
     allowance = _Allowance.of(job._replace(extra_states=judged), identifiers)
 
     def lane(number: int) -> Candidate:
-        search = Search(job, judged, new_rng(job.seed, number), converges=True)
+        rng = new_rng(job.seed, number)
+        search = Search(job, judged, rng, converges=True)
         given = not allowance.trees or number == 0
         starts = [identifiers] * given + [search.tree() for _ in range(allowance.trees - given)]
         best = min(map(search.harmonised, starts), key=Candidate.cost)
         if allowance.work and can_tune(best.identifiers, job.spec):
             tuned = search.tuned(best, rounds=allowance.rounds, work=allowance.work)
-            return min(best, tuned, key=Candidate.cost)
+            best = min(best, tuned, key=Candidate.cost)
+        if allowance.polish and not job.extra_states:
+            from statewalk.conformance.polishing.polish import polished
+
+            return best._replace(plan=polished(job, best.plan, allowance.polish, rng))
         return best
 
     if allowance.tiny:
