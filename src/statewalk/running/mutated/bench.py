@@ -5,6 +5,7 @@ It runs none of the project's code itself, so it outlives whatever a mutant does
 
 import os
 import pickle
+import py_compile
 import signal
 import sys
 import tempfile
@@ -25,6 +26,7 @@ from statewalk.running.mutated.forks import Fork, TimeLimits
 from statewalk.running.mutated.project import Change, Collection, Footprint, Project
 
 _LINES_SHOWN = 15
+_BY_CONTENT = py_compile.PycInvalidationMode.CHECKED_HASH
 
 
 class Bench(NamedTuple):
@@ -61,6 +63,8 @@ class Bench(NamedTuple):
                 where=Location(str(project.root / project.tests)),
                 hint="Name the tests after the package." if empty else "\n".join(printed),
             )
+        for source in collection.sources:  # spares each later collection most of its time
+            py_compile.compile(source, invalidation_mode=_BY_CONTENT, quiet=2)
         files.remember()
         return cls(project, files, log, session, collection)
 

@@ -8,7 +8,7 @@ import time
 from collections import defaultdict
 from collections.abc import Generator, Iterator
 from multiprocessing.connection import Connection
-from types import CodeType, FrameType, FunctionType
+from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
 import pytest
@@ -83,7 +83,8 @@ class _Server:
         limit_own_time(None)
         self._items = {item.nodeid: item for item in session.items}
         failed = session.testsfailed > 0
-        self._connection.send(Collection(list(self._items), self._watch.finish(), failed))
+        footprint, sources = self._watch.finish(), _imported_sources() if self._watched else []
+        self._connection.send(Collection(list(self._items), footprint, failed, sources))
         for each in gc.get_objects() if self._watched else ():
             if type(each) is FunctionType:
                 code = each.__code__
@@ -132,6 +133,12 @@ class _Server:
         item.repr_failure = lambda *_: ""  # explaining a failure takes longer than most tests
         item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
         return self._outcomes
+
+
+def _imported_sources() -> list[str]:
+    modules = [each for each in list(sys.modules.values()) if type(each) is ModuleType]
+    files = [str(vars(module).get("__file__")) for module in modules]
+    return [file for file in files if file.startswith(os.getcwd()) and file.endswith(".py")]
 
 
 def _codes_in(code: CodeType) -> Iterator[CodeType]:

@@ -48,6 +48,8 @@ class Collection(NamedTuple):
     tests: list[str]
     footprint: Footprint
     failed: bool
+    sources: list[str]
+    """The project's files that were imported."""
 
 
 @dataclass(frozen=True)
