@@ -1,14 +1,16 @@
 import random
 from collections import Counter
-from itertools import product
+from itertools import islice, product
 
 import pytest
 
+import statewalk
 from statewalk.algorithms.random_machines import random_machine
 from statewalk.model.errors import OptionError
 from statewalk.model.suite import Test
 from statewalk.mutation import certify as certify_module
 from statewalk.mutation.certify import certify
+from statewalk.mutation.escape import sketch
 from tests.certify.machines import (
     KINDS,
     any_faulty,
@@ -51,6 +53,40 @@ def test_agrees_with_enumeration(kind, monkeypatch, cases=24):
         assert complete_by_enumeration(model, tests, states + extra)
         verdicts["complete"] += 1
     assert verdicts["incomplete"] > cases
+
+
+def thinned_suites(rng, states, extra):
+    """Generated suites with a test or two cut short, so that they are nearly or just complete."""
+    while True:
+        model = small_machine(rng, states)
+        if certify(model, []).state_bound == states:
+            tests = list(statewalk.generate(model, extra_states=extra, effort="low"))
+            for index in rng.sample(range(len(tests)), min(len(tests), rng.randint(0, 2))):
+                tests[index] = Test(tests[index].inputs[: -rng.randint(1, 2)])
+            yield model, tests
+
+
+@pytest.mark.parametrize(("states", "extra"), [(2, 1), (4, 1), (3, 2)])
+def test_leaving_out_copies_of_a_state_changes_no_verdict(states, extra, monkeypatch, cases=8):
+    """Against enumeration where that is possible, and otherwise against the solver alone."""
+    monkeypatch.setattr(certify_module, "single_fault_that_escapes", lambda _: None)
+    verdicts = set()
+    for model, tests in islice(thinned_suites(random.Random(states), states, extra), cases):
+        verdicts.add(verdict := certify(model, tests, extra_states=extra).verdict)
+        if states + extra <= 3:
+            assert (verdict == "complete") == complete_by_enumeration(model, tests, 3)
+        else:
+            with monkeypatch.context() as patch:
+                patch.setattr(sketch, "only_copies", lambda *_: False)
+                assert certify(model, tests, extra_states=extra).verdict == verdict
+    assert verdicts == {"complete", "incomplete"}
+
+
+@pytest.mark.parametrize(("states", "extra"), [(50, 1), (12, 2)])
+def test_certifies_suites_that_continue_from_earlier_tests(states, extra):
+    model = random_machine(states, 4, 4, seed=5)
+    suite = statewalk.generate(model, extra_states=extra, effort="low")
+    assert certify(model, suite, extra_states=extra, effort="low").verdict == "complete"
 
 
 def cycle(length):

@@ -27,6 +27,7 @@ class Demands:
         self._work = work
         self._numbers: dict[tuple[tuple[int, Step], ...], int] = {(): NOTHING}
         self._apart: dict[tuple[int, int], bool] = {}
+        self._both: dict[tuple[int, int], int] = {}
         self.root = self._from_tests(tests, inputs)
 
     def spend(self, work: int = 1) -> None:
@@ -72,6 +73,8 @@ class Demands:
             return first
         if first == NOTHING:
             return second
+        if (first, second) in self._both:
+            return self._both[first, second]
         self.spend()
         row = self.rows[second] | self.rows[first]
         for symbol, other in self.rows[second].items():
@@ -83,7 +86,8 @@ class Demands:
                     if branch in others
                 )
                 row[symbol] = Step(step.outputs & other.outputs, branches)
-        return self.number(row)
+        self._both[first, second] = self.number(row)
+        return self._both[first, second]
 
     def met(self, machine: list[Row], state: int, demands: Iterable[int]) -> bool:
         """Whether a state of a complete machine meets all these demands."""

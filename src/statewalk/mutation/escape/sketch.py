@@ -2,11 +2,13 @@
 
 Demands that are pairwise apart are met by different states, so each can be pinned to a state
 number, which breaks the symmetry. A transition whose demands fit only one state must lead there,
-and hands them on to that state, which may settle further transitions.
+and hands them on to that state, which may settle further transitions. A transition never leads to
+a free state that could only be a copy of a pinned one.
 """
 
 from collections import defaultdict
 
+from statewalk.mutation.escape.copies import only_copies
 from statewalk.mutation.escape.demands import DEEPEST, NOTHING, Demands
 from statewalk.mutation.escape.reference import Step
 
@@ -30,8 +32,9 @@ class Sketch:
         """By state and input, the targets still possible, where the tests leave one branch."""
         self.starts = list(range(state_count))
         """The states that may still be the initial one."""
+        self.summary: dict[tuple[int, int], int] = defaultdict(lambda: NOTHING)
+        """By state and input, one demand for what is known of a target that is not settled."""
         self._after: dict[tuple[int, int], list[int]] = defaultdict(list)
-        self._summary: dict[tuple[int, int], int] = defaultdict(lambda: NOTHING)
         self._fits: dict[tuple[int, int], bool] = {}
 
         self._link(basis)
@@ -65,7 +68,7 @@ class Sketch:
         targets = self.targets[state, symbol]
         if len(targets) == 1:
             return self.fits(after, targets[0], depth + 1)
-        return not self.demands.apart(after, self._summary[state, symbol])
+        return not self.demands.apart(after, self.summary[state, symbol])
 
     def _link(self, basis: dict[int, int]) -> None:
         """Where one pinned demand directly follows another, name its state by that transition."""
@@ -96,25 +99,28 @@ class Sketch:
                     waiting.append((self.targets[cell][0], after))
                 else:
                     self._after[cell].append(after)
-                    self._summary[cell] = self.demands.both(self._summary[cell], after)
+                    self.summary[cell] = self.demands.both(self.summary[cell], after)
 
     def _narrow(self) -> bool:
         """Drop the targets that do not fit, and say whether that settled any transition."""
         self._fits.clear()
         settled = False
         if len(self.starts) > 1:
-            self.starts = [state for state in self.starts if self.fits(self.demands.root, state)]
+            self.starts = self._fitting(self.demands.root, self.starts)
             if settled := len(self.starts) == 1:
                 self._require(self.starts[0], self.demands.root)
         for cell in list(self._after):
-            summary = self._summary[cell]
-            targets = [target for target in self.targets[cell] if self.fits(summary, target)]
-            self.targets[cell] = targets
+            targets = self.targets[cell] = self._fitting(self.summary[cell], self.targets[cell])
             if len(targets) == 1:
                 settled = True
                 for after in self._after.pop(cell):
                     self._require(targets[0], after)
         return settled
+
+    def _fitting(self, demand: int, states: list[int]) -> list[int]:
+        left = [state for state in states if self.fits(demand, state)]
+        one_pinned = len(left) > 1 and left[0] < len(self.pinned) <= left[1]
+        return left[:1] if one_pinned and only_copies(self, demand, left[0]) else left
 
 
 def _pairwise_apart(demands: Demands) -> dict[int, int]:
