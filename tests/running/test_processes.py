@@ -110,10 +110,10 @@ def test_an_answer_that_an_interruption_left_behind_is_never_read(monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    with System(command=door_command()).open() as session:
+    with System(adapter=DOOR_SPEC, isolate=True).open() as session:
         session.drive(session.reset())
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(session, "_receive", interrupt)
+            patch.setattr(session, "_wait_while_counting", interrupt)
             session.drive(session.step("lock"))
         session.drive(session.reset())
         assert session.drive(session.step("open")) == "creak"
