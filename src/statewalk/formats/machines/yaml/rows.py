@@ -56,7 +56,8 @@ def plain_transitions(text: str) -> PlainTransitions | None:
     if len(lines) != len(columns["from"].codes):
         return None
     rest = text[: start.end()] + "\n" * (len(spans.line_ends) - 1) + text[end.end() :]
-    columns["from"] = columns["from"].renamed(lambda name: None if name == "*" else name)
+    if "*" in columns["from"].names:
+        columns["from"] = columns["from"].renamed(lambda name: None if name == "*" else name)
     return PlainTransitions(columns, lines, key_line, rest)
 
 
@@ -88,15 +89,19 @@ def _columns(
         for numbering, column, cells in zip(numberings, codes, values, strict=True):
             column.extend(map(numbering.__getitem__, cells))
         start = stop
-    if not all(name.isprintable() for numbering in numberings for name in numbering):
-        return None
     try:
-        return {
-            key: Column(list(numbering), np.array(column, np.int32)).renamed(_value)
-            for key, numbering, column in zip(keys, numberings, codes, strict=True)
-        }
+        columns = dict(zip(keys, map(_column, numberings, codes), strict=True))
     except StatewalkError:
         return None
+    return columns if all("".join(each).isprintable() for each in numberings) else None
+
+
+def _column(numbering: Numbering, codes: list[int]) -> Column:
+    column = Column(list(numbering), np.array(codes, np.int32))
+    # Probabilities are nearly all distinct, and one search spares reading each as a name.
+    written = "\n".join(["", *numbering, ""])
+    unusual = any(mark in written for mark in ("\n\n", '\n"', "\n'", " \n"))
+    return column.renamed(_value) if unusual else column
 
 
 def _value(written: str) -> str | None:
