@@ -31,6 +31,9 @@ def run(report: Report) -> None:
         _linux(report)
     else:
         report.skip("Linux", "the corpus is not beside the clone")
+    if LINUX.exists():
+        header = ["model", "features", "seconds", "proved", "features' probabilities"]
+        report.table("The likeliest product of real models", header, _likeliest())
     commands = ["check", "likeliest", "cheapest", "sample"]
     report.table("Seconds per process", ["features", *commands], _commands(report, commands))
     report.table(
@@ -54,6 +57,14 @@ def _linux(report: Report) -> None:
     done = time_cli("products", "cheapest", LINUX, "--costs", table, "--json")
     report.target("seconds to find the cheapest Linux product", done.seconds, at_most=5)
     report.target("and it is proved", int(json.loads(done.stdout)["optimal"]), at_least=1)
+
+
+def _likeliest() -> Iterator[list[object]]:
+    for path in sorted(LINUX.parent.iterdir()):
+        done = time_cli("products", "likeliest", path, "--json", repeats=1)
+        result, size = json.loads(done.stdout), len(load_features(path).features)
+        shares = "exact" if result["feature_probabilities"] else "undecided"
+        yield [path.stem, size, done.seconds, result["optimal"], shares]
 
 
 def _commands(report: Report, commands: list[str]) -> Iterator[list[object]]:

@@ -140,3 +140,13 @@ def test_the_example_runs_under_pytest_and_its_sample_is_complete():
     assert done.returncode == 0, done.stdout
     assert "test_only_some_machines_take_coins[product5] PASSED" in done.stdout
     assert "test_each_product_conforms[product5-" in done.stdout
+
+
+def test_wanted_features_may_be_written_with_commas(cli_json):
+    result = cli_json("products", "cheapest", FEATURES, "--with", "Tea, Milk")
+    assert {"Tea", "Milk"} <= set(result["features"])
+
+
+def test_a_check_with_a_finding_is_false():
+    assert statewalk.check_products(FEATURES)
+    assert not statewalk.check_products(FEATURES, product="Tea")

@@ -54,7 +54,8 @@ def cheapest_product(
     """
     check_choice("method", method, METHODS)
     model, notes = as_feature_model(model), list[str]()
-    names = [including] if isinstance(including, str) else list(including)
+    texts = [including] if isinstance(including, str) else including
+    names = [name for text in texts for name in _names_in(text, model)]
     wanted, rules = [model.number(name) for name in names], rules_of(model)
     prices = costs_of(model, costs, cost_attribute, notes)
     require_product(model, rules, wanted)
@@ -80,3 +81,7 @@ def cheapest_product(
         method=method,
         notes=tuple(notes),
     )
+
+
+def _names_in(text: str, model: FeatureModel) -> list[str]:
+    return [text] if text in model.numbers else [name.strip() for name in text.split(",")]

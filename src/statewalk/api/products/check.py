@@ -34,6 +34,10 @@ class ProductCheck:
     """The rules that the given configuration breaks, if one was given."""
     notes: tuple[str, ...] = ()
 
+    def __bool__(self) -> bool:
+        """Whether the model has a product, and the configuration, if given, is one."""
+        return self.satisfiable and not self.broken
+
     @property
     def satisfiable(self) -> bool:
         return not self.conflict

@@ -69,7 +69,7 @@ def check(model: str, as_json: bool, **settings: Any) -> None:
 
     result = check_products(model, **settings)
     _print(result, print_check, as_json)
-    if not result.satisfiable or result.broken:
+    if not result:
         raise SystemExit(FINDING)
 
 
@@ -97,7 +97,7 @@ def likeliest(model: str, as_json: bool, **settings: Any) -> None:
     "including",
     multiple=True,
     metavar="FEATURE",
-    help="Only products that have this feature. Repeat it for more.",
+    help="Only products that have this feature. Repeat it, or write A,B, for more.",
 )
 @_costs
 @_cost_attribute
