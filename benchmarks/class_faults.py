@@ -1,5 +1,6 @@
 """A usage model with classes of data, and systems whose failures depend on those classes."""
 
+import math
 import random
 from collections.abc import Iterator
 
@@ -27,6 +28,14 @@ def model() -> statewalk.Model:
     for c, weight in enumerate(WEIGHTS):
         builder.data_class("put", f"c{c}", {"x": range(100 * c, 100 * c + 100)}, weight=weight)
     return builder.build()
+
+
+def untested_share(tests: int) -> float:
+    """A system could fail on all of this use, or on none, and give the same results."""
+    suite = statewalk.generate(model(), method="usage", tests=tests)
+    tested = {tuple(args["x"] // 100 for args in test.args if args) for test in suite}
+    chances = (math.prod(WEIGHTS[c] * AGAIN for c in history) for history in tested)
+    return 1 - sum(chances) * (1 - AGAIN) / AGAIN
 
 
 class System:

@@ -12,18 +12,22 @@ from statewalk import Machine, Model
 SHAPES = ("site", "random", "grid")
 
 
-def usage_model(states: int, shape: str, *, seed: int = 0, probabilities: bool = True) -> Machine:
-    """Four arcs a state, and an exit that 1 step in 20 takes.
+def usage_model(
+    states: int, shape: str, *, seed: int = 0, probabilities: bool = True, ending: float = 0.05
+) -> Machine:
+    """Four arcs a state, and an exit that the share `ending` of the steps take.
 
     A site is a tree of pages with links back and home. A random model has no structure to
     exploit, and a grid mixes slowly.
     """
-    model = _builder(states, shape, random.Random(seed), probabilities).build()
+    model = _builder(states, shape, random.Random(seed), probabilities, ending).build()
     assert isinstance(model, Machine)
     return model
 
 
-def _builder(states: int, shape: str, rng: random.Random, given: bool) -> statewalk.ModelBuilder:
+def _builder(
+    states: int, shape: str, rng: random.Random, given: bool, ending: float = 0.05
+) -> statewalk.ModelBuilder:
     builder, side = statewalk.ModelBuilder(initial=0).final("exit"), int(states**0.5)
     for state in range(states):
         if shape == "site":
@@ -35,9 +39,9 @@ def _builder(states: int, shape: str, rng: random.Random, given: bool) -> statew
             targets = [(state + 1) % states, *(rng.randrange(states) for _ in range(3))]
         weights = [rng.random() + 0.1 for _ in targets]
         for symbol, target, weight in zip("abcd", targets, weights, strict=True):
-            share = 0.95 * weight / sum(weights)
+            share = (1 - ending) * weight / sum(weights)
             builder.transition(state, symbol, target, probability=share if given else None)
-        builder.transition(state, "quit", "exit", probability=0.05 if given else None)
+        builder.transition(state, "quit", "exit", probability=ending if given else None)
     return builder
 
 

@@ -7,6 +7,7 @@ import json
 import os
 import subprocess
 from functools import partial
+from itertools import repeat
 
 import numpy as np
 
@@ -65,14 +66,15 @@ def _beside_pydtmc(report: Report) -> None:
 
 def _analysis(report: Report) -> None:
     rows = []
-    for shape in SHAPES:
+    for shape, ending in *zip(SHAPES, repeat(0.05)), ("grid", 1e-5):
         for states in (10_000, 100_000):
-            model, file = usage_model(states, shape), report.scratch / "large.yaml"
+            model, file = usage_model(states, shape, ending=ending), report.scratch / "large.yaml"
             seconds, result = time_call(partial(statewalk.analyze_usage, model), repeats=1)
             statewalk.save(model, file)
             process = time_cli("usage", "analyze", file, repeats=1)
             chances = "exact" if result.exact else "estimated"
-            rows.append([shape, states, seconds, process.seconds, process.peak_mb, chances])
+            name = f"{shape}, {1 / ending:,.0f} steps a use"
+            rows.append([name, states, seconds, process.seconds, process.peak_mb, chances])
     report.table("Analysis", ["shape", "states", "library (s)", "CLI (s)", "MB", "chances"], rows)
     report.target("100,000 states, CLI (s)", max(row[3] for row in rows), at_most=SECONDS)
 
@@ -126,15 +128,20 @@ def _fitting(report: Report) -> None:
 class _Passing:
     def reset(self) -> None: ...
 
-    def step(self, symbol: str) -> None: ...
+    def step(self, symbol: str, /, **args: object) -> None: ...
 
 
 def _reliability(report: Report) -> None:
     file, results, rows = report.scratch / "model.yaml", report.scratch / "results.jsonl", []
-    for states, tests in (1000, 10_000), (1000, 100_000), (10_000, 10_000):
-        statewalk.save(model := usage_model(states, "site"), file)
+    for name, model, tests in (
+        ("1,000 states", usage_model(1000, "site"), 10_000),
+        ("1,000 states", usage_model(1000, "site"), 100_000),
+        ("1,000 states with classes", model_with_classes(1000), 100_000),
+        ("10,000 states", usage_model(10_000, "site"), 10_000),
+    ):
+        statewalk.save(model, file)
         statewalk.run(statewalk.generate(model, tests=tests), _Passing(), results=results)
         flags = "--target", 0.9999
         process = time_cli("usage", "reliability", file, results, *flags, repeats=1, status=1)
-        rows.append([states, tests, process.seconds, process.peak_mb])
-    report.table("Reliability, with a target", ["states", "tests", "s", "MB"], rows)
+        rows.append([name, tests, process.seconds, process.peak_mb])
+    report.table("Reliability, with a target", ["model", "tests", "s", "MB"], rows)

@@ -103,6 +103,10 @@ def main(scratch: Path) -> None:
         rows += [[fault, *row] for row in _rows(class_faults.model(), exact, CLASS_TESTS, results)]
     title = f"With classes of data: {CLASS_TRIALS} systems a row, {CLASS_TESTS} tests each"
     Report(scratch).table(title, header, rows)
+    shares = (
+        [tests, class_faults.untested_share(tests)] for tests in (CLASS_TESTS, 10 * CLASS_TESTS)
+    )
+    Report(scratch).table("Use whose classes no test of `usage` has", ["tests", "share"], shares)
 
 
 if __name__ == "__main__":

@@ -150,7 +150,7 @@ def test_combinations_that_no_array_has_stay_in_doubt(tmp_path):
     model, results = class_faults.model(), tmp_path / "results.jsonl"
     statewalk.run(statewalk.generate(model, tests=3000), Passing(), results=results)
     result = statewalk.reliability(model, results, target=0.99)
-    assert result.reliability > 0.99 and not result.ok and "leave out" in result.notes[-1]
+    assert result.reliability > 0.99 and not result and "leave out" in result.notes[-1]
     statewalk.run(
         statewalk.generate(model, tests=3000, method="sample"), Passing(), results=results
     )

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from statewalk.model.arrays import Floats, totals
+from statewalk.model.errors import LimitError, Location
 from statewalk.usage.chain import ENDING, Chain
 from statewalk.usage.paths import Walker
 
 _SIMULATED_STEPS = 2_000_000
+_LONGEST_SIMULATED = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -37,9 +39,9 @@ class Figures:
 
 def state_and_arc_figures(chain: Chain) -> tuple[Figures, Figures]:
     """The chances are exact if `chain.fundamental.exact_entries`, and otherwise estimated."""
-    exact = chain.fundamental.exact_entries
+    visits, exact = chain.visits[: chain.start].copy(), chain.fundamental.exact_entries
     state_repeats, arc_repeats = _repeats(chain) if exact else _simulated_repeats(chain)
-    states = Figures.of(chain.visits[: chain.start].copy(), state_repeats)
+    states = Figures.of(visits, state_repeats)
     states.visits[chain.machine.initial] += 1  # the start, which adds no variance
     states.chance[chain.machine.initial] = 1
     return states, Figures.of(chain.by_transition(chain.flow), arc_repeats)
@@ -58,6 +60,13 @@ def _repeats(chain: Chain) -> tuple[Floats, Floats]:
 
 
 def _simulated_repeats(chain: Chain) -> tuple[Floats, Floats]:
+    if chain.expected_length > _LONGEST_SIMULATED:
+        raise LimitError(
+            f"the model is too large to solve whole, and its uses of {chain.expected_length:.3g} "
+            f"steps are past the limit of {_LONGEST_SIMULATED:,} for simulating them",
+            where=Location(chain.machine.origin.file),
+            hint="Make the way to an exit likelier.",
+        )
     count = max(1, int(_SIMULATED_STEPS / chain.expected_length))
     steps, offsets = Walker(chain).uses(count, np.random.default_rng(0))
     use = np.repeat(np.arange(count), np.diff(offsets))
@@ -77,10 +86,7 @@ def _simulated_repeats(chain: Chain) -> tuple[Floats, Floats]:
 
 def length_variance(chain: Chain) -> float:
     """Each step's surprise about the length still to come is uncorrelated with the others'."""
-    step = chain.transition != ENDING
-    remaining = np.append(
-        chain.fundamental.expected_total(chain.by_node(chain.probability * step)), 0
-    )
+    step, remaining = chain.transition != ENDING, chain.remaining
     surprise = step + remaining[chain.target] - remaining[chain.source]
     return float(chain.flow @ surprise**2)
 
@@ -111,6 +117,8 @@ def discriminant(chain: Chain, taken: Floats, ended: Floats) -> float | None:
     counting[: len(taken)] = used[: len(taken)] > 0
     if not tested[counting].all():
         return None
-    ratio = used / np.maximum(totals(state, used, 0), 1e-300)[state]
-    ratio *= totals(state, tested, 0)[state] / np.maximum(tested, 1)
-    return max(0.0, float(used[counting] @ np.log2(ratio[counting]) / used.sum()))
+    use, test = (
+        np.log2(each[counting]) - np.log2(totals(state, each, 0)[state[counting]])
+        for each in (used, tested)
+    )
+    return max(0.0, float(used[counting] @ (use - test) / used.sum()))

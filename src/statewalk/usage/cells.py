@@ -21,6 +21,7 @@ from statewalk.model.usage import DataClass
 NO_DATA = DataClass("", 1, {})
 
 _VALUES_TRIED, _COMBINATIONS_TRIED = 64, 4096
+_LEAST_SHARE = 1e-100
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,7 @@ class Cells:
         if isinstance(model, Machine):
             return cls(model, np.arange(count + 1), [NO_DATA] * count, np.ones(count))
         fitting = [_classes_taking(model, transition) for transition in range(count)]
-        weights = [each.weight / sum(c.weight for c in some) for some in fitting for each in some]
+        weights = [share for some in fitting for share in _shares(some)]
         starts = offsets_of(np.array([len(some) for some in fitting]))
         return cls(model, starts, [each for some in fitting for each in some], np.array(weights))
 
@@ -88,6 +89,12 @@ class Cells:
                         where=graph.origin.of_transition(transition),
                         hint="Give them different inputs, or guards that tell classes apart.",
                     )
+
+
+def _shares(classes: list[DataClass]) -> list[float]:
+    """Of classes with the heaviest first. No sum overflows, and no share or its square is 0."""
+    weights = [max(each.weight / classes[0].weight, _LEAST_SHARE) for each in classes]
+    return [weight / sum(weights) for weight in weights]
 
 
 def _classes_taking(model: DataModel, transition: int) -> list[DataClass]:

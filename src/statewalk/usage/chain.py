@@ -8,7 +8,7 @@ import numpy as np
 
 from statewalk.algorithms.graphs import closed_groups, reached
 from statewalk.model.arrays import Flags, Floats, Ints, totals
-from statewalk.model.errors import ModelError
+from statewalk.model.errors import LimitError, ModelError
 from statewalk.model.machine import Machine
 from statewalk.model.words import counted, listed
 from statewalk.usage.fundamental import Fundamental
@@ -46,7 +46,29 @@ class Chain:
 
     @cached_property
     def fundamental(self) -> Fundamental:
-        return self.surviving(np.zeros(len(self.source)))
+        with np.errstate(all="ignore"):  # `remaining` reports an overflow
+            return self.surviving(np.zeros(len(self.source)))
+
+    @cached_property
+    def remaining(self) -> Floats:
+        """The steps that a use is expected to take from each node, unless they are too many."""
+        steps = self.by_node(self.probability * (self.transition != ENDING))
+        with np.errstate(all="ignore"):
+            remaining = np.append(self.fundamental.expected_total(steps), 0)
+        if not np.abs(remaining).max() <= (most := self.fundamental.most_visits):
+            raise self._too_long(most)
+        return remaining
+
+    def _too_long(self, most: float) -> LimitError:
+        machine, rarest = self.machine, int(np.argmin(self.probability))
+        state = machine.initial if self.source[rarest] == self.start else int(self.source[rarest])
+        return LimitError(
+            f"a use can get to where it lasts more than {most:.0e} steps on average, too long to "
+            "work out",
+            where=machine.origin.of_state(state),
+            hint="Make the way to an exit likelier. The least probability is "
+            f"{self.probability[rarest]:.3g}, from {machine.states[state]!r}.",
+        )
 
     def surviving(self, loss: Floats) -> Fundamental:
         """The chain in which each arc loses this share of the uses that take it."""
@@ -59,6 +81,7 @@ class Chain:
     @cached_property
     def visits(self) -> Floats:
         """How often a use is expected to be at each node but `end`."""
+        _ = self.remaining  # which refuses what would overflow
         visits = self.fundamental.visits(np.eye(1, self.end, self.start)[0])
         return np.where(self.by_node(self.probability) > 0, visits, 0)
 
@@ -74,10 +97,10 @@ class Chain:
     @property
     def transition_probability(self) -> Floats:
         """For each transition, the share of the visits to its state that go on by it."""
-        visits = self.visits[: self.start].copy()
-        visits[self.machine.initial] += 1
-        at_source = visits[self.machine.source]
-        return self.by_transition(self.flow) / np.where(at_source > 0, at_source, 1)
+        initial, share = self.machine.initial, np.ones(self.end)
+        share[[initial, self.start]] = self.visits[initial], 1
+        share[[initial, self.start]] /= self.visits[initial] + 1
+        return self.by_transition(self.probability * share[self.source])
 
     def by_node(self, values: Floats) -> Floats:
         """Values of arcs, added up by the node that they leave."""
@@ -121,7 +144,12 @@ def filled_in(machine: Machine) -> tuple[Floats, list[str]]:
             hint="Correct them, or leave one out and it takes the rest."
             + " If a use can end there, add the state to 'final'." * bool(total[wrong] < 1),
         )
-    rest = np.where(total < 1 - EXACT, 1 - total, 0)
+    # What ten-digit probabilities leave by rounding is no chance of ending.
+    rest, transitions = 1 - total, machine.transition_count
+    rest[rest < 1e-6] = rest[rest < 1e-6].round(15)
+    meant = totals(machine.source, missing[:transitions], count) > 0
+    meant |= totals(state, given > 0, count) == 1
+    rest[rest < np.where(meant, 0, EXACT)] = 0
     filled = np.where(missing, (rest / np.maximum(open_count, 1))[state], given)
     notes = []
     if rounded := _names(machine, excess > 1e-6):

@@ -2,37 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import accumulate, chain
-from operator import add, mul
+from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from statewalk.model.arrays import Flags, Floats, Longs, totals
-from statewalk.model.errors import SuiteError
-from statewalk.model.kinds import graph_of
-from statewalk.model.suite import Test, call_text
 from statewalk.usage.cells import Cells
 from statewalk.usage.chain import ENDING, Chain
+from statewalk.usage.outcomes import Outcomes
 from statewalk.usage.strata import TINY, Strata, Weights
-
-
-class Execution(NamedTuple):
-    test: Test
-    failed_at: int | None
-    """The step that failed, from 0."""
-
-
-class Outcome(NamedTuple):
-    """A distinct test with a verdict."""
-
-    cells: tuple[int, ...]
-    failed: bool
-    """If so, the last of the cells did."""
-    new_from: int
-    """The first step that does not just repeat the beginning of an earlier test."""
-    unrun: tuple[int, ...]
-    """The cells that would have followed the failure."""
 
 
 class Counts(NamedTuple):
@@ -101,133 +81,97 @@ class Tally(NamedTuple):
 @dataclass(frozen=True)
 class Evidence:
     cells: Cells
-    outcomes: list[Outcome]
-    """In order of first appearance."""
-    executions: list[int]
+    outcomes: Outcomes
+    executions: Longs
     """For each test that was run, its outcome's number."""
-    erratic: bool
-    """Whether the same inputs both passed and failed."""
-
-    @classmethod
-    def of(cls, executions: Iterable[Execution], cells: Cells) -> "Evidence":
-        reader = _Reader(cells)
-        order = list(map(reader.outcome_of, executions))
-        return cls(cells, reader.outcomes, order, reader.erratic())
 
     @property
     def failed(self) -> int:
-        return sum(self.outcomes[number].failed for number in self.executions)
+        return int(self.outcomes.failed[self.executions].sum())
+
+    @property
+    def erratic(self) -> bool:
+        """Whether the same inputs both passed and failed."""
+        beginnings, failing = self.outcomes.beginnings, self._failing
+        return bool(len(failing) and np.isin(beginnings[self._passing], beginnings[failing]).any())
+
+    @cached_property
+    def _failing(self) -> Longs:
+        return self.outcomes.last[self.outcomes.failed]
+
+    @cached_property
+    def _passing(self) -> Flags:
+        passing = np.zeros(len(self.outcomes.beginnings), np.bool_)
+        passing[self.outcomes.steps_run()] = True
+        passing[self._failing] = False
+        return passing
 
     def growing(self, usage: Chain, sizes: Iterable[int], strength: int | None) -> Iterator[Tally]:
         """What the first so many tests did.
 
         `strength` is that of their covering arrays, or None if they mix classes as use does.
         """
-        paths, failed, new_from, unrun = zip(*self.outcomes, strict=True)
-        plans = list(map(add, paths, unrun))
-        lengths = np.array(list(map(len, plans)))
-        cells = np.fromiter(chain.from_iterable(plans), np.int64)
-        outcome, first = np.repeat(np.arange(len(plans)), lengths), np.cumsum(lengths) - lengths
-        last, step = first + list(map(len, paths)) - 1, np.arange(len(cells))
-        failing = np.zeros(len(cells), np.bool_)
-        failing[last] = failed
-        passing = (step <= last[outcome]) & ~failing
-        new, chance = step >= (first + new_from)[outcome], self._chances(usage, plans)
+        (cells, offsets), count = self.outcomes.plans, len(self.cells.transition)
+        lengths, last, failed = np.diff(offsets), self.outcomes.last, self.outcomes.failed
+        new, chance = self._new_steps(), self._chances(usage)
         end_states = np.array(self.cells.targets)[cells[last]]
         ending = usage.by_node(usage.probability * (usage.transition == ENDING))[end_states]
-        executions, count = np.array(self.executions), len(self.cells.transition)
         strata = Strata(self.cells, cells, lengths, strength) if strength else None
+        # One count does for the steps that passed, that failed and that were not run.
+        verdicts = np.where(self._passing, cells, np.int64(2 * count))
+        verdicts[self._failing] = count + cells[self._failing]
 
         def counts(times: np.ndarray) -> Counts:
-            return Counts(*(totals(cells, times * each, count) for each in (passing, failing)))
+            found = totals(verdicts[: len(times)], times, 2 * count)
+            return Counts(found[:count], found[count : 2 * count])
 
-        def readings(times: Longs, fresh: Flags, weights: Weights | None) -> Iterator[Reading]:
+        def readings(times: Floats, fresh: Flags, weights: Weights | None) -> Iterator[Reading]:
             if weights is None:
                 yield from (Reading(counts(each)) for each in (times, fresh))
                 return
             stand_ins = counts(times * weights.stand_ins)
             for each in times, fresh:
                 # Uneven weights are worth fewer steps: Kish's effective sample size.
-                weighted, squares = (counts(each * weights.steps**power) for power in (1, 2))
+                weighted, squares = (
+                    counts(once := each * weights.steps),
+                    counts(once * weights.steps),
+                )
                 scale = (weighted.total + TINY) / (squares.total + TINY)
                 yield Reading(weighted.scaled(scale), Gap(weights.left_out * scale, stand_ins))
 
         for size in sizes:
-            runs = np.bincount(executions[:size], minlength=len(plans))
-            passes, times = runs * ~failing[last], runs[outcome]
-            fresh, weights = new & (times > 0), strata.weights(runs) if strata else None
-            at_random, deterministic = readings(times, fresh, weights)
-            settled = counts(fresh * chance)
+            runs = totals(self.executions[:size], np.ones(size), 0)
+            begun, fresh = slice(len(runs)), new[: offsets[len(runs)]]
+            passes, times = runs * ~failed[begun], np.repeat(runs, lengths[begun])
+            at_random, deterministic = readings(times, fresh, strata and strata.weights(runs))
+            settled = counts(fresh * chance[: len(fresh)])
             yield Tally(
                 counts(times),
                 at_random,
                 deterministic._replace(settled=settled),
                 float(settled.failures.sum()),
-                totals(end_states, passes, usage.start),
-                min(1.0, float((chance[last] * ending) @ (passes > 0))),
+                totals(end_states[begun], passes, usage.start),
+                min(1.0, float((chance[last] * ending)[begun] @ (passes > 0))),
             )
 
-    def _chances(self, usage: Chain, plans: list[tuple[int, ...]]) -> Floats:
+    def _new_steps(self) -> Flags:
+        """Those that do not just repeat the beginning of an earlier test."""
+        run, new = self.outcomes.steps_run(), np.zeros(len(self._passing), np.bool_)
+        order = run[np.argsort(self.outcomes.beginnings[run])]
+        alike = self.outcomes.beginnings[order]
+        new[np.minimum.reduceat(order, np.flatnonzero(np.r_[True, alike[1:] != alike[:-1]]))] = True
+        return new
+
+    def _chances(self, usage: Chain) -> Floats:
         """For each step of each plan, the chance that a use begins with the steps so far."""
-        cells = self.cells
+        cells, (steps, offsets) = self.cells, self.outcomes.plans
         data = cells.weight * np.array([1 / each.size for each in cells.classes])
         first, later = (
-            (usage.by_transition(usage.probability * arcs)[cells.transition] * data).tolist()
+            usage.by_transition(usage.probability * arcs)[cells.transition] * data
             for arcs in (usage.source == usage.start, usage.source != usage.start)
         )
-        products = (
-            accumulate(map(later.__getitem__, plan[1:]), mul, initial=first[plan[0]])
-            for plan in plans
-        )
-        return np.fromiter(chain.from_iterable(products), np.float64)
-
-
-class _Reader:
-    """Follows tests through the model, in a tree of the distinct beginnings seen so far."""
-
-    def __init__(self, cells: Cells) -> None:
-        self._cells, self._graph = cells, graph_of(cells.model)
-        self._moves: dict[tuple[object, ...], tuple[int, int]] = {}
-        self._tree: dict[int, int] = {}
-        """A node's child, by the node and the move in one number."""
-        self._numbers: dict[tuple[int, bool, tuple[int, ...]], int] = {}
-        self.outcomes: list[Outcome] = []
-
-    def erratic(self) -> bool:
-        failing = {node for node, failed, _ in self._numbers if failed}
-        ended = (node for node, failed, _ in self._numbers if not failed)
-        return not failing.isdisjoint(chain(ended, (branch >> 32 for branch in self._tree)))
-
-    def outcome_of(self, execution: Execution) -> int:
-        (test, failed_at), moves, tree = execution, self._moves, self._tree
-        ran = len(test.inputs) if failed_at is None else failed_at + 1
-        state, node, path, new_from = self._graph.initial, 0, [], ran
-        targets, failed = self._cells.targets, failed_at is not None
-        for step, symbol in enumerate(test.inputs):
-            args = test.args[step] if test.args else None
-            key = (state, symbol, repr(args)) if args else (state, symbol)
-            if key not in moves:
-                moves[key] = len(moves), self._cell(state, symbol, test, step)
-            move, cell = moves[key]
-            if step < ran:
-                if (branch := node << 32 | move) not in tree:
-                    tree[branch], new_from = len(tree) + 1, min(new_from, step)
-                node = tree[branch]
-            state = targets[cell]
-            path.append(cell)
-        unrun = tuple(path[ran:])
-        number = self._numbers.setdefault((node, failed, unrun), len(self.outcomes))
-        if number == len(self.outcomes):
-            self.outcomes.append(Outcome(tuple(path[:ran]), failed, new_from, unrun))
-        return number
-
-    def _cell(self, state: int, symbol: str, test: Test, step: int) -> int:
-        args = test.args[step] if test.args else {}
-        for cell in self._cells.choices.get((state, symbol), ()):
-            if self._cells.classes[cell].holds(args):
-                return cell
-        raise SuiteError(
-            f"a test has {call_text(symbol, args)} in state {self._graph.states[state]!r}, "
-            "which is no transition and class of data of this model",
-            hint="Run tests from `generate --method usage` or `--method sample` on this model.",
-        )
+        chances = later[steps]
+        chances[offsets[:-1]] = first[steps[offsets[:-1]]]
+        for begin, end in pairwise(offsets.tolist()):
+            np.multiply.accumulate(chances[begin:end], out=chances[begin:end])
+        return chances

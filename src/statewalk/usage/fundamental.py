@@ -2,11 +2,13 @@
 
 States with few neighbours are eliminated in rounds, many at a time, which takes apart lines,
 trees and hubs however slowly they mix. What is left is inverted if it is small. If it is not,
-it is richly connected, and there iteration converges quickly.
+it is solved by iteration, which is quick where the states are richly connected, or else by a
+sparse factorisation, which is quick where they are not.
 """
 
+from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +19,9 @@ INVERT_UP_TO = 3000
 
 _MOST_NEIGHBOURS = 48
 _LEAST_PROGRESS = 0.01
+_LEAST_GAIN = 5
+_MOST_MOVES_AT_ONCE = 1e5
+_MOST_VISITS, _MOST_VISITS_SOLVED_FOR = 1e20, 1e9
 
 
 class _Links(NamedTuple):
@@ -61,11 +66,17 @@ class Fundamental:
         while self._alive.sum() > ELIMINATE_ABOVE and self._eliminate(room, rng):
             pass
         self._core = np.flatnonzero(self._alive)
+        self._factors: Any = None
 
     @property
     def exact_entries(self) -> bool:
         """Whether `entries` can be had."""
         return len(self._core) <= INVERT_UP_TO
+
+    @property
+    def most_visits(self) -> float:
+        """Past this many in one use, rounding would show in the figures."""
+        return _MOST_VISITS if self.exact_entries else _MOST_VISITS_SOLVED_FOR
 
     def visits(self, arrivals: Floats) -> Floats:
         """A vector times N: the visits to each state, of uses that enter the chain as given."""
@@ -142,35 +153,81 @@ class Fundamental:
             vector[each.states] = (vector / each.pivot + onward)[each.states]
         return vector
 
-    def _core_matrix(self) -> tuple[Longs, Longs, Floats]:
-        """The rows, columns and values of I - Q over the states that are left."""
+    def _core_links(self) -> tuple[Longs, Longs, Floats]:
+        """The rows, columns and values of Q over the states that are left."""
         place, (keys, weight) = np.cumsum(self._alive) - 1, self._links
-        rows, columns = place[keys // self._size], place[keys % self._size]
-        own = np.arange(len(self._core))
-        pivot = self._leak[self._core] + totals(rows, weight, len(own))
-        return np.append(rows, own), np.append(columns, own), np.append(-weight, pivot)
+        return place[keys // self._size], place[keys % self._size], weight
 
     @cached_property
     def _inverse(self) -> Floats:
-        rows, columns, values = self._core_matrix()
-        matrix = np.zeros((len(self._core),) * 2)
-        matrix[rows, columns] = values
-        return np.linalg.inv(matrix).astype(np.float64, copy=False)
+        rows, columns, weight = self._core_links()
+        moves = np.zeros((len(self._core),) * 2)
+        moves[rows, columns] = weight
+        return _inverted(moves, self._leak[self._core])
+
+    @cached_property
+    def _sparse(self) -> Any:
+        """I - Q over the states that are left."""
+        from scipy.sparse import csr_array, diags_array
+
+        rows, columns, weight = self._core_links()
+        moves = csr_array((weight, (rows, columns)), shape=(len(self._core),) * 2)
+        return diags_array(self._leak[self._core] + moves.sum(axis=1)).tocsr() - moves
 
     def _iterate(self, vector: Floats, transposed: bool) -> Floats:
-        from scipy.sparse import csr_array, diags_array
-        from scipy.sparse.linalg import gmres, spsolve
+        from scipy.sparse.linalg import splu
 
-        rows, columns, values = self._core_matrix()
-        matrix = csr_array((values, (columns, rows) if transposed else (rows, columns)))
-        matrix.eliminate_zeros()
-        scaling = diags_array(1 / matrix.diagonal())
-        solution, unfinished = gmres(matrix, vector, rtol=1e-11, restart=40, maxiter=8, M=scaling)
+        if self._factors is None:
+            matrix = self._sparse.T if transposed else self._sparse
+            if (solution := _converged(matrix, vector)) is not None:
+                return solution
+            in_place: Any = {"diag_pivot_thresh": 0, "options": {"SymmetricMode": True}}
+            try:
+                self._factors = splu(self._sparse.T, "MMD_AT_PLUS_A", **in_place)
+            except RuntimeError:  # singular, as rounding has closed every way out
+                return np.full(len(vector), np.inf)
+        return np.asarray(self._factors.solve(vector, "N" if transposed else "T"), np.float64)
+
+
+def _inverted(moves: Floats, leak: Floats) -> Floats:
+    """N at once, or where that would cancel a rare exit, by halves (Grassmann et al., 1985)."""
+    np.fill_diagonal(moves, 0)
+    if len(leak) < 2:
+        return np.diag(1 / leak)
+    pivot = leak + moves.sum(axis=1)
+    with suppress(np.linalg.LinAlgError):
+        # Transposed, it needs no exchange of rows, so small entries stay accurate.
+        inverse = np.linalg.inv(np.diag(pivot) - moves.T).T.astype(np.float64, copy=False)
+        if np.abs(inverse @ pivot).max() < _MOST_MOVES_AT_ONCE:
+            return inverse
+    half = len(leak) // 2
+    out, back = moves[:half, half:], moves[half:, :half]
+    first = _inverted(moves[:half, :half], leak[:half] + out.sum(axis=1))
+    crossing, returning = first @ out, back @ first
+    second = _inverted(moves[half:, half:] + back @ crossing, leak[half:] + returning @ leak[:half])
+    across = crossing @ second
+    return np.block([[first + across @ returning, across], [second @ returning, second]])
+
+
+def _converged(matrix: Any, vector: Floats) -> Floats | None:
+    """The solution by GMRES, or None as soon as that proves slow."""
+    from scipy.sparse import diags_array
+    from scipy.sparse.linalg import gmres
+
+    scaling = diags_array(1 / matrix.diagonal())
+    solution, residual = np.zeros(len(vector)), np.linalg.norm(vector)
+    while True:
+        solution, unfinished = gmres(
+            matrix, vector, solution, rtol=1e-11, restart=40, maxiter=1, M=scaling
+        )
+        before, residual = residual, np.linalg.norm(matrix @ solution - vector)
         # Large solutions cannot bring the residual that low, and do not need to.
-        residual = np.linalg.norm(matrix @ solution - vector)
-        if unfinished and residual > 1e-14 * np.linalg.norm(solution):
-            solution = spsolve(matrix.tocsc(), vector, permc_spec="MMD_AT_PLUS_A")
-        return np.asarray(solution, np.float64)
+        if not unfinished or residual <= 1e-14 * np.linalg.norm(solution):
+            return solution
+        if np.abs(solution).max() > _MOST_VISITS_SOLVED_FOR * np.abs(vector).max(initial=1):
+            return np.full(len(vector), np.inf)
+        if not residual < before / _LEAST_GAIN:
+            return None
 
 
 def _merged(keys: Longs, values: Floats) -> _Links:

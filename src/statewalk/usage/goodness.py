@@ -54,8 +54,9 @@ def goodness_against(log: EventLog, evidence: Evidence) -> Goodness:
     symbols = graph.input[cells.transition].tolist()
     steps = [seen_as(graph.inputs[s], c.name) for s, c in zip(symbols, cells.classes, strict=True)]
     tested: Counter[_Use] = Counter()
-    for number, times in Counter(evidence.executions).items():
-        tested[tuple(steps[cell] for cell in evidence.outcomes[number].cells)] += times
+    (plans, offsets), ran = evidence.outcomes.plans, evidence.outcomes.ran
+    for begin, count, times in zip(offsets, ran, np.bincount(evidence.executions), strict=False):
+        tested[tuple(map(steps.__getitem__, plans[begin : begin + count].tolist()))] += int(times)
     paths = len({tuple(event.name for event in use) for use in observed})
     variants = [prod(len(classes[e.name]) for e in use if e.data_class) for use in observed]
     return goodness(

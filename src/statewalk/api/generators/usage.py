@@ -11,13 +11,12 @@ from statewalk.model.kinds import Model
 from statewalk.model.suite import Suite
 from statewalk.model.words import counted
 from statewalk.usage.concrete import tests_of
-from statewalk.usage.paths import Walker
+from statewalk.usage.paths import MAX_STEPS, Walker
 from statewalk.usage.profile import profile_digest, testable_cells, usage_chain
 from statewalk.usage.sharing import Data, Shared, covering_arrays, shared_out, with_random_classes
 
 DEFAULT_TESTS = 1000
 DEFAULT_STRENGTH = 2
-MAX_STEPS = 100_000_000
 
 _DATA: dict[str, Data] = {"usage": "weighted", "usage-even": "even", "usage-random": "random"}
 
@@ -32,10 +31,13 @@ def generate(model: Model, request: Request) -> Suite:
     chain = usage_chain(model)
     cells = testable_cells(model, chain)
     if count * chain.expected_length > MAX_STEPS:
+        fitting = int(MAX_STEPS / chain.expected_length)
         raise LimitError(
             f"{counted(count, 'test')} of {chain.expected_length:,.0f} steps on average are past "
             f"the limit of {MAX_STEPS:,} steps",
-            hint=f"--tests {int(MAX_STEPS / chain.expected_length)} would fit.",
+            hint=f"--tests {fitting} would fit."
+            if fitting
+            else "Make the way to an exit likelier.",
         )
     rng = np.random.default_rng(new_rng(request.seed))
     details: dict[str, Any] = {"profile": profile_digest(chain, cells)}

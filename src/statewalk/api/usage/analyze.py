@@ -86,15 +86,15 @@ class UsageAnalysis:
 
 
 def analyze_usage(model: Model | PathLike) -> UsageAnalysis:
-    """A use's length, its visits to each state and arc and its chance of each, and entropy."""
+    """A use's length, its visits to each state and transition, its chance of each, and entropy."""
     model = as_model(model)
     chain = usage_chain(model)
     states, arcs = state_and_arc_figures(chain)
     notes = [*model.origin.notes, *chain.notes]
     if not (exact := chain.fundamental.exact_entries):
         notes.append(
-            "The model is large and richly connected, so the chances of states and arcs are "
-            "estimated from simulated uses. Every other figure is exact."
+            "The model is large and richly connected, so the chances of states and transitions "
+            "are estimated from simulated uses. Every other figure is exact."
         )
     return UsageAnalysis(
         model,

@@ -1,6 +1,5 @@
 """Filling in a usage model's probabilities from experts and from a log."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +12,7 @@ from statewalk.api.load import as_model
 from statewalk.api.overwriting import check_outputs
 from statewalk.formats.event_log import DateOrder, read_event_log
 from statewalk.formats.files import PathLike
+from statewalk.formats.text.numbers import MAX_NUMBER
 from statewalk.model.arrays import Floats
 from statewalk.model.effort import Effort
 from statewalk.model.errors import ModelError, OptionError
@@ -94,8 +94,8 @@ def fit_usage(
     and the experts are merged. A `log` then decides, smoothed towards that result with
     `smoothing` made-up events for each choice. With no model, one is derived from the log.
     """
-    if not 0 <= smoothing < math.inf:
-        raise OptionError(f"--smoothing must be 0 or more, not {smoothing}")
+    if not 0 <= smoothing <= MAX_NUMBER:
+        raise OptionError(f"--smoothing must be from 0 to {MAX_NUMBER:g}, not {smoothing}")
     check_outputs([output], inputs=[model, log])
     events = None if log is None else read_event_log(log, columns=columns, dates=dates)
     if model is not None:
@@ -167,9 +167,14 @@ def _from_log(
     ), probability
 
 
+def _ten_digits(probability: float) -> float:
+    """Near 1, more: what is left may be the only chance of ending."""
+    return round(probability, 15) if probability > 1 - 1e-6 else float(f"{probability:.10g}")
+
+
 def _finished(fit: UsageFit, probability: Floats, experts: "ExpertFit | None") -> UsageFit:
     graph = graph_of(fit.model)
-    tidy = np.array([float(f"{each:.10g}") for each in probability.tolist()])
+    tidy = np.array(list(map(_ten_digits, probability.tolist())))
     usage = Usage(graph.usage.classes) if graph.usage and graph.usage.classes else None
     model = _with_graph(fit.model, probability=tidy[: graph.transition_count], usage=usage)
     notes = *graph.origin.notes, *fit.notes, *chain_of(graph_of(model)).notes

@@ -19,9 +19,10 @@ from statewalk.model.kinds import Model
 from statewalk.model.words import counted
 from statewalk.usage.analysis import discriminant
 from statewalk.usage.cells import Cells
-from statewalk.usage.evidence import Counts, Evidence, Execution, Reading
+from statewalk.usage.evidence import Counts, Evidence, Reading
 from statewalk.usage.goodness import Goodness, goodness_against
 from statewalk.usage.miller import Miller, Risk, binomial_interval, tests_to_show
+from statewalk.usage.outcomes import Execution, read_outcomes
 from statewalk.usage.profile import profile_digest, testable_cells, usage_chain
 
 _CURVE_POINTS = 12
@@ -87,6 +88,9 @@ class Reliability:
         """Whether the target, if there is one, is met."""
         return self.target is None or self.target.further_tests == 0
 
+    def __bool__(self) -> bool:
+        return self.ok
+
     @property
     def digits(self) -> int:
         """Decimal places that show three digits of the chance of failing."""
@@ -132,9 +136,9 @@ def reliability(
     notes = [*chain.notes, *(log.notes if log else ())]
     if missing := heading.tests - tests:
         notes.append(f"The results lack {counted(missing, 'test')} of the suite.")
-    if evidence.erratic:
+    if erratic := evidence.erratic:
         notes.append("The same inputs both passed and failed, so the system fails at random.")
-    independent = independent or sampled or evidence.erratic
+    independent = independent or sampled or erratic
     as_in_use = sampled or cells.sizes.max() == 1
     strength = None if as_in_use else heading.details.get("strength", DEFAULT_STRENGTH)
     sizes = sorted({-(-tests * part // _CURVE_POINTS) for part in range(1, _CURVE_POINTS + 1)})
@@ -155,7 +159,7 @@ def reliability(
         interval=bounds,
         confidence=confidence,
         tests=tests,
-        distinct_tests=len(evidence.outcomes),
+        distinct_tests=len(evidence.outcomes.ran),
         failed=evidence.failed,
         independent=independent,
         sample_interval=binomial_interval(tests, evidence.failed, confidence) if sampled else None,
@@ -192,11 +196,11 @@ def _evidence(recorded: Recorded, cells: Cells) -> Evidence:
         if test.inputs
     )
     try:
-        evidence = Evidence.of(executions, cells)
+        evidence = Evidence(cells, *read_outcomes(executions, cells))
     except SuiteError as error:
         error.where = where
         raise
-    if not evidence.executions:
+    if not len(evidence.executions):
         raise FileError("it holds no test's result", where=where)
     return evidence
 

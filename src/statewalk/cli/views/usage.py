@@ -72,7 +72,7 @@ def print_analysis(result: "UsageAnalysis") -> None:
     states, arcs = result.states, result.arcs
     for heading, name, shares, figures in (
         (["state", "occupancy"], result.model.states.__getitem__, states.occupancy, states),
-        (["arc", "probability"], result.model.transition_id, arcs.probability, arcs),
+        (["transition", "probability"], result.model.transition_id, arcs.probability, arcs),
     ):
         busiest = np.argsort(-figures.visits.round(12), kind="stable")[:_ROWS_SHOWN].tolist()
         columns = shares, figures.visits, figures.chance
@@ -107,7 +107,7 @@ def print_reliability(result: "Reliability") -> None:
         f"{100 * result.failed_share:.4g}% failed.\n"
     )
     print_table(
-        ["limiting arc", "share of risk", "passes", "failures"],
+        ["limiting transition", "share of risk", "passes", "failures"],
         (
             [arc, f"{share:.1%}", f"{passes:,}", f"{failures:,}"]
             for arc, share, passes, failures in result.limiting[:_ARCS_SHOWN]
@@ -135,7 +135,8 @@ def print_reliability(result: "Reliability") -> None:
 
 def _discriminant(result: "Reliability") -> str:
     if result.discriminant is None:
-        untested = counted(result.untested_arcs, "arc") if result.untested_arcs else "an ending"
+        count = result.untested_arcs
+        untested = counted(count, "transition") if count else "an ending"
         return f"infinite, as no test took {untested} that uses take"
     text, halfway = f"{result.discriminant:.2g} bits", result.curve[(len(result.curve) - 1) // 2]
     if halfway.discriminant is not None:

@@ -16,6 +16,7 @@ END = "end"
 """In `P()`: the choice to end the use, in a final state."""
 
 TOLERANCE = 1e-7
+_FINEST = 1e-9
 
 _Values = Sequence[complex] | Mapping[int, complex]
 _Places = dict[int, list[int]]
@@ -55,6 +56,18 @@ class Constraint(NamedTuple):
         return excess <= TOLERANCE and abs(value.imag) <= TOLERANCE
 
 
+def _resolvable(constraint: Constraint) -> Constraint:
+    """The solver would take a finer number for 0, and so rule out what the expert allows."""
+    if constraint.linear and any(0 < abs(x) < _FINEST for x in constraint.coefficients().values()):
+        raise ModelError(
+            f"`{constraint.statement.text}` has a number or ratio below {_FINEST:g}, which is too "
+            "fine to fit",
+            where=constraint.statement.where,
+            hint="Write so small a probability on its transition.",
+        )
+    return constraint
+
+
 class Names:
     """What `P(name)` can mean: an id, an input, `state.input` or `module.input`."""
 
@@ -81,7 +94,7 @@ class Names:
         for state in states:
             references = [each.get(state) or next(iter(each.values())) for each in places]
             for comparison in comparisons:
-                yield Constraint(statement, comparison, references)
+                yield _resolvable(Constraint(statement, comparison, references))
 
     def _resolved(self, name: str) -> _Places:
         if places := self._places.get(name) or self._places.get(dotted(name)):

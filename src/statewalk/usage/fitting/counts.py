@@ -50,9 +50,10 @@ def with_fitted_classes(usage: Usage, replay: Replay, smoothing: float) -> Usage
     classes = dict(usage.classes)
     for symbol, known in usage.classes.items():
         if any(counts := [seen[symbol, each.name] for each in known]):
-            made_up = smoothing * len(known) / sum(each.weight for each in known)
+            weights = np.array([each.weight for each in known]) / max(c.weight for c in known)
+            made_up = (smoothing * len(known) * weights / weights.sum()).tolist()
             classes[symbol] = tuple(
-                each._replace(weight=round(times + made_up * each.weight, 9))
-                for each, times in zip(known, counts, strict=True)
+                each._replace(weight=round(times + more, 9))
+                for each, times, more in zip(known, counts, made_up, strict=True)
             )
     return replace(usage, classes=classes)
