@@ -66,8 +66,8 @@ def thinned_suites(rng, states, extra):
             yield model, tests
 
 
-@pytest.mark.parametrize(("states", "extra"), [(2, 1), (4, 1), (3, 2)])
-def test_leaving_out_copies_of_a_state_changes_no_verdict(states, extra, monkeypatch, cases=8):
+@pytest.mark.parametrize(("states", "extra"), [(3, 0), (9, 0), (2, 1), (4, 1), (3, 2)])
+def test_reasoning_before_the_solver_changes_no_verdict(states, extra, monkeypatch, cases=8):
     """Against enumeration where that is possible, and otherwise against the solver alone."""
     monkeypatch.setattr(certify_module, "single_fault_that_escapes", lambda _: None)
     verdicts = set()
@@ -78,11 +78,12 @@ def test_leaving_out_copies_of_a_state_changes_no_verdict(states, extra, monkeyp
         else:
             with monkeypatch.context() as patch:
                 patch.setattr(sketch, "only_copies", lambda *_: False)
+                patch.setattr(sketch.Sketch, "_locate", lambda _: False)
                 assert certify(model, tests, extra_states=extra).verdict == verdict
     assert verdicts == {"complete", "incomplete"}
 
 
-@pytest.mark.parametrize(("states", "extra"), [(50, 1), (12, 2)])
+@pytest.mark.parametrize(("states", "extra"), [(60, 0), (30, 1), (12, 2)])
 def test_certifies_suites_that_continue_from_earlier_tests(states, extra):
     model = random_machine(states, 4, 4, seed=5)
     suite = statewalk.generate(model, extra_states=extra, effort="low")

@@ -1,6 +1,6 @@
 """What a suite demands of an implementation, as a graph in which equal subtrees are one node."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from statewalk.algorithms.sat import OutOfEffortError
 from statewalk.model.suite import Test
@@ -43,6 +43,12 @@ class Demands:
             below = (after for step in row.values() for _, after in step.branches[:1])
             self.sizes.append(len(row) + sum(self.sizes[after] for after in below))
         return self._numbers[key]
+
+    def sure_steps(self, demand: int) -> Iterator[tuple[int, int]]:
+        """The inputs that have one branch, each with the demand that surely follows."""
+        for symbol, (_, branches) in self.rows[demand].items():
+            if len(branches) == 1:
+                yield symbol, branches[0][1]
 
     def apart(self, first: int, second: int, depth: int = 0) -> bool:
         """True only if no state can meet both demands."""

@@ -2,11 +2,12 @@
 
 Demands that are pairwise apart are met by different states, so each can be pinned to a state
 number, which breaks the symmetry. A transition whose demands fit only one state must lead there,
-and hands them on to that state, which may settle further transitions. A transition never leads to
-a free state that could only be a copy of a pinned one.
+and hands them on to that state, which may settle further transitions. So does a demand further down
+that fits only one. A transition never leads to a free state that could only copy a pinned one.
 """
 
 from collections import defaultdict
+from itertools import islice
 
 from statewalk.mutation.escape.copies import only_copies
 from statewalk.mutation.escape.demands import DEEPEST, NOTHING, Demands
@@ -35,26 +36,32 @@ class Sketch:
         self.summary: dict[tuple[int, int], int] = defaultdict(lambda: NOTHING)
         """By state and input, one demand for what is known of a target that is not settled."""
         self._after: dict[tuple[int, int], list[int]] = defaultdict(list)
+        self._only_at: dict[int, int] = {}
+        """By demand, the one state that can meet it, where that is known."""
         self._fits: dict[tuple[int, int], bool] = {}
+        self._together: dict[tuple[int, int], bool] = {}
 
         self._link(basis)
         for state, demand in enumerate(basis.values()):
             self._require(state, demand)
         if basis.get(0) == demands.root:
             self.starts = [self.pinned.index(0)]
-        while self._narrow():
+        while self._narrow() or self._locate():
             pass
 
     def fits(self, demand: int, state: int, depth: int = 0) -> bool:
         """False only if the state cannot meet the demand."""
         if depth > DEEPEST or demand in self.meets[state]:
             return True
+        if demand in self._only_at:
+            return self._only_at[demand] == state
         self.demands.spend()
         row, outputs = self.demands.rows[demand], self.outputs[state]
         for symbol, step in row.items():
             if not step.outputs & outputs.get(symbol, -1):
                 return False
         if (demand, state) not in self._fits:
+            self._fits[demand, state] = True  # if the question comes round again
             self._fits[demand, state] = all(
                 self._may_follow(state, symbol, step, depth)
                 for symbol, step in row.items()
@@ -68,7 +75,24 @@ class Sketch:
         targets = self.targets[state, symbol]
         if len(targets) == 1:
             return self.fits(after, targets[0], depth + 1)
-        return not self.demands.apart(after, self.summary[state, symbol])
+        return self._may_share(after, self.summary[state, symbol], depth + 1)
+
+    def _may_share(self, first: int, second: int, depth: int) -> bool:
+        """False only if no state can meet both demands."""
+        if second in self._only_at:
+            return self.fits(first, self._only_at[second], depth)
+        if first in self._only_at:
+            return self.fits(second, self._only_at[first], depth)
+        if self.demands.apart(first, second):
+            return False
+        if self._only_at and depth <= DEEPEST and (first, second) not in self._together:
+            theirs = dict(self.demands.sure_steps(second))
+            self._together[first, second] = all(
+                self._may_share(after, theirs[symbol], depth + 1)
+                for symbol, after in self.demands.sure_steps(first)
+                if symbol in theirs
+            )
+        return self._together.get((first, second), True)
 
     def _link(self, basis: dict[int, int]) -> None:
         """Where one pinned demand directly follows another, name its state by that transition."""
@@ -104,6 +128,7 @@ class Sketch:
     def _narrow(self) -> bool:
         """Drop the targets that do not fit, and say whether that settled any transition."""
         self._fits.clear()
+        self._together.clear()
         settled = False
         if len(self.starts) > 1:
             self.starts = self._fitting(self.demands.root, self.starts)
@@ -116,6 +141,24 @@ class Sketch:
                 for after in self._after.pop(cell):
                     self._require(targets[0], after)
         return settled
+
+    def _locate(self) -> bool:
+        """Hand on each demand further down that fits one state only, and say if there was any."""
+        pending = list(dict.fromkeys(self.summary[cell] for cell in self._after))
+        seen, known = {NOTHING, *pending}, len(self._only_at)
+        for demand in pending:
+            for _, after in self.demands.sure_steps(demand):
+                if after not in seen and after not in self._only_at:
+                    seen.add(after)
+                    pending.append(after)
+        for demand in sorted(seen.difference(self._only_at)):
+            states = (
+                state for state in reversed(range(self.state_count)) if self.fits(demand, state)
+            )
+            if len(left := list(islice(states, 2))) == 1:
+                self._only_at[demand] = left[0]
+                self._require(left[0], demand)
+        return len(self._only_at) > known
 
     def _fitting(self, demand: int, states: list[int]) -> list[int]:
         left = [state for state in states if self.fits(demand, state)]
@@ -163,9 +206,9 @@ def _sure_demands(demands: Demands) -> dict[int, list[int]]:
     waiting = [(0, demands.root)]
     while waiting:
         state, demand = waiting.pop()
-        for symbol, (_, branches) in demands.rows[demand].items():
-            target, after = model[state][symbol].branches[0][1], branches[0][1]
-            if len(branches) == 1 and after not in found.setdefault(target, set()):
+        for symbol, after in demands.sure_steps(demand):
+            target = model[state][symbol].branches[0][1]
+            if after not in found.setdefault(target, set()):
                 found[target].add(after)
                 waiting.append((target, after))
     return {
