@@ -10,7 +10,6 @@ from statewalk.algorithms.random_machines import random_machine
 from statewalk.conformance import demands, smallest
 from statewalk.conformance.complete import InseparableStatesError, complete_suite
 from statewalk.conformance.methods import METHODS
-from statewalk.conformance.polishing import polish
 from statewalk.model.machine import Machine
 from statewalk.model.suite import ListedTests
 from statewalk.mutation.certify import certify
@@ -63,7 +62,7 @@ def test_small_machines_are_certified(method, effort, monkeypatch):
     # All the stages and lanes of a large search, with a thousandth of its work.
     monkeypatch.setattr(smallest, "_WORK", (15_000, 40_000))
     monkeypatch.setattr(smallest, "_SYMBOLS_PLANNED", 20)
-    monkeypatch.setattr(polish, "_MOST_WORK", 150_000)
+    monkeypatch.setattr(smallest, "_MOST_POLISH", 150_000)
     first = {"low": 0, "normal": 1_000, "high": 2_000}[effort]
     count = 100
     verdicts = [

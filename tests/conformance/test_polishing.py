@@ -9,8 +9,8 @@ import pytest
 from statewalk.algorithms.jit import compiled
 from statewalk.algorithms.random_machines import random_machine
 from statewalk.algorithms.rng import new_rng
+from statewalk.conformance import smallest
 from statewalk.conformance.complete import complete_suite
-from statewalk.conformance.polishing import polish
 from statewalk.conformance.polishing.circuit import CAUGHT, Circuit, fill
 from statewalk.conformance.polishing.moves import Bridges
 from statewalk.conformance.polishing.prover import RESET, Proof, proves
@@ -144,5 +144,5 @@ def test_the_default_suite_gains_from_the_final_pass(monkeypatch):
     suite = complete_suite(machine, effort="low")
     words = sorted(test.inputs for test in suite)
     assert all(longer[: len(word)] != word for word, longer in pairwise(words))
-    monkeypatch.setattr(polish, "_MOST_WORK", 0)
+    monkeypatch.setattr(smallest, "_MOST_POLISH", 0)
     assert suite.steps < 0.95 * complete_suite(machine, effort="low").steps

@@ -11,6 +11,7 @@ from statewalk.conformance.demands import Demands
 from statewalk.conformance.harmonised import FEW_WORDS, harmonised_identifiers
 from statewalk.conformance.job import Job
 from statewalk.conformance.plans import Plan
+from statewalk.conformance.polishing.polish import polished
 from statewalk.conformance.sizing import estimated_symbols
 from statewalk.model.effort import by_effort
 from statewalk.model.errors import LimitError
@@ -20,6 +21,9 @@ _LANES = 2
 
 _WORK = 15_000_000, 40_000_000
 """The least and most that a lane spends on identifiers at normal effort."""
+
+_MOST_POLISH = 150_000_000
+"""The most that it spends on the final pass."""
 
 _SYMBOLS_PLANNED = 3_000_000
 """What all the plans that a lane builds may hold together, at normal effort."""
@@ -34,8 +38,8 @@ class _Allowance(NamedTuple):
     trees: int
     rounds: int
     work: int
-    polish: float = 0
-    """The work of the final pass, relative to normal effort."""
+    polish: int
+    """The work of the final pass."""
     tiny: bool = False
     """So little that it is done before compiled code would have loaded."""
 
@@ -43,16 +47,18 @@ class _Allowance(NamedTuple):
     def of(cls, job: Job, identifiers: Demands) -> "_Allowance":
         spec, scale = job.spec, by_effort(job.effort, low=0.1, normal=1.0, high=16.0)
         if spec.state_count <= 12 and spec.target.size <= 200 and scale <= 1:
-            return cls(trees=1, rounds=1, work=40_000, tiny=True)
+            polish = int(scale * 5_000 * spec.state_count**2)
+            return cls(trees=1, rounds=1, work=40_000, polish=polish, tiny=True)
         plans = scale * _SYMBOLS_PLANNED / max(estimated_symbols(job, identifiers), 1)
         repeats = int(np.clip(plans / 5, 1, 6 * scale**0.5))
         work = int(scale * np.clip(3_000 * spec.target.size, *_WORK))
+        polish = int(scale * min(700_000 * spec.machine.transition_count, _MOST_POLISH))
         if not spec.fully_specified:
             return cls(
-                trees=0, rounds=repeats, work=max(work, 10 * spec.state_count**2), polish=scale
+                trees=0, rounds=repeats, work=max(work, 10 * spec.state_count**2), polish=polish
             )
         visits_each_state = work > 30 * spec.state_count**2
-        return cls(trees=repeats, rounds=repeats, work=work * visits_each_state, polish=scale)
+        return cls(trees=repeats, rounds=repeats, work=work * visits_each_state, polish=polish)
 
 
 def smallest_plan(job: Job) -> Plan:
@@ -70,9 +76,7 @@ def smallest_plan(job: Job) -> Plan:
         if allowance.work and can_tune(best.identifiers, job.spec):
             tuned = search.tuned(best, rounds=allowance.rounds, work=allowance.work)
             best = min(best, tuned, key=Candidate.cost)
-        if allowance.polish and not job.extra_states:
-            from statewalk.conformance.polishing.polish import polished
-
+        if not job.extra_states:
             return best._replace(plan=polished(job, best.plan, allowance.polish, rng))
         return best
 

@@ -1,4 +1,4 @@
-"""From a plan to a cheaper one: how much the final pass may do, and the way in and out of it."""
+"""From a plan to a cheaper one: when the final pass pays, and the way in and out of it."""
 
 from dataclasses import replace
 
@@ -16,21 +16,16 @@ from statewalk.conformance.spelling import walked_tests
 from statewalk.model.arrays import Ints, Longs
 from statewalk.model.suite import Walks
 
-_WORK_PER_STEP = 150_000
-_MOST_WORK = 150_000_000
-"""Both at normal effort."""
-
-_FEWEST_PROOFS = 100
+_FEWEST_PROOFS = 50
 """Each change needs a proof of the whole suite, so a large one would hardly gain."""
 
 _MOST_CELLS = 20_000_000
 """Steps times states: the search holds two bytes for each."""
 
 
-def polished(job: Job, plan: Plan, scale: float, rng: Longs) -> Plan:
-    """A plan for no extra states that costs no more. `scale` is 1 for normal effort."""
+def polished(job: Job, plan: Plan, work: int, rng: Longs) -> Plan:
+    """A plan for no extra states that costs no more."""
     spec = job.spec
-    work = int(scale * min(_WORK_PER_STEP * plan.cost, _MOST_WORK))
     work_of_a_proof = 5 * spec.machine.transition_count * spec.state_count
     if not 0 < _FEWEST_PROOFS * work_of_a_proof <= work:
         return plan

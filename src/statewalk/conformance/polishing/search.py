@@ -25,7 +25,7 @@ _WORK_OF_A_PROPOSAL = 60
 
 def shortened(spec: Specification, inputs: Ints, bridges: Bridges, work: int, rng: Longs) -> Ints:
     """Complete tests that cost no more than these complete ones. Each starts with `RESET`."""
-    search = sized(_search, work)
+    search = sized(_search, work / 4)
     while work > 0:  # removed steps keep their room, so a long search starts afresh at times
         room = 2 * len(inputs) + 8 * spec.state_count
         circuit, proof = Circuit.with_room(spec, room), Proof.with_room(spec, room)
