@@ -43,7 +43,7 @@ def random_model(seed):
 
 def differs(model, fault):
     """Try every input and argument on every pair of configurations."""
-    stepper, mutant = Stepper(model), Mutant(model, fault)
+    stepper, mutant = Stepper(model), Mutant(Stepper(model), fault)
     pairs = [(stepper.initial, stepper.initial)]
     for at, other in pairs:
         for symbol, args in [("get", {}), *(("set", {"n": n}) for n in range(3))]:
@@ -64,6 +64,18 @@ def test_survivors_are_settled_as_an_exhaustive_search_settles_them(seed):
     assert set(survivors(model, suite_of())) == expected
     killers = statewalk.score(model, suite_of(), kill=True).killing_tests
     assert statewalk.score(model, killers).suites[0].mutation_score == 1
+
+
+def test_a_wrong_value_is_a_fault_only_if_something_reads_it():
+    builder = ModelBuilder("copy", initial="a").variable("x", 0).variable("y", 0)
+    builder.transition("a", "go", "a", do="x = 1; y = x * y", output="ok")
+    builder.transition("a", "fill", "a", do="x = 2; y = 1", output="ok")
+    builder.transition("a", "read", "a", output="is(y)")
+    model = builder.build()
+    alive = survivors(model, suite_of())
+    assert "a --go/ok--> a skips `x = 1`" in alive
+    assert "a --fill/ok--> a skips `x = 2`" not in alive
+    assert not any("undecided" in fault for fault in alive)
 
 
 def test_a_boundary_fault_survives_until_a_test_stands_on_the_boundary():
@@ -141,7 +153,7 @@ def test_slips_that_mean_the_same_are_one_fault():
     faults, _ = data_faults(model, most=999, seed=0)
 
     def behaviour(fault):
-        mutant, start = Mutant(model, fault), Stepper(model).initial
+        mutant, start = Mutant(Stepper(model), fault), Stepper(model).initial
         steps = (mutant.outcome(start._replace(values=(x,)), "add", {}) for x in range(-3, 8))
         return tuple(step and step.replies for step in steps)
 

@@ -42,8 +42,37 @@ def counters(guard, *updates, variables="{a: 0, b: 0, c: 0}"):
             ),
             "not on or a == 0",
         ),
+        (
+            counters(
+                "a > 99999",
+                ("b > 0", "a += 1; b -= 1"),
+                ("c > 0", "a += 1; c -= 1"),
+                "a = 0; b = 30000; c = 40000",
+            ),
+            "a + b + c",
+        ),
+        (
+            counters(
+                "(a - b) % 256 > 8",
+                ("0 <= x < 256 and (x - b) % 256 <= (a - b) % 256", "b = x"),
+                ("(a - b) % 256 < 8", "a = (a + 1) % 256"),
+            ),
+            "`(a - b) % 256 <= 8`",
+        ),
     ],
-    ids=["range", "far bound", "line", "plane", "order", "parity", "remainder", "either", "cases"],
+    ids=[
+        "range",
+        "far bound",
+        "line",
+        "plane",
+        "order",
+        "parity",
+        "remainder",
+        "either",
+        "cases",
+        "stock",
+        "window",
+    ],
 )
 def test_unbounded_counters_are_proved_out_of_reach(model, fact):
     details = statewalk.generate(model, effort="low").details

@@ -54,6 +54,12 @@ class Effect:
         """When the transition is enabled, given arguments within their types."""
         return all_of([self.guard, *(demand for demand, _ in self.demands)])
 
+    @property
+    def shown(self) -> list[Expression]:
+        """The values in its output that the model works out."""
+        fields = (field for reply in self.replies or () for field in reply.fields)
+        return [field for field in fields if not isinstance(field, Capture | None)]
+
 
 def effect_of(
     rule: Rule,

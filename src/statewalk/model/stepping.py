@@ -1,9 +1,11 @@
 """Running a model with data on concrete values."""
 
 from collections.abc import Mapping
+from copy import copy
 from typing import Any, NamedTuple
 
 from statewalk.model.data_model import DataModel
+from statewalk.model.effects import Effect
 from statewalk.model.errors import LimitError
 from statewalk.model.expressions.evaluate import Evaluator, evaluator
 from statewalk.model.expressions.operators import Value
@@ -43,10 +45,17 @@ class Stepper:
     def __init__(self, model: DataModel) -> None:
         self.model = model
         self._effects = model.effects
+        self._replaced: Mapping[int, Effect] = {}
         self._compiled: dict[int, _Compiled] = {}
         self._slots = {name: slot for slot, name in enumerate(model.variables)}
         starts = tuple(variable.initial for variable in model.variables.values())
         self.initial = Configuration(model.control.initial, starts)
+
+    def with_effects(self, effects: Mapping[int, Effect]) -> "Stepper":
+        """A stepper for the model in which some transitions do something else."""
+        other = copy(self)
+        other._replaced, other._compiled = effects, {}
+        return other
 
     def outcomes(self, at: Configuration, symbol: str, args: Mapping[str, Any]) -> list[Outcome]:
         """What each enabled transition does. None is enabled by arguments outside their types."""
@@ -101,7 +110,7 @@ class Stepper:
 
     def _compile(self, transition: int) -> _Compiled:
         if transition not in self._compiled:
-            effect = self._effects[transition]
+            effect = self._replaced.get(transition) or self._effects[transition]
             names = self.model.domains(self.model.input_of(transition))
             slots = {name: slot for slot, name in enumerate(names)}
             replies = [

@@ -23,8 +23,15 @@ class Run(NamedTuple):
     """A test as the model takes it."""
 
     steps: list[Step]
-    first_in_cell: Mapping[tuple[int, str], int]
-    """The step that first gives each input in each state."""
+    in_cell: Mapping[tuple[int, str], list[int]]
+    """The steps that give each input in each state."""
+
+
+def run_of(steps: list[Step]) -> Run:
+    in_cell: dict[tuple[int, str], list[int]] = {}
+    for number, step in enumerate(steps):
+        in_cell.setdefault((step.before.state, step.symbol), []).append(number)
+    return Run(steps, in_cell)
 
 
 class _StrayError(Exception):
@@ -44,6 +51,22 @@ def runs_of(model: DataModel, tests: Iterable[Test], *, file: str | None = None)
     return runs
 
 
+def step_of(
+    stepper: Stepper, at: Configuration, symbol: str, args: Mapping[str, Any]
+) -> Step | None:
+    """None if no transition is enabled."""
+    model, outcomes = stepper.model, stepper.outcomes(at, symbol, args)
+    if len(outcomes) > 1:
+        raise ModelError(
+            f"{model.describe(outcomes[1].transition)} and "
+            f"{model.describe(outcomes[0].transition)} are both enabled at a step of a test, "
+            "and this needs a deterministic model",
+            where=model.origin.of_transition(outcomes[1].transition),
+            hint="Give them disjoint guards.",
+        )
+    return Step(at, symbol, args, outcomes[0]) if outcomes else None
+
+
 def walks_of_runs(runs: Sequence[Run]) -> Walks:
     """The walks through the control graph."""
     return Walks.of([[step.outcome.transition for step in run.steps] for run in runs])
@@ -56,41 +79,52 @@ def as_test(stepper: Stepper, run: Run) -> Test:
     return Test(tuple(step.symbol for step in run.steps), outputs, args if any(args) else None)
 
 
-class Mutant(Stepper):
+class Mutant:
     """The model with one fault."""
 
-    def __init__(self, model: DataModel, fault: DataFault) -> None:
-        super().__init__(model)
-        effects = list(model.effects)
-        for transition, effect in fault.effects.items():
-            effects[transition] = effect
-        self._effects, self._fault = tuple(effects), fault
-        self._cell = int(model.control.source[fault.transition]), model.input_of(fault.transition)
+    def __init__(self, stepper: Stepper, fault: DataFault) -> None:
+        model = stepper.model
+        self.fault = fault
+        self.cell = int(model.control.source[fault.transition]), model.input_of(fault.transition)
+        self._right = stepper
+        self._wrong = stepper.with_effects(fault.effects) if fault.effects else stepper
 
     def caught_at(self, run: Run) -> int | None:
         """The step, from 0, at which a test catches the fault."""
-        if (start := run.first_in_cell.get(self._cell, len(run.steps))) >= len(run.steps):
-            return None
-        at = run.steps[start].before
-        for number in range(start, len(run.steps)):
-            before, symbol, args, expected = run.steps[number]
-            if at == before and (at.state, symbol) != self._cell:
-                at = expected.after
+        end = self.after(run)
+        return end if isinstance(end, int) else None
+
+    def after(self, run: Run) -> int | Configuration:
+        """The step that catches the fault, or else where the test leaves the faulty system."""
+        steps, rejoined = run.steps, 0
+        for start in run.in_cell.get(self.cell, ()):
+            if start < rejoined:
                 continue
-            given = self.outcome(at, symbol, args)
-            if given is None or _differ(expected, given):
-                return number
-            at = given.after
-        return None
+            at = steps[start].before
+            for number in range(start, len(steps)):
+                if (after := self.passing(at, steps[number])) is None:
+                    return number
+                if (at := after) == steps[number].outcome.after:
+                    rejoined = number + 1
+                    break
+            else:
+                return at
+        return steps[-1].outcome.after if steps else self._right.initial
+
+    def passing(self, at: Configuration, step: Step) -> Configuration | None:
+        """Where a step takes the faulty system, unless it shows the fault."""
+        given = self.outcome(at, step.symbol, step.args)
+        return None if given is None or _differ(step.outcome, given) else given.after
 
     def outcome(self, at: Configuration, symbol: str, args: Mapping[str, Any]) -> Outcome | None:
+        stepper = self._wrong if (at.state, symbol) == self.cell else self._right
         try:
-            outcomes = self.outcomes(at, symbol, args)
+            outcomes = stepper.outcomes(at, symbol, args)
         except LimitError:  # the fault makes a value grow without end
             return None
         for outcome in outcomes:
-            if outcome.transition == self._fault.transition:
-                return outcome._replace(after=outcome.after._replace(state=self._fault.target))
+            if outcome.transition == self.fault.transition:
+                return outcome._replace(after=outcome.after._replace(state=self.fault.target))
         return outcomes[0] if outcomes else None
 
 
@@ -110,30 +144,19 @@ def _run(stepper: Stepper, test: Test) -> Run:
     model, at = stepper.model, stepper.initial
     stand_ins = model.stand_ins_by_text
     steps: list[Step] = []
-    first_in_cell: dict[tuple[int, str], int] = {}
     for number, symbol in enumerate(test.inputs):
         written = test.args[number] if test.args else {}
         args = {k: stand_ins.get(v, v) if isinstance(v, str) else v for k, v in written.items()}
-        outcomes = stepper.outcomes(at, symbol, args)
-        if not outcomes:
+        if not (step := step_of(stepper, at, symbol, args)):
             raise _StrayError(f"at step {number + 1}, {_refusal(model, at, symbol, written)}.")
-        if len(outcomes) > 1:
-            raise ModelError(
-                f"{model.describe(outcomes[1].transition)} and "
-                f"{model.describe(outcomes[0].transition)} are both enabled at a step of a test, "
-                "and this needs a deterministic model",
-                where=model.origin.of_transition(outcomes[1].transition),
-                hint="Give them disjoint guards.",
-            )
-        stated, text = test.outputs and test.outputs[number], stepper.output_text(outcomes[0])
+        stated, text = test.outputs and test.outputs[number], stepper.output_text(step.outcome)
         if stated and text and not _agree(stated, text, names_only=model.needs_following):
             raise _StrayError(
                 f"at step {number + 1}, it expects {stated!r} where the model gives {text!r}."
             )
-        first_in_cell.setdefault((at.state, symbol), number)
-        steps.append(Step(at, symbol, args, outcomes[0]))
-        at = outcomes[0].after
-    return Run(steps, first_in_cell)
+        steps.append(step)
+        at = step.outcome.after
+    return run_of(steps)
 
 
 def _agree(stated: str, text: str, *, names_only: bool) -> bool:

@@ -1,8 +1,8 @@
 """A model with data and one of its faults run side by side, as one model to search for a kill."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -11,12 +11,25 @@ from statewalk.model.effects import Effect, Rule, Variable
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.evaluate import simplified, substituted
 from statewalk.model.expressions.linear import kind_of
-from statewalk.model.expressions.tree import FALSE, TRUE, Expression, Name, all_of, any_of, negated
+from statewalk.model.expressions.tree import (
+    FALSE,
+    TRUE,
+    Expression,
+    Name,
+    all_of,
+    any_of,
+    conjuncts,
+    names_in,
+    negated,
+)
 from statewalk.model.machine import ANY_OUTPUT, Machine
 from statewalk.model.replies import Capture
 from statewalk.mutation.data_faults import DataFault
 
 _IN_STEP, _CAUGHT = -1, -2
+
+Live: TypeAlias = Sequence[Collection[str]]
+"""For each state, the variables that a guard or an output may yet depend on."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,6 +38,8 @@ class SideBySide(DataModel):
 
     given_effects: tuple[Effect, ...] = ()
     catching: tuple[int, ...] = ()
+    originals: tuple[int, ...] = ()
+    """For each of its transitions, the one that the model takes."""
 
     @property
     def effects(self) -> tuple[Effect, ...]:
@@ -45,8 +60,8 @@ class _Move(NamedTuple):
     twin_updates: dict[str, Expression]
 
 
-def side_by_side(model: DataModel, fault: DataFault) -> SideBySide:
-    builder = _Builder(model, fault)
+def side_by_side(model: DataModel, fault: DataFault, live: Live) -> SideBySide:
+    builder = _Builder(model, fault, live)
     moves = builder.moves()
     while builder.split - builder.twins.keys():
         builder.twins |= {name: Name(f"{name}'") for name in sorted(builder.split)}
@@ -72,31 +87,50 @@ def side_by_side(model: DataModel, fault: DataFault) -> SideBySide:
             Effect(m.condition, (), {**model.effects[m.transition].updates, **m.twin_updates}, None)
             for m in moves
         ),
+        originals=tuple(move.transition for move in moves),
         catching=tuple(
             n for n, m in enumerate(moves) if m.target.other == _CAUGHT != m.source.other
         ),
     )
 
 
+def departures(
+    model: DataModel, fault: DataFault, live: Live
+) -> tuple[tuple[int, Expression], ...]:
+    """The model's transitions, each with a condition, on which the fault first makes a difference.
+
+    That is a difference in the output, the next state or a variable that is live there.
+    """
+    start = _Pair(int(model.control.source[fault.transition]), _IN_STEP)
+    ways: dict[int, list[Expression]] = {}
+    for move in _Builder(model, fault, live).moves_on(start, model.input_of(fault.transition)):
+        if move.target.other != _IN_STEP and move.condition != FALSE:
+            given = conjuncts(model.effects[move.transition].condition)
+            more = all_of(part for part in conjuncts(move.condition) if part not in given)
+            ways.setdefault(move.transition, []).append(more)
+    return tuple((transition, any_of(conditions)) for transition, conditions in ways.items())
+
+
 class _Builder:
     """Only the variables that the fault can make differ get a twin, which keeps proofs short."""
 
-    def __init__(self, model: DataModel, fault: DataFault) -> None:
+    def __init__(self, model: DataModel, fault: DataFault, live: Live) -> None:
         self._model, self._fault = model, fault
-        self._symbols: dict[int, list[str]] = {}
-        for state, symbol in model.choices:
-            self._symbols.setdefault(state, []).append(symbol)
+        self._live = live if _reads_only_live(model, fault, live) else None
         self.twins: dict[str, Name] = {}
         self.split: set[str] = set()
 
     def moves(self) -> list[_Move]:
         pairs = [_Pair(self._model.control.initial, _IN_STEP)]
         seen, moves = set(pairs), []
+        symbols: dict[int, list[str]] = {}
+        for state, symbol in self._model.choices:
+            symbols.setdefault(state, []).append(symbol)
         for pair in pairs:
             if pair.other == _CAUGHT and not self._model.control.final:
                 continue
-            for symbol in self._symbols.get(pair.state, ()):
-                for move in self._moves_on(pair, symbol):
+            for symbol in symbols.get(pair.state, ()):
+                for move in self.moves_on(pair, symbol):
                     if move.condition != FALSE:
                         moves.append(move)
                         if move.target not in seen:
@@ -104,7 +138,7 @@ class _Builder:
                             pairs.append(move.target)
         return moves
 
-    def _moves_on(self, pair: _Pair, symbol: str) -> Iterator[_Move]:
+    def moves_on(self, pair: _Pair, symbol: str) -> Iterator[_Move]:
         model = self._model
         cell = model.choices[pair.state, symbol]
         faulty = {} if pair.other == _CAUGHT else self._faulty_effects(pair, symbol)
@@ -145,7 +179,8 @@ class _Builder:
         }
         self.split |= {name for name, (own, twin) in values.items() if own != twin}
         if in_step and there == ahead:
-            same = all_of(_equal(*both) for both in values.values())
+            live = self._live[ahead] if self._live else values
+            same = all_of(_equal(*both) for name, both in values.items() if name in live)
             yield _Move(pair, transition, all_of([condition, same]), _Pair(ahead, _IN_STEP), {})
             condition = all_of([condition, negated(same)])
         updates = {twin.name: values[name][1] for name, twin in self.twins.items()}
@@ -164,6 +199,15 @@ class _Builder:
                     effects[other], guard=all_of([effects[other].guard, yields])
                 )
         return effects
+
+
+def _reads_only_live(model: DataModel, fault: DataFault, live: Live) -> bool:
+    """A fault that skips `x = 0` goes on to read an `x` that is dead in the model."""
+    if not (wrong := fault.effects.get(fault.transition)):
+        return True
+    kept = (wrong.updates.get(name, Name(name)) for name in live[fault.target])
+    read = model.variables.keys() & names_in(wrong.condition, *kept, *wrong.shown)
+    return read <= set(live[model.control.source[fault.transition]])
 
 
 def _renamed(effect: Effect, twins: dict[str, Name]) -> Effect:

@@ -1,13 +1,12 @@
 """Best-first search for one goal, steered by how far the variables are from its condition."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from heapq import heappop, heappush
 from itertools import count
 from operator import itemgetter
 
-from statewalk.algorithms.smt import Answer, Solver, term
 from statewalk.model.errors import LimitError
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.evaluate import Evaluator, defined, evaluator, substituted
@@ -17,7 +16,7 @@ from statewalk.model.expressions.tree import TRUE, Apply, Expression, names_in, 
 from statewalk.paths.arguments import Arguments, Row
 from statewalk.paths.breadth_first import Tree, path_to
 from statewalk.paths.slicing import Step
-from statewalk.paths.space import SOLVER_LIMIT, Edge, Path, Space
+from statewalk.paths.space import Edge, Path, Space
 
 _MISS_WEIGHT = 6
 """How many steps a search will spend to bring a comparison one unit nearer to holding."""
@@ -99,19 +98,6 @@ def heuristic_for(space: Space, goal: int) -> Heuristic:
     places = space.goals[goal].places
     aims = [(system.moves[m].source, system.asked_of_variables(m, wish)) for m, wish in places]
     return Heuristic(space, goal, aims)
-
-
-def heuristics_a_step_before(space: Space, goal: int) -> Iterator[Heuristic]:
-    """One for each move that can lead up to the goal, for when the way in is the hard part."""
-    system, solver = space.system, Solver(SOLVER_LIMIT)
-    solver.declare({name: variable.domain for name, variable in system.variables.items()})
-    for last, wish in space.goals[goal].places[:_MOST_AIMS]:
-        needed = system.asked_of_variables(last, wish)
-        for number, move in enumerate(system.moves):
-            if move.target == system.moves[last].source != move.source:
-                before = system.asked_of_variables(number, substituted(needed, move.updates))
-                if solver.possible(term(before)) is not Answer.IMPOSSIBLE:
-                    yield Heuristic(space, goal, [(move.source, before)])
 
 
 def best_first(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from statewalk.model.data_model import DataModel
-from statewalk.model.effects import Effect, Variable
+from statewalk.model.effects import Variable
 from statewalk.model.errors import Location, ModelError, OptionError, StatewalkError, did_you_mean
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.evaluate import defined, simplified, substituted
@@ -33,7 +33,6 @@ from statewalk.model.expressions.tree import (
     names_in,
     negated,
 )
-from statewalk.model.replies import Capture
 from statewalk.paths.account import pair_id
 from statewalk.paths.slicing import Move, TransitionSystem, moves_of, sliced
 
@@ -131,7 +130,7 @@ def _pair_goals(task: CoverageTask) -> Iterator[Goal]:
 
 def _definition_use_goals(task: CoverageTask) -> Iterator[Goal]:
     model = task.model
-    reads = [_variables_read(effect) for effect in model.effects]
+    reads = [names_in(each.guard, *each.updates.values(), *each.shown) for each in model.effects]
     for variable in model.variables:
         writers = {n: Constant(n) for n, e in enumerate(model.effects) if variable in e.updates}
         writer = task.monitor(f"writer of {variable}", Variable(Domain(int), START), writers)
@@ -145,12 +144,6 @@ def _definition_use_goals(task: CoverageTask) -> Iterator[Goal]:
                     f"while {variable} has its value from {source}",
                     optional=model.rules[use].otherwise,
                 )
-
-
-def _variables_read(effect: Effect) -> list[str]:
-    fields = (each for reply in effect.replies or () for each in reply.fields)
-    shown = (each for each in fields if not isinstance(each, Capture | None))
-    return names_in(effect.guard, *effect.updates.values(), *shown)
 
 
 def reaching_definitions(model: DataModel, variable: str) -> list[set[int]]:

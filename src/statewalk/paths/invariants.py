@@ -24,7 +24,8 @@ from statewalk.model.expressions.tree import (
     negated,
 )
 from statewalk.paths.goals import Goal
-from statewalk.paths.regions import Growth, Region, landmarks
+from statewalk.paths.landmarks import landmarks
+from statewalk.paths.regions import Growth, Region
 from statewalk.paths.slicing import Move, TransitionSystem
 from statewalk.paths.space import SOLVER_LIMIT, Space
 
@@ -59,7 +60,8 @@ class Invariants:
         system = self._system = space.system
         self._focus = focus
         self._domains = {name: variable.domain for name, variable in system.variables.items()}
-        self._sums = landmarks(system, space.goals, focus.tracked)
+        unseen = [goal for number, goal in enumerate(space.goals) if number not in space.sightings]
+        self._landmarks = landmarks(system, unseen, focus.tracked)
         self._regions: list[dict[tuple[Value, ...], Region]] = [{} for _ in system.live]
         if not focus.per_state:
             self._regions = [{}] * len(system.live)
@@ -178,7 +180,7 @@ class Invariants:
         if region := self._regions[state].get(key):
             region.add(point, growth)
         else:
-            self._regions[state][key] = Region(point, self._domains, self._sums)
+            self._regions[state][key] = Region(point, self._domains, self._landmarks)
         self._terms.pop(state * self._focus.per_state, None)
         self._verdicts.clear()
 

@@ -13,8 +13,6 @@ from statewalk.paths.goals import CoverageTask, Goal
 from statewalk.paths.invariants import Focus, Invariants, ruled_out_by_clauses
 from statewalk.paths.space import SOLVER_LIMIT, Space
 
-_SMALL = 100
-"""In a system with no more moves than this, an analysis state by state is quick."""
 _MOST_CASES = 8
 """Variables with no more values than this may split an analysis into cases."""
 
@@ -38,6 +36,7 @@ class Prover:
         self._space = space
         self._system = space.system
         self._limit = limit
+        self._solver = Solver(SOLVER_LIMIT)
         self._analyses: dict[Focus, Invariants] = {}
 
     def by_control(self, goal: Goal) -> Proof | None:
@@ -51,16 +50,14 @@ class Prover:
             return Finding(NO_WAY_TO_END)
         return None
 
-    def by_invariants(self, goal: Goal, *, thorough: bool) -> Proof | None:
-        """From facts about the goal's own variables or, if `thorough`, about more of them."""
-        quick = 3 if len(self._system.moves) <= _SMALL else 2
-        solver = Solver(SOLVER_LIMIT)
-        for focus in islice(self._focuses(goal), None if thorough else quick):
+    def by_invariants(self, goal: Goal, focuses: int | None = None) -> Proof | None:
+        """From facts about ever more variables, in at most so many analyses."""
+        for focus in islice(self._focuses(goal), focuses):
             if focus not in self._analyses and self._limit > 0:
                 self._analyses[focus] = Invariants(self._space, focus, self._limit // 3)
                 self._limit -= self._analyses[focus].work
             analysis = self._analyses.get(focus)
-            if analysis and analysis.inductive and analysis.rule_out(goal, solver):
+            if analysis and analysis.inductive and analysis.rule_out(goal, self._solver):
                 return analysis
         return None
 
@@ -113,6 +110,11 @@ class Prover:
             for name, value in move.updates.items():
                 sources[name].update(names_in(value))
         return sources
+
+
+BY_SEARCHING_BACK = Finding(
+    "but working backwards shows that no path leads to that", about_values=True
+)
 
 
 def by_exhaustion(space: Space) -> Proof:

@@ -1,38 +1,29 @@
-"""Sets of valuations described by ranges, remainders and linear relations."""
+"""Sets of valuations, given by ranges, remainders, linear relations and the model's own tests."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
-from itertools import combinations
 from math import gcd
 
+from statewalk.model.errors import LimitError
 from statewalk.model.expressions.domains import Domain
-from statewalk.model.expressions.linear import (
-    Weights,
-    comparisons,
-    gap,
-    in_lowest_terms,
-    kind_of,
-    linear,
-    weighted_sum,
-)
+from statewalk.model.expressions.evaluate import substituted
+from statewalk.model.expressions.linear import Weights, in_lowest_terms, weighted_sum
 from statewalk.model.expressions.operators import Value
 from statewalk.model.expressions.tree import (
-    Apply,
+    TRUE,
     Constant,
     Expression,
     Name,
     any_of,
     apply,
     negated,
-    parts,
 )
-from statewalk.paths.goals import Goal
-from statewalk.paths.slicing import TransitionSystem
+from statewalk.paths.landmarks import Landmarks
 
 _MOST_VALUES = 8
-_MOST_PAIRED = 5
 _EXACT_GROWTHS = 2
 """How often a bound moves just as far as it must, before it starts to jump."""
 
@@ -43,54 +34,6 @@ class Growth(Enum):
     EXACT = "just as far as it must"
     LEAP = "to the next landmark, if it keeps moving"
     BOLT = "to zero, or else without end"
-
-
-def landmarks(
-    system: TransitionSystem, goals: Sequence[Goal], names: Sequence[str]
-) -> dict[Weights, list[int]]:
-    """The sums of these variables that are worth bounding, each with its likely bounds."""
-    numbers = [name for name in names if system.variables[name].domain.kind is int]
-    marks: dict[Weights, set[int]] = {((name, 1),): {0} for name in numbers}
-    if len(numbers) <= _MOST_PAIRED:
-        for first, second in combinations(sorted(numbers), 2):
-            marks |= {((first, 1), (second, sign)): {0} for sign in (1, -1)}
-    strides: dict[str, set[int]] = {name: {0} for name in numbers}
-
-    def note(expression: Expression, *, mark: int = 0) -> None:
-        if (form := linear(expression)) and (own := [w for w in form.weights if w[0] in strides]):
-            weights, divisor = in_lowest_terms(tuple(own))
-            marks.setdefault(weights, {0}).add((mark - form.constant) // divisor)
-
-    conditions = [
-        *enumerate(m.condition for m in system.moves),
-        *(p for g in goals for p in g.places),
-    ]
-    for number, condition in conditions:
-        for comparison in comparisons(condition):
-            if kind_of(comparison.operands[0], system.domains(number)) is int:
-                note(gap(comparison))
-        for part in parts(condition):
-            if isinstance(part, Apply) and part.operator == "%":
-                note(part.operands[0])
-    for move in system.moves:
-        for name in strides.keys() & move.updates.keys():
-            for part in parts(move.updates[name]):
-                if isinstance(part, Constant) and part.kind is int:
-                    note(Name(name), mark=int(part.value))
-            if (form := linear(move.updates[name])) and (name, 1) in form.weights:
-                strides[name].add(form.constant)
-    return {
-        weights: sorted(
-            {
-                m + w * stride + d
-                for m in near
-                for n, w in weights
-                for stride in strides[n]
-                for d in (-1, 0, 1)
-            }
-        )
-        for weights, near in marks.items()
-    }
 
 
 @dataclass(slots=True)
@@ -134,8 +77,10 @@ class Region:
         self,
         point: Mapping[str, Value],
         domains: Mapping[str, Domain],
-        sums: Mapping[Weights, list[int]],
+        marks: Landmarks,
     ) -> None:
+        sums, tests = marks
+        self._tests = _true_at(point, [*tests, *map(negated, tests)])
         self._sums = {w: marks for w, marks in sums.items() if all(n in point for n, _ in w)}
         self._spans = {w: _Span(*[_total(w, point)] * 3) for w in self._sums}
         self._choices = {n: [value] for n, value in point.items() if domains[n].kind is not int}
@@ -151,6 +96,7 @@ class Region:
                 values.append(point[name])
                 if len(values) > _MOST_VALUES or isinstance(point[name], bool):
                     del self._choices[name]
+        self._tests = _true_at(point, self._tests)
         if self._relations:
             self._keep_relations({n: int(point[n]) - value for n, value in self._origin.items()})
 
@@ -167,7 +113,7 @@ class Region:
         for relation in self._relations:
             weights, _ = in_lowest_terms(tuple(sorted(relation.items())))
             facts.append(apply("==", weighted_sum(weights), _total(weights, self._origin)))
-        return list(dict.fromkeys(facts))
+        return list(dict.fromkeys(facts + self._tests))
 
     def _keep_relations(self, offset: Mapping[str, int]) -> None:
         """Karr's step: give up one relation that the offset breaks, and mend the others with it."""
@@ -182,6 +128,13 @@ class Region:
             self._relations[index] = {
                 n: weight // divisor for n, weight in mended.items() if weight
             }
+
+
+def _true_at(point: Mapping[str, Value], tests: list[Expression]) -> list[Expression]:
+    with suppress(LimitError):
+        values = {name: Constant(value) for name, value in point.items()} if tests else {}
+        return [test for test in tests if substituted(test, values) == TRUE]
+    return []
 
 
 def _total(weights: Weights, point: Mapping[str, Value]) -> int:

@@ -64,6 +64,13 @@ class TransitionSystem:
             leaving[move.source].append(number)
         return leaving
 
+    @cached_property
+    def entering(self) -> list[list[int]]:
+        entering: list[list[int]] = [[] for _ in self.live]
+        for number, move in enumerate(self.moves):
+            entering[move.target].append(number)
+        return entering
+
     def condition(self, move: int, wish: Expression) -> Expression:
         """When a move is enabled and a goal's wish for it holds."""
         return all_of([wish, self.moves[move].condition])

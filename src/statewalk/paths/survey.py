@@ -3,10 +3,10 @@
 Cheap ways go first, and each works only on the goals that are still open.
 """
 
-from collections.abc import Callable, Sequence
-from functools import cache, partial
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property, partial
 from heapq import nsmallest
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from statewalk.algorithms.smt import Answer, Solver
@@ -16,15 +16,12 @@ from statewalk.model.effort import Effort, by_effort
 from statewalk.model.expressions.tree import TRUE
 from statewalk.model.words import counted
 from statewalk.paths.arguments import FEW_VALUES, MOST_ROWS
-from statewalk.paths.best_first import (
-    Heuristic,
-    best_first,
-    heuristic_for,
-    heuristics_a_step_before,
-)
+from statewalk.paths.backwards.search import CAREFUL, HASTY, Manner, search_back
+from statewalk.paths.backwards.shore import Shore
+from statewalk.paths.best_first import best_first, heuristic_for
 from statewalk.paths.breadth_first import Tree, layers, path_to, sweep
 from statewalk.paths.goals import CoverageTask, Goal, transition_goals
-from statewalk.paths.proofs import Finding, Proof, Prover, by_exhaustion
+from statewalk.paths.proofs import BY_SEARCHING_BACK, Finding, Proof, Prover, by_exhaustion
 from statewalk.paths.reasons import Explainer
 from statewalk.paths.slicing import Step
 from statewalk.paths.space import ROOT, Edge, Path, Space
@@ -35,18 +32,23 @@ _NO_GOAL = -1
 
 
 class WorkLimits(NamedTuple):
-    """Work in the space is counted in moves tried, and the solver's in its own steps."""
-
     glance: int
+    """In moves tried, as `search` is."""
     search: int
+    search_back: int
+    """In work on boxes."""
     solving: int
+    """In the solver's own steps."""
     depth: int
+
+    def times(self, scale: int) -> "WorkLimits":
+        return WorkLimits(self.glance, *(amount * scale for amount in self[1:]))
 
 
 def limits_for(effort: Effort) -> WorkLimits:
     scale = by_effort(effort, low=1, normal=5, high=20)
     depth = by_effort(effort, low=20, normal=50, high=150)
-    return WorkLimits(3_000, 300_000 * scale, 4_000_000 * scale, depth)
+    return WorkLimits(3_000, 300_000 * scale, 400_000 * scale, 4_000_000 * scale, depth)
 
 
 def proved_impossible(model: DataModel, transitions: Sequence[int]) -> list[int]:
@@ -74,6 +76,9 @@ class Survey:
         self.heuristic = cache(partial(heuristic_for, self.space))
         self.distances_from = cache(lambda state: system.distances([state]))
         self._prover = Prover(task, self.space, self.limits.solving)
+        self._thrifty = Prover(task, self.space, self.limits.solving // 20)
+        # Past this, steering to each goal costs less than sweeping on for the next.
+        self._patience = self.limits.glance + 20 * min(len(system.moves), 500)
         self._tree: Tree = {ROOT: None}
         self._endings: dict[int, Path] = {}
         self._dead_ends: set[int] = set()
@@ -85,28 +90,36 @@ class Survey:
         settled = self.paths.keys() | self.unreachable.keys()
         return [goal for goal in range(len(self.goals)) if goal not in settled]
 
-    def settle(self) -> "Survey":
+    def skim(self, tests: Iterable[Iterable[Step]] = ()) -> "Survey":
+        """Only the cheap searches. They may go on from any point of these `tests`."""
+        glance = self.limits.glance
+        self._prove(self._prover.by_control)
+        self._sweep(self._patience, only_new_values=False)
+        stop = self.space.work + self.limits.search
+        for steps in takewhile(lambda _: self.space.work < stop, tests):
+            self.space.followed(ROOT, steps)
+        self._sweep(self._patience, only_new_values=True)
+        self._search_best_first(glance * len(self.open), glance, among=300)
+        self._search_back(CAREFUL, 10 * glance * len(self.open), 10 * glance)
+        return self
+
+    def settle(self, tests: Iterable[Iterable[Step]] = ()) -> "Survey":
         limits, prover = self.limits, self._prover
-        # Past this patience, steering to each goal costs less than sweeping on for the next.
-        glance = limits.glance + 20 * min(len(self.system.moves), 500)
-        self._prove(prover.by_control)
-        self._sweep(glance, only_new_values=False)
-        self._sweep(glance, only_new_values=True)
-        self._search_best_first(
-            limits.glance * len(self.open), most_each=limits.glance, look_back=False
-        )
-        self._prove(partial(prover.by_invariants, thorough=False))
-        self._search_best_first(limits.search // 3, most_each=10 * glance)
+        self.skim(tests)
+        self._prove(partial(prover.by_invariants, focuses=2))
+        self._search_back(CAREFUL, limits.search_back, limits.search_back // 4)
+        self._search_best_first(limits.search // 6, 3 * self._patience)
         self._solve_near_misses()
-        self._sweep(limits.search // 50, only_new_values=False)
-        self._prove(partial(prover.by_invariants, thorough=True))
-        self._sweep(limits.search // 10, only_new_values=False)
-        self._exhaust()
+        self._prove(self._thrifty.by_invariants)
+        self._exhaust(limits.search // 50)
+        self._search_back(HASTY, limits.search_back, limits.search_back // 2)
+        self._prove(prover.by_invariants)
+        self._exhaust(limits.search // 10)
         self._settle_endings()
         self._unroll(limits.solving // 20)
         share = limits.solving // 2 // max(len(self.open), 4)
         self._prove(partial(prover.by_clauses, limit=share))
-        self._search_best_first(limits.search, most_each=limits.search // 2)
+        self._search_best_first(limits.search // 3, limits.search // 6)
         self._unroll(limits.solving // 2)
         self._settle_endings()
         self.undecided = {goal: self._bound_hit(goal) for goal in self.open}
@@ -134,9 +147,17 @@ class Survey:
     def reasons(self) -> dict[int, str]:
         """Why each unreachable goal is so, but for the optional ones."""
         explainer = Explainer(self.task, self.system)
-        proofs = sorted(self.unreachable.items())
+
+        def plainest(goal: Goal, proof: Proof) -> Proof:
+            """An invariant says more about the cause than a search does."""
+            if proof is not BY_SEARCHING_BACK:
+                return proof
+            return self._prover.by_invariants(goal, 2) or self._thrifty.by_invariants(goal) or proof
+
         return {
-            g: explainer.reason(self.goals[g], p) for g, p in proofs if not self.goals[g].optional
+            number: explainer.reason(goal, plainest(goal, proof))
+            for number, proof in sorted(self.unreachable.items())
+            if not (goal := self.goals[number]).optional
         }
 
     def _prove(self, attempt: Callable[[Goal], Proof | None]) -> None:
@@ -144,13 +165,14 @@ class Survey:
             if proof := attempt(self.goals[goal]):
                 self.unreachable[goal] = proof
 
-    def _exhaust(self) -> None:
+    def _exhaust(self, patience: int) -> None:
         """If the model is finite and small, whatever has not been seen in it is unreachable."""
+        self._sweep(patience, only_new_values=False)
         space, wanted = self.space, self.open
         sizes = [each.size for move in self.system.moves for each in move.parameters.values()]
         if wanted and space.sampled and any(FEW_VALUES < (n or 0) <= MOST_ROWS for n in sizes):
             space = Space(self.system, self.goals, few=MOST_ROWS)
-            sweep(space, [_NO_GOAL], self.limits.search // 10, only_new_values=False)
+            sweep(space, [_NO_GOAL], patience, only_new_values=False)
         for goal in wanted if space.exhausted else ():
             if goal not in space.sightings:
                 self.unreachable[goal] = by_exhaustion(space)
@@ -163,31 +185,43 @@ class Survey:
             sweep(self.space, unseen or [_NO_GOAL], patience, only_new_values=only_new_values)
             self._harvest()
 
-    def _search_best_first(self, limit: int, *, most_each: int, look_back: bool = True) -> None:
+    def _search_best_first(self, limit: int, most_each: int, among: int | None = None) -> None:
         if not (wanted := self.open) or self.space.exhausted:
             return
-        share = min(most_each, limit // len(wanted))
+        share, space = min(most_each, limit // len(wanted)), self.space
         for goal in wanted:
-            if self._found(goal, self.heuristic(goal), share // (1 + look_back)) or not look_back:
-                continue
-            others = list(islice(heuristics_a_step_before(self.space, goal), 6))
-            any(self._found(goal, heuristic, share // 2 // len(others)) for heuristic in others)
+            if self._dead_ends.issuperset(edge.target for edge in space.sightings.get(goal, ())):
+                starts = [ROOT, *self._near_misses(goal, 4, among)]
+                if path := best_first(self.heuristic(goal), starts, share, shunned=self._dead_ends):
+                    self.ending(path[-1].target)
         self._harvest()
 
-    def _found(self, goal: int, heuristic: Heuristic, limit: int) -> bool:
-        if any(edge.target not in self._dead_ends for edge in self.space.sightings.get(goal, ())):
-            return True
-        path = best_first(
-            heuristic, [ROOT, *self._near_misses(goal, 4)], limit, shunned=self._dead_ends
-        )
-        return bool(path and self.ending(path[-1].target) is not None)
+    def _search_back(self, manner: Manner, limit: int, most_each: int) -> None:
+        sightings = self.space.sightings
+        if not (wanted := [goal for goal in self.open if goal not in sightings]):
+            return
+        self._shore.renew()
+        boxes = self._shore.boxes
+        stop = boxes.work + limit
+        for left, goal in zip(range(len(wanted), 0, -1), wanted, strict=True):
+            if goal in sightings:
+                continue
+            # Hard goals come in groups, so one that is found serves more than many near misses.
+            share = min(most_each, (stop - boxes.work) // min(left, 3))
+            if search_back(self._shore, goal, manner, share) is Answer.IMPOSSIBLE:
+                self.unreachable[goal] = BY_SEARCHING_BACK
+        self._harvest()
 
-    def _near_misses(self, goal: int, count: int) -> list[int]:
-        """Of the nodes known where the goal's moves start, those nearest to meeting it."""
+    @cached_property
+    def _shore(self) -> Shore:
+        return Shore(self.space)
+
+    def _near_misses(self, goal: int, count: int, among: int | None) -> list[int]:
+        """Of the first nodes, or all, where the goal's moves start, those nearest to meeting it."""
         states = dict.fromkeys(
             self.system.moves[move].source for move, _ in self.goals[goal].places
         )
-        nodes = (node for state in states for node in islice(self.space.nodes_at(state), 300))
+        nodes = (node for state in states for node in islice(self.space.nodes_at(state), among))
         return nsmallest(count, nodes, key=self.heuristic(goal).miss)
 
     def _solve_near_misses(self) -> None:
@@ -196,7 +230,7 @@ class Survey:
             return
         solver = Solver(self.limits.solving // 50)
         for goal in wanted:
-            for node in filter(self._tree.__contains__, self._near_misses(goal, 6)):
+            for node in filter(self._tree.__contains__, self._near_misses(goal, 6, 300)):
                 moves = [edge.move for edge in path_to(self._tree, node)]
                 for last, _ in self.goals[goal].places:
                     fits = self.system.moves[last].source == self.space.states[node]
@@ -229,12 +263,11 @@ class Survey:
     def _settle_endings(self) -> None:
         """Goals that were reached, but with no way on to a final state: survey both as one."""
         stuck = [goal for goal in self.open if goal in self.space.sightings.keys() - self._rejoined]
-        glance, search, solving, depth = self.limits
+        glance, *amounts, depth = self.limits
+        search, search_back, solving = (each // (3 + len(stuck)) for each in amounts)
+        share = WorkLimits(glance, search, search_back, solving, depth)
         for goal in stuck:
             self._rejoined.add(goal)
-            share = WorkLimits(
-                glance, search // (3 + len(stuck)), solving // (3 + len(stuck)), depth
-            )
             whole = Survey(self.task.then_final(self.goals[goal]), share).settle()
             if whole.unreachable:
                 self.unreachable[goal] = Finding(NO_WAY_TO_END)

@@ -1,0 +1,1 @@
+"""Searching from a goal back to the configurations that are known."""

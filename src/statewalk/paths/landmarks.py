@@ -1,0 +1,121 @@
+"""What is worth knowing about some variables: sums to bound, and tests that may never change."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from statewalk.model.expressions.evaluate import defined
+from statewalk.model.expressions.linear import (
+    Weights,
+    comparisons,
+    gap,
+    in_lowest_terms,
+    kind_of,
+    linear,
+)
+from statewalk.model.expressions.operators import COMPARISONS
+from statewalk.model.expressions.tree import (
+    TRUE,
+    Apply,
+    Constant,
+    Expression,
+    Name,
+    names_in,
+    parts,
+)
+from statewalk.paths.goals import Goal
+from statewalk.paths.slicing import TransitionSystem
+
+_MOST_PAIRED = 5
+_MOST_TESTS = 8
+
+
+class Landmarks(NamedTuple):
+    sums: Mapping[Weights, list[int]]
+    """Each with its likely bounds."""
+    tests: Sequence[Expression]
+    """Comparisons of numbers that are not of sums."""
+
+
+def landmarks(system: TransitionSystem, goals: Sequence[Goal], names: Sequence[str]) -> Landmarks:
+    """For proofs about these goals."""
+    numbers = [name for name in names if system.variables[name].domain.kind is int]
+    if not numbers:
+        return Landmarks({}, [])
+    marks: dict[Weights, set[int]] = {((name, 1),): {0} for name in numbers}
+    if len(numbers) <= _MOST_PAIRED:
+        for first, second in combinations(sorted(numbers), 2):
+            marks |= {((first, 1), (second, sign)): {0} for sign in (1, -1)}
+    for expression, mark in _bounded(system, goals, numbers):
+        if (form := linear(expression)) and (own := [w for w in form.weights if w[0] in numbers]):
+            weights, divisor = in_lowest_terms(tuple(own))
+            marks.setdefault(weights, {0}).add((mark - form.constant) // divisor)
+    steps = [_steps(move.updates, numbers) for move in system.moves]
+    for weights in _linked(steps, numbers):
+        marks.setdefault(weights, set()).update(*(marks[((name, 1),)] for name, _ in weights))
+    strides = {name: {0, *(each.get(name, 0) for each in steps)} for name in numbers}
+    sums = {
+        weights: sorted(
+            {
+                mark + weight * stride + beside
+                for mark in near
+                for name, weight in weights
+                for stride in strides[name]
+                for beside in (-1, 0, 1)
+            }
+        )
+        for weights, near in marks.items()
+    }
+    return Landmarks(sums, [*dict.fromkeys(_other_tests(system, goals, names))][:_MOST_TESTS])
+
+
+def _bounded(
+    system: TransitionSystem, goals: Sequence[Goal], numbers: Sequence[str]
+) -> Iterator[tuple[Expression, int]]:
+    """Numbers that the model compares, divides or assigns, each with a value that it stands by."""
+    conditions = enumerate(move.condition for move in system.moves)
+    for number, condition in (*conditions, *(place for goal in goals for place in goal.places)):
+        for part in parts(condition):
+            match part:
+                case Apply("%", (dividend, _)):
+                    yield dividend, 0
+                case Apply(operator, (left, _)) if operator in COMPARISONS:
+                    if kind_of(left, system.domains(number)) is int:
+                        yield gap(part), 0
+    for move in system.moves:
+        for name in (name for name in numbers if name in move.updates):
+            for part in parts(move.updates[name]):
+                if isinstance(part, Constant) and part.kind is int:
+                    yield Name(name), int(part.value)
+
+
+def _steps(updates: Mapping[str, Expression], numbers: Sequence[str]) -> dict[str, int]:
+    """The constants that a move adds."""
+    forms = ((name, linear(updates[name])) for name in numbers if name in updates)
+    return {name: form.constant for name, form in forms if form and (name, 1) in form.weights}
+
+
+def _linked(steps: Sequence[Mapping[str, int]], numbers: Sequence[str]) -> Iterator[Weights]:
+    """Sums that some moves leave as they are.
+
+    They are a variable plus all that it trades with, as `sold` does with each kind in stock,
+    and the difference of two that move together.
+    """
+    for name in numbers:
+        moving = [each for each in steps if each.get(name)]
+        if others := {other for each in moving for other in each if each[other] == -each[name]}:
+            yield tuple((each, 1) for each in sorted({name, *others}))
+        for other in numbers:
+            together = sum(each.get(other) == each[name] for each in moving)
+            if name < other and 2 * together >= len(moving) > 0:
+                yield (name, 1), (other, -1)
+
+
+def _other_tests(
+    system: TransitionSystem, goals: Sequence[Goal], names: Sequence[str]
+) -> Iterator[Expression]:
+    for move, wish in (place for goal in goals for place in goal.places):
+        for test in comparisons(system.condition(move, wish)):
+            plain = set(names_in(test)) <= set(names) and defined(test) == TRUE
+            if plain and kind_of(test.operands[0], system.domains(move)) is int:
+                yield from [] if linear(gap(test)) else [test]
