@@ -176,7 +176,7 @@ def _coverage() -> Iterator[list[str]]:
 def _caught_by_state(machine: Machine, suite: statewalk.Suite) -> float:
     """The score when a fault's state is drawn first, as seems to be the paper's way."""
     space = FaultSpace(machine)
-    (faults,) = space.all_transfers()
+    faults = space.transfers_on(space.reachable)
     killed = Replay(space, walks_of(machine, suite.tests)).first_kills(faults) != SURVIVED
     degree = np.bincount(machine.source)[machine.source[faults.transition[:, 0]]]
     return float(np.average(killed, weights=1 / degree))

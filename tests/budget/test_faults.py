@@ -69,7 +69,8 @@ def test_the_matrix_has_a_row_for_each_single_fault():
 def test_drawn_faults_are_equally_likely_though_some_states_are_equivalent():
     rows = [(0, 0, 1, 0), (1, 0, 3, 1), (2, 0, 3, 1), (3, 0, 2, 2)]
     space = FaultSpace(machine_of(rows, states=4, inputs=1, outputs=3))
-    drawn, (every,) = space.some_transfers(9000, np.random.default_rng(0)), space.all_transfers()
+    drawn = space.some_transfers(9000, np.random.default_rng(0))
+    every = space.transfers_on(space.reachable)
     counts = Counter(zip(drawn.transition[:, 0], drawn.target[:, 0], strict=True))
     assert counts.keys() == set(zip(every.transition[:, 0], every.target[:, 0], strict=True))
     assert list(counts.values()) == pytest.approx([900] * 10, rel=0.12)

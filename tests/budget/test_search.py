@@ -1,3 +1,4 @@
+import random
 from dataclasses import replace
 from itertools import product
 
@@ -96,8 +97,10 @@ def test_compiled_and_interpreted_searches_agree(monkeypatch):
     assert found[0] == found[1]
 
 
-def test_selection_takes_the_best_test_for_its_cost_each_time():
-    for rng, machine in naive.machines(40):
+@pytest.mark.parametrize("policy", ["never", "always"])
+def test_selection_takes_the_best_test_for_its_cost_each_time(policy, monkeypatch):
+    wide = random.Random(0), random_machine(33, 2, 2, seed=0)  # its faults fill two words
+    for rng, machine in [*naive.machines(30), wide]:
         space, tests = FaultSpace(machine), naive.random_suite(rng, machine, tests=6)
         budget, outputs = Budget(rng.randint(1, 25), rng.choice([0, 2])), space.all_outputs()
         mutants = naive.transfer_mutants(machine)
@@ -111,5 +114,7 @@ def test_selection_takes_the_best_test_for_its_cost_each_time():
         while open_ := [t for t in range(len(tests)) if t not in expected and costs[t] <= left]:
             expected.append(max(open_, key=lambda t: len(kills[t]) / costs[t]))
             kills, left = [each - kills[expected[-1]] for each in kills], left - costs[expected[-1]]
+        monkeypatch.setenv("STATEWALK_JIT", policy)
         caught = PlainJudge(space, "normal", seed=0).caught(Walks.of(tests))
         assert early_order(list(map(len, tests)), caught, budget) == expected
+        monkeypatch.delenv("STATEWALK_JIT")

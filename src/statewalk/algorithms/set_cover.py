@@ -1,7 +1,7 @@
 """Choosing a few cheap sets whose union is that of them all."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from math import inf
 from typing import Any, NamedTuple, TypeAlias
@@ -9,11 +9,14 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from statewalk.model.arrays import Floats, offsets_of
+from statewalk.algorithms.jit import kernel, sized
+from statewalk.algorithms.packed_sets import PackedSets, Sets
+from statewalk.model.arrays import Floats, Longs, offsets_of
 
 _Elements: TypeAlias = NDArray[np.integer[Any]]
-Sets: TypeAlias = Sequence[Sequence[int] | _Elements]
-"""Each set lists its elements, which are small non-negative integers, once each."""
+
+_ONES = np.bitwise_count(np.arange(1 << 16))
+_STEPS_PER_ENTRY = 30
 
 
 class Cover(NamedTuple):
@@ -23,37 +26,54 @@ class Cover(NamedTuple):
 
 
 def greedy_order(
-    sets: Sets, costs: ArrayLike | None = None, *, budget: float = inf, besides: Sequence[int] = ()
-) -> Iterator[int]:
+    sets: Sets | PackedSets,
+    costs: ArrayLike | None = None,
+    *,
+    budget: float = inf,
+    besides: Sequence[int] = (),
+) -> list[int]:
     """Again and again, the set that adds most elements for its cost; the first among equals.
 
     A set that no longer fits the `budget` is passed over. Those `besides` count as chosen before.
     """
-    members, prices = _members(sets), _prices(sets, costs).tolist()
-    missing = np.ones(_element_count(members), dtype=np.bool_)
+    offsets, word, bits = packed = PackedSets.of(sets)
+    held = np.zeros(word.max(initial=0) + 1, dtype=np.uint32)
     for index in besides:
-        missing[members[index]] = False
+        entries = slice(offsets[index], offsets[index + 1])
+        held[word[entries]] |= bits[entries]
+    prices, order = _prices(len(offsets) - 1, costs), np.empty(len(offsets), dtype=np.int64)
+    choose = sized(_choose, _STEPS_PER_ENTRY * len(word))
+    return list(order[: choose(packed, prices, float(budget), held, order)].tolist())
+
+
+@kernel
+def _choose(
+    sets: PackedSets, prices: Floats, budget: float, held: NDArray[np.uint32], order: Longs
+) -> int:
     # Gains only shrink, so a set whose stale gain is still true at the top is the best.
-    heap = [(prices[index] / len(each), index) for index, each in enumerate(members) if len(each)]
-    heapq.heapify(heap)
+    heap, count = [(-1.0, index) for index in range(len(prices))], 0
     while heap:
         promised, index = heapq.heappop(heap)
         if prices[index] > budget:
             continue
-        members[index] = fresh = members[index][missing[members[index]]]
-        if not len(fresh):
-            continue
-        if (price := prices[index] / len(fresh)) > promised:
-            heapq.heappush(heap, (price, index))
-        else:
-            missing[fresh], budget = False, budget - prices[index]
-            yield index
+        entries, gain = range(sets.offsets[index], sets.offsets[index + 1]), 0
+        for entry in entries:
+            fresh = int(sets.bits[entry] & ~held[sets.word[entry]])
+            if fresh:
+                gain += int(_ONES[fresh & 0xFFFF]) + int(_ONES[fresh >> 16])
+        if gain and prices[index] / gain > promised:
+            heapq.heappush(heap, (prices[index] / gain, index))
+        elif gain:
+            for entry in entries:
+                held[sets.word[entry]] |= sets.bits[entry]
+            order[count], count, budget = index, count + 1, budget - prices[index]
+    return count
 
 
 def greedy_cover(sets: Sets, costs: ArrayLike | None = None) -> list[int]:
     """A cover in greedy order, from which no set can be dropped. Costs are 1 unless given."""
-    members, prices = _members(sets), _prices(sets, costs)
-    chosen = list(greedy_order(members, prices))
+    members, prices = _members(sets), _prices(len(sets), costs)
+    chosen = greedy_order(members, prices)
     holders = np.zeros(_element_count(members), dtype=np.int32)
     for index in chosen:
         holders[members[index]] += 1
@@ -67,7 +87,7 @@ def greedy_cover(sets: Sets, costs: ArrayLike | None = None) -> list[int]:
 
 def exact_cover(sets: Sets, costs: ArrayLike | None = None, *, node_limit: int = 2000) -> Cover:
     """The cheapest cover in index order, or the best found within `node_limit` search nodes."""
-    members, prices = _members(sets), _prices(sets, costs)
+    members, prices = _members(sets), _prices(len(sets), costs)
     forced, members = _take_sole_holders(members)
     rest, optimal = greedy_cover(members, prices), True
     if rest:
@@ -112,12 +132,11 @@ def _branch_and_bound(members: list[_Elements], prices: Floats, node_limit: int)
 
 
 def _members(sets: Sets) -> list[_Elements]:
-    """Arrays stay as they are: a copy of a large suite's kills would not be small."""
-    return [each if isinstance(each, np.ndarray) else np.array(each, np.int64) for each in sets]
+    return [np.asarray(each, dtype=np.int64) for each in sets]
 
 
-def _prices(sets: Sets, costs: ArrayLike | None) -> Floats:
-    return np.ones(len(sets)) if costs is None else np.asarray(costs, dtype=np.float64)
+def _prices(count: int, costs: ArrayLike | None) -> Floats:
+    return np.ones(count) if costs is None else np.array(costs, dtype=np.float64)
 
 
 def _element_count(members: list[_Elements]) -> int:

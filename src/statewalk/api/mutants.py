@@ -177,11 +177,11 @@ def _redundancy(matrix: KillMatrix) -> Redundancy:
 
 def _model_matrix(source: Model | PathLike, tests: Suite | PathLike, seed: int) -> KillMatrix:
     from statewalk.api.load import as_model
-    from statewalk.api.suites import as_suite, file_of
+    from statewalk.api.suites import file_of, held_suite
     from statewalk.mutation.matrix import model_kills
 
     model = as_model(source)
-    suite = as_suite(tests, model)
+    suite = held_suite(tests, model)
     if not len(suite):
         raise SuiteError("the suite has no tests")
     most = max(1, min(MOST_MODEL_FAULTS, MOST_MODEL_CELLS // len(suite)))

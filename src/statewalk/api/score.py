@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from statewalk.algorithms.jit import job_of
 from statewalk.api.load import as_model
 from statewalk.api.machines import as_machine, flattened, require_outputs
-from statewalk.api.suites import as_suite, file_of
+from statewalk.api.suites import as_suite, file_of, held_suite
 from statewalk.formats.files import PathLike
 from statewalk.formats.suite_reader import NO_GUARANTEE
 from statewalk.measures.profile import Diversity, Frequencies, Profiler, diversity_without_model
@@ -121,21 +122,16 @@ def score(
     profiler = Profiler(judge.graph, effort)
     scores, followed, notes = [], [], list(model.origin.notes)
     for given in suites:
-        suite = as_suite(given, model)
+        suite = held_suite(given, model)
         notes += suite.notes if suite.guarantee == NO_GUARANTEE else ()
-        followed.append(judge.follow(suite.tests, file_of(given)))
-        walks = judge.walks(followed[-1])
-        scores.append(
-            SuiteScore(
-                file_of(given) or suite.method,
-                len(suite),
-                suite.steps,
-                profiler.diversity(walks),
-                profiler.coverage(walks),
-                judge.report(followed[-1], max(0, survivors)),
-                _certificate(machine, suite, extra_states, effort) if machine else None,
-            )
-        )
+        with job_of(suite.steps):
+            followed.append(judge.follow(suite.tests, file_of(given)))
+            walks = judge.walks(followed[-1])
+            diversity, coverage = profiler.diversity(walks), profiler.coverage(walks)
+            faults = judge.report(followed[-1], max(0, survivors))
+        certificate = _certificate(machine, suite, extra_states, effort) if machine else None
+        name, size = file_of(given) or suite.method, (len(suite), suite.steps)
+        scores.append(SuiteScore(name, *size, diversity, coverage, faults, certificate))
     killers = None
     if kill:
         guarantee = "None on its own: it aims at the single faults that the scored suites miss."

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from statewalk.api.load import as_model
-from statewalk.api.suites import as_suite, file_of
+from statewalk.api.suites import file_of, held_suite
 from statewalk.formats.files import PathLike
 from statewalk.model.effort import Effort
 from statewalk.model.errors import OptionError
@@ -57,7 +57,7 @@ def select(
     Each test also pays `reset_cost`. With no budget, all are kept and only the order changes.
     """
     model = as_model(model)
-    given, judge = as_suite(suite, model), judge_of(model, effort=effort, seed=seed)
+    given, judge = held_suite(suite, model), judge_of(model, effort=effort, seed=seed)
     followed = judge.follow(given.tests, file_of(suite))
     lengths = np.diff(judge.walks(followed).offsets).tolist()
     everything = given.steps + reset_cost * len(given)

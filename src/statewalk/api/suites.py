@@ -44,6 +44,13 @@ def as_suite(suite_or_path: Suite | PathLike, model: Model | PathLike | None = N
     return Suite(inputs, suite.method, NO_GUARANTEE, model, suite.seed, details, (note,))
 
 
+def held_suite(suite_or_path: Suite | PathLike, model: Model) -> Suite:
+    """For a command that needs all the steps in memory anyway: a file is read only once."""
+    if isinstance(suite_or_path, Suite):
+        return as_suite(suite_or_path, model)
+    return read_suite(suite_or_path, model, in_memory=True)
+
+
 def _own_model(path: PathLike) -> Model | None:
     header = read_header(path)
     if "model_source" in header:

@@ -44,14 +44,31 @@ _TEXT_OR_NULL = frozenset([str, type(None)])
 _SEPARATOR = re.compile(r"[,;\t](?![^()]{0,200}\))")
 
 
-class StoredTests(Tests):
-    """Tests from a file, all checked at once. A large file is read again on each pass."""
+class _Names(dict[Any, Any]):
+    """One string for each name, which makes tests several times smaller."""
 
-    def __init__(self, read: Callable[[], Iterator[Test]], file: str, model: Model | None) -> None:
+    def __missing__(self, name: str | None) -> str | None:
+        self[name] = name
+        return name
+
+    def shared_by(self, test: Test) -> Test:
+        outputs = test.outputs and tuple(map(self.__getitem__, test.outputs))
+        return Test(tuple(map(self.__getitem__, test.inputs)), outputs, test.args, test.line)
+
+
+class StoredTests(Tests):
+    """Tests from a file, all checked at once. A large file is read again on each pass.
+
+    With `in_memory` it never is.
+    """
+
+    def __init__(
+        self, read: Callable[[], Iterator[Test]], file: str, model: Model | None, in_memory: bool
+    ) -> None:
         self._read = read
         self._count = self._steps = 0
         known = None if model is None else frozenset(follower_of(model).machine.inputs)
-        kept = []
+        kept, names = [], _Names()
         for test in read():
             if known is not None and not known.issuperset(test.inputs):
                 symbol = next(symbol for symbol in test.inputs if symbol not in known)
@@ -64,6 +81,8 @@ class StoredTests(Tests):
             self._steps += len(test.inputs)
             if self._steps + self._count <= _STEPS_KEPT_IN_MEMORY:
                 kept.append(test)
+            elif in_memory:
+                kept.append(names.shared_by(test))
         self._kept = kept if len(kept) == self._count else None
         self.file = file
 
@@ -78,7 +97,7 @@ class StoredTests(Tests):
         return self._steps
 
 
-def read_suite(path: PathLike, model: Model | None = None) -> Suite:
+def read_suite(path: PathLike, model: Model | None = None, *, in_memory: bool = False) -> Suite:
     """Read a suite by its suffix. With a model, its inputs must be the model's."""
     file, header = os.fspath(path), read_header(path)
     match Path(path).suffix.lower():
@@ -99,7 +118,7 @@ def read_suite(path: PathLike, model: Model | None = None) -> Suite:
             )
         read, guarantee, details = partial(_inputs_only, read), NO_GUARANTEE, on_reset(details)
         notes = (f"{file} was made for another model, or version of it: only its inputs are used.",)
-    tests = StoredTests(read, file, model)
+    tests = StoredTests(read, file, model, in_memory)
     _check_whole(tests, header)
     method = header.get("method", "given")
     absent = None if model else header.get("model_hash")

@@ -1,6 +1,7 @@
 """t-way coverage: the share of a model's runs of t consecutive elements that a suite takes."""
 
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -57,9 +58,18 @@ class Coverage:
             return int(reachable.sum()), one, two
         if self._kind == "transitions":
             return _path_counts(source, target, states)
+        by_source, starts = grouped_by(source, states)
+        alike = _first_alike(element[by_source], starts)
         return sized(_word_counts, len(source) ** 3 / states**2)(
-            *grouped_by(element, 0), *grouped_by(source, states), element, target
+            *grouped_by(element, 0), by_source, starts, element, target, alike[target]
         )
+
+
+def _first_alike(elements: Ints, starts: Longs) -> Ints:
+    """For each state, the first that lists the same elements on its transitions."""
+    first: dict[bytes, int] = {}
+    rows = (elements[start:stop].tobytes() for start, stop in pairwise(starts.tolist()))
+    return np.array([first.setdefault(row, state) for state, row in enumerate(rows)], np.int32)
 
 
 def _path_counts(source: Ints | Longs, target: Ints | Longs, nodes: int) -> tuple[int, int, int]:
@@ -75,6 +85,7 @@ def _word_counts(
     source_starts: Longs,
     element: Ints,
     target: Ints,
+    like_target: Ints,
 ) -> tuple[int, int, int]:
     """The different words of one, two and three elements that some path spells."""
     kinds = len(element_starts) - 1
@@ -102,7 +113,7 @@ def _word_counts(
             twos += 1
             middle, head[second], most = head[second], _NOTHING, threes + kinds
             while middle != _NOTHING and threes < most:
-                state, middle = target[middle], link[middle]
+                state, middle = like_target[middle], link[middle]
                 if after_two[state] != twos:
                     after_two[state] = twos
                     for edge in by_source[source_starts[state] : source_starts[state + 1]]:

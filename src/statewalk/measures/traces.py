@@ -1,5 +1,6 @@
 """Following named tests through a machine, and naming those that are not its traces."""
 
+from array import array
 from collections.abc import Iterable, Sequence
 from itertools import repeat
 
@@ -21,21 +22,20 @@ def walks_of(machine: Machine, tests: Iterable[Test], *, file: str | None = None
     if isinstance(tests, WalkedTests) and tests.machine is machine:
         return Walks.joined(list(tests.batches()))
     output_index = {name: index for index, name in enumerate(machine.outputs)} | {None: ANY_OUTPUT}
-    symbols: list[int] = []
-    stated: list[int] = []
-    lengths = []
+    symbols, stated, lengths = array("i"), array("i"), []
     for test in tests:
         lengths.append(len(test.inputs))
-        symbols += map(machine.input_index.get, test.inputs, repeat(_UNKNOWN))
-        stated += map(output_index.get, test.outputs or [None] * lengths[-1], repeat(_UNKNOWN))
+        symbols.fromlist([*map(machine.input_index.get, test.inputs, repeat(_UNKNOWN))])
+        outputs = test.outputs or [None] * lengths[-1]
+        stated.fromlist([*map(output_index.get, outputs, repeat(_UNKNOWN))])
     offsets = offsets_of(np.array(lengths, dtype=np.int64))
     transitions, stuck = sized(_follow, len(symbols))(
         machine.table.transition,
         machine.target,
         machine.output,
         machine.initial,
-        np.array(symbols, dtype=np.int32),
-        np.array(stated, dtype=np.int32),
+        np.asarray(symbols),
+        np.asarray(stated),
         offsets,
     )
     if np.any(stuck >= 0):

@@ -111,13 +111,14 @@ class FaultSpace:
             transition, target = transition[:, None], target[:, None]
         return _faults(transition, target, self.machine.output[transition])
 
-    def all_transfers(self) -> Iterator[Faults]:
-        """Every way for one transition to go to a wrong state, in batches."""
+    def batches(self) -> Iterator[Longs]:
+        """The reachable transitions, so few at a time that their transfer faults fit in memory."""
         rows = max(1, _BATCH // len(self.classes))
         for start in range(0, len(self.reachable), rows):
-            yield self.transfers_on(self.reachable[start : start + rows])
+            yield self.reachable[start : start + rows]
 
     def transfers_on(self, batch: Longs) -> Faults:
+        """Every way for one of these transitions to go to a wrong state."""
         row, target = np.nonzero(self.classes[self.machine.target[batch], None] != self.classes)
         return self.transfers(batch[row], target)
 

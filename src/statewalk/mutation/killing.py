@@ -20,19 +20,23 @@ SURVIVED = -1
 class _Uses(NamedTuple):
     """Where a suite takes each transition. A step number past the last means never."""
 
-    first: Longs
-    following: Longs
-    test_end: Longs
+    first: Ints
+    following: Ints
+    test: Ints
+    """The test of each step."""
+    offsets: Longs
 
 
 class Replay:
     """Runs a suite on faulty machines, skipping the steps on which one cannot differ."""
 
     def __init__(self, space: FaultSpace, walks: Walks) -> None:
-        self._model, self._faulty = space.grids
+        self._space, (self._model, self._faulty) = space, space.grids
         self._steps = np.array(walks.transitions, dtype=np.int32)
         first, following = sized(_uses, len(self._steps))(self._steps, len(self._model.source))
-        self._uses = _Uses(first, following, np.repeat(walks.offsets[1:], np.diff(walks.offsets)))
+        lengths = np.diff(walks.offsets)
+        test = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
+        self._uses = _Uses(first, following, test, np.array(walks.offsets))
 
     @property
     def steps(self) -> int:
@@ -43,8 +47,28 @@ class Replay:
 
     def first_kills(self, faults: Faults) -> Longs:
         """The step of the suite, from 0, that first catches each fault, or `SURVIVED`."""
-        work = faults.size * (20 + self.steps // max(1, len(self._model.source)))
-        return sized(_first_kills, work)(self._model, self._faulty, faults, self._steps, self._uses)
+        return self._run(faults, np.zeros((0, 0), dtype=np.bool_))
+
+    def killers(self, faults: Faults) -> Flags:
+        """Indexed `[fault, test]`."""
+        killers = np.zeros((faults.size, len(self._uses.offsets) - 1), dtype=np.bool_)
+        self._run(faults, killers)
+        return killers
+
+    def surviving_transfers(self, transitions: Longs, kills_at: Longs) -> Flags:
+        """Indexed `[place in transitions, wrong target]`. Counts the others at their first kill."""
+        classes = self._space.classes
+        alive: Flags = classes[self._space.machine.target[transitions], None] != classes
+        strike, room = sized(_strike_transfers, self._work(alive.size)), np.empty_like(classes)
+        strike(self._model, self._steps, self._uses, transitions, alive, kills_at, room)
+        return alive
+
+    def _run(self, faults: Faults, killers: Flags) -> Longs:
+        run = sized(_kills, self._work(faults.size))
+        return run(self._model, self._faulty, faults, self._steps, self._uses, killers)
+
+    def _work(self, faults: int) -> int:
+        return faults * (20 + self.steps // max(1, len(self._model.source)))
 
 
 def killable(space: FaultSpace, faults: Faults) -> Flags:
@@ -115,13 +139,62 @@ def exposing_word(model: Grid, faulty: Grid, state: int, other: int) -> list[int
 
 
 @kernel
-def _uses(steps: Ints, transition_count: int) -> tuple[Longs, Longs]:
-    first = np.full(transition_count, len(steps), dtype=np.int64)
-    following = np.full(len(steps), len(steps), dtype=np.int64)
+def _uses(steps: Ints, transition_count: int) -> tuple[Ints, Ints]:
+    first = np.full(transition_count, len(steps), dtype=np.int32)
+    following = np.full(len(steps), len(steps), dtype=np.int32)
     for step in range(len(steps) - 1, -1, -1):
         following[step] = first[steps[step]]
         first[steps[step]] = step
     return first, following
+
+
+@lean_kernel
+def transfer_kill(model: Grid, steps: Ints, following: Ints, use: int, end: int, wrong: int) -> int:
+    """The step before `end` that catches step `use` going to `wrong`, there and at later uses."""
+    own_state, own_symbol = model.source[steps[use]], model.input[steps[use]]
+    step, other = use + 1, wrong
+    while step < end:
+        state, symbol = int(model.source[steps[step]]), int(model.input[steps[step]])
+        if other == state:
+            while use < step:
+                use = int(following[use])
+            step, other = use + 1, wrong
+        elif shows(model, model, state, other, symbol):
+            return step
+        else:
+            at_fault = other == own_state and symbol == own_symbol
+            step, other = step + 1, wrong if at_fault else int(model.target[other, symbol])
+    return SURVIVED
+
+
+@lean_kernel
+def _strike_transfers(
+    model: Grid,
+    steps: Ints,
+    uses: _Uses,
+    transitions: Longs,
+    alive: Flags,
+    kills_at: Longs,
+    waiting: Ints,
+) -> None:
+    for row in range(len(transitions)):
+        use, count = int(uses.first[transitions[row]]), 0
+        for wrong in range(len(waiting) if use < len(steps) else 0):
+            waiting[count] = wrong
+            count += alive[row, wrong]
+        while count and use < len(steps):
+            end, left = int(uses.offsets[uses.test[use] + 1]), 0
+            for place in range(count):
+                wrong = int(waiting[place])
+                step = transfer_kill(model, steps, uses.following, use, end, wrong)
+                if step == SURVIVED:
+                    waiting[left], left = wrong, left + 1
+                else:
+                    alive[row, wrong] = False
+                    kills_at[step] += 1
+            count = left
+            while use < end:
+                use = int(uses.following[use])
 
 
 @lean_kernel
@@ -143,7 +216,10 @@ def _edit(model: Grid, faulty: Grid, faults: Faults, fault: int, undo: bool) -> 
 
 
 @kernel
-def _first_kills(model: Grid, faulty: Grid, faults: Faults, steps: Ints, uses: _Uses) -> Longs:
+def _kills(
+    model: Grid, faulty: Grid, faults: Faults, steps: Ints, uses: _Uses, killers: Flags
+) -> Longs:
+    """Each fault's first kill, or with room in `killers`, all tests that kill it."""
     kills = np.full(len(faults.copied), SURVIVED, dtype=np.int64)
     upcoming = np.full(faults.transition.shape[1], 0, dtype=np.int64)
     for fault in range(len(kills)):
@@ -152,7 +228,7 @@ def _first_kills(model: Grid, faulty: Grid, faults: Faults, steps: Ints, uses: _
             upcoming[edit] = uses.first[transition] if transition < len(uses.first) else len(steps)
         _edit(model, faulty, faults, fault, False)
         step = 0
-        while kills[fault] == SURVIVED:
+        while kills[fault] == SURVIVED or len(killers):
             # The two machines are in one state here, and stay so until an edit is next used.
             resume = len(steps)
             for edit in range(len(upcoming)):
@@ -162,10 +238,13 @@ def _first_kills(model: Grid, faulty: Grid, faults: Faults, steps: Ints, uses: _
             if resume == len(steps):
                 break
             step, other = resume, model.source[steps[resume]]
-            while step < uses.test_end[resume]:
+            test = uses.test[resume]
+            while step < uses.offsets[test + 1]:
                 state, symbol = model.source[steps[step]], model.input[steps[step]]
                 if shows(model, faulty, state, other, symbol):
-                    kills[fault] = step
+                    kills[fault], step = step, uses.offsets[test + 1]
+                    if len(killers):
+                        killers[fault, test] = True
                     break
                 other = faulty.target[other, symbol]
                 step += 1

@@ -1,16 +1,16 @@
 """Which single transfer faults are still alive, kept up to date while tests are chosen."""
 
-from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.algorithms.jit import kernel, lean_kernel, sized
+from statewalk.algorithms.jit import lean_kernel, sized
+from statewalk.algorithms.packed_sets import WORD, PackedSets
 from statewalk.model.arrays import Bytes, Ints
+from statewalk.model.machine import ANY_OUTPUT
 from statewalk.model.suite import Walks
 from statewalk.mutation.faults import MOST_FAULTS, FaultSpace, Grid
-from statewalk.mutation.killing import shows
+from statewalk.mutation.killing import SURVIVED, transfer_kill
 
 DEAD, ALIVE, DIVERGED = 0, 1, 2
 _NEVER = 2**31 - 1
@@ -41,56 +41,59 @@ class LiveFaults(NamedTuple):
     def copy(self) -> "LiveFaults":
         return self._replace(status=self.status.copy(), alive=self.alive.copy())
 
-    def caught_by(self, space: FaultSpace, walks: Walks) -> Iterator[Ints]:
-        """For each test in turn, the live faults that it catches, as places in `status.flat`."""
-        find = sized(_caught_by, 5 * len(walks.transitions) * len(self.wrong))
-        steps, found = np.array(walks.transitions), np.empty(self.status.size, dtype=np.int32)
-        for start, end in pairwise(walks.offsets.tolist()):
-            yield found[: find(space.grids[0], self, steps[start:end], found)].copy()
+    def caught_by(self, space: FaultSpace, walks: Walks) -> PackedSets:
+        """The live faults that each test catches, and the output faults, as one more column."""
+        return self._follow(space, walks, len(self.wrong) // WORD + 1)
 
     def record(self, space: FaultSpace, walks: Walks) -> None:
         """Strike out the faults that these tests catch."""
-        for faults in self.caught_by(space, walks):
-            if len(faults):
-                self.status.flat[faults] = DEAD
-                np.subtract.at(self.alive, faults // len(self.wrong), np.int32(1))
+        self._follow(space, walks, 0)
 
-
-@kernel
-def _caught_by(model: Grid, live_faults: LiveFaults, test: Ints, found: Ints) -> int:
-    first, following = live_faults.first_use, np.empty(len(test), dtype=np.int32)
-    for step in range(len(test) - 1, -1, -1):
-        following[step], first[test[step]] = first[test[step]], step
-    count = 0
-    for transition in test:
-        start, first[transition] = int(first[transition]), _NEVER
-        if start == _NEVER or live_faults.alive[transition] == 0:
-            continue
-        for column in range(len(live_faults.wrong)):
-            wrong, live = (
-                int(live_faults.wrong[column]),
-                live_faults.status[transition, column] != DEAD,
-            )
-            if live and _catches(model, test, following, start, wrong):
-                found[count] = int(transition) * len(live_faults.wrong) + column
-                count += 1
-    return count
+    def _follow(self, space: FaultSpace, walks: Walks, words: int) -> PackedSets:
+        steps, offsets = map(np.array, walks)
+        word, bits = np.zeros(words * len(steps), np.int32), np.zeros(words * len(steps), np.uint32)
+        caught = PackedSets(np.zeros_like(offsets), word, bits)
+        follow = sized(_follow_tests, 5 * len(steps) * len(self.wrong))
+        follow(space.grids[0], self, Walks(steps, offsets), np.empty_like(steps), words, caught)
+        return caught._replace(word=word[: caught.offsets[-1]], bits=bits[: caught.offsets[-1]])
 
 
 @lean_kernel
-def _catches(model: Grid, test: Ints, following: Ints, use: int, wrong: int) -> bool:
-    """Whether a test catches its step `use` going to `wrong`, there and at each later use."""
-    own_state, own_symbol = model.source[test[use]], model.input[test[use]]
-    step, other = use + 1, wrong
-    while step < len(test):
-        state, symbol = int(model.source[test[step]]), int(model.input[test[step]])
-        if other == state:
-            while use < step:
-                use = int(following[use])
-            step, other = use + 1, wrong
-        elif shows(model, model, state, other, symbol):
-            return True
-        else:
-            at_fault = other == own_state and symbol == own_symbol
-            step, other = step + 1, wrong if at_fault else int(model.target[other, symbol])
-    return False
+def _follow_tests(
+    model: Grid,
+    live_faults: LiveFaults,
+    walks: Walks,
+    following: Ints,
+    words: int,
+    caught: PackedSets,
+) -> None:
+    """Note what each test catches in so many words a transition; with none, strike it out."""
+    steps, first, count = walks.transitions, live_faults.first_use, 0
+    for test in range(len(walks.offsets) - 1):
+        start, end = int(walks.offsets[test]), int(walks.offsets[test + 1])
+        for step in range(end - 1, start - 1, -1):
+            following[step], first[steps[step]] = first[steps[step]], step
+        for step in range(start, end):
+            transition = int(steps[step])
+            if first[transition] != step:
+                continue
+            first[transition] = _NEVER
+            for column in range(len(live_faults.wrong) if live_faults.alive[transition] else 0):
+                wrong = int(live_faults.wrong[column])
+                live = live_faults.status[transition, column] != DEAD
+                if not live or transfer_kill(model, steps, following, step, end, wrong) == SURVIVED:
+                    continue
+                if words:
+                    caught.bits[count + column // WORD] |= 1 << column % WORD
+                else:
+                    live_faults.status[transition, column] = DEAD
+                    live_faults.alive[transition] -= 1
+            if (
+                words
+                and model.output[model.source[transition], model.input[transition]] != ANY_OUTPUT
+            ):
+                caught.bits[count + words - 1] |= 1 << len(live_faults.wrong) % WORD
+            for place in range(words):
+                caught.word[count + place] = transition * words + place
+            count += words
+        caught.offsets[test + 1] = count

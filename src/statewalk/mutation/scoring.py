@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from statewalk.model.arrays import Longs
+from statewalk.model.arrays import Flags, Longs
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.suite import Walks
 from statewalk.model.words import listed
@@ -47,17 +47,27 @@ def _single_transfers(
     space: FaultSpace, replay: Replay, rng: np.random.Generator
 ) -> tuple[Rate, Longs, Longs]:
     """The score, the faults first caught at each step, and those alive on each transition."""
-    kills_at = np.zeros(replay.steps, dtype=np.int64)
-    alive = np.zeros(space.machine.transition_count, dtype=np.int64)
-    exact = space.listable
-    for faults in (
-        space.all_transfers() if exact else [space.some_transfers(_SAMPLED_TRANSFERS, rng)]
-    ):
-        kills, missed = _outcome(space, replay, faults)
+    count = space.machine.transition_count
+    kills_at, alive = np.zeros(replay.steps, dtype=np.int64), np.zeros(count, dtype=np.int64)
+    if exact := space.listable:
+        for batch in space.batches():
+            alive[batch] = _killable_counts(
+                space, batch, replay.surviving_transfers(batch, kills_at)
+            )
+    else:
+        kills, missed = _outcome(space, replay, space.some_transfers(_SAMPLED_TRANSFERS, rng))
         kills_at += np.bincount(kills, minlength=len(kills_at))
-        alive += np.bincount(missed.transition[:, 0], minlength=len(alive))
+        alive += np.bincount(missed.transition[:, 0], minlength=count)
     caught = int(kills_at.sum())
     return Rate(caught, caught + int(alive.sum()), exact), kills_at, alive
+
+
+def _killable_counts(space: FaultSpace, transitions: Longs, missed: Flags) -> Longs:
+    if space.total:
+        return np.asarray(np.count_nonzero(missed, axis=1))
+    row, target = np.nonzero(missed)
+    row = row[killable(space, space.transfers(transitions[row], target))]
+    return np.bincount(row, minlength=len(transitions))
 
 
 def _outcome(space: FaultSpace, replay: Replay, faults: Faults) -> tuple[Longs, Faults]:

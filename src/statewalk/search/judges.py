@@ -6,11 +6,11 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from statewalk.algorithms.packed_sets import PackedSets, Sets
 from statewalk.measures.traces import walks_of
-from statewalk.model.arrays import Ints
 from statewalk.model.effort import Effort
 from statewalk.model.kinds import Model
-from statewalk.model.machine import ANY_OUTPUT, Machine
+from statewalk.model.machine import Machine
 from statewalk.model.suite import Test, Tests, WalkedTests, Walks
 from statewalk.mutation.fault_report import FaultReport, Rate
 from statewalk.mutation.faults import FaultSpace
@@ -20,7 +20,7 @@ from statewalk.search.budget import UNLIMITED
 
 Followed = TypeVar("Followed")
 
-_MOST_KILLS_KEPT = 100_000_000
+_MOST_TRIALS = 100_000_000
 
 
 class Judge(Protocol[Followed]):
@@ -40,7 +40,7 @@ class Judge(Protocol[Followed]):
 
     def report(self, suite: Followed, most_survivors: int) -> FaultReport: ...
 
-    def caught(self, suite: Followed) -> list[Ints]:
+    def caught(self, suite: Followed) -> Sets | PackedSets:
         """For each test, the numbers of the single faults that it catches."""
 
     def killing_tests(self, suites: Sequence[Followed]) -> Tests:
@@ -82,17 +82,10 @@ class PlainJudge:
             self.space, suite, most_survivors=most_survivors, effort=self.effort, seed=self.seed
         )
 
-    def caught(self, suite: Walks) -> list[Ints]:
-        columns = _MOST_KILLS_KEPT // max(1, len(suite.transitions))
+    def caught(self, suite: Walks) -> PackedSets:
+        columns = _MOST_TRIALS // max(1, len(suite.transitions))
         live_faults = LiveFaults.of(self.space, self.seed, most_columns=columns)
-        caught, checks_output = [], self.graph.output != ANY_OUTPUT
-        for test, transfers in enumerate(live_faults.caught_by(self.space, suite)):
-            taken = np.unique(suite.transitions[suite.offsets[test] : suite.offsets[test + 1]])
-            # Output faults are numbered after the transfer faults.
-            caught.append(
-                np.append(transfers, taken[checks_output[taken]] + live_faults.status.size)
-            )
-        return caught
+        return live_faults.caught_by(self.space, suite)
 
     def killing_tests(self, suites: Sequence[Walks]) -> Tests:
         from statewalk.search.strongest import strongest_walks
