@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.algorithms.jit import job_of
 from statewalk.measures.traces import walks_of
 from statewalk.model.arrays import Flags
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
+from statewalk.model.stepping import Stepper
 from statewalk.model.suite import Test
 from statewalk.mutation.faults import Faults, FaultSpace
-from statewalk.mutation.killing import SURVIVED, Replay, killable
+from statewalk.mutation.killing import Replay, killable
 
 
 class ModelKills(NamedTuple):
@@ -30,12 +30,7 @@ def model_kills(
     if isinstance(model, Machine):
         space, walks = FaultSpace(model), walks_of(model, tests, file=file)
         faults, sampled = _single_faults(space, most, np.random.default_rng(abs(seed)))
-        kills = np.zeros((faults.size, len(walks.offsets) - 1), dtype=np.bool_)
-        with job_of(10 * len(walks.transitions) * len(model.states)):
-            for test in range(kills.shape[1]):
-                walk = walks.take(np.array([test]))
-                met = np.flatnonzero(np.isin(faults.transition[:, 0], walk.transitions))
-                kills[met, test] = Replay(space, walk).first_kills(faults.only(met)) != SURVIVED
+        kills = Replay(space, walks).killers(faults)
         return ModelKills([space.describe(faults, f) for f in range(faults.size)], kills, sampled)
 
     from statewalk.mutation.data_faults import data_faults
@@ -43,8 +38,9 @@ def model_kills(
 
     runs = runs_of(model, tests, file=file)
     listed, complete = data_faults(model, most=most, seed=seed)
+    stepper = Stepper(model)
     kills = np.zeros((len(listed), len(runs)), dtype=np.bool_)
-    for row, mutant in zip(kills, (Mutant(model, fault) for fault in listed), strict=True):
+    for row, mutant in zip(kills, (Mutant(stepper, fault) for fault in listed), strict=True):
         row[:] = [mutant.caught_at(run) is not None for run in runs]
     return ModelKills([fault.description for fault in listed], kills, not complete)
 
@@ -56,7 +52,7 @@ def _single_faults(space: FaultSpace, most: int, rng: np.random.Generator) -> tu
         drawn = np.sort(rng.choice(outputs.size, share, replace=False))
         batches = [outputs.only(drawn), space.some_transfers(most - share, rng)]
     else:
-        batches = [outputs, *space.all_transfers()]
+        batches = [outputs, space.transfers_on(space.reachable)]
     faults = Faults(*map(np.concatenate, zip(*batches, strict=True)))
     _, distinct = np.unique(np.hstack(faults[:2]), axis=0, return_index=True)
     faults = faults.only(distinct)
