@@ -49,7 +49,7 @@ def counters(guard, *updates, variables="{a: 0, b: 0, c: 0}"):
                 ("c > 0", "a += 1; c -= 1"),
                 "a = 0; b = 30000; c = 40000",
             ),
-            "a + b + c",
+            "`a <= 9",
         ),
         (
             counters(

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from statewalk.algorithms.smt import Answer
 from statewalk.model.errors import LimitError
-from statewalk.model.expressions.tree import Expression
+from statewalk.model.expressions.tree import Expression, all_of
 from statewalk.paths.arguments import Arguments, Row
 from statewalk.paths.backwards.boxes import Box
 from statewalk.paths.backwards.shore import Shore
@@ -123,7 +123,8 @@ class _Search:
         with suppress(LimitError):
             if isinstance(wish, _Lead):
                 wish = self._boxes.after(move, wish.box.items())
-            condition, values = space.system.condition(move, wish), space.values[node]
+            condition = all_of([space.system.moves[move].condition, wish])
+            values = space.values[node]
             arguments = Arguments(
                 space.system.domains(move), [*parameters], condition, space.solver
             )
