@@ -19,6 +19,8 @@ NEWLINES = EXAMPLES / "newlines"
 def shorten_briefly(monkeypatch, request):
     if "default_suite" not in request.node.name:
         monkeypatch.setattr(proving, "_MOVES", 20)
+        monkeypatch.setattr(proving, "_WORK_TO_PROVE", 100_000_000)
+        monkeypatch.setattr(proving, "_WORK_TO_SHORTEN", 5_000_000)
 
 
 @pytest.fixture(scope="module")
@@ -129,11 +131,17 @@ def one_state_relay():
 def test_a_search_that_is_helped_with_more_tests_is_still_right(
     component, context, everyone, monkeypatch
 ):
-    monkeypatch.setattr(proving, "_PATIENCE", 300)
+    monkeypatch.setattr(proving, "_PATIENCE", 30)
     right, systems, wrong, livelocks = everyone
     suite = statewalk.generate(component, context=context, effort="low")
     assert suite.details["proven"]
     assert np.array_equal(systems.passing(right, suite), ~wrong & ~livelocks)
+
+
+def test_proves_a_pair_whose_conversations_are_long():
+    """Without guesses and clashes, its proof takes far more than this effort."""
+    component, context = random_pair(1800000, states=6, context_states=6, symbols=3)
+    assert statewalk.generate(component, context=context, effort="low").details["proven"]
 
 
 def test_out_of_effort_says_exactly_what_holds(monkeypatch):
@@ -158,9 +166,11 @@ def test_out_of_effort_says_exactly_what_holds(monkeypatch):
 
 
 def test_a_dear_reset_gives_fewer_tests(component, context):
-    options = {"context": context, "extra_states": 1, "effort": "low"}
-    dear = statewalk.generate(component, reset_cost=100, **options)
-    assert len(dear) < len(statewalk.generate(component, **options))
+    def tests(**options):
+        options |= {"context": context, "effort": "low"}
+        return sum(len(statewalk.generate(component, seed=seed, **options)) for seed in range(10))
+
+    assert tests(reset_cost=100) < tests()
 
 
 def test_the_same_seed_gives_the_same_tests(component, context):

@@ -35,6 +35,8 @@ class Arena(NamedTuple):
     asks: Ints
     moves: Ints
     """By place, and by the tester's input or the machine's reply: the next place."""
+    situation: Ints
+    """By place. Places in one situation ask the same, and differ only in what is expected."""
     inputs: int
     questions: int
     replies: int
@@ -93,6 +95,7 @@ def arena_in_context(
     return _arena(
         _InContext(system.initial, expected.initial),
         moves,
+        lambda place: place.context,
         inputs=len(system.inputs),
         questions=own_inputs + overhears * len(system.inputs),
         replies=len(system.replies) + overhears,
@@ -118,12 +121,13 @@ def direct_arena(expected: Observable, outputs: int) -> Arena:
         return asks, row
 
     start = expected.initial, RESTING
-    return _arena(start, moves, inputs=inputs, questions=inputs, replies=outputs)
+    return _arena(start, moves, lambda _: None, inputs=inputs, questions=inputs, replies=outputs)
 
 
 def _arena(
     start: _Place,
     moves: Callable[[_Place], tuple[int, Iterable[_Place | int]]],
+    context_of: Callable[[_Place], Hashable],
     *,
     inputs: int,
     questions: int,
@@ -131,7 +135,8 @@ def _arena(
     livelock_is_fault: bool = False,
 ) -> Arena:
     places, numbers = [start], {start: 0}
-    asks, rows = [], []
+    situations: dict[Hashable, int] = {}
+    asks, rows, situation = [], [], []
     for place in places:
         question, following = moves(place)
         row = [FAILED] * max(inputs, replies)
@@ -144,11 +149,23 @@ def _arena(
                     places.append(after)
         asks.append(question)
         rows.append(row)
+        situation.append(situations.setdefault((context_of(place), question), len(situations)))
         if len(places) > MAX_PLACES:
             raise LimitError(
                 f"the context and the composed machine can be in over {MAX_PLACES:,} situations "
                 "together, which is past the limit",
                 hint="Model a smaller part of the context, or test the component on its own.",
             )
-    tables = np.array(asks, dtype=np.int32), np.array(rows, dtype=np.int32)
-    return Arena(*tables, inputs, questions, replies, livelock_is_fault)
+    return Arena(
+        np.array(asks, dtype=np.int32),
+        np.array(rows, dtype=np.int32),
+        np.array(situation, dtype=np.int32),
+        inputs,
+        questions,
+        replies,
+        livelock_is_fault,
+    )
+
+
+ANYTHING = _arena((), lambda _: (RESTING, []), lambda _: None, inputs=0, questions=0, replies=1)
+"""The arena in which no machine fails."""

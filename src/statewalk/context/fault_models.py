@@ -1,27 +1,25 @@
 """The fault models of Petrenko, Yevtushenko and von Bochmann (1996), each as a search problem."""
 
-from functools import cached_property
+from dataclasses import replace
+from functools import cache, cached_property
 
 import numpy as np
 
 from statewalk.algorithms.observable import observable
 from statewalk.algorithms.separation import minimised
-from statewalk.context.arena import RESTING, UNTESTED, Arena, arena_in_context, direct_arena
+from statewalk.conformance.complete import InseparableStatesError, complete_suite
+from statewalk.context.arena import ANYTHING, Arena, arena_in_context, direct_arena
 from statewalk.context.composition import Composed
 from statewalk.context.play import REPLY_BITS
 from statewalk.context.proving import ProofTask
 from statewalk.context.references import chaos_composition, loosest_component
 from statewalk.context.search import FaultDomain
 from statewalk.context.single_faults import SingleFaults
-from statewalk.model.arrays import Flags, offsets_of
+from statewalk.model.arrays import Flags, Ints, offsets_of
 from statewalk.model.errors import LimitError
 from statewalk.model.machine import ANY_OUTPUT, Machine
 
 MAX_VALUES = 20_000_000
-
-_ANYTHING = Arena(
-    np.array([RESTING], dtype=np.int32), np.array([[UNTESTED]], dtype=np.int32), 0, 0, 0, False
-)
 
 
 class FaultModels:
@@ -32,6 +30,7 @@ class FaultModels:
         self._component = minimised(self._system.component)
         self.state_bound = len(self._component.states) + extra_states
         self.expected = observable(composed.machine)
+        self._telling_words = cache(lambda: _complete_words(composed.machine))
 
     @cached_property
     def context_states(self) -> int:
@@ -59,21 +58,21 @@ class FaultModels:
 
     def local(self) -> ProofTask:
         replies = len(self._component.outputs)
-        return self._of_components(direct_arena(observable(self.local_model), replies))
+        task = self._of_components(direct_arena(observable(self.local_model), replies))
+        return replace(task, telling_words=list)  # those are external inputs
 
     def chaos(self) -> ProofTask:
         """Any machine over the external symbols that is a reduction of the chaos composition."""
         arena = direct_arena(self.expected, len(self._system.outputs))
         within = direct_arena(observable(chaos_composition(self._system)[0]), arena.replies)
         allowed = _all_values(self.state_bound * self.context_states, arena)
-        return ProofTask(
-            arena, _domain(allowed, within=within), self.state_bound, self.context_states
-        )
+        domain = _domain(allowed, within=within)
+        return ProofTask(arena, domain, self.state_bound, self._telling_words, self.context_states)
 
     def fault_function(self) -> ProofTask:
         arena = direct_arena(self.expected, len(self._system.outputs))
         domain = _domain(self.chaos_with_states(arena), tiers=self.state_bound)
-        return ProofTask(arena, domain, self.state_bound)
+        return ProofTask(arena, domain, self.state_bound, self._telling_words)
 
     def chaos_with_states(self, arena: Arena) -> Flags:
         """The context around a component that may reply anything and go to any of its states.
@@ -96,7 +95,17 @@ class FaultModels:
     def _of_components(self, arena: Arena) -> ProofTask:
         domain = _domain(_all_values(self.state_bound, arena))
         faults = SingleFaults(self._component, arena, self.state_bound)
-        return ProofTask(arena, domain, self.state_bound, single_faults=faults)
+        return ProofTask(arena, domain, self.state_bound, self._telling_words, single_faults=faults)
+
+
+def _complete_words(machine: Machine) -> list[Ints]:
+    """The inputs of the machine's own complete suite, if it has one of the usual kind."""
+    try:
+        suite = complete_suite(machine, effort="low")
+    except (InseparableStatesError, LimitError):
+        return []
+    numbers = machine.input_index
+    return [np.array([numbers[name] for name in test.inputs], dtype=np.int32) for test in suite]
 
 
 def _all_values(states: int, arena: Arena) -> Flags:
@@ -114,7 +123,7 @@ def _all_values(states: int, arena: Arena) -> Flags:
     return np.ones(shape, dtype=bool)
 
 
-def _domain(allowed: Flags, *, tiers: int | None = None, within: Arena = _ANYTHING) -> FaultDomain:
+def _domain(allowed: Flags, *, tiers: int | None = None, within: Arena = ANYTHING) -> FaultDomain:
     states = len(allowed)
     _, _, target, reply = np.nonzero(allowed)
     values = (target << REPLY_BITS | reply).astype(np.int32)

@@ -12,6 +12,8 @@ from statewalk.context.play import CONFORMS, SURVIVES, Frontier, exposure, faili
 from statewalk.model.arrays import Ints, Longs, offsets_of
 
 _NO_WORD = np.zeros(0, dtype=np.int32)
+_HOTTEST = 1.0
+"""In steps: how much longer a change may typically make the suite at first."""
 _WORK_OF_A_CALL = 1_500
 """What a step of Python costs, in steps of a kernel."""
 
@@ -48,6 +50,9 @@ class HittingSuite:
             self._repair(words, fresh, math.inf)
             self._adopt(words)
 
+    def add(self, words: list[Ints]) -> None:
+        self._adopt([*self.words, *words])
+
     def first_faulty(self, machines: Ints) -> Ints:
         """Of machines that each extend the one before, the first that can fail a test, if any."""
         first = bisect_left(
@@ -62,7 +67,7 @@ class HittingSuite:
         self._trim()
         best = self.words
         for move in range(moves if self.words else 0):
-            temperature = 0.7 * (1 - move / moves)
+            temperature = _HOTTEST * (1 - move / moves)
             allowed = self.cost(self.words) - temperature * math.log(1 - self._rng.random())
             words = list(self.words)
             changed = self._rng.sample(

@@ -1,6 +1,8 @@
 """Grow a suite until no faulty machine escapes it, then shorten it and prove it again."""
 
+import math
 import random
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -16,12 +18,16 @@ from statewalk.model.arrays import Ints
 from statewalk.model.effort import Effort, by_effort
 
 # At low effort, in steps of a test.
-_PATIENCE = 3_000_000
-_WORK_TO_PROVE = 150_000_000
-_WORK_TO_SHORTEN = 30_000_000
+_PATIENCE = 1_000_000
+_WORK_TO_PROVE = 300_000_000
+_WORK_TO_SHORTEN = 40_000_000
 
 _ESCAPES_AT_ONCE = 60
-_FIRST_PROBES = 24
+_PROBES = 24
+_WORK_OF_A_PROBE = 6_000
+"""For each cell."""
+_STALLS_BEFORE_TELLING = 2
+"""Telling words end a stall more surely than easing does, but make the suite longer."""
 _MOVES = 400
 
 
@@ -31,6 +37,8 @@ class ProofTask:
     domain: FaultDomain
     state_bound: int
     """On the component."""
+    telling_words: Callable[[], list[Ints]]
+    """Tests that tell the expected states apart, and so make the proof short."""
     tiers_per_state: int = 1
     single_faults: SingleFaults | None = None
 
@@ -49,7 +57,7 @@ def proven_tests(task: ProofTask, *, effort: Effort, reset_cost: int, seed: int)
     for states in range(1, task.state_bound + 1):
         if not prover.complete_for(states, until=until):
             return ProvenTests(prover.suite.words, states - 1)
-    words = prover.shortest(until=prover.work + _WORK_TO_SHORTEN * scale, tries=2 + scale // 2)
+    words = prover.shortest(until=prover.work + _WORK_TO_SHORTEN * scale, tries=2 * scale)
     return ProvenTests(words, task.state_bound)
 
 
@@ -73,25 +81,21 @@ class _Prover:
             for transition in range(faults.component.transition_count):
                 self.suite.catch(faults.of(transition)[1])
 
-    def complete_for(self, states: int, *, until: int) -> bool:
-        """Add tests until none escapes. False if the work reaches `until` first."""
-        patience, probes = self._patience, _FIRST_PROBES
-        while self.work < until:
+    def complete_for(self, states: int, *, until: int, under: float = math.inf) -> bool:
+        """Add tests until none escapes. False if the work or their cost reaches its limit first."""
+        suite, stalls = self.suite, 0
+        while self.work < until and suite.cost(suite.words) < under:
             search = self._search(states)
-            while True:
-                escapes, lingering = self._follow(search, min(patience, until - self.work), probes)
-                # Among conforming machines no test can help, so starting over would only lose work.
-                helpless = 4 * sum(map(len, lingering)) < probes
-                if search.exhausted or escapes or not helpless or self.work >= until:
-                    break
+            escapes = self._follow(search, min(self._patience << stalls, until - self.work))
             if search.exhausted and not escapes:
                 return True
             if escapes:
-                self.suite.catch(self._filled(np.array(escapes)))
-            if not helpless and not search.exhausted:
-                self.suite.catch(np.concatenate(lingering))
-                self._ease_search(states, probes, until)
-                patience, probes = patience * 5 // 4, 2 * probes
+                suite.catch(self._filled(np.array(escapes)))
+            if not search.exhausted and len(escapes) < _ESCAPES_AT_ONCE:
+                self._ease(search)
+                if stalls >= _STALLS_BEFORE_TELLING:
+                    self._add_telling_words()
+                stalls += 1
         return False
 
     def shortest(self, *, until: int, tries: int) -> list[Ints]:
@@ -100,43 +104,43 @@ class _Prover:
         while self.work < until and failures < tries:
             suite.shorten(moves=min(_MOVES, 20 * sum(map(len, best))))
             failures += 1
-            if (
-                suite.cost(suite.words) < suite.cost(best)
-                and self.complete_for(self._task.state_bound, until=until)
-                and suite.cost(suite.words) < suite.cost(best)
-            ):
+            if self.complete_for(self._task.state_bound, until=until, under=suite.cost(best)):
                 best, failures = suite.words, 0
         return best
 
-    def _follow(self, search: EscapeSearch, work: int, stops: int) -> tuple[list[Ints], list[Ints]]:
-        """The machines that escape, and at each stop the earliest faulty one under search."""
-        escapes: list[Ints] = []
-        lingering, before = [], search.work
-        for stop in range(1, stops + 1):
-            found = search.escapes(before + work * stop // stops)
-            escapes += islice(found, _ESCAPES_AT_ONCE - len(escapes))
-            if search.exhausted or len(escapes) == _ESCAPES_AT_ONCE:
-                break
-            lingering.append(self.suite.first_faulty(search.decisions()))
+    def _follow(self, search: EscapeSearch, work: int) -> list[Ints]:
+        before = search.work
+        escapes = list(islice(search.escapes(before + work), _ESCAPES_AT_ONCE))
         self._searched += search.work - before
-        return escapes, lingering
+        return escapes
 
-    def _ease_search(self, states: int, probes: int, until: int) -> None:
-        """Add tests that fail, while they are still open, the machines where searches linger.
+    def _ease(self, search: EscapeSearch) -> None:
+        """Add tests that fail, while they are still open, the machines where passes linger.
 
         Such tests may catch nothing new, but each cuts off whole branches of the proof.
         """
-        for _ in range(probes):
-            if self.work < until:
-                work = 2_000 * len(self._task.domain.starts)
-                for machine in self._follow(self._search(states), work, 1)[1]:
-                    self.suite.catch(machine)
+        lingering = []
+        for _ in range(_PROBES):
+            lingering.append(self.suite.first_faulty(search.decisions()))
+            search.start_over()
+            self._follow(search, _WORK_OF_A_PROBE * len(self._task.domain.starts))
+        self.suite.catch(np.concatenate(lingering))
+
+    def _add_telling_words(self) -> None:
+        """Make the suite half as long again with some that it lacks."""
+        suite = self.suite
+        have = {word[:length].tobytes() for word in suite.words for length in range(len(word) + 1)}
+        spare = [word for word in self._task.telling_words() if word.tobytes() not in have]
+        self._rng.shuffle(spare)
+        costs = np.cumsum([len(word) for word in spare])
+        suite.add(spare[: 1 + np.searchsorted(costs, sum(map(len, suite.words)) // 2)])
 
     def _search(self, states: int) -> EscapeSearch:
         task, words = self._task, self.suite.words
-        self._searched += len(task.domain.values) + 30 * sum(map(len, words))
         tiers, seed = states * task.tiers_per_state, self._rng.getrandbits(32)
-        return EscapeSearch(task.arena, task.domain, words, tiers=tiers, seed=seed)
+        search = EscapeSearch(task.arena, task.domain, words, tiers=tiers, seed=seed)
+        self._searched += search.work
+        return search
 
     def _filled(self, machines: Ints) -> Ints:
         """Any value will do in an open cell, since neither the tests nor the fault reach it."""
