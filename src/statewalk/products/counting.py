@@ -5,7 +5,7 @@ import subprocess
 import sys
 from importlib.util import find_spec
 
-from statewalk.algorithms.circuits import compile_circuit
+from statewalk.algorithms.circuits.compiling import compile_circuit
 from statewalk.algorithms.sat import OutOfEffortError
 from statewalk.model.effort import Effort, by_effort
 from statewalk.products.rules import Rules
@@ -34,7 +34,7 @@ def count_products(
     `fixed` are literals known to hold in every product, which shorten the search.
     """
     cnf = rules.cnf.extended([literal] for literal in fixed)
-    work = by_effort(effort, low=3e5, normal=4e6, high=5e7)
+    work = by_effort(effort, low=1e7, normal=3e8, high=5e9)
     try:
         first = range(1, feature_count + 1) if isinstance(rules, Runs) else ()
         return compile_circuit(cnf, work=work, first=first).count()

@@ -9,7 +9,8 @@ from functools import cached_property
 from typing import TypeAlias
 
 from statewalk.algorithms.backbone import backbone
-from statewalk.algorithms.circuits import Circuit, compile_circuit
+from statewalk.algorithms.circuits.circuit import Circuit
+from statewalk.algorithms.circuits.compiling import compile_circuit
 from statewalk.algorithms.cnf import Cnf
 from statewalk.algorithms.maxsat import minimise
 from statewalk.algorithms.sat import OutOfEffortError
@@ -71,7 +72,7 @@ class Chances:
                 return chance_of(self.meaning, product)
         cnf = self.runs.cnf.extended([literal] for literal in self.model.literals(product))
         try:
-            return compile_circuit(cnf, work=10 * self._work).total(self.runs.weights)
+            return compile_circuit(cnf, work=self._work).total(self.runs.weights)
         except OutOfEffortError:
             raise LimitError(
                 "a product has too many origins to add up its probability", hint="Raise --effort."
@@ -85,7 +86,7 @@ class Chances:
         if not self._circuit:
             return None
         marginals = self._circuit.marginals(self.runs.weights)
-        return self._circuit.total(self.runs.weights), [marginals[each] for each in self._features]
+        return marginals[0], [marginals[each] for each in self._features]
 
     def likeliest(self, method: str, top: int) -> Likeliest:
         if method == "exhaustive":
@@ -101,7 +102,7 @@ class Chances:
 
     @property
     def _work(self) -> float:
-        return by_effort(self.effort, low=4e5, normal=4e6, high=1e8)
+        return by_effort(self.effort, low=1e7, normal=3e8, high=5e9)
 
     @property
     def _features(self) -> range:
@@ -149,7 +150,7 @@ class Chances:
         surprises = {way: int(-share.ln() * 10**6) for way, share in self.runs.weights.items()}
         unseen = highest_chance(term)
         for _ in range(top + _SPARE_RUNS):
-            if not (run := minimise(cnf, surprises, propagations=int(self._work))):
+            if not (run := minimise(cnf, surprises, propagations=int(self._work / 50))):
                 unseen = _NEVER
                 break
             product = frozenset(each for each in run.solution if each in self._features)
@@ -171,14 +172,14 @@ class Chances:
             return float(found[product])
 
         process = TermProcess(self._term)
-        colony = Colony(process, appeal, guided=guided, work=self._work / 5, seed=self.seed)
+        colony = Colony(process, appeal, guided=guided, work=self._work / 300, seed=self.seed)
         products = map(frozenset, colony.explore(reward, ants=_ANTS, rounds=_ROUNDS))
         return _ranked({product: found[product] for product in products})
 
     def _enumerate(self, top: int) -> Likeliest:
         """Follow every transition, adding up the traces that have come to the same place."""
         found: dict[frozenset[int], Decimal] = defaultdict(Decimal)
-        layer, work = {(self._term, frozenset[int]()): CERTAIN}, self._work / 20
+        layer, work = {(self._term, frozenset[int]()): CERTAIN}, self._work / 1200
         while layer:
             before, layer = layer, defaultdict(Decimal)
             for (term, product), chance in before.items():

@@ -1,0 +1,1 @@
+"""Formulas as decisions over independent parts, which makes counting linear."""
