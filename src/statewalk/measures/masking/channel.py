@@ -8,12 +8,30 @@ weights of 1, that is the number of input sequences behind one output sequence.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from statewalk.algorithms.graphs import UNREACHED, grouped_by, shortest_paths
+from statewalk.algorithms.graphs import UNREACHED, shortest_paths
 from statewalk.measures.masking.logs import NOTHING, log_norms, log_sum, or_zero
-from statewalk.model.arrays import Floats, Ints, Longs, totals
+from statewalk.model.arrays import Floats, Ints, Longs, offsets_of, totals
+
+Indices: TypeAlias = NDArray[np.uint32]
+"""Unsigned, which spares a kernel the check for an index that counts from the end."""
+
+
+class Fans(NamedTuple):
+    """The edges in the order of their sources. A cell is a symbol with a target."""
+
+    weight: Floats
+    starts: Indices
+    shown: Indices
+    cell: Indices
+    target: Indices
+    """Of each cell."""
+    places: Indices
+    """Where each symbol begins in a list of the cells, which leaves a gap after each symbol."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,14 +90,18 @@ class Channel:
         return np.log2(self.weight)
 
     @cached_property
-    def outgoing(self) -> tuple[Longs, Ints, Ints, Floats]:
-        """Where each state's edges begin, and their symbols, targets and weights in that order."""
-        order, starts = grouped_by(self.source, self.state_count)
-        return starts, self.shown[order], self.target[order], self.weight[order]
+    def degrees(self) -> Longs:
+        return np.bincount(self.source, minlength=self.state_count)
 
     @cached_property
-    def degrees(self) -> Longs:
-        return np.diff(self.outgoing[0])
+    def fans(self) -> Fans:
+        order = self.source.argsort(kind="stable")
+        keys = self.shown[order].astype(np.int64) * self.state_count + self.target[order]
+        cells, cell = np.unique(keys, return_inverse=True)
+        bounds = cells.searchsorted(np.arange(self.symbol_count + 1) * self.state_count)
+        columns = offsets_of(self.degrees), self.shown[order], cell, cells % self.state_count
+        indices = (each.astype(np.uint32) for each in (*columns, bounds + np.arange(len(bounds))))
+        return Fans(self.weight[order], *indices)
 
     @cached_property
     def forks(self) -> tuple[Longs, Longs]:

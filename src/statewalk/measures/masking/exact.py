@@ -7,14 +7,18 @@ all classes of a length are all products of a few distinct rows and columns.
 import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from statewalk.algorithms.jit import kernel, sized
+from statewalk.algorithms.jit import lean_kernel, sized
 from statewalk.measures.masking.channel import Channel
 from statewalk.measures.masking.frontier import Frontier
 from statewalk.measures.masking.spectrum import Spectrum, joint_means
-from statewalk.model.arrays import Floats, Ints, Longs
+from statewalk.model.arrays import Floats
+
+_Numbers: TypeAlias = NDArray[Any]
 
 # Work is counted in products of a row and a column that go into a histogram.
 _WORK_PER_EDGE = 35
@@ -22,7 +26,7 @@ _WORK_PER_LOGARITHM = 8
 
 _MOST_EDGES = 12_000_000
 _MOST_CELLS = 4_000_000
-_MOST_BINS, _LANES = 1 << 19, 8
+_MOST_BINS, _LANES, _VECTOR = 1 << 19, 8, 64
 _BLOCK_CELLS = 1 << 17
 
 
@@ -41,7 +45,7 @@ class _Side:
         return cls(channel, frontier, frontier.work(channel), frontier.rows / rows_before)
 
     def extended(self, ahead: int) -> "_Side":
-        longer = self.frontier.extended(self.channel, ahead=ahead)
+        longer = self.frontier.extended(self.channel, self.work, ahead=ahead)
         return self.of(self.channel, longer, self.frontier.rows)
 
     @property
@@ -96,60 +100,70 @@ def _products(
     rows: Frontier, columns: Frontier, channel: Channel, budget: float, alpha_count: int
 ) -> Iterator[Spectrum] | None:
     """The spectrum of all products, unless that is past the budget."""
-    table = _dense(columns, 0, columns.rows, channel.state_count).T
-    row_counts, column_counts = np.exp2(rows.log_count), np.exp2(columns.log_count)
+    table = _dense(columns, 0, columns.rows, channel.state_count)
     work = rows.rows * columns.rows
-    heaviest = np.add.reduceat(
-        rows.value * table.max(axis=1).clip(1)[rows.state], rows.offsets[:-1]
-    ).max()
-    if channel.uniform and heaviest < _MOST_BINS and work <= budget:
-        histogram = np.zeros((int(heaviest) + 1, _LANES))
-        whole = np.ascontiguousarray(table, dtype=np.int32)
-        sized(_tally, work + len(rows.state) * columns.rows)(
-            rows.offsets, rows.state, rows.value, row_counts, whole, column_counts, histogram
-        )
-        return iter([Spectrum.of(np.arange(len(histogram)), histogram.sum(axis=1))])
+    if channel.uniform and work <= budget and (whole := _tallied(rows, columns, table)):
+        return iter([whole])
     if work * (_WORK_PER_LOGARITHM * (alpha_count + 2) + channel.state_count / 8) > budget:
         return None
+    row_counts, column_counts = np.exp2(rows.log_count), np.exp2(columns.log_count)
     block = max(1, _BLOCK_CELLS // max(table.shape))
     return (
         Spectrum.of(
-            _dense(rows, start, min(start + block, rows.rows), channel.state_count) @ table,
+            _dense(rows, start, min(start + block, rows.rows), channel.state_count).T @ table,
             np.outer(row_counts[start : start + block], column_counts),
         )
         for start in range(0, rows.rows, block)
     )
 
 
+def _tallied(rows: Frontier, columns: Frontier, table: Floats) -> Spectrum | None:
+    """The spectrum from a histogram, if the masses, which are whole numbers, are small enough."""
+    most = rows.value * table.max(axis=1).clip(1).take(rows.state)
+    if (bins := np.add.reduceat(most, rows.offsets[:-1]).max() + 1) > _MOST_BINS:
+        return None
+    # Narrow integers that fill whole vectors are fastest. The added columns count for nothing.
+    row_counts, column_counts = (np.rint(np.exp2(each.log_count)) for each in (rows, columns))
+    place = np.uint16 if bins * _LANES < 1 << 16 else np.uint32
+    count = np.int64 if row_counts.sum() * column_counts.sum() < 2**62 else np.float64
+    width = columns.rows + -columns.rows % _VECTOR
+    padded, padded_counts = np.zeros((len(table), width), place), np.zeros(width, count)
+    padded[:, : columns.rows], padded_counts[: columns.rows] = table, column_counts
+    factors, histogram = (_LANES * rows.value).astype(place), np.zeros(int(bins) * _LANES, count)
+    sized(_tally, (rows.rows + len(rows.state)) * width)(
+        rows, factors, row_counts.astype(count), padded, padded_counts, padded[0].copy(), histogram
+    )
+    return Spectrum.of(np.arange(bins), histogram.reshape(-1, _LANES) @ np.ones(_LANES))
+
+
 def _dense(frontier: Frontier, start: int, stop: int, state_count: int) -> Floats:
+    """Some rows, indexed `[state, row]`."""
     offsets = frontier.offsets[start : stop + 1]
     entries = slice(offsets[0], offsets[-1])
-    dense = np.zeros((stop - start, state_count))
+    dense = np.zeros((state_count, stop - start))
     row = np.repeat(np.arange(stop - start), np.diff(offsets))
-    dense[row, frontier.state[entries]] = frontier.value[entries]
+    dense[frontier.state[entries], row] = frontier.value[entries]
     return dense
 
 
-@kernel
+@lean_kernel
 def _tally(
-    offsets: Longs,
-    state: Ints,
-    value: Floats,
-    row_counts: Floats,
-    table: Ints,
-    column_counts: Floats,
-    histogram: Floats,
+    rows: Frontier,
+    factors: _Numbers,
+    row_counts: _Numbers,
+    table: _Numbers,
+    column_counts: _Numbers,
+    places: _Numbers,
+    histogram: _Numbers,
 ) -> None:
-    columns = table.shape[1]
-    # Neighbours often have one mass; interleaved histograms keep them from waiting in line.
-    bins, flat = np.zeros(columns, np.uint32), histogram.reshape(-1)
     for row in range(len(row_counts)):
-        for column in range(columns):
-            bins[column] = column % _LANES
-        for entry in range(offsets[row], offsets[row + 1]):
-            factor, line = np.int32(_LANES * value[entry]), table[state[entry]]
-            for column in range(columns):
-                bins[column] += factor * line[column]
+        # Neighbours often have one mass; interleaved histograms keep them from waiting in line.
+        for column in range(len(places)):
+            places[column] = column % _LANES
+        for entry in range(rows.offsets[row], rows.offsets[row + 1]):
+            factor, state = factors[entry], rows.state[entry]
+            for column in range(len(places)):
+                places[column] += factor * table[state, column]
         count = row_counts[row]
-        for column in range(columns):
-            flat[bins[column]] += count * column_counts[column]
+        for column in range(len(places)):
+            histogram[places[column]] += count * column_counts[column]

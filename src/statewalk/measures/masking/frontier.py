@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from statewalk.algorithms.jit import kernel, lean_kernel, sized
-from statewalk.measures.masking.channel import Channel
+from statewalk.measures.masking.channel import Channel, Fans, Indices
 from statewalk.measures.masking.logs import log_sums
 from statewalk.model.arrays import Floats, Ints, Longs, offsets_of
 
@@ -44,12 +44,13 @@ class Frontier(NamedTuple):
         """How many edges the next step follows."""
         return int(channel.degrees.take(self.state).sum())
 
-    def extended(self, channel: Channel, *, flatten: bool = False, ahead: int = 0) -> "Frontier":
+    def extended(
+        self, channel: Channel, work: int, *, flatten: bool = False, ahead: int = 0
+    ) -> "Frontier":
         """The classes one step longer. `flatten` forgets the weights, so that more rows merge.
 
-        `ahead` is the work that the caller expects in later steps.
+        `work` is that of this step, and `ahead` what the caller expects in later ones.
         """
-        work = self.work(channel)
         most_rows = min(work, self.rows * channel.symbol_count)
         room = Frontier(
             np.zeros(most_rows + 1, dtype=np.int64),
@@ -59,7 +60,7 @@ class Frontier(NamedTuple):
             np.empty(most_rows),
         )
         rows = sized(_extend, _STEPS_PER_EDGE * (work + ahead))(
-            self, channel.outgoing, channel.symbol_count, flatten, room
+            self, channel.fans, channel.state_count, flatten, room
         )
         offsets, state, value, tier, log_count = room
         end = offsets[rows]
@@ -79,106 +80,98 @@ class Frontier(NamedTuple):
         )
 
 
-class _Row(NamedTuple):
-    """A dense row under construction; `states` lists where it is not zero."""
+class _Cells(NamedTuple):
+    """What one row brings to each cell."""
 
-    states: Ints
     value: Floats
     tier: Ints
+    reached: Indices
+    """The cells that are not zero, each symbol's from `Fans.places` up to `filled`."""
+    filled: Indices
+    symbols: Indices
+    """Those that have any such cell."""
 
 
 @kernel
-def _extend(
-    old: Frontier,
-    outgoing: tuple[Longs, Ints, Ints, Floats],
-    symbol_count: int,
-    flatten: bool,
-    new: Frontier,
-) -> int:
-    starts, shown, target, weight = outgoing
-    size = len(starts) - 1
-    row = _Row(np.zeros(size, np.int32), np.zeros(size), np.zeros(size, np.int32))
-    bits = row.value.view(np.int64)
-    slots = np.full(2 * len(new.log_count) + 1, -1, np.int32)
-    # The edges that leave a parent's states, chained by symbol.
-    latest = np.full(symbol_count, -1, np.int32)
-    earlier = np.zeros(len(shown), np.int32)
-    entry_of = np.zeros(len(shown), np.int32)
-    symbols = np.zeros(symbol_count, np.int32)
+def _extend(old: Frontier, fans: Fans, state_count: int, flatten: bool, new: Frontier) -> int:
+    count, places, most_rows = len(fans.target), fans.places, len(new.log_count)
+    reached, symbols = np.zeros(places[-1], np.uint32), np.zeros(len(places), np.uint32)
+    cells = _Cells(np.zeros(count), np.zeros(count, np.int32), reached, places.copy(), symbols)
+    slots, keys = np.full(2 * most_rows + 1, -1, np.int32), np.zeros(most_rows, np.int64)
+    entry_of, bits = np.zeros(state_count, np.int64), new.value.view(np.int64)
     rows = 0
     for parent in range(len(old.log_count)):
-        seen = 0
-        for entry in range(old.offsets[parent], old.offsets[parent + 1]):
-            for edge in range(starts[old.state[entry]], starts[old.state[entry] + 1]):
-                if latest[shown[edge]] < 0:
-                    symbols[seen] = shown[edge]
-                    seen += 1
-                earlier[edge], entry_of[edge] = latest[shown[edge]], entry
-                latest[shown[edge]] = edge
-        for index in range(seen):
-            link, width = latest[symbols[index]], 0
-            latest[symbols[index]] = -1
-            while link >= 0:
-                state, origin = target[link], entry_of[link]
-                value, tier = old.value[origin] * weight[link], old.tier[origin]
-                if row.value[state] == 0:
-                    row.states[width], row.value[state], row.tier[state] = state, value, tier
-                    width += 1
-                elif tier == row.tier[state]:
-                    row.value[state] += value
-                else:
-                    top = max(tier, row.tier[state])
-                    held = row.value[state] * _TIER ** float(row.tier[state] - top)
-                    row.value[state] = held + value * _TIER ** float(tier - top)
-                    row.tier[state] = top
-                link = earlier[link]
-            key = 0
-            for place in range(width):
-                state = row.states[place]
-                if flatten:
-                    row.value[state] = 1.0
-                elif row.value[state] >= _TIER:
-                    row.value[state] /= _TIER
-                    row.tier[state] += 1
-                elif row.value[state] < 1 / _TIER:
-                    row.value[state] *= _TIER
-                    row.tier[state] -= 1
-                folded = (bits[state] >> 33) + bits[state] + row.tier[state]
-                mixed = (folded + 1_000_003 * int(state) + 1_234_567_891) & _LOW_BITS
-                key += mixed * mixed >> 16
-            slot = (key & _LOW_BITS) * len(slots) >> 31
-            rows = _store(row, width, slot, old.log_count[parent], slots, new, rows)
-            for place in range(width):
-                row.value[row.states[place]] = 0.0
+        for index in range(_spread(old, parent, fans, cells)):
+            key = keys[rows] = _write(cells, int(symbols[index]), fans, flatten, new, bits, rows)
+            new.log_count[rows], slot = old.log_count[parent], (key & _LOW_BITS) * len(slots) >> 31
+            while slots[slot] >= 0:
+                if keys[slots[slot]] == key and _merged(new, rows, int(slots[slot]), entry_of):
+                    break
+                slot = slot + 1 if slot + 1 < len(slots) else 0
+            if slots[slot] < 0:
+                slots[slot], rows = rows, rows + 1
     return rows
 
 
 @lean_kernel
-def _store(
-    row: _Row, width: int, slot: int, log_count: float, slots: Ints, new: Frontier, rows: int
+def _spread(rows: Frontier, row: int, fans: Fans, cells: _Cells) -> int:
+    """Carry a row along its states' edges. Returns the number of symbols that they show."""
+    value, tier, seen = cells.value, cells.tier, 0
+    for entry in range(rows.offsets[row], rows.offsets[row + 1]):
+        state, own, own_tier = rows.state[entry], rows.value[entry], rows.tier[entry]
+        for edge in range(fans.starts[state], fans.starts[state + 1]):
+            symbol, cell = fans.shown[edge], fans.cell[edge]
+            held, brought, place = value[cell], own * fans.weight[edge], cells.filled[symbol]
+            # Always written, and kept only by counting: a branch here could not be predicted.
+            cells.symbols[seen], cells.reached[place] = symbol, cell
+            seen += place == fans.places[symbol]
+            cells.filled[symbol] = place + (held == 0)
+            if (held != 0) & (tier[cell] != own_tier):
+                top = max(own_tier, tier[cell])
+                held *= _TIER ** float(tier[cell] - top)
+                value[cell], tier[cell] = held + brought * _TIER ** float(own_tier - top), top
+            else:
+                value[cell], tier[cell] = held + brought, own_tier
+    return seen
+
+
+@lean_kernel
+def _write(
+    cells: _Cells, symbol: int, fans: Fans, flatten: bool, rows: Frontier, bits: Longs, row: int
 ) -> int:
-    """Add a row, or count it with an equal one. Returns the number of rows."""
-    while slots[slot] >= 0:
-        other = slots[slot]
-        entry, end = new.offsets[other], new.offsets[other + 1]
-        if end - entry == width:
-            while entry < end and row.value[new.state[entry]] == new.value[entry]:
-                if row.tier[new.state[entry]] != new.tier[entry]:
-                    break
-                entry += 1
-            if entry == end:
-                low = min(log_count, new.log_count[other])
-                high = max(log_count, new.log_count[other])
-                new.log_count[other] = high + math.log2(1 + np.exp2(low - high))
-                return rows
-        slot = slot + 1 if slot + 1 < len(slots) else 0
-    slots[slot] = rows
-    start = new.offsets[rows]
-    for place in range(width):
-        state = row.states[place]
-        new.state[start + place] = state
-        new.value[start + place] = row.value[state]
-        new.tier[start + place] = row.tier[state]
-    new.offsets[rows + 1] = start + width
-    new.log_count[rows] = log_count
-    return rows + 1
+    """Empty a symbol's cells into a row, and return a hash of it that ignores their order."""
+    key, entry = 0, rows.offsets[row]
+    for place in range(fans.places[symbol], cells.filled[symbol]):
+        cell = cells.reached[place]
+        value, tier = 1.0 if flatten else cells.value[cell], int(cells.tier[cell])
+        if value >= _TIER:
+            value, tier = value / _TIER, tier + 1
+        elif value < 1 / _TIER:
+            value, tier = value * _TIER, tier - 1
+        cells.value[cell], state = 0.0, int(fans.target[cell])
+        rows.state[entry], rows.value[entry], rows.tier[entry] = state, value, tier
+        folded = (bits[entry] >> 33) + bits[entry] + tier
+        mixed = (folded + 1_000_003 * state + 1_234_567_891) & _LOW_BITS
+        key, entry = key + (mixed * mixed >> 16), entry + 1
+    cells.filled[symbol], rows.offsets[row + 1] = fans.places[symbol], entry
+    return key
+
+
+@lean_kernel
+def _merged(rows: Frontier, row: int, other: int, entry_of: Longs) -> bool:
+    """Count a row with an earlier one, if they are equal."""
+    start, end = rows.offsets[row], rows.offsets[row + 1]
+    if end - start != rows.offsets[other + 1] - rows.offsets[other]:
+        return False
+    for entry in range(start, end):
+        entry_of[rows.state[entry]] = entry
+    for theirs in range(rows.offsets[other], rows.offsets[other + 1]):
+        entry = entry_of[rows.state[theirs]]
+        if not (start <= entry < end and rows.state[entry] == rows.state[theirs]):
+            return False
+        if rows.value[entry] != rows.value[theirs] or rows.tier[entry] != rows.tier[theirs]:
+            return False
+    low = min(rows.log_count[row], rows.log_count[other])
+    high = max(rows.log_count[row], rows.log_count[other])
+    rows.log_count[other] = high + (1 if low == high else math.log2(1 + np.exp2(low - high)))
+    return True

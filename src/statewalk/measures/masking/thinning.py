@@ -6,7 +6,9 @@ classes decide that sum and no sample can be trusted, so the answer is a pair of
 """
 
 import math
+import os
 from collections.abc import Collection, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +26,7 @@ LARGEST_SAMPLED_ALPHA = 4.0
 _RUNS = 12
 _STUDENT_95 = 2.201  # for 11 degrees of freedom
 _LEAST_STEP_WORK, _WIDEST = 2000, 4096
+_FEW_EDGES = 20_000
 
 
 def estimated_means(
@@ -46,12 +49,17 @@ def estimated_means(
         for length in rest:
             means[length] = _bounds(beam[length][0], ceilings[length], totals[length], alpha)
     elif rest:
-        figures: dict[int, list[float]] = {length: [] for length in totals}
-        for run in range(_RUNS):
-            for length, (spectrum, _) in search.run(np.random.default_rng(new_rng(seed, run))):
-                figures[length].append(_mean(spectrum, totals[length], alpha))
+
+        def sample(run: int) -> dict[int, float]:
+            found = search.run(np.random.default_rng(new_rng(seed, run)))
+            return {length: _mean(each, totals[length], alpha) for length, (each, _) in found}
+
+        # Threads would only take turns where the steps are short.
+        cores = os.cpu_count() if len(channel.source) > _FEW_EDGES else 1
+        with ThreadPoolExecutor(cores) as threads:
+            samples = list(threads.map(sample, range(_RUNS)))
         for length in rest:
-            means[length] = _interval(np.array(figures[length]), alpha)
+            means[length] = _interval(np.array([each[length] for each in samples]), alpha)
     return means
 
 
@@ -73,7 +81,8 @@ class _Search:
         frontier, whole = Frontier.ones(1), True
         steps, share = max(self.lengths), self.work / (_RUNS if rng else 2)
         for length in range(1, steps + 1):
-            frontier = frontier.extended(self.channel, flatten=self.alpha == 0, ahead=int(share))
+            work, flatten = frontier.work(self.channel), self.alpha == 0
+            frontier = frontier.extended(self.channel, work, flatten=flatten, ahead=int(share))
             if length in self.lengths:
                 yield length, (Spectrum(frontier.log_masses(), frontier.log_count), whole)
             row_work = max(frontier.work(self.channel) / frontier.rows, 1) + 8
