@@ -1,5 +1,7 @@
 """Where one feature's result goes into another."""
 
+import pickle
+
 import pytest
 
 import statewalk
@@ -164,3 +166,10 @@ def test_a_stored_suite_in_context_is_judged_by_the_whole_and_never_by_the_compo
     assert (result.ok, result.suite.guarantee) == (True, suite.guarantee)
     with pytest.raises(SuiteError, match="through a context"):
         statewalk.run(path, adapter, model=decoder)
+
+
+def test_a_suite_can_go_to_another_process():
+    suite = statewalk.generate(lamp())
+    copy = pickle.loads(pickle.dumps(suite))
+    assert (list(copy), copy.guarantee) == (list(suite), suite.guarantee)
+    assert copy.model.digest == suite.model.digest

@@ -55,6 +55,10 @@ class Tests(ABC):
     @abstractmethod
     def steps(self) -> int: ...
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Most kinds make their tests on demand, with functions that cannot be pickled."""
+        return ListedTests, (tuple(self),)
+
 
 class ListedTests(Tests):
     """Tests held in memory by name."""
