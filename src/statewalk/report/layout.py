@@ -15,7 +15,9 @@ from statewalk.model.errors import FileError, LimitError
 _PROGRAM = "graphviz-pure"
 _POINTS_PER_INCH = 72
 _MOST_ARROWS_PLACED_WITH_CARE = 150
-_MOST_CYCLES_CURVED = 150  # routing curves through more takes seconds
+# Routing curves through more takes seconds.
+_MOST_CYCLES_CURVED = 150
+_MOST_CYCLES_TIMES_BOXES_CURVED = 5_000
 
 
 class Point(NamedTuple):
@@ -89,7 +91,8 @@ def _dot_lines(boxes: Sequence[Size], arrows: Sequence[Arrow]) -> Iterator[str]:
     yield "digraph { nodesep=0.22; ranksep=0.3;"
     if len(arrows) > _MOST_ARROWS_PLACED_WITH_CARE:
         yield "nslimit=1; mclimit=0.2;"
-    if len(arrows) - len(boxes) > _MOST_CYCLES_CURVED:
+    cycles = len(arrows) - len(boxes)
+    if cycles > _MOST_CYCLES_CURVED or cycles * len(boxes) > _MOST_CYCLES_TIMES_BOXES_CURVED:
         yield "splines=line;"
     yield 'node [shape=box, fixedsize=true, label=""]; edge [arrowsize=0.8];'
     for box, (width, height) in enumerate(boxes):
