@@ -1,3 +1,4 @@
+from itertools import count
 from random import Random
 
 import pytest
@@ -77,6 +78,30 @@ def test_python_the_evaluator_and_the_solver_agree():
             assert solver.check() is Answer.POSSIBLE
             assert solver.values(["result"]) == (expected,), (text, values)
     assert used >= MEANINGS.keys()
+
+
+def test_long_strings_are_read_from_the_solver_up_to_the_limit():
+    solver = Solver(10**6)
+    solver.declare(DOMAINS)
+    for length in (5_000, 10**9):
+        condition = parse_expression(f"len(s) == {length} and s.endswith('-3') and m == -2")
+        with solver.assuming(term(SCOPE.resolved(condition))):
+            found = solver.values(["s", "m"]) if solver.check() is Answer.POSSIBLE else None
+        assert not found or (len(found[0]), found[0][-2:], found[1]) == (length, "-3", -2)
+    assert found is None
+
+
+def test_a_long_numeral_is_not_ruled_out():
+    solver = Solver(10**6)
+    solver.declare(DOMAINS)
+    condition = SCOPE.resolved(parse_expression("len(str(m)) == 5000"))
+    assert solver.possible(term(condition)) is not Answer.IMPOSSIBLE
+
+
+def test_the_clock_stops_a_run_and_never_gives_an_answer(monkeypatch):
+    monkeypatch.setattr("statewalk.algorithms.smt.monotonic", count(step=1_000).__next__)
+    with pytest.raises(ModelError, match="seconds on one question"):
+        Solver(1_000).check()
 
 
 @pytest.mark.parametrize("dividend", [-7, 7, -6, 0])

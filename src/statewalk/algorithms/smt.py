@@ -5,21 +5,29 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from decimal import Decimal
 from enum import Enum
-from functools import cached_property
-from itertools import starmap
+from functools import cached_property, reduce
+from itertools import starmap, takewhile
+from time import monotonic
 from typing import Any
 
-from statewalk.model.errors import LimitError
+from statewalk.model.errors import LimitError, ModelError
 from statewalk.model.expressions.domains import Domain
-from statewalk.model.expressions.operators import MEANINGS, SMT_BUILT_IN, Meaning, Value
+from statewalk.model.expressions.operators import (
+    MAX_STRING_LENGTH,
+    MEANINGS,
+    SMT_BUILT_IN,
+    SMT_DECLARATIONS,
+    Meaning,
+    Value,
+)
 from statewalk.model.expressions.tree import Constant, Expression, Name
 
 SORTS = {int: "Int", bool: "Bool", str: "String"}
 
-_LAST_RESORT_MS = 20_000
-"""Work is limited in z3's own steps, but a few of its procedures do not count theirs."""
+_WATCHDOG_SECONDS = 120
+"""Work is limited in z3's own steps. The clock never settles a question: it only stops the run."""
 
-_VALUE = re.compile(r'\(\|?[^\s|()]+\|?\s+(?:"((?:[^"]|"")*)"|\(- (\d+)\)|(\w+))\)')
+_TOKEN = re.compile(r'"(?:[^"]|"")*"|[()]|[^\s()"]+')
 _UNUSUAL = re.compile(r"[^A-Za-z0-9_]")
 _LAST_CHARACTER = "\U0002ffff"
 _ESCAPE = re.compile(r"\\u\{([0-9a-f]+)\}")
@@ -80,7 +88,7 @@ class Solver:
         self._steps = 0
         self._characters = 0
         self._overwhelmed = False
-        self._pending = ["(set-logic HORN)" if horn else ""]
+        self._pending = ["(set-logic HORN)" if horn else "", SMT_DECLARATIONS]
         self._pending += starmap(_definition, MEANINGS.items())
 
     def declare(self, domains: Mapping[str, Domain], tag: object = "") -> None:
@@ -108,23 +116,34 @@ class Solver:
 
     def check(self) -> Answer:
         self.questions += 1
-        options = f"(set-option :rlimit {self.limit})(set-option :timeout {_LAST_RESORT_MS})"
+        steps = max(1, self.limit)  # to z3, 0 is no limit
+        options = f"(set-option :rlimit {steps})(set-option :timeout {1000 * _WATCHDOG_SECONDS})"
         z3, _ = self._z3
         globally = {name: z3.get_param(name) for name in ("rlimit", "timeout")}
+        deadline = monotonic() + _WATCHDOG_SECONDS
         reply = self._run(f"{options}(check-sat)")
         for name, value in globally.items():  # z3 takes the options as its defaults too
             z3.set_param(name, value)
+        if monotonic() >= deadline:
+            raise ModelError(
+                f"the solver spent {_WATCHDOG_SECONDS} seconds on one question, and was stopped",
+                hint="Try --effort low, or give ranges to the variables that are multiplied.",
+            )
         return Answer(reply.split()[-1]) if reply else Answer.UNKNOWN
 
     def possible(self, *terms: str) -> Answer:
         with self.assuming(*terms):
             return self.check()
 
-    def values(self, names: Iterable[str], tag: object = "") -> tuple[Value, ...]:
-        """After a check that found it possible: the values that make it so."""
-        symbols = " ".join(symbol(name, tag) for name in names)
-        reply = self._run(f"(get-value ({symbols}))") if symbols else ""
-        return tuple(_value(*found.groups()) for found in _VALUE.finditer(reply))
+    def values(self, names: Iterable[str], tag: object = "") -> tuple[Value, ...] | None:
+        """After a check that found it possible: values that make it so, unless one is too long."""
+        if not (symbols := " ".join(symbol(name, tag) for name in names)):
+            return ()
+        tokens = iter(_TOKEN.findall(self._run(f"(get-value ({symbols}))")))
+        try:
+            return tuple(_value(value) for _, value in _nested(tokens)[0])
+        except LimitError:
+            return None
 
     @property
     def work(self) -> int:
@@ -155,9 +174,22 @@ class Solver:
             return ""
 
 
-def _value(text: str | None, negative: str | None, word: str | None) -> Value:
-    if text is not None:
-        return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text.replace('""', '"'))
-    if word in ("true", "false"):
-        return word == "true"
-    return int(Decimal(word or f"-{negative}"))  # int() alone refuses thousands of digits
+def _nested(tokens: Iterator[str]) -> list[Any]:
+    return [_nested(tokens) if token == "(" else token for token in takewhile(")".__ne__, tokens)]
+
+
+def _value(written: Any) -> Any:
+    match written:
+        case ["-", number]:
+            return -_value(number)
+        case ["str.++", *pieces]:
+            return reduce(MEANINGS["concatenate"].compute, map(_value, pieces))
+        case ["str.power", piece, times] if len(_value(piece)) * _value(times) <= MAX_STRING_LENGTH:
+            return _value(piece) * _value(times)
+        case "true" | "false":
+            return written == "true"
+        case str() if written.startswith('"'):
+            return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), written[1:-1].replace('""', '"'))
+        case str() if written.isdigit():
+            return int(Decimal(written))  # int() alone refuses thousands of digits
+    raise LimitError("the solver's value cannot be written out")

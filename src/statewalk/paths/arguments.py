@@ -23,6 +23,7 @@ from statewalk.model.expressions.tree import (
     all_of,
     conjuncts,
     names_in,
+    parts,
 )
 
 Row: TypeAlias = tuple[Any, ...]
@@ -32,6 +33,7 @@ FEW_VALUES = 16
 """By default, a parameter with no more values than this has each of them tried."""
 
 _QUESTION_WORK = 40
+_WORK_OF_GIVING_UP = 20_000
 MOST_ROWS = 256
 _LONGEST_STRING = 100_000
 
@@ -138,7 +140,7 @@ class Arguments:
         for part in conjuncts(condition):
             stage = max([stage, *(slots[name] - known + 1 for name in names_in(part))])
             stages[stage].append(part)
-        self._stages = [evaluator(all_of(parts), slots) for parts in stages]
+        self._stages = [evaluator(all_of(each), slots) for each in stages]
 
     def rows(self, values: Row) -> Rows:
         if not self._stages[0](values):
@@ -157,7 +159,7 @@ class Arguments:
             if not any(map(met, rows)):
                 answer, row = self.solved(values, aim)
                 rows += [row] if answer is Answer.POSSIBLE else []
-                unknown |= answer is Answer.UNKNOWN
+                unknown |= answer is not Answer.IMPOSSIBLE and not any(map(met, rows))
                 if not rows:
                     break
         return Rows(rows, all_tried=False, certain=not unknown)
@@ -180,12 +182,23 @@ class Arguments:
         if aim == Constant(False):
             return Answer.IMPOSSIBLE, ()
         self._work += _QUESTION_WORK
+        if any(_is_huge(part) for part in parts(aim)):
+            return Answer.UNKNOWN, ()
         with self._solver.assuming():
             self._solver.declare({name: self._domains[name] for name in self._parameters})
             self._solver.require(term(aim))
             if (answer := self._solver.check()) is not Answer.POSSIBLE:
+                self._work += _WORK_OF_GIVING_UP * (answer is Answer.UNKNOWN)
                 return answer, ()
-            return answer, (*values, *self._solver.values(self._parameters))
+            found = self._solver.values(self._parameters)
+        if found is None or not self.enabled(row := (*values, *found)):
+            return Answer.UNKNOWN, ()  # the solver may be wrong about a long numeral
+        return answer, row
+
+
+def _is_huge(part: Expression) -> bool:
+    """Each of the solver's steps on such a number takes long, and it counts only steps."""
+    return isinstance(part, Constant) and int(part.kind is int and part.value).bit_length() > 256
 
 
 def _tests(*conditions: Expression) -> Iterator[Expression]:

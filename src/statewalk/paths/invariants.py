@@ -167,12 +167,8 @@ class Invariants:
                 with solver.assuming(self._term(move.source), outside):
                     if (answer := solver.check()) is Answer.IMPOSSIBLE:
                         return
-                    found = answer is Answer.POSSIBLE
-                    yield (
-                        dict(zip(names, solver.values(names, _AFTER), strict=True))
-                        if found
-                        else None
-                    )
+                    found = solver.values(names, _AFTER) if answer is Answer.POSSIBLE else None
+                    yield None if found is None else dict(zip(names, found, strict=True))
 
     def _add(self, state: int, values: Mapping[str, Value], growth: Growth) -> None:
         key = tuple(values[name] for name in self._live(state, self._focus.split_by))

@@ -73,7 +73,10 @@ class Unrolling:
             with self._solver.assuming(*demands):
                 if (answer := self._solver.check()) is not Answer.POSSIBLE:
                     break
-                steps = list(map(self._step, range(self.length)))
+                steps = list(filter(None, map(self._step, range(self.length))))
+            if len(steps) < self.length:
+                answer = Answer.UNKNOWN
+                break
             yield steps
             same = both(self._taken(step.move, index) for index, step in enumerate(steps))
             demands.append(f"(not {same})")
@@ -88,10 +91,10 @@ class Unrolling:
                     self._degrees[name] = max(self._degrees.get(name, 1), degree(value, before))
         self._too_steep |= max(self._degrees.values(), default=0) > _MOST_DEGREE
 
-    def _step(self, index: int) -> Step:
-        move = int(self._solver.values([_MOVE], index)[0])
+    def _step(self, index: int) -> Step | None:
+        (move,) = map(int, self._solver.values([_MOVE], index) or ())
         slots = [self._slot(move, name) for name in self._system.moves[move].parameters]
-        return Step(move, self._solver.values(slots, index))
+        return None if (args := self._solver.values(slots, index)) is None else Step(move, args)
 
     def _declare_configuration(self) -> None:
         self._solver.declare({_STATE: Domain(int), **self._variables}, self.length)

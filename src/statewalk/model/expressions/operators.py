@@ -39,7 +39,11 @@ def _concatenate(left: str, right: str) -> str:
 # SMT-LIB rounds so that the remainder is never negative; Python rounds down.
 _FLOOR = "(ite (> b 0) (div a b) (div (- a) (- b)))"
 _REMAINDER = "(ite (> b 0) (mod a b) (- (mod (- a) (- b))))"
-_DECIMAL = '(ite (< a 0) (str.++ "-" (str.from_int (- a))) (str.from_int a))'
+# On long numerals z3 stops counting its work, so the solver lets those be any text at all.
+_SHORT = f"(< (abs a) {10**20})"
+_DIGITS = f"(str.from_int (ite {_SHORT} (abs a) 0))"
+_DECIMAL = f'(ite {_SHORT} (ite (< a 0) (str.++ "-" {_DIGITS}) {_DIGITS}) (long-numeral a))'
+SMT_DECLARATIONS = "(declare-fun long-numeral (Int) String)"
 
 MEANINGS = {
     "negate": Meaning((int,), int, operator.neg, "(- a)"),
