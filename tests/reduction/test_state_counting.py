@@ -1,10 +1,14 @@
 import random
+from itertools import combinations, islice
 
 import pytest
 
 import statewalk
+from statewalk.algorithms.observable import observable
 from statewalk.algorithms.random_machines import random_machine
 from statewalk.conformance import state_counting
+from statewalk.conformance.reduction.counting import Counting
+from statewalk.conformance.reduction.relations import Relations
 from statewalk.conformance.state_counting import reduction_suite
 from statewalk.model.errors import LimitError
 from statewalk.mutation.certify import certify
@@ -63,6 +67,28 @@ def test_a_large_suite_is_refused_with_an_estimate_and_the_cause():
 def test_learned_models(name):
     model = statewalk.load(CORPUS / f"machines/nondeterministic/aalpy_onfsm_{name}.dot")
     assert certify(model, statewalk.generate(model)).verdict == "complete"
+
+
+@needs_corpus
+def test_a_loop_in_a_state_that_is_like_many_others_is_counted():
+    suite = statewalk.generate(CORPUS / "machines/kiss2/lgsynth_train11.kiss2", effort="low")
+    assert max(len(test.inputs) for test in suite) < 30
+
+
+@pytest.mark.parametrize("kind", ["partial", "everything"])
+def test_a_trace_counts_only_points_that_must_differ(kind):
+    rng = random.Random(kind)
+    for _ in range(12):
+        relations = Relations(observable(small_machine(rng, 5, 3, **KINDS[kind])))
+        counting = Counting(relations, len(relations.moves))
+        differ = relations.apart | relations.stricter
+        for trace in islice(counting.traces(), 10):
+            points = [point.state for point in trace.counted_points()]
+            basis = counting.basis(trace.standing.tallies[0].may_precede)
+            basis = [state for state in counting.cover if basis >> state & 1]
+            assert trace.standing.count == len(basis) + len(points)
+            assert all(relations.apart[pair] for pair in combinations(basis, 2))
+            assert all(differ[pair] for pair in combinations(basis + points, 2))
 
 
 class Link:

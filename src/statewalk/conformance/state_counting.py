@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -49,12 +50,8 @@ def reduction_suite(
 
     rng = np.random.default_rng(abs(seed))
     tries = max(1, min(by_effort(effort, low=1, normal=8, high=40), 4_000 // len(model.states)))
-    overhead = reset_cost + extra_states + 1 + max(map(len, counting.cover.values()))
-    identifiers = {
-        state: identifier_of(counting.relations, state, overhead=overhead, tries=tries, rng=rng)
-        for state in range(len(model.states))
-    }
-    tree = SeparatedTree(counting, identifiers)
+    identifier = partial(identifier_of, counting.relations, tries=tries, rng=rng)
+    tree = SeparatedTree(counting, identifier, reset_cost)
     tree.grow(_limited(machine, counting))
     details = {"extra_states": extra_states, "state_bound": counting.state_bound}
     return Suite(

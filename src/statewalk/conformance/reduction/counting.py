@@ -19,7 +19,8 @@ from statewalk.conformance.reduction.relations import Relations, Word
 from statewalk.model.arrays import Flags
 from statewalk.model.machine import ANY_OUTPUT
 
-_TALLIES_KEPT = 8
+_TALLIES_KEPT = 32
+_CHOSEN_WITH_CARE = 40
 _PROBES = 300
 _MOST_STEPS = 30_000
 LONGEST_TRACE = 5_000
@@ -33,19 +34,39 @@ class Point(NamedTuple):
 
 
 class Tally(NamedTuple):
-    """Points that are pairwise in different states. The sets of states are bit masks."""
+    """So many points of a trace, pairwise in different states. The sets of states are bit masks."""
 
-    points: tuple[Point, ...]
+    points: int
     may_follow: int
     may_precede: int
     """The cover's states that differ from all the points."""
 
 
+class Standing:
+    """The best tallies of a trace, the very best first. Traces that have the same share one."""
+
+    def __init__(self, tallies: tuple[Tally, ...], count: int) -> None:
+        self.tallies = tallies
+        self.count = count
+        self.after: dict[int, tuple[Standing, tuple[int, ...]]] = {}
+        """By the next state: the standing then, and which of these tallies each of its extends."""
+
+
 class Trace(NamedTuple):
     end: Point
     length: int
-    tallies: tuple[Tally, ...]
-    """The best first."""
+    standing: Standing
+    before: "Trace | None" = None
+
+    def counted_points(self) -> list[Point]:
+        """Those of the best tally, in order."""
+        trace, index, points = self, 0, []
+        while before := trace.before:
+            source = before.standing.after[trace.end.state][1][index]
+            if trace.standing.tallies[index].points > before.standing.tallies[source].points:
+                points.append(trace.end)
+            trace, index = before, source
+        return points[::-1]
 
 
 class Counting:
@@ -61,13 +82,14 @@ class Counting:
         self._by_degree = sorted(self.cover, key=lambda state: -among_cover[state])
         self._worth_taking = _inputs_worth_taking(relations)
         self.basis = cache(self._basis)
+        self._standing = cache(lambda tallies: Standing(tallies, self._count(tallies[0])))
 
     def roots(self) -> list[Trace]:
-        empty = Tally((), -1, sum(1 << state for state in self.cover))
-        return [Trace(Point(word, state), 0, (empty,)) for state, word in self.cover.items()]
+        empty = self._standing((Tally(0, -1, sum(1 << state for state in self.cover)),))
+        return [Trace(Point(word, state), 0, empty) for state, word in self.cover.items()]
 
     def counted_out(self, trace: Trace) -> bool:
-        return self._count(trace.tallies[0]) > self.state_bound
+        return trace.standing.count > self.state_bound
 
     def extensions(self, trace: Trace) -> list[Trace]:
         every_pair = self.state_bound * len(self.relations.moves)
@@ -106,32 +128,48 @@ class Counting:
         return total / probes
 
     def _extended(self, trace: Trace, point: Point) -> Trace:
-        state = point.state
-        with_point = [
-            Tally(
-                (*points, point),
-                follow & self._may_follow[state],
-                precede & self._may_precede[state],
-            )
-            for points, follow, precede in trace.tallies
-            if follow >> state & 1
-        ]
-        best: dict[tuple[int, int], Tally] = {}
-        for tally in sorted([*trace.tallies, *with_point], key=self._count, reverse=True):
-            best.setdefault((tally.may_follow, tally.may_precede), tally)
-        return Trace(point, trace.length + 1, tuple(best.values())[:_TALLIES_KEPT])
+        after = trace.standing.after
+        if point.state not in after:
+            after[point.state] = self._after(trace.standing.tallies, point.state)
+        return Trace(point, trace.length + 1, after[point.state][0], trace)
+
+    def _after(self, tallies: tuple[Tally, ...], state: int) -> tuple[Standing, tuple[int, ...]]:
+        sources = {tally: index for index, tally in enumerate(tallies)}
+        may_follow, may_precede = self._may_follow[state], self._may_precede[state]
+        for index, (points, follow, precede) in enumerate(tallies):
+            if follow >> state & 1:
+                sources[Tally(points + 1, follow & may_follow, precede & may_precede)] = index
+        # Losing the best tally that takes this state would let a loop here go on uncounted.
+        ranked = sorted(sources, key=lambda each: (self._count(each), each), reverse=True)
+        looping = next((each for each in ranked if each.may_follow >> state & 1), None)
+        kept: list[Tally] = []
+        for tally in ranked:
+            if tally == looping or (
+                len(kept) < _TALLIES_KEPT and not any(_as_good(each, tally) for each in kept)
+            ):
+                kept.append(tally)
+        return self._standing(tuple(kept)), tuple(sources[tally] for tally in kept)
 
     def _count(self, tally: Tally) -> int:
-        return len(tally.points) + self.basis(tally.may_precede).bit_count()
+        return tally.points + self.basis(tally.may_precede).bit_count()
 
     def _basis(self, states: int) -> int:
         """Many of these cover states that are pairwise apart."""
-        chosen = 0
-        for state in self._by_degree:
+        chosen, left = 0, [state for state in self._by_degree if states >> state & 1]
+        for state in left[:-_CHOSEN_WITH_CARE]:
             if states >> state & 1:
                 chosen |= 1 << state
                 states &= self.apart[state]
+        while left := [state for state in left if states >> state & 1]:
+            state = max(left, key=lambda each: (states & self.apart[each]).bit_count())
+            chosen |= 1 << state
+            states &= self.apart[state]
         return chosen
+
+
+def _as_good(tally: Tally, other: Tally) -> bool:
+    lacking = other.may_follow & ~tally.may_follow | other.may_precede & ~tally.may_precede
+    return tally.points >= other.points and not lacking
 
 
 def _cover(relations: Relations) -> dict[int, Word]:

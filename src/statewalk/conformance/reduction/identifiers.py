@@ -1,4 +1,4 @@
-"""For one state, few and short words that separate it from every state it is apart from."""
+"""For one state, few and short words that separate it from given states that it is apart from."""
 
 from typing import TypeAlias
 
@@ -11,18 +11,22 @@ Identifier: TypeAlias = dict[int, tuple[Word, ...]]
 
 
 def identifier_of(
-    relations: Relations, state: int, *, overhead: int, tries: int, rng: np.random.Generator
+    relations: Relations,
+    state: int,
+    rivals: list[int],
+    overhead: int,
+    *,
+    tries: int,
+    rng: np.random.Generator,
 ) -> Identifier:
     """The cheapest of several greedy attempts, where a word costs `overhead` and its length."""
 
     def attempt(noise: float) -> tuple[Identifier, int]:
         identifier: Identifier = {}
-        rivals = np.flatnonzero(relations.apart[state]).tolist()
-        while rivals:
-            identifier |= _grown_word(relations, state, rivals, noise, rng) or {
-                rivals[0]: tuple(relations.separating_words(state, rivals[0]))
+        while left := [rival for rival in rivals if rival not in identifier]:
+            identifier |= _grown_word(relations, state, left, noise, rng) or {
+                left[0]: tuple(relations.separating_words(state, left[0]))
             }
-            rivals = [rival for rival in rivals if rival not in identifier]
         words = longest_of({word for words in identifier.values() for word in words})
         return identifier, sum(len(word) + overhead for word in words)
 
@@ -61,5 +65,6 @@ def _grown_word(
         done = set(owner[~lost[owner]].tolist()) - set(owner[pair].tolist())
         separated |= dict.fromkeys(sorted(done), (word,))
         columns = owner[pair], *(target[side[pair], symbol, branch] for side in (left, right))
-        owner, left, right = np.unique(columns, axis=1) if branch.any() else columns
+        cube = (len(target),) * 3
+        owner, left, right = np.unravel_index(np.unique(np.ravel_multi_index(columns, cube)), cube)
     return separated

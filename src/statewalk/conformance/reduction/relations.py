@@ -1,6 +1,7 @@
 """How the states of a partial or non-deterministic model stand to each other."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +12,8 @@ from statewalk.model.arrays import Flags, Floats
 from statewalk.model.machine import ANY_OUTPUT, UNSPECIFIED
 
 Word: TypeAlias = tuple[int, ...]
+
+_PAIRS_REMEMBERED = 100_000
 
 
 class Relations:
@@ -30,6 +33,7 @@ class Relations:
         self.cost = self._separation_costs()
         """For each pair, the fewest inputs, over all answers, that show the two apart."""
         self.apart: Flags = np.isfinite(self.cost)
+        self.ways_apart = lru_cache(_PAIRS_REMEMBERED)(self._ways_apart)
         self.stricter = self._stricter()
         """`[a, b]`: whatever is wrong in state b is wrong in state a too."""
 
@@ -51,11 +55,22 @@ class Relations:
         waiting: list[tuple[Word, int, int]] = [((), left, right)]
         while waiting:
             word, left, right = waiting.pop()
-            symbol = int(self.cost_after(np.array(left), np.array(right)).argmin())
-            pairs = self.agreed_targets(left, right, symbol)
+            symbol, pairs = self.ways_apart(left, right)[0]
             waiting += [((*word, symbol), *pair) for pair in pairs]
             if not pairs:
                 yield *word, symbol
+
+    def _ways_apart(self, left: int, right: int) -> list[tuple[int, list[tuple[int, int]]]]:
+        """Each input that keeps two states apart, with the pairs left to separate after it.
+
+        The quickest comes first.
+        """
+        shared = (symbol for symbol in self.moves[left] if symbol in self.moves[right])
+        ways = [(symbol, self.agreed_targets(left, right, symbol)) for symbol in shared]
+        return sorted(
+            (way for way in ways if all(self.apart.item(pair) for pair in way[1])),
+            key=lambda way: sum(self.cost.item(pair) for pair in way[1]),
+        )
 
     def agreed_targets(self, left: int, right: int, symbol: int) -> list[tuple[int, int]]:
         """Where two states that both specify an input go on the answers that both allow."""
