@@ -73,12 +73,14 @@ class Replay:
 
 def killable(space: FaultSpace, faults: Faults) -> Flags:
     """Which of these faults some test would catch. The rest are equivalent to the model."""
-    if space.total and faults.transition.shape[1] == 1:
+    machine, single = space.machine, faults.transition.shape[1] == 1
+    if space.total and single:
         return np.ones(faults.size, dtype=np.bool_)
-    machine = space.machine
-    return sized(_killable, 5 * faults.size * len(machine.inputs))(
-        *space.grids, faults, space.access[0], machine.initial
+    # Two edits can hide each other, and then the search goes through many pairs of states.
+    work = faults.size * (
+        5 * len(machine.inputs) + (0 if single else len(machine.states) ** 2 / 10)
     )
+    return sized(_killable, work)(*space.grids, faults, space.access[0], machine.initial)
 
 
 def killing_walk(space: FaultSpace, transition: int, wrong_target: int) -> list[int]:
