@@ -185,3 +185,13 @@ def test_a_vast_complete_suite_is_not_made_just_to_be_counted(monkeypatch):
     suite = statewalk.generate(statewalk.Machine.from_table(target, output), budget=200)
     assert suite.steps <= 200
     assert suite.notes[0].startswith("The complete suite was not made: it is estimated at")
+
+
+def test_a_suite_too_large_to_keep_by_default_is_read_once(tmp_path, monkeypatch):
+    statewalk.save_suite(statewalk.generate(DOOR), path := tmp_path / "suite.jsonl")
+    expected = list(statewalk.select(DOOR, path, budget=20).suite)
+    monkeypatch.setattr("statewalk.formats.suite_reader._STEPS_KEPT_IN_MEMORY", 0)
+    selection = statewalk.select(DOOR, path, budget=20)
+    path.unlink()
+    assert list(selection.suite) == expected
+    assert list(selection.given) == list(statewalk.generate(DOOR))

@@ -190,3 +190,11 @@ def test_nothing_overflows(alpha):
     assert math.log2(3) - 1e-9 <= single <= math.log2(5) + 1e-9
     for at in result.lengths:
         assert at.squeeziness.low - 1e-6 <= single * at.length <= at.squeeziness.high + 1e-6
+
+
+@pytest.mark.parametrize("length", [3, 15, 70])
+def test_the_histogram_holds_large_masses_and_counts(length):
+    """In the first, all inputs collide. In the second none do, and there are 2^length classes."""
+    alike, apart = (machine_of([(0, 0, 0, 0), (0, 1, 0, output)]) for output in (0, 1))
+    assert masking(alike, length=length).squeeziness.value == approx(length)
+    assert masking(apart, length=length).squeeziness.value == approx(0)

@@ -4,7 +4,7 @@ import pytest
 
 from statewalk.algorithms.jit import compiled
 from statewalk.algorithms.random_machines import random_machine
-from statewalk.measures.masking import frontier
+from statewalk.measures.masking import frontier, thinning
 from statewalk.measures.masking.exact import exact_means
 from statewalk.measures.masking.thinning import estimated_means
 from statewalk.measures.masking.views import channel_by_inputs, uniform_channel
@@ -55,3 +55,12 @@ def test_a_run_that_thins_nothing_is_exact(alpha):
     estimate, truth = estimate_and_truth(channel, alpha, 0)
     assert estimate.exact
     assert estimate.value == pytest.approx(truth)
+
+
+def test_threads_give_the_same_estimate(monkeypatch):
+    (_, channel), found = next(cases(1)), []
+    totals = {LENGTH: channel.totals(LENGTH)[LENGTH]}
+    for few_edges in (math.inf, 0):
+        monkeypatch.setattr(thinning, "_FEW_EDGES", few_edges)
+        found.append(estimated_means(channel, totals, 1, work=1e5, seed=0)[LENGTH])
+    assert found[0] == found[1] and found[0].method == "sampled"

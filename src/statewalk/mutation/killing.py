@@ -64,7 +64,7 @@ class Replay:
         return alive
 
     def _run(self, faults: Faults, killers: Flags) -> Longs:
-        run = sized(_kills, self._work(faults.size))
+        run = sized(_kills, self._work(faults.size) * (10 if killers.size else 1))
         return run(self._model, self._faulty, faults, self._steps, self._uses, killers)
 
     def _work(self, faults: int) -> int:
