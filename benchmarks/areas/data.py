@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
 
 from hypothesis import seed, settings, strategies
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
@@ -14,6 +16,7 @@ from statewalk.model.stepping import Stepper
 from tests.data_models.reference import BruteForce, small_model
 
 MODELS = EXAMPLES / "models"
+OWN_MODELS = sorted((Path(__file__).parents[1] / "models").glob("*.yaml"))
 RANDOM_MODELS = 50
 
 
@@ -22,6 +25,8 @@ def run(report: Report) -> None:
     _beside_hypothesis(report)
     _against_brute_force(report)
     _large(report)
+    _many_seeds(report)
+    _scores(report)
 
 
 def _counts(suite: statewalk.Suite) -> list[int]:
@@ -32,7 +37,7 @@ def _small(report: Report) -> None:
     deep = report.scratch / "needle_2000.yaml"
     deep.write_text((MODELS / "needle.yaml").read_text().replace("40", "2000"))
     paths = [MODELS / "atm.yaml", MODELS / "needle.yaml", deep, MODELS / "inres.yaml"]
-    paths += [EXAMPLES / "h2_flow" / "model.yaml", EXAMPLES / "ftp" / "model.yaml"]
+    paths += [EXAMPLES / "h2_flow" / "model.yaml", EXAMPLES / "ftp" / "model.yaml", *OWN_MODELS]
     for build in (korel_atm, connection_protocol) if CORPUS.is_dir() else ():
         paths.append(report.scratch / f"{build.__name__}.yaml")
         statewalk.save(build(CORPUS), paths[-1])
@@ -116,3 +121,32 @@ def _large(report: Report) -> None:
     usual = [row for row in rows if row[0] == 500]
     report.target("500 transitions, slowest seconds", max(row[6] for row in usual), at_most=60)
     report.target("500 transitions, goals undecided", sum(row[4] for row in usual), at_most=0)
+
+
+def _many_seeds(report: Report) -> None:
+    """Time follows the hardest goal, so single seeds say little."""
+
+    def row(transitions: int, seeds: int) -> list[object]:
+        models = (random_data_model(transitions, seed=5_000 + n) for n in range(seeds))
+        runs = [time_call(lambda m=model: statewalk.generate(m), repeats=1) for model in models]
+        times = [seconds for seconds, _ in runs]
+        undecided = sum(_counts(suite)[2] for _, suite in runs)
+        return [transitions, seeds, undecided, median(times), max(times)]
+
+    header = ["Transitions", "Models", "Undecided goals", "Median s", "Slowest s"]
+    report.table("Many random controllers", header, [row(50, 30), row(100, 30), row(1_000, 5)])
+
+
+def _scores(report: Report) -> None:
+    models = [statewalk.load(path) for path in (MODELS / "atm.yaml", *OWN_MODELS)]
+    models += [random_data_model(transitions, seed=5_000) for transitions in (16, 100, 1_000)]
+
+    def row(model: DataModel) -> list[object]:
+        suite = statewalk.generate(model)
+        seconds, result = time_call(lambda: statewalk.score(model, suite), repeats=1)
+        faults = result.suites[0].faults
+        missed = faults.overall.faults - faults.overall.caught
+        return [model.name, faults.overall.faults, missed, faults.undecided, seconds]
+
+    header = ["Model", "Faults", "Missed", "Of those, undecided", "s"]
+    report.table("Scoring the covering suite", header, map(row, models))

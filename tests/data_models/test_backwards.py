@@ -2,10 +2,13 @@
 
 from itertools import product
 from math import inf
+from pathlib import Path
 from random import Random
 
 import pytest
 
+import benchmarks
+import statewalk
 from benchmarks.data_models import random_data_model
 from statewalk.algorithms.smt import Answer
 from statewalk.model.effects import Variable
@@ -103,3 +106,8 @@ def test_its_verdicts_are_those_of_brute_force():
 def test_an_argument_behind_a_long_count_and_a_reset_is_found():
     task = target_task(random_data_model(100, seed=4), "t8")
     assert Survey(task, "normal").settle().paths
+
+
+def test_a_quota_is_reached_exactly_through_hundreds_of_refills():
+    model = statewalk.load(Path(benchmarks.__file__).parent / "models" / "rate_limiter.yaml")
+    assert Survey(target_task(model, "used == 9999 and tokens == 7"), "normal").settle().paths

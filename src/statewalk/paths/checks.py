@@ -89,7 +89,7 @@ def _dead_transitions(model: DataModel) -> Iterator[Problem]:
     task.goals += transition_goals(task)
     survey = Survey(task, "low").settle()
     reasons = survey.reasons()
-    entered = survey.distances_from(survey.system.initial)
+    entered = survey.system.distances([survey.system.initial])
     for number, goal in enumerate(task.goals):
         where = model.origin.of_transition(number)
         if goal.optional or entered[task.moves[number].source] is None:

@@ -1,6 +1,7 @@
 """What a condition asks of the variables, given that its parameters can be chosen freely."""
 
 from collections.abc import Mapping
+from math import gcd
 
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.linear import Linear, combined, gap, kind_of, linear, weighted_sum
@@ -41,8 +42,13 @@ def projected(
     for part in conjuncts(all_of([condition, *inside])):
         if parameters.keys().isdisjoint(names_in(part)):
             kept.append(part)
-        elif isinstance(part, Apply) and part.operator in _AT_LEAST_ZERO:
-            bounds += _bounds(part) if kind_of(part.operands[0], domains) is int else ()
+        elif (
+            isinstance(part, Apply)
+            and part.operator in _AT_LEAST_ZERO
+            and kind_of(part.operands[0], domains) is int
+        ):
+            bounds += _bounds(part)
+            kept += _divisible(part, parameters)
     for name in parameters:
         weighed = [(dict(bound.weights).get(name, 0), bound) for bound in bounds[:_MOST_BOUNDS]]
         bounds = [bound for weight, bound in weighed if not weight] + [
@@ -52,6 +58,16 @@ def projected(
             if up > 0 > down
         ]
     return all_of([*kept, *dict.fromkeys(map(_as_comparison, bounds))])
+
+
+def _divisible(comparison: Apply, parameters: Mapping[str, Domain]) -> list[Expression]:
+    """`level + 2 * x == 7` asks for an odd level."""
+    if comparison.operator != "==" or not (form := linear(gap(comparison))):
+        return []
+    divisor = gcd(*(weight for name, weight in form.weights if name in parameters))
+    if divisor < 2 or not (rest := tuple((n, w % divisor) for n, w in form.weights if w % divisor)):
+        return []
+    return [apply("==", apply("%", weighted_sum(rest), divisor), -form.constant % divisor)]
 
 
 def _bounds(comparison: Apply) -> list[Linear]:

@@ -35,7 +35,7 @@ def shortest_feasible_paths(
     space = survey.space
     found, whole_to = _breadth_first(survey, space, measure)
     paths = {goal: found.get(goal, path) for goal, path in survey.paths.items()}
-    depth = survey.distances_from(survey.system.initial)
+    depth = survey.system.distances([survey.system.initial])
     floors = {}
     for goal in paths:
         origins = (depth[survey.system.moves[move].source] for move, _ in survey.goals[goal].places)

@@ -88,9 +88,15 @@ class TransitionSystem:
 
     def distances(self, roots: Iterable[int], *, backwards: bool = False) -> list[int | None]:
         """Fewest moves from the roots to each state, or from each to a root, guards aside."""
-        source, target = reversed(self._ends) if backwards else self._ends
-        found, _ = shortest_paths(len(self.live), source, target, list(roots))
-        return [None if distance == UNREACHED else distance for distance in found.tolist()]
+        if (key := (frozenset(roots), backwards)) not in self._distances:
+            source, target = reversed(self._ends) if backwards else self._ends
+            found, _ = shortest_paths(len(self.live), source, target, sorted(key[0]))
+            self._distances[key] = [None if each == UNREACHED else each for each in found.tolist()]
+        return self._distances[key]
+
+    @cached_property
+    def _distances(self) -> dict[tuple[frozenset[int], bool], list[int | None]]:
+        return {}
 
     @cached_property
     def _ends(self) -> list[np.ndarray]:

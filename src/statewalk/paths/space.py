@@ -1,6 +1,7 @@
 """The graph of a system's configurations, worked out node by node as searches ask for it."""
 
 from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Set as AbstractSet
 from contextlib import suppress
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
@@ -91,6 +92,13 @@ class Space:
             self._expand(node)
         return self.known[node]
 
+    def may_meet(self, node: int, moves: Iterable[int], goals: AbstractSet[int]) -> bool:
+        """Whether one of these moves meets one of the goals, with no new node made to find out."""
+        if not self._open[node]:
+            return any(not goals.isdisjoint(edge.goals) for edge in self.known[node])
+        options = (each for move in moves for each in self._options(node, move)[0])
+        return any(not goals.isdisjoint(met) for _, met in options)
+
     def after(self, node: int, step: Step) -> Row:
         """The values that an enabled step leads to."""
         return self._taker(step.move).after(self.values[node], step.args)
@@ -118,18 +126,24 @@ class Space:
     def _expand(self, node: int) -> None:
         self._open[node] = False
         self.expanded += 1
-        values = self.values[node]
         for move in self.system.leaving[self.states[node]]:
-            taker = self._takers[move] or self._taker(move)
+            options, whole = self._options(node, move)
             try:
-                options, whole = taker.options(values)
-                self.work += 1 + (taker.arguments.bill() if taker.arguments else 0)
                 for args, goals in options:
-                    self._keep(self._edge(node, move, taker, args, goals))
+                    self._keep(self._edge(node, move, self._taker(move), args, goals))
             except LimitError:
                 whole = False
             if not whole:
                 self.sampled.add(node)
+
+    def _options(self, node: int, move: int) -> "_Options":
+        taker = self._takers[move] or self._taker(move)
+        try:
+            return taker.options(self.values[node])
+        except LimitError:
+            return [], False
+        finally:
+            self.work += 1 + (taker.arguments.bill() if taker.arguments else 0)
 
     def _edge(
         self, node: int, move: int, taker: "_Taker", args: Row, goals: tuple[int, ...]

@@ -74,7 +74,6 @@ class Survey:
         self.unreachable: dict[int, Proof] = {}
         self.undecided: dict[int, str] = {}
         self.heuristic = cache(partial(heuristic_for, self.space))
-        self.distances_from = cache(lambda state: system.distances([state]))
         self._prover = Prover(task, self.space, self.limits.solving)
         self._thrifty = Prover(task, self.space, self.limits.solving // 20)
         # Past this, steering to each goal costs less than sweeping on for the next.
@@ -104,23 +103,23 @@ class Survey:
         return self
 
     def settle(self, tests: Iterable[Iterable[Step]] = ()) -> "Survey":
-        limits, prover = self.limits, self._prover
+        """Searches and proofs take turns, each with more work than the last of its kind."""
+        _, search, search_back, solving, _ = self.limits
         self.skim(tests)
-        self._prove(partial(prover.by_invariants, focuses=2))
-        self._search_back(CAREFUL, limits.search_back, limits.search_back // 4)
-        self._search_best_first(limits.search // 6, 3 * self._patience)
+        self._prove(partial(self._prover.by_invariants, focuses=2))
+        self._search_back(CAREFUL, search_back, search_back // 6)
+        self._search_best_first(search // 6, search // 30)
         self._solve_near_misses()
         self._prove(self._thrifty.by_invariants)
-        self._exhaust(limits.search // 50)
-        self._search_back(HASTY, limits.search_back, limits.search_back // 2)
-        self._prove(prover.by_invariants)
-        self._exhaust(limits.search // 10)
+        self._exhaust(search // 50)
+        self._search_back(HASTY, search_back, search_back * 2 // 3)
+        self._search_best_first(search // 3, search // 6)
+        self._prove(self._prover.by_invariants)
+        self._exhaust(search // 10)
         self._settle_endings()
-        self._unroll(limits.solving // 20)
-        share = limits.solving // 2 // max(len(self.open), 4)
-        self._prove(partial(prover.by_clauses, limit=share))
-        self._search_best_first(limits.search // 3, limits.search // 6)
-        self._unroll(limits.solving // 2)
+        self._unroll(solving // 20)
+        self._prove(partial(self._prover.by_clauses, limit=solving // 2 // max(len(self.open), 4)))
+        self._unroll(solving // 2)
         self._settle_endings()
         self.undecided = {goal: self._bound_hit(goal) for goal in self.open}
         return self

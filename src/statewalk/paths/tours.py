@@ -4,9 +4,10 @@ Greedy walks give the first tours. The postman reorders the best over the config
 so far, and with few goals an exact search then finds a better one or shows that there is none.
 """
 
+from collections import Counter, deque
 from collections.abc import Iterable, Sequence
 from heapq import nsmallest
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise, product
 from random import Random
 from typing import NamedTuple
 
@@ -22,8 +23,11 @@ from statewalk.paths.survey import Survey
 from statewalk.paths.trimming import trimmed
 
 _MOST_ROUNDS = 24
+_HOPELESS, _LUCK = 1.1, 10
+"""A manner of walking is dropped once it costs this many times the best, and this much more."""
 _MOST_POSTMAN_EDGES = 6_000
 _GOALS_HUNTED = 3
+_MOST_COMPARED = 8
 
 
 class Tour(NamedTuple):
@@ -41,15 +45,18 @@ def merged(survey: Survey, *, reset_cost: int, seed: int) -> Tour:
         return sum(map(len, tests)) + reset_cost * len(tests), len(tests)
 
     space, random, floor = survey.space, Random(seed), _floor(survey, reset_cost)
-    stop = space.work + min(len(survey.paths), 500) * survey.limits.search // 800
+    stop = space.work + min(len(survey.paths), 500) * survey.limits.search // 1200
     best: list[Path] = []
+    manners = deque(product((True, False) if reset_cost else (False,), (False, True)))
     for round_ in range(_MOST_ROUNDS):
-        wary, bold = bool(reset_cost) and round_ % 4 < 2, round_ % 2 == 1
+        wary, bold = manners.popleft()
         tests = _Greedy(survey, reset_cost, random, wary=wary, bold=bold).tests()
         tests = trimmed(survey, tests, survey.limits.search // 20)
         if round_ < 4 or cost(tests) <= cost(best):
             tests = min(tests, _reordered(survey, tests, reset_cost, random), key=cost)
         best = min(best or tests, tests, key=cost)
+        if cost(tests)[0] <= _HOPELESS * cost(best)[0] + _LUCK or not manners:
+            manners.append((wary, bold))
         if cost(best) <= floor:
             return Tour(best, shortest=True)
         if space.work >= stop:
@@ -150,12 +157,14 @@ class _Greedy:
         self._bold = bold
         self._left = set(survey.paths)
         self._origins = {
-            goal: [survey.system.moves[move].source for move, _ in survey.goals[goal].places]
+            goal: survey.system.moves[survey.goals[goal].places[0][0]].source
             for goal in survey.paths
         }
-        self._left_at = [0] * len(survey.system.live)
-        for origins in self._origins.values():
-            self._left_at[origins[0]] += 1
+        self._due = [Counter[int]() for _ in survey.system.live]
+        """For each state, the moves that can meet goals which are left."""
+        for goal in survey.paths:
+            for move, _ in survey.goals[goal].places:
+                self._due[survey.system.moves[move].source][move] += 1
 
     def tests(self) -> list[Path]:
         paths = self._survey.paths
@@ -183,14 +192,20 @@ class _Greedy:
     def _taken(self, path: Path) -> Path:
         for goal in self._left.intersection(goal for edge in path for goal in edge.goals):
             self._left.remove(goal)
-            self._left_at[self._origins[goal][0]] -= 1
+            for move, _ in self._survey.goals[goal].places:
+                self._due[self._survey.system.moves[move].source] -= Counter([move])
         return path
 
     def _nearest(self, node: int, worth: int) -> Path | None:
         space, left = self._space, self._left
         tree: Tree = {node: None}
         put_off = None
-        for edges in islice(layers(space, tree, self._survey.limits.glance // 4), worth):
+        found = layers(space, tree, self._survey.limits.glance // 8)
+        later = ([edge.target for edge in edges if tree[edge.target] is edge] for edges in found)
+        for nodes in islice(chain([[node]], later), worth):
+            # Most nodes of the last layer are never expanded, and it is by far the largest.
+            ready = (n for n in nodes if space.may_meet(n, self._due[space.states[n]], left))
+            edges = (edge for each in islice(ready, _MOST_COMPARED) for edge in space.edges(each))
             useful = [edge for edge in edges if not left.isdisjoint(edge.goals)]
             for edge in sorted(useful, key=self._appeal, reverse=True):
                 if self._survey.ending(edge.target) is not None:
@@ -204,16 +219,16 @@ class _Greedy:
         """Meet many goals; finish a state before leaving it; go where there is more to do."""
         there = self._space.states[edge.target]
         gain = len(self._left.intersection(edge.goals))
-        return gain, edge.source == edge.target, self._left_at[there] > 0, self._random.random()
+        return gain, edge.source == edge.target, bool(self._due[there]), self._random.random()
 
     def _strands(self, node: int, edge: Edge) -> bool:
         here, there = self._space.states[node], self._space.states[edge.target]
-        after = self._survey.distances_from(there)
+        after = self._survey.system.distances([there])
         if after[here] is not None:
             return False
-        before = self._survey.distances_from(here)
+        before = self._survey.system.distances([here])
         return any(
-            before[self._origins[goal][0]] is not None and after[self._origins[goal][0]] is None
+            before[self._origins[goal]] is not None and after[self._origins[goal]] is None
             for goal in self._left.difference(edge.goals)
         )
 

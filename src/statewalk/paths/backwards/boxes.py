@@ -6,6 +6,7 @@ other test. What cannot be bounded is left out, so boxes may hold too much but n
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
+from itertools import chain, islice
 from math import inf, lcm
 from typing import Any, NamedTuple, TypeAlias
 
@@ -43,6 +44,7 @@ _Sides: TypeAlias = Iterable[tuple[int, Span]]
 
 _LARGEST_TEST = 40
 LARGEST_NUMBER = 2**100
+_MOST_SOLUTIONS = 2
 _LONGEST_PERIOD = 256
 _WORK_OF_A_CASE = 100
 _SPANS = {"==": (0, 0), "<": (-inf, -1), "<=": (-inf, 0), ">": (1, inf), ">=": (0, inf)}
@@ -53,6 +55,8 @@ class Quantity(NamedTuple):
     names: frozenset[str]
     weights: Weights = ()
     """If it is a sum."""
+    terms: tuple[int, ...] = ()
+    """If it is a sum of several variables: their own quantities."""
     span: Span = (-inf, inf)
     """If it is a number: all that it can be."""
     dividend: int | None = None
@@ -120,8 +124,8 @@ class Boxes:
             if low == high and len(weights) > 1 and any(abs(weight) > 1 for _, weight in weights):
                 name = weights[0][0]
                 if (least := self._span_of(((name, 1),), box)[0]) != -inf:
-                    values = range(least, least + min(2 * abs(weights[-1][1]), MOST_CASES))
-                    return [part for value in values for part in self._pinned(box, name, value)]
+                    parts = (self._pinned(box, name, least + n) for n in range(MOST_CASES))
+                    return [*islice(chain.from_iterable(parts), _MOST_SOLUTIONS)]
         return []
 
     def _pinned(self, box: Box, name: str, value: int) -> list[Box]:
@@ -137,7 +141,7 @@ class Boxes:
     def _condition(self, sides: _Sides) -> Expression:
         tests: list[Expression] = []
         for number, (low, high) in sides:
-            value, _, _, span, _ = self.quantities[number]
+            value, span = self.quantities[number].value, self.quantities[number].span
             if isinstance(low, bool):
                 tests.append(value if low else negated(value))
             elif low == high:
@@ -178,7 +182,7 @@ class Boxes:
         remainders: dict[int, list[tuple[int, Span]]] = {}
         for number, span in box.items():
             quantity = self.quantities[number]
-            if len(quantity.weights) > 1:
+            if quantity.terms:
                 least, most = self._span_of(quantity.weights, box)
                 if least > span[1] or most < span[0]:
                     return False
@@ -266,7 +270,9 @@ class Boxes:
         return [] if span[0] > span[1] else [{} if span == (least, most) else {number: span}]
 
     def _sum(self, weights: Weights) -> int:
-        return self._number(weighted_sum(weights), weights=weights, span=self._span_of(weights, {}))
+        terms = tuple(self._alone[name] for name, _ in weights) if len(weights) > 1 else ()
+        span = self._span_of(weights, {})
+        return self._number(weighted_sum(weights), weights=weights, terms=terms, span=span)
 
     def _number(self, value: Expression, **traits: Any) -> int:
         if value not in self._numbers:

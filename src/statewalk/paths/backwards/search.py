@@ -4,6 +4,7 @@ It looks only at the variables that the goal and the ways to it read. If it runs
 and none holds a known node, no path meets the goal.
 """
 
+from collections import Counter
 from contextlib import suppress
 from heapq import heappop, heappush
 from itertools import count
@@ -25,10 +26,12 @@ class Manner(NamedTuple):
     """A unit of its distance from the shore."""
     side: float
     """A quantity that it bounds."""
+    rut: float
+    """A box at just the same distance that was searched from in vain."""
 
 
-CAREFUL = Manner(miss=4, side=3)
-HASTY = Manner(miss=8, side=6)
+CAREFUL = Manner(miss=4, side=3, rut=0)
+HASTY = Manner(miss=8, side=6, rut=0.5)
 
 _EQUATION_DELAY = 500
 """An equation's sides come near each other far from any solution, so its solutions go first."""
@@ -56,9 +59,10 @@ class _Search:
         self._boxes = shore.boxes
         self._goal = goal
         self._manner = manner
-        self._waiting: list[tuple[float, int, int | None, _Lead]] = []
+        self._waiting: list[tuple[float, int, float, int, _Lead]] = []
         self._order = count()
         self._searched: dict[int, dict[frozenset[int], list[Box]]] = {}
+        self._ruts = Counter[float]()
 
     def run(self, stop: int) -> Answer:
         system, boxes = self._space.system, self._boxes
@@ -70,12 +74,13 @@ class _Search:
                 self._offer(_Lead(source, box, move, wish, _EQUATION_DELAY if solutions else 0))
         landed = False
         while self._waiting and boxes.work < stop:
-            _, _, node, lead = heappop(self._waiting)
-            if node is not None:
+            _, _, miss, node, lead = heappop(self._waiting)
+            if not miss:
                 landed = True
                 if self._follow(node, lead):
                     return Answer.POSSIBLE
-            if self._is_new(lead):
+            elif self._is_new(lead):
+                self._ruts[miss] += 1
                 for move in system.entering[lead.state]:
                     source = system.moves[move].source
                     for box in boxes.before(move, lead.box):
@@ -85,8 +90,9 @@ class _Search:
     def _offer(self, lead: _Lead) -> None:
         miss, node = self._shore.nearest(lead.state, lead.box)
         miss += self._space.states[node] != lead.state
-        rank = miss and lead.depth + self._manner.miss * miss + self._manner.side * len(lead.box)
-        heappush(self._waiting, (rank, next(self._order), None if miss else node, lead))
+        manner = self._manner
+        rank = manner.miss * miss + manner.side * len(lead.box) + manner.rut * self._ruts[miss]
+        heappush(self._waiting, (miss and lead.depth + rank, next(self._order), miss, node, lead))
 
     def _is_new(self, lead: _Lead) -> bool:
         """Note its box, unless that is inside one that was searched from."""

@@ -37,12 +37,18 @@ class Shore:
 
     def nearest(self, state: int, box: Box) -> tuple[float, int]:
         """How far a box is from the nearest node, and that node. The start stands in for none."""
-        nodes, total = self._nodes(state), None
+        nodes, misses = self._nodes(state), {}
         self.boxes.work += 3 + len(box)
         for number, span in box.items():
-            if (misses := self._misses.get(key := (state, number, span))) is None:
-                misses = self._misses[key] = self._misses_of(*key)
-            total = misses if total is None else total + misses
+            if (key := (state, number, span)) not in self._misses:
+                self._misses[key] = self._misses_of(*key)
+            misses[number] = self._misses[key]
+        total = None
+        for number, miss in misses.items():
+            # What brings a sum's variables into their own spans serves the sum too.
+            for term in self.boxes.quantities[number].terms:
+                miss = np.maximum(miss - misses[term], 0) if term in misses else miss
+            total = miss if total is None else total + miss
         if total is None:
             return 0, nodes[0]
         best = total.argmin()
