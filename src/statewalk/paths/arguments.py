@@ -16,11 +16,13 @@ from statewalk.model.expressions.evaluate import Evaluator, evaluator, substitut
 from statewalk.model.expressions.linear import gap, is_linear_in, kind_of
 from statewalk.model.expressions.operators import COMPARISONS, EQUALITIES, Value
 from statewalk.model.expressions.tree import (
+    FALSE,
     Apply,
     Constant,
     Expression,
     Name,
     all_of,
+    any_of,
     conjuncts,
     names_in,
     parts,
@@ -28,6 +30,7 @@ from statewalk.model.expressions.tree import (
 
 Row: TypeAlias = tuple[Any, ...]
 """The variables' values, then the parameters'."""
+_Aim: TypeAlias = tuple[Expression, Evaluator]
 
 FEW_VALUES = 16
 """By default, a parameter with no more values than this has each of them tried."""
@@ -134,6 +137,7 @@ class Arguments:
         self._aims = [(each, evaluator(each, slots)) for each in (all_of([]), *wishes)]
         self._condition = condition
         self._work = 0
+        self._answers: dict[Expression, tuple[Answer, Row]] = {}
         # Each part of the condition is tried as soon as it, and the parts before it, can be.
         stages: list[list[Expression]] = [[] for _ in range(len(parameters) + 1)]
         stage, known = 0, len(domains) - len(parameters)
@@ -154,15 +158,23 @@ class Arguments:
                 rows, all_tried = rows[:: len(rows) // MOST_ROWS + 1], False
         if all_tried:
             return Rows(rows, all_tried=True, certain=True)
-        unknown = False
-        for aim, met in self._aims:
-            if not any(map(met, rows)):
-                answer, row = self.solved(values, aim)
-                rows += [row] if answer is Answer.POSSIBLE else []
-                unknown |= answer is not Answer.IMPOSSIBLE and not any(map(met, rows))
-                if not rows:
-                    break
-        return Rows(rows, all_tried=False, certain=not unknown)
+        certain = self._complete(rows, values, self._aims[:1])
+        if rows:
+            certain &= self._complete(rows, values, self._aims[1:])
+        return Rows(rows, all_tried=False, certain=certain)
+
+    def _complete(self, rows: list[Row], values: Row, aims: Sequence[_Aim]) -> bool:
+        """Add a row for each aim that has none and can have one. False if some stay in doubt."""
+        while aims := [(aim, met) for aim, met in aims if not any(map(met, rows))]:
+            # Mostly none can be met, which one question shows.
+            answer, row = self.solved(values, *(aim for aim, _ in aims))
+            if answer is Answer.IMPOSSIBLE:
+                break
+            if answer is Answer.UNKNOWN or not any(met(row) for _, met in aims):
+                apart = [self._complete(rows, values, [aim]) for aim in aims if len(aims) > 1]
+                return bool(apart) and all(apart)
+            rows.append(row)
+        return True
 
     def bill(self) -> int:
         """The work done since the last call, in moves tried."""
@@ -172,17 +184,25 @@ class Arguments:
     def enabled(self, row: Row) -> bool:
         return all(holds(row) for holds in self._stages)
 
-    def solved(self, values: Row, wish: Expression) -> tuple[Answer, Row]:
-        """Ask the solver for a row that meets the condition and a wish."""
+    def solved(self, values: Row, *wishes: Expression) -> tuple[Answer, Row]:
+        """Ask the solver for a row that meets the condition and one of the wishes."""
         known = {name: Constant(value) for name, value in zip(self._domains, values, strict=False)}
         try:
-            aim = substituted(all_of([self._condition, wish]), known)
+            aim = substituted(all_of([self._condition, any_of(wishes)]), known)
         except LimitError:
             return Answer.UNKNOWN, ()
-        if aim == Constant(False):
+        if aim == FALSE:
             return Answer.IMPOSSIBLE, ()
         self._work += _QUESTION_WORK
-        if any(_is_huge(part) for part in parts(aim)):
+        if aim not in self._answers:
+            self._answers[aim] = self._asked(aim)
+        answer, args = self._answers[aim]
+        if answer is Answer.POSSIBLE and not self.enabled((*values, *args)):
+            return Answer.UNKNOWN, ()  # the solver may be wrong about a long numeral
+        return answer, (*values, *args)
+
+    def _asked(self, aim: Expression) -> tuple[Answer, Row]:
+        if any(map(_is_huge, parts(aim))):
             return Answer.UNKNOWN, ()
         with self._solver.assuming():
             self._solver.declare({name: self._domains[name] for name in self._parameters})
@@ -190,10 +210,8 @@ class Arguments:
             if (answer := self._solver.check()) is not Answer.POSSIBLE:
                 self._work += _WORK_OF_GIVING_UP * (answer is Answer.UNKNOWN)
                 return answer, ()
-            found = self._solver.values(self._parameters)
-        if found is None or not self.enabled(row := (*values, *found)):
-            return Answer.UNKNOWN, ()  # the solver may be wrong about a long numeral
-        return answer, row
+            args = self._solver.values(self._parameters)
+        return (Answer.UNKNOWN, ()) if args is None else (answer, args)
 
 
 def _is_huge(part: Expression) -> bool:

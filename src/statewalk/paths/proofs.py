@@ -29,15 +29,19 @@ Proof: TypeAlias = Finding | Invariants
 class Prover:
     """Each method gives a proof that a goal is unreachable, or None if it finds none."""
 
-    def __init__(self, task: CoverageTask, space: Space, limit: int) -> None:
-        """`limit` is on the work of the solver in all its analyses together."""
+    def __init__(self, task: CoverageTask, space: Space) -> None:
         self._task = task
         self._model = task.model
         self._space = space
         self._system = space.system
-        self._limit = limit
+        self._limit = 0
         self._solver = Solver(SOLVER_LIMIT)
         self._analyses: dict[Focus, Invariants] = {}
+
+    def grant(self, limit: int) -> None:
+        """Set the solver's work for the analyses to come. Those that ran out may be tried again."""
+        self._limit = limit
+        self._analyses = {focus: each for focus, each in self._analyses.items() if each.inductive}
 
     def by_control(self, goal: Goal) -> Proof | None:
         """From the graph of states alone."""
@@ -54,7 +58,7 @@ class Prover:
         """From facts about ever more variables, in at most so many analyses."""
         for focus in islice(self._focuses(goal), focuses):
             if focus not in self._analyses and self._limit > 0:
-                self._analyses[focus] = Invariants(self._space, focus, self._limit // 3)
+                self._analyses[focus] = Invariants(self._space, focus, self._limit * 2 // 3)
                 self._limit -= self._analyses[focus].work
             analysis = self._analyses.get(focus)
             if analysis and analysis.inductive and analysis.rule_out(goal, self._solver):

@@ -74,8 +74,7 @@ class Survey:
         self.unreachable: dict[int, Proof] = {}
         self.undecided: dict[int, str] = {}
         self.heuristic = cache(partial(heuristic_for, self.space))
-        self._prover = Prover(task, self.space, self.limits.solving)
-        self._thrifty = Prover(task, self.space, self.limits.solving // 20)
+        self._prover = Prover(task, self.space)
         # Past this, steering to each goal costs less than sweeping on for the next.
         self._patience = self.limits.glance + 20 * min(len(system.moves), 500)
         self._tree: Tree = {ROOT: None}
@@ -106,15 +105,15 @@ class Survey:
         """Searches and proofs take turns, each with more work than the last of its kind."""
         _, search, search_back, solving, _ = self.limits
         self.skim(tests)
-        self._prove(partial(self._prover.by_invariants, focuses=2))
+        self._prove_by_invariants(solving // 2, focuses=2)
         self._search_back(CAREFUL, search_back, search_back // 6)
         self._search_best_first(search // 6, search // 30)
         self._solve_near_misses()
-        self._prove(self._thrifty.by_invariants)
+        self._prove_by_invariants(solving // 6)
         self._exhaust(search // 50)
         self._search_back(HASTY, search_back, search_back * 2 // 3)
         self._search_best_first(search // 3, search // 6)
-        self._prove(self._prover.by_invariants)
+        self._prove_by_invariants(solving * 3 // 4)
         self._exhaust(search // 10)
         self._settle_endings()
         self._unroll(solving // 20)
@@ -145,19 +144,18 @@ class Survey:
 
     def reasons(self) -> dict[int, str]:
         """Why each unreachable goal is so, but for the optional ones."""
+        proofs = {g: proof for g, proof in self.unreachable.items() if not self.goals[g].optional}
+        # An invariant says more about the cause than a search does.
+        for limit, focuses in ((self.limits.solving, 2), (self.limits.solving // 20, None)):
+            self._prover.grant(limit)
+            for goal in [goal for goal, proof in proofs.items() if proof is BY_SEARCHING_BACK]:
+                proofs[goal] = self._prover.by_invariants(self.goals[goal], focuses) or proofs[goal]
         explainer = Explainer(self.task, self.system)
+        return {goal: explainer.reason(self.goals[goal], proofs[goal]) for goal in sorted(proofs)}
 
-        def plainest(goal: Goal, proof: Proof) -> Proof:
-            """An invariant says more about the cause than a search does."""
-            if proof is not BY_SEARCHING_BACK:
-                return proof
-            return self._prover.by_invariants(goal, 2) or self._thrifty.by_invariants(goal) or proof
-
-        return {
-            number: explainer.reason(goal, plainest(goal, proof))
-            for number, proof in sorted(self.unreachable.items())
-            if not (goal := self.goals[number]).optional
-        }
+    def _prove_by_invariants(self, limit: int, focuses: int | None = None) -> None:
+        self._prover.grant(limit)
+        self._prove(partial(self._prover.by_invariants, focuses=focuses))
 
     def _prove(self, attempt: Callable[[Goal], Proof | None]) -> None:
         for goal in self.open:

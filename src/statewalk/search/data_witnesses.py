@@ -24,7 +24,7 @@ from statewalk.paths.goals import CoverageTask, Goal
 from statewalk.paths.space import Edge, Path
 from statewalk.paths.survey import Survey, WorkLimits
 
-_SHARED_LIMITS = WorkLimits(1_000, 50_000, 300_000, 5_000_000, 10)
+_SHARED_LIMITS = WorkLimits(1_000, 50_000, 300_000, 3_000_000, 10)
 _OWN_LIMITS = WorkLimits(1_000, 5_000, 100_000, 500_000, 5)
 _WORK_OF_A_SURVEY = 4_000
 _WORK_OF_GIVING_UP = 150_000
@@ -48,7 +48,7 @@ class Witnesses:
     def runs(self) -> list[Run]:
         return list(self.of.values())
 
-    def settle(self, faults: Iterable[int], suite: Iterable[Run]) -> None:
+    def settle(self, faults: Iterable[int], suite: Sequence[Run]) -> None:
         """The suite that missed these faults is a guide to where they may show."""
         sharing: dict[Goal, list[int]] = {}
         for fault in (fault for fault in faults if fault not in self._examined):
@@ -59,16 +59,12 @@ class Witnesses:
             return
         survey = Survey(CoverageTask(self._model, [*sharing]), _SHARED_LIMITS.times(self._scale))
         survey.settle(map(self._moves, suite))
-        hidden = []
+        hidden: list[int] = []
         for goal, alike in enumerate(sharing.values()):
             if goal in survey.unreachable:
                 self.equivalent.update(alike)
-            elif (path := survey.paths.get(goal)) and (start := self._run([], path)):
-                for fault in alike:
-                    if run := self._shown(survey, self._mutants[fault], start, path[-1].target):
-                        self.of[fault] = run
-                    else:
-                        hidden.append(fault)
+            elif path := survey.paths.get(goal):
+                hidden += self._still_hidden(survey, path, alike)
         for thorough in (False, True):
             hidden = [
                 fault for fault in hidden if not self._settled_alone(fault, thorough=thorough)
@@ -78,6 +74,14 @@ class Witnesses:
     def _live(self) -> Live:
         shown = ((t, value) for t, each in enumerate(self._model.effects) for value in each.shown)
         return slicing.sliced(self._model, shown).live
+
+    def _still_hidden(self, survey: Survey, path: Path, faults: list[int]) -> list[int]:
+        """Look for witnesses to faults that make a difference on the last step of a path."""
+        if start := self._run([], path):
+            for fault in faults:
+                if run := self._shown(survey, self._mutants[fault], start, path[-1].target):
+                    self.of[fault] = run
+        return [fault for fault in faults if fault not in self.of]
 
     def _shown(self, survey: Survey, mutant: Mutant, start: Run, node: int) -> Run | None:
         """Go on from a test until the fault shows, trying new kinds of difference first."""

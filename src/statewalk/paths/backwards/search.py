@@ -4,7 +4,8 @@ It looks only at the variables that the goal and the ways to it read. If it runs
 and none holds a known node, no path meets the goal.
 """
 
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Hashable
 from contextlib import suppress
 from heapq import heappop, heappush
 from itertools import count
@@ -33,6 +34,7 @@ class Manner(NamedTuple):
 CAREFUL = Manner(miss=4, side=3, rut=0)
 HASTY = Manner(miss=8, side=6, rut=0.5)
 
+_MOST_COMPARED = 64
 _EQUATION_DELAY = 500
 """An equation's sides come near each other far from any solution, so its solutions go first."""
 
@@ -61,7 +63,8 @@ class _Search:
         self._manner = manner
         self._waiting: list[tuple[float, int, float, int, _Lead]] = []
         self._order = count()
-        self._searched: dict[int, dict[frozenset[int], list[Box]]] = {}
+        self._searched: dict[int, dict[frozenset[int], deque[Box]]] = {}
+        self._met: set[Hashable] = set()
         self._ruts = Counter[float]()
 
     def run(self, stop: int) -> Answer:
@@ -95,8 +98,11 @@ class _Search:
         heappush(self._waiting, (miss and lead.depth + rank, next(self._order), miss, node, lead))
 
     def _is_new(self, lead: _Lead) -> bool:
-        """Note its box, unless that is inside one that was searched from."""
+        """Note its box, unless that was met before, or is inside a recent one."""
         box, searched = lead.box, self._searched.setdefault(lead.state, {})
+        if (sides := (lead.state, frozenset(box.items()))) in self._met:
+            return False
+        self._met.add(sides)
         numbers = frozenset(box)
         self._boxes.work += 3 + len(searched) // 16
         for others in (boxes for bounded, boxes in searched.items() if bounded <= numbers):
@@ -108,7 +114,7 @@ class _Search:
                         break
                 else:
                     return False
-        searched.setdefault(numbers, []).append(box)
+        searched.setdefault(numbers, deque(maxlen=_MOST_COMPARED)).append(box)
         return True
 
     def _follow(self, node: int, lead: _Lead) -> bool:
