@@ -1,7 +1,7 @@
 """The fault models of Petrenko, Yevtushenko and von Bochmann (1996), each as a search problem."""
 
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -30,7 +30,7 @@ class FaultModels:
         self._component = minimised(self._system.component)
         self.state_bound = len(self._component.states) + extra_states
         self.expected = observable(composed.machine)
-        self._telling_words = cache(lambda: _complete_words(composed.machine))
+        self._telling_words = cache(partial(_complete_words, composed.machine))
 
     @cached_property
     def context_states(self) -> int:
@@ -59,7 +59,7 @@ class FaultModels:
     def local(self) -> ProofTask:
         replies = len(self._component.outputs)
         task = self._of_components(direct_arena(observable(self.local_model), replies))
-        return replace(task, telling_words=list)  # those are external inputs
+        return replace(task, telling_words=lambda _: [])  # those are external inputs
 
     def chaos(self) -> ProofTask:
         """Any machine over the external symbols that is a reduction of the chaos composition."""
@@ -98,10 +98,10 @@ class FaultModels:
         return ProofTask(arena, domain, self.state_bound, self._telling_words, single_faults=faults)
 
 
-def _complete_words(machine: Machine) -> list[Ints]:
+def _complete_words(machine: Machine, extra_states: int) -> list[Ints]:
     """The inputs of the machine's own complete suite, if it has one of the usual kind."""
     try:
-        suite = complete_suite(machine, effort="low")
+        suite = complete_suite(machine, extra_states=extra_states, effort="low")
     except (InseparableStatesError, LimitError):
         return []
     numbers = machine.input_index

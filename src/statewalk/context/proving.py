@@ -19,7 +19,7 @@ from statewalk.model.effort import Effort, by_effort
 
 # At low effort, in steps of a test.
 _PATIENCE = 1_000_000
-_WORK_TO_PROVE = 300_000_000
+_WORK_TO_PROVE = 400_000_000
 _WORK_TO_SHORTEN = 40_000_000
 
 _ESCAPES_AT_ONCE = 60
@@ -28,6 +28,7 @@ _WORK_OF_A_PROBE = 6_000
 """For each cell."""
 _STALLS_BEFORE_TELLING = 2
 """Telling words end a stall more surely than easing does, but make the suite longer."""
+_STALLS_BEFORE_DEEPER = 5
 _MOVES = 400
 
 
@@ -37,8 +38,8 @@ class ProofTask:
     domain: FaultDomain
     state_bound: int
     """On the component."""
-    telling_words: Callable[[], list[Ints]]
-    """Tests that tell the expected states apart, and so make the proof short."""
+    telling_words: Callable[[int], list[Ints]]
+    """A complete suite of the expected machine for so many extra states. It shortens the proof."""
     tiers_per_state: int = 1
     single_faults: SingleFaults | None = None
 
@@ -94,7 +95,7 @@ class _Prover:
             if not search.exhausted and len(escapes) < _ESCAPES_AT_ONCE:
                 self._ease(search)
                 if stalls >= _STALLS_BEFORE_TELLING:
-                    self._add_telling_words()
+                    self._add_telling_words(extra_states=int(stalls >= _STALLS_BEFORE_DEEPER))
                 stalls += 1
         return False
 
@@ -126,11 +127,12 @@ class _Prover:
             self._follow(search, _WORK_OF_A_PROBE * len(self._task.domain.starts))
         self.suite.catch(np.concatenate(lingering))
 
-    def _add_telling_words(self) -> None:
+    def _add_telling_words(self, *, extra_states: int) -> None:
         """Make the suite half as long again with some that it lacks."""
         suite = self.suite
         have = {word[:length].tobytes() for word in suite.words for length in range(len(word) + 1)}
-        spare = [word for word in self._task.telling_words() if word.tobytes() not in have]
+        telling = self._task.telling_words(extra_states)
+        spare = [word for word in telling if word.tobytes() not in have]
         self._rng.shuffle(spare)
         costs = np.cumsum([len(word) for word in spare])
         suite.add(spare[: 1 + np.searchsorted(costs, sum(map(len, suite.words)) // 2)])
