@@ -3,6 +3,8 @@
 import math
 from dataclasses import replace
 from itertools import count
+from statistics import median_low
+from time import process_time
 
 import statewalk
 from benchmarks.harness import EXAMPLES, time_call, time_cli
@@ -40,15 +42,25 @@ def random_pair(states, context_states, seed, symbols=3):
     raise AssertionError
 
 
-def scaling_row(states, seed):
-    component, context = random_pair(states, 6, seed)
-    seconds, suite = time_call(lambda: statewalk.generate(component, context=context), repeats=1)
-    candidates = f"10^{round(3 * states * math.log10(3 * states))}"
-    proven = suite.details["proven_states"]
-    return [states, candidates, seed, proven, len(suite), suite.steps, seconds]
+def scaling_row(states, *, pairs):
+    """The search was tuned on seeds below 50."""
+    proven, steps, seconds = 0, [], []
+    for seed in range(50, 50 + pairs):
+        component, context = random_pair(states, 6, seed)
+        started = process_time()
+        suite = statewalk.generate(component, context=context)
+        seconds.append(process_time() - started)
+        steps.append(suite.steps)
+        proven += suite.details["proven"]
+    candidates = f"10^{int(3 * states * math.log10(3 * states))}"
+    figures = median_low(steps), max(steps), median_low(seconds), max(seconds)
+    return [states, candidates, pairs, proven, *figures]
 
 
-SCALING_HEADER = "states", "candidates", "seed", "states proven", "tests", "steps", "s"
+SCALING_HEADER = (
+    *("states", "candidates", "pairs", "proven"),
+    *("median steps", "most steps", "median CPU s", "most CPU s"),
+)
 
 
 def run(report):
@@ -66,7 +78,7 @@ def run(report):
     report.table(f"The paper's example (whole process: {process.seconds:.1f} s)", header, rows)
     report.target("steps of the default suite", rows[0][2], at_most=28)
 
-    rows = [scaling_row(6, seed) for seed in (11, 12, 13)]
-    report.table("Components with 3 inputs and outputs, in 6 states", SCALING_HEADER, rows)
-    report.target("fewest states proven of 6", min(row[3] for row in rows), at_least=6)
-    report.target("slowest proof, in minutes", max(row[-1] for row in rows) / 60, at_most=1)
+    row = scaling_row(6, pairs=8)
+    report.table("Components with 3 inputs and outputs, in 6 states", SCALING_HEADER, [row])
+    report.target("pairs not proven", row[2] - row[3], at_most=0)
+    report.target("slowest proof, in minutes", row[-1] / 60, at_most=1)

@@ -25,9 +25,9 @@ def certified_row(machine, extra):
 
 
 def run(report):
-    machines = [*corpus(CERTIFIED), random_machine(60, 5, 5, seed=5)]
-    rows = [certified_row(machine, 0) for machine in machines]
-    rows += [certified_row(random_machine(states, 5, 5, seed=5), 1) for states in (10, 20)]
+    machines = [*corpus(CERTIFIED), random_machine(100, 5, 5, seed=5)]
+    rows = [certified_row(machine, extra) for extra in (0, 1) for machine in machines]
+    rows.append(certified_row(random_machine(20, 5, 5, seed=5), 2))
     header = "model", "states", "extra states", "steps", "verdict", "s"
     report.table("Certifying the default suite", header, rows)
     report.target("not certified complete", sum(row[4] != "complete" for row in rows), at_most=0)
