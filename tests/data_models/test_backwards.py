@@ -16,7 +16,8 @@ from statewalk.model.expressions.domains import domain_of
 from statewalk.model.expressions.evaluate import defined, evaluator
 from statewalk.model.expressions.parse import parse_expression
 from statewalk.model.expressions.tree import TRUE, all_of
-from statewalk.paths.backwards.boxes import Boxes, Known
+from statewalk.paths.backwards.boxes import Boxes
+from statewalk.paths.backwards.quantities import Known
 from statewalk.paths.backwards.search import CAREFUL, search_back
 from statewalk.paths.backwards.shore import Shore
 from statewalk.paths.goals import covering_task, target_task

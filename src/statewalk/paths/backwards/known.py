@@ -15,7 +15,8 @@ from statewalk.model.expressions.tree import (
     negated,
 )
 from statewalk.paths.arguments import Row
-from statewalk.paths.backwards.boxes import LARGEST_NUMBER, Boxes, Known
+from statewalk.paths.backwards.boxes import Boxes
+from statewalk.paths.backwards.quantities import LARGEST_NUMBER, Known
 from statewalk.paths.slicing import TransitionSystem
 
 

@@ -15,7 +15,7 @@ from statewalk.algorithms.smt import Answer
 from statewalk.model.errors import LimitError
 from statewalk.model.expressions.tree import Expression, all_of
 from statewalk.paths.arguments import Arguments, Row
-from statewalk.paths.backwards.boxes import Box
+from statewalk.paths.backwards.quantities import Box
 from statewalk.paths.backwards.shore import Shore
 from statewalk.paths.slicing import Step
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from statewalk.model.errors import LimitError
 from statewalk.model.expressions.evaluate import evaluator
-from statewalk.paths.backwards.boxes import LARGEST_NUMBER, Box, Boxes, Span
+from statewalk.paths.backwards.boxes import Boxes
 from statewalk.paths.backwards.known import known_of
+from statewalk.paths.backwards.quantities import LARGEST_NUMBER, Box, Span
 from statewalk.paths.space import ROOT, Space
 
 _NODES_PER_STATE = 100
