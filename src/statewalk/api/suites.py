@@ -46,9 +46,9 @@ def as_suite(suite_or_path: Suite | PathLike, model: Model | PathLike | None = N
 
 def held_suite(suite_or_path: Suite | PathLike, model: Model) -> Suite:
     """For a command that needs all the steps in memory anyway: a file is read only once."""
-    if isinstance(suite_or_path, Suite):
-        return as_suite(suite_or_path, model)
-    return read_suite(suite_or_path, model, in_memory=True)
+    if isinstance(suite_or_path, str | os.PathLike):
+        return read_suite(suite_or_path, model, in_memory=True)
+    return as_suite(suite_or_path, model)
 
 
 def _own_model(path: PathLike) -> Model | None:
