@@ -17,7 +17,6 @@ from statewalk.cli import commands
 from statewalk.cli.output import WRONG_INPUT, print_json
 from statewalk.model.errors import OptionError, StatewalkError, did_you_mean
 
-
 _WANTS_JSON = "statewalk.wants_json"
 
 
