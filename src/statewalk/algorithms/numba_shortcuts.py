@@ -23,8 +23,8 @@ def as_callee(function: Any, **options: Any) -> Any:
 
 
 def _widened(kind: Any) -> Any:
-    signed = isinstance(kind, types.Integer) and kind.signed
-    return types.int64 if signed else types.unliteral(kind)
+    plain = types.unliteral(kind)  # type: ignore[no-untyped-call]
+    return types.int64 if plain in types.signed_domain else plain
 
 
 class _ForLinking(compiler.Compiler):
@@ -38,7 +38,7 @@ class _ForLinking(compiler.Compiler):
         library = state.library = state.targetctx.codegen().create_library(state.func_id.func_name)
         library._optimize_final_module = lambda: None
         library._finalize_final_module = lambda: setattr(library, "_finalized", True)
-        return super().define_pipelines()
+        return super().define_pipelines()  # type: ignore[no-untyped-call]
 
 
 def loading_quickly(dispatcher: Any) -> Any:

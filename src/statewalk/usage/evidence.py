@@ -143,7 +143,8 @@ class Evidence:
             runs = totals(self.executions[:size], np.ones(size), 0)
             begun, fresh = slice(len(runs)), new[: offsets[len(runs)]]
             passes, times = runs * ~failed[begun], np.repeat(runs, lengths[begun])
-            at_random, deterministic = readings(times, fresh, strata and strata.weights(runs))
+            weights = None if strata is None else strata.weights(runs)
+            at_random, deterministic = readings(times, fresh, weights)
             settled = counts(fresh * chance[: len(fresh)])
             yield Tally(
                 counts(times),
@@ -170,7 +171,7 @@ class Evidence:
             usage.by_transition(usage.probability * arcs)[cells.transition] * data
             for arcs in (usage.source == usage.start, usage.source != usage.start)
         )
-        chances = later[steps]
+        chances: Floats = later[steps]
         chances[offsets[:-1]] = first[steps[offsets[:-1]]]
         for begin, end in pairwise(offsets.tolist()):
             np.multiply.accumulate(chances[begin:end], out=chances[begin:end])

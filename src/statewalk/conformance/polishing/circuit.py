@@ -26,6 +26,11 @@ class Circuit(NamedTuple):
     target: Ints
     output: Ints
     initial: int
+    tells: Flags
+    """By step and state: the rest of the test would show it, had the step gone there instead."""
+    tellers: Ints
+    """By state, input and wrong target: how many steps tell."""
+    totals: Longs
     symbol: Ints
     before: Ints
     after: Ints
@@ -36,11 +41,6 @@ class Circuit(NamedTuple):
     changed_step: Ints
     changed_from: Ints
     """The log of changes to `following`."""
-    tells: Flags
-    """By step and state: the rest of the test would show it, had the step gone there instead."""
-    tellers: Ints
-    """By state, input and wrong target: how many steps tell."""
-    totals: Longs
 
     @classmethod
     def with_room(cls, spec: Specification, steps: int) -> "Circuit":
@@ -48,10 +48,10 @@ class Circuit(NamedTuple):
             spec.target,
             spec.output,
             int(spec.machine.initial),
-            *np.full((7, steps), REMOVED, dtype=np.int32),
             np.zeros((steps, spec.state_count), dtype=bool),
             np.zeros((*spec.target.shape, spec.state_count), dtype=np.int32),
             np.zeros(4, dtype=np.int64),
+            *np.full((7, steps), REMOVED, dtype=np.int32),
         )
 
 

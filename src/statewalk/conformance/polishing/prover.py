@@ -27,6 +27,7 @@ class Proof(NamedTuple):
     entered_by: Ints
     initial: int
     transition_count: int
+    work: Longs
     basis_edge: Ints
     """By state and input."""
     first_edge: Ints
@@ -41,7 +42,6 @@ class Proof(NamedTuple):
     left: Ints
     right: Ints
     """A stack of pairs of nodes."""
-    work: Longs
 
     @classmethod
     def with_room(cls, spec: Specification, steps: int) -> "Proof":
@@ -53,9 +53,9 @@ class Proof(NamedTuple):
             spec.entered_by,
             int(machine.initial),
             machine.transition_count,
+            np.zeros(1, np.int64),
             np.empty_like(spec.target),
             *columns,
-            np.zeros(1, np.int64),
         )
 
 
@@ -111,7 +111,7 @@ def _plant(proof: Proof, inputs: Ints, length: int) -> int:
             _attach(proof, node, child)
         node = child
     proof.work[0] += 4 * length
-    return node_count
+    return int(node_count)
 
 
 @lean_kernel

@@ -109,7 +109,7 @@ class Draws:
         """The lowest feature that is drawn whenever one of these is."""
         if len(features) == 1:
             return features[0]
-        levels = zip(*map(self.line_to, features), strict=False)
+        levels: Iterator[tuple[int, ...]] = zip(*map(self.line_to, features), strict=False)
         return [level[0] for level in levels if len(set(level)) == 1][-1]
 
 

@@ -25,7 +25,7 @@ def runs_of_draws(draws: Draws, valid: Rules) -> Runs:
             weights[drawn[pick.parent]] /= pick.total
             for child, (left, taken) in pick.weights.items():
                 weights[drawn[pick.parent]] *= left or 1
-                weights[drawn[child]] *= (taken or 1) / (left or 1)
+                weights[drawn[child]] *= (taken or CERTAIN) / (left or CERTAIN)
     for bundle in draws.bundles[:-1]:
         if (first := bundle.tops[0]) in draws.addable:
             causes = [*(drawn[top] for top in bundle.tops), *(on[f] for f in bundle.bringers)]
