@@ -115,6 +115,34 @@ def test_jobs_on_threads_can_time_out_only_async_methods(suite):
         statewalk.run(suite, Door, jobs=2, timeout=AMPLE)
 
 
+def test_jobs_on_threads_run_a_close_that_they_cannot_time_out(suite):
+    built, closed = [], []
+
+    class Adapter(AsyncDoor):
+        def __init__(self):
+            super().__init__()
+            built.append(self)
+
+        def close(self):
+            closed.append(self)
+
+    assert statewalk.run(suite, Adapter, jobs=2, timeout=600)
+    assert set(closed) == set(built) != set()
+
+
+@pytest.mark.parametrize("isolate", [False, True])
+def test_a_cancellation_from_a_sync_method_is_an_exception(tmp_path, isolate):
+    (file := tmp_path / "own_loop.py").write_text(
+        "import asyncio\n"
+        "class Adapter:\n"
+        "    def reset(self): pass\n"
+        "    def fine(self): pass\n"
+        "    def lost(self): raise asyncio.CancelledError\n"
+    )
+    result = run(f"{file}:Adapter", "lost/quiet", "fine/quiet", isolate=isolate)
+    assert (result.passed, result.failures[0].kind) == (1, "exception")
+
+
 async def _fail():
     raise OSError("link down")
 

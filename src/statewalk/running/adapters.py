@@ -1,7 +1,7 @@
 """A session with a Python adapter in this process, sync or async."""
 
 from collections.abc import Generator, Mapping
-from inspect import isawaitable
+from inspect import isawaitable, iscoroutinefunction
 from types import coroutine
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -114,9 +114,11 @@ class AdapterSession(Session):
 
     async def _close_adapter(self) -> None:
         was_open, self._open = self._open, False
-        if was_open and self._methods.close:
+        if was_open and (close := self._methods.close):
+            # To refuse a close that cannot be timed would leave the system open.
+            untimed = not iscoroutinefunction(close) and why_no_alarm()
             try:
-                await self._manage(self._methods.close)
+                await self._call(close, NO_ARGS, None if untimed else self._reset_limit)
             except Breakdown as breakdown:
                 self._close_failed(breakdown.symptom)
 
@@ -128,10 +130,15 @@ class AdapterSession(Session):
         self, call: Call, args: Mapping[str, Any], limit: float | None, symbol: str = ""
     ) -> Any:
         try:
-            if limit is None or (symbol and symbol in self._methods.asynchronous):
-                reply = call(**args)
-            else:
-                reply = self._alarm.call_within(limit, call, args)
+            try:
+                if limit is None or (symbol and symbol in self._methods.asynchronous):
+                    reply = call(**args)
+                else:
+                    reply = self._alarm.call_within(limit, call, args)
+            except BaseException as error:
+                if type(error).__name__ == "CancelledError":  # from a loop of the adapter's own
+                    raise raised(error) from error
+                raise
             if (task := self._task) is None:
                 if type(reply) in _PLAIN_REPLIES or not isawaitable(reply):
                     return reply
