@@ -87,6 +87,28 @@ def test_a_choice_joins_the_arrows_into_it_to_those_out_of_it(chart, into, left,
     assert (transitions(machine), machine.states) == (expected, ("a", "b", "c"))
 
 
+@pytest.mark.parametrize(
+    ("inner", "outer", "expected"),
+    [
+        ("if", "z", ["a --go [x]--> y", "a --go [else]--> z", "b --go--> z"]),
+        ("z", "if", ["a --go--> z", "b --go [x]--> y", "b --go [else]--> z"]),
+    ],
+)
+def test_an_inner_arrow_wins_where_a_choice_adds_guards(chart, inner, outer, expected):
+    machine = chart(f"""
+        state if <<choice>>
+        state on {{
+            a
+            b
+        }}
+        a --> {inner} : go
+        on --> {outer} : go
+        if --> y : [x]
+        if --> z : [else]
+    """)
+    assert sorted(transitions(machine)) == sorted(expected)
+
+
 def test_a_choice_may_lead_to_the_end(chart):
     machine = chart("state if <<choice>>\na --> if : x\nif --> a : / more\nif --> [*]")
     assert (transitions(machine), final(machine)) == (["a --x/more--> a", "a --x--> [*]"], {"[*]"})

@@ -133,9 +133,11 @@ class _Statechart:
         """A state's own moves, and those of the states around it on inputs that are left."""
         taken: set[str] = set()
         for holder in self._around(state):
-            moves = [each for move in self._moves[holder] for each in self._settled(move, ())]
+            # A choice adds its guards to an input, so it counts both as drawn and as settled.
+            drawn = [move for move in self._moves[holder] if move.step.input not in taken]
+            moves = [each for move in drawn for each in self._settled(move, ())]
             yield from (move for move in moves if move.step.input not in taken)
-            taken.update(move.step.input for move in moves)
+            taken.update(move.step.input for move in (*drawn, *moves) if move.step.input)
 
     def _settled(self, move: _Move, way: tuple[str, ...]) -> Iterator[_Move]:
         """A move carried on to each simple state in which it can end."""
