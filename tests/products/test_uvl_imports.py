@@ -64,6 +64,9 @@ def test_an_imported_rule_is_placed_where_its_file_enters_the_tree(phone):
         ({"phone": PHONE.replace("front.Camera", "front.Flash")}, ":9: 'Flash' is not the root"),
         ({"phone": PHONE.replace("camera as", "lens as")}, ":3: there is no file .*lens.uvl"),
         ({"phone": PHONE.replace("never_placed", "x as front")}, ":5: two imports"),
+        ({"phone": PHONE.replace("note 'selfies'", "cost 6")}, ":9: .* cost already, at .*a.uvl:5"),
+        ({"phone": PHONE.replace("parts.camera.Camera\n", "front.Camera\n")}, ":11: .* on line 9"),
+        ({"phone": PHONE + "    never_placed.X"}, "(?s):14: .*Name the root of 'never_placed'"),
         ({"parts/camera": CAMERA + "    Flash => Phone"}, "camera.uvl:11: there is no feature"),
         ({"parts/fish-eye": "imports\n camera\nfeatures\n camera.Camera"}, "go in a circle"),
         (

@@ -48,8 +48,9 @@ class Draft:
 
     def describe(self, feature: int, attributes: Mapping[str, Written]) -> None:
         for name, value in attributes.items():
-            if self._attributes[name].setdefault(feature, value).text != value.text:
-                raise ModelError(f"the feature has another {name} already", where=value.where)
+            if (first := self._attributes[name].setdefault(feature, value)).text != value.text:
+                message = f"the feature has another {name} already, at {first.where}"
+                raise ModelError(message, where=value.where)
 
     def finish(self, *, root: int | None = None, term: Term | None = None) -> FeatureModel:
         if not self.numbers:

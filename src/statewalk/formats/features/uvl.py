@@ -43,6 +43,7 @@ class _Reader:
         self._draft, self._files, self._place = draft, files, place
         self._constraints: list[tuple[_Pending, int]] = []
         self._imports: dict[str, tuple[list[str], Location]] = {}
+        self._placed: dict[str, Location] = {}
         self._root_feature: int | None = None
 
     def read(self) -> int | None:
@@ -90,6 +91,12 @@ class _Reader:
         if alias not in self._imports:
             hint = did_you_mean(alias, self._imports) if self._imports else _QUOTE_IT
             raise ModelError(f"no import is called {alias!r}", where=where, hint=hint)
+        if (first := self._placed.setdefault(alias, where)) is not where:
+            raise ModelError(
+                f"the import {alias!r} is in the tree already, on line {first.line}",
+                where=where,
+                hint="For a second copy, import the file again under another name.",
+            )
         (parts, imported_at), (importers, prefix, _, line) = self._imports[alias], self._place
         text, file = self._files.read(parts, importers, imported_at)
         place = _Placement([*importers, file], f"{prefix}{alias}.", depth + 1, line or where.line)
@@ -228,7 +235,15 @@ class _Reader:
                 "a constraint on numbers, text or attributes (Arithmetic and Type levels)",
                 "Constraints join features with !, &, |, => and <=>.",
             )
-        return lambda: self._draft.number(self._place.prefix + name, line)
+        return lambda: self._number(name, line)
+
+    def _number(self, name: str, line: int) -> int:
+        try:
+            return self._draft.number(self._place.prefix + name, line)
+        except ModelError as error:
+            if (alias := name.rpartition(".")[0]) in self._imports and alias not in self._placed:
+                error.hint = f"Name the root of {alias!r} in the tree, or that import is not read."
+            raise
 
     def _refusal(self, what: str, hint: str = "Only the Boolean level is read.") -> ModelError:
         return ModelError(f"cannot read {what}", where=self._tokens.where, hint=hint)
