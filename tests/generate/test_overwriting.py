@@ -32,3 +32,15 @@ def test_no_command_overwrites_what_it_reads(cli, tmp_path, monkeypatch, call):
 def test_a_missing_folder_is_refused_before_the_model_is_read(cli, tmp_path):
     result = cli("generate", tmp_path / "absent.yaml", "-o", tmp_path / "absent" / "suite.jsonl")
     assert "no such folder" in result.stderr
+
+
+def test_merged_results_replace_results_but_no_suite(cli, tmp_path):
+    suite, results = tmp_path / "suite.jsonl", tmp_path / "results.jsonl"
+    statewalk.save_suite(statewalk.generate(EXAMPLES / "sqlite/transactions.yaml"), suite)
+    statewalk.run(suite, f"{EXAMPLES}/sqlite/adapter.py:SQLite", results=results)
+    before = suite.read_bytes()
+    refused = cli("merge", results, "-o", suite)
+    assert (refused.exit_code, "not a results file" in refused.stderr) == (2, True)
+    assert suite.read_bytes() == before
+    for _ in range(2):
+        assert cli("merge", results, "-o", tmp_path / "all.jsonl").exit_code == 0
