@@ -104,6 +104,16 @@ def test_its_verdicts_are_those_of_brute_force():
     assert min(map(verdicts.count, (Answer.IMPOSSIBLE, Answer.POSSIBLE))) > 20
 
 
+def test_a_string_that_ends_in_nul_is_found_where_it_is():
+    builder = statewalk.ModelBuilder(initial="idle").variable("frame", "ok\0", type=str)
+    builder.transition("idle", "flush", "idle", when=r"frame == 'ok\0'")
+    builder.transition("idle", "drop", "idle", when="frame == 'ok'")
+    task = covering_task(builder.build(), ["transitions"])
+    shore = Shore(Space(task.system(), task.goals))
+    verdicts = [search_back(shore, goal, CAREFUL, 20_000) for goal in range(2)]
+    assert verdicts == [Answer.POSSIBLE, Answer.IMPOSSIBLE]
+
+
 def test_an_argument_behind_a_long_count_and_a_reset_is_found():
     task = target_task(random_data_model(100, seed=4), "t8")
     assert Survey(task, "normal").settle().paths

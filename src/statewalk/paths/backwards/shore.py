@@ -70,6 +70,8 @@ class Shore:
         if (column := self._column(state, number)) is None:
             return np.zeros(len(self._nodes(state)))
         if not (weights := self.boxes.quantities[number].weights):
-            return np.asarray((column < span[0]) | (column > span[1]), dtype=float)
+            # As objects, because numpy's own strings lose their trailing NUL characters.
+            low, high = np.array(span, dtype=object)[:, None]
+            return np.asarray((column < low) | (column > high), dtype=float)
         outside = np.maximum(float(span[0]) - column, column - float(span[1])).clip(0)
         return np.asarray(np.ceil(outside / float(max(abs(weight) for _, weight in weights))))
