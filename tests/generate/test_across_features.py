@@ -173,3 +173,10 @@ def test_a_suite_can_go_to_another_process():
     copy = pickle.loads(pickle.dumps(suite))
     assert (list(copy), copy.guarantee) == (list(suite), suite.guarantee)
     assert copy.model.digest == suite.model.digest
+
+
+@pytest.mark.parametrize("model", ["sqlite/transactions.yaml", "models/atm.yaml"])
+def test_a_reset_may_cost_up_to_the_limit(model):
+    assert len(statewalk.generate(EXAMPLES / model, reset_cost=10**9)) == 1
+    with pytest.raises(statewalk.LimitError, match="--reset-cost"):
+        statewalk.generate(EXAMPLES / model, reset_cost=10**24)

@@ -9,7 +9,7 @@ from statewalk.api.generators.request import Request
 from statewalk.api.load import model_for
 from statewalk.formats.files import PathLike
 from statewalk.model.effort import Effort
-from statewalk.model.errors import OptionError, check_choice
+from statewalk.model.errors import LimitError, OptionError, check_choice
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite, Test
@@ -64,6 +64,7 @@ _FAMILIES = (
 )
 _FOR_EVERY_FAMILY = "method", "effort", "reset_cost", "seed"
 _LEAST = {"extra_states": 0, "reset_cost": 0, "budget": 1, "tests": 1, "strength": 1}
+MAX_RESET_COST = 1_000_000_000
 
 
 def generate(
@@ -125,6 +126,11 @@ def generate(
         value = getattr(request, option)
         if value is not None and not (hasattr(value, "__index__") and value >= least):
             raise OptionError(f"{_flag(option)} must be a whole number from {least}, not {value!r}")
+    if reset_cost > MAX_RESET_COST:
+        raise LimitError(
+            f"--reset-cost is past the limit of {MAX_RESET_COST:,} steps",
+            hint="For a system that cannot be reset at all, use --no-reset.",
+        )
     model = model_for(model, start=start, product=product)
     family = _family(model, request)
     suite: Suite = import_module(f"statewalk.api.generators.{family.module}").generate(
