@@ -21,11 +21,13 @@ from statewalk.conformance.specification import Specification
 from statewalk.model.arrays import Ints, Longs
 
 _WORK_OF_A_PROPOSAL = 60
+_WORK_PER_LOOP_STEP = 4
+"""Work is counted more finely here than `sized` counts it."""
 
 
 def shortened(spec: Specification, inputs: Ints, bridges: Bridges, work: int, rng: Longs) -> Ints:
     """Complete tests that cost no more than these complete ones. Each starts with `RESET`."""
-    search = sized(_search, work / 4)
+    search = sized(_search, work / _WORK_PER_LOOP_STEP)
     while work > 0:  # removed steps keep their room, so a long search starts afresh at times
         room = 2 * len(inputs) + 8 * spec.state_count
         circuit, proof = Circuit.with_room(spec, room), Proof.with_room(spec, room)
