@@ -80,7 +80,7 @@ def test_sizes_count_boxes_and_arrows(seed):
 
 @pytest.mark.parametrize(
     ("flags", "message"),
-    [(["-o", "a.png"], "a drawing is SVG"), (["-o", "a.svg", "--around", "Idle"], "mean 'idle'")],
+    [(["-o", "a.png"], "is written as .svg"), (["-o", "a.svg", "--around", "Idle"], "mean 'idle'")],
 )
 def test_wrong_calls_write_nothing(cli, tmp_path, monkeypatch, flags, message):
     monkeypatch.chdir(tmp_path)

@@ -87,9 +87,9 @@ def test_results_and_other_files_are_not_overwritten_by_mistake(suite, suite_fil
     with pytest.raises(FileError, match="--resume"):
         statewalk.run(suite, Door, results=results)
     for other in suite_file, tmp_path / "door.yaml":
-        with pytest.raises(FileError, match="not a results file"):
+        with pytest.raises(FileError, match=r"not a results file|would overwrite"):
             statewalk.run(suite, Door, results=other)
-        with pytest.raises(FileError, match="no JUnit report"):
+        with pytest.raises(FileError, match="not a JUnit report"):
             statewalk.run(suite, Door, junit=other)
     assert all(statewalk.run(suite, Door, junit=tmp_path / "report") for _ in range(2))
 

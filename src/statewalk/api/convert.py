@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from statewalk.api.load import as_model
+from statewalk.api.overwriting import MODEL, check_outputs
 from statewalk.formats.files import PathLike
 from statewalk.formats.models import holds_data, lost_in, suffix_of, write_model
 from statewalk.model.columns import Column
@@ -37,6 +38,7 @@ def convert(model: Model | PathLike, path: PathLike, *, lossy: bool = False) -> 
 
     If the format cannot hold all of the model, nothing is written unless `lossy` is set.
     """
+    check_outputs({MODEL: path}, inputs=[model])
     model, lost = as_model(model), []
     notes = model.origin.notes
     if not isinstance(model, Machine) and not holds_data(path, model):

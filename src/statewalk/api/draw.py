@@ -2,12 +2,12 @@
 
 import os
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from statewalk.api.load import as_model
+from statewalk.api.overwriting import DRAWING, check_outputs
 from statewalk.formats.files import PathLike, write_text
-from statewalk.model.errors import FileError, LimitError, Location, OptionError, did_you_mean
+from statewalk.model.errors import LimitError, OptionError, did_you_mean
 from statewalk.model.kinds import Model, graph_of
 from statewalk.model.machine import Machine
 from statewalk.model.words import counted
@@ -50,12 +50,7 @@ def draw(
     A large model is cut down to the states nearest the initial one. `around` names another
     centre, and `depth` asks for all the states up to that many steps before or after it.
     """
-    if output is not None and Path(output).suffix.lower() not in (".svg", ""):
-        raise FileError(
-            "a drawing is SVG",
-            where=Location(os.fspath(output)),
-            hint="Name a .svg file. `convert` writes DOT and Mermaid.",
-        )
+    check_outputs({DRAWING: output}, inputs=[model])
     model = as_model(model)
     graph = graph_of(model)
     if around is not None and around not in graph.state_index:

@@ -1,13 +1,13 @@
 """One verdict from the results of several shards."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 
 from statewalk.api.load import model_for
+from statewalk.api.overwriting import JUNIT, RESULTS, check_outputs
 from statewalk.api.recorder import Recorder
 from statewalk.formats.files import PathLike, replacing
-from statewalk.formats.results_file import read_heading, read_results, whole_file
+from statewalk.formats.results_file import read_results, whole_file
 from statewalk.model.errors import Location, ModelError, OptionError
 from statewalk.model.kinds import Model
 from statewalk.model.suite import Test
@@ -35,8 +35,7 @@ def merge(
             "--start and --product change a model, but none is named",
             hint="Name it with --model, or leave them out.",
         )
-    if output is not None and os.path.isfile(output) and os.path.getsize(output):
-        read_heading(output)  # suites end in .jsonl too, and only results may be replaced
+    check_outputs({RESULTS: output, JUNIT: junit}, inputs=[results, more_results, model, product])
     loaded = model_for(model, start=start, product=product) if model else None
     recorded = read_results(results, *more_results)
     heading = recorded.heading

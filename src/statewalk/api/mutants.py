@@ -13,6 +13,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from statewalk.algorithms.rng import new_rng
+from statewalk.api.overwriting import KILL_MATRIX, check_outputs
 from statewalk.formats.files import PathLike
 from statewalk.model.errors import OptionError, SuiteError, check_choice, import_extra
 from statewalk.model.kinds import Model
@@ -76,6 +77,7 @@ class HardMutants:
         """Write the known cells as CSV, which `mutants` reads back."""
         from statewalk.formats.kills.tables import write_matrix
 
+        check_outputs({KILL_MATRIX: path})
         write_matrix(self.matrix, path)
 
     def as_json(self) -> dict[str, Any]:

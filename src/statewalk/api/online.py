@@ -14,8 +14,7 @@ from statewalk.api.recorder import Recorder
 from statewalk.api.suites import save_suite
 from statewalk.formats.files import PathLike
 from statewalk.formats.results_file import suite_hash
-from statewalk.formats.suite_writer import JSON_SUFFIXES
-from statewalk.model.errors import AdapterError, FileError, Location, ModelError
+from statewalk.model.errors import AdapterError, Location, ModelError
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import ListedTests, Suite, Test
@@ -61,7 +60,6 @@ def run_online(
         reset_cost=reset_cost if rules.reruns else inf,
     )
     heading = Heading(model=model.name, model_hash=None, method="online", guarantee="", tests=0)
-    _check_place(save_failures)
     with ExitStack() as stack:  # what would be refused after the walk is refused before it
         Recorder(stack, Tally(heading, model, selected=0, min_coverage=min_coverage), **files)
 
@@ -153,18 +151,6 @@ class _Spool:
     def _batches(self) -> Iterator[Batch]:
         self._file.seek(0)
         return (pickle.load(self._file) for _ in range(self.count))
-
-
-def _check_place(path: PathLike | None) -> None:
-    if path is None or os.path.isdir(path):
-        return
-    folder = os.path.dirname(os.path.abspath(path))
-    if not (os.path.isdir(folder) and os.fspath(path).lower().endswith(JSON_SUFFIXES)):
-        raise FileError(
-            "failures cannot be saved here",
-            where=Location(os.fspath(path)),
-            hint="Name a folder that exists, or a .jsonl file in one.",
-        )
 
 
 def _heading(

@@ -12,13 +12,14 @@ from typing import Any, TypeVar
 from statewalk.api.draw import MOST_DRAWN_WHOLE
 from statewalk.api.load import as_model
 from statewalk.api.merge import merge
+from statewalk.api.overwriting import REPORT, check_outputs
 from statewalk.api.report_sections import faults_section, masking_section, reliability_section
 from statewalk.api.suites import as_suite
-from statewalk.formats.files import PathLike, check_writable, write_text
+from statewalk.formats.files import PathLike, write_text
 from statewalk.formats.models import GRAPHWALKER_SUFFIXES, suffix_of
 from statewalk.formats.results_file import Recorded, read_heading, read_results
 from statewalk.model.arrays import Floats
-from statewalk.model.errors import FileError, LimitError, Location, OptionError, StatewalkError
+from statewalk.model.errors import FileError, LimitError, OptionError, StatewalkError
 from statewalk.model.kinds import Model, graph_of
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite, Test
@@ -68,7 +69,7 @@ def write_report(
     Without results it shows what a `suite` would cover and catch; by default, the one that
     `generate` makes.
     """
-    _check_place(output)
+    check_outputs({REPORT: output}, inputs=[model, results, suite])
     if results and suite is not None:
         raise OptionError("results hold their own tests", hint="Leave out --suite.")
     model = as_model(model)
@@ -85,7 +86,6 @@ def reported(
     results: PathLike | None,
 ) -> RunResult:
     """For `run --html`: call `run` with a results file, and write the page even after Ctrl-C."""
-    _check_place(output)
     if model is None:
         raise OptionError("a report needs the model", hint="Name it with --model.")
     with tempfile.TemporaryDirectory() as folder:
@@ -120,13 +120,6 @@ def _holds_results(path: PathLike) -> bool:
         return read_heading(path) is not None
     except FileError:
         return False
-
-
-def _check_place(output: PathLike) -> None:
-    where = Location(os.fspath(output))
-    if Path(output).suffix.lower() not in (".html", ".htm", ""):
-        raise FileError("a report is HTML", where=where, hint="Name a .html file.")
-    check_writable(output)
 
 
 class _Author:

@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 from itertools import compress, count
 from typing import Any
 
+from statewalk.api.overwriting import JUNIT, REPORT, RESULTS, SUITE, check_outputs
 from statewalk.api.preparation import (
     Source,
     empty_suite_for,
@@ -76,6 +77,13 @@ def run(
 
     A failing system is a result. A wrong model, suite or adapter raises `StatewalkError`.
     """
+    failures = generation.get("save_failures")
+    if failures is not None and os.path.isdir(failures):
+        failures = None  # the file in that folder is named by its content
+    check_outputs(
+        {RESULTS: results, JUNIT: junit, REPORT: html, SUITE: failures},
+        inputs=[source, model, known_failures, generation.get("context")],
+    )
     walk = {name: generation.pop(name) for name in _ONLINE_ONLY if name in generation}
     if online:
         walk |= {key: generation.pop(key) for key in ("seed", "reset_cost") if key in generation}

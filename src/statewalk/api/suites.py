@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from statewalk.api.load import as_model, load, wrong_kind
+from statewalk.api.overwriting import SUITE, check_outputs
 from statewalk.formats.files import PathLike
 from statewalk.formats.suite_reader import NO_GUARANTEE, on_reset, read_header, read_suite
 from statewalk.formats.suite_writer import write_suite
@@ -23,7 +24,8 @@ def load_suite(path: PathLike, model: Model | PathLike | None = None) -> Suite:
 
 
 def save_suite(suite: Suite, path: PathLike) -> None:
-    """Write a suite. The file appears whole or not at all."""
+    """Write a suite. The file appears whole or not at all, and replaces only a suite."""
+    check_outputs({SUITE: path})
     write_suite(suite, path)
 
 

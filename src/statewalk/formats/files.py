@@ -63,13 +63,6 @@ def as_it_looks(text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
-def check_writable(path: PathLike) -> None:
-    """Refuse a wrong path before long work whose result would go there."""
-    if os.path.isdir(path) or not os.path.isdir(os.path.dirname(os.path.abspath(path))):
-        problem = "it is a folder" if os.path.isdir(path) else "there is no such folder"
-        raise FileError(f"cannot write it: {problem}", where=Location(os.fspath(path)))
-
-
 @contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """A file to write, which takes the place of `path` only if the block succeeds."""

@@ -1,13 +1,11 @@
 """JUnit XML, a case for each test, as CI servers read it."""
 
-import os
 import re
 import shutil
 import tempfile
 from html import escape
 
-from statewalk.formats.files import PathLike, check_writable, reading, replacing
-from statewalk.model.errors import FileError, Location
+from statewalk.formats.files import PathLike, replacing
 from statewalk.model.suite import Test
 from statewalk.running.results import Batch, Failure, RunResult, Verdict
 from statewalk.running.summary import describe_failure, name_of, verdict_lines
@@ -17,12 +15,10 @@ _ELEMENTS = {Verdict.FAILED: "failure", Verdict.ERROR: "error", Verdict.KNOWN: "
 
 
 class JUnitWriter:
-    """Spools the cases, since their totals must come first. A wrong path shows at once."""
+    """Spools the cases, since their totals must come first."""
 
     def __init__(self, path: PathLike, name: str) -> None:
         self._path, self._name = path, _attribute(name)
-        check_writable(path)
-        _check_replaceable(path)
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
 
     def close(self) -> None:
@@ -66,20 +62,6 @@ class JUnitWriter:
             file.write(
                 f"<system-out>{_text(verdict)}</system-out>\n</testsuite>\n</testsuites>\n".encode()
             )
-
-
-def _check_replaceable(path: PathLike) -> None:
-    """An earlier report may be replaced, but not an adapter or a suite named by a slip."""
-    if not os.path.isfile(path) or os.fspath(path).lower().endswith(".xml"):
-        return
-    with reading(path), open(path, "rb") as file:
-        start = file.read(100)
-    if start and b"<testsuite" not in start:
-        raise FileError(
-            "it exists, and is no JUnit report",
-            where=Location(os.fspath(path)),
-            hint="Name a .xml file.",
-        )
 
 
 def _text(text: str) -> str:

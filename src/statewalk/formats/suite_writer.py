@@ -1,7 +1,6 @@
 """Writing a suite as JSON Lines: a header, then one test a line."""
 
 import json
-import os
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain
@@ -13,7 +12,7 @@ import numpy as np
 from statewalk.algorithms.jit import COMPILE_ABOVE, lean_kernel, sized
 from statewalk.formats.files import PathLike, replacing
 from statewalk.model.arrays import Bytes, Flags, Ints, Longs, offsets_of
-from statewalk.model.errors import FileError, Location, SuiteError
+from statewalk.model.errors import SuiteError
 from statewalk.model.machine import Machine
 from statewalk.model.suite import ArgumentTable, CodedTests, Suite, Test, WalkedTests, Walks
 
@@ -26,12 +25,6 @@ _ARGS, _CLOSE = 1, 3
 
 
 def write_suite(suite: Suite, path: PathLike) -> None:
-    if Path(path).suffix.lower() not in JSON_SUFFIXES:
-        raise FileError(
-            "suites are written as JSON Lines",
-            where=Location(os.fspath(path)),
-            hint="End the file's name with .jsonl.",
-        )
     with replacing(path) as stream:
         stream.writelines(_content(suite))
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from statewalk.api.overwriting import SAMPLE, check_outputs
 from statewalk.api.products.inputs import CostSource, as_feature_model, costs_of, probabilities_of
 from statewalk.formats.features.samples import read_sample, write_sample
 from statewalk.formats.files import PathLike
@@ -57,6 +58,7 @@ class ProductSample:
         return self.covered / self.interactions
 
     def save(self, path: PathLike) -> None:
+        check_outputs({SAMPLE: path})
         write_sample(path, self.model.features, self.cells)
 
     def as_json(self) -> dict[str, Any]:

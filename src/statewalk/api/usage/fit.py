@@ -9,7 +9,7 @@ import numpy as np
 
 from statewalk.api.convert import save
 from statewalk.api.load import as_model
-from statewalk.api.overwriting import check_outputs
+from statewalk.api.overwriting import MODEL, check_outputs
 from statewalk.formats.event_log import DateOrder, read_event_log
 from statewalk.formats.files import PathLike
 from statewalk.formats.text.numbers import MAX_NUMBER
@@ -96,7 +96,7 @@ def fit_usage(
     """
     if not 0 <= smoothing <= MAX_NUMBER:
         raise OptionError(f"--smoothing must be from 0 to {MAX_NUMBER:g}, not {smoothing}")
-    check_outputs([output], inputs=[model, log])
+    check_outputs({MODEL: output}, inputs=[model, log])
     events = None if log is None else read_event_log(log, columns=columns, dates=dates)
     if model is not None:
         model = as_model(model)

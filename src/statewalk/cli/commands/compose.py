@@ -60,11 +60,11 @@ def command(
     """
     from statewalk.api.compose import compose
     from statewalk.api.convert import save
-    from statewalk.api.overwriting import check_outputs
+    from statewalk.api.overwriting import MODEL, check_outputs
 
     if export and not output:
         raise click.UsageError("--export needs -o FILE.")
-    check_outputs([output], inputs=[component, *context, equivalent_to])
+    check_outputs({MODEL: output}, inputs=[component, *context, equivalent_to])
     result = compose(component, context, wiring=wiring, equivalent_to=equivalent_to)
     if output:
         save(result.export(export or "composed"), output)

@@ -106,9 +106,10 @@ def command(
     for a model with data or a GraphWalker diagram, and the strongest suite that fits --budget.
     """
     from statewalk.api.generate import generate
-    from statewalk.api.overwriting import check_outputs
+    from statewalk.api.overwriting import GRAPHWALKER_WALK, SUITE, check_outputs
 
-    check_outputs([output], inputs=[*files, *settings["context"], settings["penalties"]])
+    kind = GRAPHWALKER_WALK if file_format == "graphwalker" else SUITE
+    check_outputs({kind: output}, inputs=[files, settings["context"], settings["penalties"]])
     suite = generate(files, **settings)
     if output and file_format == "graphwalker":
         from statewalk.formats.machines.graphwalker.offline_lines import write_offline_lines

@@ -112,13 +112,13 @@ def command(
     """
     from statewalk.api.load import model_for
     from statewalk.api.masking import best_alpha, rank_masking
-    from statewalk.api.overwriting import check_outputs
+    from statewalk.api.overwriting import PLOT, check_outputs
     from statewalk.cli.views.masking import print_alpha_choice, print_masking, print_ranking
     from statewalk.formats.files import write_text
 
     if weights and distribution:
         raise click.UsageError("Give --weight or --distribution, not both.")
-    check_outputs([plot], inputs=[*files, rest["observed"]])
+    check_outputs({PLOT: plot}, inputs=[*files, rest["observed"]])
     models = [model_for(file, start=start, product=product) for file in files]
     result: Any
     if predict or shape:

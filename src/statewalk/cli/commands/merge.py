@@ -31,11 +31,8 @@ def command(ctx: click.Context, /, results: tuple[str, ...], as_json: bool, **fl
     It fails if any test failed, or if none of the files has a result for some test.
     """
     from statewalk.api.merge import merge
-    from statewalk.api.overwriting import check_outputs
     from statewalk.cli.views.run import show_result
 
-    check_outputs([flags["output"]], inputs=flags["model"])
-    check_outputs([flags["junit"]], inputs=[*flags["model"], *results])
     result = merge(*results, **flags)
     show_result(result, "add --only {} to the run's command".format, as_json=as_json)
     ctx.exit(0 if result.ok else FINDING)

@@ -64,10 +64,10 @@ def command(
     """
     from statewalk.api.load import model_for
     from statewalk.api.mutants import mutants
-    from statewalk.api.overwriting import check_outputs
+    from statewalk.api.overwriting import KILL_MATRIX, check_outputs
     from statewalk.cli.views.mutants import print_mutants
 
-    check_outputs([output], inputs=[source, tests])
+    check_outputs({KILL_MATRIX: output}, inputs=[source, tests])
     is_model = start is not None or product is not None
     subject = model_for(source, start=start, product=product) if is_model else source
     result = mutants(subject, tests, **rest)

@@ -155,7 +155,7 @@ def sample(
 
     With --measure, the exit status is 1 if a row is not a valid product.
     """
-    from statewalk.api.overwriting import check_outputs
+    from statewalk.api.overwriting import SAMPLE, check_outputs
     from statewalk.api.products.sample import measure_sample, sample_products
     from statewalk.cli.views.products import print_measured, print_sample
 
@@ -165,7 +165,8 @@ def sample(
         result = measure_sample(model, measure, strength=settings["strength"])
         _print(result, print_measured, as_json)
         raise SystemExit(FINDING if result.invalid else 0)
-    check_outputs([output], inputs=[model, settings["costs"], settings["probabilities"]])
+    tables = [settings[name] for name in ("tested", "costs", "probabilities")]
+    check_outputs({SAMPLE: output}, inputs=[model, tables])
     result = sample_products(model, **settings)
     if output:
         result.save(output)

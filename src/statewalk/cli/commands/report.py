@@ -28,10 +28,10 @@ def command(
     shows what a suite would cover and catch. It works offline.
     """
     from statewalk.api.load import model_for
-    from statewalk.api.overwriting import check_outputs
+    from statewalk.api.overwriting import REPORT, check_outputs
     from statewalk.api.report import models_and_results, write_report
 
-    check_outputs([output], inputs=[*files, suite])
+    check_outputs({REPORT: output}, inputs=[files, suite])
     model_files, results = models_and_results(files)
     model = model_for(model_files, start=start, product=product)
     report = write_report(model, *results, output=output, suite=suite)

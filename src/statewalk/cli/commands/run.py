@@ -85,21 +85,10 @@ def command(ctx: click.Context, /, source: tuple[str, ...], as_json: bool, **fla
     Give a stored suite, or a model to generate one from. A system that hangs or crashes is
     restarted. Failures with one cause are shown once, by their shortest test.
     """
-    from statewalk.api.overwriting import check_outputs
     from statewalk.api.run import run
     from statewalk.cli.views.run import progress_display, show_result
     from statewalk.running.results import Interrupted
 
-    check_outputs(
-        [flags["junit"]],
-        inputs=[
-            *source,
-            *flags["model"],
-            *flags["context"],
-            flags["known_failures"],
-            flags["results"],
-        ],
-    )
     given = {name: value for name, value in flags.items() if _was_given(ctx, name)}
     if flags["online"]:
         given.setdefault("save_failures", ".")

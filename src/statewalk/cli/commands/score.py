@@ -59,14 +59,14 @@ def command(
     A suite is JSON Lines, a CSV table of steps, or a text file with one input sequence a line.
     """
     from statewalk.api.load import model_for
-    from statewalk.api.overwriting import check_outputs
+    from statewalk.api.overwriting import SUITE, check_outputs
     from statewalk.api.score import score
     from statewalk.api.suites import save_suite
     from statewalk.cli.views.score import print_scores
 
     if settings["frequencies"] and min_score is not None:
         raise click.UsageError("--min-score needs a model, not --frequencies.")
-    check_outputs([kill], inputs=[*files])
+    check_outputs({SUITE: kill}, inputs=files)
     model = None if settings["frequencies"] else model_for(files[0], start=start, product=product)
     scores = score(model, *files[model is not None :], kill=bool(kill), **settings)
     if kill and scores.killing_tests is not None:

@@ -36,12 +36,12 @@ def command(
 ) -> None:
     """Cut a suite to a budget, and order it to catch faults early."""
     from statewalk.api.load import model_for
-    from statewalk.api.overwriting import check_outputs
+    from statewalk.api.overwriting import SUITE, check_outputs
     from statewalk.api.select import select
     from statewalk.api.suites import save_suite
     from statewalk.model.words import counted, listed
 
-    check_outputs([output], inputs=[model, suite])
+    check_outputs({SUITE: output}, inputs=[model, suite])
     loaded = model_for(model, start=start, product=product)
     print_notes(loaded.origin.notes)
     selection = select(loaded, suite, **settings)
