@@ -10,7 +10,7 @@ from statewalk.model.errors import OptionError
 from statewalk.model.suite import Test
 from statewalk.mutation import certify as certify_module
 from statewalk.mutation.certify import certify
-from statewalk.mutation.escape import sketch
+from statewalk.mutation.escape.partial_machine import PartialMachine
 from tests.certify.machines import (
     KINDS,
     any_faulty,
@@ -77,8 +77,8 @@ def test_reasoning_before_the_solver_changes_no_verdict(states, extra, monkeypat
             assert (verdict == "complete") == complete_by_enumeration(model, tests, 3)
         else:
             with monkeypatch.context() as patch:
-                patch.setattr(sketch, "only_copies", lambda *_: False)
-                patch.setattr(sketch.Sketch, "_locate", lambda _: False)
+                patch.setattr("statewalk.mutation.certify.only_copies", lambda *_: False)
+                patch.setattr(PartialMachine, "_locate", lambda _: False)
                 assert certify(model, tests, extra_states=extra).verdict == verdict
     assert verdicts == {"complete", "incomplete"}
 

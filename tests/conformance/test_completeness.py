@@ -7,7 +7,7 @@ import pytest
 
 import statewalk
 from statewalk.algorithms.random_machines import random_machine
-from statewalk.conformance import demands, smallest
+from statewalk.conformance import obligations, smallest
 from statewalk.conformance.complete import InseparableStatesError, complete_suite
 from statewalk.conformance.methods import METHODS
 from statewalk.model.machine import Machine
@@ -62,7 +62,7 @@ def test_small_machines_are_certified(method, effort, monkeypatch):
     # All the stages and lanes of a large search, with a thousandth of its work.
     monkeypatch.setattr(smallest, "_WORK", (15_000, 40_000))
     monkeypatch.setattr(smallest, "_SYMBOLS_PLANNED", 20)
-    monkeypatch.setattr(smallest, "_MOST_POLISH", 150_000)
+    monkeypatch.setattr(smallest, "_MOST_SHORTENING", 150_000)
     first = {"low": 0, "normal": 1_000, "high": 2_000}[effort]
     count = 100
     verdicts = [
@@ -75,7 +75,7 @@ def test_small_machines_are_certified(method, effort, monkeypatch):
 
 @pytest.mark.parametrize("most_symbols", [0, 400])
 def test_the_shortcuts_for_large_machines_are_complete_too(most_symbols, monkeypatch):
-    monkeypatch.setattr(demands, "_MOST_GATHERED", 20)
+    monkeypatch.setattr(obligations, "_MOST_GATHERED", 20)
     monkeypatch.setattr(smallest, "_MOST_SYMBOLS_JUDGED", most_symbols)
     suites = suites_of(range(80), small, effort="low")  # so no checking sequence replaces them
     assert {verdict(suite) for suite in suites} == {"complete"}

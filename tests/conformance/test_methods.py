@@ -14,10 +14,12 @@ from statewalk.conformance.specification import Specification
 from statewalk.model.machine import Machine
 
 
-def words_by_state(demands, spec):
+def words_by_state(obligations, spec):
     words = [[] for _ in range(spec.state_count)]
-    for state, begin, end in zip(demands.state, demands.begin, demands.end, strict=True):
-        words[state].append(tuple(demands.symbols[begin:end].tolist()))
+    for state, begin, end in zip(
+        obligations.state, obligations.begin, obligations.end, strict=True
+    ):
+        words[state].append(tuple(obligations.symbols[begin:end].tolist()))
     return words
 
 
@@ -68,11 +70,11 @@ def test_w_and_wp_are_the_textbook_suites(seed, extra_states):
         assert sorted(as_numbers(suite)) == sorted(by_definition(spec, whole, last, extra_states))
 
 
-@pytest.mark.parametrize("taste", [SHORTEST_WORDS, FEW_WORDS])
+@pytest.mark.parametrize("weights", [SHORTEST_WORDS, FEW_WORDS])
 @pytest.mark.parametrize("seed", range(8))
-def test_any_two_identifiers_share_a_separating_word(taste, seed):
+def test_any_two_identifiers_share_a_separating_word(weights, seed):
     spec = Specification.of(random_machine(14, 2, 2, seed=seed))
-    words = [prefixes(each) for each in words_by_state(harmonised_identifiers(spec, taste), spec)]
+    words = [prefixes(each) for each in words_by_state(harmonised_identifiers(spec, weights), spec)]
     for left, right in product(range(spec.state_count), repeat=2):
         common = words[left] & words[right]
         apart = any(after(spec, left, word)[1] != after(spec, right, word)[1] for word in common)

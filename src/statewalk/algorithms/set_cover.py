@@ -19,7 +19,7 @@ _ONES = np.bitwise_count(np.arange(1 << 16))
 _STEPS_PER_ENTRY = 30
 
 
-class Cover(NamedTuple):
+class SetCover(NamedTuple):
     chosen: list[int]
     optimal: bool
     """Whether no cheaper cover exists. False means not proven."""
@@ -85,7 +85,7 @@ def greedy_cover(sets: Sets, costs: ArrayLike | None = None) -> list[int]:
     return [index for index in chosen if index not in dropped]
 
 
-def exact_cover(sets: Sets, costs: ArrayLike | None = None, *, node_limit: int = 2000) -> Cover:
+def exact_cover(sets: Sets, costs: ArrayLike | None = None, *, node_limit: int = 2000) -> SetCover:
     """The cheapest cover in index order, or the best found within `node_limit` search nodes."""
     members, prices = _members(sets), _prices(len(sets), costs)
     forced, members = _take_sole_holders(members)
@@ -94,7 +94,7 @@ def exact_cover(sets: Sets, costs: ArrayLike | None = None, *, node_limit: int =
         solved, optimal = _branch_and_bound(members, prices, node_limit)
         if solved and prices[solved].sum() < prices[rest].sum():
             rest = solved
-    return Cover(sorted(forced + rest), optimal)
+    return SetCover(sorted(forced + rest), optimal)
 
 
 def _take_sole_holders(members: list[_Elements]) -> tuple[list[int], list[_Elements]]:
@@ -106,7 +106,7 @@ def _take_sole_holders(members: list[_Elements]) -> tuple[list[int], list[_Eleme
     return forced, [each[holders[each] > 0] for each in members]
 
 
-def _branch_and_bound(members: list[_Elements], prices: Floats, node_limit: int) -> Cover:
+def _branch_and_bound(members: list[_Elements], prices: Floats, node_limit: int) -> SetCover:
     from scipy.optimize import Bounds, LinearConstraint, milp
     from scipy.sparse import csc_array
 
@@ -127,8 +127,8 @@ def _branch_and_bound(members: list[_Elements], prices: Floats, node_limit: int)
         options={"node_limit": node_limit, "mip_rel_gap": 0},
     )
     if result.x is None:
-        return Cover([], optimal=False)
-    return Cover(np.flatnonzero(result.x > 0.5).tolist(), optimal=result.status == 0)
+        return SetCover([], optimal=False)
+    return SetCover(np.flatnonzero(result.x > 0.5).tolist(), optimal=result.status == 0)
 
 
 def _members(sets: Sets) -> list[_Elements]:

@@ -5,17 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from statewalk.algorithms.rng import uniform
-from statewalk.conformance.demands import FIRST, NO_DEMANDS, Demands
-from statewalk.conformance.harmonised import Taste, harmonised_identifiers
+from statewalk.conformance.harmonised import SplitWeights, harmonised_identifiers
 from statewalk.conformance.identifiers.groups import Groups, room_for
 from statewalk.conformance.identifiers.tuning import Tuner
 from statewalk.conformance.job import Job
+from statewalk.conformance.obligations import FIRST, NO_OBLIGATIONS, Obligations
 from statewalk.conformance.ordering import verification_times
 from statewalk.conformance.plans import Plan
 from statewalk.conformance.proofs import (
     Family,
-    frontier_demands,
-    proof_demands,
+    frontier_obligations,
+    proof_obligations,
     without_convergence,
 )
 from statewalk.conformance.specification import Specification
@@ -29,7 +29,7 @@ _PHASES = 3
 
 class Candidate(NamedTuple):
     plan: Plan
-    identifiers: Demands
+    identifiers: Obligations
     verified_at: Ints
     family: Family | None
     """None when the transitions into one state have identifiers of their own."""
@@ -38,7 +38,7 @@ class Candidate(NamedTuple):
         return self.plan.cost
 
 
-def can_tune(identifiers: Demands, spec: Specification) -> bool:
+def can_tune(identifiers: Obligations, spec: Specification) -> bool:
     words, length = room_for(identifiers)
     states = spec.state_count
     return states <= MAX_TUNED_STATES and states * words * length <= _MOST_WORD_CELLS
@@ -51,24 +51,24 @@ class Search:
         self._judged = judged
         self._job, self._spec, self._rng, self._converges = job, job.spec, rng, converges
 
-    def tree(self) -> Demands:
-        """Harmonised identifiers of a random taste."""
+    def tree(self) -> Obligations:
+        """Harmonised identifiers under random weights, as no one choice suits every machine."""
         rng = self._rng
-        taste = Taste(
-            crowd=0.5 + 8 * uniform(rng),
+        weights = SplitWeights(
+            block_size=0.5 + 8 * uniform(rng),
             merge=2 + 28 * uniform(rng) * uniform(rng),
             restart=self._job.reset_cost + 20 * uniform(rng) * uniform(rng),
         )
         bias = np.array([0.3 * uniform(rng) for _ in range(self._spec.input_count)])
-        return harmonised_identifiers(self._spec, taste, bias)
+        return harmonised_identifiers(self._spec, weights, bias)
 
-    def harmonised(self, identifiers: Demands) -> Candidate:
+    def harmonised(self, identifiers: Obligations) -> Candidate:
         return self.of(Family(identifiers, identifiers, identifiers))
 
     def of(self, family: Family) -> Candidate:
         times = self._times(family.last)
-        demands = proof_demands(self._spec, family, self._judged, times)
-        return Candidate(Plan.of(self._job, demands, times), family.last, times, family)
+        obligations = proof_obligations(self._spec, family, self._judged, times)
+        return Candidate(Plan.of(self._job, obligations, times), family.last, times, family)
 
     def tuned(self, start: Candidate, *, rounds: int, work: int) -> Candidate:
         """Tune ever finer groups. Prices are guesses, so only a cheaper plan keeps a round."""
@@ -113,13 +113,13 @@ class Search:
         last = groups.identifiers(in_cover=False)
         if self._job.extra_states or verified_at is None:
             inner = groups.identifiers(in_cover=True)
-            cover = Demands.joined(inner, groups.references(self._spec))
+            cover = Obligations.joined(inner, groups.references(self._spec))
             return self.of(Family(last, inner, cover, harmonised=False))
-        own = Demands.joined(groups.at_places(verified_at), groups.references(self._spec))
-        demands = frontier_demands(self._spec, own, NO_DEMANDS, verified_at)
-        return Candidate(Plan.of(self._job, demands, verified_at), last, verified_at, None)
+        own = Obligations.joined(groups.at_places(verified_at), groups.references(self._spec))
+        obligations = frontier_obligations(self._spec, own, NO_OBLIGATIONS, verified_at)
+        return Candidate(Plan.of(self._job, obligations, verified_at), last, verified_at, None)
 
-    def _times(self, identifiers: Demands) -> Ints:
+    def _times(self, identifiers: Obligations) -> Ints:
         if self._converges:
             return verification_times(self._spec, identifiers)
         return without_convergence(self._spec)

@@ -1,85 +1,89 @@
-"""Joining demands into tests: one goes on where another ended, when that beats a reset."""
+"""Joining obligations into tests: one goes on where another ended, when that beats a reset."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from statewalk.algorithms.jit import lean_kernel, sized
-from statewalk.conformance.demands import FIRST, Demands
+from statewalk.conformance.obligations import FIRST, Obligations
 from statewalk.conformance.specification import Specification
 from statewalk.model.arrays import Ints, offsets_of
 
 NONE = -1
 
 _RADII = 0, 1, 2, 3, 5, 8, 13, 21, 34, 55
-"""Short bridges are built first, so that no demand takes an end that another has for less."""
+"""Short transfer sequences come first, so that none takes an end that another has for less."""
 
 _MOST_STATES_SEARCHED = 500
 
 
 class Chains(NamedTuple):
-    """Demands, each reached either from a reset or over a bridge from the one before it."""
+    """Obligations, each reached from a reset or by a transfer sequence from the one before it."""
 
-    demands: Demands
+    obligations: Obligations
     follower: Ints
-    bridge_length: Ints
-    """`NONE` for a demand that starts a test."""
-    bridge_begin: Ints
-    bridges: Ints
+    transfer_length: Ints
+    """`NONE` for an obligation that starts a test."""
+    transfer_begin: Ints
+    transfers: Ints
 
     @classmethod
-    def unlinked(cls, demands: Demands) -> "Chains":
-        follower, length, begin = np.full((3, len(demands.state)), NONE, dtype=np.int32)
-        return cls(demands, follower, length, begin, np.empty(0, dtype=np.int32))
+    def unlinked(cls, obligations: Obligations) -> "Chains":
+        follower, length, begin = np.full((3, len(obligations.state)), NONE, dtype=np.int32)
+        return cls(obligations, follower, length, begin, np.empty(0, dtype=np.int32))
 
     @property
     def heads(self) -> Ints:
-        return np.flatnonzero(self.bridge_length == NONE).astype(np.int32)
+        return np.flatnonzero(self.transfer_length == NONE).astype(np.int32)
 
     def cost(self, spec: Specification, reset_cost: int) -> int:
-        starts = self.demands.state[self.heads]
-        lead_ins = int(spec.depth[starts].sum()) + reset_cost * len(starts) + len(self.bridges)
-        return lead_ins + int(self.demands.lengths.sum())
+        starts = self.obligations.state[self.heads]
+        lead_ins = int(spec.depth[starts].sum()) + reset_cost * len(starts) + len(self.transfers)
+        return lead_ins + int(self.obligations.lengths.sum())
 
 
-def chained(spec: Specification, demands: Demands, verified_at: Ints, reset_cost: int) -> Chains:
-    chains = Chains.unlinked(demands)
-    last_state, ready = np.empty((2, len(demands.state)), dtype=np.int32)
-    sized(_follow, len(demands.symbols))(demands, spec.target, verified_at, last_state, ready)
-    waiting = np.argsort(demands.deadline, kind="stable").astype(np.int32)
-    waiting = waiting[demands.deadline[waiting] > FIRST]
+def chained(
+    spec: Specification, obligations: Obligations, verified_at: Ints, reset_cost: int
+) -> Chains:
+    chains = Chains.unlinked(obligations)
+    last_state, ready = np.empty((2, len(obligations.state)), dtype=np.int32)
+    sized(_follow, len(obligations.symbols))(
+        obligations, spec.target, verified_at, last_state, ready
+    )
+    waiting = np.argsort(obligations.deadline, kind="stable").astype(np.int32)
+    waiting = waiting[obligations.deadline[waiting] > FIRST]
     free = np.argsort(ready, kind="stable").astype(np.int32)
     entries = _Entries.of(spec, verified_at)
     restart = np.minimum(spec.depth.astype(np.int64) + reset_cost, _RADII[-1] + 1).astype(np.int32)
     for radius in _RADII:
         if not len(waiting):
             break
-        bridges = np.empty(len(chains.bridges) + radius * len(waiting), dtype=np.int32)
-        used = len(chains.bridges)
-        bridges[:used] = chains.bridges
-        chains = chains._replace(bridges=bridges)
+        transfers = np.empty(len(chains.transfers) + radius * len(waiting), dtype=np.int32)
+        used = len(chains.transfers)
+        transfers[:used] = chains.transfers
+        chains = chains._replace(transfers=transfers)
         search = _Search(*np.full((6, spec.state_count), NONE, dtype=np.int32))
         ends = _Ends(free, last_state, ready, np.empty_like(ready))
         used = sized(_link, 10 * len(waiting) * (1 + radius))(
             chains, used, waiting, ends, entries, search, np.minimum(restart - 1, radius)
         )
-        chains = chains._replace(bridges=bridges[:used])
-        unlinked = chains.bridge_length[waiting] == NONE
-        waiting = waiting[unlinked & (restart[demands.state[waiting]] > radius + 1)]
+        chains = chains._replace(transfers=transfers[:used])
+        unlinked = chains.transfer_length[waiting] == NONE
+        waiting = waiting[unlinked & (restart[obligations.state[waiting]] > radius + 1)]
         free = free[chains.follower[free] == NONE]
     return chains
 
 
 @lean_kernel
 def _follow(
-    demands: Demands, target: Ints, verified_at: Ints, last_state: Ints, ready: Ints
+    obligations: Obligations, target: Ints, verified_at: Ints, last_state: Ints, ready: Ints
 ) -> None:
-    """Where each demand ends, and when the proof comes to know that."""
+    """Where each obligation ends, and when the proof comes to know that."""
     for row in range(len(ready)):
-        state, latest = demands.state[row], 0
-        for index in range(demands.begin[row], demands.end[row]):
-            latest = max(latest, verified_at[state, demands.symbols[index]])
-            state = target[state, demands.symbols[index]]
+        state, latest = obligations.state[row], 0
+        for index in range(obligations.begin[row], obligations.end[row]):
+            latest = max(latest, verified_at[state, obligations.symbols[index]])
+            state = target[state, obligations.symbols[index]]
         last_state[row], ready[row] = state, latest
 
 
@@ -107,7 +111,7 @@ class _Entries(NamedTuple):
 
 class _Ends(NamedTuple):
     free: Ints
-    """Demands that nothing follows yet, in the order in which they become `ready`."""
+    """Obligations that nothing follows yet, in the order in which they become `ready`."""
     state: Ints
     ready: Ints
     below: Ints
@@ -115,7 +119,7 @@ class _Ends(NamedTuple):
 
 
 class _Search(NamedTuple):
-    """A backward breadth-first search, kept for as long as demands start in the same state."""
+    """A backward breadth-first search, kept for as long as obligations start in the same state."""
 
     queue: Ints
     place: Ints
@@ -138,7 +142,7 @@ def _link(
     queue, place, distance, symbol, toward, top_end = search
     released = queued = expanded = scanned = 0
     for row in waiting:
-        start, deadline = chains.demands.state[row], chains.demands.deadline[row]
+        start, deadline = chains.obligations.state[row], chains.obligations.deadline[row]
         while released < len(ends.free) and ends.ready[ends.free[released]] < deadline:
             end = ends.free[released]
             ends.below[end], top_end[ends.state[end]] = top_end[ends.state[end]], end
@@ -175,9 +179,9 @@ def _link(
             state = queue[scanned]
             end = top_end[state]
             top_end[state], chains.follower[end] = ends.below[end], row
-            chains.bridge_begin[row], chains.bridge_length[row] = used, distance[state]
+            chains.transfer_begin[row], chains.transfer_length[row] = used, distance[state]
             while state != start:
-                chains.bridges[used] = symbol[state]
+                chains.transfers[used] = symbol[state]
                 state = toward[state]
                 used += 1
     return used

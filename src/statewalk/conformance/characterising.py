@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from statewalk.conformance.demands import Demands
 from statewalk.conformance.harmonised import harmonised_identifiers
+from statewalk.conformance.obligations import Obligations
 from statewalk.conformance.specification import Specification
 from statewalk.model.arrays import Ints, offsets_of
 from statewalk.model.machine import UNSPECIFIED
 
 
-def characterising_set(spec: Specification) -> tuple[Demands, Demands]:
+def characterising_set(spec: Specification) -> tuple[Obligations, Obligations]:
     """The set at every state, as far as that specifies it, and the prefixes that identify each."""
     shortest = harmonised_identifiers(spec)
     spans = zip(shortest.begin.tolist(), shortest.end.tolist(), strict=True)
@@ -54,11 +54,11 @@ def _specified_length(spec: Specification, word: Ints) -> Ints:
     return length
 
 
-def _at_states(words: list[Ints], lengths: list[Ints]) -> Demands:
+def _at_states(words: list[Ints], lengths: list[Ints]) -> Obligations:
     """`lengths[i][state]` symbols of word i, at each state."""
     offsets = offsets_of(np.array([len(word) for word in words], dtype=np.int64))
     table = np.array(lengths, dtype=np.int32, ndmin=2)
     word, state = np.nonzero(table)
     symbols = np.concatenate([np.empty(0, dtype=np.int32), *words])
-    demands = Demands.packed(symbols, np.append(offsets[word], 0), state)
-    return demands._replace(end=demands.begin + table[word, state])
+    obligations = Obligations.packed(symbols, np.append(offsets[word], 0), state)
+    return obligations._replace(end=obligations.begin + table[word, state])

@@ -11,7 +11,7 @@ from statewalk.conformance.job import Job
 from statewalk.conformance.methods import METHODS
 from statewalk.conformance.sizing import estimated_symbols
 from statewalk.conformance.specification import Specification
-from statewalk.conformance.spelling import walked_tests
+from statewalk.conformance.walks import walked_tests
 from statewalk.model.effort import Effort
 from statewalk.model.errors import ModelError
 from statewalk.model.machine import Machine

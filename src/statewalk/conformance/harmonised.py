@@ -8,7 +8,7 @@ import numpy as np
 from statewalk.algorithms.jit import kernel, lean_kernel, sized
 from statewalk.algorithms.refinement import NEVER, Refinement
 from statewalk.algorithms.separation import differ
-from statewalk.conformance.demands import Demands, gathered, thinned
+from statewalk.conformance.obligations import Obligations, gathered, without_prefixes
 from statewalk.conformance.specification import Specification
 from statewalk.model.arrays import Floats, Ints, Longs, offsets_of
 from statewalk.model.errors import LimitError
@@ -18,28 +18,28 @@ _RESTART = -1
 _MOST_SYMBOLS = 500_000_000
 
 
-class Taste(NamedTuple):
+class SplitWeights(NamedTuple):
     """What a splitting tree's next input is chosen for. Each term is a guess in steps."""
 
-    crowd: float
+    block_size: float
     """Per square root of the states left together."""
     merge: float
     """Per state that the input makes indistinguishable from another."""
     restart: float
     """Per new word."""
-    sunk: float = 0.0
+    length: float = 0.0
     """Per symbol that the word has already, when it may give way to a new one."""
 
 
-SHORTEST_WORDS = Taste(crowd=1.0, merge=0.0, restart=0.0, sunk=1.0)
+SHORTEST_WORDS = SplitWeights(block_size=1.0, merge=0.0, restart=0.0, length=1.0)
 """The textbook construction: each split takes a shortest word."""
 
-FEW_WORDS = Taste(crowd=3.0, merge=10.0, restart=5.0)
+FEW_WORDS = SplitWeights(block_size=3.0, merge=10.0, restart=5.0)
 
 
 def harmonised_identifiers(
-    spec: Specification, taste: Taste = SHORTEST_WORDS, bias: Floats | None = None
-) -> Demands:
+    spec: Specification, weights: SplitWeights = SHORTEST_WORDS, bias: Floats | None = None
+) -> Obligations:
     """Identifiers from a splitting tree that may merge states (Soucha and Bogdanov, 2020).
 
     Such a tree needs every input everywhere; other machines get a shortest word for each pair.
@@ -61,7 +61,7 @@ def harmonised_identifiers(
     # Where states differ only far ahead, each of many splits follows a block for many steps.
     passes = max(30, int(spec.refinement.gap.max()) ** 2 // 6)
     lengths, parents, symbols, leaves = sized(_grow_tree, passes * spec.target.size)(
-        spec.target, spec.output, _Gaps.of(spec.refinement), work, taste, bias
+        spec.target, spec.output, _Gaps.of(spec.refinement), work, weights, bias
     )
     offsets = offsets_of(lengths[leaves])
     if offsets[-1] > _MOST_SYMBOLS:
@@ -70,11 +70,11 @@ def harmonised_identifiers(
             f"{_MOST_SYMBOLS:.0e}",
             hint="--budget STEPS gives the strongest suite that fits.",
         )
-    spelled = np.empty(offsets[-1], dtype=np.int32)
-    sized(_spell, len(spelled))(parents, symbols, leaves, offsets, spelled)
-    restarts = np.flatnonzero(spelled == _RESTART)
+    written = np.empty(offsets[-1], dtype=np.int32)
+    sized(_write_words, len(written))(parents, symbols, leaves, offsets, written)
+    restarts = np.flatnonzero(written == _RESTART)
     state = np.searchsorted(offsets, restarts, side="right") - 1
-    words = Demands.packed(spelled, np.append(restarts, len(spelled)), state)
+    words = Obligations.packed(written, np.append(restarts, len(written)), state)
     return words._replace(begin=words.begin + 1)
 
 
@@ -120,7 +120,7 @@ class _Blocks(NamedTuple):
 
 @kernel
 def _grow_tree(
-    target: Ints, output: Ints, gaps: _Gaps, blocks: _Blocks, taste: Taste, bias: Floats
+    target: Ints, output: Ints, gaps: _Gaps, blocks: _Blocks, weights: SplitWeights, bias: Floats
 ) -> tuple[Longs, Longs, Longs, Longs]:
     """The tree's nodes as length, parent and symbol, and each state's leaf."""
     origin, current = blocks.origin, blocks.current
@@ -134,7 +134,7 @@ def _grow_tree(
             leaves[origin[begin]] = node
             continue
         going_on, afresh = _span(gaps, current, begin, end), _span(gaps, origin, begin, end)
-        dearer = going_on + taste.sunk * spent > afresh + taste.restart
+        dearer = going_on + weights.length * spent > afresh + weights.restart
         if node == 0 or going_on == NEVER or dearer:
             for index in range(begin, end):
                 current[index] = origin[index]
@@ -143,7 +143,7 @@ def _grow_tree(
             symbols.append(_RESTART)
             node, going_on, spent = len(parents) - 1, afresh, 0
         for within in range(going_on, 0, -1):
-            symbol = _best_input(target, output, gaps, blocks, begin, end, within, taste, bias)
+            symbol = _best_input(target, output, gaps, blocks, begin, end, within, weights, bias)
             alike = True
             for index in range(begin, end):
                 answers[index] = output[current[index], symbol]
@@ -193,7 +193,7 @@ def _best_input(
     begin: int,
     end: int,
     within: int,
-    taste: Taste,
+    weights: SplitWeights,
     bias: Floats,
 ) -> int:
     """The cheapest-looking input among those that start a split of at most `within` steps."""
@@ -215,7 +215,7 @@ def _best_input(
             class_weight[answer] += weight[origin[index]]
             cost += bias[symbol] * weight[origin[index]]
             if seen[0, reached] == tick and seen[1, reached] == answer:
-                cost += taste.merge * weight[origin[index]]
+                cost += weights.merge * weight[origin[index]]
             seen[0, reached], seen[1, reached] = tick, answer
         for index in range(begin, end):
             answer = output[current[index], symbol]
@@ -223,9 +223,9 @@ def _best_input(
                 further = _least_gap(gaps, classes[2, answer], classes[3, answer])
                 if class_count == 1 and further >= within:
                     cost = np.inf
-                crowding = taste.crowd * sqrt(sqrt(classes[1, answer]))
+                size_cost = weights.block_size * sqrt(sqrt(classes[1, answer]))
                 cost += class_weight[answer] * (
-                    crowding + (further if further != NEVER else within + 1)
+                    size_cost + (further if further != NEVER else within + 1)
                 )
                 classes[1, answer] = 0
         if cost < best_cost:
@@ -234,34 +234,38 @@ def _best_input(
 
 
 @lean_kernel
-def _spell(parents: Longs, symbols: Longs, leaves: Longs, offsets: Longs, spelled: Ints) -> None:
+def _write_words(
+    parents: Longs, symbols: Longs, leaves: Longs, offsets: Longs, written: Ints
+) -> None:
     for state in range(len(leaves)):
         node = leaves[state]
         for index in range(offsets[state + 1] - 1, offsets[state] - 1, -1):
-            spelled[index] = symbols[node]
+            written[index] = symbols[node]
             node = parents[node]
 
 
-def _pairwise(spec: Specification) -> Demands:
+def _pairwise(spec: Specification) -> Obligations:
     """For each pair, the first of its shortest separators in alphabetical order."""
     distances = spec.distances
 
-    def at_states(first: int, stop: int) -> Demands:
+    def at_states(first: int, stop: int) -> Obligations:
         state, rival = np.nonzero(distances[first:stop] != NEVER)
         state += first
         offsets = offsets_of(distances[state, rival])
-        words = Demands.packed(np.empty(offsets[-1], dtype=np.int32), offsets, state)
+        words = Obligations.packed(np.empty(offsets[-1], dtype=np.int32), offsets, state)
         sized(_separate_pairs, len(words.symbols) * spec.input_count)(
             spec.target, spec.output, distances, words, rival.astype(np.int32)
         )
         return words
 
-    return thinned(gathered(at_states, spec.target, per_state=spec.state_count), spec.target)
+    return without_prefixes(
+        gathered(at_states, spec.target, per_state=spec.state_count), spec.target
+    )
 
 
 @lean_kernel
 def _separate_pairs(
-    target: Ints, output: Ints, distances: Ints, words: Demands, rivals: Ints
+    target: Ints, output: Ints, distances: Ints, words: Obligations, rivals: Ints
 ) -> None:
     for row in range(len(rivals)):
         left, right = words.state[row], rivals[row]

@@ -8,7 +8,7 @@ from statewalk.conformance.harmonised import FEW_WORDS, SHORTEST_WORDS, harmonis
 from statewalk.conformance.job import Job
 from statewalk.conformance.one_long_test import or_one_long_test
 from statewalk.conformance.plans import Plan
-from statewalk.conformance.proofs import Family, proof_demands, without_convergence
+from statewalk.conformance.proofs import Family, proof_obligations, without_convergence
 from statewalk.conformance.sizing import estimated_symbols
 from statewalk.conformance.smallest import separated_in_tree, smallest_plan
 
@@ -28,9 +28,9 @@ def _wp(job: Job) -> Plan:
 def _hsi(job: Job) -> Plan:
     """Luo, Petrenko and von Bochmann (1995): harmonised identifiers everywhere."""
     spec = job.spec
-    tastes = (SHORTEST_WORDS, FEW_WORDS) if spec.fully_specified else (SHORTEST_WORDS,)
+    weightings = (SHORTEST_WORDS, FEW_WORDS) if spec.fully_specified else (SHORTEST_WORDS,)
     best = min(
-        (harmonised_identifiers(spec, taste) for taste in tastes),
+        (harmonised_identifiers(spec, weights) for weights in weightings),
         key=lambda words: (words.lengths + spec.depth.mean() + 1) @ spec.arrivals[words.state],
     )
     return _from_resets(job, Family(best, best, best))
@@ -39,7 +39,7 @@ def _hsi(job: Job) -> Plan:
 def _from_resets(job: Job, family: Family) -> Plan:
     estimated_symbols(job, family.last)
     times = without_convergence(job.spec)
-    return Plan.of(job, proof_demands(job.spec, family, job.extra_states, times), times)
+    return Plan.of(job, proof_obligations(job.spec, family, job.extra_states, times), times)
 
 
 METHODS: dict[str, Callable[[Job], Plan]] = {

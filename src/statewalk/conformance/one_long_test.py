@@ -4,13 +4,12 @@ import random
 
 import numpy as np
 
-from statewalk.conformance.chaining import Chains
-from statewalk.conformance.demands import Demands
 from statewalk.conformance.harmonised import FEW_WORDS, harmonised_identifiers
 from statewalk.conformance.job import Job
+from statewalk.conformance.obligations import Obligations
 from statewalk.conformance.plans import Plan
 from statewalk.model.arrays import offsets_of
-from statewalk.model.effort import by_effort
+from statewalk.model.effort import Effort, by_effort
 from statewalk.model.errors import LimitError, ModelError
 
 
@@ -20,24 +19,19 @@ def or_one_long_test(job: Job, plan: Plan) -> Plan:
     most_cells = by_effort(job.effort, low=0, normal=3_000 * (job.reset_cost > 1), high=20_000)
     if job.extra_states or not 0 < spec.target.size <= most_cells:
         return plan
-    from statewalk.conformance.checking_sequence import only_start_passes, shortest_found
+    from statewalk.conformance.resetless.shortest import only_start_passes, shortest_found
 
+    effort: Effort = "high" if job.effort == "high" else "low"
     try:
-        inputs = shortest_found(
-            spec.machine,
-            0,
-            "high" if job.effort == "high" else "low",
-            random.Random(job.seed),
-            most_steps=plan.cost,
-        )
+        inputs = shortest_found(spec.machine, effort, random.Random(job.seed), most_steps=plan.cost)
     except (ModelError, LimitError):  # the machine has none, or none as short
         return plan
     start = np.array([spec.machine.initial])
-    demands = Demands.packed(np.array(inputs, np.int32), offsets_of(np.array([len(inputs)])), start)
+    obligations = Obligations.packed(
+        np.array(inputs, np.int32), offsets_of(np.array([len(inputs)])), start
+    )
     if not only_start_passes(spec.machine, inputs):
         # The system is then the model, but a reset might lead to any of its states.
         identifiers = harmonised_identifiers(spec, FEW_WORDS)
-        demands = Demands.joined(demands, identifiers.only(identifiers.state == start))
-    chains = Chains.unlinked(demands.only(demands.lengths > 0))
-    cost = chains.cost(spec, job.reset_cost)
-    return Plan(lambda: [chains], cost, cost) if cost < plan.cost else plan
+        obligations = Obligations.joined(obligations, identifiers.only(identifiers.state == start))
+    return plan.or_tests(job, obligations.only(obligations.lengths > 0))

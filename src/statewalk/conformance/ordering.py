@@ -3,7 +3,7 @@
 import numpy as np
 
 from statewalk.algorithms.jit import lean_kernel, sized
-from statewalk.conformance.demands import FIRST, Demands
+from statewalk.conformance.obligations import FIRST, Obligations
 from statewalk.conformance.proofs import without_convergence
 from statewalk.conformance.specification import Specification
 from statewalk.model.arrays import Floats, Ints, Longs
@@ -11,7 +11,7 @@ from statewalk.model.arrays import Floats, Ints, Longs
 _ROUNDS = 8
 
 
-def verification_times(spec: Specification, identifiers: Demands) -> Ints:
+def verification_times(spec: Specification, identifiers: Obligations) -> Ints:
     """Transitions that identifiers pass through come first, since tests can go on after those.
 
     Every state's transitions are spread over rounds, so that tests end and start all
@@ -34,7 +34,9 @@ def verification_times(spec: Specification, identifiers: Demands) -> Ints:
 
 
 @lean_kernel
-def _count_traffic(identifiers: Demands, target: Ints, arrivals: Longs, traffic: Floats) -> None:
+def _count_traffic(
+    identifiers: Obligations, target: Ints, arrivals: Longs, traffic: Floats
+) -> None:
     for row in range(len(identifiers.state)):
         state = identifiers.state[row]
         tests = arrivals[state]

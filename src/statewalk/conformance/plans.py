@@ -1,16 +1,16 @@
-"""A plan: the demands of one completeness proof, and the tests that serve them."""
+"""A plan: the obligations of one completeness proof, and the tests that serve them."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from statewalk.conformance.chaining import Chains, chained
-from statewalk.conformance.demands import FIRST, Extension
 from statewalk.conformance.job import Job
-from statewalk.conformance.spelling import batch_ranges
+from statewalk.conformance.obligations import FIRST, Extension, Obligations
+from statewalk.conformance.walks import batch_ranges
 from statewalk.model.arrays import Ints, offsets_of
 
 MAX_CHAINED_SYMBOLS = 400_000_000
-"""Chaining holds all demands in memory. Past this, each gets a test of its own."""
+"""Chaining holds all obligations in memory. Past this, each gets a test of its own."""
 
 _PART_SYMBOLS = 4_000_000
 
@@ -23,18 +23,24 @@ class Plan:
     cost_unchained: int
 
     @classmethod
-    def of(cls, job: Job, demands: Extension, verified_at: Ints) -> "Plan":
+    def of(cls, job: Job, obligations: Extension, verified_at: Ints) -> "Plan":
         spec, reset_cost = job.spec, job.reset_cost
-        offsets = offsets_of(demands.most_symbols)
+        offsets = offsets_of(obligations.most_symbols)
         converges = verified_at[spec.frontier].max(initial=FIRST) > FIRST
         if offsets[-1] <= (MAX_CHAINED_SYMBOLS if converges else _PART_SYMBOLS):
-            chains = chained(spec, demands.of_states(), verified_at, reset_cost)
-            unchained = Chains.unlinked(chains.demands).cost(spec, reset_cost)
+            chains = chained(spec, obligations.of_states(), verified_at, reset_cost)
+            unchained = Chains.unlinked(chains.obligations).cost(spec, reset_cost)
             return cls(lambda: [chains], chains.cost(spec, reset_cost), unchained)
 
         def parts() -> Iterator[Chains]:
             for first, stop in batch_ranges(offsets, _PART_SYMBOLS):
-                yield Chains.unlinked(demands.of_states(first, stop))
+                yield Chains.unlinked(obligations.of_states(first, stop))
 
         cost = sum(part.cost(spec, reset_cost) for part in parts())
         return cls(parts, cost, cost)
+
+    def or_tests(self, job: Job, tests: Obligations) -> "Plan":
+        """These words, each as a test of its own, if that is cheaper."""
+        chains = Chains.unlinked(tests)
+        cost = chains.cost(job.spec, job.reset_cost)
+        return Plan(lambda: [chains], cost, cost) if cost < self.cost else self

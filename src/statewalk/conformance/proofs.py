@@ -1,12 +1,12 @@
-"""From identifiers to everything that a completeness proof demands.
+"""From identifiers to everything that a completeness proof needs.
 
-With k extra states, a frontier transition is followed by its target's *template*: every word
+With k extra states, a frontier transition is followed by its target's *traversal*: every word
 of up to k inputs, with an identifier at each point on the way. The proof (after Dorofeeva,
 El-Fakih and Yevtushenko, 2005; Simão, Petrenko and Yevtushenko, 2012) needs:
 
 1. the state cover's states apart from each other, by tests that start with a reset;
-2. each point of a template apart from the other states, and from the points before it;
-3. before a transition may serve as a bridge, the same template applied in its target.
+2. each point of a traversal apart from the other states, and from the points before it;
+3. before a transition may serve as a transfer, the same traversal applied in its target.
 """
 
 from collections.abc import Iterator
@@ -17,7 +17,14 @@ import numpy as np
 from statewalk.algorithms.jit import lean_kernel, sized
 from statewalk.algorithms.refinement import NEVER
 from statewalk.algorithms.separation import differ
-from statewalk.conformance.demands import FIRST, TREE, Demands, Extension, Grouped, folded
+from statewalk.conformance.obligations import (
+    FIRST,
+    TREE,
+    Extension,
+    Grouped,
+    Obligations,
+    past_verified,
+)
 from statewalk.conformance.specification import Specification
 from statewalk.model.arrays import Ints, Longs
 from statewalk.model.machine import UNSPECIFIED
@@ -26,11 +33,11 @@ from statewalk.model.machine import UNSPECIFIED
 class Family(NamedTuple):
     """Identifiers for all states."""
 
-    last: Demands
-    """For the end of a template."""
-    inner: Demands
+    last: Obligations
+    """For the end of a traversal."""
+    inner: Obligations
     """For its other points."""
-    cover: Demands
+    cover: Obligations
     """For the state cover: harmonised, and with the references for the other two."""
     harmonised: bool = True
     """Whether `inner` has those references too. If not, each point gets the few that it needs."""
@@ -41,7 +48,7 @@ def without_convergence(spec: Specification) -> Ints:
     return np.where(spec.frontier, FIRST, np.where(spec.specified, TREE, NEVER)).astype(np.int32)
 
 
-def proof_demands(
+def proof_obligations(
     spec: Specification, family: Family, extra_states: int, verified_at: Ints
 ) -> Extension:
     inner = list(_inner_words(spec, family, extra_states))
@@ -50,30 +57,30 @@ def proof_demands(
         first_arrival = np.full(spec.state_count, NEVER, dtype=np.int32)
         np.minimum.at(first_arrival, spec.target[spec.frontier], verified_at[spec.frontier])
         # Ending these in inner identifiers makes them prefixes of what the frontier gets anyway.
-        at_targets = _templates(spec, family.inner, inner)
+        at_targets = _traversals(spec, family.inner, inner)
         at_targets = at_targets._replace(deadline=first_arrival[at_targets.state])
-        own = Demands.joined(own, at_targets.only(at_targets.deadline != NEVER))
-    return frontier_demands(spec, own, _templates(spec, family.last, inner), verified_at)
+        own = Obligations.joined(own, at_targets.only(at_targets.deadline != NEVER))
+    return frontier_obligations(spec, own, _traversals(spec, family.last, inner), verified_at)
 
 
-def frontier_demands(
-    spec: Specification, own: Demands, templates: Demands, verified_at: Ints
+def frontier_obligations(
+    spec: Specification, own: Obligations, traversals: Obligations, verified_at: Ints
 ) -> Extension:
-    """The given demands, and every frontier transition with its target's template after it."""
+    """The given obligations, and every frontier transition with its target's traversal after it."""
     due = np.where(spec.frontier, verified_at, np.int32(NEVER))
-    return Extension(folded(own, spec.target, verified_at), templates, spec.target, due)
+    return Extension(past_verified(own, spec.target, verified_at), traversals, spec.target, due)
 
 
-def _templates(spec: Specification, last: Demands, inner: list[Demands]) -> Demands:
+def _traversals(spec: Specification, last: Obligations, inner: list[Obligations]) -> Obligations:
     everywhere = np.where(spec.specified, FIRST, NEVER).astype(np.int32)
-    templates = last
+    traversals = last
     for own in inner:
-        templates = Extension(own, templates, spec.target, everywhere).of_states()
-    return templates
+        traversals = Extension(own, traversals, spec.target, everywhere).of_states()
+    return traversals
 
 
-def _inner_words(spec: Specification, family: Family, depth: int) -> Iterator[Demands]:
-    """What a point needs when one, two and more steps of the template lie ahead of it."""
+def _inner_words(spec: Specification, family: Family, depth: int) -> Iterator[Obligations]:
+    """What a point needs when one, two and more steps of the traversal lie ahead of it."""
     own = family.inner
     state = later = np.arange(spec.state_count)
     for _ in range(depth):
@@ -82,14 +89,16 @@ def _inner_words(spec: Specification, family: Family, depth: int) -> Iterator[De
             pairs = (state[:, None] * spec.state_count + followed)[followed != UNSPECIFIED]
             state, later = np.divmod(np.unique(pairs), spec.state_count)
             references = (_references(spec, each, state, later) for each in family[:2])
-            own = Demands.joined(own, *references)
+            own = Obligations.joined(own, *references)
         yield own
 
 
-def _references(spec: Specification, identifiers: Demands, state: Longs, later: Longs) -> Demands:
+def _references(
+    spec: Specification, identifiers: Obligations, state: Longs, later: Longs
+) -> Obligations:
     """For each pair, the shortest prefix of an identifier of `later` that tells it from `state`."""
     begin, end = np.zeros((2, len(state)), dtype=np.int64)
-    references = Demands(
+    references = Obligations(
         identifiers.symbols,
         begin,
         end,
@@ -104,9 +113,9 @@ def _references(spec: Specification, identifiers: Demands, state: Longs, later: 
 
 @lean_kernel
 def _shortest_prefixes(
-    target: Ints, output: Ints, identifiers: Grouped, later: Longs, out: Demands
+    target: Ints, output: Ints, identifiers: Grouped, later: Longs, out: Obligations
 ) -> None:
-    words = identifiers.demands
+    words = identifiers.obligations
     for pair in range(len(later)):
         shortest = NEVER
         for row in range(identifiers.starts[later[pair]], identifiers.starts[later[pair] + 1]):

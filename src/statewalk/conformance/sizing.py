@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from statewalk.conformance.demands import Demands
 from statewalk.conformance.job import Job
+from statewalk.conformance.obligations import Obligations
 from statewalk.conformance.specification import Specification
 from statewalk.model.arrays import totals
 from statewalk.model.errors import LimitError
@@ -14,8 +14,8 @@ MAX_STEPS = 3_000_000_000
 _MOST_SYMBOLS_HELD = 200_000_000
 
 
-def estimated_symbols(job: Job, identifiers: Demands | None = None) -> float:
-    """About how many steps the suite's demands hold. Refuses a suite past the limit.
+def estimated_symbols(job: Job, identifiers: Obligations | None = None) -> float:
+    """About how many steps the suite's obligations hold. Refuses a suite past the limit.
 
     Without identifiers, it takes the least that each state's could be.
     """
@@ -41,7 +41,7 @@ def estimated_symbols(job: Job, identifiers: Demands | None = None) -> float:
 
 
 def _limit(spec: Specification) -> float:
-    """Even a suite that streams holds a template for each state, and one state's tests."""
+    """Even a suite that streams holds a traversal for each state, and one state's tests."""
     share_held = spec.state_count / max(1, int(spec.arrivals.sum())) + 1 / spec.state_count
     return min(MAX_STEPS, _MOST_SYMBOLS_HELD / share_held)
 

@@ -12,11 +12,12 @@ from statewalk.model.errors import OptionError
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Test
 from statewalk.model.words import counted
-from statewalk.mutation.escape.demands import Demands
+from statewalk.mutation.escape.copies import only_copies
 from statewalk.mutation.escape.difference import differing_machine
 from statewalk.mutation.escape.encoding import Unknown
+from statewalk.mutation.escape.partial_machine import PartialMachine
 from statewalk.mutation.escape.reference import Reference, Row, bits, reference_of
-from statewalk.mutation.escape.sketch import Sketch
+from statewalk.mutation.escape.subtrees import Subtrees
 from statewalk.mutation.escape.witness import exposing_trace, single_fault_that_escapes
 
 
@@ -76,9 +77,9 @@ def certify(
     try:
         reference = reference_of(machine)
         state_bound = len(reference.rows) + extra_states
-        demands = Demands(reference, tests, machine.input_index, work=3_000_000 * scale)
+        subtrees = Subtrees(reference, tests, machine.input_index, work=3_000_000 * scale)
         formula = Formula(clauses=min(scale, 40) * 600_000, conflicts=30_000 * scale)
-        escaped = _escaping_machine(demands, state_bound, formula)
+        escaped = _escaping_machine(subtrees, state_bound, formula)
     except OutOfEffortError:
         return Certificate("undecided", state_bound)
     if escaped is None:
@@ -87,16 +88,16 @@ def certify(
 
 
 def _escaping_machine(
-    demands: Demands, state_bound: int, formula: Formula
+    subtrees: Subtrees, state_bound: int, formula: Formula
 ) -> tuple[list[Row], int, list[str]] | None:
     """Its rows, its initial state, and names for its states."""
-    model_names = demands.reference.names
-    if mutant := single_fault_that_escapes(demands):
+    model_names = subtrees.reference.names
+    if mutant := single_fault_that_escapes(subtrees):
         return mutant, 0, model_names
-    demands.spend(state_bound**2)
-    sketch = Sketch(demands, state_bound)
-    if found := differing_machine(Unknown(formula, sketch)):
-        names = [model_names[state] for state in sketch.pinned]
+    subtrees.spend(state_bound**2)
+    partial = PartialMachine(subtrees, state_bound, only_copies)
+    if found := differing_machine(Unknown(formula, partial)):
+        names = [model_names[state] for state in partial.pinned]
         for number in range(state_bound - len(names)):
             names.append(_unused(f"other{number + 1}", names))
         return *found, names
@@ -123,8 +124,8 @@ def _named(
 
     trace = exposing_trace(reference, rows, initial)
     assert trace, "the machine that was found conforms"
-    inputs = tuple(model.inputs[move.symbol] for move in trace)
-    return faulty, Test(inputs, tuple(outputs[move.output] for move in trace))
+    inputs = tuple(model.inputs[io_pair.symbol] for io_pair in trace)
+    return faulty, Test(inputs, tuple(outputs[io_pair.output] for io_pair in trace))
 
 
 def _unused(name: str, taken: Iterable[str]) -> str:

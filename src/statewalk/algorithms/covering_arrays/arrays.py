@@ -11,7 +11,7 @@ from statewalk.algorithms.cnf import Cnf
 from statewalk.algorithms.covering_arrays.columns import columns_of, next_combination
 from statewalk.algorithms.covering_arrays.construction import construct
 from statewalk.algorithms.covering_arrays.reduction import reduced, unreduced
-from statewalk.algorithms.covering_arrays.repair import formula_of
+from statewalk.algorithms.covering_arrays.repair import clause_index
 from statewalk.algorithms.covering_arrays.shrinking import shrink, trim
 from statewalk.algorithms.jit import kernel, sized
 from statewalk.algorithms.rng import new_rng
@@ -95,7 +95,7 @@ def cover(
     cells, literals = whole.reduce(complete), whole.literals(values)
     literals = literals[cells[:, literals].any(axis=0)]
     strength = min(strength, int(cells[0, literals].sum()))
-    formula = formula_of(whole.clauses, whole.literal_count)
+    formula = clause_index(whole.clauses, whole.literal_count)
     work, rng = _work(comb(len(literals), strength), effort), new_rng(seed)
     cells = trim(formula, cells, literals, strength, kept=kept, most=most, work=work, rng=rng)
     return Covering(whole.restore(cells), complete)
@@ -121,7 +121,7 @@ def _complete(
         return given if kept else some_row
     cells = construct(reduction.clauses, literals, strength, reduction.reduce(given), rng)
     if most is None or len(cells) - kept <= 2 * (most - kept):  # else it will hardly reach the cap
-        formula = formula_of(reduction.clauses, reduction.literal_count)
+        formula = clause_index(reduction.clauses, reduction.literal_count)
         work = _work(comb(len(literals), strength), effort)
         cells = shrink(
             formula, cells, literals, strength, kept=kept, fewest=fewest, work=work, rng=rng

@@ -1,7 +1,7 @@
 """A first covering array: each combination goes into the first row that can take it.
 
 Like YASA (Krieter et al., 2020) a row holds only the literals that it needs. Each also keeps a
-whole valid assignment as a witness, which is mended locally, so that a SAT solver is asked only
+whole valid assignment as a witness, which is repaired locally, so that a SAT solver is asked only
 about combinations that fit no row.
 """
 
@@ -21,11 +21,11 @@ from statewalk.algorithms.covering_arrays.columns import (
 )
 from statewalk.algorithms.covering_arrays.repair import (
     CONFLICT,
-    Formula,
-    formula_of,
+    ClauseIndex,
+    clause_index,
     hold,
-    mend,
     release,
+    repair,
 )
 from statewalk.algorithms.jit import kernel, lean_kernel, sized
 from statewalk.algorithms.rng import below, uniform
@@ -51,7 +51,7 @@ def construct(
     values = values[np.argsort([uniform(rng) for _ in values], kind="stable")]
     rows = _with_room(_Rows(given, given, columns_of(given)))
     signed = [list(map(_signed, clause)) for clause in clauses]
-    formula = formula_of(clauses, literal_count)
+    formula = clause_index(clauses, literal_count)
     with Cnf(literal_count // 2, signed).solver() as solver:
         for stride in _strides(len(values)):
             cursor = np.arange(strength - 1, -1, -1)
@@ -68,7 +68,7 @@ def construct(
                 rows.cells[count, 1::2], rows.cells[count, ::2] = witness, ~witness
                 count += 1
             if len(clauses) >= 1.1 * len(formula.starts):
-                formula = formula_of(clauses, literal_count)
+                formula = clause_index(clauses, literal_count)
     return rows.cells[:count]
 
 
@@ -97,7 +97,13 @@ def _with_room(rows: _Rows) -> _Rows:
 
 @kernel
 def _sweep(
-    formula: Formula, rows: _Rows, count: int, values: Ints, cursor: Longs, stride: int, rng: Longs
+    formula: ClauseIndex,
+    rows: _Rows,
+    count: int,
+    values: Ints,
+    cursor: Longs,
+    stride: int,
+    rng: Longs,
 ) -> bool:
     """Place combinations from `cursor` on. True if it stopped at one that fits no row."""
     columns, literal_count = rows.columns, rows.cells.shape[1]
@@ -148,7 +154,7 @@ def _sweep(
 
 @lean_kernel
 def _place(
-    formula: Formula,
+    formula: ClauseIndex,
     rows: _Rows,
     count: int,
     values: Ints,
@@ -186,7 +192,7 @@ def _place(
 
 @lean_kernel
 def _take(
-    formula: Formula,
+    formula: ClauseIndex,
     rows: _Rows,
     row: int,
     values: Ints,
@@ -202,7 +208,7 @@ def _take(
             end = hold(formula, held, trail, size, int(values[index]))
             size = max(size, end)
     if end != CONFLICT:
-        end = mend(formula, held, trail, size, cells, no_prices, ZERO, rng)
+        end = repair(formula, held, trail, size, cells, no_prices, ZERO, rng)
     if end == CONFLICT:
         release(held, trail, ZERO, size)
         return False

@@ -18,7 +18,7 @@ from statewalk.model.arrays import Flags, Ints, Longs, offsets_of
 CONFLICT = -1
 
 
-class Formula(NamedTuple):
+class ClauseIndex(NamedTuple):
     literals: Ints
     starts: Longs
     weakened: Ints
@@ -26,12 +26,12 @@ class Formula(NamedTuple):
     weakened_starts: Longs
 
 
-def formula_of(clauses: Sequence[Sequence[int]], literal_count: int) -> Formula:
+def clause_index(clauses: Sequence[Sequence[int]], literal_count: int) -> ClauseIndex:
     lengths = np.fromiter(map(len, clauses), dtype=np.int64, count=len(clauses))
     literals = np.fromiter(chain.from_iterable(clauses), dtype=np.int32)
     order, weakened_starts = grouped_by(literals ^ 1, literal_count)
     clause_of = np.repeat(np.arange(len(clauses), dtype=np.int32), lengths)
-    return Formula(literals, offsets_of(lengths), clause_of[order], weakened_starts)
+    return ClauseIndex(literals, offsets_of(lengths), clause_of[order], weakened_starts)
 
 
 @lean_kernel
@@ -41,7 +41,7 @@ def release(held: Flags, trail: Ints, start: int, end: int) -> None:
 
 
 @lean_kernel
-def hold(formula: Formula, held: Flags, trail: Ints, size: int, literal: int) -> int:
+def hold(formula: ClauseIndex, held: Flags, trail: Ints, size: int, literal: int) -> int:
     """Hold a literal and all that follows by unit propagation; returns the trail's new size.
 
     On `CONFLICT` nothing has changed.
@@ -77,8 +77,8 @@ def hold(formula: Formula, held: Flags, trail: Ints, size: int, literal: int) ->
 
 
 @lean_kernel
-def mend(
-    formula: Formula,
+def repair(
+    formula: ClauseIndex,
     held: Flags,
     trail: Ints,
     size: int,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.conformance.demands import FIRST, Demands, gathered
+from statewalk.conformance.obligations import FIRST, Obligations, gathered
 from statewalk.conformance.specification import Specification
 from statewalk.model.arrays import Flags, Ints, Longs, offsets_of
 
@@ -33,7 +33,7 @@ class Groups(NamedTuple):
     reference_length: Ints
 
     @classmethod
-    def by_state(cls, spec: Specification, identifiers: Demands, tested: Flags) -> "Groups":
+    def by_state(cls, spec: Specification, identifiers: Obligations, tested: Flags) -> "Groups":
         """One group for each state, whose references are still to be chosen."""
         states = np.arange(spec.state_count, dtype=np.int32)
         source, symbol = np.nonzero(tested)
@@ -99,54 +99,54 @@ class Groups(NamedTuple):
             reference_length,
         )
 
-    def identifiers(self, *, in_cover: bool) -> Demands:
+    def identifiers(self, *, in_cover: bool) -> Obligations:
         """At each state, the words of the group with its place in the cover, or of its last."""
         states = np.unique(self.state)
         first, stop = (np.searchsorted(self.state, states, side) for side in ("left", "right"))
         row_of_state = first if in_cover else stop - 1
         state, word = np.nonzero(self.lengths[row_of_state])
         group = row_of_state[state]
-        return self._demands(group, word, self.lengths[group, word], state)
+        return self._obligations(group, word, self.lengths[group, word], state)
 
-    def references(self, spec: Specification) -> Demands:
+    def references(self, spec: Specification) -> Obligations:
         # The proof rests on this, so it is checked rather than trusted to the search.
         expected = self.rivals - (self.state < self.rivals)
         assert (np.count_nonzero(self.reference_length[:-1], axis=1) == expected).all()
 
-        def at_rivals(first: int, stop: int) -> Demands:
+        def at_rivals(first: int, stop: int) -> Obligations:
             group, rival = np.nonzero(self.reference_length[:-1, first:stop])
             rival += first
             word, length = self.reference_word[group, rival], self.reference_length[group, rival]
-            return self._demands(group, word, length, rival)
+            return self._obligations(group, word, length, rival)
 
         return gathered(at_rivals, spec.target, per_state=len(self.state))
 
-    def at_places(self, verified_at: Ints) -> Demands:
+    def at_places(self, verified_at: Ints) -> Obligations:
         """Each group's words at each of its places, after the place's own input."""
         group_of_place = self.group_of_place
         place, word = np.nonzero(self.lengths[group_of_place])
         group, symbol = group_of_place[place], self.place_input[place]
         lengths = self.lengths[group, word]
-        spelled = np.column_stack([symbol, self.words[group, word, : lengths.max(initial=0)]])
-        begin = np.arange(len(place)) * spelled.shape[1]
-        return Demands(
-            spelled.ravel(),
+        rows = np.column_stack([symbol, self.words[group, word, : lengths.max(initial=0)]])
+        begin = np.arange(len(place)) * rows.shape[1]
+        return Obligations(
+            rows.ravel(),
             begin + (symbol == COVER),
             begin + 1 + lengths,
             self.place_state[place],
             self.due(verified_at)[place],
         )
 
-    def _demands(
+    def _obligations(
         self, group: Longs, word: Longs | Ints, length: Ints, state: Longs | Ints
-    ) -> Demands:
+    ) -> Obligations:
         begin = (group * self.words.shape[1] + word) * self.words.shape[2]
-        return Demands(
+        return Obligations(
             self.words.ravel(), begin, begin + length, state.astype(np.int32), self.deadline[group]
         )
 
 
-def room_for(identifiers: Demands) -> tuple[int, int]:
+def room_for(identifiers: Obligations) -> tuple[int, int]:
     """How many words, and how long, a search that starts from these identifiers may try."""
     most_words = int(np.bincount(identifiers.state).max(initial=0))
     return most_words + 3, int(identifiers.lengths.max(initial=0)) * 3 // 2 + 4

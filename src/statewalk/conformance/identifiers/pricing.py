@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from statewalk.algorithms.jit import lean_kernel
-from statewalk.conformance.demands import FIRST
+from statewalk.conformance.obligations import FIRST
 from statewalk.model.arrays import Floats, Ints
 
 # Where a word stands, when not at a node.
@@ -19,12 +19,12 @@ ONE_STEP_FREE = -3
 _NO_NODE = -1
 
 
-class Rates(NamedTuple):
+class Prices(NamedTuple):
     """By state, in steps."""
 
     arrive: Floats
-    """The cost of getting there, by the best of a reset and a bridge."""
-    hurry: Floats
+    """The cost of getting there, by the best of a reset and a transfer sequence."""
+    reset_only: Floats
     """The further cost when only a reset will do."""
     leave: Floats
     """The gain from ending there, for another word to go on from; see `spread_ends`."""
@@ -35,134 +35,138 @@ class Rates(NamedTuple):
     room: Floats
     ends: Floats
     uses: Floats
-    """How many times the suite repeats a word that the book holds once."""
+    """How many times the suite repeats a word that the trie holds once."""
 
 
-class Book(NamedTuple):
+class SuiteTrie(NamedTuple):
     """A trie of counted words. Node `state * inputs + input` is the root for that transition."""
 
     target: Ints
     verified_at: Ints
-    rates: Rates
+    prices: Prices
     symbol: Ints
     child: Ints
     sibling: Ints
     root: Ints
     depth: Ints
     words: Ints
-    hurried: Ints
-    hurried_beyond: Ints
+    from_reset: Ints
+    from_reset_below: Ints
     spare: Ints
     """The first node never used, and the head of the list of freed ones."""
 
     @classmethod
-    def empty(cls, target: Ints, verified_at: Ints, rates: Rates, capacity: int) -> "Book":
+    def empty(cls, target: Ints, verified_at: Ints, prices: Prices, capacity: int) -> "SuiteTrie":
         columns = np.zeros((8, target.size + capacity), dtype=np.int32)
         spare = np.array([target.size, _NO_NODE], dtype=np.int32)
-        book = cls._make([target, verified_at, rates, *columns, spare])
-        book.child[: target.size] = _NO_NODE
-        book.root[: target.size] = np.arange(target.size) // target.shape[1]
-        book.depth[: target.size] = 1
-        return book
+        trie = cls._make([target, verified_at, prices, *columns, spare])
+        trie.child[: target.size] = _NO_NODE
+        trie.root[: target.size] = np.arange(target.size) // target.shape[1]
+        trie.depth[: target.size] = 1
+        return trie
 
 
 @lean_kernel
-def advance(book: Book, node: int, state: int, symbol: int, deadline: int) -> tuple[int, float]:
+def advance(
+    trie: SuiteTrie, node: int, state: int, symbol: int, deadline: int
+) -> tuple[int, float]:
     """Where a word stands after one more symbol, and what that adds to its price."""
     if node == ONE_STEP_FREE:
         return ON_VERIFIED, 0.0
-    rates = book.rates
-    step = 1.0 - rates.leave[book.target[state, symbol]]
+    prices = trie.prices
+    step = 1.0 - prices.leave[trie.target[state, symbol]]
     if node == OFF_TRIE:
-        return OFF_TRIE, step + rates.leave[state]
+        return OFF_TRIE, step + prices.leave[state]
     if node == ON_VERIFIED:
-        if book.verified_at[state, symbol] < deadline:
+        if trie.verified_at[state, symbol] < deadline:
             return ON_VERIFIED, 0.0
-        child = state * book.target.shape[1] + symbol
-        hurry = rates.hurry[state] if deadline == FIRST and not book.hurried[child] else 0.0
-        if book.words[child]:
-            return child, hurry
-        return OFF_TRIE, rates.arrive[state] + step + hurry
-    if book.child[node] == _NO_NODE:
-        return OFF_TRIE, step + rates.leave[state]
-    child = _find(book, node, symbol)
-    hurry = 0.0
-    forks_hurried = deadline == FIRST and book.hurried_beyond[node]
-    if forks_hurried and (child == _NO_NODE or not book.hurried[child]):
-        hurry = rates.hurry[book.root[node]]
+        child = state * trie.target.shape[1] + symbol
+        reset_only = (
+            prices.reset_only[state] if deadline == FIRST and not trie.from_reset[child] else 0.0
+        )
+        if trie.words[child]:
+            return child, reset_only
+        return OFF_TRIE, prices.arrive[state] + step + reset_only
+    if trie.child[node] == _NO_NODE:
+        return OFF_TRIE, step + prices.leave[state]
+    child = _find(trie, node, symbol)
+    reset_only = 0.0
+    forks_from_reset = deadline == FIRST and trie.from_reset_below[node]
+    if forks_from_reset and (child == _NO_NODE or not trie.from_reset[child]):
+        reset_only = prices.reset_only[trie.root[node]]
     if child != _NO_NODE:
-        return child, hurry
-    return OFF_TRIE, rates.arrive[book.root[node]] + book.depth[node] + step + hurry
+        return child, reset_only
+    return OFF_TRIE, prices.arrive[trie.root[node]] + trie.depth[node] + step + reset_only
 
 
 @lean_kernel
-def spread_ends(rates: Rates, more: float) -> None:
+def spread_ends(prices: Prices, more: float) -> None:
     """Set the gain for each of `more` further ends in one state."""
-    for state in range(len(rates.leave)):
-        crowding = (rates.ends[state] + 0.5 * more) / rates.room[state]
-        scarce = rates.scarce_gain[state] / (1.0 + crowding * crowding)
-        rates.leave[state] = rates.sure_gain[state] + scarce
+    for state in range(len(prices.leave)):
+        crowding = (prices.ends[state] + 0.5 * more) / prices.room[state]
+        scarce = prices.scarce_gain[state] / (1.0 + crowding * crowding)
+        prices.leave[state] = prices.sure_gain[state] + scarce
 
 
 @lean_kernel
-def record(book: Book, node: int, state: int, symbol: int, deadline: int, change: int) -> int:
+def record(trie: SuiteTrie, node: int, state: int, symbol: int, deadline: int, change: int) -> int:
     """Count one more symbol of a word in (`change` 1) or out (-1); return where it stands."""
     if node == OFF_TRIE or node == ONE_STEP_FREE:
         return OFF_TRIE
-    if node == ON_VERIFIED and book.verified_at[state, symbol] < deadline:
+    if node == ON_VERIFIED and trie.verified_at[state, symbol] < deadline:
         return node
-    hurried = change if deadline == FIRST else 0
+    from_reset = change if deadline == FIRST else 0
     if node == ON_VERIFIED:
-        child = int(state * book.target.shape[1] + symbol)
+        child = int(state * trie.target.shape[1] + symbol)
     else:
-        child = _find(book, node, symbol)
+        child = _find(trie, node, symbol)
         if child == _NO_NODE and change > 0:
-            child = _sprout(book, node, symbol)
-        if child == _NO_NODE:  # the book was full
+            child = _add_child(trie, node, symbol)
+        if child == _NO_NODE:  # the trie was full
             return OFF_TRIE
-        book.hurried_beyond[node] += hurried
-    book.words[child] += change
-    book.hurried[child] += hurried
-    if node != ON_VERIFIED and not book.words[child]:
-        _free(book, node, child)
+        trie.from_reset_below[node] += from_reset
+    trie.words[child] += change
+    trie.from_reset[child] += from_reset
+    if node != ON_VERIFIED and not trie.words[child]:
+        _free(trie, node, child)
     return child
 
 
 @lean_kernel
-def _find(book: Book, node: int, symbol: int) -> int:
-    child = int(book.child[node])
-    while child != _NO_NODE and book.symbol[child] != symbol:
-        child = int(book.sibling[child])
+def _find(trie: SuiteTrie, node: int, symbol: int) -> int:
+    child = int(trie.child[node])
+    while child != _NO_NODE and trie.symbol[child] != symbol:
+        child = int(trie.sibling[child])
     return child
 
 
 @lean_kernel
-def _sprout(book: Book, node: int, symbol: int) -> int:
-    child = int(book.spare[1])
+def _add_child(trie: SuiteTrie, node: int, symbol: int) -> int:
+    child = int(trie.spare[1])
     if child != _NO_NODE:
-        book.spare[1] = book.sibling[child]
-    elif book.spare[0] < len(book.words):
-        child = int(book.spare[0])
-        book.spare[0] += 1
+        trie.spare[1] = trie.sibling[child]
+    elif trie.spare[0] < len(trie.words):
+        child = int(trie.spare[0])
+        trie.spare[0] += 1
     else:
         return _NO_NODE
-    book.symbol[child], book.child[child], book.sibling[child] = symbol, _NO_NODE, book.child[node]
-    book.root[child], book.depth[child], book.child[node] = (
-        book.root[node],
-        book.depth[node] + 1,
+    trie.symbol[child], trie.child[child], trie.sibling[child] = symbol, _NO_NODE, trie.child[node]
+    trie.root[child], trie.depth[child], trie.child[node] = (
+        trie.root[node],
+        trie.depth[node] + 1,
         child,
     )
-    book.hurried[child] = book.hurried_beyond[child] = 0
+    trie.from_reset[child] = trie.from_reset_below[child] = 0
     return child
 
 
 @lean_kernel
-def _free(book: Book, node: int, child: int) -> None:
-    if book.child[node] == child:
-        book.child[node] = book.sibling[child]
+def _free(trie: SuiteTrie, node: int, child: int) -> None:
+    if trie.child[node] == child:
+        trie.child[node] = trie.sibling[child]
     else:
-        before = book.child[node]
-        while book.sibling[before] != child:
-            before = book.sibling[before]
-        book.sibling[before] = book.sibling[child]
-    book.sibling[child], book.spare[1] = book.spare[1], child
+        before = trie.child[node]
+        while trie.sibling[before] != child:
+            before = trie.sibling[before]
+        trie.sibling[before] = trie.sibling[child]
+    trie.sibling[child], trie.spare[1] = trie.spare[1], child

@@ -9,16 +9,16 @@ import numpy as np
 from statewalk.algorithms.jit import lean_kernel
 from statewalk.algorithms.rng import below, uniform
 from statewalk.algorithms.separation import differ
-from statewalk.conformance.demands import FIRST
 from statewalk.conformance.identifiers.groups import COVER, Groups
-from statewalk.conformance.identifiers.growing import Bench, grow_word, reference_uses
+from statewalk.conformance.identifiers.growing import SearchState, grow_word, reference_uses
 from statewalk.conformance.identifiers.pricing import (
     ON_VERIFIED,
-    Book,
+    SuiteTrie,
     advance,
     record,
     spread_ends,
 )
+from statewalk.conformance.obligations import FIRST
 from statewalk.model.arrays import Ints
 from statewalk.model.machine import UNSPECIFIED
 
@@ -27,32 +27,42 @@ _PLACES_PRICED_EXACTLY = 16
 
 @lean_kernel
 def improve(
-    groups: Groups, book: Book, bench: Bench, visits: Ints, tries: Ints, budget: int, heat: float
+    groups: Groups,
+    trie: SuiteTrie,
+    search: SearchState,
+    visits: Ints,
+    tries: Ints,
+    budget: int,
+    temperature: float,
 ) -> None:
-    """Fill the empty book, then visit groups in turn until the work is spent.
+    """Fill the empty trie, then visit groups in turn until the work is spent.
 
-    `heat` is how many steps worse a draft may be, at first, and still be kept.
+    `temperature` is how many steps worse a draft may be, at first, and still be kept.
     """
     draft = len(groups.state)
     for group in range(draft):
-        _enter(groups, book, bench, group, 1)
+        _enter(groups, trie, search, group, 1)
     visit = 0
-    while visit < len(visits) or bench.work[0] < budget:
+    while visit < len(visits) or search.work[0] < budget:
         group = int(visits[visit % len(visits)])
         visit += 1
-        _enter(groups, book, bench, group, -1)
-        spread_ends(book.rates, bench.weight[group])
+        _enter(groups, trie, search, group, -1)
+        spread_ends(trie.prices, search.weight[group])
         cost = np.inf
-        for attempt in range(1 + (tries[group] if bench.work[0] < budget else 0)):
+        for attempt in range(1 + (tries[group] if search.work[0] < budget else 0)):
             _copy(groups, group, draft)
-            regrown = _damage(groups, bench, group) if attempt else 0
-            if _repair(groups, book, bench, group, regrown):
-                slack = heat * max(0.0, 1.0 - 1.25 * bench.work[0] / budget) * uniform(bench.rng)
-                new_cost = _price(groups, book, bench, group, cost + slack + 1e-9)
+            regrown = _destroy(groups, search, group) if attempt else 0
+            if _repair(groups, trie, search, group, regrown):
+                slack = (
+                    temperature
+                    * max(0.0, 1.0 - 1.25 * search.work[0] / budget)
+                    * uniform(search.rng)
+                )
+                new_cost = _price(groups, trie, search, group, cost + slack + 1e-9)
                 if new_cost < np.inf:
                     _copy(groups, draft, group)
                     cost = new_cost
-        _enter(groups, book, bench, group, 1)
+        _enter(groups, trie, search, group, 1)
 
 
 @lean_kernel
@@ -68,9 +78,9 @@ def _copy(groups: Groups, source: int, copy: int) -> None:
 
 
 @lean_kernel
-def _damage(groups: Groups, bench: Bench, group: int) -> int:
+def _destroy(groups: Groups, search: SearchState, group: int) -> int:
     """Borrow the words of another group of the state, or cut some short. Returns one to regrow."""
-    draft, slots, rng = len(groups.state), groups.lengths.shape[1], bench.rng
+    draft, slots, rng = len(groups.state), groups.lengths.shape[1], search.rng
     other = min(draft - 1, max(0, group + below(rng, 9) - 4))
     if uniform(rng) < 0.25 and other != group and groups.state[other] == groups.state[group]:
         _copy(groups, other, draft)
@@ -92,93 +102,93 @@ def _damage(groups: Groups, bench: Bench, group: int) -> int:
 
 
 @lean_kernel
-def _repair(groups: Groups, book: Book, bench: Bench, group: int, regrown: int) -> bool:
+def _repair(groups: Groups, trie: SuiteTrie, search: SearchState, group: int, regrown: int) -> bool:
     """Grow words until the draft separates every rival, then trim it. False if that fails."""
     draft, slots, rivals = len(groups.state), groups.lengths.shape[1], groups.rivals[group]
     missing = rivals - (groups.state[group] < rivals)
     for rival in range(rivals):
-        bench.covers[rival] = 0
+        search.covers[rival] = 0
     longest = spare = 0
     for word in range(slots):
         longest = max(longest, groups.lengths[group, word])
         spare += (groups.lengths[group, word] > 0) - (groups.lengths[draft, word] > 0)
         if word != regrown and groups.lengths[draft, word]:
-            missing -= _measure(groups, book, bench, group, word)
+            missing -= _measure(groups, trie, search, group, word)
     most = min(groups.words.shape[2], longest * 3 // 2 + 6)
     for turn in range(slots):
         word = (regrown + turn) % slots
         if turn == 0 or (missing and spare > -2 and not groups.lengths[draft, word]):
             spare -= not groups.lengths[draft, word]
-            grow_word(groups, book, bench, group, word, most)
-            missing -= _measure(groups, book, bench, group, word)
+            grow_word(groups, trie, search, group, word, most)
+            missing -= _measure(groups, trie, search, group, word)
     if missing:
         return False
-    first = below(bench.rng, slots)
+    first = below(search.rng, slots)
     for turn in range(slots):
-        _trim(groups, bench, group, (first + turn) % slots)
+        _trim(groups, search, group, (first + turn) % slots)
     return True
 
 
 @lean_kernel
-def _measure(groups: Groups, book: Book, bench: Bench, group: int, word: int) -> int:
+def _measure(groups: Groups, trie: SuiteTrie, search: SearchState, group: int, word: int) -> int:
     """Note which rivals a word of the draft separates; return how many no other did."""
-    draft, target, output, newly = len(groups.state), book.target, bench.output, 0
+    draft, target, output, newly = len(groups.state), trie.target, search.output, 0
     steps = 4
     for rival in range(groups.rivals[group]):
         state, other = int(groups.state[group]), rival
-        bench.split_at[word, rival] = 0
+        search.split_at[word, rival] = 0
         for index in range(groups.lengths[draft, word]):
             symbol = groups.words[draft, word, index]
             steps += 1
             if differ(output[state, symbol], output[other, symbol]):
-                bench.split_at[word, rival] = index + 1
-                newly += bench.covers[rival] == 0
-                bench.covers[rival] += 1
+                search.split_at[word, rival] = index + 1
+                newly += search.covers[rival] == 0
+                search.covers[rival] += 1
                 break
             state, other = int(target[state, symbol]), int(target[other, symbol])
             if other == state or other == UNSPECIFIED:
                 break
-    bench.work[0] += steps
+    search.work[0] += steps
     return newly
 
 
 @lean_kernel
-def _trim(groups: Groups, bench: Bench, group: int, word: int) -> None:
+def _trim(groups: Groups, search: SearchState, group: int, word: int) -> None:
     draft, needed = len(groups.state), 0
     if not groups.lengths[draft, word]:
         return
     for rival in range(groups.rivals[group]):
-        if bench.covers[rival] == 1:
-            needed = max(needed, bench.split_at[word, rival])
+        if search.covers[rival] == 1:
+            needed = max(needed, search.split_at[word, rival])
     for rival in range(groups.rivals[group]):
-        if bench.split_at[word, rival] > needed:
-            bench.split_at[word, rival] = 0
-            bench.covers[rival] -= 1
+        if search.split_at[word, rival] > needed:
+            search.split_at[word, rival] = 0
+            search.covers[rival] -= 1
     groups.lengths[draft, word] = needed
 
 
 @lean_kernel
-def _price(groups: Groups, book: Book, bench: Bench, group: int, limit: float) -> float:
+def _price(groups: Groups, trie: SuiteTrie, search: SearchState, group: int, limit: float) -> float:
     """Choose the draft's references and return its price, or infinity once that is past `limit`."""
     draft, state, deadline = (
         len(groups.state),
         int(groups.state[group]),
         int(groups.deadline[group]),
     )
-    cost = _price_at_places(groups, book, bench, group)
+    cost = _price_at_places(groups, trie, search, group)
     for rival in range(groups.reference_word.shape[1]):
         groups.reference_length[draft, rival] = 0
         if cost > limit:
             break
         if rival >= groups.rivals[group] or rival == state:
             continue
-        cheapest, left, node = np.inf, bench.covers[rival], int(bench.first_node[state, rival])
+        cheapest, left, node = np.inf, search.covers[rival], int(search.first_node[state, rival])
         for word in range(groups.lengths.shape[1]):
-            length = int(bench.split_at[word, rival]) if groups.lengths[draft, word] else 0
+            length = int(search.split_at[word, rival]) if groups.lengths[draft, word] else 0
             if length:
-                price = _walk(groups, book, draft, word, length, node, rival, COVER, deadline, 0)
+                price = _walk(groups, trie, draft, word, length, node, rival, COVER, deadline, 0)
                 price = max(price, 0.0) + 1e-3 * length
-                bench.work[0] += length
+                search.work[0] += length
                 if price < cheapest:
                     cheapest = price
                     groups.reference_word[draft, rival] = word
@@ -186,78 +196,78 @@ def _price(groups: Groups, book: Book, bench: Bench, group: int, limit: float) -
                 left -= 1
                 if not left:
                     break
-        cost += cheapest * reference_uses(book, bench, state, rival)
+        cost += cheapest * reference_uses(trie, search, state, rival)
     return cost if cost <= limit else np.inf
 
 
 @lean_kernel
-def _price_at_places(groups: Groups, book: Book, bench: Bench, group: int) -> float:
+def _price_at_places(groups: Groups, trie: SuiteTrie, search: SearchState, group: int) -> float:
     """Exact for the first few places, and for the rest as if they shared nothing."""
     draft, first = len(groups.state), int(groups.place_starts[group])
     stop = int(groups.place_starts[group + 1])
     if stop - first > _PLACES_PRICED_EXACTLY:
         stop = first + (groups.place_input[first] == COVER)
-    cost, weight = 0.0, bench.weight[group]
+    cost, weight = 0.0, search.weight[group]
     for place in range(first, stop):
-        cost += _apply(groups, book, draft, place, 1)
-        _apply(groups, book, draft, place, -1)
-        weight -= book.rates.uses[groups.place_state[place]]
+        cost += _apply(groups, trie, draft, place, 1)
+        _apply(groups, trie, draft, place, -1)
+        weight -= trie.prices.uses[groups.place_state[place]]
     for word in range(groups.lengths.shape[1]):
         length = groups.lengths[draft, word]
         if length:
-            gain = book.rates.leave[_end_of(groups, book, group, draft, word)]
-            cost += weight * (bench.overhead[group] + length - gain)
-            bench.work[0] += 3 * length * (stop - first)
+            gain = trie.prices.leave[_end_of(groups, trie, group, draft, word)]
+            cost += weight * (search.overhead[group] + length - gain)
+            search.work[0] += 3 * length * (stop - first)
     return cost
 
 
 @lean_kernel
-def _end_of(groups: Groups, book: Book, group: int, row: int, word: int) -> int:
+def _end_of(groups: Groups, trie: SuiteTrie, group: int, row: int, word: int) -> int:
     state = int(groups.state[group])
     for index in range(groups.lengths[row, word]):
-        state = int(book.target[state, groups.words[row, word, index]])
+        state = int(trie.target[state, groups.words[row, word, index]])
     return state
 
 
 @lean_kernel
-def _enter(groups: Groups, book: Book, bench: Bench, group: int, change: int) -> None:
-    """Count a group's words and references into the book, or out of it."""
+def _enter(groups: Groups, trie: SuiteTrie, search: SearchState, group: int, change: int) -> None:
+    """Count a group's words and references into the trie, or out of it."""
     for place in range(groups.place_starts[group], groups.place_starts[group + 1]):
-        _apply(groups, book, group, place, change)
-        bench.work[0] += 2 * groups.lengths.shape[1]
+        _apply(groups, trie, group, place, change)
+        search.work[0] += 2 * groups.lengths.shape[1]
     for word in range(groups.lengths.shape[1]):
         if groups.lengths[group, word]:
-            book.rates.ends[_end_of(groups, book, group, group, word)] += (
-                change * bench.weight[group]
+            trie.prices.ends[_end_of(groups, trie, group, group, word)] += (
+                change * search.weight[group]
             )
     deadline = int(groups.deadline[group])
     for rival in range(groups.rivals[group]):
         word, length = groups.reference_word[group, rival], groups.reference_length[group, rival]
-        node = int(bench.first_node[groups.state[group], rival])
-        _walk(groups, book, group, int(word), int(length), node, rival, COVER, deadline, change)
-        bench.work[0] += 2 * length
+        node = int(search.first_node[groups.state[group], rival])
+        _walk(groups, trie, group, int(word), int(length), node, rival, COVER, deadline, change)
+        search.work[0] += 2 * length
 
 
 @lean_kernel
-def _apply(groups: Groups, book: Book, row: int, place: int, change: int) -> float:
+def _apply(groups: Groups, trie: SuiteTrie, row: int, place: int, change: int) -> float:
     state, symbol = int(groups.place_state[place]), int(groups.place_input[place])
-    deadline = FIRST if symbol == COVER else int(book.verified_at[state, symbol])
+    deadline = FIRST if symbol == COVER else int(trie.verified_at[state, symbol])
     cost = 0.0
     for word in range(groups.lengths.shape[1]):
         length = int(groups.lengths[row, word])
         if length:
             if row == len(groups.state) and change > 0:
                 cost += _walk(
-                    groups, book, row, word, length, ON_VERIFIED, state, symbol, deadline, 0
+                    groups, trie, row, word, length, ON_VERIFIED, state, symbol, deadline, 0
                 )
-            _walk(groups, book, row, word, length, ON_VERIFIED, state, symbol, deadline, change)
-    return cost * float(book.rates.uses[state])
+            _walk(groups, trie, row, word, length, ON_VERIFIED, state, symbol, deadline, change)
+    return cost * float(trie.prices.uses[state])
 
 
 @lean_kernel
 def _walk(
     groups: Groups,
-    book: Book,
+    trie: SuiteTrie,
     row: int,
     word: int,
     length: int,
@@ -272,9 +282,9 @@ def _walk(
     for index in range(0 if lead == COVER else -1, length):
         symbol = lead if index < 0 else int(groups.words[row, word, index])
         if change:
-            node = record(book, node, state, symbol, deadline, change)
+            node = record(trie, node, state, symbol, deadline, change)
         else:
-            node, price = advance(book, node, state, symbol, deadline)
+            node, price = advance(trie, node, state, symbol, deadline)
             cost += price
-        state = int(book.target[state, symbol])
+        state = int(trie.target[state, symbol])
     return cost

@@ -7,12 +7,12 @@ import numpy as np
 from statewalk.algorithms.jit import sized
 from statewalk.algorithms.refinement import NEVER
 from statewalk.algorithms.rng import uniform
-from statewalk.conformance.demands import FIRST
 from statewalk.conformance.identifiers.groups import Groups
-from statewalk.conformance.identifiers.growing import Bench
-from statewalk.conformance.identifiers.pricing import ON_VERIFIED, ONE_STEP_FREE, Book, Rates
+from statewalk.conformance.identifiers.growing import SearchState
+from statewalk.conformance.identifiers.pricing import ON_VERIFIED, ONE_STEP_FREE, Prices, SuiteTrie
 from statewalk.conformance.identifiers.search import improve
 from statewalk.conformance.job import Job
+from statewalk.conformance.obligations import FIRST
 from statewalk.model.arrays import Flags, Floats, Ints, Longs, totals
 
 _PASSES = 4
@@ -20,7 +20,7 @@ _FEWEST_TRIES = 4
 
 
 class Tuner:
-    """With no extra states the book holds the suite itself. With some it holds the templates'
+    """With no extra states the trie holds the suite itself. With some it holds the traversals'
     last inner points, each of which stands for as many points of the suite as have its state.
     """
 
@@ -35,12 +35,12 @@ class Tuner:
 
     def tuned(self, groups: Groups, verified_at: Ints, *, work: int, rng: Longs) -> Groups:
         """A copy of the groups after a search. The costliest go first, and get the most tries."""
-        spec, groups, rates = self._spec, groups.copy(), self._rates(rng)
+        spec, groups, prices = self._spec, groups.copy(), self._prices(rng)
         if self._job.extra_states:
             verified_at = np.where(spec.specified, FIRST, NEVER).astype(np.int32)
-        uses, starts = rates.uses[groups.place_state], groups.place_starts[:-1]
+        uses, starts = prices.uses[groups.place_state], groups.place_starts[:-1]
         weight = np.add.reduceat(uses, starts)
-        overhead = np.add.reduceat(uses * rates.arrive[groups.place_state], starts) / weight + 1
+        overhead = np.add.reduceat(uses * prices.arrive[groups.place_state], starts) / weight + 1
         lengths = groups.lengths[:-1]
         costs = weight * (lengths.sum(axis=1) + overhead * (lengths > 0).sum(axis=1))
         visits = np.argsort(-costs, kind="stable").astype(np.int32)
@@ -49,11 +49,11 @@ class Tuner:
         tries = np.maximum(share * tries_per_pass, _FEWEST_TRIES).astype(np.int32)
 
         at_places = int(np.diff(groups.place_starts) @ lengths.sum(axis=1))
-        book = Book.empty(
-            spec.target, verified_at, rates, 2 * (at_places + groups.reference_word.size)
+        trie = SuiteTrie.empty(
+            spec.target, verified_at, prices, 2 * (at_places + groups.reference_word.size)
         )
         covers, live, live_state, live_node = np.zeros((4, spec.state_count), dtype=np.int32)
-        bench = Bench(
+        search = SearchState(
             spec.output,
             spec.distances,
             weight,
@@ -68,24 +68,24 @@ class Tuner:
             rng,
             np.zeros(1, dtype=np.int64),
         )
-        heat = 2.0 * uniform(rng)
-        sized(improve, 4 * work)(groups, book, bench, visits, tries, work, heat)
-        self.spent += int(bench.work[0])
+        temperature = 2.0 * uniform(rng)
+        sized(improve, 4 * work)(groups, trie, search, visits, tries, work, temperature)
+        self.spent += int(search.work[0])
         return groups
 
-    def _rates(self, rng: Longs) -> Rates:
-        """No one set of rates is right for every machine, so each search draws its own."""
+    def _prices(self, rng: Longs) -> Prices:
+        """No one set of prices is right for every machine, so each search draws its own."""
         spec, reset_cost = self._spec, float(self._job.reset_cost)
         depth = spec.depth.astype(np.float64)
         paid = 1.0 - self._converges * 0.5 * uniform(rng)
-        arrive, hurry = paid * depth + reset_cost, (1.0 - paid) * depth + reset_cost
+        arrive, reset_only = paid * depth + reset_cost, (1.0 - paid) * depth + reset_cost
         uses = self._points[0]
         if self._job.extra_states:
-            arrive, hurry = paid * (self._points[1] - 1) + 1 + reset_cost, np.zeros_like(depth)
+            arrive, reset_only = paid * (self._points[1] - 1) + 1 + reset_cost, np.zeros_like(depth)
         words_per_start = uses.sum() * spec.input_count / max(1, spec.frontier.sum())
-        return Rates(
+        return Prices(
             arrive,
-            hurry,
+            reset_only,
             leave=np.zeros_like(depth),
             sure_gain=np.where(spec.sinks, 0.0, self._converges * reset_cost),
             scarce_gain=self._converges * paid * 1.2 * uniform(rng) * depth,
@@ -96,7 +96,7 @@ class Tuner:
 
     @cached_property
     def _points(self) -> tuple[Floats, Floats]:
-        """By state: how many points the book's stands for, and their mean depth."""
+        """By state: how many points the trie's stands for, and their mean depth."""
         spec = self._spec
         count: Floats = np.ones(spec.state_count)
         depths = spec.depth.astype(np.float64)
@@ -119,7 +119,7 @@ class Tuner:
 
     @cached_property
     def _first_nodes(self) -> Ints:
-        """In a template only a state's predecessors need its references. The others are needed
+        """In a traversal only a state's predecessors need its references. The others are needed
         just in the state cover, where every first step is taken anyway.
         """
         spec = self._spec

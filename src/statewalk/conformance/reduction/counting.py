@@ -19,7 +19,7 @@ from statewalk.conformance.reduction.relations import Relations, Word
 from statewalk.model.arrays import Flags
 from statewalk.model.machine import ANY_OUTPUT
 
-_TALLIES_KEPT = 32
+_CLIQUES_KEPT = 32
 _CHOSEN_WITH_CARE = 40
 _PROBES = 300
 _MOST_STEPS = 30_000
@@ -33,7 +33,7 @@ class Point(NamedTuple):
     state: int
 
 
-class Tally(NamedTuple):
+class Clique(NamedTuple):
     """So many points of a trace, pairwise in different states. The sets of states are bit masks."""
 
     points: int
@@ -42,28 +42,28 @@ class Tally(NamedTuple):
     """The cover's states that differ from all the points."""
 
 
-class Standing:
-    """The best tallies of a trace, the very best first. Traces that have the same share one."""
+class BestCliques:
+    """The best cliques of a trace, the very best first. Traces that have the same share one."""
 
-    def __init__(self, tallies: tuple[Tally, ...], count: int) -> None:
-        self.tallies = tallies
+    def __init__(self, cliques: tuple[Clique, ...], count: int) -> None:
+        self.cliques = cliques
         self.count = count
-        self.after: dict[int, tuple[Standing, tuple[int, ...]]] = {}
-        """By the next state: the standing then, and which of these tallies each of its extends."""
+        self.after: dict[int, tuple[BestCliques, tuple[int, ...]]] = {}
+        """By the next state: the best cliques then, and which of these each of those extends."""
 
 
 class Trace(NamedTuple):
     end: Point
     length: int
-    standing: Standing
+    best: BestCliques
     before: "Trace | None" = None
 
     def counted_points(self) -> list[Point]:
-        """Those of the best tally, in order."""
+        """Those of the best clique, in order."""
         trace, index, points = self, 0, []
         while before := trace.before:
-            source = before.standing.after[trace.end.state][1][index]
-            if trace.standing.tallies[index].points > before.standing.tallies[source].points:
+            source = before.best.after[trace.end.state][1][index]
+            if trace.best.cliques[index].points > before.best.cliques[source].points:
                 points.append(trace.end)
             trace, index = before, source
         return points[::-1]
@@ -82,14 +82,14 @@ class Counting:
         self._by_degree = sorted(self.cover, key=lambda state: -among_cover[state])
         self._worth_taking = _inputs_worth_taking(relations)
         self.basis = cache(self._basis)
-        self._standing = cache(lambda tallies: Standing(tallies, self._count(tallies[0])))
+        self._best = cache(lambda cliques: BestCliques(cliques, self._count(cliques[0])))
 
     def roots(self) -> list[Trace]:
-        empty = self._standing((Tally(0, -1, sum(1 << state for state in self.cover)),))
+        empty = self._best((Clique(0, -1, sum(1 << state for state in self.cover)),))
         return [Trace(Point(word, state), 0, empty) for state, word in self.cover.items()]
 
     def counted_out(self, trace: Trace) -> bool:
-        return trace.standing.count > self.state_bound
+        return trace.best.count > self.state_bound
 
     def extensions(self, trace: Trace) -> list[Trace]:
         every_pair = self.state_bound * len(self.relations.moves)
@@ -128,30 +128,32 @@ class Counting:
         return total / probes
 
     def _extended(self, trace: Trace, point: Point) -> Trace:
-        after = trace.standing.after
+        after = trace.best.after
         if point.state not in after:
-            after[point.state] = self._after(trace.standing.tallies, point.state)
+            after[point.state] = self._after(trace.best.cliques, point.state)
         return Trace(point, trace.length + 1, after[point.state][0], trace)
 
-    def _after(self, tallies: tuple[Tally, ...], state: int) -> tuple[Standing, tuple[int, ...]]:
-        sources = {tally: index for index, tally in enumerate(tallies)}
+    def _after(
+        self, cliques: tuple[Clique, ...], state: int
+    ) -> tuple[BestCliques, tuple[int, ...]]:
+        sources = {clique: index for index, clique in enumerate(cliques)}
         may_follow, may_precede = self._may_follow[state], self._may_precede[state]
-        for index, (points, follow, precede) in enumerate(tallies):
+        for index, (points, follow, precede) in enumerate(cliques):
             if follow >> state & 1:
-                sources[Tally(points + 1, follow & may_follow, precede & may_precede)] = index
-        # Losing the best tally that takes this state would let a loop here go on uncounted.
+                sources[Clique(points + 1, follow & may_follow, precede & may_precede)] = index
+        # Losing the best clique that takes this state would let a loop here go on uncounted.
         ranked = sorted(sources, key=lambda each: (self._count(each), each), reverse=True)
         looping = next((each for each in ranked if each.may_follow >> state & 1), None)
-        kept: list[Tally] = []
-        for tally in ranked:
-            if tally == looping or (
-                len(kept) < _TALLIES_KEPT and not any(_as_good(each, tally) for each in kept)
+        kept: list[Clique] = []
+        for clique in ranked:
+            if clique == looping or (
+                len(kept) < _CLIQUES_KEPT and not any(_as_good(each, clique) for each in kept)
             ):
-                kept.append(tally)
-        return self._standing(tuple(kept)), tuple(sources[tally] for tally in kept)
+                kept.append(clique)
+        return self._best(tuple(kept)), tuple(sources[clique] for clique in kept)
 
-    def _count(self, tally: Tally) -> int:
-        return tally.points + self.basis(tally.may_precede).bit_count()
+    def _count(self, clique: Clique) -> int:
+        return clique.points + self.basis(clique.may_precede).bit_count()
 
     def _basis(self, states: int) -> int:
         """Many of these cover states that are pairwise apart."""
@@ -167,9 +169,9 @@ class Counting:
         return chosen
 
 
-def _as_good(tally: Tally, other: Tally) -> bool:
-    lacking = other.may_follow & ~tally.may_follow | other.may_precede & ~tally.may_precede
-    return tally.points >= other.points and not lacking
+def _as_good(clique: Clique, other: Clique) -> bool:
+    lacking = other.may_follow & ~clique.may_follow | other.may_precede & ~clique.may_precede
+    return clique.points >= other.points and not lacking
 
 
 def _cover(relations: Relations) -> dict[int, Word]:

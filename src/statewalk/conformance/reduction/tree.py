@@ -15,7 +15,7 @@ _Node: TypeAlias = dict[int, "_Node"]
 _DEEPEST = 200
 
 
-class _Spot(NamedTuple):
+class _TreePoint(NamedTuple):
     """A point, with its node. That is empty at and past the end of a test."""
 
     node: _Node
@@ -26,8 +26,8 @@ class _Spot(NamedTuple):
     def price(self, symbol: int) -> int:
         return 1 if not self.node else 0 if symbol in self.node else self.restart + 1
 
-    def after(self, symbol: int, state: int) -> "_Spot":
-        return _Spot(self.node.get(symbol, {}), state, self.restart + 1)
+    def after(self, symbol: int, state: int) -> "_TreePoint":
+        return _TreePoint(self.node.get(symbol, {}), state, self.restart + 1)
 
 
 class SeparatedTree:
@@ -44,7 +44,7 @@ class SeparatedTree:
         self._reset_cost = reset_cost
         self._root: _Node = {}
         self._cover = {
-            state: self._spot(Point(word, state)) for state, word in counting.cover.items()
+            state: self._in_tree(Point(word, state)) for state, word in counting.cover.items()
         }
         self._tails: dict[tuple[int, int], list[Word]] = {}
 
@@ -57,21 +57,21 @@ class SeparatedTree:
             self._add(trace.end.word, self._root)
             if self._counting.counted_out(trace):
                 points = trace.counted_points()
-                bases.add(basis := self._counting.basis(trace.standing.tallies[0].may_precede))
+                bases.add(basis := self._counting.basis(trace.best.cliques[0].may_precede))
                 for point in points:
                     from_cover[point] |= basis & self._counting.apart[point.state]
                 pairs |= dict.fromkeys(combinations(points, 2))
         for point in sorted(from_cover, key=lambda each: -len(each.word)):
-            self._identify(self._spot(point), from_cover[point])
+            self._identify(self._in_tree(point), from_cover[point])
         for earlier, later in pairs:
             if self._counting.apart[earlier.state] >> later.state & 1:
-                self._separate(self._spot(later), self._spot(earlier))
-        for state, spot in self._cover.items():
+                self._separate(self._in_tree(later), self._in_tree(earlier))
+        for state, at in self._cover.items():
             together = 0
             for basis in bases:
                 together |= basis if basis >> state & 1 else 0
             for other in self._among(together & ((1 << state) - 1)):
-                self._separate(spot, self._cover[other])
+                self._separate(at, self._cover[other])
 
     def words(self) -> Iterator[Word]:
         waiting: list[tuple[Word, _Node]] = [((), self._root)]
@@ -81,29 +81,29 @@ class SeparatedTree:
             if word and not node:
                 yield word
 
-    def _identify(self, spot: _Spot, rivals: int) -> None:
+    def _identify(self, at: _TreePoint, rivals: int) -> None:
         """The many points at which a test ends share one identifier, chosen with care."""
-        if spot.node:
+        if at.node:
             for rival in self._among(rivals):
-                self._separate(spot, self._cover[rival])
+                self._separate(at, self._cover[rival])
             return
-        if (spot.state, rivals) not in self._tails:
-            words = self._identifier(spot.state, self._among(rivals), spot.restart)
+        if (at.state, rivals) not in self._tails:
+            words = self._identifier(at.state, self._among(rivals), at.restart)
             for rival, separators in words.items():
                 for word in separators:
                     self._add(word, self._cover[rival].node)
-            self._tails[spot.state, rivals] = longest_of(set().union(*words.values()))
-        for word in self._tails[spot.state, rivals]:
-            self._add(word, spot.node)
+            self._tails[at.state, rivals] = longest_of(set().union(*words.values()))
+        for word in self._tails[at.state, rivals]:
+            self._add(word, at.node)
 
-    def _separate(self, one: _Spot, other: _Spot) -> None:
+    def _separate(self, one: _TreePoint, other: _TreePoint) -> None:
         if not self._separated(one.node, one.state, other.node, other.state):
             for word in self._cheapest(one, other, math.inf, 0)[1]:
                 self._add(word, one.node)
                 self._add(word, other.node)
 
     def _cheapest(
-        self, one: _Spot, other: _Spot, under: float, depth: int
+        self, one: _TreePoint, other: _TreePoint, under: float, depth: int
     ) -> tuple[float, list[Word]]:
         """Words that separate two points, and about how many steps they add, if under a limit."""
         if not (one.node or other.node) or depth > _DEEPEST:
@@ -141,9 +141,9 @@ class SeparatedTree:
     def _among(self, states: int) -> list[int]:
         return [state for state in self._cover if states >> state & 1]
 
-    def _spot(self, point: Point) -> _Spot:
+    def _in_tree(self, point: Point) -> _TreePoint:
         node = self._add(point.word, self._root)
-        return _Spot(node, point.state, self._reset_cost + len(point.word))
+        return _TreePoint(node, point.state, self._reset_cost + len(point.word))
 
     def _add(self, word: Word, node: _Node) -> _Node:
         for symbol in word:

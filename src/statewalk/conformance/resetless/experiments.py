@@ -25,7 +25,7 @@ _EXPANSIONS = 200
 _PAIRS_SAMPLED = 300
 
 
-class Trial(NamedTuple):
+class Separator(NamedTuple):
     """The inputs that an experiment gives one state, and the states it has left with that one."""
 
     word: Word
@@ -37,34 +37,34 @@ class Experiments:
         self._routes = routes
         self._distances = distances
         self._rng = rng
-        self.trials: list[list[Trial]] = [[] for _ in routes.target]
+        self.separators: list[list[Separator]] = [[] for _ in routes.target]
         """By state, in order. The last leaves it alone."""
         waiting = [frozenset(range(len(routes.target)))]
         while waiting:
             states = waiting.pop()
-            for trial in self._experiment(states):
-                if len(states) > 1 and trial.alike == states:
+            for separator in self._experiment(states):
+                if len(states) > 1 and separator.alike == states:
                     raise self._stuck(states)
-                for state in trial.alike:
-                    self.trials[state].append(trial)
-                if len(trial.alike) > 1:
-                    waiting.append(trial.alike)
+                for state in separator.alike:
+                    self.separators[state].append(separator)
+                if len(separator.alike) > 1:
+                    waiting.append(separator.alike)
 
-    def _experiment(self, states: _Block) -> list[Trial]:
-        routes, trials = self._routes, []
+    def _experiment(self, states: _Block) -> list[Separator]:
+        routes, separators = self._routes, []
         waiting: list[tuple[Word, dict[int, int]]] = [((), {state: state for state in states})]
         while waiting:
             word, places = waiting.pop()
             more = self._splitting_word(frozenset(places.values()))
             if not more:
-                trials.append(Trial(word, frozenset(places)))
+                separators.append(Separator(word, frozenset(places)))
                 continue
             by_output: dict[int, dict[int, int]] = defaultdict(dict)
             for state, place in places.items():
                 last = routes.after(place, more[:-1])
                 by_output[routes.output[last][more[-1]]][state] = routes.target[last][more[-1]]
             waiting += [(word + more, group) for group in by_output.values()]
-        return trials
+        return separators
 
     def _splitting_word(self, block: _Block) -> Word:
         """A word whose last output splits the block, merging few states on the way."""

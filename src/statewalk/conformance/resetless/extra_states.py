@@ -9,20 +9,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from statewalk.conformance.complete import complete_suite
-from statewalk.conformance.resetless.experiments import Trial
+from statewalk.conformance.resetless.experiments import Separator
 from statewalk.conformance.resetless.locators import Locators
-from statewalk.conformance.resetless.walk import Walk
+from statewalk.conformance.resetless.walk import SequenceDraft
 from statewalk.model.effort import Effort
 
 
 def prove_with_extra_states(
-    walk: Walk, trials: list[list[Trial]], extra_states: int, *, effort: Effort
+    walk: SequenceDraft, separators: list[list[Separator]], extra_states: int, *, effort: Effort
 ) -> None:
     routes = walk.routes
-    locators = Locators(routes, trials, len(trials) + extra_states)
+    locators = Locators(routes, separators, len(separators) + extra_states)
     walk.expect(float(routes.machine.transition_count) ** min(extra_states + 1, 30))
-    walk.show_states(locators, trials, fewest=1)
-    home = min(range(len(trials)), key=lambda state: locators.of(state).length)
+    walk.show_states(locators, separators, fewest=1)
+    home = min(range(len(separators)), key=lambda state: locators.of(state).length)
     locator = locators.of(home)
     landing = routes.after(home, locator.last)
     suite = complete_suite(

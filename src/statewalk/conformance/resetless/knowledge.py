@@ -8,12 +8,12 @@ meant to be, are refuted. The proof is done when no node is left hanging on a tr
 import numpy as np
 
 from statewalk.algorithms.jit import sized
-from statewalk.conformance.resetless.experiments import Trial
+from statewalk.conformance.resetless.experiments import Separator
 from statewalk.conformance.resetless.routes import Routes, Word
 from statewalk.conformance.resetless.search import (
     REFUTED,
     UNKNOWN,
-    Graph,
+    ConvergenceGraph,
     advance,
     node_after,
     refuting_word,
@@ -25,13 +25,15 @@ _COST_OF_MOVING_ON = 1.9
 
 
 class Knowledge:
-    def __init__(self, routes: Routes, trials: list[list[Trial]], *, width: int) -> None:
+    def __init__(self, routes: Routes, separators: list[list[Separator]], *, width: int) -> None:
         self._routes = routes
-        self.count = count = len(trials)
-        words = [(state, trial.word) for state, own in enumerate(trials) for trial in own]
+        self.count = count = len(separators)
+        words = [
+            (state, separator.word) for state, own in enumerate(separators) for separator in own
+        ]
         capacity = count + routes.machine.transition_count + sum(len(word) for _, word in words)
         child = np.full((capacity, len(routes.machine.inputs)), UNKNOWN, dtype=np.int32)
-        self.graph = Graph(child, child.copy(), np.arange(capacity, dtype=np.int32))
+        self.graph = ConvergenceGraph(child, child.copy(), np.arange(capacity, dtype=np.int32))
         self.graph.output[:count] = routes.output
         self.state_of = list(range(count))
         self.unproven = [

@@ -13,7 +13,7 @@ UNKNOWN = -1
 REFUTED = -2
 
 
-class Graph(NamedTuple):
+class ConvergenceGraph(NamedTuple):
     """Nodes that each stand for one state of the implementation, indexed `[node, input]`."""
 
     child: Ints
@@ -31,7 +31,7 @@ def node_after(child: Ints, same: Ints, node: int, symbol: int) -> int:
 
 
 @kernel
-def advance(graph: Graph, node: int, rivals: Ints, symbol: int) -> None:
+def advance(graph: ConvergenceGraph, node: int, rivals: Ints, symbol: int) -> None:
     """Move the rivals over an input, refuting those known to answer otherwise than the node."""
     child, output, same = graph
     for index in range(len(rivals)):
@@ -44,7 +44,13 @@ def advance(graph: Graph, node: int, rivals: Ints, symbol: int) -> None:
 
 @kernel
 def refuting_word(
-    graph: Graph, start: int, rivals: Ints, homing: bool, end_cost: Floats, width: int, word: Ints
+    graph: ConvergenceGraph,
+    start: int,
+    rivals: Ints,
+    homing: bool,
+    end_cost: Floats,
+    width: int,
+    word: Ints,
 ) -> int:
     """Fill `word` by beam search, leaving the fewest rivals at the least cost; return its length.
 

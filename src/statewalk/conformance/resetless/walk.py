@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 
-from statewalk.conformance.resetless.experiments import Trial
+from statewalk.conformance.resetless.experiments import Separator
 from statewalk.conformance.resetless.knowledge import Knowledge
 from statewalk.conformance.resetless.locators import Locators
 from statewalk.conformance.resetless.routes import Routes, Word, shortest_word
@@ -15,7 +15,7 @@ from statewalk.model.errors import LimitError, Location
 MAX_STEPS = 10_000_000
 
 
-class Walk:
+class SequenceDraft:
     """Inputs from the initial state on."""
 
     def __init__(self, routes: Routes, most_steps: int) -> None:
@@ -42,45 +42,49 @@ class Walk:
         self.send(shortest_word(self.state, set(states).__contains__, targets.__getitem__))
 
     def show_states(
-        self, locators: Locators, trials: list[list[Trial]], *, fewest: int
+        self, locators: Locators, separators: list[list[Separator]], *, fewest: int
     ) -> list[int]:
-        """Apply the locators of the states with at least `fewest` trials; return their order."""
+        """Apply the locators of the states with `fewest` or more separators; return their order."""
         at = self.state
         plans = {}
-        for level in sorted({len(own) for own in trials if len(own) >= fewest}):
-            waiting = {state for state, own in enumerate(trials) if len(own) == level}
+        for level in sorted({len(own) for own in separators if len(own) >= fewest}):
+            waiting = {state for state, own in enumerate(separators) if len(own) == level}
             while waiting:
                 way = shortest_word(at, waiting.__contains__, self.routes.target.__getitem__)
                 waiting.remove(state := self.routes.after(at, way))
                 plans[state] = way, locators.of(state)
-                at = self.routes.after(state, trials[state][-1].word)
+                at = self.routes.after(state, separators[state][-1].word)
         self.expect(sum(locator.length for _, locator in plans.values()))
         for way, locator in plans.values():
             self.send(way + locator.word)
         return list(plans)
 
 
-class Prover:
+class SequenceProver:
     """Takes an unproven transition from a known node, refutes its target's rivals, and repeats."""
 
-    def __init__(self, walk: Walk, trials: list[list[Trial]], *, width: int) -> None:
+    def __init__(
+        self, walk: SequenceDraft, separators: list[list[Separator]], *, width: int
+    ) -> None:
         self._walk = walk
-        self._trials = trials
-        self._known = Knowledge(walk.routes, trials, width=width)
-        self._locators = Locators(walk.routes, trials, len(trials))
-        self._plain = {state for state, own in enumerate(trials) if len(own) == 1}
+        self._separators = separators
+        self._known = Knowledge(walk.routes, separators, width=width)
+        self._locators = Locators(walk.routes, separators, len(separators))
+        self._plain = {state for state, own in enumerate(separators) if len(own) == 1}
         self._owed = set(self._plain)
-        """States whose one trial the proof already relies on, but the walk has yet to apply."""
-        self._uses = Counter(symbol for own in trials for trial in own for symbol in trial.word)
+        """States whose one separator the proof already relies on, but the walk has yet to apply."""
+        self._uses = Counter(
+            symbol for own in separators for separator in own for symbol in separator.word
+        )
         self._trail: tuple[int, Word] | None = None
         """A node that the walk is known to have been in, and the inputs since."""
 
     def prove(self) -> None:
         walk, known = self._walk, self._known
         if walk.state in self._plain and not walk.inputs:
-            self._apply_trial()
-        if shown := walk.show_states(self._locators, self._trials, fewest=2):
-            self._trail = shown[-1], self._trials[shown[-1]][-1].word
+            self._apply_separator()
+        if shown := walk.show_states(self._locators, self._separators, fewest=2):
+            self._trail = shown[-1], self._separators[shown[-1]][-1].word
         while known.unproven_count:
             walk.expect(0)
             if self._trail is None:
@@ -91,7 +95,7 @@ class Prover:
                 self._take_unproven()
         while self._owed:
             walk.go_to_any(self._owed)
-            self._apply_trial()
+            self._apply_separator()
 
     def _hanging(self, node: int, word: Word) -> list[tuple[int, Word]]:
         """The trail's nodes since its last known state, each with the inputs that came after."""
@@ -110,7 +114,7 @@ class Prover:
             walk.state, lambda at: bool(known.unproven[at]), known.proven.__getitem__
         )
         state = walk.routes.after(walk.state, way)
-        # Proving the inputs that trials use first gives the search for short words most to go on.
+        # The search for short words gains most from proofs of the inputs that separators use.
         symbol = max(known.unproven[state], key=self._uses.__getitem__)
         if (node := known.after(state, symbol)) != UNKNOWN:
             known.narrow(node, known.rivals(node))
@@ -136,7 +140,7 @@ class Prover:
             self._walk.send(word[len(since) :])
             known.narrow(node, rivals[left])
             self._trail = state, word
-            if word == self._trials[state][0].word:
+            if word == self._separators[state][0].word:
                 self._owed.discard(state)
             if (places == UNKNOWN).any():
                 self._trail = None
@@ -149,7 +153,7 @@ class Prover:
     ) -> Iterable[tuple[tuple[int, float], Word, int, Ints]]:
         """Words from the state that begin with `since`: their rank, end and rivals' ends."""
         known = self._known
-        words = [word for word, _ in self._trials[state] if word[: len(since)] == since]
+        words = [word for word, _ in self._separators[state] if word[: len(since)] == since]
         if state not in self._owed:
             node, places = known.follow(state, rivals, since)
             if node != UNKNOWN and not (places == UNKNOWN).any():
@@ -183,11 +187,11 @@ class Prover:
 
     @cached_property
     def _homes(self) -> set[int]:
-        states = range(len(self._trials))
+        states = range(len(self._separators))
         return self._plain or {min(states, key=lambda state: self._locators.of(state).length)}
 
-    def _apply_trial(self) -> None:
+    def _apply_separator(self) -> None:
         state = self._walk.state
-        self._trail = state, self._trials[state][0].word
+        self._trail = state, self._separators[state][0].word
         self._walk.send(self._trail[1])
         self._owed.discard(state)

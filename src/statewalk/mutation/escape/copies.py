@@ -7,79 +7,80 @@ joined by those pairs, and there are no more of them than free states. All such 
 """
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from statewalk.mutation.escape.demands import NOTHING
-
-if TYPE_CHECKING:
-    from statewalk.mutation.escape.sketch import Sketch
+from statewalk.mutation.escape.partial_machine import PartialMachine
+from statewalk.mutation.escape.subtrees import NOTHING
 
 _MOST_FREE_STATES = 4
 
 
 class _At(NamedTuple):
     state: int
-    demand: int
-    """What the state is known to meet, besides what the sketch says."""
+    subtree: int
+    """What the state is known to meet, besides what the partial machine says."""
 
 
-def only_copies(sketch: "Sketch", demand: int, pinned: int) -> bool:
-    """True only if every free state that meets the demand behaves as this pinned state."""
-    free = len(sketch.pinned)
-    return sketch.state_count - free <= _MOST_FREE_STATES and _alike(
-        sketch, _At(pinned, NOTHING), _At(free, demand), (demand,), {}
+def only_copies(partial: PartialMachine, subtree: int, pinned: int) -> bool:
+    """True only if every free state that meets the subtree behaves as this pinned state."""
+    free = len(partial.pinned)
+    return partial.state_count - free <= _MOST_FREE_STATES and _alike(
+        partial, _At(pinned, NOTHING), _At(free, subtree), (subtree,), {}
     )
 
 
 def _alike(
-    sketch: "Sketch", one: _At, other: _At, met: tuple[int, ...], joined: dict[int, int]
+    partial: PartialMachine, one: _At, other: _At, met: tuple[int, ...], joined: dict[int, int]
 ) -> bool:
-    """Free states are numbered as they are met, and `met` has a demand on each.
+    """Free states are numbered as they are met, and `met` has a subtree that each meets.
 
     `joined` maps a state to the lowest that the pairs so far join it with.
     """
     low, high = sorted(joined.get(at.state, at.state) for at in (one, other))
-    if low == high or high < len(sketch.pinned):
+    if low == high or high < len(partial.pinned):
         return low == high
     joined = {state: low if to == high else to for state, to in joined.items()} | {high: low}
-    for symbol in range(sketch.demands.reference.input_count):
-        output, ours = _step(sketch, one, symbol, met)
-        other_output, theirs = _step(sketch, other, symbol, met)
+    for symbol in range(partial.subtrees.reference.input_count):
+        output, ours = _step(partial, one, symbol, met)
+        other_output, theirs = _step(partial, other, symbol, met)
         if output != other_output or output < 0 or output.bit_count() != 1:
             return False
-        for here, more in _targets(sketch, (one.state, symbol), ours, met):
-            for there, most in _targets(sketch, (other.state, symbol), theirs, more):
-                if not _alike(sketch, here, there, most, joined):
+        for here, more in _targets(partial, (one.state, symbol), ours, met):
+            for there, most in _targets(partial, (other.state, symbol), theirs, more):
+                if not _alike(partial, here, there, most, joined):
                     return False
     return True
 
 
-def _step(sketch: "Sketch", at: _At, symbol: int, met: tuple[int, ...]) -> tuple[int, int]:
-    """The outputs that an input may get, and a demand on the state after it."""
-    demands, free = sketch.demands, at.state - len(sketch.pinned)
-    demands.spend()
+def _step(partial: PartialMachine, at: _At, symbol: int, met: tuple[int, ...]) -> tuple[int, int]:
+    """The outputs that an input may get, and a subtree that the state after it meets."""
+    subtrees, free = partial.subtrees, at.state - len(partial.pinned)
+    subtrees.spend()
     if free >= 0:
-        outputs, after, step = -1, NOTHING, demands.rows[met[free]].get(symbol)
+        outputs, after, step = -1, NOTHING, subtrees.rows[met[free]].get(symbol)
     else:
-        outputs, after = sketch.outputs[at.state].get(symbol, -1), sketch.summary[at.state, symbol]
-        step = demands.rows[at.demand].get(symbol)
+        outputs, after = (
+            partial.outputs[at.state].get(symbol, -1),
+            partial.summary[at.state, symbol],
+        )
+        step = subtrees.rows[at.subtree].get(symbol)
     if step and len(step.branches) == 1:
-        return outputs & step.outputs, demands.both(after, step.branches[0][1])
+        return outputs & step.outputs, subtrees.both(after, step.branches[0][1])
     return outputs, after
 
 
 def _targets(
-    sketch: "Sketch", cell: tuple[int, int], demand: int, met: tuple[int, ...]
+    partial: PartialMachine, cell: tuple[int, int], subtree: int, met: tuple[int, ...]
 ) -> Iterator[tuple[_At, tuple[int, ...]]]:
-    """Where a transition may lead if its target meets a demand."""
-    demands, free, every = sketch.demands, len(sketch.pinned), range(sketch.state_count)
-    possible = sketch.targets.get(cell, every) if cell[0] < free else every
+    """Where a transition may lead if its target meets a subtree."""
+    subtrees, free, every = partial.subtrees, len(partial.pinned), range(partial.state_count)
+    possible = partial.targets.get(cell, every) if cell[0] < free else every
     for target in possible:
-        if target < free and sketch.fits(demand, target):
-            yield _At(target, demand), met
+        if target < free and partial.fits(subtree, target):
+            yield _At(target, subtree), met
     if possible and possible[-1] >= free:
         for index, known in enumerate(met):
-            if not demands.apart(demand, known):
-                yield _At(free + index, demand), met
-        if free + len(met) < sketch.state_count:
-            yield _At(free + len(met), demand), (*met, demand)
+            if not subtrees.apart(subtree, known):
+                yield _At(free + index, subtree), met
+        if free + len(met) < partial.state_count:
+            yield _At(free + len(met), subtree), (*met, subtree)

@@ -1,35 +1,35 @@
 """An unknown machine that passes the suite, as clauses."""
 
 from statewalk.algorithms.sat import FALSE, TRUE, Formula
-from statewalk.mutation.escape.demands import NOTHING
-from statewalk.mutation.escape.reference import Row, Step, bits
-from statewalk.mutation.escape.sketch import Sketch
+from statewalk.mutation.escape.partial_machine import PartialMachine
+from statewalk.mutation.escape.reference import Response, Row, bits
+from statewalk.mutation.escape.subtrees import NOTHING
 
 
 class Unknown:
-    """A complete machine within the sketch. With several outputs on an input, each has a target."""
+    """A completion of the partial machine. With several outputs on an input, each has a target."""
 
-    def __init__(self, formula: Formula, sketch: Sketch) -> None:
+    def __init__(self, formula: Formula, partial: PartialMachine) -> None:
         self.formula = formula
-        self.sketch = sketch
-        self.reference = reference = sketch.demands.reference
-        self.states = range(sketch.state_count)
+        self.partial = partial
+        self.reference = reference = partial.subtrees.reference
+        self.states = range(partial.state_count)
         self.gives: dict[tuple[int, int], dict[int, int]] = {}
         """By state and input, a literal for each output."""
         self.goes: dict[tuple[int, int, int], dict[int, int]] = {}
         """By state, input and branch, a literal for each target."""
         self._meets: dict[tuple[int, int], int] = {}
         self._keeps_to: dict[tuple[int, int, int], int] = {}
-        self._unencoded = [(each, state) for state in self.states for each in sketch.meets[state]]
+        self._unencoded = [(each, state) for state in self.states for each in partial.meets[state]]
 
-        root = sketch.demands.root
-        self.initial = formula.one_of(sketch.starts)
+        root = partial.subtrees.root
+        self.initial = formula.one_of(partial.starts)
         choose = formula.one_of if reference.deterministic else formula.some_of
         for state in self.states:
             for symbol in range(reference.input_count):
-                outputs = list(bits(sketch.outputs[state].get(symbol, reference.any_output)))
+                outputs = list(bits(partial.outputs[state].get(symbol, reference.any_output)))
                 self.gives[state, symbol] = choose(outputs)
-                targets = sketch.targets.get((state, symbol), self.states)
+                targets = partial.targets.get((state, symbol), self.states)
                 for branch in sorted({reference.branch_of(output) for output in outputs}):
                     self.goes[state, symbol, branch] = formula.one_of(targets)
 
@@ -49,27 +49,27 @@ class Unknown:
         for (state, symbol), literals in self.gives.items():
             outputs = true_in(literals)
             branches = map(self.reference.branch_of, outputs)
-            rows[state][symbol] = Step(
+            rows[state][symbol] = Response(
                 sum(1 << output for output in outputs),
                 tuple((each, true_in(self.goes[state, symbol, each])[0]) for each in branches),
             )
         return rows, true_in(self.initial)[0]
 
-    def _meeting(self, demand: int, state: int) -> int:
-        """A literal that makes the state meet the demand."""
-        if demand == NOTHING or demand in self.sketch.meets[state]:
+    def _meeting(self, subtree: int, state: int) -> int:
+        """A literal that makes the state meet the subtree."""
+        if subtree == NOTHING or subtree in self.partial.meets[state]:
             return TRUE
-        literal = self._meets.get((demand, state))
+        literal = self._meets.get((subtree, state))
         if literal is None:
-            literal = self.formula.variable() if self.sketch.fits(demand, state) else FALSE
-            self._meets[demand, state] = literal
+            literal = self.formula.variable() if self.partial.fits(subtree, state) else FALSE
+            self._meets[subtree, state] = literal
             if literal != FALSE:
-                self._unencoded.append((demand, state))
+                self._unencoded.append((subtree, state))
         return literal
 
-    def _encode(self, demand: int, state: int) -> None:
-        add, meets = self.formula.add, self._meeting(demand, state)
-        for symbol, (allowed, branches) in self.sketch.demands.rows[demand].items():
+    def _encode(self, subtree: int, state: int) -> None:
+        add, meets = self.formula.add, self._meeting(subtree, state)
+        for symbol, (allowed, branches) in self.partial.subtrees.rows[subtree].items():
             add(-meets, self._keeping_to(state, symbol, allowed))
             for branch, after in branches:
                 if after == NOTHING or (state, symbol, branch) not in self.goes:
@@ -97,7 +97,7 @@ class Unknown:
 
     def _order_free_states(self) -> None:
         """Number the states that are not pinned in the order in which the table names them."""
-        free = self.states[len(self.sketch.pinned) :]
+        free = self.states[len(self.partial.pinned) :]
         named = dict.fromkeys(free[:-1], FALSE)
         for targets in (self.initial, *self.goes.values()):
             for state in reversed(named):

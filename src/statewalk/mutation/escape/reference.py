@@ -11,7 +11,7 @@ from statewalk.model.machine import ANY_OUTPUT, Machine
 MAX_SUBSETS = 20_000
 
 
-class Step(NamedTuple):
+class Response(NamedTuple):
     """What one input does: a bit for each output, and what follows on each branch.
 
     A non-deterministic machine has a branch per output. A deterministic one has only branch 0.
@@ -21,7 +21,7 @@ class Step(NamedTuple):
     branches: tuple[tuple[int, int], ...]
 
 
-Row: TypeAlias = dict[int, Step]
+Row: TypeAlias = dict[int, Response]
 
 
 @dataclass(frozen=True)
@@ -84,15 +84,15 @@ def _by_trace(machine: Machine) -> tuple[list[Row], list[tuple[int, ...]]]:
             subsets.append(subset)
         return numbers[subset]
 
-    def step(choices: list[tuple[int, int]]) -> Step:
+    def step(choices: list[tuple[int, int]]) -> Response:
         if machine.deterministic:
-            return Step(choices[0][0], ((0, number({choices[0][1]})),))
+            return Response(choices[0][0], ((0, number({choices[0][1]})),))
         targets = defaultdict(set)
         for outputs, target in choices:
             for output in bits(outputs):
                 targets[output].add(target)
         branches = tuple((output, number(targets[output])) for output in sorted(targets))
-        return Step(sum(1 << output for output in targets), branches)
+        return Response(sum(1 << output for output in targets), branches)
 
     rows = []
     for subset in subsets:
@@ -115,6 +115,6 @@ def _equal_states(rows: list[Row]) -> list[int]:
 
 def _renumbered(row: Row, numbers: list[int]) -> Row:
     return {
-        symbol: Step(outputs, tuple((branch, numbers[target]) for branch, target in branches))
+        symbol: Response(outputs, tuple((branch, numbers[target]) for branch, target in branches))
         for symbol, (outputs, branches) in row.items()
     }

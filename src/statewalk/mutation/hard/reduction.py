@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from statewalk.algorithms.set_cover import Cover, exact_cover
+from statewalk.algorithms.set_cover import SetCover, exact_cover
 from statewalk.model.arrays import Flags
 
 
@@ -25,7 +25,7 @@ def subsuming_groups(kills: Flags) -> list[list[int]]:
     return sorted(groups[killers] for each in by_last_killer.values() for killers in each)
 
 
-def fewest_tests(kills: Flags) -> Cover:
+def fewest_tests(kills: Flags) -> SetCover:
     """The fewest tests that kill every mutant that any test kills."""
     needed = kills[[group[0] for group in subsuming_groups(kills)]]
     return exact_cover([np.flatnonzero(column) for column in needed.T], node_limit=200)

@@ -20,11 +20,11 @@ from statewalk.mutation.hard.kills import SURVIVED, UNTRIED, Cells, Execute, Kil
 from statewalk.running.mutated.project import Change, Project
 
 _IDLE_SECONDS = 30
-"""When a bench on another process's worker, which nobody can tell that the run is over, ends."""
+"""When a sandbox on another process's worker, which nobody can tell that the run is over, ends."""
 _ENVIRONMENT = {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONHASHSEED": "0"}
 
 _log = logging.getLogger("statewalk")
-_benches: dict[str, list["_Bench"]] = {}
+_sandboxes: dict[str, list["_SandboxProcess"]] = {}
 _lock = threading.Lock()
 
 
@@ -70,9 +70,9 @@ def package_mutants(project: Project, executor: Executor) -> Iterator[tuple[Kill
         yield _matrix(changes, list(passing), collection.tests, cells), execute
     finally:
         with _lock:
-            benches = _benches.pop(run, [])
-        for bench in benches:
-            bench.close()
+            sandboxes = _sandboxes.pop(run, [])
+        for sandbox in sandboxes:
+            sandbox.close()
 
 
 def _matrix(
@@ -85,14 +85,14 @@ def _matrix(
     return KillMatrix(names, passing, cells, [e.description for e in changes], notes=(*notes,))
 
 
-class _Bench:
-    """A `bench` process. Whoever holds `busy` may use it."""
+class _SandboxProcess:
+    """A `sandbox` process. Whoever holds `busy` may use it."""
 
     def __init__(self, project: Project) -> None:
         self.busy = threading.Lock()
         self._timer: threading.Timer | None = None
         self._process: Any = subprocess.Popen(
-            [sys.executable, "-P", "-m", f"{__package__}.bench"],
+            [sys.executable, "-P", "-m", f"{__package__}.sandbox"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | _ENVIRONMENT,
@@ -131,15 +131,15 @@ class _Bench:
 
 
 def _ask(run: str, project: Project, *request: object) -> Any:
-    """Put a request to a free bench of this process, starting one if need be."""
+    """Put a request to a free sandbox of this process, starting one if need be."""
     with _lock:
-        benches = _benches.setdefault(run, [])
-        bench = next((each for each in benches if each.busy.acquire(blocking=False)), None)
-        if bench is None:
-            benches.append(bench := _Bench(project))
-            bench.busy.acquire()
-    answer = bench.ask(request)
-    bench.busy.release()
+        sandboxes = _sandboxes.setdefault(run, [])
+        sandbox = next((each for each in sandboxes if each.busy.acquire(blocking=False)), None)
+        if sandbox is None:
+            sandboxes.append(sandbox := _SandboxProcess(project))
+            sandbox.busy.acquire()
+    answer = sandbox.ask(request)
+    sandbox.busy.release()
     if isinstance(answer, StatewalkError):
         raise answer
     return answer

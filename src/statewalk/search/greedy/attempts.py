@@ -14,11 +14,11 @@ from statewalk.mutation.faults import FaultSpace
 from statewalk.mutation.live_faults import LiveFaults
 from statewalk.search.budget import Budget
 from statewalk.search.greedy.draft import SuiteDraft
-from statewalk.search.greedy.forfeits import forfeits
+from statewalk.search.greedy.gains import Gains
+from statewalk.search.greedy.penalties import penalties
 from statewalk.search.greedy.plans import Planner
-from statewalk.search.greedy.prospects import Prospects
-from statewalk.search.greedy.steering import Weights, greedy_walk
-from statewalk.search.greedy.travel import Roads
+from statewalk.search.greedy.steering import StepWeights, greedy_walk
+from statewalk.search.greedy.travel import TravelSearch
 from statewalk.search.walk_graph import WalkGraph
 
 
@@ -34,11 +34,11 @@ def best_attempt(
     space: FaultSpace, live_faults: LiveFaults, budget: Budget, *, effort: Effort, seed: int
 ) -> Attempt:
     machine, rng = space.machine, new_rng(seed)
-    forfeit = forfeits(machine, budget.restart)
-    graph, roads = WalkGraph.of(machine), Roads.of(space, budget.restart, forfeit)
-    # Attempts take turns to plan with and without regard to forfeits: each wins on some models.
-    regards = [forfeit, 0 * forfeit] if forfeit.any() else [forfeit]
-    planners = cycle([Planner.of(space.grids[0], regard) for regard in regards])
+    penalty = penalties(machine, budget.restart)
+    graph, search = WalkGraph.of(machine), TravelSearch.of(space, budget.restart, penalty)
+    # Attempts take turns to plan with and without penalties: each wins on some models.
+    variants = [penalty, 0 * penalty] if penalty.any() else [penalty]
+    planners = cycle([Planner.of(space.grids[0], variant) for variant in variants])
     states = len(machine.states)
     # No fault needs more than a shortest test of its own.
     room = min(budget.room, int(live_faults.alive.sum()) * (budget.restart + 4 * states), 2**28)
@@ -47,28 +47,28 @@ def best_attempt(
     attempts = by_effort(effort, low=1, normal=1 + states * states // 4, high=10_000)
     run = sized(greedy_walk, attempts * min(room, 10 * machine.transition_count) * step_work / 2)
 
-    def attempt(weights: Weights, opening: Walks) -> Attempt:
+    def attempt(weights: StepWeights, opening: Walks) -> Attempt:
         left, draft = live_faults.copy(), SuiteDraft.of(machine, live_faults, room)
-        prospects = Prospects.unknown(states, roads.depth[machine.source], forfeit)
-        run(next(planners), graph, roads, left, draft, prospects, weights, opening, rng)
+        gains = Gains.unknown(states, search.depth[machine.source], penalty)
+        run(next(planners), graph, search, left, draft, gains, weights, opening, rng)
         walks = draft.written()
         cost = budget.cost(len(walks.transitions), len(walks.offsets) - 1)
         return Attempt(walks, left, (int(left.alive.sum()), cost))
 
-    best = min((attempt(Weights(), Walks.of([])) for _ in regards), key=lambda each: each.rank)
+    best = min((attempt(StepWeights(), Walks.of([])) for _ in variants), key=lambda each: each.rank)
     work = len(best.walks.transitions) * step_work + live_faults.status.size + 10_000
     for _ in range(min(attempts, allowance // work) - 1):
-        other = attempt(_random_style(rng), _part_of(best.walks, rng))
+        other = attempt(_random_weights(rng), _part_of(best.walks, rng))
         best = other if other.rank <= best.rank else best
     return best
 
 
-def _random_style(rng: Longs) -> Weights:
-    return Weights(
+def _random_weights(rng: Longs) -> StepWeights:
+    return StepWeights(
         decay=0.5 + 0.4 * uniform(rng),
-        fare=0.4 + uniform(rng),
+        travel_price=0.4 + uniform(rng),
         carry=0.5 + 1.5 * uniform(rng),
-        foresight=4 * uniform(rng),
+        lookahead=4 * uniform(rng),
         noise=uniform(rng) ** 2,
     )
 

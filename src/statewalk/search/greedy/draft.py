@@ -14,13 +14,14 @@ from statewalk.model.suite import Walks
 from statewalk.mutation.faults import Grid
 from statewalk.mutation.killing import shows
 from statewalk.mutation.live_faults import ALIVE, DEAD, DIVERGED, LiveFaults
-from statewalk.search.greedy.plans import NONE, Crowd
+from statewalk.search.greedy.plans import NONE, Mutants
 from statewalk.search.walk_graph import WalkGraph
 
 STATE, ROOM, STEPS, TESTS, DIVERGENT, GROUPS, _ARRIVED, _UNUSED, _FREE = range(9)
 """What `SuiteDraft.now` holds: the model's state, the steps still open to this test, the steps and
 tests written, the numbers of divergent faults, of their groups and of arrivals, the first row that
-was never used, and a chain of rows to use again."""
+was never used, and a chain of rows to use again.
+"""
 
 _TRANSITION, _COLUMN, _NEXT = range(3)
 _STATE, _SIZE, _FIRST, _LAST = range(4)
@@ -35,7 +36,7 @@ class SuiteDraft(NamedTuple):
     """For each divergent fault: its transition, its column, and the next row of its group."""
     away: Ints
     """For each transition, how many of its faults are divergent."""
-    crowd: Crowd
+    mutants: Mutants
     """The groups of divergent faults."""
     first: Ints
     last: Ints
@@ -57,7 +58,7 @@ class SuiteDraft(NamedTuple):
             machine.table.transition.copy(),
             np.zeros((live_faults.status.size, 3), dtype=np.int32),
             np.zeros(len(live_faults.alive), dtype=np.int32),
-            Crowd.empty(states),
+            Mutants.empty(states),
             np.zeros(states, dtype=np.int32),
             np.zeros(states, dtype=np.int32),
             np.zeros((states, 4), dtype=np.int32),
@@ -76,7 +77,7 @@ def take(model: Grid, live_faults: LiveFaults, draft: SuiteDraft, transition: in
     now = draft.now
     state, symbol = int(model.source[transition]), int(model.input[transition])
     for group in range(now[GROUPS]):
-        other, size = int(draft.crowd.state[group]), int(draft.crowd.weight[group])
+        other, size = int(draft.mutants.state[group]), int(draft.mutants.weight[group])
         first, last = int(draft.first[group]), int(draft.last[group])
         moved, theirs = int(model.target[other, symbol]), int(draft.numbers[other, symbol])
         if shows(model, model, state, other, symbol):
@@ -86,7 +87,7 @@ def take(model: Grid, live_faults: LiveFaults, draft: SuiteDraft, transition: in
         else:
             _arrive(draft, moved, size, first, last)
     if waiting_on(live_faults, draft, transition):
-        _set_off(live_faults, draft, transition)
+        _diverge(live_faults, draft, transition)
     draft.suite.transitions[now[STEPS]] = transition
     now[STATE], now[ROOM], now[STEPS] = model.target[state, symbol], now[ROOM] - 1, now[STEPS] + 1
     _regroup(live_faults, draft)
@@ -114,7 +115,7 @@ def _split(
 
 
 @lean_kernel
-def _set_off(live_faults: LiveFaults, draft: SuiteDraft, transition: int) -> None:
+def _diverge(live_faults: LiveFaults, draft: SuiteDraft, transition: int) -> None:
     now, rows = draft.now, draft.rows
     for column in range(len(live_faults.wrong)):
         if live_faults.status[transition, column] == ALIVE:
@@ -145,7 +146,7 @@ def _arrive(draft: SuiteDraft, state: int, size: int, first: int, last: int) -> 
 
 @lean_kernel
 def _regroup(live_faults: LiveFaults, draft: SuiteDraft) -> None:
-    """The arrivals become the crowd, but for those that are back in the model's state."""
+    """The arrivals become the groups, but for those that are back in the model's state."""
     now, arrivals, kept, divergent = draft.now, draft.arrivals, 0, 0
     for group in range(now[_ARRIVED]):
         state, size = arrivals[group, _STATE], int(arrivals[group, _SIZE])
@@ -154,7 +155,7 @@ def _regroup(live_faults: LiveFaults, draft: SuiteDraft) -> None:
         if state == now[STATE]:
             _settle(live_faults, draft, first, last, False)
         else:
-            draft.crowd.state[kept], draft.crowd.weight[kept] = state, size
+            draft.mutants.state[kept], draft.mutants.weight[kept] = state, size
             draft.first[kept], draft.last[kept] = first, last
             kept, divergent = kept + 1, divergent + size
     now[GROUPS], now[DIVERGENT], now[_ARRIVED] = kept, divergent, 0
@@ -200,7 +201,7 @@ def foresee(model: Grid, draft: SuiteDraft) -> None:
     for symbol in range(len(caught)):
         caught[symbol] = kept[symbol] = 0
     for group in range(draft.now[GROUPS]):
-        other, size = int(draft.crowd.state[group]), draft.crowd.weight[group]
+        other, size = int(draft.mutants.state[group]), draft.mutants.weight[group]
         for symbol in range(len(caught)):
             shown = shows(model, model, state, other, symbol)
             apart = model.target[other, symbol] != model.target[state, symbol]

@@ -16,14 +16,14 @@ _PLANS_TRIED = 3
 _MOST_AIMS = 4
 
 
-class Crowd(NamedTuple):
+class Mutants(NamedTuple):
     """Faulty machines by the state they are in: `weight[i]` of them are in `state[i]`."""
 
     state: Longs
     weight: Longs
 
     @classmethod
-    def empty(cls, size: int) -> "Crowd":
+    def empty(cls, size: int) -> "Mutants":
         return cls(np.zeros(size, dtype=np.int64), np.zeros(size, dtype=np.int64))
 
 
@@ -31,32 +31,32 @@ class Planner(NamedTuple):
     model: Grid
     ranked: Ints
     """Each state's inputs: the cheapest first, then those that tell it from the most states."""
-    forfeit: Ints
-    """Indexed `[state, input]`: see `forfeits`."""
+    penalty: Ints
+    """Indexed `[state, input]`: see `penalties`."""
     memo_pair: Longs
     memo_input: Ints
-    scratch: Crowd
+    scratch: Mutants
 
     @classmethod
-    def of(cls, model: Grid, forfeits: Ints) -> "Planner":
+    def of(cls, model: Grid, penalties: Ints) -> "Planner":
         rows = len(model.target)
         alike = np.empty_like(model.output)
         for symbol, outputs in enumerate(model.output.T):
             alike[:, symbol] = np.bincount(outputs + 1)[outputs + 1]
-        forfeit = np.zeros_like(model.output)
-        forfeit[model.source, model.input] = forfeits
+        penalty = np.zeros_like(model.output)
+        penalty[model.source, model.input] = penalties
         memos = min(rows * rows, _MOST_MEMOS)
         return cls(
             model,
-            np.lexsort((alike, forfeit)).astype(np.int32),
-            forfeit,
+            np.lexsort((alike, penalty)).astype(np.int32),
+            penalty,
             np.zeros(memos, dtype=np.int64),  # the pair (0, 0) is never asked for
             np.zeros(memos, dtype=np.int32),
-            Crowd.empty(rows),
+            Mutants.empty(rows),
         )
 
 
-class Plan(NamedTuple):
+class ExposingPlan(NamedTuple):
     value: float
     """Faults caught, less the price of the steps."""
     caught: int
@@ -67,23 +67,23 @@ class Plan(NamedTuple):
 
 @lean_kernel
 def best_plan(
-    planner: Planner, state: int, crowd: Crowd, size: int, hint: int, price: float, room: int
-) -> Plan:
-    """The best of a few plans for a crowd. One aims at the state `hint`, one at the heaviest."""
+    planner: Planner, state: int, mutants: Mutants, size: int, hint: int, price: float, room: int
+) -> ExposingPlan:
+    """The best of a few plans. One aims at the state `hint`, one at the heaviest."""
     heaviest, hinted = 0, NONE
     for member in range(size):
-        if crowd.weight[member] > crowd.weight[heaviest]:
+        if mutants.weight[member] > mutants.weight[heaviest]:
             heaviest = member
-        if crowd.state[member] == hint:
+        if mutants.state[member] == hint:
             hinted = member
-    best = Plan(-np.inf, 0, 0, NONE)
+    best = ExposingPlan(-np.inf, 0, 0, NONE)
     spread = min(_PLANS_TRIED, size) - 1
     for attempt in range(-2, spread):
         member = hinted if attempt == -2 else heaviest
         if attempt >= 0:
             member = (heaviest + (attempt + 1) * size // (spread + 1)) % size
         if member != NONE and (attempt == -2 or member != hinted):
-            plan = _plan(planner, state, crowd, size, member, price, room)
+            plan = _plan(planner, state, mutants, size, member, price, room)
             if plan.value > best.value:
                 best = plan
     return best
@@ -91,22 +91,28 @@ def best_plan(
 
 @lean_kernel
 def rest_of(
-    plan: Plan, planner: Planner, state: int, symbol: int, crowd: Crowd, size: int, price: float
-) -> Plan:
+    plan: ExposingPlan,
+    planner: Planner,
+    state: int,
+    symbol: int,
+    mutants: Mutants,
+    size: int,
+    price: float,
+) -> ExposingPlan:
     """What is left of a plan after its first step: no steps, if that catches its aim."""
     model, caught = planner.model, 0
     for member in range(size):
-        if shows(model, model, state, int(crowd.state[member]), symbol):
-            caught += int(crowd.weight[member])
-    value = plan.value - caught + price * (1 + int(planner.forfeit[state, symbol]))
+        if shows(model, model, state, int(mutants.state[member]), symbol):
+            caught += int(mutants.weight[member])
+    value = plan.value - caught + price * (1 + int(planner.penalty[state, symbol]))
     length = 0 if shows(model, model, state, plan.aim, symbol) else plan.length - 1
-    return Plan(value, plan.caught - caught, length, int(model.target[plan.aim, symbol]))
+    return ExposingPlan(value, plan.caught - caught, length, int(model.target[plan.aim, symbol]))
 
 
 @lean_kernel
-def aimed_at(state: int) -> Plan:
+def aimed_at(state: int) -> ExposingPlan:
     """No plan yet, but a hint for the next one."""
-    return Plan(0.0, 0, 0, int(state))
+    return ExposingPlan(0.0, 0, 0, int(state))
 
 
 @lean_kernel
@@ -144,15 +150,15 @@ def _searched_input(planner: Planner, state: int, other: int) -> int:
 
 @lean_kernel
 def _plan(
-    planner: Planner, state: int, crowd: Crowd, size: int, aim: int, price: float, room: int
-) -> Plan:
+    planner: Planner, state: int, mutants: Mutants, size: int, aim: int, price: float, room: int
+) -> ExposingPlan:
     """Expose one member, then the heaviest left, and so on; stop where that pays best."""
     model, rest = planner.model, planner.scratch
     waiting = 0
     for member in range(size):
-        rest.state[member], rest.weight[member] = crowd.state[member], crowd.weight[member]
-        waiting += int(crowd.weight[member])
-    best = Plan(-np.inf, 0, 0, int(crowd.state[aim]))
+        rest.state[member], rest.weight[member] = mutants.state[member], mutants.weight[member]
+        waiting += int(mutants.weight[member])
+    best = ExposingPlan(-np.inf, 0, 0, int(mutants.state[aim]))
     caught = length = cost = aims = 0
     while size and aims < _MOST_AIMS and length < room:
         if caught + waiting - price * (cost + 1) <= best.value:
@@ -175,9 +181,9 @@ def _plan(
                 followed = kept if member == aim else followed
                 heaviest = kept if weight > rest.weight[heaviest] else heaviest
                 kept, waiting = kept + 1, waiting + weight
-        cost += 1 + int(planner.forfeit[state, symbol])
+        cost += 1 + int(planner.penalty[state, symbol])
         state, size, length = ahead, kept, length + 1
         aim, aims = (heaviest, aims + 1) if followed == NONE else (followed, aims)
         if caught and caught - price * cost > best.value:
-            best = Plan(caught - price * cost, caught, length, best.aim)
+            best = ExposingPlan(caught - price * cost, caught, length, best.aim)
     return best

@@ -24,33 +24,33 @@ from statewalk.search.greedy.draft import (
     take,
     waiting_on,
 )
+from statewalk.search.greedy.gains import Gains, replanned, worth
 from statewalk.search.greedy.plans import (
     NONE,
-    Plan,
+    ExposingPlan,
     Planner,
     aimed_at,
     best_plan,
     rest_of,
     separating_input,
 )
-from statewalk.search.greedy.prospects import Prospects, replanned, worth
-from statewalk.search.greedy.travel import Roads, travel
+from statewalk.search.greedy.travel import TravelSearch, travel
 from statewalk.search.walk_graph import WalkGraph
 
 _CONFIRMATIONS = 8
 """A plan whose aim has won at so many steps running is followed without being made again."""
 
 
-class Weights(NamedTuple):
+class StepWeights(NamedTuple):
     """How one attempt weighs its moves."""
 
     decay: float = 0.8
     """What is left of the price each time it falls."""
-    fare: float = 1.1
+    travel_price: float = 1.1
     """The share of the price paid for a step that only travels."""
     carry: float = 1.2
     """What a fault that stays divergent counts: a later plan may catch many such at once."""
-    foresight: float = 2.0
+    lookahead: float = 2.0
     """How much the faults that wait in the next state count."""
     noise: float = 0.0
 
@@ -59,45 +59,47 @@ class Weights(NamedTuple):
 def greedy_walk(
     planner: Planner,
     graph: WalkGraph,
-    roads: Roads,
+    search: TravelSearch,
     live_faults: LiveFaults,
     draft: SuiteDraft,
-    prospects: Prospects,
-    weights: Weights,
+    gains: Gains,
+    weights: StepWeights,
     opening: Walks,
     rng: Longs,
 ) -> None:
     """Write tests that start as `opening` does, until the steps or the catchable faults run out."""
     model, now = planner.model, draft.now
     for test in range(len(opening.offsets) - 1):
-        end_test(model, graph, live_faults, draft, roads.restart)
+        end_test(model, graph, live_faults, draft, search.restart)
         for step in range(opening.offsets[test], opening.offsets[test + 1]):
             take(model, live_faults, draft, int(opening.transitions[step]))
     price, plan = 0.5 * len(live_faults.wrong), aimed_at(NONE)
-    while now[ROOM] > 0 and price * (now[ROOM] + roads.restart) > 0.1:
+    while now[ROOM] > 0 and price * (now[ROOM] + search.restart) > 0.1:
         price *= weights.decay
-        for state in range(len(roads.bound)):
-            roads.bound[state] = np.inf
+        for state in range(len(search.bound)):
+            search.bound[state] = np.inf
         plan, confirmed = aimed_at(plan.aim), 0
         while now[ROOM] > 0:
             if confirmed < _CONFIRMATIONS or not plan.length:
                 state, size, room = int(now[STATE]), int(now[GROUPS]), int(now[ROOM])
-                new = best_plan(planner, state, draft.crowd, size, plan.aim, price, room)
+                new = best_plan(planner, state, draft.mutants, size, plan.aim, price, room)
                 confirmed = confirmed + 1 if plan.length and new.aim == plan.aim else 0
                 plan = new
             move, plan = _nearby_move(
-                planner, graph, live_faults, draft, prospects, plan, weights, price, rng
+                planner, graph, live_faults, draft, gains, plan, weights, price, rng
             )
             if move == NONE:
-                fare = price * (weights.fare + weights.noise * uniform(rng))
-                move = travel(planner, graph, roads, live_faults, draft, prospects, price, fare)
+                travel_price = price * (weights.travel_price + weights.noise * uniform(rng))
+                move = travel(
+                    planner, graph, search, live_faults, draft, gains, price, travel_price
+                )
                 if move == NONE:
                     break
-                plan = aimed_at(prospects.aim[move])
+                plan = aimed_at(gains.aim[move])
             take(model, live_faults, draft, move)
             # Should the move catch nothing after all, it must not be made for ever.
-            prospects.caught[move] *= 0.5 * (prospects.caught[move] > 0.5)
-    end_test(model, graph, live_faults, draft, roads.restart)
+            gains.caught[move] *= 0.5 * (gains.caught[move] > 0.5)
+    end_test(model, graph, live_faults, draft, search.restart)
 
 
 @lean_kernel
@@ -106,12 +108,12 @@ def _nearby_move(
     graph: WalkGraph,
     live_faults: LiveFaults,
     draft: SuiteDraft,
-    prospects: Prospects,
-    held: Plan,
-    weights: Weights,
+    gains: Gains,
+    held: ExposingPlan,
+    weights: StepWeights,
     price: float,
     rng: Longs,
-) -> tuple[int, Plan]:
+) -> tuple[int, ExposingPlan]:
     """A transition that adds to the divergent faults, or else the next step of the plan for them.
 
     With it comes what is left of the plan.
@@ -120,7 +122,7 @@ def _nearby_move(
     state, room = int(now[STATE]), int(now[ROOM])
     onward = separating_input(planner, state, held.aim) if held.value > 0 else NONE
     # A fresh move puts the plan off, and must make up for the faults that it lets slip.
-    stake = now[DIVERGENT] - price * held.length if held.value > 0 else 0.0
+    plan_value = now[DIVERGENT] - price * held.length if held.value > 0 else 0.0
     planned, fresh, best, foreseen = NONE, NONE, -np.inf, False
     for slot in range(graph.starts[state], graph.starts[state + 1]):
         move = int(graph.leaving[slot])
@@ -129,40 +131,40 @@ def _nearby_move(
         if model.input[move] == onward:
             planned = move
         waiting = waiting_on(live_faults, draft, move)
-        if waiting <= price or worth(live_faults, prospects, move, price) <= -price:
+        if waiting <= price or worth(live_faults, gains, move, price) <= -price:
             continue
-        replanned(planner, live_faults, prospects, move)
-        if not prospects.caught[move] or prospects.length[move] >= room:
+        replanned(planner, live_faults, gains, move)
+        if not gains.caught[move] or gains.length[move] >= room:
             continue
         if not foreseen:
             foresee(model, draft)
             foreseen = True
         caught, kept = int(draft.caught[model.input[move]]), int(draft.kept[model.input[move]])
-        gain = worth(live_faults, prospects, move, price) + caught
-        gain -= max(0.0, prospects.caught[move] - waiting)
-        if gain + kept * (held.value > 0) > stake:
-            outlook = weights.foresight * _outlook(graph, live_faults, draft, move)
+        gain = worth(live_faults, gains, move, price) + caught
+        gain -= max(0.0, gains.caught[move] - waiting)
+        if gain + kept * (held.value > 0) > plan_value:
+            outlook = weights.lookahead * _outlook(graph, live_faults, draft, move)
             score = gain + weights.carry * kept + price * (outlook + weights.noise * uniform(rng))
             if score > best:
                 fresh, best = move, score
     if fresh != NONE:
-        return fresh, aimed_at(prospects.aim[fresh])
+        return fresh, aimed_at(gains.aim[fresh])
     if planned == NONE:
         return NONE, aimed_at(NONE)
     if waiting_on(live_faults, draft, planned):
         return planned, aimed_at(model.target[held.aim, onward])
-    return planned, rest_of(held, planner, state, onward, draft.crowd, int(now[GROUPS]), price)
+    return planned, rest_of(held, planner, state, onward, draft.mutants, int(now[GROUPS]), price)
 
 
 @lean_kernel
 def _outlook(
     graph: WalkGraph, live_faults: LiveFaults, draft: SuiteDraft, transition: int
 ) -> float:
-    """The share of faults that wait on the richest other transition out of this one's target."""
-    target, richest = graph.target[transition], 0
+    """The share of faults that wait on the best other transition out of this one's target."""
+    target, most = graph.target[transition], 0
     for slot in range(graph.starts[target], graph.starts[target + 1]):
         if graph.leaving[slot] != transition:
-            richest = max(richest, waiting_on(live_faults, draft, int(graph.leaving[slot])))
-            if richest >= len(live_faults.wrong) - 1:
+            most = max(most, waiting_on(live_faults, draft, int(graph.leaving[slot])))
+            if most >= len(live_faults.wrong) - 1:
                 break
-    return richest / len(live_faults.wrong)
+    return most / len(live_faults.wrong)

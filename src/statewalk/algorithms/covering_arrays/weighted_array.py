@@ -21,14 +21,14 @@ MOST_MISSING = 1 << 18
 _WEIGHT_SLOTS = 1 << 20
 
 
-class Board(NamedTuple):
+class WeightedArray(NamedTuple):
     cells: Flags
     columns: Longs
     values: Ints
     is_value: Flags
-    stake: Ints
+    loss: Ints
     """`[literal, row]`: the weight of the combinations with this literal that only this row has."""
-    load: Longs
+    row_loss: Longs
     """The weight of all the combinations that only this row has."""
     keys: Longs
     weights: Ints
@@ -43,18 +43,18 @@ class Board(NamedTuple):
     shared_words: Longs
 
 
-def board_of(cells: Flags, values: Ints, strength: int) -> Board:
+def weighted(cells: Flags, values: Ints, strength: int) -> WeightedArray:
     row_count, literal_count = cells.shape
     is_value = np.zeros(literal_count, dtype=np.bool_)
     is_value[values] = True
     columns = columns_of(cells)
-    board = Board(
+    array = WeightedArray(
         cells=cells.copy(),
         columns=columns,
         values=values,
         is_value=is_value,
-        stake=np.zeros((literal_count, row_count), dtype=np.int32),
-        load=np.zeros(row_count, dtype=np.int64),
+        loss=np.zeros((literal_count, row_count), dtype=np.int32),
+        row_loss=np.zeros(row_count, dtype=np.int64),
         keys=np.array(Random(0).choices(range(_WEIGHT_SLOTS), k=literal_count), dtype=np.int64),
         weights=np.zeros(_WEIGHT_SLOTS, dtype=np.int32),
         missing=np.zeros((MOST_MISSING, strength), dtype=np.int32),
@@ -64,73 +64,73 @@ def board_of(cells: Flags, values: Ints, strength: int) -> Board:
         shared=np.zeros(len(columns), dtype=np.int64),
         shared_words=np.zeros(len(columns), dtype=np.int64),
     )
-    sized(_weigh_all, 5 * comb(len(values), strength))(board)
-    return board
+    sized(_weigh_all, 5 * comb(len(values), strength))(array)
+    return array
 
 
 @lean_kernel
-def weight_slot(board: Board, entry: int) -> int:
+def weight_slot(array: WeightedArray, entry: int) -> int:
     key = 0
-    for literal in board.missing[entry]:
-        key += board.keys[literal]
+    for literal in array.missing[entry]:
+        key += array.keys[literal]
     return key % _WEIGHT_SLOTS
 
 
 @lean_kernel
-def _weigh_all(board: Board) -> None:
-    for count in range(len(board.values)):
-        _account(board, int(board.values[count]), count, -ONE, ONE)
-        board.members[count] = board.values[count]
+def _weigh_all(array: WeightedArray) -> None:
+    for count in range(len(array.values)):
+        _account(array, int(array.values[count]), count, -ONE, ONE)
+        array.members[count] = array.values[count]
 
 
 @kernel
-def rewrite(board: Board, row: int, literals: Ints, count: int, put_in: int) -> int:
+def rewrite(array: WeightedArray, row: int, literals: Ints, count: int, put_in: int) -> int:
     """Take the negations of `count` literals out of a row, and put the first `put_in` in.
 
     Returns how many more combinations are covered. Those that are lost are added to `missing`.
     """
-    cells, members = board.cells[row], board.members
+    cells, members = array.cells[row], array.members
     for place in range(count):
         cells[literals[place] ^ 1] = False
     size = ZERO
-    for value in board.values:
+    for value in array.values:
         members[size] = value
         size += cells[value]
     staying, gained = size, 0
     for place in range(count):
         leaving = int(literals[place] ^ 1)
-        if board.is_value[leaving]:
-            toggle(board.columns, row, leaving)
-            gained -= _account(board, leaving, size, row, ONE)
+        if array.is_value[leaving]:
+            toggle(array.columns, row, leaving)
+            gained -= _account(array, leaving, size, row, ONE)
             members[size] = leaving
             size += 1
     size = staying
     for place in range(put_in):
         entering = int(literals[place])
         cells[entering] = True
-        if board.is_value[entering]:
-            gained += _account(board, entering, size, row, -ONE)
+        if array.is_value[entering]:
+            gained += _account(array, entering, size, row, -ONE)
             members[size] = entering
             size += 1
     for place in range(staying, size):
-        toggle(board.columns, row, int(members[place]))
+        toggle(array.columns, row, int(members[place]))
     return gained
 
 
 @lean_kernel
-def _account(board: Board, literal: int, size: int, row: int, sign: int) -> int:
-    """Book the combinations of a literal with `members[:size]`, as `row` loses (+1) or gains them.
+def _account(array: WeightedArray, literal: int, size: int, row: int, sign: int) -> int:
+    """Count the combinations of a literal with `members[:size]`, as `row` loses (+1) or gains them.
 
-    Returns how many of them no other row has. With `row` -1, it books those that one row has.
+    Returns how many of them no other row has. With `row` -1, it counts those that one row has.
     """
-    columns, members, chosen, stake = board.columns, board.members, board.chosen, board.stake
+    columns, members, chosen, loss = array.columns, array.members, array.chosen, array.loss
     shared, shared_words, keys, weights = (
-        board.shared,
-        board.shared_words,
-        board.keys,
-        board.weights,
+        array.shared,
+        array.shared_words,
+        array.keys,
+        array.weights,
     )
-    missing, missing_count, load = board.missing, board.missing_count, board.load
+    missing, missing_count, row_loss = array.missing, array.missing_count, array.row_loss
     others = len(chosen) - 1
     between = max(others - 1, 0)
     if size < others:
@@ -166,14 +166,14 @@ def _account(board: Board, literal: int, size: int, row: int, sign: int) -> int:
             if not sole:
                 alone += 1
                 change = -change
-            load[owner] += change
+            row_loss[owner] += change
             entry = missing_count[0]
             lost = not sole and sign > 0 and entry < MOST_MISSING
             for place in range(others + 1):
                 part = literal if place == others else last
                 if place < between:
                     part = members[chosen[place]]
-                stake[part, owner] += change
+                loss[part, owner] += change
                 if lost:
                     missing[entry, place] = part
             missing_count[0] += lost

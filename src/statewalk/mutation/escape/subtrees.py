@@ -1,20 +1,20 @@
-"""What a suite demands of an implementation, as a graph in which equal subtrees are one node."""
+"""The tests as a tree of inputs and allowed outputs, in which equal subtrees are one node."""
 
 from collections.abc import Iterable, Iterator, Mapping
 
 from statewalk.algorithms.sat import OutOfEffortError
 from statewalk.model.suite import Test
-from statewalk.mutation.escape.reference import Reference, Row, Step
+from statewalk.mutation.escape.reference import Reference, Response, Row
 
 NOTHING = 0
-"""The demand that every state meets."""
+"""The empty subtree, which every state meets."""
 
 DEEPEST = 100
-"""How far two demands are compared. Stopping early only prunes less."""
+"""How far two subtrees are compared. Stopping early only prunes less."""
 
 
-class Demands:
-    """A demand is a row: the outputs allowed on each tested input, and the demands after it."""
+class Subtrees:
+    """A subtree is a row: the outputs allowed on each tested input, and the subtrees after it."""
 
     def __init__(
         self, reference: Reference, tests: Iterable[Test], inputs: Mapping[str, int], *, work: int
@@ -23,9 +23,9 @@ class Demands:
         self.rows: list[Row] = [{}]
         self.sizes = [0]
         self.made_at: list[set[int]] = [set() for _ in reference.rows]
-        """By model state, the demands on whatever state stands in for it."""
+        """By model state, the subtrees that whatever state stands in for it must meet."""
         self._work = work
-        self._numbers: dict[tuple[tuple[int, Step], ...], int] = {(): NOTHING}
+        self._numbers: dict[tuple[tuple[int, Response], ...], int] = {(): NOTHING}
         self._apart: dict[tuple[int, int], bool] = {}
         self._both: dict[tuple[int, int], int] = {}
         self.root = self._from_tests(tests, inputs)
@@ -44,14 +44,14 @@ class Demands:
             self.sizes.append(len(row) + sum(self.sizes[after] for after in below))
         return self._numbers[key]
 
-    def sure_steps(self, demand: int) -> Iterator[tuple[int, int]]:
-        """The inputs that have one branch, each with the demand that surely follows."""
-        for symbol, (_, branches) in self.rows[demand].items():
+    def sure_steps(self, subtree: int) -> Iterator[tuple[int, int]]:
+        """The inputs that have one branch, each with the subtree that surely follows."""
+        for symbol, (_, branches) in self.rows[subtree].items():
             if len(branches) == 1:
                 yield symbol, branches[0][1]
 
     def apart(self, first: int, second: int, depth: int = 0) -> bool:
-        """True only if no state can meet both demands."""
+        """True only if no state can meet both subtrees."""
         if first == second or depth > DEEPEST:
             return False
         self.spend()
@@ -74,7 +74,7 @@ class Demands:
         return self._apart[first, second]
 
     def both(self, first: int, second: int, depth: int = 0) -> int:
-        """A demand that is met by every state that meets these two."""
+        """A subtree that is met by every state that meets these two."""
         if second in (first, NOTHING) or depth > DEEPEST:
             return first
         if first == NOTHING:
@@ -91,19 +91,19 @@ class Demands:
                     for branch, after in step.branches
                     if branch in others
                 )
-                row[symbol] = Step(step.outputs & other.outputs, branches)
+                row[symbol] = Response(step.outputs & other.outputs, branches)
         self._both[first, second] = self.number(row)
         return self._both[first, second]
 
-    def met(self, machine: list[Row], state: int, demands: Iterable[int]) -> bool:
-        """Whether a state of a complete machine meets all these demands."""
+    def met(self, machine: list[Row], state: int, subtrees: Iterable[int]) -> bool:
+        """Whether a state of a complete machine meets all these subtrees."""
         seen = set()
-        for start in demands:
+        for start in subtrees:
             waiting = [(start, state)]
             while waiting:
-                demand, at = waiting.pop()
+                subtree, at = waiting.pop()
                 self.spend()
-                for symbol, (allowed, afters) in self.rows[demand].items():
+                for symbol, (allowed, afters) in self.rows[subtree].items():
                     outputs, targets = machine[at][symbol]
                     if outputs & ~allowed:
                         return False
@@ -123,20 +123,20 @@ class Demands:
                 steps = (model[state][symbol] for state in states[node] if symbol in model[state])
                 states[child] = {target for step in steps for _, target in step.branches}
 
-        demand_at: dict[tuple[int, int], int] = {}
+        subtree_at: dict[tuple[int, int], int] = {}
         for node in reversed(range(len(tree))):
             for state in states[node]:
                 row = {
-                    symbol: Step(
+                    symbol: Response(
                         step.outputs if child in checked else self.reference.any_output,
-                        tuple((branch, demand_at[child, to]) for branch, to in step.branches),
+                        tuple((branch, subtree_at[child, to]) for branch, to in step.branches),
                     )
                     for symbol, child in tree[node].items()
                     if (step := model[state].get(symbol))
                 }
-                demand_at[node, state] = self.number(row)
-                self.made_at[state].add(demand_at[node, state])
-        return demand_at[0, 0]
+                subtree_at[node, state] = self.number(row)
+                self.made_at[state].add(subtree_at[node, state])
+        return subtree_at[0, 0]
 
     def _tree(
         self, tests: Iterable[Test], inputs: Mapping[str, int]

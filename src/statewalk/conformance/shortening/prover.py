@@ -63,7 +63,7 @@ class Proof(NamedTuple):
 def proves(proof: Proof, inputs: Ints, length: int) -> bool:
     """Whether these tests are found complete. Each starts with `RESET` and is specified."""
     state_count = len(proof.target)
-    node_count = _plant(proof, inputs, length)
+    node_count = _build_tree(proof, inputs, length)
     for state in range(state_count):
         for other in range(state):
             if not _apart(proof, state, other):
@@ -74,7 +74,7 @@ def proves(proof: Proof, inputs: Ints, length: int) -> bool:
         proof.work[0] += node_count
         for node in range(state_count, node_count):
             if proof.same[node] == node and (
-                anywhere or _found(proof.same, proof.parent[node]) < state_count
+                anywhere or _find(proof.same, proof.parent[node]) < state_count
             ):
                 merged |= _identify(proof, node)
         if _verified(proof) == proof.transition_count:
@@ -85,7 +85,7 @@ def proves(proof: Proof, inputs: Ints, length: int) -> bool:
 
 
 @lean_kernel
-def _plant(proof: Proof, inputs: Ints, length: int) -> int:
+def _build_tree(proof: Proof, inputs: Ints, length: int) -> int:
     """Build the tree of the tests, and count its nodes."""
     node_count, input_count = proof.target.shape
     state_count = node_count
@@ -147,7 +147,7 @@ def _apart(proof: Proof, node: int, other: int) -> bool:
                     proof.work[0] += 4 * visited
                     return True
                 if proof.state[edge] != proof.state[twin]:
-                    left, right = _found(proof.same, edge), _found(proof.same, twin)
+                    left, right = _find(proof.same, edge), _find(proof.same, twin)
                     if left < state_count and right < state_count:
                         proof.work[0] += 4 * visited
                         return True
@@ -167,8 +167,8 @@ def _merge(proof: Proof, node: int, other: int) -> None:
     proof.left[0], proof.right[0], waiting = node, other, 1
     while waiting:
         waiting -= 1
-        left = _found(proof.same, proof.left[waiting])
-        right = _found(proof.same, proof.right[waiting])
+        left = _find(proof.same, proof.left[waiting])
+        right = _find(proof.same, proof.right[waiting])
         if left == right:
             continue
         kept, gone = min(left, right), max(left, right)
@@ -192,7 +192,7 @@ def _verified(proof: Proof) -> int:
     for state in range(state_count):
         edge = int(proof.first_edge[state])
         while edge != _NONE:
-            count += _found(proof.same, edge) < state_count
+            count += _find(proof.same, edge) < state_count
             edge = int(proof.next_edge[edge])
     return count
 
@@ -216,7 +216,7 @@ def _edge(proof: Proof, node: int, symbol: int) -> int:
 
 
 @lean_kernel
-def _found(same: Ints, node: int) -> int:
+def _find(same: Ints, node: int) -> int:
     """The node that stands for all that have merged with this one."""
     while same[node] != node:
         node = int(same[node])

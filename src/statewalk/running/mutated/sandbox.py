@@ -29,7 +29,7 @@ _LINES_SHOWN = 15
 _BY_CONTENT = py_compile.PycInvalidationMode.CHECKED_HASH
 
 
-class Bench(NamedTuple):
+class Sandbox(NamedTuple):
     project: Project
     files: Copy
     log: Path
@@ -37,7 +37,7 @@ class Bench(NamedTuple):
     collection: Collection
 
     @classmethod
-    def set_up(cls, project: Project, stack: ExitStack) -> "Bench":
+    def set_up(cls, project: Project, stack: ExitStack) -> "Sandbox":
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory("-statewalk"))).resolve()
         copy, log = scratch / "copy" / project.root.name, scratch / "log"
         files = Copy(project.root, copy)
@@ -123,16 +123,18 @@ def _caught(function: Callable[..., object], *arguments: object) -> object:
 
 
 def main() -> None:
-    """Read a project, then requests that name a method of `Bench`, until the input ends."""
+    """Read a project, then requests that name a method of `Sandbox`, until the input ends."""
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with ExitStack() as stack, suppress(EOFError, BrokenPipeError):
-        bench = _caught(Bench.set_up, pickle.load(requests), stack)
+        sandbox = _caught(Sandbox.set_up, pickle.load(requests), stack)
         while True:
             method, *arguments = pickle.load(requests)
-            broken = isinstance(bench, StatewalkError)
-            pickle.dump(bench if broken else _caught(getattr(bench, method), *arguments), answers)
+            broken = isinstance(sandbox, StatewalkError)
+            pickle.dump(
+                sandbox if broken else _caught(getattr(sandbox, method), *arguments), answers
+            )
             answers.flush()
 
 

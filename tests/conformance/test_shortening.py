@@ -11,10 +11,10 @@ from statewalk.algorithms.random_machines import random_machine
 from statewalk.algorithms.rng import new_rng
 from statewalk.conformance import smallest
 from statewalk.conformance.complete import complete_suite
-from statewalk.conformance.polishing.circuit import CAUGHT, Circuit, fill
-from statewalk.conformance.polishing.moves import Bridges
-from statewalk.conformance.polishing.prover import RESET, Proof, proves
-from statewalk.conformance.polishing.search import shortened
+from statewalk.conformance.shortening.linked_suite import CAUGHT, LinkedSuite, fill
+from statewalk.conformance.shortening.prover import RESET, Proof, proves
+from statewalk.conformance.shortening.search import shortened
+from statewalk.conformance.shortening.splices import TransferTable
 from statewalk.conformance.specification import Specification
 from statewalk.model.machine import ANY_OUTPUT, UNSPECIFIED
 from statewalk.model.suite import Test
@@ -99,7 +99,7 @@ def test_shortened_suites_are_complete_and_cheaper(reset_cost):
     shares = []
     for spec, _ in specifications(range(100 * reset_cost, 100 * reset_cost + 100), most_states=9):
         before = hsi_inputs(spec)
-        after = shortened(spec, before, Bridges.of(spec, reset_cost), 1_000_000, new_rng(0))
+        after = shortened(spec, before, TransferTable.of(spec, reset_cost), 1_000_000, new_rng(0))
         assert is_complete(spec, split(after))
         shares.append(cost(after) / cost(before))
     assert len(shares) > 50
@@ -126,14 +126,14 @@ def test_the_faults_that_seem_caught_are_those_of_the_definition():
                 if shows(spec, spec.target[state, symbol], wrong, word[place + 1 :]):
                     caught.add((state, symbol, wrong))
                 state = spec.target[state, symbol]
-        circuit = Circuit.with_room(spec, len(joined(words)))
-        fill(circuit, joined(words))
-        assert circuit.totals[CAUGHT] == len(caught)
+        suite = LinkedSuite.with_room(spec, len(joined(words)))
+        fill(suite, joined(words))
+        assert suite.totals[CAUGHT] == len(caught)
 
 
 def test_compiled_and_interpreted_agree(monkeypatch):
     spec = Specification.of(random_machine(6, 3, 2, seed=1))
-    arguments = spec, hsi_inputs(spec), Bridges.of(spec, 2), 100_000
+    arguments = spec, hsi_inputs(spec), TransferTable.of(spec, 2), 100_000
     fast = shortened(*arguments, new_rng(0))
     monkeypatch.setenv("STATEWALK_JIT", "never")
     assert shortened(*arguments, new_rng(0)).tolist() == fast.tolist() != arguments[1].tolist()
@@ -144,5 +144,5 @@ def test_the_default_suite_gains_from_the_final_pass(monkeypatch):
     suite = complete_suite(machine, effort="low")
     words = sorted(test.inputs for test in suite)
     assert all(longer[: len(word)] != word for word, longer in pairwise(words))
-    monkeypatch.setattr(smallest, "_MOST_POLISH", 0)
+    monkeypatch.setattr(smallest, "_MOST_SHORTENING", 0)
     assert suite.steps < 0.95 * complete_suite(machine, effort="low").steps

@@ -1,7 +1,7 @@
-"""Demands: the input words that a completeness proof needs to see applied in given states.
+"""Obligations: the input words that a completeness proof needs to see applied in given states.
 
 The proof verifies transitions one after another, and `verified_at[state, input]` says when.
-A demand may be served by any test that reaches its state through transitions verified before
+An obligation may be served by any test that reaches its state through transitions verified before
 its deadline. That is convergence: the later the deadline, the more ways there are.
 """
 
@@ -24,7 +24,7 @@ FIRST = 1
 _MOST_GATHERED = 500_000
 
 
-class Demands(NamedTuple):
+class Obligations(NamedTuple):
     """Word i is `symbols[begin[i]:end[i]]`, and is applied in `state[i]`."""
 
     symbols: Ints
@@ -34,13 +34,13 @@ class Demands(NamedTuple):
     deadline: Ints
 
     @classmethod
-    def packed(cls, symbols: Ints, offsets: Longs, state: Ints | Longs) -> "Demands":
+    def packed(cls, symbols: Ints, offsets: Longs, state: Ints | Longs) -> "Obligations":
         """Words laid end to end, with the first deadline."""
         deadline = np.full(len(state), FIRST, dtype=np.int32)
         return cls(symbols, offsets[:-1], offsets[1:], state.astype(np.int32), deadline)
 
     @classmethod
-    def joined(cls, *parts: "Demands") -> "Demands":
+    def joined(cls, *parts: "Obligations") -> "Obligations":
         shifts = offsets_of(np.array([len(part.symbols) for part in parts]))
         moved = [
             part._replace(begin=part.begin + shift, end=part.end + shift)
@@ -52,35 +52,37 @@ class Demands(NamedTuple):
     def lengths(self) -> Longs:
         return self.end - self.begin
 
-    def only(self, rows: Ints | Longs | Flags | slice) -> "Demands":
+    def only(self, rows: Ints | Longs | Flags | slice) -> "Obligations":
         symbols, begin, end, state, deadline = self
-        return Demands(symbols, begin[rows], end[rows], state[rows], deadline[rows])
+        return Obligations(symbols, begin[rows], end[rows], state[rows], deadline[rows])
 
     def by_state(self, state_count: int) -> "Grouped":
         order, starts = grouped_by(self.state, state_count)
         return Grouped(self.only(order), starts)
 
 
-NO_DEMANDS = Demands.packed(np.empty(0, np.int32), np.zeros(1, np.int64), np.empty(0, np.int32))
+NO_OBLIGATIONS = Obligations.packed(
+    np.empty(0, np.int32), np.zeros(1, np.int64), np.empty(0, np.int32)
+)
 
 
 class Grouped(NamedTuple):
-    """Demands in order of their state, and where each state's begin."""
+    """Obligations in order of their state, and where each state's begin."""
 
-    demands: Demands
+    obligations: Obligations
     starts: Longs
 
 
-def folded(demands: Demands, target: Ints, verified_at: Ints) -> Demands:
-    """The same demands, each moved past the leading transitions that are verified in time."""
-    moved = demands._replace(begin=demands.begin.copy(), state=demands.state.copy())
-    sized(_fold, 3 * len(moved.state))(moved, target, verified_at)
+def past_verified(obligations: Obligations, target: Ints, verified_at: Ints) -> Obligations:
+    """The same obligations, each moved past the leading transitions that are verified in time."""
+    moved = obligations._replace(begin=obligations.begin.copy(), state=obligations.state.copy())
+    sized(_skip_verified, 3 * len(moved.state))(moved, target, verified_at)
     return moved.only(moved.begin < moved.end)
 
 
 @lean_kernel
-def _fold(demands: Demands, target: Ints, verified_at: Ints) -> None:
-    symbols, begin, end, state, deadline = demands
+def _skip_verified(obligations: Obligations, target: Ints, verified_at: Ints) -> None:
+    symbols, begin, end, state, deadline = obligations
     for row in range(len(state)):
         while begin[row] < end[row]:
             symbol = symbols[begin[row]]
@@ -91,13 +93,13 @@ def _fold(demands: Demands, target: Ints, verified_at: Ints) -> None:
 
 
 class Extension:
-    """For each state: its own demands, and each followed input with its target's words after it.
+    """For each state: its own words, and each followed input with its target's words after it.
 
     Words that are prefixes of others are dropped, and hand on their deadline. A followed
     input's words are due at its entry in `due`; `NEVER` there means it is not followed.
     """
 
-    def __init__(self, own: Demands, after: Demands, target: Ints, due: Ints) -> None:
+    def __init__(self, own: Obligations, after: Obligations, target: Ints, due: Ints) -> None:
         state_count = len(target)
         self._own, self._after = own.by_state(state_count), after.by_state(state_count)
         self._target, self._due = target, due
@@ -106,20 +108,22 @@ class Extension:
             total: Longs = np.where(due != NEVER, per_state[target], 0).sum(axis=1)
             return total
 
-        def symbols_by_state(demands: Demands) -> Longs:
-            return totals(demands.state, demands.lengths, state_count).astype(np.int64)
+        def symbols_by_state(obligations: Obligations) -> Longs:
+            return totals(obligations.state, obligations.lengths, state_count).astype(np.int64)
 
         words_after = np.maximum(np.diff(self._after.starts), 1)
         self.most_words = through_inputs(words_after) + np.diff(self._own.starts)
         self.most_symbols = through_inputs(symbols_by_state(after) + words_after)
         self.most_symbols += symbols_by_state(own)
 
-    def of_states(self, first: int = 0, stop: int | None = None) -> Demands:
+    def of_states(self, first: int = 0, stop: int | None = None) -> Obligations:
         most_words, most_symbols = self.most_words[first:stop], self.most_symbols[first:stop]
         words, symbols = int(most_words.sum()), int(most_symbols.sum())
         offsets = np.zeros(words + 1, dtype=np.int64)
         state, deadline = np.empty((2, words), dtype=np.int32)
-        out = Demands(np.empty(symbols, dtype=np.int32), offsets[:-1], offsets[1:], state, deadline)
+        out = Obligations(
+            np.empty(symbols, dtype=np.int32), offsets[:-1], offsets[1:], state, deadline
+        )
         nodes = max(int(most_symbols.max()) + 1, self._target.shape[1])
         trie = _Trie(*np.empty((7, nodes), dtype=np.int32))
         count = sized(_extend, 5 * symbols)(
@@ -135,20 +139,24 @@ class Extension:
         return out._replace(symbols=out.symbols[: offsets[count]]).only(slice(count))
 
 
-def gathered(at_states: Callable[[int, int], Demands], target: Ints, *, per_state: int) -> Demands:
-    """The demands of all states, which mostly repeat. Many are thinned a range at a time."""
+def gathered(
+    at_states: Callable[[int, int], Obligations], target: Ints, *, per_state: int
+) -> Obligations:
+    """The obligations of all states. They mostly repeat, so prefixes go a range at a time."""
     state_count = len(target)
     at_once = max(1, _MOST_GATHERED // per_state)
     if at_once >= state_count:
         return at_states(0, state_count)
     ranges = range(0, state_count, at_once)
-    return Demands.joined(*(thinned(at_states(first, first + at_once), target) for first in ranges))
+    return Obligations.joined(
+        *(without_prefixes(at_states(first, first + at_once), target) for first in ranges)
+    )
 
 
-def thinned(demands: Demands, target: Ints) -> Demands:
+def without_prefixes(obligations: Obligations, target: Ints) -> Obligations:
     """Without the words that are prefixes of others."""
-    leaves = Extension(demands, NO_DEMANDS, target, np.full_like(target, NEVER)).of_states()
-    return Demands._make(column.copy() for column in leaves)  # copying frees the unused room
+    leaves = Extension(obligations, NO_OBLIGATIONS, target, np.full_like(target, NEVER)).of_states()
+    return Obligations._make(column.copy() for column in leaves)  # copying frees the unused room
 
 
 class _Trie(NamedTuple):
@@ -173,7 +181,7 @@ def _extend(
     target: Ints,
     due: Ints,
     trie: _Trie,
-    out: Demands,
+    out: Obligations,
 ) -> int:
     count = 0
     for state in range(first, stop):
@@ -186,15 +194,15 @@ def _extend(
                 node, size = _descend(trie, size, 0, symbol, deadline)
                 reached = target[state, symbol]
                 for row in range(after.starts[reached], after.starts[reached + 1]):
-                    size = _insert(trie, size, node, after.demands, row, deadline)
+                    size = _insert(trie, size, node, after.obligations, row, deadline)
         for row in range(own.starts[state], own.starts[state + 1]):
-            size = _insert(trie, size, 0, own.demands, row, own.demands.deadline[row])
+            size = _insert(trie, size, 0, own.obligations, row, own.obligations.deadline[row])
         count = _write_leaves(trie, size, state, out, count)
     return count
 
 
 @lean_kernel
-def _insert(trie: _Trie, size: int, node: int, words: Demands, row: int, deadline: int) -> int:
+def _insert(trie: _Trie, size: int, node: int, words: Obligations, row: int, deadline: int) -> int:
     for index in range(words.begin[row], words.end[row]):
         node, size = _descend(trie, size, node, words.symbols[index], deadline)
     return size
@@ -217,7 +225,7 @@ def _descend(trie: _Trie, size: int, node: int, symbol: int, deadline: int) -> t
 
 
 @lean_kernel
-def _write_leaves(trie: _Trie, size: int, state: int, out: Demands, count: int) -> int:
+def _write_leaves(trie: _Trie, size: int, state: int, out: Obligations, count: int) -> int:
     for node in range(1, size):  # parents come before their children
         child = heir = trie.child[node]
         if child:

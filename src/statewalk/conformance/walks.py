@@ -1,4 +1,4 @@
-"""Spelling chains of demands out as walks through the user's own machine."""
+"""Writing chains of obligations out as walks through the user's own machine."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
@@ -67,29 +67,29 @@ def _walk(route: _Route, chains: Chains, heads: Ints, *, room: int) -> Walks:
     """With no room for the transitions, this only measures the walks."""
     walks = Walks(np.empty(room, dtype=np.int32), np.zeros(len(heads) + 1, dtype=np.int64))
     access = np.empty(int(route.depth.max()), dtype=np.int32)
-    sized(_spell, 4 * len(chains.demands.symbols))(route, chains, heads, access, walks)
+    sized(_write_walks, 4 * len(chains.obligations.symbols))(route, chains, heads, access, walks)
     return walks
 
 
 @lean_kernel
-def _spell(route: _Route, chains: Chains, heads: Ints, access: Ints, walks: Walks) -> None:
-    demands, out, input_count = chains.demands, walks.transitions, route.transition.shape[1]
+def _write_walks(route: _Route, chains: Chains, heads: Ints, access: Ints, walks: Walks) -> None:
+    obligations, out, input_count = chains.obligations, walks.transitions, route.transition.shape[1]
     written = 0
     for test in range(len(heads)):
         row = heads[test]
-        state = demands.state[row]
+        state = obligations.state[row]
         depth = route.depth[state]
         for index in range(depth - 1, -1, -1):
             state, access[index] = divmod(route.entered_by[state], input_count)
         state, written = _take(route, access, 0, depth, route.initial, out, written)
         while row != NONE:
-            begin, end = demands.begin[row], demands.end[row]
-            state, written = _take(route, demands.symbols, begin, end, state, out, written)
+            begin, end = obligations.begin[row], obligations.end[row]
+            state, written = _take(route, obligations.symbols, begin, end, state, out, written)
             row = chains.follower[row]
             if row != NONE:
-                begin = chains.bridge_begin[row]
-                end = begin + chains.bridge_length[row]
-                state, written = _take(route, chains.bridges, begin, end, state, out, written)
+                begin = chains.transfer_begin[row]
+                end = begin + chains.transfer_length[row]
+                state, written = _take(route, chains.transfers, begin, end, state, out, written)
         while route.toward_final[state] != NONE:
             if len(out):
                 out[written] = route.toward_final[state]

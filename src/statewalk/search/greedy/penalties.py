@@ -10,7 +10,7 @@ from statewalk.model.machine import Machine
 _LEAST_SHARE = 0.25
 
 
-def forfeits(machine: Machine, restart: int) -> Ints:
+def penalties(machine: Machine, restart: int) -> Ints:
     """In steps, for each transition: a share of the reset that it brings nearer.
 
     The share grows as the transition leaves less to test than the best way onward would.
