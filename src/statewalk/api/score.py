@@ -16,7 +16,7 @@ from statewalk.model.errors import OptionError
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite
-from statewalk.mutation.fault_report import FaultReport
+from statewalk.mutation.fault_report import FaultReport, score_notes
 from statewalk.search.judges import judge_of
 
 if TYPE_CHECKING:
@@ -120,7 +120,7 @@ def score(
         require_outputs(machine, needed_for="`score --certify`")
     judge = judge_of(model, effort=effort, seed=seed)
     profiler = Profiler(judge.graph, effort)
-    scores, followed, notes = [], [], list(model.origin.notes)
+    scores, followed, notes = [], [], [*model.origin.notes, *score_notes(model)]
     for given in suites:
         suite = held_suite(given, model)
         notes += suite.notes if suite.guarantee == NO_GUARANTEE else ()

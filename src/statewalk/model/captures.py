@@ -1,10 +1,11 @@
-"""Values that the system chooses. The model holds a stand-in for each, such as `?token`.
+"""Values that the system chooses, as `ticket(?token)` captures one.
 
-A stand-in differs from every other value in the model, which is all that a guard can ask of
-it. A run notes the real value, and sends that wherever a test has the stand-in.
+Tests are planned with a stand-in for each, such as `?token`, which differs from every other value
+in the model; a run sends the real value wherever a test has the stand-in. A real value need not
+differ from anything, so proofs leave each choice free instead, as one more parameter of the input.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from statewalk.model.effects import Effect, Variable
@@ -16,6 +17,12 @@ from statewalk.model.expressions.text import text_of
 from statewalk.model.expressions.tree import Apply, Constant, Expression, Name, all_of, parts
 from statewalk.model.replies import Capture
 
+NEW_VALUES = (
+    "each value that the system chooses differs from the model's other values and from the "
+    "arguments that tests make up"
+)
+"""The assumption of whatever is worked out on stand-ins."""
+
 _FIRST_INTEGER = 7_000_000_000_000_000_001
 
 
@@ -24,18 +31,18 @@ class Captures:
 
     def __init__(self, effects: Sequence[Effect], variables: Mapping[str, Variable]) -> None:
         captured = list(dict.fromkeys(name for each in effects for name in captured_by(each)))
-        self.holders = _holders(effects, set(captured)) if captured else set()
+        self.holders = _holders(effects, captured) if captured else set()
         self._kept = [name for name in variables if name in self.holders]
-        self._choices: dict[str, list[Value]] = {}
-        self.spellings: dict[Value, str] = {}
+        self._stand_ins: dict[str, list[Value]] = {}
+        self.texts: dict[Value, str] = {}
         """How suites write each stand-in."""
         for name in captured:
             for copy in range(len(self._kept)):
                 text = f"?{name}#{copy + 1}" if copy else f"?{name}"
                 is_text = variables[name].domain.kind is str
-                stand_in = text if is_text else _FIRST_INTEGER + len(self.spellings)
-                self.spellings[stand_in] = text
-                self._choices.setdefault(name, []).append(stand_in)
+                stand_in = text if is_text else _FIRST_INTEGER + len(self.texts)
+                self.texts[stand_in] = text
+                self._stand_ins.setdefault(name, []).append(stand_in)
 
     def applied(self, effect: Effect, domains: Mapping[str, Domain]) -> Effect:
         """The effect, with each capture assigning a stand-in that no other variable holds."""
@@ -47,7 +54,7 @@ class Captures:
                 for other in self._kept
                 if other != name and domains[other].kind is domains[name].kind
             ]
-            *firsts, last = map(Constant, self._choices[name])
+            *firsts, last = map(Constant, self._stand_ins[name])
             fresh: Expression = last
             for stand_in in reversed(firsts):
                 unused = all_of(simplified("!=", value, stand_in) for value in held)
@@ -64,7 +71,7 @@ class Captures:
                 )
         for part in _applications(effect):
             if part.operator not in (*EQUALITIES, "if") and (
-                used := self.holders.intersection(_carried(*part.operands))
+                used := self.holders.intersection(_names(carried(*part.operands)))
             ):
                 raise ModelError(
                     f"`{text_of(part)}` computes with {min(used)!r}, which is captured",
@@ -77,18 +84,52 @@ def captured_by(effect: Effect) -> list[str]:
     return [field.variable for field in fields if isinstance(field, Capture)]
 
 
-def _holders(effects: Sequence[Effect], holders: set[str]) -> set[str]:
-    """The captured names, and all that they are copied to or compared with."""
-    groups = [{name, *_carried(value)} for each in effects for name, value in each.updates.items()]
-    groups += [
-        set(_carried(*part.operands))
-        for effect in effects
-        for part in _applications(effect)
-        if part.operator in EQUALITIES
-    ]
-    while joined := {name for group in groups if group & holders for name in group} - holders:
-        holders |= joined
-    return holders
+def choice_of(variable: str) -> str:
+    """The parameter for the value that a variable captures. No user's name can look like it."""
+    return f"?{variable}"
+
+
+def is_choice(name: str) -> bool:
+    return name.startswith("?")
+
+
+def with_free_choices(effect: Effect) -> Effect:
+    """The effect, with each capture assigning the parameter for its choice."""
+    chosen = {name: Name(choice_of(name)) for name in captured_by(effect)}
+    return replace(effect, updates={**effect.updates, **chosen})
+
+
+def sharing_values(
+    names: Iterable[str], updates: Iterable[tuple[str, Expression]], applications: Iterable[Apply]
+) -> set[Expression]:
+    """These names, and all that is copied to them, copied from them or compared with them."""
+    groups = [{Name(name), *carried(value)} for name, value in updates]
+    groups += [set(carried(*each.operands)) for each in applications if each.operator in EQUALITIES]
+    found: set[Expression] = set(map(Name, names))
+    while True:
+        reached = {each for each in found if isinstance(each, Name)}
+        if not (more := {each for group in groups if group & reached for each in group} - found):
+            return found
+        found |= more
+
+
+def carried(*expressions: Expression) -> Iterator[Expression]:
+    """The parts whose value an expression can pass on unchanged."""
+    for expression in expressions:
+        if isinstance(expression, Apply) and expression.operator == "if":
+            yield from carried(*expression.operands[1:])
+        else:
+            yield expression
+
+
+def _holders(effects: Sequence[Effect], captured: Iterable[str]) -> set[str]:
+    updates = (update for effect in effects for update in effect.updates.items())
+    applications = (part for effect in effects for part in _applications(effect))
+    return _names(sharing_values(captured, updates, applications))
+
+
+def _names(expressions: Iterable[Expression]) -> set[str]:
+    return {each.name for each in expressions if isinstance(each, Name)}
 
 
 def _applications(effect: Effect) -> Iterator[Apply]:
@@ -96,12 +137,3 @@ def _applications(effect: Effect) -> Iterator[Apply]:
     for expression in (effect.guard, *effect.updates.values(), *fields):
         if isinstance(expression, Apply):
             yield from (part for part in parts(expression) if isinstance(part, Apply))
-
-
-def _carried(*expressions: Expression) -> Iterator[str]:
-    """The names whose value an expression can pass on unchanged."""
-    for expression in expressions:
-        if isinstance(expression, Name):
-            yield expression.name
-        elif isinstance(expression, Apply) and expression.operator == "if":
-            yield from _carried(*expression.operands[1:])

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from statewalk.model.captures import Captures
+from statewalk.model.captures import Captures, captured_by, choice_of, with_free_choices
 from statewalk.model.display import Displayed
 from statewalk.model.effects import Effect, Rule, Variable, effect_of
 from statewalk.model.errors import Location, OptionError, StatewalkError
@@ -51,6 +51,8 @@ class DataModel(Displayed):
     """The GraphWalker diagram that the model was made from, if it was."""
     plain_outputs: bool = False
     """Outputs are only names, even those with brackets."""
+    free_choices: bool = False
+    """Captures take their values from parameters, not stand-ins: see `with_free_choices`."""
 
     def __repr__(self) -> str:
         return (
@@ -102,6 +104,18 @@ class DataModel(Displayed):
         free = dict.fromkeys(self.features, Variable(Domain(bool), True))
         return replace(self, variables={**self.variables, **free}, features=())
 
+    def with_free_choices(self) -> "DataModel":
+        """The model that proofs are about, in which the system may choose any value.
+
+        Each value that an input can capture is one more parameter of it, after its own.
+        """
+        parameters = {symbol: dict(own) for symbol, own in self.parameters.items()}
+        for transition, effect in enumerate(self.effects):
+            for name in captured_by(effect):
+                own = parameters.setdefault(self.input_of(transition), {})
+                own[choice_of(name)] = self.variables[name].domain
+        return replace(self, parameters=parameters, free_choices=True)
+
     @property
     def errors(self) -> tuple[StatewalkError, ...]:
         """Unknown names and type errors: the first of each transition that has any."""
@@ -123,7 +137,7 @@ class DataModel(Displayed):
     @property
     def stand_ins(self) -> Mapping[Value, str]:
         """The values that stand for captured ones, and how suites write each."""
-        return self._checked.captures.spellings
+        return {} if self.free_choices else self._checked.captures.texts
 
     @cached_property
     def stand_ins_by_text(self) -> Mapping[Any, Value]:
@@ -198,13 +212,15 @@ class DataModel(Displayed):
         captures = Captures(effects, self.variables)
         for (_, symbol), transitions in self.choices.items():
             for transition in transitions:
-                if not self.rules[transition].otherwise and not captures.spellings:
+                if not self.rules[transition].otherwise and not captures.texts:
                     continue
                 with noting(transition):
                     if self.rules[transition].otherwise:
                         others = any_of(effects[t].guard for t in transitions if t != transition)
                         effects[transition] = replace(effects[transition], guard=negated(others))
-                    if captures.spellings:
+                    if self.free_choices:
+                        effects[transition] = with_free_choices(effects[transition])
+                    elif captures.texts:
                         domains = self.domains(symbol)
                         effects[transition] = captures.applied(effects[transition], domains)
         return _Checked(tuple(effects), captures, tuple(errors.values()))

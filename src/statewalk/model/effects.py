@@ -42,7 +42,7 @@ class Effect:
 
     guard: Expression
     """The rule's guard, and false where that would divide by zero."""
-    demands: tuple[tuple[Expression, str], ...]
+    preconditions: tuple[tuple[Expression, str], ...]
     """What else must hold for the step to be defined, each with what happens if it does not."""
     updates: Mapping[str, Expression]
     """New values, all assigned at once."""
@@ -52,7 +52,7 @@ class Effect:
     @property
     def condition(self) -> Expression:
         """When the transition is enabled, given arguments within their types."""
-        return all_of([self.guard, *(demand for demand, _ in self.demands)])
+        return all_of([self.guard, *(each for each, _ in self.preconditions)])
 
     @property
     def shown(self) -> list[Expression]:
@@ -69,12 +69,12 @@ def effect_of(
 ) -> Effect:
     """Check a rule's names and types, and run its statements on symbols."""
     updates: dict[str, Expression] = {}
-    demands: list[tuple[Expression, str]] = []
+    preconditions: list[tuple[Expression, str]] = []
 
     def now(expression: Expression, domain: Domain | None = None) -> Expression:
         value = substituted(scope.resolved(expression, domain.kind if domain else None), updates)
         if (safe := defined(value)) != TRUE:
-            demands.append((safe, f"`{text_of(expression)}` divides by zero"))
+            preconditions.append((safe, f"`{text_of(expression)}` divides by zero"))
         return value
 
     def field_now(field: Field) -> Field:
@@ -94,10 +94,10 @@ def effect_of(
             )
         stays_inside = isinstance(value, Name) and _within(scope.domain(value.name), domain)
         if not stays_inside and (inside := domain.holds(value)) != TRUE:
-            demands.append((inside, f"{variable!r} leaves its type, {domain}"))
+            preconditions.append((inside, f"{variable!r} leaves its type, {domain}"))
     if replies is not None:
         replies = tuple(Reply(name, tuple(map(field_now, fields))) for name, fields in replies)
-    return Effect(all_of([defined(guard), guard]), tuple(demands), updates, replies)
+    return Effect(all_of([defined(guard), guard]), tuple(preconditions), updates, replies)
 
 
 def _declared(variable: str, variables: Mapping[str, Variable]) -> Domain:

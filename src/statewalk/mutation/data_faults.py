@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.model.captures import captured_by
+from statewalk.model.captures import captured_by, with_free_choices
 from statewalk.model.data_model import DataModel
 from statewalk.model.effects import Effect, Rule, Variable, effect_of
 from statewalk.model.errors import StatewalkError
@@ -56,6 +56,10 @@ class DataFault(NamedTuple):
     effects: Mapping[int, Effect]
     """The effects that differ from the model's: its own, and that of an `otherwise` beside it."""
 
+    def with_free_choices(self) -> "DataFault":
+        """The same fault of `DataModel.with_free_choices`."""
+        return self._replace(effects={t: with_free_choices(e) for t, e in self.effects.items()})
+
 
 def data_faults(model: DataModel, *, most: int, seed: int) -> tuple[list[DataFault], bool]:
     """The model's faults, and whether that is all of them rather than a sample of `most`."""
@@ -98,7 +102,7 @@ def _rule_faults(model: DataModel, transition: int) -> Iterator[DataFault]:
 
 
 def _meaning(effect: Effect, domains: Mapping[str, Domain]) -> Hashable:
-    """What slips share if they are one fault. Demands and replies follow from the updates."""
+    """What slips share if they are one fault. The rest follows from the updates."""
     updates = ((name, normal_form(value, domains)) for name, value in effect.updates.items())
     changes = frozenset(each for each in updates if each[1] != normal_form(Name(each[0]), domains))
     return normal_form(effect.guard, domains), changes
@@ -149,7 +153,7 @@ def _effect(model: DataModel, transition: int, rule: Rule, kind: str) -> Effect:
         return replace(right, guard=wrong.guard)
     return Effect(
         right.guard,
-        tuple(dict.fromkeys(right.demands + wrong.demands)),
+        tuple(dict.fromkeys(right.preconditions + wrong.preconditions)),
         {**wrong.updates, **{name: right.updates[name] for name in captured_by(right)}},
         wrong.replies,
     )

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from statewalk.model.arrays import Longs
+from statewalk.model.captures import NEW_VALUES
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.words import percent
@@ -94,4 +95,15 @@ def partial_guarantee(rate: Rate, model: Model) -> str:
         share = f"{rate.caught:,} of {whose} {rate.faults:,} {kind} ({rate})"
     else:
         share = f"an estimated {rate} of {whose} {kind}"
-    return f"It catches {share}, given a reliable reset, and promises nothing about other faults."
+    given = "a reliable reset" + f" and that {NEW_VALUES}" * _captures_values(model)
+    return f"It catches {share}, given {given}, and promises nothing about other faults."
+
+
+def score_notes(model: Model) -> list[str]:
+    """What a mutation score assumes."""
+    note = f"A fault counts as caught if a test catches it when {NEW_VALUES}."
+    return [note] if _captures_values(model) else []
+
+
+def _captures_values(model: Model) -> bool:
+    return not isinstance(model, Machine) and bool(model.stand_ins)

@@ -212,7 +212,7 @@ def _reads_only_live(model: DataModel, fault: DataFault, live: Live) -> bool:
 
 def _renamed(effect: Effect, twins: dict[str, Name]) -> Effect:
     if not twins:
-        return replace(effect, guard=effect.condition, demands=())
+        return replace(effect, guard=effect.condition, preconditions=())
     replies = effect.replies and tuple(
         reply._replace(
             fields=tuple(

@@ -25,9 +25,10 @@ from statewalk.model.expressions.tree import (
 )
 from statewalk.model.machine import ANY_OUTPUT
 from statewalk.model.words import listed
+from statewalk.paths.choices import Verdicts
 from statewalk.paths.goals import CoverageTask, Goal, transition_goals
 from statewalk.paths.replay import overlap_text
-from statewalk.paths.space import SOLVER_LIMIT, Path
+from statewalk.paths.space import SOLVER_LIMIT
 from statewalk.paths.survey import Survey
 
 
@@ -88,7 +89,8 @@ def _dead_transitions(model: DataModel) -> Iterator[Problem]:
     task = CoverageTask(model)
     task.goals += transition_goals(task)
     survey = Survey(task, "low").settle()
-    reasons = survey.reasons()
+    verdicts = Verdicts(survey)
+    reasons = verdicts.reasons()
     entered = survey.system.distances([survey.system.initial])
     for number, goal in enumerate(task.goals):
         where = model.origin.of_transition(number)
@@ -96,7 +98,10 @@ def _dead_transitions(model: DataModel) -> Iterator[Problem]:
             continue  # the state is reported, once
         if why := reasons.get(number):
             yield Problem("dead", f"{goal.id} can never be taken: {why}", where)
-        elif why := survey.undecided.get(number):
+        elif number in verdicts.by_chance:
+            why = verdicts.undecided[number]
+            yield Problem("undecided", f"{goal.id} may never be taken, as {why}", where, "note")
+        elif why := verdicts.undecided.get(number):
             hint = "`generate --effort high` searches further."
             yield Problem("undecided", f"{goal.id} may be dead: {why}", where, "note", hint)
 
@@ -112,10 +117,10 @@ def _clashes(model: DataModel) -> Iterator[Problem]:
         task.moves.append(
             move._replace(target=move.source, condition=suspicion.condition, updates={})
         )
-    survey = Survey(task, "low").settle()
+    verdicts = Verdicts(Survey(task, "low").settle())
     for number, suspicion in enumerate(suspicions):
-        if number not in survey.unreachable:
-            yield _problem(survey, suspicion, survey.paths.get(number))
+        if number not in verdicts.unreachable:
+            yield _problem(verdicts, number, suspicion)
 
 
 def _suspicions(model: DataModel) -> Iterator[_Suspicion]:
@@ -133,11 +138,11 @@ def _suspicions(model: DataModel) -> Iterator[_Suspicion]:
                 suspicions.append(
                     _Suspicion((transition,), negated(safe), "its guard divides by zero")
                 )
-            for demand, harm in effects[transition].demands:
+            for precondition, harm in effects[transition].preconditions:
                 suspicions.append(
-                    _Suspicion((transition,), all_of([*so_far, negated(demand)]), harm)
+                    _Suspicion((transition,), all_of([*so_far, negated(precondition)]), harm)
                 )
-                so_far.append(demand)
+                so_far.append(precondition)
         if suspicions:
             with solver.assuming():
                 solver.declare(model.domains(symbol))
@@ -148,15 +153,19 @@ def _suspicions(model: DataModel) -> Iterator[_Suspicion]:
                 ]
 
 
-def _problem(survey: Survey, suspicion: _Suspicion, path: Path | None) -> Problem:
+def _problem(verdicts: Verdicts, goal: int, suspicion: _Suspicion) -> Problem:
+    survey, path = verdicts.planned, verdicts.planned.paths.get(goal)
     model, first = survey.task.model, suspicion.transitions[0]
     values, way = {}, ", if a path leads there, which is undecided"
     if path:
         *before, last = path
         values = dict(zip(survey.system.variables, survey.space.values[last.source], strict=True))
         values |= zip(model.parameters_of(first), last.args, strict=True)
+        values = {name: model.stand_ins.get(value, value) for name, value in values.items()}
         inputs = [model.input_of(edge.move) for edge in before]
         way = f", after {listed(inputs, most=8)}" if inputs else ", right at the start"
+    elif goal in verdicts.by_chance:
+        way = f", if the system happens to choose {verdicts.choices_for(goal)}"
     where = model.origin.of_transition(suspicion.transitions[-1])
     if not suspicion.harm:
         message = overlap_text(model, suspicion.transitions, values) + way
@@ -169,6 +178,6 @@ def _problem(survey: Survey, suspicion: _Suspicion, path: Path | None) -> Proble
         "undefined",
         f"in {model.transition_id(first)}, {suspicion.harm}{when}{way}",
         where,
-        "warning" if path else "note",
+        "warning" if path or goal in verdicts.by_chance else "note",
         "Such a step is never tested. Say in a guard what should happen.",
     )

@@ -1,8 +1,8 @@
 """What a suite can be asked to cover. Every goal is a move taken while some condition holds."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from statewalk.model.data_model import DataModel
 from statewalk.model.effects import Variable
@@ -43,14 +43,19 @@ START = -1
 _STATE = "the state"
 
 
+Places: TypeAlias = tuple[tuple[int, Expression], ...]
+
+
 class Goal(NamedTuple):
     id: str
-    places: tuple[tuple[int, Expression], ...]
+    places: Places
     """Taking any one of these moves, with its condition true beforehand, meets the goal."""
     context: str = ""
     """In words, what the conditions ask of monitors: "right after insert"."""
     optional: bool = False
     """The user did not write it, so it goes unmentioned if it is out of reach."""
+    free_places: Places | None = None
+    """Its `places` when the system's choices are free, if they speak of the value being chosen."""
 
 
 @dataclass
@@ -81,6 +86,20 @@ class CoverageTask:
         ends = (n for n, move in enumerate(self.moves) if move.target in self.model.control.final)
         whole.goals.append(Goal(goal.id, tuple((n, met.get(n, before)) for n in ends)))
         return whole
+
+    def with_free_choices(self, goals: Iterable[int]) -> "CoverageTask":
+        """Some of the goals, in the model where the system may choose any value."""
+        kept = (self.goals[number] for number in goals)
+        free = CoverageTask(
+            self.model.with_free_choices(),
+            [each._replace(places=each.free_places or each.places) for each in kept],
+            dict(self.monitors),
+        )
+        free.moves = [
+            move._replace(updates={**own.updates, **move.updates})
+            for own, move in zip(self.moves, free.moves, strict=False)
+        ] + self.moves[len(free.moves) :]
+        return free
 
     def system(self) -> TransitionSystem:
         places = (place for goal in self.goals for place in goal.places)
@@ -254,12 +273,12 @@ def target_task(model: DataModel, target: str) -> CoverageTask:
                 f"{name!r} is both a state and a transition",
                 hint=f"Write state:{name} or transition:{name}.",
             )
-        places = _arrivals(task, apply("==", Name(_STATE), name), target)
+        goal = _arrival(task, apply("==", Name(_STATE), name), target)
     elif kind != "state" and taking:
-        places = tuple((number, TRUE) for number in taking)
+        goal = Goal(target, tuple((number, TRUE) for number in taking))
     else:
-        places = _arrivals(task, _condition(model, name, [*model.states, *ids]), target)
-    task.goals.append(Goal(target, places))
+        goal = _arrival(task, _condition(model, name, [*model.states, *ids]), target)
+    task.goals.append(goal)
     return task
 
 
@@ -278,10 +297,8 @@ def _condition(model: DataModel, text: str, known: Sequence[str]) -> Expression:
         ) from None
 
 
-def _arrivals(
-    task: CoverageTask, condition: Expression, target: str
-) -> tuple[tuple[int, Expression], ...]:
-    """The moves after which a condition holds, which may name the `state`."""
+def _arrival(task: CoverageTask, condition: Expression, target: str) -> Goal:
+    """The goal of taking a move after which a condition holds, which may name the `state`."""
     model, condition = task.model, all_of([defined(condition), condition])
 
     def given(state: int, values: Mapping[str, Expression]) -> Expression:
@@ -291,5 +308,10 @@ def _arrivals(
     starts = {name: Constant(variable.initial) for name, variable in model.variables.items()}
     if given(model.control.initial, starts) == TRUE:
         raise OptionError(f"--to {target!r} is where every test starts, so it takes no step")
-    after = (given(move.target, move.updates) for move in task.moves)
-    return tuple(place for place in enumerate(after) if place[1] != FALSE)
+
+    def places(moves: Iterable[Move]) -> Places:
+        after = (given(move.target, move.updates) for move in moves)
+        return tuple(place for place in enumerate(after) if place[1] != FALSE)
+
+    free = places(moves_of(model.with_free_choices())) if model.stand_ins else None
+    return Goal(target, places(task.moves), free_places=free)

@@ -119,6 +119,10 @@ class Prover:
 BY_SEARCHING_BACK = Finding(
     "but working backwards shows that no path leads to that", about_values=True
 )
+BY_SYMMETRY = Finding(
+    "but that is so in no configuration that can be reached, whatever the system chooses",
+    about_values=True,
+)
 
 
 def by_exhaustion(space: Space) -> Proof:

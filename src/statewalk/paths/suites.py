@@ -6,16 +6,19 @@ from statistics import fmean
 from typing import Any
 
 from statewalk.conformance.claims import fewest_steps
+from statewalk.model.captures import NEW_VALUES
 from statewalk.model.effort import Effort
 from statewalk.model.stepping import Stepper
 from statewalk.model.suite import ListedTests, Suite
 from statewalk.model.words import counted
 from statewalk.paths.account import LIMIT, with_account
+from statewalk.paths.choices import Verdicts
 from statewalk.paths.feasibility import FeasibilityMeasure
 from statewalk.paths.goals import CoverageTask
 from statewalk.paths.replay import replayed
 from statewalk.paths.shortest import shortest_feasible_paths, unchecked_paths
-from statewalk.paths.space import Path
+from statewalk.paths.slicing import Step
+from statewalk.paths.space import ROOT, Path
 from statewalk.paths.survey import Survey
 from statewalk.paths.tours import merged
 
@@ -28,7 +31,9 @@ def covering_suite(
     tests, shortest = merged(survey, reset_cost=reset_cost, seed=seed)
     assert survey.paths.keys() <= {goal for test in tests for edge in test for goal in edge.goals}
     claim = fewest_steps(reset_cost) if shortest and tests else ""
-    return _suite(survey, tests, "cover", noun, claim, {"shortest": shortest})
+    verdicts = Verdicts(survey)
+    claim = _qualified(claim, verdicts, tests)
+    return _suite(verdicts, tests, "cover", noun, claim, {"shortest": shortest})
 
 
 def mbfs_suite(
@@ -42,6 +47,7 @@ def mbfs_suite(
 ) -> Suite:
     """A test for each goal. Unless `checked`, paths are chosen with no regard to guards."""
     survey, chooser = Survey(task, effort).settle(), measure if measured else None
+    verdicts = Verdicts(survey)
     details: dict[str, Any] = {}
     if checked:
         found = shortest_feasible_paths(survey, chooser)
@@ -51,7 +57,7 @@ def mbfs_suite(
         claim += f" (for {len(doubtful):,}, the shortest found)" if doubtful else ""
         details["not_proved_shortest"] = doubtful
     else:
-        paths, details["infeasible"] = _feasible_ones(survey, unchecked_paths(survey, chooser))
+        paths, details["infeasible"] = _feasible_ones(verdicts, unchecked_paths(survey, chooser))
         claim = ", each by a shortest path of the graph that happens to be feasible"
     details["paths"] = {
         task.goals[goal].id: {
@@ -62,7 +68,7 @@ def mbfs_suite(
     }
     details["mean_length"] = fmean(map(len, paths.values())) if paths else 0
     tests = [path + (survey.ending(path[-1].target) or []) for path in paths.values()]
-    suite = _suite(survey, tests, "mbfs", noun, claim, details)
+    suite = _suite(verdicts, tests, "mbfs", noun, _qualified(claim, verdicts, tests), details)
     if infeasible := details.get("infeasible"):
         total = counted(len(infeasible) + len(paths), "path")
         note = f"Without the conflict check, {len(infeasible):,} of {total} were infeasible."
@@ -71,9 +77,9 @@ def mbfs_suite(
 
 
 def _feasible_ones(
-    survey: Survey, results: Mapping[int, tuple[list[int], Path | None]]
+    verdicts: Verdicts, results: Mapping[int, tuple[list[int], Path | None]]
 ) -> tuple[dict[int, Path], dict[str, list[str]]]:
-    feasible, infeasible = {}, {}
+    survey, feasible, infeasible = verdicts.planned, {}, {}
     for goal, (moves, path) in results.items():
         if path and survey.ending(path[-1].target) is not None:
             feasible[goal] = path
@@ -82,7 +88,7 @@ def _feasible_ones(
                 *map(survey.task.model.transition_id, moves)
             ]
             if goal in survey.paths:
-                survey.undecided[goal] = (
+                verdicts.undecided[goal] = (
                     f"its shortest path in the graph ({', '.join(names)}) is infeasible, and "
                     "the conflict check is off"
                 )
@@ -92,28 +98,47 @@ def _feasible_ones(
 def target_suite(task: CoverageTask, *, effort: Effort) -> Suite:
     """The shortest test that meets the one goal, and ends in a final state if there are any."""
     survey = Survey(task, effort).settle()
+    verdicts = Verdicts(survey)
     if survey.paths and task.model.control.final:
         whole = Survey(task.then_final(task.goals[0]), effort).settle()
         survey = whole if whole.paths else survey
     found = shortest_feasible_paths(survey, None).values()
     tests = [each.path + (survey.ending(each.path[-1].target) or []) for each in found]
     shortest = all(each.proved and each.path in tests for each in found)
-    suite = _suite(survey, tests, "shortest", "target", "", {"shortest": shortest})
+    steps = ([Step(edge.move, edge.args) for edge in test] for test in tests)
+    tests = [verdicts.planned.space.followed(ROOT, each) or [] for each in steps]
+    suite = _suite(verdicts, tests, "shortest", "target", "", {"shortest": shortest})
     target = task.goals[0].id
     if not tests:
-        verdict = "No test can reach" if survey.unreachable else "No test was found that reaches"
+        verdict = "No test can reach" if verdicts.unreachable else "No test was found that reaches"
         return replace(suite, guarantee=f"{verdict} {target}.")
     how = "the fewest steps possible" if shortest else "the fewest steps that were found"
-    return replace(suite, guarantee=f"Reaches {target} in {how}; {LIMIT}.")
+    return replace(
+        suite, guarantee=f"Reaches {target} in {_qualified(how, verdicts, tests)}; {LIMIT}."
+    )
+
+
+def _qualified(claim: str, verdicts: Verdicts, tests: Sequence[Path]) -> str:
+    """A claim about the tests' length, with what it and their coverage ask of the system."""
+    if verdicts.need_new_values(tests):
+        return f"{claim}, provided that {NEW_VALUES}"
+    if claim and verdicts.choices_matter:
+        return f"{claim}, without counting on what the system chooses"
+    return claim
 
 
 def _suite(
-    survey: Survey, tests: Sequence[Path], method: str, noun: str, claim: str, more: dict[str, Any]
+    verdicts: Verdicts,
+    tests: Sequence[Path],
+    method: str,
+    noun: str,
+    claim: str,
+    more: dict[str, Any],
 ) -> Suite:
-    goals, stepper = survey.goals, Stepper(survey.task.model)
+    goals, stepper = verdicts.planned.goals, Stepper(verdicts.planned.task.model)
     met = {goal for test in tests for edge in test for goal in edge.goals}
-    unreachable = {goals[g].id: why for g, why in survey.reasons().items()}
-    undecided = {goals[g].id: why for g, why in sorted(survey.undecided.items()) if g not in met}
+    unreachable = {goals[g].id: why for g, why in verdicts.reasons().items()}
+    undecided = {goals[g].id: why for g, why in sorted(verdicts.undecided.items()) if g not in met}
     covered = [goal.id for number, goal in enumerate(goals) if number in met]
     return with_account(
         Suite(

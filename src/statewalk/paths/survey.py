@@ -3,7 +3,7 @@
 Cheap ways go first, and each works only on the goals that are still open.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cache, cached_property, partial
 from heapq import nsmallest
 from itertools import islice, takewhile
@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from statewalk.algorithms.smt import Answer, Solver
 from statewalk.conformance.claims import NO_WAY_TO_END
-from statewalk.model.data_model import DataModel
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.expressions.tree import TRUE
 from statewalk.model.words import counted
@@ -20,11 +19,19 @@ from statewalk.paths.backwards.search import CAREFUL, HASTY, Manner, search_back
 from statewalk.paths.backwards.shore import Shore
 from statewalk.paths.best_first import best_first, heuristic_for
 from statewalk.paths.breadth_first import Tree, layers, path_to, sweep
-from statewalk.paths.goals import CoverageTask, Goal, transition_goals
-from statewalk.paths.proofs import BY_SEARCHING_BACK, Finding, Proof, Prover, by_exhaustion
+from statewalk.paths.goals import CoverageTask, Goal
+from statewalk.paths.proofs import (
+    BY_SEARCHING_BACK,
+    BY_SYMMETRY,
+    Finding,
+    Proof,
+    Prover,
+    by_exhaustion,
+)
 from statewalk.paths.reasons import Explainer
 from statewalk.paths.slicing import Step
 from statewalk.paths.space import ROOT, Edge, Path, Space
+from statewalk.paths.symmetry import with_pooled_choices
 from statewalk.paths.unrolling import Unrolling, solved_path
 
 _NO_GOAL = -1
@@ -51,16 +58,11 @@ def limits_for(effort: Effort) -> WorkLimits:
     return WorkLimits(3_000, 300_000 * scale, 400_000 * scale, 4_000_000 * scale, depth)
 
 
-def proved_impossible(model: DataModel, transitions: Sequence[int]) -> list[int]:
-    """Those of these transitions that a short survey proves no test can take."""
-    task = CoverageTask(model)
-    goals = list(transition_goals(task))
-    task.goals += (goals[transition] for transition in transitions)
-    return [transitions[goal] for goal in sorted(Survey(task, "low").settle().unreachable)]
-
-
 class Survey:
-    """After `settle`, each goal is in just one of `paths`, `unreachable` and `undecided`."""
+    """After `settle`, each goal is in just one of `paths`, `unreachable` and `undecided`.
+
+    That holds for the task as given, stand-ins included. `Verdicts` says what may be claimed.
+    """
 
     def __init__(self, task: CoverageTask, effort: Effort | WorkLimits) -> None:
         self.task = task
@@ -167,12 +169,14 @@ class Survey:
         self._sweep(patience, only_new_values=False)
         space, wanted = self.space, self.open
         sizes = [each.size for move in self.system.moves for each in move.parameters.values()]
-        if wanted and space.sampled and any(FEW_VALUES < (n or 0) <= MOST_ROWS for n in sizes):
-            space = Space(self.system, self.goals, few=MOST_ROWS)
+        pooled = with_pooled_choices(self.system, self.goals) if wanted and space.sampled else None
+        listable = pooled or any(FEW_VALUES < (n or 0) <= MOST_ROWS for n in sizes)
+        if wanted and space.sampled and listable:
+            space = Space(pooled or self.system, self.goals, few=MOST_ROWS)
             sweep(space, [_NO_GOAL], patience, only_new_values=False)
         for goal in wanted if space.exhausted else ():
             if goal not in space.sightings:
-                self.unreachable[goal] = by_exhaustion(space)
+                self.unreachable[goal] = BY_SYMMETRY if pooled else by_exhaustion(space)
             elif space is self.space:
                 self.unreachable[goal] = Finding(NO_WAY_TO_END)
 

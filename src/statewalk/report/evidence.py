@@ -164,7 +164,7 @@ class Evidence:
         untaken = np.flatnonzero(self.passes + self.before_failures + self.failures == 0).tolist()
         if not (suspects := [t for t in untaken if model.rules[t].otherwise and t not in cut_off]):
             return []
-        from statewalk.paths.survey import proved_impossible
+        from statewalk.paths.choices import proved_impossible
 
         why = "no test can come to where `otherwise` applies"
         return [

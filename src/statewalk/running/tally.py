@@ -139,7 +139,7 @@ class Tally:
         missed = len(left)
         if left and self._min_coverage and isinstance(model, DataModel):
             # Only covering suites name dead transitions, and none names an idle `otherwise`.
-            from statewalk.paths.survey import proved_impossible
+            from statewalk.paths.choices import proved_impossible
 
             missed -= len(proved_impossible(model, left))
         return 100 * len(self._covered) / (len(self._covered) + missed or 1)

@@ -121,10 +121,13 @@ class DataJudge:
         return kills, [fault for fault in missed if fault not in self._witnesses.equivalent]
 
     def _survivor(self, number: int) -> Survivor:
-        fault = self._faults[number]
+        fault, doubt = self._faults[number], ""
+        if number in self._witnesses.by_chance:
+            doubt = " (undecided: it shows only if the system happens to choose certain values)"
+        elif number not in self._witnesses.of:
+            doubt = " (undecided: it may be equivalent)"
         return Survivor(
-            fault.description
-            + " (undecided: it may be equivalent)" * (number not in self._witnesses.of),
+            fault.description + doubt,
             self._model.transition_id(fault.transition),
             self._model.origin.of_transition(fault.transition).line,
         )

@@ -37,6 +37,9 @@ class Witnesses:
     def __init__(self, stepper: Stepper, mutants: Sequence[Mutant], effort: Effort) -> None:
         self.of: dict[int, Run] = {}
         self.equivalent: set[int] = set()
+        self.by_chance: set[int] = set()
+        """Undecided faults that show if the system happens to choose certain values."""
+        self._effort = effort
         self._stepper = stepper
         self._model = stepper.model
         self._mutants = mutants
@@ -50,6 +53,20 @@ class Witnesses:
 
     def settle(self, faults: Iterable[int], suite: Sequence[Run]) -> None:
         """The suite that missed these faults is a guide to where they may show."""
+        before = set(self.equivalent)
+        self._settle(faults, suite)
+        if self._model.stand_ins and (doubtful := sorted(self.equivalent - before)):
+            # These proofs took each captured value to be new, which the system does not promise.
+            stepper = Stepper(self._model.with_free_choices())
+            mutants = [
+                Mutant(stepper, self._mutants[f].fault.with_free_choices()) for f in doubtful
+            ]
+            free = Witnesses(stepper, mutants, self._effort)
+            free.settle(range(len(mutants)), ())
+            self.equivalent = before | {doubtful[fault] for fault in free.equivalent}
+            self.by_chance |= {doubtful[fault] for fault in free.of}
+
+    def _settle(self, faults: Iterable[int], suite: Sequence[Run]) -> None:
         sharing: dict[Goal, list[int]] = {}
         for fault in (fault for fault in faults if fault not in self._examined):
             self._examined.add(fault)
