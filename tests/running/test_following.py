@@ -42,10 +42,11 @@ class Coin:
         return "ok"
 
 
-def test_only_tests_with_a_choice_are_repeated():
+@pytest.mark.parametrize(("fairness", "resets"), [({}, 21), ({"repeats": 4}, 12)])
+def test_a_test_with_no_choice_is_repeated_only_for_fairness(fairness, resets):
     coin, tests = Coin("HT"), [Test(("toss", "look")), Test(("toss", "spend")), Test(("look",))]
-    result = statewalk.run(suite_of(tests, COIN, repeats=4), coin, min_coverage=100)
-    assert (result.ok, result.passed, coin.resets) == (True, 3, 9)
+    result = statewalk.run(suite_of(tests, COIN, **fairness), coin, min_coverage=100)
+    assert (result.ok, result.passed, coin.resets) == (True, 3, resets)
 
 
 def test_a_fault_behind_a_rare_choice_shows_within_the_repeats():

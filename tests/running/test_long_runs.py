@@ -44,7 +44,7 @@ def test_a_killed_run_resumes_with_nothing_lost_or_counted_twice(cli_json, suite
         wait_until(lambda: logged(tmp_path, "stalled") or first.poll() is not None)
         first.kill()
     assert recorded_numbers(results) == list(range(1, 12))  # 10 and 11 fail, so they ran twice
-    resumed = cli_json("run", *call, "--resume", "--jobs=2", status=1)
+    resumed = cli_json("run", *call, *slowly, "--resume", "--jobs=2", status=1)
     assert (resumed["passed"], resumed["failed"], resumed["failures"][0]["count"]) == (22, 5, 5)
     assert recorded_numbers(results) == list(range(1, 28))
 
@@ -61,11 +61,11 @@ def test_ctrl_c_while_a_batch_is_recorded_leaves_file_and_result_agreed(
 
 def test_a_file_cut_anywhere_resumes_and_runs_only_the_rest(suite, tmp_path):
     results = tmp_path / "results.jsonl"
-    statewalk.run(suite, Door, results=results)
+    statewalk.run(suite, Door(folder=tmp_path), results=results)
     whole = results.read_bytes()
     for length in [0, 1, 40, *range(whole.index(b"\n"), len(whole), 211), len(whole)]:
         results.write_bytes(whole[:length])
-        kept = min(27, max(0, whole[:length].count(b"\n") - 1))
+        kept = 0 if b'"end"' in whole[:length] else max(0, whole[:length].count(b"\n") - 1)
         (tmp_path / "reset").unlink(missing_ok=True)
         assert statewalk.run(suite, Door(folder=tmp_path), results=results, resume=True).guaranteed
         assert len(logged(tmp_path, "reset")) == 27 - kept
@@ -78,12 +78,13 @@ def test_results_and_other_files_are_not_overwritten_by_mistake(suite, suite_fil
     whole = results.read_text()
     with pytest.raises(AdapterError):
         statewalk.run(suite, object, results=results)
+    assert results.read_text() == whole
+    results.write_text(whole[:-100])
     with pytest.raises(FileError, match="another suite"):
         statewalk.run(every_sequence(door, 2), Door, results=results, resume=True)
     with pytest.raises(OptionError, match="same --shard"):
         statewalk.run(suite, Door, results=results, resume=True, shard="1/2")
-    assert results.read_text() == whole
-    results.write_text(whole[:-100])
+    assert results.read_text() == whole[:-100]
     with pytest.raises(FileError, match="--resume"):
         statewalk.run(suite, Door, results=results)
     for other in suite_file, tmp_path / "door.yaml":

@@ -90,9 +90,10 @@ def test_a_step_is_not_blamed_for_the_close_that_follows_it(suite, tmp_path, han
 
 
 @pytest.mark.parametrize("options", [{}, {"isolate": True}, {"isolate": True, "jobs": 2}])
-def test_a_close_that_fails_is_told(suite, tmp_path, caplog, options):
-    assert statewalk.run(suite, door_with("    close = Door._raise", tmp_path), **options)
-    assert "close() failed: KeyError: 'latch'" in caplog.text
+def test_a_close_that_fails_fails_the_run(suite, tmp_path, options):
+    result = statewalk.run(suite, door_with("    close = Door._raise", tmp_path), **options)
+    assert (result.ok, result.guaranteed, result.passed) == (False, False, 27)
+    assert "The tear-down failed: KeyError: 'latch'" in str(result)
 
 
 def test_what_a_worker_forks_ends_on_sigterm_as_anywhere_else(tmp_path):

@@ -50,9 +50,12 @@ def merge(
         for batch in recorded.batches():
             yield from batch.passing_runs()
 
+    differ = heading.system and not heading.system_hash
+    notes = [f"The parts ran {heading.system} with different arguments or code."] if differ else []
     tally = Tally(heading, loaded, selected=heading.tests, min_coverage=min_coverage)
     with ExitStack() as stack:
-        result = Recorder(stack, tally, junit=junit).follow(recorded.batches(), passing, live=False)
+        recorder = Recorder(stack, tally, junit=junit)
+        result = recorder.follow(recorded.batches(), passing, live=False, notes=notes)
     if output is not None:
         ended = result.executed == heading.tests
         with replacing(output) as file:

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from itertools import chain
 from math import inf
 from time import perf_counter
 from typing import IO, Any
@@ -24,6 +25,7 @@ from statewalk.running.lane import Rules
 from statewalk.running.online.result import OnlineResult
 from statewalk.running.online.walk import Allowance, OnlineWalk
 from statewalk.running.results import Batch, Heading, Interrupted, Progress, RunResult
+from statewalk.running.runner import closing_batches
 from statewalk.running.system import System
 from statewalk.running.tally import Tally
 
@@ -79,21 +81,19 @@ def run_online(
         heading = _heading(heading, model, walk, seed, covering.unreachable(bool(min_coverage)))
         heading = replace(heading, tests=spool.count)
         if files.get("results"):
-            heading = replace(
-                heading, model_hash=model.digest, suite_hash=suite_hash(spool.tests())
-            )
+            tests = suite_hash(spool.tests())
+            heading = replace(heading, model_hash=model.digest, suite_hash=tests).on(system)
         tally = Tally(heading, model, selected=spool.count, min_coverage=min_coverage or 0)
 
         def completed(result: RunResult) -> OnlineResult:
             result = replace(result, steps=walk.steps, seconds=took, min_coverage=min_coverage)
             return _with_failures(result, model, walk, seed, save_failures)
 
+        batches = chain(closing_batches([session]), spool.replay())
         notes = [*model.origin.notes, *walk.notes, *_uncovered_note(heading)]
         try:
             recorder = Recorder(stack, tally, **files)
-            return completed(
-                recorder.follow(spool.replay(), spool.passing, live=False, notes=notes)
-            )
+            return completed(recorder.follow(batches, spool.passing, live=False, notes=notes))
         except Interrupted as interrupted:
             raise Interrupted(completed(interrupted.result)) from None
 

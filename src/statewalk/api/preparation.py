@@ -106,7 +106,7 @@ def rules_for(
 ) -> Rules:
     rules = replace(Rules.of(suite), fail_fast=fail_fast)
     if repeats is not None:
-        rules = replace(rules, repeats=repeats)
+        rules = replace(rules, repeats=repeats, repeats_all=True)
     if type(rules.repeats) is not int or rules.repeats < 1:
         raise OptionError(f"repeats must be at least 1, not {rules.repeats!r}")
     if known_failures is not None:
@@ -135,6 +135,7 @@ def system_for(
                 hint="With a stored suite, name the diagram with --model.",
             )
         adapter, adapter_args = AltWalkerAdapter, {"package": adapter, "model": suite.model}
+        options["is_test_package"] = True
         if options.get("isolate") and options.get("timeout") is None:
             options["timeout"] = DEFAULT_TIMEOUT
     return System(

@@ -104,7 +104,7 @@ class Recorder:
     def _count(self, batch: Batch) -> None:
         self._tally.add(batch)
         self._recorded_seconds += batch.seconds
-        if self._junit is not None:
+        if self._junit is not None and batch.numbers:
             self._junit.add(batch)
 
     def report_progress(self, part: float = 0.0) -> None:

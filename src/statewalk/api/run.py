@@ -68,7 +68,8 @@ def run(
     `only` picks tests by their number, from 1, and `shard="2/4"` a share of them. `jobs`
     copies of the system run at once: here, on an `executor`, or on the Dask cluster whose
     `scheduler` has that address. `results` names a file that takes each verdict as it
-    arrives, from which `resume` continues. `min_coverage` is a percentage of transitions.
+    arrives, from which `resume` continues an unfinished run on the same system.
+    `min_coverage` is a percentage of transitions.
     `junit` and `html` name files for JUnit XML and for the page that `write_report` makes.
 
     With `online`, a model is walked live for `steps` or `seconds` (1,000 steps by default), as
@@ -124,7 +125,7 @@ def run(
         numbers = selected_numbers(len(suite), only, shard)
         heading = _heading(suite, rules, hashed=results is not None)
         tally = Tally(
-            heading,
+            heading if results is None else heading.on(system),
             suite.model,
             selected=len(numbers),
             known=rules.known,

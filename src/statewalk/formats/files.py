@@ -1,13 +1,13 @@
 """Opening users' files, and writing files whole or not at all."""
 
 import os
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
 from statewalk.model.errors import FileError, LimitError, Location, did_you_mean
+from statewalk.model.outputs import as_it_looks as as_it_looks
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -56,11 +56,6 @@ def read_text(path: PathLike) -> str:
             "this is a binary file", where=where, hint="Save it as plain text in UTF-8."
         )
     return as_it_looks(text)
-
-
-def as_it_looks(text: str) -> str:
-    """Text in which names that look the same are the same, wherever they were pasted from."""
-    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 @contextmanager

@@ -1,23 +1,24 @@
 """The list of known failures: a CSV table of `state`, `input`, `observed` and `later`."""
 
 from statewalk.formats.files import PathLike
-from statewalk.formats.text.tables import read_table
+from statewalk.formats.headings import is_expected_output, is_remark
+from statewalk.formats.text.tables import Table, read_table
 from statewalk.model.errors import FileError, Location, did_you_mean
 from statewalk.model.kinds import Model
 from statewalk.running.known import KnownFailure
 
 _COLUMNS = "state", "input", "observed", "later"
+_ALIASES = {
+    **dict.fromkeys(["from", "source", "source state", "from state", "current state"], "state"),
+    **dict.fromkeys(["output", "actual", "actual output", "actual result"], "observed"),
+    **dict.fromkeys(["observed output", "observed result"], "observed"),
+}
 _YES, _NO = ("yes", "y", "true", "x", "1"), ("no", "n", "false", "", "0")
 
 
 def read_known_failures(path: PathLike, model: Model | None) -> tuple[KnownFailure, ...]:
-    aliases = {"from": "state", "output": "observed"}
-    table = read_table(path, required=["input"], optional=_COLUMNS, aliases=aliases)
-    heading = Location(table.file, table.header_line)
-    for name in set(table.header) - set(_COLUMNS):
-        absent = [column for column in _COLUMNS if column not in table]
-        if hint := did_you_mean(name, absent, most_listed=0):  # it would excuse too much
-            raise FileError(f"unknown column {name!r}", where=heading, hint=hint)
+    table = read_table(path, required=["input"], optional=_COLUMNS, aliases=_ALIASES)
+    _check_other_columns(table)
     table.filled("input")
     entries = []
     rows = zip(*(table.column(name).cells() for name in _COLUMNS), strict=True)
@@ -38,3 +39,19 @@ def read_known_failures(path: PathLike, model: Model | None) -> tuple[KnownFailu
                     raise FileError(f"the model has no {what} {name!r}", where=where, hint=hint)
         entries.append(KnownFailure(state, symbol, observed, later.casefold() in _YES, where))
     return tuple(entries)
+
+
+def _check_other_columns(table: Table) -> None:
+    """A column that was meant to narrow the entries, and is not read, would excuse too much."""
+    absent = [column for column in _COLUMNS if column not in table]
+    narrowing = [repr(column) for column in absent if column != "later"]
+    for name in (name for name in table.header if name not in _COLUMNS):
+        hint = did_you_mean(name, absent, most_listed=0)
+        if not hint and narrowing and not (is_remark(name) or is_expected_output(name)):
+            hint = (
+                f"Rename it {' or '.join(narrowing)}. If it is only for people to read, "
+                f"add {' and '.join(narrowing)} with blank cells."
+            )
+        if hint:
+            where = Location(table.file, table.header_line)
+            raise FileError(f"unknown column {name!r}", where=where, hint=hint)

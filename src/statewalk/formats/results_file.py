@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import groupby, islice
 from types import UnionType
 from typing import Any, NamedTuple, get_args
@@ -18,7 +18,7 @@ from statewalk.model.suite import Test
 from statewalk.running.results import Batch, Failure, Heading, Verdict
 from statewalk.running.sessions import Kind
 
-RESULTS_VERSION = 1
+RESULTS_VERSION = 2
 MAX_TESTS = 500_000_000
 
 _END = b'{"end": true}\n'
@@ -71,18 +71,19 @@ class ResultsWriter:
         if size < len(self._header) and self._header.startswith(stream.read(size)):
             return 0  # it is empty, or its run was killed while writing the header
         recorded = read_heading(path)
-        if resume:
-            _check_same_suite(recorded, heading, self._where)
-            stream.seek(0)
-            return sum(len(line) for line in stream if line.endswith(b"\n") and line != _END)
-        stream.seek(max(0, size - len(_END)))
-        if stream.read() != _END:
+        stream.seek(max(0, size - len(_END) - 1))
+        if stream.read().rstrip().endswith(_END.rstrip()):
+            return 0  # a finished run says nothing about the system as it is now
+        if not resume:
             raise FileError(
                 "it holds the results of a run that did not finish",
                 where=self._where,
                 hint="Add --resume to continue that run, or delete the file to start again.",
             )
-        return 0
+        _check_same_suite(recorded, heading, self._where)
+        _check_resumable(recorded, heading, self._where)
+        stream.seek(0)
+        return sum(len(line) for line in stream if line.endswith(b"\n"))
 
     def add(self, batch: Batch) -> None:
         self._write(_lines(batch))
@@ -116,8 +117,8 @@ def _header_line(heading: Heading) -> bytes:
 
 
 def _lines(batch: Batch) -> bytes:
-    seconds = round(batch.seconds / len(batch.numbers), 6)
-    lines = []
+    seconds = round(batch.seconds / (len(batch.numbers) or 1), 6)
+    lines = [_encode({"failed_close": how}) + "\n" for how in batch.failed_closes]
     for number, test, failure in batch:
         verdict = "passed" if failure is None else failure.verdict.name.lower()
         entry = {"test": number, "verdict": verdict, "seconds": seconds, **_test_entry(test)}
@@ -148,7 +149,7 @@ def read_heading(path: PathLike) -> Heading:
         raise FileError(
             "this is not a results file", where=where, hint="`run --results FILE` writes one."
         )
-    if (version := header.pop("statewalk_results")) != RESULTS_VERSION:
+    if (version := header.pop("statewalk_results")) not in range(1, RESULTS_VERSION + 1):
         raise FileError(
             f"these results have format version {version!r}, not {RESULTS_VERSION}",
             where=where,
@@ -157,6 +158,7 @@ def read_heading(path: PathLike) -> Heading:
     try:
         heading = Heading(**header)
         _require(str, heading.method, heading.guarantee, heading.suite_hash)
+        _require(str, heading.system, heading.system_hash)
         _require(str | None, heading.model, heading.model_hash)
         if type(heading.tests) is not int or heading.tests < 0 or not are_sound(heading.details):
             raise TypeError
@@ -184,6 +186,19 @@ def _check_same_suite(recorded: Heading, wanted: Heading, where: Location) -> No
         )
 
 
+def _check_resumable(recorded: Heading, wanted: Heading, where: Location) -> None:
+    if recorded.system_hash == wanted.system_hash:
+        return
+    if not recorded.system_hash:
+        problem = "these results do not say which system they are of"
+    elif recorded.system != wanted.system:
+        problem = f"these results are of another system, {recorded.system}"
+    else:
+        problem = f"these results are of {recorded.system} with other arguments or other code"
+    hint = "Only the system that began a run can resume it. Delete the file to start again."
+    raise FileError(problem, where=where, hint=hint)
+
+
 class _Record(NamedTuple):
     number: int
     seconds: float
@@ -203,7 +218,7 @@ class Recorded:
         """Stream the results. Where files disagree on a test, its failure counts."""
         wanted = bytearray(self.heading.tests + 1)
         if len(self.paths) > 1:
-            for record in self._records():
+            for record in self._records([]):
                 if record.failure and wanted[record.number] in (0, Verdict.KNOWN):
                     wanted[record.number] = record.failure.verdict
         seen = bytearray(self.heading.tests + 1)
@@ -215,7 +230,9 @@ class Recorded:
             seen[record.number] = True
             return True
 
-        for seconds, alike in groupby(filter(counts, self._records()), lambda each: each.seconds):
+        failed_closes: list[str] = []
+        records = filter(counts, self._records(failed_closes))
+        for seconds, alike in groupby(records, lambda each: each.seconds):
             while some := list(islice(alike, _TESTS_READ_AT_A_TIME)):
                 yield Batch(
                     [record.number for record in some],
@@ -224,18 +241,31 @@ class Recorded:
                     {record.number: record.other_runs for record in some if record.other_runs},
                     seconds * len(some),
                 )
+        if failed_closes:
+            yield Batch((), (), failed_closes=failed_closes)
 
-    def _records(self) -> Iterator[_Record]:
+    def _records(self, failed_closes: list[str]) -> Iterator[_Record]:
         for path in self.paths:
             for line, entry in islice(json_lines(path, skip_unended=True), 1, None):
-                if entry != {"end": True}:
+                if isinstance(entry, dict) and type(entry.get("failed_close")) is str:
+                    failed_closes.append(entry["failed_close"])
+                elif entry != {"end": True}:
                     yield _record(entry, self.heading.tests, os.fspath(path), line)
 
 
 def read_results(path: PathLike, *more_paths: PathLike) -> Recorded:
     heading = read_heading(path)
     for other in more_paths:
-        _check_same_suite(read_heading(other), heading, Location(os.fspath(other)))
+        part, where = read_heading(other), Location(os.fspath(other))
+        _check_same_suite(part, heading, where)
+        if len({part.system, heading.system} - {""}) > 1:
+            raise FileError(
+                f"these results are of {part.system}, but the others are of {heading.system}",
+                where=where,
+                hint="Run every shard with the same adapter or program.",
+            )
+        if part.system_hash != heading.system_hash:  # as with a port for each shard
+            heading = replace(heading, system=heading.system or part.system, system_hash="")
     return Recorded(heading, (path, *more_paths))
 
 

@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from statewalk.formats.files import PathLike, read_text
+from statewalk.formats.headings import is_expected_output, is_remark, is_reply
 from statewalk.formats.suite_writer import JSON_SUFFIXES, SUITE_VERSION
 from statewalk.formats.text.json_lines import json_lines
 from statewalk.formats.text.json_text import parse_json
@@ -23,9 +24,10 @@ from statewalk.model.words import counted
 NO_GUARANTEE = "None beyond the tests themselves: passing shows only that these sequences work."
 
 _TABLE_SUFFIXES = ".csv", ".tsv"
-_ALIASES = {"test id": "test", "case": "test", "expected": "output", "arguments": "args"}
+_ALIASES = {"test id": "test", "case": "test", "arguments": "args"}
 _STEPS_KEPT_IN_MEMORY = 200_000
 _TEST_KEYS = "inputs", "outputs", "args"
+_COLUMNS = "test", "input", "step", "args"
 _HEADER_TYPES = {
     "method": str,
     "guarantee": str,
@@ -212,14 +214,15 @@ def parse_test(entry: Any, file: str, line: int) -> Test:
         )
     outputs, args = entry.get("outputs"), entry.get("args")
     if len(entry) > 1 + (outputs is not None) + (args is not None):
-        _refuse_misspelt_keys(entry, Location(file, line))
+        outputs = _outputs_among(entry, Location(file, line))
     if not _TEXT.issuperset(map(type, inputs)):
         if not all(isinstance(symbol, str | int) for symbol in inputs):
             raise SuiteError("each input must be a name", where=Location(file, line))
         inputs = list(map(output_name, inputs))
     if outputs is not None:
         if type(outputs) is not list or len(outputs) != len(inputs):
-            raise SuiteError("'outputs' must list one for each input", where=Location(file, line))
+            key = next(key for key, value in entry.items() if value is outputs)
+            raise SuiteError(f"{key!r} must list one for each input", where=Location(file, line))
         if not _TEXT_OR_NULL.issuperset(map(type, outputs)):
             outputs = [each if each is None else output_name(each) for each in outputs]
         outputs = tuple(outputs)
@@ -232,20 +235,46 @@ def parse_test(entry: Any, file: str, line: int) -> Test:
     return Test(tuple(inputs), outputs, args, line)
 
 
-def _refuse_misspelt_keys(entry: Mapping[str, Any], where: Location) -> None:
+def _outputs_among(entry: Mapping[str, Any], where: Location) -> Any:
     """Keys of the user's own are welcome, but a misspelt one would silently weaken a test."""
     absent = [key for key in _TEST_KEYS if key not in entry]
     for key in entry.keys() - _TEST_KEYS:
         if key.casefold().rstrip("s") + "s" in absent or key.casefold() == "arguments":
             raise SuiteError(f"unknown key {key!r}", where=where, hint=did_you_mean(key, absent))
+    others = [key for key in entry if key not in ("inputs", "args")]
+    lists = [key for key in others if type(entry[key]) is list]
+    found = _outputs_heading(others, lists, where, 'the key "outputs", which may be null')
+    return found and entry[found]
+
+
+def _outputs_heading(
+    headings: Collection[str], could_be: Collection[str], where: Location, own: str
+) -> str | None:
+    """The one that holds the expected outputs. With none, any that `could_be` it is refused."""
+    found = [*filter(is_expected_output, headings)] or [*filter(is_reply, headings)]
+    if len(found) > 1:
+        raise SuiteError(
+            f"both {found[0]!r} and {found[1]!r} could hold the expected outputs",
+            where=where,
+            hint="Rename or remove one.",
+        )
+    if not found and (unread := [name for name in could_be if not is_remark(name)]):
+        raise SuiteError(
+            f"{unread[0]!r} would be ignored",
+            where=where,
+            hint=f"Expected outputs go under {own}. With that present, other names are yours.",
+        )
+    return found[0] if found else None
 
 
 def _table_tests(file: str) -> Iterator[Test]:
-    table = read_table(
-        file, required=["test", "input"], optional=["step", "output", "args"], aliases=_ALIASES
-    )
+    table = read_table(file, required=_COLUMNS[:2], optional=_COLUMNS, aliases=_ALIASES)
+    others = [name for name in table.header if name not in _COLUMNS]
+    filled = [name for name in others if any(table.column(name).cells())]
+    heading = Location(file, table.header_line)
+    expected = _outputs_heading(others, filled, heading, "a column 'output', which may be blank")
     inputs = list(table.filled("input").cells())
-    outputs, args = (list(table.column(name).cells()) for name in ("output", "args"))
+    outputs, args = (list(table.column(name).cells()) for name in (expected or "output", "args"))
     rows_by_test: dict[str, list[int]] = {}
     name, spellings = "", dict[str, str]()
     for row, cell in enumerate(table.column("test").cells()):

@@ -16,6 +16,7 @@ from statewalk.model.machine import Machine
 from statewalk.model.outputs import output_name
 from statewalk.model.words import counted
 from statewalk.running.sessions import Breakdown, Session
+from statewalk.running.summary import describe_failed_close
 from statewalk.running.system import System
 
 
@@ -70,6 +71,8 @@ def learn(
                 f"the system answered {' '.join(learner.sent)} in two different ways",
                 hint="Check that reset() clears all state, and leave ids and times out of outputs.",
             ) from None
+    for how in session.take_failed_closes():
+        logging.getLogger("statewalk").warning(describe_failed_close(how))
     assert oracle.latest is not None
     model = replace(oracle.latest, name=Path(output or "learned").stem)
     if output is not None:

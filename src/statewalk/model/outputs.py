@@ -1,8 +1,12 @@
 """The one rule that turns a value, from an adapter or a model, into an output name."""
 
+import re
+import unicodedata
 from enum import Enum
 
 QUIET = "quiet"
+
+_OPEN_VALUE = re.compile(r"(?:(?<=\()|(?<=, ))(?:_|\?[\w.]+(?:#\d+)?)(?=, |\))")
 
 
 def output_name(value: object) -> str:
@@ -33,3 +37,16 @@ def output_name(value: object) -> str:
 def with_values(name: str, values: list[str]) -> str:
     """`cash(40)`, or the bare name when there are no values."""
     return f"{name}({', '.join(values)})" if values else name
+
+
+def as_it_looks(text: str) -> str:
+    """Text in which names that look the same are the same, wherever they were pasted from."""
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
+
+
+def fits(written: str, observed: str) -> bool:
+    """Whether an output is as a test writes it, where a value `_` or `?name` stands for any."""
+    if written == observed:
+        return True
+    pattern = ".*?".join(map(re.escape, _OPEN_VALUE.split(written)))
+    return any(re.fullmatch(pattern, each, re.DOTALL) for each in (observed, as_it_looks(observed)))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from statewalk.measures.traces import not_traces
 from statewalk.model.data_model import DataModel
 from statewalk.model.errors import LimitError, ModelError
+from statewalk.model.outputs import fits
 from statewalk.model.replies import Capture
 from statewalk.model.stepping import Configuration, Outcome, Stepper
 from statewalk.model.suite import Test, Walks
@@ -150,7 +151,7 @@ def _run(stepper: Stepper, test: Test) -> Run:
         if not (step := step_of(stepper, at, symbol, args)):
             raise _StrayError(f"at step {number + 1}, {_refusal(model, at, symbol, written)}.")
         stated, text = test.outputs and test.outputs[number], stepper.output_text(step.outcome)
-        if stated and text and not _agree(stated, text, names_only=model.needs_following):
+        if stated and text and not _agree(stated, text, model):
             raise _StrayError(
                 f"at step {number + 1}, it expects {stated!r} where the model gives {text!r}."
             )
@@ -159,8 +160,8 @@ def _run(stepper: Stepper, test: Test) -> Run:
     return run_of(steps)
 
 
-def _agree(stated: str, text: str, *, names_only: bool) -> bool:
-    return stated == text or (names_only and stated.partition("(")[0] == text.partition("(")[0])
+def _agree(stated: str, text: str, model: DataModel) -> bool:
+    return stated == text or (model.needs_following and (fits(stated, text) or fits(text, stated)))
 
 
 def _refusal(model: DataModel, at: Configuration, symbol: str, args: Mapping[str, Any]) -> str:

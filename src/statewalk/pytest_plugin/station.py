@@ -19,6 +19,7 @@ class Station:
         self._runner = new_runner()
         self._kept: Lane | None = None
         self._kept_for: tuple[System, Rules] | None = None
+        self._failed_closes: tuple[str, ...] = ()
         # xdist names its workers gw0, gw1 and so on, unless `--tx id=NAME` names them.
         number = re.search(r"\d+$", os.environ.get("PYTEST_XDIST_WORKER", ""))
         self._worker = int(number[0]) if number else 0
@@ -29,7 +30,7 @@ class Station:
     def kept_lane(self, system: System, rules: Rules) -> Lane:
         kept, kept_for = self._kept, self._kept_for
         if kept is None or kept_for is None or kept_for[0] != system:
-            self._close_kept()
+            self._failed_closes = self.release()
             kept = Lane(system.open(self._worker), rules)
         elif kept_for[1] is not rules:
             kept = Lane(kept.session, rules)
@@ -37,9 +38,14 @@ class Station:
         return kept
 
     def close(self) -> None:
-        self._close_kept()
+        self.release()
         self._runner.close()
 
-    def _close_kept(self) -> None:
-        if self._kept is not None:
-            self._kept.session.close()
+    def release(self) -> tuple[str, ...]:
+        """Close the kept system, and tell how its tear-down and those of earlier ones failed."""
+        kept, self._kept = self._kept, None
+        failed, self._failed_closes = self._failed_closes, ()
+        if kept is None:
+            return failed
+        kept.session.close()
+        return (*failed, *kept.session.take_failed_closes())

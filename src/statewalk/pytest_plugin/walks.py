@@ -15,8 +15,9 @@ from statewalk.model.suite import Suite, Test
 from statewalk.pytest_plugin.station import Station
 from statewalk.running.lane import Lane, Rules
 from statewalk.running.results import Batch
+from statewalk.running.runner import with_closing
 from statewalk.running.specs import anchored
-from statewalk.running.summary import describe_failure, name_of
+from statewalk.running.summary import describe_failed_close, describe_failure, name_of
 from statewalk.running.system import System
 
 
@@ -99,7 +100,8 @@ class Walk:
         if not system.in_process:
             return station.kept_lane(system, rules).run([self.number], [self.test], 0)
         with station.session_in_process(system) as session:
-            return Lane(session, rules).run([self.number], [self.test], 0)
+            batch = Lane(session, rules).run([self.number], [self.test], 0)
+        return with_closing(batch, session)
 
     async def _run_in_this_task(self, system: System) -> Batch:
         session = self._shared.station.session_in_process(system)
@@ -124,8 +126,9 @@ class Walk:
 
     def _require_a_pass(self, batch: Batch) -> None:
         __tracebackhide__ = True
-        if (failure := batch.failures.get(self.number)) is None:
-            return
-        if failure.known:
+        failure, closes = batch.failures.get(self.number), batch.failed_closes
+        if failure and failure.known and not closes:
             pytest.xfail(f"known failure: expected {failure.expected}, observed {failure.observed}")
-        pytest.fail(describe_failure(failure), pytrace=False)
+        problems = [describe_failure(failure)] if failure else []
+        if problems := [*problems, *map(describe_failed_close, closes)]:
+            pytest.fail("\n".join(problems), pytrace=False)

@@ -33,8 +33,8 @@ class AdapterSession(Session):
     def __init__(
         self, system: System, worker: int, *, borrowed: bool = False, runner: "Runner | None" = None
     ) -> None:
-        super().__init__()
-        self._system, self._worker, self._borrowed = system, worker, borrowed
+        super().__init__(system, worker)
+        self._borrowed = borrowed
         self._step_limit, self._reset_limit = system.step_limit, system.reset_limit
         self._alarm = Alarm()
         self._runner, self._owns_runner = runner, runner is None
@@ -120,7 +120,7 @@ class AdapterSession(Session):
             try:
                 await self._call(close, NO_ARGS, None if untimed else self._reset_limit)
             except Breakdown as breakdown:
-                self._close_failed(breakdown.symptom)
+                self.failed_closes.append(breakdown.symptom)
 
     def _manage(self, call: Call) -> Job[Any]:
         """Build, reset or close the adapter."""

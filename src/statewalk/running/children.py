@@ -100,8 +100,7 @@ class ChildSession(Session):
     """What sessions with a command and with a worker share."""
 
     def __init__(self, system: System, worker: int) -> None:
-        super().__init__()
-        self._system, self._worker = system, worker
+        super().__init__(system, worker)
         assert system.step_limit and system.reset_limit
         self._step_limit, self._reset_limit = system.step_limit, system.reset_limit
         self._child: Child | None = None

@@ -82,7 +82,11 @@ class CommandSession(ChildSession):
         if child is not None:
             with self._answers:
                 self._requests.close()
-                child.end(patience=0 if busy else GRACE_SECONDS)
+                try:
+                    if not busy and child.wait(GRACE_SECONDS):
+                        self.failed_closes.append(child.crash().symptom)
+                finally:
+                    child.end(patience=0)
 
     def _exchange(self, request: Mapping[str, Any], seconds: float) -> Any:
         deadline, self._busy = monotonic() + seconds, True

@@ -3,23 +3,27 @@
 from dataclasses import dataclass, field
 
 from statewalk.model.errors import Location
+from statewalk.model.outputs import as_it_looks
 from statewalk.running.results import Failure
 
 
 @dataclass(frozen=True)
 class KnownFailure:
-    """A failure on an input. An empty `state` or `observed` stands for any."""
+    """A failure on an input. An empty `state` stands for any."""
 
     state: str
     input: str
     observed: str = ""
-    """The wrong output, or a kind of failure such as `timeout`."""
+    """The wrong output, or a kind of failure such as `timeout`. Empty for any wrong output."""
     later: bool = False
     """It also covers later failures of a test that took this step, as a wrong target causes."""
     where: Location = field(default=Location(), compare=False)
 
     def covers(self, failure: Failure) -> bool:
-        if self.observed not in ("", failure.observed, failure.kind):
+        answered = failure.kind in ("output", "assertion")
+        if self.observed not in (as_it_looks(failure.observed), failure.kind) and (
+            self.observed or not answered
+        ):
             return False
         first = 0 if self.later else len(failure.inputs) - 1
         return any(

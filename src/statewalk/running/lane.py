@@ -4,17 +4,27 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import repeat
+from math import inf
 from time import perf_counter
 
 from statewalk.model.errors import Location, StatewalkError, SuiteError
 from statewalk.model.follower import Args, Follower, follower_of
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
-from statewalk.model.outputs import output_name
+from statewalk.model.outputs import as_it_looks, fits, output_name
 from statewalk.model.suite import Suite, Test, call_text
 from statewalk.running.known import KnownFailure
 from statewalk.running.results import Batch, Failure
-from statewalk.running.sessions import NO_ARGS, Breakdown, Job, Script, Session, Symptom, Timings
+from statewalk.running.sessions import (
+    NO_ARGS,
+    Breakdown,
+    Job,
+    Played,
+    Script,
+    Session,
+    Symptom,
+    Timings,
+)
 
 DEFAULT_REPEATS = 10
 
@@ -22,6 +32,7 @@ DEFAULT_REPEATS = 10
 _CONFIRMATIONS = 3
 # After a failure, the next is likely near: sending a worker the whole rest each time is waste.
 _SCRIPTS_AFTER_A_FAILURE = 8
+_MOST_RUNS_AT_ONCE = 500
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +42,8 @@ class Rules:
     model: Model | None = None
     repeats: int = DEFAULT_REPEATS
     """Runs of a test in which the model lets the system choose."""
+    repeats_all: bool = False
+    """Of every other test too: a faulty system may choose where the model does not."""
     reruns: bool = True
     in_context: bool = False
     known: Sequence[KnownFailure] = ()
@@ -42,6 +55,7 @@ class Rules:
         return cls(
             model=suite.model,
             repeats=suite.details.get("repeats", DEFAULT_REPEATS),
+            repeats_all="repeats" in suite.details,
             reruns=suite.details.get("reset", True),
             in_context=bool(suite.details.get("context")),
             file=getattr(suite.tests, "file", None),
@@ -75,6 +89,11 @@ class Lane:
         self.follower = None if rules.model is None else follower_of(rules.model)
         self._chooses = isinstance(rules.model, Machine) and not rules.model.deterministic
         self._always_follows = self._chooses or getattr(rules.model, "needs_following", False)
+        # A model can hold outputs that only look alike, and then a reply must be the very one.
+        outputs = self.follower.machine.outputs if self.follower else ()
+        self._exact = any(each != as_it_looks(each) for each in outputs)
+        self._always_follows |= self._exact
+        self._runs = rules.repeats if rules.repeats_all and rules.reruns else 1
         self._confirmed: Counter[tuple[str, ...]] = Counter()
         self._work = _Work((), [], 0.0)
 
@@ -104,6 +123,7 @@ class Lane:
             work.other_runs,
             perf_counter() - work.started,
             self.session.timings,
+            self.session.take_failed_closes(),
         )
 
     async def _work_through(self, work: _Work) -> None:
@@ -138,7 +158,10 @@ class Lane:
         return scripts
 
     async def _play(self, work: _Work, scripts: Sequence[Script]) -> Failure | None:
-        passed, step, symptom = await self.session.play(scripts, work.seconds_left)
+        if self._runs == 1:
+            passed, step, symptom = await self.session.play(scripts, work.seconds_left)
+        else:
+            passed, step, symptom = await self._play_repeatedly(scripts[0])
         work.done += passed
         if symptom is None:
             return None
@@ -146,6 +169,15 @@ class Lane:
         assert test.outputs is not None
         states = self._states_along(test, step)
         return self._failure(number, test, step, [test.outputs[step]], symptom, states)
+
+    async def _play_repeatedly(self, script: Script) -> Played:
+        left = self._runs
+        while left:
+            played = await self.session.play([script] * min(left, _MOST_RUNS_AT_ONCE), inf)
+            if played.symptom is not None:
+                return played._replace(passed=0)
+            left -= played.passed
+        return Played(1)
 
     def _states_along(self, test: Test, last: int) -> list[str]:
         """The model's states before each step; none if the test does not keep to the model."""
@@ -168,7 +200,7 @@ class Lane:
                 return failure
             if run not in runs:
                 runs.append(run)
-            if not chose or not self._rules.reruns:
+            if not (chose or self._rules.repeats_all) or not self._rules.reruns:
                 break
         work.tests[work.done], *others = runs
         if others:
@@ -185,7 +217,7 @@ class Lane:
                 hint="Name the model with --model.",
             )
         steps = zip(test.inputs, test.args or repeat(NO_ARGS), strict=False)
-        return self.follow(number, steps, where=where)
+        return self.follow(number, steps, where=where, expected=test.outputs)
 
     async def follow(
         self,
@@ -194,10 +226,12 @@ class Lane:
         on_step: Callable[[tuple[int, ...]], None] | None = None,
         *,
         where: Location | None = None,
+        expected: Sequence[str | None] | None = None,
     ) -> tuple[Test, Failure | None, bool]:
         """Run a test with the model as judge. Also tells whether the system had a choice.
 
-        Each step is asked for only after `on_step` has had the transitions of the last.
+        Each step is asked for only after `on_step` has had the transitions of the last. A reply
+        must also be what the test itself has `expected`.
         """
         follower, session = self.follower, self.session
         assert follower is not None
@@ -223,10 +257,16 @@ class Lane:
             except Breakdown as breakdown:
                 symptom = breakdown.symptom
                 break
-            if (taken := follower.advance(symbol, args, reply)) is None:
+            observed = output_name(reply)
+            if expected and (own := expected[step]) is not None and not fits(own, observed):
+                symptom, allowed = Symptom("output", observed), (own,)
+                break
+            if (taken := follower.advance(symbol, args, reply)) is None and not self._exact:
+                taken = follower.advance(symbol, args, observed := as_it_looks(observed))
+            if taken is None:
                 symptom = Symptom("output", output_name(reply))
                 break
-            replies.append(output_name(reply))
+            replies.append(observed)
             chose = chose or len(allowed) > 1 or len(taken) > 1
             if on_step is not None:
                 on_step(taken)

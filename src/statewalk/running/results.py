@@ -8,7 +8,9 @@ from typing import Any
 from statewalk.model.follower import Args
 from statewalk.model.json_values import json_value
 from statewalk.model.suite import Test
+from statewalk.running.identity import identity_of
 from statewalk.running.sessions import Kind, Timings
+from statewalk.running.system import System
 
 
 class Verdict(IntEnum):
@@ -91,6 +93,8 @@ class Batch:
     """For a test that was repeated, the other ways in which it passed."""
     seconds: float = 0.0
     timings: Timings = field(default_factory=Timings)
+    failed_closes: Sequence[str] = ()
+    """How tear-downs failed meanwhile. A batch with no tests carries those at a session's end."""
 
     def __iter__(self) -> Iterator[tuple[int, Test, Failure | None]]:
         return zip(self.numbers, self.tests, map(self.failures.get, self.numbers), strict=True)
@@ -116,7 +120,7 @@ class Progress:
 
 @dataclass(frozen=True, kw_only=True)
 class Heading:
-    """Which suite was run."""
+    """Which suite was run, and on which system."""
 
     model: str | None
     model_hash: str | None
@@ -125,6 +129,14 @@ class Heading:
     tests: int
     details: Mapping[str, Any] = field(default_factory=dict)
     suite_hash: str = ""
+    system: str = ""
+    """The adapter or program's name; empty where it is not recorded."""
+    system_hash: str = ""
+    """Of its arguments and its own file."""
+
+    def on(self, system: System) -> "Heading":
+        name, digest = identity_of(system)
+        return replace(self, system=name, system_hash=digest)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -139,6 +151,8 @@ class RunResult:
     errors: int
     known: int = 0
     failures: tuple[Fault, ...] = ()
+    failed_closes: tuple[str, ...] = ()
+    """The ways in which tearing the system down failed."""
     steps: int
     """Of the tests that ran, each counted once and up to its failure."""
     seconds: float
@@ -163,13 +177,14 @@ class RunResult:
 
     @property
     def ok(self) -> bool:
-        """Every selected test ran, and none failed but for known failures."""
-        return 0 < self.passed + self.known == self.selected and self.covered_enough
+        """Some test passed, all others failed as known, and no tear-down failed."""
+        accounted_for = self.passed + self.known == self.selected
+        return self.passed > 0 and accounted_for and self.covered_enough and not self.failed_closes
 
     @property
     def guaranteed(self) -> bool:
         """Every test of the suite passed, so its guarantee holds."""
-        return 0 < self.passed == self.suite.tests
+        return 0 < self.passed == self.suite.tests and not self.failed_closes
 
     def __bool__(self) -> bool:
         return self.ok
@@ -191,6 +206,7 @@ class RunResult:
             "known": self.known,
             "not_run": self.selected - self.executed,
             "failures": [fault.as_json() for fault in self.failures],
+            "failed_closes": self.failed_closes,
             "guarantee": self.suite.guarantee if self.guaranteed else None,
             "steps": self.steps,
             "seconds": self.seconds,

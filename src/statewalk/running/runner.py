@@ -14,6 +14,7 @@ from statewalk.model.suite import Test
 from statewalk.running.interrupts import ctrl_c_held
 from statewalk.running.lane import Lane, Rules
 from statewalk.running.results import Batch
+from statewalk.running.sessions import Session
 from statewalk.running.specs import anchored, describe
 from statewalk.running.system import System
 
@@ -48,7 +49,9 @@ def run_tests(
         system = replace(system, adapter=anchored(system.adapter, Path.cwd()))
         yield from _on_executor(dealer, jobs, executor, partial(_run_alone, system, rules))
     elif jobs > 1:
-        yield from _on_threads(dealer, [Lane(system.open(n), rules) for n in range(jobs)])
+        lanes = [Lane(system.open(n), rules) for n in range(jobs)]
+        yield from _on_threads(dealer, lanes)
+        yield from closing_batches(lane.session for lane in lanes)
     else:
         with system.open() as session:
             lane = Lane(session, rules)
@@ -59,6 +62,14 @@ def run_tests(
             except KeyboardInterrupt:
                 yield from _cut_short([lane])
                 raise
+        yield from closing_batches([session])
+
+
+def closing_batches(sessions: Iterable[Session]) -> Iterator[Batch]:
+    """A batch with no tests for each closed session whose tear-down failed."""
+    for session in sessions:
+        if failed := session.take_failed_closes():
+            yield Batch((), (), failed_closes=failed)
 
 
 def _cut_short(lanes: Iterable[Lane]) -> Iterator[Batch]:
@@ -115,7 +126,13 @@ def _run_alone(
 ) -> Batch:
     """An executor's task. It closes its own session, as no later task may come to this worker."""
     with system.open(worker) as session:
-        return Lane(session, rules).run(numbers, tests, seconds)
+        batch = Lane(session, rules).run(numbers, tests, seconds)
+    return with_closing(batch, session)
+
+
+def with_closing(batch: Batch, session: Session) -> Batch:
+    """The last batch of a session that is now closed."""
+    return replace(batch, failed_closes=(*batch.failed_closes, *session.take_failed_closes()))
 
 
 def _on_threads(dealer: _Dealer, lanes: list[Lane]) -> Generator[Batch, None, None]:

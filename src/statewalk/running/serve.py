@@ -15,7 +15,7 @@ from statewalk.model.errors import StatewalkError
 from statewalk.model.outputs import output_name
 from statewalk.running.adapters import AdapterSession
 from statewalk.running.binding import Call
-from statewalk.running.sessions import NO_ARGS, Breakdown, Job, Played, Script, Symptom, Timings
+from statewalk.running.sessions import NO_ARGS, Breakdown, Job, Played, Script, Timings
 from statewalk.running.system import System
 
 RESETS, STEPS, STAGES = range(COUNTERS := 3)
@@ -29,7 +29,6 @@ class _CountingSession(AdapterSession):
     def __init__(self, system: System, worker: int, counts: memoryview) -> None:
         super().__init__(system, worker)
         self._counts = counts
-        self._failed_closes: list[Symptom] = []
 
     def reset(self) -> Job[None]:
         self._counts[STEPS] = 0
@@ -44,15 +43,12 @@ class _CountingSession(AdapterSession):
         self._counts[STAGES] += 1
         return super()._manage(call)
 
-    def _close_failed(self, symptom: Symptom) -> None:
-        self._failed_closes.append(symptom)
-
     async def answer_all(self, pipe: BufferedRWPair) -> None:
         while pipe.peek(1):
             answer = await self._answer(*pickle.load(pipe))
-            pipe.write(pickle.dumps((answer, self._failed_closes)))
+            pipe.write(pickle.dumps((answer, self.failed_closes)))
             pipe.flush()
-            self._failed_closes.clear()
+            self.failed_closes.clear()
 
     async def _answer(self, action: str, *arguments: Any) -> object:
         try:

@@ -6,16 +6,18 @@ suspend only for an async adapter, so nothing else needs an event loop.
 Worker processes import this module, so it stays clear of numpy.
 """
 
-import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass
 from time import perf_counter
-from typing import Any, Literal, NamedTuple, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeAlias, TypeVar
 
 from statewalk.model.errors import AdapterError, Location
-from statewalk.model.outputs import output_name
+from statewalk.model.outputs import as_it_looks, output_name
 from statewalk.running.specs import describe, place_of
+
+if TYPE_CHECKING:
+    from statewalk.running.system import System
 
 _Result = TypeVar("_Result")
 
@@ -93,9 +95,12 @@ def cannot_start(symptom: Symptom, hint: str = "") -> AdapterError:
 class Session(ABC):
     """Call `reset`, then `step` for each input; after a `Breakdown`, `reset` again."""
 
-    def __init__(self) -> None:
+    def __init__(self, system: "System", worker: int) -> None:
+        self._system, self._worker = system, worker
         self.timings = Timings()
         self.cancelled = False
+        self.failed_closes: list[Symptom] = []
+        """Tear-downs that failed, until `take_failed_closes` reports them."""
         self.on_position: Callable[[int], None] | None = None
         """A session with another process tells this, now and then, the steps since its reset."""
         self._live = False
@@ -128,11 +133,17 @@ class Session(ABC):
     def close(self) -> None:
         """End the system. It may be called twice."""
 
-    def _close_failed(self, symptom: Symptom) -> None:
-        place = f" (at {symptom.where})" if symptom.where.file else ""
-        logging.getLogger("statewalk").warning(
-            "The adapter's close() failed: %s%s", symptom.observed, place
+    def take_failed_closes(self) -> tuple[str, ...]:
+        symptoms, self.failed_closes = self.failed_closes, []
+        return tuple(
+            each.observed + (f" (at {each.where})" if each.where.file else "") for each in symptoms
         )
+
+    def _reset_failed(self, symptom: Symptom) -> None:
+        if self._system.is_test_package:  # its reset runs the last test's tear-down
+            self.failed_closes.append(symptom)
+        else:
+            self.timings.failed_resets += 1
 
     def _refusal(self, symptom: Symptom) -> AdapterError:
         return cannot_start(symptom)
@@ -145,8 +156,8 @@ class Session(ABC):
         if self._live:
             try:
                 await self._reset()
-            except Breakdown:
-                timings.failed_resets += 1
+            except Breakdown as breakdown:
+                self._reset_failed(breakdown.symptom)
             else:
                 timings.reset_seconds += perf_counter() - started
                 timings.resets += 1
@@ -170,7 +181,7 @@ class Session(ABC):
                 for position, expected in enumerate(outputs):
                     reply = await step(inputs[position], args[position] if args else NO_ARGS)
                     observed = reply if type(reply) is str else output_name(reply)
-                    if observed != expected and expected is not None:
+                    if observed != expected and expected not in (None, as_it_looks(observed)):
                         return Played(passed, position, Symptom("output", observed))
                 ended = perf_counter()
                 timings.step_seconds += ended - started

@@ -100,6 +100,7 @@ def shown(text: str) -> str:
 
 def verdict_lines(result: RunResult) -> Iterator[str]:
     yield f"{_counts(result)} ({counted(result.steps, 'step')}, {_duration(result.seconds)})."
+    yield from map(describe_failed_close, result.failed_closes)
     if result.stopped:
         yield f"Stopped early: {result.stopped}"
     if result.coverage is not None:
@@ -110,7 +111,7 @@ def verdict_lines(result: RunResult) -> Iterator[str]:
         yield f"Guarantee: {result.suite.guarantee}"
     elif not result.failures and result.known:
         yield "No guarantee holds while there are known failures."
-    elif not result.failures:
+    elif not result.failures and not result.failed_closes:
         yield f"No guarantee yet: it needs all {result.suite.tests:,} tests of the suite to pass."
     if result.reset_cost is not None and not result.failures:
         if cost := round(result.reset_cost):
@@ -119,13 +120,21 @@ def verdict_lines(result: RunResult) -> Iterator[str]:
             yield "A reset takes less time than a step (--reset-cost 0)."
 
 
+def describe_failed_close(how: str) -> str:
+    return f"The tear-down failed: {shown(how)}"
+
+
 def _counts(result: RunResult) -> str:
-    if result.passed == result.selected:
+    if result.passed == result.selected and not result.failed_closes:
         return f"Passed: {'all ' * (result.passed > 1)}{counted(result.passed, 'test')}"
     tests = counted(result.selected, "test")
     if result.failures:
         faults = counted(len(result.failures), "fault")
         verdict = f"Failed: {faults}, in {result.failed + result.errors:,} of {tests}"
+    elif result.failed_closes:
+        verdict = f"Failed: the tear-down, though {result.passed:,} of {tests} passed"
+    elif result.known == result.selected:
+        verdict = "Failed: no test passed"
     elif result.executed == result.selected:
         verdict = f"Passed: {result.passed:,} of {tests}"
     else:

@@ -37,6 +37,8 @@ class System:
     inputs: tuple[str, ...] = ()
     """The inputs that will be sent, where known, so that a missing method is found at once."""
     needs_reset: bool = True
+    is_test_package: bool = False
+    """The adapter runs AltWalker test code."""
     needs_factory: bool = False
     """Several jobs may share a process, so an adapter that is already built will not do."""
 

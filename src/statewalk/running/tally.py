@@ -17,6 +17,7 @@ from statewalk.running.results import Batch, Failure, Fault, Heading, Progress, 
 from statewalk.running.sessions import Timings
 
 _FEWEST_TIMED_RESETS = 2
+_MOST_FAILED_CLOSES_KEPT = 3
 
 
 class Tally:
@@ -45,6 +46,7 @@ class Tally:
         self._symptoms: dict[tuple[str, ...], Fault] = {}
         self._covered: set[int] = set()
         self._timings = Timings()
+        self._failed_closes: tuple[str, ...] = ()
         self._steps = 0
 
     @property
@@ -67,6 +69,8 @@ class Tally:
         self._counts[Verdict.PASSED] += len(batch.numbers) - len(batch.failures)
         self._steps += sum(len((failure or test).inputs) for _, test, failure in batch)
         self._timings.add(batch.timings)
+        distinct = dict.fromkeys([*self._failed_closes, *batch.failed_closes])
+        self._failed_closes = tuple(distinct)[:_MOST_FAILED_CLOSES_KEPT]
         if self._min_coverage is not None:
             for test in batch.passing_runs():
                 self._cover(test)
@@ -111,6 +115,7 @@ class Tally:
             errors=self._counts[Verdict.ERROR],
             known=self._counts[Verdict.KNOWN],
             failures=tuple(faults),
+            failed_closes=self._failed_closes,
             steps=self._steps,
             seconds=seconds,
             reset_cost=self._reset_cost(),

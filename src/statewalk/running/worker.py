@@ -45,7 +45,7 @@ class WorkerSession(ChildSession):
                 return Played(passed, step, breakdown.symptom)
             if fresh and not passed:
                 raise self._refusal(breakdown.symptom) from None
-            self.timings.failed_resets += 1
+            self._reset_failed(breakdown.symptom)
             return Played(passed)
         if fresh:
             timings.start_seconds = (
@@ -83,7 +83,7 @@ class WorkerSession(ChildSession):
                 self.cancelled = False  # that was meant for the tests; close() is waited for
                 self._ask("release")
         except Breakdown as breakdown:
-            self._close_failed(breakdown.symptom)
+            self.failed_closes.append(breakdown.symptom)
         finally:
             self._end_child()
 
@@ -109,8 +109,7 @@ class WorkerSession(ChildSession):
                 self._progress = self._counts.tolist()
             raise self._broken(breakdown) from None
         self._busy = False
-        for symptom in failed_closes:
-            self._close_failed(symptom)
+        self.failed_closes += failed_closes
         if isinstance(answer, Breakdown | StatewalkError):
             raise answer
         return answer
