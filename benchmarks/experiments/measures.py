@@ -22,12 +22,13 @@ from benchmarks.harness import Report
 from statewalk import Machine
 from statewalk.algorithms.jit import job_of
 from statewalk.algorithms.rng import new_rng
+from statewalk.api.generators.request import FITNESS_NAMES
 from statewalk.measures.traces import walks_of
 from statewalk.mutation.faults import FaultSpace
 from statewalk.mutation.killing import SURVIVED, Replay
 from statewalk.mutation.scoring import mutation_score
 from statewalk.search.budget import Budget
-from statewalk.search.fitness import FITNESS_NAMES, named_fitness
+from statewalk.search.fitness import named_fitness
 from statewalk.search.genetic import CROSSOVERS
 from statewalk.search.grammar import random_walks
 

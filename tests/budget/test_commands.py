@@ -6,7 +6,7 @@ import pytest
 import statewalk
 from statewalk.algorithms.random_machines import random_machine
 from statewalk.api.generators import budgeted
-from statewalk.search.fitness import FITNESS_NAMES
+from statewalk.api.generators.request import FITNESS_NAMES
 from tests.support import CORPUS, EXAMPLES, needs_corpus
 
 DOOR = EXAMPLES / "budget" / "door.yaml"
@@ -146,7 +146,7 @@ def test_a_users_fitness_is_loaded_by_name(cli_json):
         (("generate", DOOR, "--budget", 9, "--fitness", "builtins:abs"), "raised TypeError"),
         (
             ("generate", DOOR, "--budget", 9, "--method", "random", "--extra-states", 1),
-            "no promise",
+            "does not go with --method random",
         ),
         (("select", DOOR, TESTS, "--budget", 1), "the shortest needs 2"),
         (("score", DOOR), "no suite to score"),

@@ -7,12 +7,11 @@ import click
 import pytest
 from click.shell_completion import ShellComplete
 
-from statewalk.api import generate
-from statewalk.api.generators import covering
-from statewalk.cli import main, suite_options
-from statewalk.cli.commands.generate import FITNESS_NAMES
+from statewalk.api.generators import request
+from statewalk.cli import main
 from statewalk.context.suites import FAULT_MODELS
-from statewalk.search import fitness
+from statewalk.paths.goals import CRITERIA
+from statewalk.search.fitness import COVERAGES, DIAMETERS
 from tests.cli.test_contract import COMMANDS
 
 FILE_METAVARS = {"FILE", "SUITE", "CSV", "MODEL", "SVG", "HTML", "YAML", "LOG", "PATH", "SPEC"}
@@ -53,11 +52,9 @@ def test_every_path_completes_to_files():
 
 
 def test_the_names_offered_are_those_that_the_library_knows():
-    methods = {name for names in suite_options.METHODS.values() for name in names}
-    assert methods == {name for family in generate._FAMILIES for name in family.methods}
-    assert set(suite_options.GOALS) == set(covering.KINDS)
-    assert set(suite_options.FAULT_MODELS) == set(FAULT_MODELS)
-    assert set(FITNESS_NAMES) == set(fitness.FITNESS_NAMES)
+    assert set(request.GOALS) == set(CRITERIA)
+    assert set(request.FAULT_MODELS) == set(FAULT_MODELS)
+    assert set(request.FITNESS_NAMES) == {"bmi", "mutation", *DIAMETERS, *COVERAGES}
 
 
 SCRIPTS = {

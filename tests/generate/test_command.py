@@ -28,7 +28,10 @@ def test_the_file_holds_what_the_summary_says(cli_json, tmp_path):
     [
         (["--method", "wpp"], "Did you mean 'wp'?"),
         (["--method", "wp", "--budget", 9], "--budget does not go with --method wp"),
-        (["--method", "tour", "--extra-states", 1], "no promise about extra states"),
+        (
+            ["--method", "tour", "--extra-states", 1],
+            "--extra-states does not go with --method tour",
+        ),
         (["--method", "hsi", "--no-reset"], "needs a reset"),
         (["--tests", 5, "--cover", "states"], "--tests does not go with a covering suite"),
         (["-o", MODEL], "would overwrite"),
@@ -50,7 +53,7 @@ def test_the_library_checks_what_the_command_line_would(options):
 
 def test_a_write_that_fails_leaves_the_old_file(tmp_path, monkeypatch):
     path = tmp_path / "suite.jsonl"
-    path.write_text("old")
+    path.write_text('{"statewalk_suite": 1}')
 
     def interrupted(_):
         raise KeyboardInterrupt
@@ -58,7 +61,9 @@ def test_a_write_that_fails_leaves_the_old_file(tmp_path, monkeypatch):
     monkeypatch.setattr(suite_writer, "_test_line", interrupted)
     with pytest.raises(KeyboardInterrupt):
         statewalk.save_suite(statewalk.generate(MODEL), path)
-    assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [(path.name, "old")]
+    assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [
+        (path.name, '{"statewalk_suite": 1}')
+    ]
 
 
 def test_the_fast_writer_gives_the_same_bytes(tmp_path, monkeypatch):

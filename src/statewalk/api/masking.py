@@ -6,6 +6,7 @@ from itertools import islice, pairwise
 from typing import Any, Literal, TypeAlias, get_args
 
 from statewalk.api.machines import as_machine, flattened
+from statewalk.api.options import refuse_without
 from statewalk.formats.files import PathLike
 from statewalk.measures.masking import sqselect, views
 from statewalk.measures.masking.channel import Channel
@@ -161,6 +162,8 @@ def masking(
     """
     machine, asked = as_machine(model, needed_for="`masking`"), _lengths(length)
     kind = _kind(distribution, observed)
+    if alpha != "best":
+        refuse_without("--alpha best or --best-alpha", correlation=correlation != "pearson")
     if alpha != "best" and (isinstance(alpha, str) or not alpha >= 0):
         raise OptionError(f"α must be a number from 0 to inf, or 'best', not {alpha!r}")
     if not machine.deterministic and (alpha != 1 or kind not in ("uniform", "worst")):

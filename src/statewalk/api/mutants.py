@@ -13,6 +13,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from statewalk.algorithms.rng import new_rng
+from statewalk.api.options import refuse_with, refuse_without
 from statewalk.api.overwriting import KILL_MATRIX, check_outputs
 from statewalk.formats.files import PathLike
 from statewalk.model.errors import OptionError, SuiteError, check_choice, import_extra
@@ -22,6 +23,7 @@ from statewalk.model.words import counted
 from statewalk.mutation.hard import classify, reduction
 from statewalk.mutation.hard.kills import KILLED, UNKNOWN, UNTRIED, Execute, KillMatrix, replaying
 
+DEFAULT_CAP = 0.05
 MOST_MODEL_CELLS = 20_000_000
 MOST_MODEL_FAULTS = 20_000
 
@@ -104,7 +106,7 @@ def mutants(
     tests: Suite | PathLike | None = None,
     *,
     method: Literal["cap", "swarm"] = "cap",
-    cap: float = 0.05,
+    cap: float = DEFAULT_CAP,
     full: bool = False,
     jobs: int = 1,
     executor: Executor | None = None,
@@ -121,9 +123,12 @@ def mutants(
     check_choice("method", method, ("cap", "swarm"))
     if not 0 < cap <= 1:
         raise OptionError(f"the cap is a share of the tests, not {cap:g}", hint="Write 0.05 or 5%.")
+    if method == "swarm":
+        refuse_with("--method swarm", cap=cap != DEFAULT_CAP)
     if isinstance(source, str | os.PathLike) and _is_python(source):
         with _package(source, tests, jobs, executor, scheduler) as live:
             return _classified(*live, method, cap, full, seed)
+    refuse_without("a Python package", jobs=jobs != 1, executor=executor, scheduler=scheduler)
     if tests is not None:
         recorded = _model_matrix(source, tests, seed)
     elif isinstance(source, str | os.PathLike):

@@ -1,22 +1,59 @@
-"""The command line: finds a command by its file name, and turns errors into exit statuses."""
+"""The command line: its commands, and how errors become exit statuses."""
 
 import atexit
 import gc
 import io
 import logging
-import pkgutil
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from typing import Any, NoReturn
 
 import click
 
-from statewalk.cli import commands
+from statewalk.cli.commands import (
+    check,
+    compose,
+    convert,
+    draw,
+    generate,
+    init,
+    learn,
+    masking,
+    merge,
+    mutants,
+    products,
+    report,
+    run,
+    schema,
+    score,
+    select,
+    usage,
+)
 from statewalk.cli.output import WRONG_INPUT, print_json
 from statewalk.model.errors import OptionError, StatewalkError, did_you_mean
 
+# A command imports the library only when it runs, so these cost next to nothing.
+_COMMANDS: dict[str, click.Command] = {
+    "check": check.command,
+    "compose": compose.command,
+    "convert": convert.command,
+    "draw": draw.command,
+    "generate": generate.command,
+    "init": init.command,
+    "learn": learn.command,
+    "masking": masking.command,
+    "merge": merge.command,
+    "mutants": mutants.command,
+    "products": products.command,
+    "report": report.command,
+    "run": run.command,
+    "schema": schema.command,
+    "score": score.command,
+    "select": select.command,
+    "usage": usage.command,
+}
 _WANTS_JSON = "statewalk.wants_json"
 
 
@@ -43,18 +80,30 @@ def _refuse(ctx: click.Context, error: StatewalkError) -> NoReturn:
     raise click.exceptions.Exit(WRONG_INPUT)
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
+def _refuse_repeats(parent: click.Context, args: list[str]) -> None:
+    """Of a flag that takes one value, click would keep the last and drop the others."""
+    group = parent.command
+    if not (isinstance(group, click.Group) and args and args[0] in group.commands):
+        return
+    command = group.commands[args[0]]
+    ctx = click.Context(command, parent, args[0], resilient_parsing=True)
+    _, rest, given = command.make_parser(ctx).parse_args(args[1:])
+    for flag, times in Counter(given).items():
+        if times > 1 and isinstance(flag, click.Option) and not (flag.multiple or flag.is_flag):
+            ctx.fail(f"{flag.opts[-1]} is given {times} times, but takes one value.")
+    _refuse_repeats(ctx, rest)
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        known = self.list_commands(ctx)
-        if cmd_name in known:
-            command: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command
-            return command
+
+class _Commands(click.Group):
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name = args[0]
         if not ctx.resilient_parsing:
-            ctx.fail(f"No such command {cmd_name!r}. {did_you_mean(cmd_name, known)}")
-        return None
+            if name not in self.commands:
+                ctx.fail(f"No such command {name!r}. {did_you_mean(name, self.commands)}")
+            _refuse_repeats(ctx, args)
+        return super().resolve_command(ctx, args)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta[_WANTS_JSON] = "--json" in args  # a wrong call may never be parsed that far
@@ -74,6 +123,7 @@ class _StatusLines(logging.Handler):
 @click.group(
     "statewalk",
     cls=_Commands,
+    commands=_COMMANDS,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="statewalk")

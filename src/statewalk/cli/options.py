@@ -1,8 +1,14 @@
 """Flags that several commands share, so that each has one name and one meaning."""
 
+from collections.abc import Iterable
+from typing import TypeVar
+
 import click
+from click.core import ParameterSource
 
 from statewalk.cli.values import PATH, Whole
+
+_Value = TypeVar("_Value")
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
@@ -55,7 +61,23 @@ def pairs(ctx: click.Context, flag: click.Parameter, texts: tuple[str, ...]) -> 
     for text in texts:
         if "=" not in text:
             raise click.BadParameter(f"{text!r} is not of the form {flag.metavar}.", ctx, flag)
-    return dict(text.split("=", 1) for text in texts)
+    return by_key(ctx, flag, (text.partition("=")[::2] for text in texts))
+
+
+def by_key(
+    ctx: click.Context, flag: click.Parameter, entries: Iterable[tuple[str, _Value]]
+) -> dict[str, _Value]:
+    values: dict[str, _Value] = {}
+    for key, value in entries:
+        if values.setdefault(key, value) != value:
+            raise click.BadParameter(f"{key!r} is given two values.", ctx, flag)
+    return values
+
+
+def given(*names: str) -> dict[str, bool]:
+    """Whether the user wrote each of these flags of the running command."""
+    source = click.get_current_context().get_parameter_source
+    return {name: source(name) is not ParameterSource.DEFAULT for name in names}
 
 
 wire = click.option(

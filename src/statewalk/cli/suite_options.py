@@ -2,26 +2,17 @@
 
 import click
 
+from statewalk.api.generators.request import FAULT_MODELS, GOALS, METHODS, Family
 from statewalk.cli.values import PATH, Whole, suggesting
 from statewalk.model.words import listed
-
-METHODS = {
-    "Complete": ("complete", "w", "wp", "hsi", "h", "spyh"),
-    "Covering": ("tour", "states", "cover", "mbfs"),
-    "Under a budget": ("greedy", "genetic", "random"),
-    "By use": ("usage", "sample", "usage-random", "usage-even"),
-}
-GOALS = "transitions", "states", "pairs", "requirements", "def-use", "boundaries"
-FAULT_MODELS = (
-    *("explicit", "black-box", "chaos", "fault-function"),
-    *("approximation", "approximation-universal", "local"),
-)
 
 method = click.option(
     "--method",
     metavar="NAME",
-    shell_complete=suggesting(*(name for names in METHODS.values() for name in names)),
-    help=" ".join(f"{purpose}: {', '.join(names)}." for purpose, names in METHODS.items()),
+    shell_complete=suggesting(*METHODS),
+    help=" ".join(
+        f"For {each.purpose}: {', '.join(each.methods)}." for each in Family if each.methods
+    ),
 )
 
 no_reset = click.option(
@@ -35,12 +26,17 @@ no_reset = click.option(
 cover = click.option(
     "--cover",
     metavar="GOALS",
+    multiple=True,
     shell_complete=suggesting(*GOALS),
     help=f"What to cover, of {listed(GOALS)}. Join several with commas.",
 )
 
 to = click.option(
-    "--to", metavar="GOAL", help="The shortest test that reaches a state, transition or condition."
+    "--to",
+    metavar="GOAL",
+    multiple=True,
+    help="The shortest test that reaches a state, transition or condition. Repeat it to reach "
+    "several. With --method tour or --cover: the state in which every test ends.",
 )
 
 budget = click.option(
@@ -65,4 +61,9 @@ fault_model = click.option(
     help=f"With --context, which faults to catch: {', '.join(FAULT_MODELS)}.  [default: explicit]",
 )
 
-tests = click.option("--tests", type=Whole(min=1), metavar="N", help="usage: how many tests.")
+tests = click.option(
+    "--tests",
+    type=Whole(min=1),
+    metavar="N",
+    help="How many tests of a usage model, or walks of a GraphWalker diagram.",
+)

@@ -1,9 +1,8 @@
 """Chooses a model's reader or writer by the file's suffix, and imports only that one."""
 
 import os
-from collections.abc import Mapping
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
 from statewalk.formats.files import PathLike, as_it_looks, read_text, reading, write_text
 from statewalk.model.builder import ModelBuilder
@@ -15,7 +14,11 @@ from statewalk.model.words import listed
 if TYPE_CHECKING:
     from statewalk.model.data_model import DataModel
 
-_WRITTEN = {
+_WrittenFormat: TypeAlias = Literal["yaml", "dot", "csv", "mermaid"]
+_Format: TypeAlias = _WrittenFormat | Literal["kiss2", "fst"]
+_Name = TypeVar("_Name", bound=_Format)
+
+_WRITTEN: dict[str, _WrittenFormat] = {
     ".yaml": "yaml",
     ".yml": "yaml",
     ".dot": "dot",
@@ -26,7 +29,8 @@ _WRITTEN = {
     ".md": "mermaid",
     ".markdown": "mermaid",
 }
-_READ = _WRITTEN | {
+_READ: dict[str, _Format] = {
+    **_WRITTEN,
     ".tsv": "csv",
     ".kiss2": "kiss2",
     ".kiss": "kiss2",
@@ -52,15 +56,14 @@ def read_model(path: PathLike, *, start: str | None = None) -> Model:
     """The model in one file of any format but GraphWalker's."""
     with reading(path):  # a mistyped name is a likelier cause than an unknown format
         os.stat(path)
-    read = _function(path, _READ, "read")
-    builder: ModelBuilder = read(read_text(path), os.fspath(path))
+    builder = _reader(_format_of(path, _READ, "read"))(read_text(path), os.fspath(path))
     if start is not None:
         builder.initial(start)
     return builder.build()
 
 
 def write_model(model: Model, path: PathLike) -> None:
-    write_text(path, _function(path, _WRITTEN, "write")(model, os.fspath(path)))
+    write_text(path, _writer(_format_of(path, _WRITTEN, "write"))(model, os.fspath(path)))
 
 
 def holds_data(path: PathLike, model: "DataModel") -> bool:
@@ -88,22 +91,46 @@ def lost_in(path: PathLike, machine: Machine) -> list[str]:
     return lost
 
 
-def _function(path: PathLike, formats: Mapping[str, str], verb: str) -> Any:
-    """For the format dot and the verb read, `read_dot_model` of the module `dot.reader`."""
-    name = _format_of(path, formats, verb)
-    module = import_module(f"statewalk.formats.machines.{name}.{verb.removesuffix('e')}er")
-    return getattr(module, f"{verb}_{name}_model")
+def _reader(name: _Format) -> Callable[[str, str], ModelBuilder]:
+    match name:
+        case "yaml":
+            from statewalk.formats.machines.yaml.reader import read_yaml_model as read
+        case "dot":
+            from statewalk.formats.machines.dot.reader import read_dot_model as read
+        case "csv":
+            from statewalk.formats.machines.csv.reader import read_csv_model as read
+        case "mermaid":
+            from statewalk.formats.machines.mermaid.reader import read_mermaid_model as read
+        case "kiss2":
+            from statewalk.formats.machines.kiss2.reader import read_kiss2_model as read
+        case "fst":
+            from statewalk.formats.machines.fst.reader import read_fst_model as read
+    return read
 
 
-def _format_of(path: PathLike, formats: Mapping[str, str], verb: str) -> str:
+def _writer(name: _WrittenFormat) -> Callable[[Any, str], str]:
+    write: Callable[[Any, str], str]
+    match name:
+        case "yaml":
+            from statewalk.formats.machines.yaml.writer import write_yaml_model as write
+        case "dot":
+            from statewalk.formats.machines.dot.writer import write_dot_model as write
+        case "csv":
+            from statewalk.formats.machines.csv.writer import write_csv_model as write
+        case "mermaid":
+            from statewalk.formats.machines.mermaid.writer import write_mermaid_model as write
+    return write
+
+
+def _format_of(path: PathLike, formats: Mapping[str, _Name], verb: str) -> _Name:
     if (suffix := suffix_of(path)) in formats:
         return formats[suffix]
-    if formats is _READ and suffix in _NO_MODELS:
+    if verb == "read" and suffix in _NO_MODELS:
         holds, hint = _NO_MODELS[suffix]
         message = f"a state model is needed here, and this file holds {holds}"
         raise FileError(message, where=Location(os.fspath(path)), hint=hint)
     kind = f"a {suffix} file" if suffix else "a file with no suffix"
-    known = [*formats, *GRAPHWALKER_SUFFIXES] if formats is _READ else formats
+    known = [*formats, *GRAPHWALKER_SUFFIXES] if verb == "read" else formats
     raise FileError(
         f"cannot {verb} {kind} as a model",
         where=Location(os.fspath(path)),

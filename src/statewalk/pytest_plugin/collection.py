@@ -8,13 +8,13 @@ from typing import Any
 import pytest
 
 from statewalk.api.preparation import rules_for, suite_for
-from statewalk.model.errors import StatewalkError, SuiteError
+from statewalk.model.errors import OptionError, StatewalkError, SuiteError
 from statewalk.pytest_plugin.guarantees import suite_label
 from statewalk.pytest_plugin.station import Station
 from statewalk.pytest_plugin.walks import Shared, Walk
 
 _PLUGIN_NAME = "statewalk-walks"
-_PATH_OPTIONS = "model", "known_failures", "context"
+_PATH_OPTIONS = "model", "known_failures", "context", "penalties"
 
 
 def parametrize(metafunc: pytest.Metafunc, marker: pytest.Mark) -> None:
@@ -26,10 +26,28 @@ def parametrize(metafunc: pytest.Metafunc, marker: pytest.Mark) -> None:
     if not marker.args:
         pytest.fail(f"the statewalk marker of {name} names no model or suite", pytrace=False)
     try:
+        refuse_stacked(metafunc, marker)
         walks = watch_walks(metafunc.config).of(marker, metafunc)
     except StatewalkError as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
     metafunc.parametrize("walk", walks, ids=[walk.name for walk in walks])
+
+
+def refuse_stacked(metafunc: pytest.Metafunc, marker: pytest.Mark) -> None:
+    """A function's marker overrides its class's, but of two in one place, one would be dropped."""
+    nearest, *others = (node for node, _ in metafunc.definition.iter_markers_with_node(marker.name))
+    if nearest in others:
+        raise OptionError(
+            f"{nearest.name} has more than one {marker.name} marker",
+            hint="Write a test function for each.",
+        )
+
+
+def options_of(marker: pytest.Mark, folder: Path) -> dict[str, Any]:
+    return {
+        name: beside(folder, value) if name in _PATH_OPTIONS else value
+        for name, value in marker.kwargs.items()
+    }
 
 
 def watch_walks(config: pytest.Config) -> "_Walks":
@@ -69,10 +87,7 @@ class _Walks:
         folder = metafunc.definition.path.parent
         if (key := (id(marker), folder)) not in self._by_marker:
             source = beside(folder, marker.args if marker.args[1:] else marker.args[0])
-            options = {
-                name: beside(folder, value) if name in _PATH_OPTIONS else value
-                for name, value in marker.kwargs.items()
-            }
+            options = options_of(marker, folder)
             self._by_marker[key] = walks_of(source, folder, metafunc.config, **options)
         return self._by_marker[key]
 

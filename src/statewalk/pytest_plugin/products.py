@@ -2,11 +2,11 @@
 
 import pytest
 
-from statewalk.api.load import as_model
+from statewalk.api.load import model_for
 from statewalk.api.product_behaviour import for_product
 from statewalk.formats.features.samples import read_sample
 from statewalk.model.errors import FileError, OptionError, StatewalkError
-from statewalk.pytest_plugin.collection import beside, walks_of
+from statewalk.pytest_plugin.collection import beside, options_of, refuse_stacked, walks_of
 
 
 def parametrize(metafunc: pytest.Metafunc, marker: pytest.Mark) -> None:
@@ -14,6 +14,7 @@ def parametrize(metafunc: pytest.Metafunc, marker: pytest.Mark) -> None:
     if "product" not in metafunc.fixturenames and marker not in metafunc.definition.own_markers:
         return
     try:
+        refuse_stacked(metafunc, marker)
         items = _items(metafunc, marker)
     except StatewalkError as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
@@ -31,8 +32,8 @@ def _items(metafunc: pytest.Metafunc, marker: pytest.Mark) -> dict[str, tuple[ob
     products = {f"product{row + 1}": sample.product(row) for row in range(len(sample.cells))}
     if not marker.kwargs:
         return {name: (product,) for name, product in products.items()}
-    options = dict(marker.kwargs)
-    model = as_model(beside(folder, options.pop("model")))
+    options = options_of(marker, folder)
+    model = model_for(options.pop("model"), start=options.pop("start", None))
     return {
         f"{name}-{walk.name}": (product, walk)
         for name, product in products.items()

@@ -10,7 +10,7 @@ import numpy as np
 from statewalk.measures.coverage import KINDS, WAYS, Coverage, label_numbers
 from statewalk.measures.diversity import Sample, bmi, diameter, label_weights
 from statewalk.model.effort import Effort, by_effort
-from statewalk.model.errors import OptionError, did_you_mean
+from statewalk.model.errors import OptionError
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Test, WalkedTests, Walks
 from statewalk.mutation.faults import FaultSpace
@@ -20,7 +20,6 @@ Fitness: TypeAlias = Callable[[Walks], float]
 
 DIAMETERS = ("input-diameter", "output-diameter", "io-diameter")
 COVERAGES = {f"{kind}-{way}": (kind, way) for kind in KINDS for way in WAYS}
-FITNESS_NAMES = ("bmi", *DIAMETERS, *COVERAGES, "mutation")
 
 
 def named_fitness(name: str, machine: Machine, *, effort: Effort, seed: int) -> Fitness:
@@ -37,14 +36,9 @@ def named_fitness(name: str, machine: Machine, *, effort: Effort, seed: int) -> 
     if name == "bmi":
         weights = label_weights(np.bincount(labels))
         return lambda walks: -bmi(labels[walks.transitions], weights)
-    if name in DIAMETERS:
-        symbol = (machine.input, machine.output, labels)[DIAMETERS.index(name)]
-        sample = by_effort(
-            effort, low=Sample(8, 256), normal=Sample(32, 512), high=Sample(64, 2048)
-        )
-        return lambda walks: diameter(sample.of(walks), symbol)
-    hint = did_you_mean(name, FITNESS_NAMES, most_listed=len(FITNESS_NAMES))
-    raise OptionError(f"unknown fitness {name!r}", hint=f"{hint} Your own is file.py:function.")
+    symbol = (machine.input, machine.output, labels)[DIAMETERS.index(name)]
+    sample = by_effort(effort, low=Sample(8, 256), normal=Sample(32, 512), high=Sample(64, 2048))
+    return lambda walks: diameter(sample.of(walks), symbol)
 
 
 def own_fitness(function: Callable[[Sequence[Test]], float], machine: Machine) -> Fitness:

@@ -7,10 +7,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from statewalk.algorithms.rng import new_rng
-from statewalk.api.generators.request import Request
+from statewalk.api.generators.request import FITNESS_NAMES, Request
 from statewalk.api.machines import as_machine, folded
+from statewalk.api.options import refuse_with, refuse_without
 from statewalk.model.data_model import DataModel
-from statewalk.model.errors import LimitError, ModelError, OptionError, check_choice
+from statewalk.model.errors import LimitError, ModelError, OptionError, check_choice, did_you_mean
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import ListedTests, Suite, Test, Tests, WalkedTests, Walks
@@ -33,13 +34,10 @@ def generate(model: Model, request: Request) -> Suite:
     method = request.method or ("genetic" if request.fitness or request.crossover else "greedy")
     if request.budget is None:
         raise OptionError(f"the {method} method needs a budget", hint="Add --budget STEPS.")
-    if method != "genetic" and (request.fitness or request.crossover):
-        raise OptionError("--fitness and --crossover go with --method genetic")
-    if method != "greedy" and request.extra_states:
-        raise OptionError(
-            f"the {method} method makes no promise about extra states",
-            hint="Leave out --method, or leave out --extra-states.",
-        )
+    if method != "genetic":
+        refuse_without("--method genetic", fitness=request.fitness, crossover=request.crossover)
+    if method != "greedy":
+        refuse_with(f"--method {method}", extra_states=request.extra_states)
     budget = Budget(request.budget, request.reset_cost, request.reset)
     if method == "greedy" and isinstance(model, DataModel) and not request.extra_states:
         return _strongest_with_data(model, budget, request)
@@ -121,6 +119,11 @@ def _genetic(machine: Machine, budget: Budget, request: Request) -> Suite:
     crossover, guide = (request.crossover or "improved").lower(), request.fitness or "bmi"
     check_choice("crossover", crossover, CROSSOVERS)
     if isinstance(guide, str) and ":" not in guide:
+        if guide.lower() not in FITNESS_NAMES:
+            hint = did_you_mean(guide, FITNESS_NAMES, most_listed=len(FITNESS_NAMES))
+            raise OptionError(
+                f"unknown fitness {guide!r}", hint=f"{hint} Your own is file.py:function."
+            )
         fitness = named_fitness(guide.lower(), machine, effort=request.effort, seed=request.seed)
     else:
         fitness = own_fitness(_guarded(guide), machine)

@@ -1,11 +1,11 @@
-"""`generate` for plain machines: complete suites, tours and visits to every state."""
+"""`generate` for complete suites and checking sequences."""
 
 from dataclasses import replace
 
 from statewalk.api.generators.request import Request
 from statewalk.api.machines import as_machine, folded, require_outputs
 from statewalk.conformance.endings import ending_in_final
-from statewalk.model.errors import ModelError, OptionError
+from statewalk.model.errors import OptionError
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite
@@ -13,10 +13,10 @@ from statewalk.model.suite import Suite
 
 def generate(model: Model, request: Request) -> Suite:
     machine = as_machine(model, needed_for="a complete suite")
-    if request.method in ("tour", "states"):
-        return folded(_visiting(machine, request))
     if not (machine.outputs or request.method or request.extra_states):
-        tour = _visiting(machine, replace(request, method="tour"))
+        from statewalk.api.generators import covering
+
+        tour = covering.generate(machine, replace(request, method="tour"))
         note = "No transition has an output, so no suite can be complete. This is a tour."
         return replace(tour, notes=(note, *tour.notes))
     require_outputs(machine, needed_for="a complete suite")
@@ -65,23 +65,3 @@ def _one_sequence(machine: Machine, request: Request) -> Suite:
         machine, extra_states=request.extra_states, effort=request.effort, seed=request.seed
     )
     return ending_in_final(suite, machine)
-
-
-def _visiting(machine: Machine, request: Request) -> Suite:
-    from statewalk.algorithms.postman import NO_RESET
-    from statewalk.conformance.tour import states_suite, tour_suite
-
-    if request.extra_states:
-        raise OptionError(
-            f"the {request.method} method makes no promise about extra states",
-            hint="Leave out --method for a complete suite, or leave out --extra-states.",
-        )
-    method = tour_suite if request.method == "tour" else states_suite
-    suite = method(machine, reset_cost=request.reset_cost if request.reset else NO_RESET)
-    if not request.reset and len(suite) > 1:
-        raise ModelError(
-            f"no single walk covers this model: it takes {len(suite):,}, because some states "
-            "have no way back",
-            hint="Add the transitions that lead back, or leave out --no-reset.",
-        )
-    return suite

@@ -1,19 +1,22 @@
-"""`generate` for coverage goals, `--to` and `--method mbfs`, on models with or without data."""
+"""`generate` for tours, coverage goals, `--to` and `--method mbfs`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from statewalk.algorithms.postman import NO_RESET
-from statewalk.api.generators.request import Request
+from statewalk.api.generators.request import GOALS, Request
+from statewalk.api.options import refuse_with, refuse_without
+from statewalk.conformance.tour import states_suite, tour_suite
 from statewalk.model.data_model import DataModel, with_no_data
 from statewalk.model.errors import Location, ModelError, OptionError, did_you_mean
 from statewalk.model.expressions.tree import TRUE
-from statewalk.model.kinds import Model
+from statewalk.model.kinds import Model, graph_of
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite
+from statewalk.model.words import listed
 from statewalk.paths import plain
 
-KINDS = ("transitions", "states", "pairs", "requirements", "def-use", "boundaries")
-
+_GOAL_OF_METHOD = {"tour": "transitions", "states": "states"}
 _ALSO_CALLED = {
     "edges": "transitions",
     "vertices": "states",
@@ -28,17 +31,26 @@ _ALSO_CALLED = {
 
 def generate(model: Model, request: Request) -> Suite:
     _refuse_mismatches(request)
-    kinds = _kinds(request.cover or ("states" if request.method == "states" else "transitions"))
+    if request.to and request.method != "mbfs" and (request.method or request.cover):
+        return _ending_at_target(model, request)
+    kinds = _kinds(request.cover or [_GOAL_OF_METHOD.get(request.method or "", "transitions")])
     is_diagram = isinstance(model, DataModel) and model.diagram is not None
     one_walk = not request.reset or (is_diagram and not request.reset_cost)
     reset_cost = NO_RESET if one_walk else request.reset_cost
     graph = _plain_graph(model)
     by_postman = len(kinds) == 1 and kinds[0] in plain.SUITES
+    if isinstance(model, Machine) and request.method in _GOAL_OF_METHOD:
+        return _visiting(model, request, reset_cost)
     if graph and by_postman and not request.to and request.method != "mbfs":
         suite = plain.SUITES[kinds[0]](graph, reset_cost)
     else:
         data_model = with_no_data(model) if isinstance(model, Machine) else model
         suite = _searched(data_model, kinds, request, reset_cost)
+    if len(request.to) > 1:
+        for target, why in suite.details["reasons"].items():
+            raise ModelError(
+                f"no test was found that reaches {target}: {why}", where=Location(model.origin.file)
+            )
     if not request.reset and len(suite) > 1:
         raise ModelError(
             f"no single walk was found that covers what {len(suite)} tests do",
@@ -48,16 +60,63 @@ def generate(model: Model, request: Request) -> Suite:
     return replace(suite, model=model, seed=request.seed)
 
 
+def _visiting(machine: Machine, request: Request, reset_cost: int) -> Suite:
+    method = tour_suite if request.method == "tour" else states_suite
+    suite = method(machine, reset_cost=reset_cost)
+    if not request.reset and len(suite) > 1:
+        raise ModelError(
+            f"no single walk covers this model: it takes {len(suite):,}, because some states "
+            "have no way back",
+            hint="Add the transitions that lead back, or leave out --no-reset.",
+        )
+    return suite
+
+
+def _ending_at_target(model: Model, request: Request) -> Suite:
+    """The same suite as without `--to`, for the model whose only final state is that one."""
+    graph, (target, *others) = graph_of(model), request.to
+    name = target if target in graph.state_index else target.removeprefix("state:")
+    if others or name not in graph.state_index:
+        raise OptionError(
+            "with --method or --cover, --to names the one state in which every test ends",
+            hint="" if others else did_you_mean(name, graph.states),
+        )
+    if graph.final and graph.state_index[name] not in graph.final:
+        raise OptionError(f"no test can end in {name!r}, which is not a final state of the model")
+    graph, request = replace(graph, final=(graph.state_index[name],)), replace(request, to=())
+    suite = generate(
+        graph if isinstance(model, Machine) else replace(model, control=graph), request
+    )
+    if lost := _goals_met(generate(model, request)) - _goals_met(suite):
+        raise ModelError(
+            f"no test was found that covers {listed(sorted(lost))} and then ends in {name!r}",
+            where=Location(model.origin.file),
+            hint="Leave out --to, or add transitions that lead there.",
+        )
+    # The claim to be shortest holds only among the suites that end there.
+    guarantee = f"With every test ending in {name}: {suite.guarantee}"
+    return replace(suite, model=model, guarantee=guarantee)
+
+
+def _goals_met(suite: Suite) -> set[str]:
+    return set(suite.details.get("covered_states") or suite.details["covered"])
+
+
 def _searched(model: DataModel, kinds: list[str], request: Request, reset_cost: int) -> Suite:
     from statewalk.paths import suites
     from statewalk.paths.feasibility import FeasibilityMeasure, Penalties
     from statewalk.paths.goals import CRITERIA, covering_task, target_task
 
     effort = request.effort
-    if request.to and request.method != "mbfs":
-        return suites.target_suite(target_task(model, request.to), effort=effort)
-    task = target_task(model, request.to) if request.to else covering_task(model, kinds)
-    noun = CRITERIA[kinds[0]].noun if len(kinds) == 1 and not request.to else "goal"
+    if request.to:
+        task, *others = (target_task(model, target) for target in dict.fromkeys(request.to))
+        if not others and request.method != "mbfs":
+            return suites.target_suite(task, effort=effort)
+        task.goals += [goal for other in others for goal in other.goals]
+        noun = "goal" if request.method == "mbfs" else "target"
+    else:
+        task = covering_task(model, kinds)
+        noun = CRITERIA[kinds[0]].noun if len(kinds) == 1 else "goal"
     if request.method != "mbfs":
         return suites.covering_suite(
             task, noun, effort=effort, reset_cost=reset_cost, seed=request.seed
@@ -84,21 +143,27 @@ def _plain_graph(model: Model) -> Machine | None:
     return model.control if all(each.condition == TRUE for each in model.effects) else None
 
 
-def _kinds(cover: str) -> list[str]:
-    spelled = ("-".join(each.lower().replace("_", " ").split()) for each in cover.split(","))
+def _kinds(cover: Sequence[str]) -> list[str]:
+    names = ",".join(cover).lower().replace("_", " ").split(",")
+    spelled = ("-".join(name.split()) for name in names)
     kinds = [_ALSO_CALLED.get(each, each) for each in spelled]
     for kind in kinds:
-        if kind not in KINDS:
-            raise OptionError(f"--cover cannot be {kind!r}", hint=did_you_mean(kind, KINDS))
+        if kind not in GOALS:
+            raise OptionError(f"--cover cannot be {kind!r}", hint=did_you_mean(kind, GOALS))
     return list(dict.fromkeys(kinds))
 
 
 def _refuse_mismatches(request: Request) -> None:
-    if request.to and request.cover:
-        raise OptionError("--to asks for one test, so it does not go with --cover")
-    tuned = not request.conflict_check or not request.feasibility_measure or request.penalties
-    if tuned and request.method != "mbfs":
-        raise OptionError(
-            "the conflict check, the feasibility measure and its penalties belong to MBFS",
-            hint="Add --method mbfs.",
+    if request.method in _GOAL_OF_METHOD and request.cover:
+        own = _GOAL_OF_METHOD[request.method]
+        refuse_with(f"--method {request.method}", cover=_kinds(request.cover) != [own])
+    if request.method == "mbfs":  # it writes a test for each goal, whatever a reset costs
+        refuse_with("--method mbfs", reset_cost=request.reset_cost)
+        refuse_with("--method mbfs --cover", to=request.cover and request.to)
+    else:
+        refuse_without(
+            "--method mbfs",
+            conflict_check=not request.conflict_check,
+            feasibility_measure=not request.feasibility_measure,
+            penalties=request.penalties,
         )

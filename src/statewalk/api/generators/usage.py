@@ -6,7 +6,9 @@ import numpy as np
 
 from statewalk.algorithms.rng import new_rng
 from statewalk.api.generators.request import Request
-from statewalk.model.errors import LimitError, OptionError
+from statewalk.api.options import refuse_with
+from statewalk.model.data_model import DataModel
+from statewalk.model.errors import LimitError, ModelError
 from statewalk.model.kinds import Model
 from statewalk.model.suite import Suite
 from statewalk.model.words import counted
@@ -23,12 +25,17 @@ _DATA: dict[str, Data] = {"usage": "weighted", "usage-even": "even", "usage-rand
 
 def generate(model: Model, request: Request) -> Suite:
     method, count = request.method or "usage", request.tests or DEFAULT_TESTS
-    if method in ("sample", "usage-random") and (request.strength or not request.adjacent):
-        raise OptionError(
-            f"--method {method} draws classes at random, so it combines none",
-            hint="Leave out --strength and --no-adjacent, or use --method usage.",
-        )
-    chain = usage_chain(model)
+    if method in ("sample", "usage-random"):  # they draw classes at random, so they combine none
+        refuse_with(f"--method {method}", strength=request.strength, adjacent=not request.adjacent)
+    try:
+        chain = usage_chain(model)
+    except ModelError:
+        only_a_count = set(request.given) <= {"tests", "effort", "seed"}
+        if not (only_a_count and isinstance(model, DataModel) and model.diagram):
+            raise
+        from statewalk.api.generators import diagram_walks
+
+        return diagram_walks.generate(model, count, request)
     cells = testable_cells(model, chain)
     if count * chain.expected_length > MAX_STEPS:
         fitting = int(MAX_STEPS / chain.expected_length)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import TypeAlias
 
+from statewalk.api.options import refuse_with
 from statewalk.formats.features.attributes import read_costs, read_probabilities
 from statewalk.formats.features.models import read_feature_model
 from statewalk.formats.files import PathLike
@@ -45,6 +46,7 @@ def costs_of(
     if isinstance(source, str) and not os.path.exists(source) and _names_an_object(source):
         source = load_object(source)
     if callable(source):
+        refuse_with("a cost function", cost_attribute=attribute)
         return Costs(function=_checked(source))
     if attribute is None and "cost" not in model.attributes and "price" in model.attributes:
         attribute = "price"

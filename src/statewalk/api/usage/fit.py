@@ -9,6 +9,7 @@ import numpy as np
 
 from statewalk.api.convert import save
 from statewalk.api.load import as_model
+from statewalk.api.options import refuse_without
 from statewalk.api.overwriting import MODEL, check_outputs
 from statewalk.formats.event_log import DateOrder, read_event_log
 from statewalk.formats.files import PathLike
@@ -96,6 +97,9 @@ def fit_usage(
     """
     if not 0 <= smoothing <= MAX_NUMBER:
         raise OptionError(f"--smoothing must be from 0 to {MAX_NUMBER:g}, not {smoothing}")
+    if log is None:
+        smoothed = smoothing != DEFAULT_SMOOTHING
+        refuse_without("--log", columns=columns, dates=dates, smoothing=smoothed)
     check_outputs({MODEL: output}, inputs=[model, log])
     events = None if log is None else read_event_log(log, columns=columns, dates=dates)
     if model is not None:

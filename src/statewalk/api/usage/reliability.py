@@ -10,6 +10,7 @@ import numpy as np
 
 from statewalk.api.generators.usage import DEFAULT_STRENGTH
 from statewalk.api.load import as_model
+from statewalk.api.options import refuse_without
 from statewalk.formats.event_log import DateOrder, read_event_log
 from statewalk.formats.files import PathLike
 from statewalk.formats.results_file import Recorded, read_results
@@ -122,6 +123,8 @@ def reliability(
     Repeats of a test say nothing of other uses, unless the tests were drawn at random or the
     system fails at random (`independent`). `observed` is an event log to compare the tests with.
     """
+    if observed is None:
+        refuse_without("--observed", columns=columns, dates=dates)
     for name, value in ("confidence", confidence), ("target", target):
         if value is not None and not 0 < value < 1:
             raise OptionError(f"--{name} must lie between 0 and 1, such as 0.99, not {value:g}")

@@ -17,7 +17,7 @@ _MOST_OF_A_KIND = 10
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 
 
-@click.command("check")
+@click.command()
 @click.argument("model", type=PATH, nargs=-1, required=True)
 @options.start
 @options.product

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from statewalk.api.options import refuse_without
 from statewalk.cli import options
 from statewalk.cli.output import FINDING, print_json, print_list
 from statewalk.cli.values import PATH
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 _MOST_LISTED = 12
 
 
-@click.command("compose")
+@click.command()
 @click.argument("component", type=PATH)
 @click.option(
     "--context",
@@ -62,8 +63,7 @@ def command(
     from statewalk.api.convert import save
     from statewalk.api.overwriting import MODEL, check_outputs
 
-    if export and not output:
-        raise click.UsageError("--export needs -o FILE.")
+    refuse_without("-o FILE", export=export and not output)
     check_outputs({MODEL: output}, inputs=[component, *context, equivalent_to])
     result = compose(component, context, wiring=wiring, equivalent_to=equivalent_to)
     if output:

@@ -8,7 +8,7 @@ from statewalk.cli.values import PATH
 from statewalk.model.words import counted
 
 
-@click.command("convert")
+@click.command()
 @click.argument("model", type=PATH, nargs=-1, required=True)
 @click.option("-o", "--output", type=PATH, metavar="FILE", required=True, help="The file to write.")
 @click.option("--lossy", is_flag=True, help="Write it even if the format cannot hold it all.")

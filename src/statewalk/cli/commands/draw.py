@@ -8,7 +8,7 @@ from statewalk.cli.values import PATH, Whole
 from statewalk.model.words import counted
 
 
-@click.command("draw")
+@click.command()
 @click.argument("model", type=PATH, nargs=-1, required=True)
 @click.option("-o", "--output", type=PATH, metavar="SVG", required=True, help="The file to write.")
 @click.option("--around", metavar="STATE", help="The centre of the picture, if not the start.")

@@ -6,20 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from statewalk.api.generators.request import FITNESS_NAMES
+from statewalk.api.options import refuse_without
 from statewalk.cli import options, suite_options
-from statewalk.cli.output import print_json, print_notes
+from statewalk.cli.output import FINDING, print_json, print_notes
 from statewalk.cli.values import PATH, Whole, suggesting
 from statewalk.model.words import counted
 
 if TYPE_CHECKING:
     from statewalk.model.suite import Suite
 
-FITNESS_NAMES = (
-    "bmi",
-    *(f"{part}-diameter" for part in ("input", "output", "io")),
-    *(f"{kind}-{way}" for kind in ("states", "transitions", "labels", "inputs") for way in "123"),
-    "mutation",
-)
 _TESTS_SHOWN = 5
 
 
@@ -104,26 +100,33 @@ def command(
 
     By default that is a complete suite for a plain machine, a covering suite with solved inputs
     for a model with data or a GraphWalker diagram, and the strongest suite that fits --budget.
+    The exit status is 1 if there are no tests.
     """
     from statewalk.api.generate import generate
     from statewalk.api.overwriting import GRAPHWALKER_WALK, SUITE, check_outputs
 
+    refuse_without("-o FILE", format=file_format == "graphwalker" and not output)
     kind = GRAPHWALKER_WALK if file_format == "graphwalker" else SUITE
     check_outputs({kind: output}, inputs=[files, settings["context"], settings["penalties"]])
     suite = generate(files, **settings)
-    if output and file_format == "graphwalker":
+    if suite and output and file_format == "graphwalker":
         from statewalk.formats.machines.graphwalker.offline_lines import write_offline_lines
 
         write_offline_lines(suite, output)
-    elif output:
+    elif suite and output:
         from statewalk.api.suites import save_suite
 
         save_suite(suite, output)
     print_notes(suite.notes)
     if as_json:
         print_json(suite.as_json())
-    else:
+    elif suite:
         _print_summary(suite, output)
+    else:
+        click.secho("There are no tests, so nothing was written.", bold=True)
+        click.echo(suite.guarantee)
+    if not suite:
+        raise SystemExit(FINDING)
 
 
 def _print_summary(suite: "Suite", output: str | None) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from statewalk.api.options import refuse_with
 from statewalk.cli import options
 from statewalk.cli.output import print_notes, print_result
 from statewalk.cli.values import PATH
@@ -61,6 +62,7 @@ def _shape(text: str) -> tuple[int, ...]:
     "--weight",
     "weights",
     type=_weight,
+    callback=options.by_key,
     multiple=True,
     metavar="INPUT=W",
     help="Draw this input W times as often as one with no weight. Repeat it for more.",
@@ -95,7 +97,7 @@ def _shape(text: str) -> tuple[int, ...]:
 def command(
     files: tuple[str, ...],
     distribution: str | None,
-    weights: tuple[tuple[str, float], ...],
+    weights: dict[str, float],
     curve: bool,
     plot: str | None,
     predict: bool,
@@ -116,8 +118,13 @@ def command(
     from statewalk.cli.views.masking import print_alpha_choice, print_masking, print_ranking
     from statewalk.formats.files import write_text
 
-    if weights and distribution:
-        raise click.UsageError("Give --weight or --distribution, not both.")
+    if distribution:
+        refuse_with("--distribution", **options.given("weights", "observed"))
+    if predict or shape:
+        unused = options.given("alpha", "distribution", "weights", "observed", "curve")
+        refuse_with("--shape" if shape else "--best-alpha", **unused)
+    if shape:
+        refuse_with("--shape", start=start, product=product)
     check_outputs({PLOT: plot}, inputs=[*files, rest["observed"]])
     models = [model_for(file, start=start, product=product) for file in files]
     result: Any
@@ -131,7 +138,7 @@ def command(
     elif not models:
         raise click.UsageError("Missing argument 'MODEL'.")
     else:
-        drawn = dict(weights) or distribution or "uniform"
+        drawn = weights or distribution or "uniform"
         result = rank_masking(models, distribution=drawn, curve=curve or bool(plot), **rest)
         named = len(models) > 1
         print_notes(f"{m.name}: " * named + note for m in result.models for note in m.notes)

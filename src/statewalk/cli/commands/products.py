@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from statewalk.api.options import refuse_with
 from statewalk.cli import options
 from statewalk.cli.output import FINDING, print_notes, print_result
 from statewalk.cli.values import PATH, Whole
@@ -160,8 +161,9 @@ def sample(
     from statewalk.cli.views.products import print_measured, print_sample
 
     if measure:
-        if output or any(settings[name] for name in ("tested", "budget", "order")):
-            raise click.UsageError("--measure makes no sample. To add to one, use --tested.")
+        refuse_with("--measure", **options.given("output", "tested", "budget", "order"))
+        refuse_with("--measure", **options.given("costs", "cost_attribute"))
+        refuse_with("--measure", **options.given("probabilities", "probability_attribute"))
         result = measure_sample(model, measure, strength=settings["strength"])
         _print(result, print_measured, as_json)
         raise SystemExit(FINDING if result.invalid else 0)

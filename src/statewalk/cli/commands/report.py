@@ -7,7 +7,7 @@ from statewalk.cli.output import print_json, print_notes
 from statewalk.cli.values import PATH
 
 
-@click.command("report")
+@click.command()
 @click.argument("files", type=PATH, metavar="MODEL [RESULTS]...", nargs=-1, required=True)
 @click.option("-o", "--output", type=PATH, metavar="HTML", required=True, help="The file to write.")
 @click.option("--suite", type=PATH, metavar="FILE", help="Without results: the suite to show.")

@@ -5,7 +5,7 @@ import click
 from statewalk.cli.output import print_json
 
 
-@click.command("schema")
+@click.command()
 def command() -> None:
     """Print the JSON Schema of the model file, for editors.
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from statewalk.api.options import refuse_with
 from statewalk.cli import options
 from statewalk.cli.output import FINDING, print_notes, print_result
 from statewalk.cli.values import PATH, Share, Whole
@@ -64,8 +65,8 @@ def command(
     from statewalk.api.suites import save_suite
     from statewalk.cli.views.score import print_scores
 
-    if settings["frequencies"] and min_score is not None:
-        raise click.UsageError("--min-score needs a model, not --frequencies.")
+    if settings["frequencies"]:
+        refuse_with("--frequencies", **options.given("min_score", "survivors", "start", "product"))
     check_outputs({SUITE: kill}, inputs=files)
     model = None if settings["frequencies"] else model_for(files[0], start=start, product=product)
     scores = score(model, *files[model is not None :], kill=bool(kill), **settings)

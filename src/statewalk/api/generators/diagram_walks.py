@@ -1,0 +1,73 @@
+"""`generate --tests N` for a diagram with no exit: its covering walks, then random ones."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from math import isnan
+from random import Random
+
+from statewalk.api.generators import covering
+from statewalk.api.generators.request import Request
+from statewalk.model.data_model import DataModel
+from statewalk.model.errors import LimitError, OptionError
+from statewalk.model.stepping import Stepper
+from statewalk.model.suite import ListedTests, Suite, Test
+from statewalk.model.words import counted
+
+MOST_STEPS = 1_000_000
+
+
+def generate(model: DataModel, count: int, request: Request) -> Suite:
+    suite = covering.generate(model, request)
+    if count < len(suite):
+        raise OptionError(
+            f"the diagram was covered in {len(suite):,} walks, and --tests asks for {count:,}",
+            hint="Raise --tests, or leave it out.",
+        )
+    if len(suite) in (0, count):
+        return suite
+    length, more = max(len(test.inputs) for test in suite), count - len(suite)
+    if more * length > MOST_STEPS:
+        raise LimitError(
+            f"{count:,} walks of {length:,} steps are past the limit of {MOST_STEPS:,} steps",
+            hint="For long random walks, use `statewalk run --online`.",
+        )
+    stepper, random = Stepper(model), Random(request.seed)
+    leaving = defaultdict[int, list[str]](list)
+    for state, symbol in model.choices:
+        leaving[state].append(symbol)
+    walks = [_random_walk(stepper, leaving, length, random) for _ in range(more)]
+    return replace(
+        suite,
+        tests=ListedTests([*suite, *walks]),
+        guarantee=f"{suite.guarantee} That takes {counted(len(suite), 'test')}, and the suite "
+        f"adds {counted(more, 'random walk')}.",
+        details={**suite.details, "shortest": False},
+    )
+
+
+def _random_walk(
+    stepper: Stepper, leaving: Mapping[int, list[str]], length: int, random: Random
+) -> Test:
+    model, at = stepper.model, stepper.initial
+    inputs, outputs = [], []
+    for _ in range(length):
+        ways = (stepper.outcomes(at, symbol, {}) for symbol in leaving[at.state])
+        # No fixed test can steer between edges that one input enables together.
+        if not (enabled := [outcomes[0] for outcomes in ways if len(outcomes) == 1]):
+            break
+        (taken,) = random.choices(enabled, _weights(model, [each.transition for each in enabled]))
+        inputs.append(model.input_of(taken.transition))
+        outputs.append(stepper.output_text(taken))
+        at = taken.after
+    return Test(tuple(inputs), tuple(outputs))
+
+
+def _weights(model: DataModel, transitions: list[int]) -> list[float] | None:
+    """As GraphWalker weighs enabled edges: those with no weight share what the others leave."""
+    if model.control.probability is None:
+        return None
+    given = model.control.probability[transitions].tolist()
+    rest = max(0, 1 - sum(each for each in given if not isnan(each)))
+    weights = [rest / sum(map(isnan, given)) if isnan(each) else each for each in given]
+    return weights if any(weights) else None
