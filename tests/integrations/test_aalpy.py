@@ -11,6 +11,8 @@ from tests.running.systems import Door
 
 aalpy = pytest.importorskip("aalpy")
 
+from aalpy.base.SUL import CacheSUL  # noqa: E402
+
 from statewalk.integrations.aalpy import SuiteOracle, from_aalpy, to_aalpy  # noqa: E402
 
 DOOR_INPUTS = ["open", "lock", "shut"]
@@ -73,6 +75,15 @@ def test_the_oracle_starts_from_the_initial_state_wherever_it_is_listed():
             state.output_fun[symbol] = "wrong"
             assert oracle.find_cex(hypothesis)[-1] == symbol
             state.output_fun[symbol] = output
+
+
+def test_the_oracle_accepts_nothing_that_contradicts_the_learners_cache():
+    lock = built("b x c 0", "c x d 0", "d x e 0", "e x b 1")
+    hypothesis, system = to_aalpy(built("b x b 0")), CacheSUL(aalpy.AutomatonSUL(to_aalpy(lock)))
+    oracle = SuiteOracle(["x"], system)
+    assert oracle.find_cex(hypothesis) is None
+    system.query(("x",) * 6)
+    assert oracle.find_cex(hypothesis) == ("x",) * 4 and not oracle.guarantee
 
 
 def test_a_learned_model_passes_on_its_system_and_catches_a_change(cli_json, tmp_path):

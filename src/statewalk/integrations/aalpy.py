@@ -1,6 +1,7 @@
 """AALpy's automata as models and back, and complete suites as its equivalence oracle."""
 
 import random
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -151,7 +152,30 @@ class SuiteOracle(aalpy.Oracle):  # type: ignore[name-defined,misc]
             self._untried = iter(words)
             if found := self._counterexample(hypothesis, self._untried):
                 return found
+        if found := self._contradiction(hypothesis):
+            return found
         self.guarantee = suite.guarantee
+        return None
+
+    def _contradiction(self, hypothesis: Any) -> tuple[Any, ...] | None:
+        """A shortest trace in the learner's cache that the hypothesis gets wrong.
+
+        A learner may leave some, and they prove that the system is larger than the suite assumes.
+        """
+        root = getattr(getattr(self.sul, "cache", None), "root_node", None)
+        moves = {
+            (state, symbol): (output, target)
+            for state in hypothesis.states
+            for symbol, output, target in _moves(state)
+        }
+        waiting = deque([(root, hypothesis.initial_state, tuple[Any, ...]())] if root else [])
+        while waiting:
+            node, state, word = waiting.popleft()
+            for symbol, child in node.children.items():
+                output, target = moves[state, symbol]
+                if child.value != output:
+                    return (*word, symbol)
+                waiting.append((child, target, (*word, symbol)))
         return None
 
     def _counterexample(

@@ -1,13 +1,15 @@
 """Learning a first model from the real system, with AALpy."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from statewalk.algorithms.separation import minimised
 from statewalk.api.convert import save
 from statewalk.formats.files import PathLike
 from statewalk.integrations.aalpy import SuiteOracle, aalpy, from_aalpy
@@ -18,6 +20,14 @@ from statewalk.model.words import counted
 from statewalk.running.sessions import Breakdown, Session
 from statewalk.running.summary import describe_failed_close
 from statewalk.running.system import System
+
+# A complete suite looks only `extra_states` steps past the states that are known, so it misses
+# those that take several inputs to show. Random walks find most of them.
+_WALK_LENGTH = 50
+"""For the same steps in all, longer walks find more: a short one ends before much has built up."""
+_WALKS_PER_TRANSITION = 2
+_FEWEST_WALKS_PER_INPUT = 25
+"""An early hypothesis is small because it is wrong, so its size says little."""
 
 
 @dataclass(frozen=True)
@@ -60,10 +70,12 @@ def learn(
     )
     with system.open() as session:
         learner = _SystemUnderLearning(session, max_steps)
-        oracle = _RecordingOracle(alphabet, learner, extra_states=extra_states, seed=seed)
+        oracle = _LearningOracle(alphabet, learner, extra_states=extra_states, seed=seed)
+        guarantee = None
         try:
             aalpy.run_KV(alphabet, learner, oracle, "mealy", print_level=0)
-        except LimitError:
+            guarantee = oracle.guarantee
+        except _OutOfStepsError:
             if oracle.latest is None:
                 raise
         except SystemExit:  # how AALpy reports two answers to one question
@@ -77,7 +89,7 @@ def learn(
     model = replace(oracle.latest, name=Path(output or "learned").stem)
     if output is not None:
         save(model, output)
-    return Learned(model, learner.steps, learner.resets, oracle.guarantee or None)
+    return Learned(model, learner.steps, learner.resets, guarantee)
 
 
 def _check_writable(path: Path) -> None:
@@ -87,6 +99,10 @@ def _check_writable(path: Path) -> None:
         raise FileError("it exists already", where=where, hint="Delete it, or name another file.")
     save(Machine.from_table(*[np.zeros((1, 1), np.int32)] * 2), path)
     path.unlink()
+
+
+class _OutOfStepsError(LimitError):
+    """The one limit that still leaves a model to write."""
 
 
 class _SystemUnderLearning(aalpy.SUL):  # type: ignore[name-defined,misc]
@@ -106,7 +122,9 @@ class _SystemUnderLearning(aalpy.SUL):  # type: ignore[name-defined,misc]
 
     def step(self, letter: str) -> str:
         if self.steps >= self._max_steps:  # a system that counts would be learned for ever
-            raise LimitError("the steps ran out before a first model", hint="Raise --max-steps.")
+            raise _OutOfStepsError(
+                "the steps ran out before a first model", hint="Raise --max-steps."
+            )
         self.sent.append(letter)
         self.steps += 1
         try:
@@ -119,12 +137,21 @@ class _SystemUnderLearning(aalpy.SUL):  # type: ignore[name-defined,misc]
             ) from breakdown
 
 
-class _RecordingOracle(SuiteOracle):
-    """Keeps the latest hypothesis, for when the steps run out."""
+class _LearningOracle(SuiteOracle):
+    """Follows each complete suite with random walks, and keeps the latest hypothesis."""
 
     latest: Machine | None = None
 
     def find_cex(self, hypothesis: Any) -> tuple[Any, ...] | None:
-        logging.getLogger("statewalk").info("Testing %s.", counted(hypothesis.size, "state"))
-        self.latest = from_aalpy(hypothesis)
-        return super().find_cex(hypothesis)
+        self.latest = minimised(from_aalpy(hypothesis))  # the learner may leave unreachable states
+        logging.getLogger("statewalk").info(
+            "Testing %s.", counted(len(self.latest.states), "state")
+        )
+        found = super().find_cex(hypothesis)
+        return found or self._counterexample(hypothesis, self._walks(hypothesis))
+
+    def _walks(self, hypothesis: Any) -> Iterator[tuple[Any, ...]]:
+        """From each state in turn, so that those far from the start get their share."""
+        per_input = max(_FEWEST_WALKS_PER_INPUT, _WALKS_PER_TRANSITION * hypothesis.size)
+        for state in islice(cycle(hypothesis.states), per_input * len(self.alphabet)):
+            yield (*state.prefix, *self._random.choices(self.alphabet, k=_WALK_LENGTH))
