@@ -1,4 +1,5 @@
 import json
+import math
 import random
 import shutil
 from collections import Counter
@@ -8,6 +9,7 @@ import pytest
 
 import statewalk
 from benchmarks import class_faults
+from statewalk.usage import miller
 from statewalk.usage.cells import Cells
 from statewalk.usage.evidence import Counts, Reading
 from statewalk.usage.goodness import goodness
@@ -195,15 +197,50 @@ def test_what_was_tested_exactly_and_the_stopping_signal(tmp_path):
     assert result.curve[-1][:2] == (1000, result.reliability)
 
 
-def test_the_tests_that_a_target_needs(tmp_path, cli):
-    first = estimate(tmp_path, System(), "sample", 300, target=0.99)
-    assert not first.ok and first.target.fresh_tests == 299
-    assert first.sample_interval == pytest.approx((0.025 ** (1 / 300), 1))
-    gate = cli("usage", "reliability", USAGE, tmp_path / "results.jsonl", "--target", "99%")
-    assert gate.exit_code == 1 and f"{first.target.further_tests:,} more" in gate.stdout
-    needed = 300 + first.target.further_tests
-    assert estimate(tmp_path, System(), "sample", int(needed * 1.1), target=0.99).ok
-    assert not estimate(tmp_path, System(), "sample", int(needed * 0.9), target=0.99).ok
+def test_the_tests_that_a_target_needs(tmp_path):
+    short = estimate(tmp_path, System(), "sample", 298, target=0.99)
+    assert not short.ok and short.target[1:] == (1, 299, 1)
+    assert short.sample_interval == pytest.approx((0.025 ** (1 / 298), 1))
+
+
+@pytest.mark.parametrize("failed", range(4))
+def test_the_count_of_uses_is_the_least_that_a_worse_system_would_rarely_pass(failed):
+    def chance(tests):
+        return sum(math.comb(tests, k) * 0.1**k * 0.9 ** (tests - k) for k in range(failed + 1))
+
+    needed = miller.tests_to_show(0.9, 0.95, failed)
+    assert chance(needed) <= 0.05 < chance(needed - 1)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_doing_what_a_target_advises_meets_it(tmp_path, seed):
+    rng = random.Random(seed)
+    options = {"target": rng.choice([0.9, 0.95, 0.99]), "confidence": rng.choice([0.9, 0.99])}
+    method, system = rng.choice(["sample", "usage"]), System([rng.choice([0, 0.05])] * 9, seed=seed)
+    options["independent"] = any(system.rates)
+    first = estimate(tmp_path, system, method, rng.randint(3, 20), rng.randrange(2), **options)
+    assert not first.ok
+
+    def after(tests, *earlier):
+        more = statewalk.generate(MODEL, method="sample", tests=tests, seed=first.target.seed)
+        statewalk.run(more, System(), results=tmp_path / "more.jsonl")
+        return statewalk.reliability(MODEL, tmp_path / "more.jsonl", *earlier, **options)
+
+    pooled = after(first.target.further_tests, tmp_path / "results.jsonl")
+    assert pooled.ok and pooled.tests == first.tests + first.target.further_tests
+    assert after(first.target.fresh_tests).ok
+    assert not after(first.target.fresh_tests - 1).ok
+
+
+def test_samples_with_one_seed_are_not_independent(tmp_path):
+    files = [tmp_path / name for name in ("a.jsonl", "again.jsonl", "longer.jsonl")]
+    for file, tests in zip(files, (20, 20, 30), strict=True):
+        statewalk.run(
+            statewalk.generate(MODEL, method="sample", tests=tests), System(), results=file
+        )
+    assert statewalk.reliability(MODEL, *files[:2]).tests == 20
+    with pytest.raises(statewalk.FileError, match="its own --seed"):
+        statewalk.reliability(MODEL, *files)
 
 
 def test_results_of_another_model_are_refused(tmp_path):

@@ -28,9 +28,6 @@ class Counts(NamedTuple):
     def scaled(self, factor: Floats) -> "Counts":
         return Counts(self.passes * factor, self.failures * factor)
 
-    def passing(self, more: Floats) -> "Counts":
-        return Counts(self.passes + more, self.failures)
-
 
 class Gap(NamedTuple):
     """By cell, the use whose history of classes is in no covering array."""
@@ -53,12 +50,6 @@ class Reading(NamedTuple):
     def gap_share(self) -> Floats:
         size = self.gap.size if self.gap else 0
         return size / np.maximum(size + self.counts.total, TINY)
-
-    def passing(self, steps: Floats) -> "Reading":
-        """After so many more steps of random uses have passed in each cell."""
-        within = steps * self.gap_share
-        gap = self.gap and Gap(self.gap.size + within, self.gap.counts.passing(within))
-        return Reading(self.counts.passing(steps - within), gap, self.settled)
 
 
 class Tally(NamedTuple):

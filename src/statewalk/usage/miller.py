@@ -5,21 +5,18 @@ chance that a use meets a failure is then a rational function of the rates, whos
 taken as the Beta distribution with the same value and, to first order, the same variance.
 """
 
-import math
-from collections.abc import Callable, Sequence
+from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
-from scipy.special import betaincinv
+from scipy.special import betainc, betaincinv
 
 from statewalk.model.arrays import Floats, totals
 from statewalk.usage.cells import Cells
 from statewalk.usage.chain import ENDING, Chain
 from statewalk.usage.evidence import Counts, Reading
-
-_MOST_TESTS = 10**15
-
 
 View: TypeAlias = Literal["hopeful", "expected", "cautious"]
 """How many failures that nobody saw count: none, one in each cell, or one in its gap as well."""
@@ -33,8 +30,6 @@ class Risk(NamedTuple):
     variance: float
     by_cell: Floats
     """The chance that it is the first step to fail."""
-    attempts: Floats
-    """By cell, how often a use takes it with the verdict still open."""
 
     @property
     def mean(self) -> float:
@@ -70,7 +65,7 @@ class Miller:
         later = surviving.expected_total(chain.by_node(chain.probability * loss))[target]
         variance = (attempts * (1 - later)) ** 2 @ spread
         known, estimated = float(failed.sum()), float(attempts @ rate)
-        return Risk(known, estimated, float(variance), failed + attempts * rate, attempts)
+        return Risk(known, estimated, float(variance), failed + attempts * rate)
 
     def estimate(self, ways: Sequence[Reading], level: float) -> tuple[Risk, tuple[float, float]]:
         """The greatest risk of the `ways`, and an interval that spans theirs.
@@ -85,15 +80,9 @@ class Miller:
         least = min(self.risk(each, "hopeful").quantile(tail) for each in ways)
         return worst, (max(0, 1 - max(most, worst.mean)), 1 - min(least, worst.mean))
 
-    def further_tests(self, reading: Reading, target: float, level: float) -> int | None:
-        """How many more random uses must pass to reach a target; None if no number can."""
-        hopeful = self.risk(reading, "hopeful")
-
-        def enough(tests: int) -> bool:
-            later = reading.passing(tests * hopeful.attempts)
-            return self.risk(later, "cautious").quantile(level) <= 1 - target
-
-        return _least(enough) if hopeful.known < 1 - target else None
+    def lower_bound(self, ways: Sequence[Reading], level: float) -> float:
+        """The one-sided bound on reliability that holds under each of the `ways`."""
+        return 1 - max(self.risk(each, "cautious").quantile(level) for each in ways)
 
 
 def _rates(reading: Reading, view: View) -> tuple[Floats, Floats]:
@@ -121,19 +110,16 @@ def binomial_interval(tests: int, failed: int, level: float) -> tuple[float, flo
     return low, float(betaincinv(passed + 1, failed, 1 - tail)) if failed else 1.0
 
 
-def tests_to_show(target: float, level: float) -> int:
-    """How many random uses, all passing, show a reliability with no model of failures."""
-    return math.ceil(math.log1p(-level) / math.log(target))
+def tests_to_show(target: float, level: float, failed: int = 0) -> int:
+    """The fewest random uses, with this many failures among them, that show a reliability.
 
+    The bound is Clopper and Pearson's, one-sided.
+    """
 
-def _least(enough: Callable[[int], bool]) -> int | None:
-    """The least count that is enough, or one at most 0.1% above it."""
-    low, high = -1, 0
-    while not enough(high):
-        if high > _MOST_TESTS:
-            return None
-        low, high = high, max(16 * high, 16)
-    while high - low > max(1, high // 1000):
-        middle = (low + high) // 2
-        low, high = (low, middle) if enough(middle) else (middle, high)
-    return high
+    def enough(tests: int) -> bool:
+        return tests > failed and bool(betainc(tests - failed, failed + 1, target) <= 1 - level)
+
+    most = failed + 1
+    while not enough(most):
+        most *= 2
+    return bisect_left(range(most), True, lo=most // 2, key=enough)

@@ -50,6 +50,7 @@ def generate(model: Model, request: Request) -> Suite:
     details: dict[str, Any] = {"profile": profile_digest(chain, cells)}
     if method == "sample":
         walks = with_random_classes(Walker(chain).uses(count, rng), cells, rng)
+        details["seed"] = request.seed  # samples are independent only if their seeds differ
         guarantee = (
             "Each test is an independent random use, so if all pass, then with 95% confidence "
             f"at most {_percent(1 - 0.05 ** (1 / count), up=True)} of uses fail, provided that "

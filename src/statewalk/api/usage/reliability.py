@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,14 +13,14 @@ from statewalk.api.load import as_model
 from statewalk.api.options import refuse_without
 from statewalk.formats.event_log import DateOrder, read_event_log
 from statewalk.formats.files import PathLike
-from statewalk.formats.results_file import Recorded, read_results
+from statewalk.formats.results_file import Recorded, read_heading, read_results
 from statewalk.model.arrays import totals
 from statewalk.model.errors import FileError, Location, ModelError, OptionError, SuiteError
 from statewalk.model.kinds import Model
 from statewalk.model.words import counted
 from statewalk.usage.analysis import discriminant
 from statewalk.usage.cells import Cells
-from statewalk.usage.evidence import Counts, Evidence, Reading
+from statewalk.usage.evidence import Counts, Evidence
 from statewalk.usage.goodness import Goodness, goodness_against
 from statewalk.usage.miller import Miller, Risk, binomial_interval, tests_to_show
 from statewalk.usage.outcomes import Execution, read_outcomes
@@ -54,6 +54,8 @@ class Target(NamedTuple):
     """Random uses that must still pass: 0 if the target is met, None if a fault rules it out."""
     fresh_tests: int
     """Random uses that would show it on their own, with no model of failures."""
+    seed: int
+    """One that the samples so far have not used, for drawing the further tests."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,6 +122,7 @@ def reliability(
 ) -> Reliability:
     """Single-use reliability by Miller's model, from the results files of one suite.
 
+    The results of further random samples, each drawn with its own seed, may be added.
     Repeats of a test say nothing of other uses, unless the tests were drawn at random or the
     system fails at random (`independent`). `observed` is an event log to compare the tests with.
     """
@@ -128,20 +131,22 @@ def reliability(
     for name, value in ("confidence", confidence), ("target", target):
         if value is not None and not 0 < value < 1:
             raise OptionError(f"--{name} must lie between 0 and 1, such as 0.99, not {value:g}")
-    model, recorded = as_model(model), read_results(results, *more_results)
+    model = as_model(model)
     chain = usage_chain(model)
     cells = testable_cells(model, chain)
-    evidence = _evidence(recorded, cells)
-    tests, heading, estimator = len(evidence.executions), recorded.heading, Miller(chain, cells)
-    drawn_as = heading.method, heading.details.get("profile")
-    sampled = drawn_as == ("sample", profile_digest(chain, cells))
+    planned, samples = _runs([results, *more_results], profile_digest(chain, cells))
+    runs = [*filter(None, [planned]), *samples.values()]
+    evidence, sizes_of_runs = _evidence(runs, cells)
+    tests, heading, estimator = len(evidence.executions), runs[0].heading, Miller(chain, cells)
+    sampled = planned is None
     log = None if observed is None else read_event_log(observed, columns=columns, dates=dates)
     notes = [*chain.notes, *(log.notes if log else ())]
-    if missing := heading.tests - tests:
+    if missing := sum(run.heading.tests for run in runs) - tests:
         notes.append(f"The results lack {counted(missing, 'test')} of the suite.")
     if erratic := evidence.erratic:
         notes.append("The same inputs both passed and failed, so the system fails at random.")
-    independent = independent or sampled or erratic
+    fails_at_random = independent or erratic
+    independent = fails_at_random or sampled
     as_in_use = sampled or cells.sizes.max() == 1
     strength = None if as_in_use else heading.details.get("strength", DEFAULT_STRENGTH)
     sizes = sorted({-(-tests * part // _CURVE_POINTS) for part in range(1, _CURVE_POINTS + 1)})
@@ -156,6 +161,17 @@ def reliability(
             "The covering arrays leave out some combinations of classes, which are judged by "
             "those tested. `generate --method sample` leaves none out, and gives a sharper figure."
         )
+    progress = None
+    if target is not None:
+        drawn = evidence.executions[0 if sampled else sizes_of_runs[0] :]
+        needed = tests_to_show(target, confidence, int(evidence.outcomes.failed[drawn].sum()))
+        further: int | None = max(0, needed - len(drawn))
+        if not sampled and estimator.lower_bound(ways, confidence) >= target:
+            further = 0
+        elif further and not fails_at_random and tally.failed_share >= 1 - target:
+            further = None
+        unused_seed = min(set(range(len(samples) + 1)) - samples.keys())
+        progress = Target(target, further, tests_to_show(target, confidence), unused_seed)
     return Reliability(
         model=model.name,
         reliability=1 - risk.mean,
@@ -172,40 +188,60 @@ def reliability(
         discriminant=curve[-1].discriminant,
         untested_arcs=int(np.count_nonzero(chain.transition_probability[taken == 0])),
         curve=tuple(curve),
-        target=None if target is None else _target(estimator, ways, target, confidence),
+        target=progress,
         goodness=goodness_against(log, evidence) if log else None,
         notes=tuple(notes),
     )
 
 
-def _target(estimator: Miller, ways: list[Reading], target: float, confidence: float) -> Target:
-    needed = [estimator.further_tests(each, target, confidence) for each in ways]
-    further = None if None in needed else max(each or 0 for each in needed)
-    return Target(target, further, tests_to_show(target, confidence))
+def _runs(paths: Sequence[PathLike], profile: str) -> tuple[Recorded | None, dict[int, Recorded]]:
+    """The one run whose tests are not random uses, if any, and the random samples by seed."""
+    by_seed: dict[int | None, list[PathLike]] = {}
+    for path in paths:
+        heading = read_heading(path)
+        sampled = (heading.method, heading.details.get("profile")) == ("sample", profile)
+        by_seed.setdefault(heading.details.get("seed", 0) if sampled else None, []).append(path)
+    runs = {}
+    for seed, files in by_seed.items():
+        try:
+            runs[seed] = read_results(*files)
+        except FileError as error:
+            error.hint = "Add to a run only tests of `--method sample`, each with its own --seed."
+            raise
+    return runs.get(None), {seed: run for seed, run in runs.items() if seed is not None}
 
 
-def _evidence(recorded: Recorded, cells: Cells) -> Evidence:
-    where = Location(os.fspath(recorded.paths[0]))
-    if recorded.heading.model_hash not in (None, cells.model.digest):
-        raise ModelError(
-            "these results are for another model, or version of it",
-            where=where,
-            hint="Name the model that the tests were made from. Only its probabilities may differ.",
-        )
-    executions = (
-        Execution(test, len(failure.inputs) - 1 if failure else None)
-        for batch in recorded.batches()
-        for _, test, failure in batch
-        if test.inputs
-    )
+def _evidence(runs: Sequence[Recorded], cells: Cells) -> tuple[Evidence, list[int]]:
+    """With the number of tests that each run gave."""
+    sizes: list[int] = []
+
+    def file_being_read() -> Location:
+        return Location(os.fspath(runs[len(sizes) - 1].paths[0]))
+
+    def executions() -> Iterator[Execution]:
+        for run in runs:
+            sizes.append(0)
+            if run.heading.model_hash not in (None, cells.model.digest):
+                raise ModelError(
+                    "these results are for another model, or version of it",
+                    where=file_being_read(),
+                    hint="Name the model that the tests were made from. Only its probabilities "
+                    "may differ.",
+                )
+            for batch in run.batches():
+                for _, test, failure in batch:
+                    if test.inputs:
+                        sizes[-1] += 1
+                        yield Execution(test, len(failure.inputs) - 1 if failure else None)
+
     try:
-        evidence = Evidence(cells, *read_outcomes(executions, cells))
+        evidence = Evidence(cells, *read_outcomes(executions(), cells))
     except SuiteError as error:
-        error.where = where
+        error.where = file_being_read()
         raise
     if not len(evidence.executions):
-        raise FileError("it holds no test's result", where=where)
-    return evidence
+        raise FileError("it holds no test's result", where=file_being_read())
+    return evidence, sizes
 
 
 def _limiting(cells: Cells, risk: Risk, seen: Counts) -> Iterator[LimitingArc]:

@@ -13,7 +13,7 @@ from statewalk.model.words import counted, listed
 if TYPE_CHECKING:
     from statewalk.api.usage.analyze import UsageAnalysis
     from statewalk.api.usage.fit import UsageFit
-    from statewalk.api.usage.reliability import Reliability
+    from statewalk.api.usage.reliability import Reliability, Target
 
 _ROWS_SHOWN = 20
 _FINDINGS_SHOWN = 10
@@ -118,19 +118,25 @@ def print_reliability(result: "Reliability") -> None:
         click.echo(f"GFI against observed use: {result.goodness.gfi:.4f} (1 is a perfect match).")
     elif result.goodness:
         click.echo("GFI is undefined: the baseline already matches observed use.")
-    if (target := result.target) and result.ok:
-        click.echo(f"The target {target.reliability} is met with {level} confidence.")
-    elif target and target.further_tests is None:
-        click.echo(
-            f"The target {target.reliability} is out of reach until the failures are fixed. Then "
+    if result.target:
+        click.echo(_about_target(result.target, level))
+
+
+def _about_target(target: "Target", level: str) -> str:
+    name = f"The target {target.reliability}"
+    if target.further_tests == 0:
+        return f"{name} is met with {level} confidence."
+    if target.further_tests is None:
+        return (
+            f"{name} is out of reach until the failures are fixed. Then "
             f"{counted(target.fresh_tests, 'random use')} without a failure would show it."
         )
-    elif target and target.further_tests:
-        click.echo(
-            f"The target {target.reliability} is not met with {level} confidence. That takes "
-            f"{counted(target.further_tests, 'more random use')} without a failure, or "
-            f"{target.fresh_tests:,} in a new run."
-        )
+    return (
+        f"{name} is not met with {level} confidence. That takes "
+        f"{counted(target.further_tests, 'more random use')} without a failure: run with "
+        f"`--method sample --tests {target.further_tests} --seed {target.seed}` and a new results "
+        f"file, and name that here too. A new run on its own takes {target.fresh_tests:,}."
+    )
 
 
 def _discriminant(result: "Reliability") -> str:
