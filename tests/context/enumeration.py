@@ -6,8 +6,9 @@ from itertools import product
 import numpy as np
 
 from statewalk.algorithms.random_machines import random_machine
+from statewalk.model.machine import ANY_OUTPUT
 
-LIVELOCK = -1
+LIVELOCK = -2
 
 
 def named(letter, count):
@@ -20,6 +21,26 @@ def random_pair(seed, *, states, context_states, symbols):
     component = random_machine(states, symbols, symbols, seed=2 * seed)
     context = random_machine(context_states, 2 * symbols, 2 * symbols, seed=2 * seed + 1)
     return replace(component, inputs=u, outputs=z), replace(context, inputs=x + z, outputs=y + u)
+
+
+def with_unnamed_outputs(context, seed):
+    """The context without some external outputs, and each real context that fits that model."""
+    external = [index for index, name in enumerate(context.outputs) if name.startswith("y")]
+    candidates = np.flatnonzero(np.isin(context.output, external))
+    chosen = np.random.default_rng(seed).permutation(candidates)[:2]
+
+    def giving(said, outputs):
+        output = context.output.copy()
+        output[chosen] = said
+        return replace(context, output=output, outputs=outputs)
+
+    choices = product([*external, len(context.outputs)], repeat=len(chosen))
+    real = [giving(said, (*context.outputs, "other")) for said in choices]
+    return giving(ANY_OUTPUT, context.outputs), real
+
+
+def fits(observed, expected):
+    return (observed == expected) | ((expected == ANY_OUTPUT) & (observed != LIVELOCK))
 
 
 def all_components(model, states):
@@ -38,7 +59,7 @@ class Systems:
         self.start = context.initial * states
         shape = count, len(context.states) * states, len(self.inputs)
         self.target, self.output = np.zeros(shape, dtype=int), np.full(shape, LIVELOCK)
-        asks = np.array([model.input_index.get(name, -1) for name in context.outputs])
+        asks = np.array([model.input_index.get(name, -1) for name in context.outputs] + [-1])
         hears = np.array([context.input_index[name] for name in model.outputs])
         for state, (column, name) in product(range(shape[1]), enumerate(self.inputs)):
             rows = np.arange(count)
@@ -73,7 +94,7 @@ class Systems:
     def passing(self, right, tests):
         passes = np.ones(len(self.target), dtype=bool)
         for test in tests:
-            passes &= (self.answers(test.inputs) == right.answers(test.inputs)).all(axis=1)
+            passes &= fits(self.answers(test.inputs), right.answers(test.inputs)).all(axis=1)
         return passes
 
     def faults(self, right):
@@ -88,7 +109,7 @@ class Systems:
             fresh[:] = False
             for column in range(inputs):
                 output = self.output[row, state, column]
-                same = output == right.output[0, expected, column]
+                same = fits(output, right.output[0, expected, column])
                 livelocks[row[output == LIVELOCK]] = True
                 wrong[row[~same & (output != LIVELOCK)]] = True
                 after = row, right.target[0, expected, column], self.target[row, state, column]

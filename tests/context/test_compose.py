@@ -7,11 +7,12 @@ import statewalk
 from statewalk.context.arena import direct_arena
 from statewalk.context.composition import Composed
 from statewalk.context.fault_models import FaultModels
+from statewalk.context.suites import FAULT_MODELS
 from statewalk.context.system import WiredSystem
 from statewalk.model.errors import ModelError, OptionError
 from statewalk.model.machine import Machine
 from tests.certify.machines import any_faulty
-from tests.context.enumeration import Systems, all_components, random_pair
+from tests.context.enumeration import Systems, all_components, random_pair, with_unnamed_outputs
 from tests.support import EXAMPLES
 
 COMPONENT, CONTEXT = EXAMPLES / "models/component.dot", EXAMPLES / "models/context.dot"
@@ -84,8 +85,11 @@ def test_equivalence_livelocks_and_the_approximation_agree_with_the_definitions(
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_tolerated_faults_are_those_equivalent_in_context(seed):
+@pytest.mark.parametrize("unnamed", [False, True])
+def test_tolerated_faults_are_those_equivalent_in_context(seed, unnamed):
     component, context = random_pair(seed, states=3, context_states=2, symbols=2)
+    if unnamed:
+        context, _ = with_unnamed_outputs(context, seed)
     result = statewalk.compose(component, context)
     if result.livelocks:
         assert result.tolerated is None
@@ -175,8 +179,14 @@ def test_mistakes_in_wiring_are_named(around, wiring, error, message):
 
 
 def test_a_component_must_state_its_outputs():
+    vague = machine("vague", "0 ask data 1", "1 ask _ 0")
     with pytest.raises(ModelError, match="has no output"):
-        statewalk.compose(machine("vague", "0 ask _ 0"), RETRYING)
+        statewalk.compose(vague, RETRYING)
+    with pytest.raises(ModelError, match="has no output"):
+        statewalk.compose(TIRING, RETRYING, equivalent_to=vague)
+    for name in FAULT_MODELS:
+        with pytest.raises(ModelError, match="has no output"):
+            statewalk.generate(vague, context=RETRYING, fault_model=name)
 
 
 @pytest.mark.parametrize("kind", ["composed", "context", "chaos", "approximation", "local"])

@@ -6,10 +6,11 @@ import pytest
 
 import statewalk
 from statewalk.context import proving
+from statewalk.context.suites import FAULT_MODELS
 from statewalk.model.errors import LimitError, OptionError
 from statewalk.mutation.certify import certify
 from tests.certify.machines import as_targets, passing
-from tests.context.enumeration import Systems, all_components, random_pair
+from tests.context.enumeration import Systems, all_components, random_pair, with_unnamed_outputs
 from tests.support import EXAMPLES
 
 NEWLINES = EXAMPLES / "newlines"
@@ -108,6 +109,36 @@ def test_seeded_pairs_against_every_component(states, extra, pairs):
             for name in ("chaos", "fault-function", "approximation-universal"):
                 other = statewalk.generate(component, fault_model=name, **options)
                 assert not (systems.passing(right, other) & wrong & ~livelocks).any()
+
+
+@pytest.mark.parametrize("case", range(10))
+def test_whatever_a_context_says_where_its_model_names_no_output(case):
+    pairs = livelock_free_pairs(states=2, context_states=2, symbols=2)
+    component, named = next(islice(pairs, case, None))
+    context, real_contexts = with_unnamed_outputs(named, case)
+    right = Systems.of(component, context)
+    for name in FAULT_MODELS:
+        suite = statewalk.generate(component, context=context, fault_model=name, effort="low")
+        assert suite.details["proven"] or name == "chaos"  # its domain is far the largest
+        everyone = all_components(component, bound := suite.details["proven_states"])
+        if name == "local":
+            wrong, _ = Systems(component, context, *everyone).faults(right)
+            assert np.array_equal(local_survivors(suite, component, bound), ~wrong)
+            continue
+        for real in real_contexts:
+            systems = Systems(component, real, *everyone)
+            wrong, livelocks = systems.faults(right)
+            must_fail = wrong | livelocks if name == "explicit" else wrong & ~livelocks
+            assert not (systems.passing(right, suite) & must_fail).any(), name
+            assert Systems.of(component, real).passing(right, suite).all()
+
+
+@pytest.mark.parametrize("fault_model", ["explicit", "approximation", "local"])
+def test_a_transition_is_taken_even_if_no_named_output_is_wrong_there(fault_model):
+    store = statewalk.ModelBuilder("store", initial="s").transition("s", "put", "s", output="ok")
+    front = statewalk.ModelBuilder("front", initial="f").transition("f", "go", "f", output="put")
+    suite = statewalk.generate(store.build(), context=front.build(), fault_model=fault_model)
+    assert suite.steps == 1
 
 
 def test_fault_function_tests_catch_every_submachine():

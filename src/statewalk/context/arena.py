@@ -34,7 +34,10 @@ class Arena(NamedTuple):
 
     asks: Ints
     moves: Ints
-    """By place, and by the tester's input or the machine's reply: the next place."""
+    """By place, and by the tester's input or the machine's reply: the next place.
+
+    Reply number `replies` stands for an output that the model does not name, and always fails.
+    """
     situation: Ints
     """By place. Places in one situation ask the same, and differ only in what is expected."""
     inputs: int
@@ -57,13 +60,21 @@ def arena_in_context(
     *,
     livelock_is_fault: bool = True,
     overhears: bool = False,
+    guesses_outputs: bool = False,
 ) -> Arena:
     """The unknown machine is the component.
 
     One that `overhears` also gets each external input, to which it must give one more reply, null.
+
+    Where the context does not name its output and a named one is expected, the component is at
+    fault, since the output may be wrong. But it may be right too, so a proof cannot count on a
+    test failing there. With `guesses_outputs`, the unknown machine is asked what that output is.
     """
     targets, outputs = expected.target[:, :, 0].tolist(), expected.output[:, :, 0].tolist()
     own_inputs = len(system.component.inputs)
+    heard = own_inputs + overhears * len(system.inputs)
+    guessed = {hop: heard + i for i, hop in enumerate(system.unnamed_outputs * guesses_outputs)}
+    replies = max(len(system.replies) + overhears, len(system.outputs) + 1 if guessed else 0)
 
     def after(place: _InContext, message: Message) -> _InContext | int:
         if not (result := system.in_context(place.context, message)):
@@ -71,8 +82,11 @@ def arena_in_context(
         context, (receiver, symbol) = result
         if receiver == COMPONENT:
             return place._replace(context=context, asks=symbol)
-        if symbol == place.expected_output or ANY_OUTPUT in (symbol, place.expected_output):
+        if place.expected_output in (symbol, ANY_OUTPUT):
             return _InContext(context, place.expected_state)
+        if symbol == ANY_OUTPUT and guessed:
+            last = system.exchange(place.context, message).hops[-1]
+            return place._replace(context=context, asks=guessed[last])
         return FAILED
 
     def sent(place: _InContext, symbol: int) -> _InContext | int:
@@ -89,16 +103,19 @@ def arena_in_context(
             return RESTING, [sent(place, symbol) for symbol in range(len(system.inputs))]
         if place.asks < own_inputs:
             return place.asks, [after(place, reply) for reply in system.replies]
-        null = after(place, system.entries[place.asks - own_inputs])
-        return place.asks, [*[FAILED] * len(system.replies), null]
+        if place.asks < heard:
+            null = after(place, system.entries[place.asks - own_inputs])
+            return place.asks, [*[FAILED] * (replies - 1), null]
+        right = _InContext(place.context, place.expected_state)
+        return place.asks, [*[FAILED] * place.expected_output, right]
 
     return _arena(
         _InContext(system.initial, expected.initial),
         moves,
         lambda place: place.context,
         inputs=len(system.inputs),
-        questions=own_inputs + overhears * len(system.inputs),
-        replies=len(system.replies) + overhears,
+        questions=heard + len(guessed),
+        replies=replies,
         livelock_is_fault=livelock_is_fault,
     )
 
@@ -139,7 +156,7 @@ def _arena(
     asks, rows, situation = [], [], []
     for place in places:
         question, following = moves(place)
-        row = [FAILED] * max(inputs, replies)
+        row = [FAILED] * max(inputs, replies + 1)
         for index, after in enumerate(following):
             if isinstance(after, int):
                 row[index] = after

@@ -42,35 +42,31 @@ class FaultModels:
         return loosest_component(self._system, arena_in_context(self._system, self.expected))
 
     def explicit(self) -> ProofTask:
-        return self._of_components(arena_in_context(self._system, self.expected))
+        return self._through_context(livelock_is_fault=True)
 
     def approximation(self) -> ProofTask:
         """A component that ignores external inputs is a reduction of the approximation exactly
         if it never fails in the arena, though it may livelock."""
-        arena = arena_in_context(self._system, self.expected, livelock_is_fault=False)
-        return self._of_components(arena)
+        return self._through_context(livelock_is_fault=False)
 
     def approximation_universal(self) -> ProofTask:
-        arena = arena_in_context(
-            self._system, self.expected, livelock_is_fault=False, overhears=True
-        )
-        return self._of_components(arena)
+        return self._through_context(livelock_is_fault=False, overhears=True)
 
     def local(self) -> ProofTask:
-        replies = len(self._component.outputs)
-        task = self._of_components(direct_arena(observable(self.local_model), replies))
+        arena = direct_arena(observable(self.local_model), len(self._component.outputs))
+        task = self._of_components(arena, _all_values(self.state_bound, arena))
         return replace(task, telling_words=lambda _: [])  # those are external inputs
 
     def chaos(self) -> ProofTask:
         """Any machine over the external symbols that is a reduction of the chaos composition."""
-        arena = direct_arena(self.expected, len(self._system.outputs))
+        arena = self._from_outside()
         within = direct_arena(observable(chaos_composition(self._system)[0]), arena.replies)
         allowed = _all_values(self.state_bound * self.context_states, arena)
         domain = _domain(allowed, within=within)
         return ProofTask(arena, domain, self.state_bound, self._telling_words, self.context_states)
 
     def fault_function(self) -> ProofTask:
-        arena = direct_arena(self.expected, len(self._system.outputs))
+        arena = self._from_outside()
         domain = _domain(self.chaos_with_states(arena), tiers=self.state_bound)
         return ProofTask(arena, domain, self.state_bound, self._telling_words)
 
@@ -92,8 +88,29 @@ class FaultModels:
         allowed[~allowed.any(axis=(2, 3))] = True
         return allowed
 
-    def _of_components(self, arena: Arena) -> ProofTask:
-        domain = _domain(_all_values(self.state_bound, arena))
+    def _from_outside(self) -> Arena:
+        """An output that the context does not name may also be none of those that it does."""
+        system = self._system
+        return direct_arena(self.expected, len(system.outputs) + bool(system.unnamed_outputs))
+
+    def _through_context(self, *, livelock_is_fault: bool, overhears: bool = False) -> ProofTask:
+        system = self._system
+        arena = arena_in_context(
+            system,
+            self.expected,
+            livelock_is_fault=livelock_is_fault,
+            overhears=overhears,
+            guesses_outputs=True,
+        )
+        allowed = _all_values(self.state_bound, arena)
+        heard = arena.questions - len(system.unnamed_outputs)
+        allowed[:, :heard, :, len(system.replies) : arena.replies - overhears] = False
+        # What the context says leaves the component's state as it is.
+        allowed[:, heard:] &= np.eye(self.state_bound, dtype=bool)[:, None, :, None]
+        return self._of_components(arena, allowed)
+
+    def _of_components(self, arena: Arena, allowed: Flags) -> ProofTask:
+        domain = _domain(allowed)
         faults = SingleFaults(self._component, arena, self.state_bound)
         return ProofTask(arena, domain, self.state_bound, self._telling_words, single_faults=faults)
 

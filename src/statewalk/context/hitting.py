@@ -48,10 +48,10 @@ class HittingSuite:
             self._fails_at = np.concatenate([self._fails_at, unfailed], axis=1)
             words = list(self.words)
             self._repair(words, fresh, math.inf)
-            self._adopt(words)
+            self.adopt(words)
 
     def add(self, words: list[Ints]) -> None:
-        self._adopt([*self.words, *words])
+        self.adopt([*self.words, *words])
 
     def first_faulty(self, machines: Ints) -> Ints:
         """Of machines that each extend the one before, the first that can fail a test, if any."""
@@ -78,10 +78,10 @@ class HittingSuite:
             for test in changed:
                 needy = self._passing(self._known, needy, words[test])
             if self._repair(words, needy, allowed):
-                self._adopt(words)
+                self.adopt(words)
                 self._trim()
                 best = min(self.words, best, key=self.cost)
-        self._adopt(best)
+        self.adopt(best)
 
     def _mutate(self, words: list[Ints], changed: list[int]) -> None:
         rng, word = self._rng, words[changed[0]]
@@ -141,7 +141,7 @@ class HittingSuite:
     def _failing_only(self, tests: list[int]) -> Longs:
         return np.flatnonzero((self._fails_at[tests] != SURVIVES).sum(axis=0) == self._failures)
 
-    def _adopt(self, words: list[Ints]) -> None:
+    def adopt(self, words: list[Ints]) -> None:
         kept = {id(word): row for word, row in zip(self.words, self._fails_at, strict=True)}
         everyone = np.arange(len(self._known))
         self.words = [word for word in words if len(word)]
@@ -164,4 +164,4 @@ class HittingSuite:
             test = self._rng.choice(spare)
             words = list(self.words)
             words[test] = words[test][: needed[test]]
-            self._adopt(words)
+            self.adopt(words)

@@ -57,9 +57,9 @@ def proven_tests(task: ProofTask, *, effort: Effort, reset_cost: int, seed: int)
     until = prover.work + _WORK_TO_PROVE * scale
     for states in range(1, task.state_bound + 1):
         if not prover.complete_for(states, until=until):
-            return ProvenTests(prover.suite.words, states - 1)
+            return ProvenTests(prover.exercising_all(prover.suite.words), states - 1)
     words = prover.shortest(until=prover.work + _WORK_TO_SHORTEN * scale, tries=2 * scale)
-    return ProvenTests(words, task.state_bound)
+    return ProvenTests(prover.exercising_all(words), task.state_bound)
 
 
 class _Prover:
@@ -81,6 +81,16 @@ class _Prover:
         if faults := self._task.single_faults:
             for transition in range(faults.component.transition_count):
                 self.suite.catch(faults.of(transition)[1])
+
+    def exercising_all(self, words: list[Ints]) -> list[Ints]:
+        """Extend the tests to take every transition that can be taken.
+
+        The proof skips one on which no named output is wrong, but the real one may still crash.
+        """
+        self.suite.adopt(words)
+        if faults := self._task.single_faults:
+            self.suite.catch(faults.with_unnamed_output())
+        return self.suite.words
 
     def complete_for(self, states: int, *, until: int, under: float = math.inf) -> bool:
         """Add tests until none escapes. False if the work or their cost reaches its limit first."""

@@ -43,6 +43,7 @@ class SingleFaults:
 
     def __init__(self, component: Machine, arena: Arena, states: int) -> None:
         self.component = component
+        self._unnamed_reply = arena.replies
         self._number = np.arange(len(component.states), dtype=np.int32)
         self._number[[0, component.initial]] = component.initial, 0
         # Where the model is silent, stay and give the last reply, which is null if there is one.
@@ -63,6 +64,12 @@ class SingleFaults:
             self._number[fault.target] << REPLY_BITS | fault.output for fault in faults
         ]
         return faults, candidates
+
+    def with_unnamed_output(self) -> Ints:
+        """For each transition, the candidate that gives there an output that no model names."""
+        candidates = np.tile(self.right, (len(self.cell), 1))
+        candidates[np.arange(len(self.cell)), self.cell] = self._unnamed_reply
+        return candidates
 
 
 def tolerated_faults(

@@ -49,6 +49,7 @@ def suite_in_context(
     check_choice("fault model", fault_model, FAULT_MODELS)
     composed.require_no_livelock()
     models, (problem_of, promise) = FaultModels(composed, extra_states), FAULT_MODELS[fault_model]
+    system = composed.system
     machine = models.local_model if fault_model == "local" else composed.machine
     proven, single_faults = models.state_bound, False
     if problem_of is None:
@@ -56,7 +57,9 @@ def suite_in_context(
     else:
         problem = problem_of(models)
         words, proven = proven_tests(problem, effort=effort, reset_cost=reset_cost, seed=seed)
-        single_faults = problem.single_faults is not None and composed.system.component.complete
+        single_faults = problem.single_faults is not None and system.component.complete
+        # Those are tried with only one of the outputs that the context might give.
+        single_faults &= fault_model == "local" or not system.unnamed_outputs
         tests = _tests(machine, sorted(word.tolist() for word in words))
 
     details = {
@@ -112,12 +115,13 @@ def _guarantee(composed: Composed, promise: str, proven: int, single_faults: boo
     if not bounds:
         return "None: the search ran out of effort before it proved anything."
     system = composed.system
-    trusted = "the context is as modelled"
+    trusted = f"the context is {'deterministic and ' * bool(system.unnamed_outputs)}as modelled"
     if not all(machine.complete for machine in system.machines[1:]):
         trusted += " and fails the test on a message it has no transition for"
     return (
-        f"A component that passes {promise}, provided that it is deterministic and "
-        f"{' or '.join(bounds)}, {trusted}, and the system resets reliably."
+        f"A component that passes {promise}, provided that it is deterministic, gives only "
+        f"outputs that its model names and {' or '.join(bounds)}, {trusted}, and the system "
+        "resets reliably."
     )
 
 

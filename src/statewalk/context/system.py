@@ -60,6 +60,12 @@ class WiredSystem:
         self.replies = self.wiring.routes[COMPONENT][:-1]
         """By output of the component."""
         self.initial: States = tuple(machine.initial for machine in self.machines)
+        self.unnamed_outputs = tuple(
+            Hop(index, transition)
+            for index, machine in enumerate(self.machines)
+            for transition in np.flatnonzero(machine.output == ANY_OUTPUT).tolist()
+        )
+        """The context's transitions that give some external output without saying which."""
         self.in_context = cache(self._in_context)
 
     def exchange(self, states: States, message: Message, *, until: int = OUTSIDE) -> Exchange:
