@@ -1,6 +1,9 @@
 """Every complete method is held to its guarantee by three independent oracles."""
 
+import re
 from dataclasses import replace
+from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 import pytest
@@ -115,3 +118,11 @@ def test_the_oracles_notice_a_missing_test():
     caught = [verdict(each) == "incomplete" for each in cut]
     assert any(caught)
     assert caught == [bool(escaping(everything, each)) for each in cut]
+
+
+def test_the_written_argument_names_functions_that_exist():
+    page = (Path(__file__).parents[2] / "docs" / "completeness.md").read_text(encoding="utf-8")
+    names = set(re.findall(r"`(\w+\.[\w.]+)`", page)) - {"statewalk.conformance"}
+    assert len(names) > 20
+    for name in names:
+        resolve_name(f"statewalk.conformance.{name}")

@@ -1,11 +1,18 @@
 """Searches over directed graphs given as arrays of edges."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from statewalk.algorithms.jit import kernel, sized
 from statewalk.model.arrays import Flags, Ints, Longs, offsets_of
 
 UNREACHED = -1
+
+
+class ShortestPaths(NamedTuple):
+    distance: Ints
+    edge: Ints
 
 
 def grouped_by(keys: Ints, key_count: int) -> tuple[Ints, Longs]:
@@ -16,19 +23,18 @@ def grouped_by(keys: Ints, key_count: int) -> tuple[Ints, Longs]:
 
 def shortest_paths(
     node_count: int, source: Ints, target: Ints, roots: Ints | list[int]
-) -> tuple[Ints, Ints]:
+) -> ShortestPaths:
     """Breadth-first distances from the roots, and the edge that first enters each node.
 
     Both are `UNREACHED` where there is none. Swap `source` and `target` to search backwards.
     """
     edges, starts = grouped_by(source, node_count)
-    return sized(_breadth_first, len(source))(
-        edges, starts, target[edges], np.array(roots, dtype=np.int32)
-    )
+    search = sized(_breadth_first, len(source))
+    return ShortestPaths(*search(edges, starts, target[edges], np.array(roots, dtype=np.int32)))
 
 
 def reached(node_count: int, source: Ints, target: Ints, roots: Ints | list[int]) -> Flags:
-    found: Flags = shortest_paths(node_count, source, target, roots)[0] != UNREACHED
+    found: Flags = shortest_paths(node_count, source, target, roots).distance != UNREACHED
     return found
 
 

@@ -94,7 +94,7 @@ def _fewest_repeats(circuit: _Circuit, least: Flags, start: int) -> int:
     entering = np.bincount(circuit.target[least], minlength=size)
     lacking = np.bincount(circuit.source[least], minlength=size) - entering
     roots = [start, circuit.hub, *np.flatnonzero(lacking < 0).tolist()]
-    distance = shortest_paths(size, circuit.source, circuit.target, roots)[0]
+    distance = shortest_paths(size, circuit.source, circuit.target, roots).distance
     return int(np.maximum(lacking, 0) @ distance)
 
 

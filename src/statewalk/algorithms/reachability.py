@@ -2,21 +2,27 @@
 
 import numpy as np
 
-from statewalk.algorithms.graphs import UNREACHED, nodes_on_walks, reached, shortest_paths
-from statewalk.model.arrays import Flags, Ints
+from statewalk.algorithms.graphs import (
+    UNREACHED,
+    ShortestPaths,
+    nodes_on_walks,
+    reached,
+    shortest_paths,
+)
+from statewalk.model.arrays import Flags
 from statewalk.model.machine import Machine
 
 
-def ways_in(machine: Machine) -> tuple[Ints, Ints]:
+def ways_in(machine: Machine) -> ShortestPaths:
     """By state: the steps from the initial state, and the last transition on the way."""
     return shortest_paths(len(machine.states), machine.source, machine.target, [machine.initial])
 
 
-def ways_out(machine: Machine) -> tuple[Ints, Ints]:
+def ways_out(machine: Machine) -> ShortestPaths:
     """By state: the steps to the nearest where a test may end, and the first transition there."""
     count = len(machine.states)
     if not machine.final:
-        return np.zeros(count, dtype=np.int32), np.full(count, UNREACHED, dtype=np.int32)
+        return ShortestPaths(np.zeros(count, np.int32), np.full(count, UNREACHED, np.int32))
     return shortest_paths(count, machine.target, machine.source, list(machine.final))
 
 

@@ -25,6 +25,9 @@ MAX_TUNED_STATES = 4_000
 
 _MOST_WORD_CELLS = 25_000_000
 _PHASES = 3
+_WORK_PER_PAIR, _WORK_PER_PLACE_AND_CELL = 60, 20
+"""The least work at which to split groups, and to split them fully. Finer groups can be cheaper,
+but each gets fewer tries."""
 
 
 class Candidate(NamedTuple):
@@ -92,12 +95,12 @@ class Search:
 
     def _stages(self, groups: Groups, work: int) -> list[int]:
         """Into how many phases to split each state's places; 0 keeps its place in the cover too."""
-        if work < 60 * self._spec.state_count**2:
+        if work < _WORK_PER_PAIR * self._spec.state_count**2:
             return [0]
         if self._job.extra_states:
             return [0, 1]
         places = len(groups.place_state)
-        each_alone = work > 20 * places * self._spec.target.size
+        each_alone = work > _WORK_PER_PLACE_AND_CELL * places * self._spec.target.size
         if each_alone and places * groups.words[0].size <= _MOST_WORD_CELLS:
             return [0, _PHASES, places]
         return [0, _PHASES]

@@ -77,7 +77,7 @@ def complete_guarantee(state_bound: int, *, partial: bool) -> str:
 
 def _typical_way_out(machine: Machine) -> int:
     """Steps from a state to a final one: each test pays them, as it pays for a reset."""
-    return round(float(np.maximum(ways_out(machine)[0], 0).mean()))
+    return round(float(np.maximum(ways_out(machine).distance, 0).mean()))
 
 
 def _notes(machine: Machine, spec: Specification, state_bound: int) -> Iterator[str]:
@@ -88,6 +88,8 @@ def _notes(machine: Machine, spec: Specification, state_bound: int) -> Iterator[
             f"that. If the system has all of them, add --extra-states {written - spec.state_count}."
         )
     if machine.final:
-        trapped = np.flatnonzero(reachable_states(machine) & (ways_out(machine)[0] == UNREACHED))
+        trapped = np.flatnonzero(
+            reachable_states(machine) & (ways_out(machine).distance == UNREACHED)
+        )
         if names := [repr(machine.states[state]) for state in trapped]:
             yield f"No final state can be reached from {listed(names)}, so some tests end there."

@@ -14,7 +14,7 @@ def ending_in_final(suite: Suite, machine: Machine) -> Suite:
     """The suite with each test led on to a final state, where the model fixes the way there."""
     if not machine.final or not machine.deterministic:
         return suite
-    toward_final, targets = ways_out(machine)[1].tolist(), machine.target.tolist()
+    toward_final, targets = ways_out(machine).edge.tolist(), machine.target.tolist()
     transitions, offsets = walks_of(machine, suite.tests)
     walks = [transitions[start:stop].tolist() for start, stop in pairwise(offsets)]
     for walk in walks:

@@ -22,11 +22,11 @@ class SplitWeights(NamedTuple):
     """What a splitting tree's next input is chosen for. Each term is a guess in steps."""
 
     block_size: float
-    """Per square root of the states left together."""
+    """Per fourth root of the states left together: an even split now, against a short word."""
     merge: float
-    """Per state that the input makes indistinguishable from another."""
+    """Per state that the input merges with another, since those two then need a further word."""
     restart: float
-    """Per new word."""
+    """Per new word, which needs a test of its own: few long words, against many short ones."""
     length: float = 0.0
     """Per symbol that the word has already, when it may give way to a new one."""
 
@@ -47,14 +47,15 @@ def harmonised_identifiers(
     """
     if not spec.fully_specified:
         return _pairwise(spec)
-    state_count = spec.state_count
+    state_count, output_count = spec.state_count, len(spec.machine.outputs)
     work = _Blocks(
         origin=np.arange(state_count, dtype=np.int32),
         current=np.arange(state_count, dtype=np.int32),
         weight=spec.arrivals.astype(np.float64) + 1,
-        seen=np.zeros((2, state_count), dtype=np.int64),
-        classes=np.zeros((4, len(spec.machine.outputs)), dtype=np.int64),
-        class_weight=np.zeros(len(spec.machine.outputs)),
+        entered_at=np.zeros(state_count, dtype=np.int64),
+        entered_with=np.zeros(state_count, dtype=np.int64),
+        classes=_Classes(*np.zeros((4, output_count), dtype=np.int64)),
+        class_weight=np.zeros(output_count),
         ticks=np.zeros(1, dtype=np.int64),
     )
     bias = np.zeros(spec.input_count) if bias is None else bias
@@ -104,16 +105,25 @@ def _least_gap(gaps: _Gaps, low: int, high: int) -> int:
     return int(min(gaps.least[row, low + 1], gaps.least[row, high + 1 - (1 << row)]))
 
 
+class _Classes(NamedTuple):
+    """By output: when it was last given, how often, and the range of places entered."""
+
+    tick: Longs
+    size: Longs
+    low: Longs
+    high: Longs
+
+
 class _Blocks(NamedTuple):
     """A block is a range of `origin`: states that have answered alike, and are now in `current`."""
 
     origin: Ints
     current: Ints
     weight: Floats
-    seen: Longs
+    entered_at: Longs
+    entered_with: Longs
     """By state: the tick at which it was last entered, and with which output."""
-    classes: Longs
-    """By output: when it was last given, how often, and the range of places entered."""
+    classes: _Classes
     class_weight: Floats
     ticks: Longs
 
@@ -197,7 +207,7 @@ def _best_input(
     bias: Floats,
 ) -> int:
     """The cheapest-looking input among those that start a split of at most `within` steps."""
-    origin, current, weight, seen, classes, class_weight, ticks = blocks
+    origin, current, weight, entered_at, entered_with, classes, class_weight, ticks = blocks
     best, best_cost = -1, np.inf
     for symbol in range(target.shape[1]):
         ticks[0] += 1
@@ -205,29 +215,29 @@ def _best_input(
         for index in range(begin, end):
             answer, reached = output[current[index], symbol], target[current[index], symbol]
             place = gaps.place[reached]
-            if classes[0, answer] != tick:
-                classes[0, answer], classes[1, answer], class_weight[answer] = tick, 0, 0.0
-                classes[2, answer] = classes[3, answer] = place
+            if classes.tick[answer] != tick:
+                classes.tick[answer], classes.size[answer], class_weight[answer] = tick, 0, 0.0
+                classes.low[answer] = classes.high[answer] = place
                 class_count += 1
-            classes[1, answer] += 1
-            classes[2, answer] = min(classes[2, answer], place)
-            classes[3, answer] = max(classes[3, answer], place)
+            classes.size[answer] += 1
+            classes.low[answer] = min(classes.low[answer], place)
+            classes.high[answer] = max(classes.high[answer], place)
             class_weight[answer] += weight[origin[index]]
             cost += bias[symbol] * weight[origin[index]]
-            if seen[0, reached] == tick and seen[1, reached] == answer:
+            if entered_at[reached] == tick and entered_with[reached] == answer:
                 cost += weights.merge * weight[origin[index]]
-            seen[0, reached], seen[1, reached] = tick, answer
+            entered_at[reached], entered_with[reached] = tick, answer
         for index in range(begin, end):
             answer = output[current[index], symbol]
-            if classes[1, answer] > 1:
-                further = _least_gap(gaps, classes[2, answer], classes[3, answer])
+            if classes.size[answer] > 1:
+                further = _least_gap(gaps, classes.low[answer], classes.high[answer])
                 if class_count == 1 and further >= within:
                     cost = np.inf
-                size_cost = weights.block_size * sqrt(sqrt(classes[1, answer]))
+                size_cost = weights.block_size * sqrt(sqrt(classes.size[answer]))
                 cost += class_weight[answer] * (
                     size_cost + (further if further != NEVER else within + 1)
                 )
-                classes[1, answer] = 0
+                classes.size[answer] = 0
         if cost < best_cost:
             best, best_cost = symbol, cost
     return best

@@ -1,8 +1,7 @@
 """Obligations: the input words that a completeness proof needs to see applied in given states.
 
-The proof verifies transitions one after another, and `verified_at[state, input]` says when.
-An obligation may be served by any test that reaches its state through transitions verified before
-its deadline. That is convergence: the later the deadline, the more ways there are.
+The proof verifies transitions one after another, and `verified_at[state, input]` says when. Any
+test that reaches an obligation's state through transitions verified before its deadline serves it.
 """
 
 from collections.abc import Callable

@@ -9,6 +9,7 @@ from statewalk.conformance.specification import Specification
 from statewalk.model.arrays import Floats, Ints, Longs
 
 _ROUNDS = 8
+_ON_IDENTIFIERS, _OTHER, _INTO_SINK = range(3)
 
 
 def verification_times(spec: Specification, identifiers: Obligations) -> Ints:
@@ -21,12 +22,13 @@ def verification_times(spec: Specification, identifiers: Obligations) -> Ints:
     sized(_count_traffic, len(identifiers.symbols))(
         identifiers, spec.target, spec.arrivals, traffic
     )
+    # Traffic counts double, so that leaving the state only breaks ties.
     urgency = np.where(spec.frontier, 2 * traffic + ~spec.stays, -1)
     rank = np.argsort(np.argsort(-urgency, axis=1, kind="stable"), axis=1)
     per_state = np.maximum(spec.frontier.sum(axis=1, keepdims=True), 1)
     turn = rank * _ROUNDS // per_state
     state, symbol = np.nonzero(spec.frontier)
-    kind = np.where(spec.sinks[spec.target], 2, urgency < 2)
+    kind = np.where(spec.sinks[spec.target], _INTO_SINK, np.where(traffic, _ON_IDENTIFIERS, _OTHER))
     order = np.lexsort((state, turn[state, symbol], kind[state, symbol]))
     times = without_convergence(spec)
     times[state[order], symbol[order]] = np.arange(len(order)) + FIRST + 1

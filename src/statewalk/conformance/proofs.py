@@ -1,13 +1,4 @@
-"""From identifiers to everything that a completeness proof needs.
-
-With k extra states, a frontier transition is followed by its target's *traversal*: every word
-of up to k inputs, with an identifier at each point on the way. The proof (after Dorofeeva,
-El-Fakih and Yevtushenko, 2005; Simão, Petrenko and Yevtushenko, 2012) needs:
-
-1. the state cover's states apart from each other, by tests that start with a reset;
-2. each point of a traversal apart from the other states, and from the points before it;
-3. before a transition may serve as a transfer, the same traversal applied in its target.
-"""
+"""From identifiers to all the obligations of the proof that docs/completeness.md gives."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -34,7 +25,7 @@ class Family(NamedTuple):
     """Identifiers for all states."""
 
     last: Obligations
-    """For the end of a traversal."""
+    """For the end of a traversal: any word of up to k inputs after a frontier transition."""
     inner: Obligations
     """For its other points."""
     cover: Obligations
@@ -88,7 +79,7 @@ def _inner_words(spec: Specification, family: Family, depth: int) -> Iterator[Ob
             followed = spec.target[later]
             pairs = (state[:, None] * spec.state_count + followed)[followed != UNSPECIFIED]
             state, later = np.divmod(np.unique(pairs), spec.state_count)
-            references = (_references(spec, each, state, later) for each in family[:2])
+            references = (_references(spec, x, state, later) for x in (family.last, family.inner))
             own = Obligations.joined(own, *references)
         yield own
 

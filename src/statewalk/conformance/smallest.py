@@ -1,4 +1,4 @@
-"""The smallest complete suite: how much to search for it, and which find to keep."""
+"""The default method: how much to search, and which find to keep. See docs/completeness.md."""
 
 from typing import NamedTuple
 
@@ -30,6 +30,9 @@ _SYMBOLS_PLANNED = 3_000_000
 
 _MOST_SYMBOLS_JUDGED = 3_000_000
 """Identifiers for a larger suite are compared on the suite for fewer extra states."""
+
+_WORTH_CHAINING = 0.99
+"""Chaining a larger suite takes far more time and memory than streaming it, so it must save 1%."""
 
 
 class _Allowance(NamedTuple):
@@ -123,7 +126,6 @@ def _judged(job: Job, identifiers: Obligations) -> int:
 def _in_full(job: Job, judged: int, best: Candidate, *, converges: bool) -> Plan:
     if best.family is None or judged == job.extra_states:
         return best.plan
-    # Chaining a suite this large takes far more time and memory than streaming it.
-    worthwhile = converges and best.plan.cost < 0.99 * best.plan.cost_unchained
+    worthwhile = converges and best.plan.cost < _WORTH_CHAINING * best.plan.cost_unchained
     search = Search(job, job.extra_states, new_rng(job.seed), converges=worthwhile)
     return search.of(best.family).plan

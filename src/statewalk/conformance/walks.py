@@ -41,7 +41,7 @@ def walked_tests(
         machine.table.transition,
         machine.table.target,
         machine.target,
-        ways_out(machine)[1],
+        ways_out(machine).edge,
         bool(machine.final),
     )
     offsets_by_part = [_walk(route, chains, chains.heads, room=0).offsets for chains in parts()]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.algorithms.graphs import UNREACHED
+from statewalk.algorithms.graphs import UNREACHED, ShortestPaths
 from statewalk.algorithms.reachability import ways_in
 from statewalk.algorithms.separation import equivalence_classes
 from statewalk.model.arrays import Ints, Longs
@@ -59,22 +59,25 @@ class FaultSpace:
     machine: Machine
 
     @cached_property
-    def access(self) -> tuple[Ints, Ints]:
+    def access(self) -> ShortestPaths:
         """Each state's distance from the start, and the transition that first enters it."""
         return ways_in(self.machine)
 
     @cached_property
-    def grids(self) -> tuple[Grid, Grid]:
-        """The machine, and a twin in which kernels make and undo one fault after another."""
-        machine = self.machine
+    def grid(self) -> Grid:
+        machine, table = self.machine, self.machine.table
         spare = np.full((1, len(machine.inputs)), UNSPECIFIED, dtype=np.int32)
-        target, output = (np.vstack([each, spare]) for each in machine.table[:2])
-        model = Grid(target, output, machine.source.copy(), machine.input.copy())
-        return model, model._replace(target=target.copy(), output=output.copy())
+        target, output = np.vstack([table.target, spare]), np.vstack([table.output, spare])
+        return Grid(target, output, machine.source.copy(), machine.input.copy())
+
+    @cached_property
+    def faulty_grid(self) -> Grid:
+        """A copy in which kernels make and undo one fault after another."""
+        return self.grid._replace(target=self.grid.target.copy(), output=self.grid.output.copy())
 
     @cached_property
     def reachable(self) -> Longs:
-        return np.flatnonzero(self.access[0][self.machine.source] != UNREACHED)
+        return np.flatnonzero(self.access.distance[self.machine.source] != UNREACHED)
 
     @cached_property
     def classes(self) -> Ints:
@@ -101,7 +104,7 @@ class FaultSpace:
         """A shortest walk from the start."""
         path = []
         while state != self.machine.initial:
-            path.append(int(self.access[1][state]))
+            path.append(int(self.access.edge[state]))
             state = int(self.machine.source[path[-1]])
         return path[::-1]
 

@@ -31,7 +31,7 @@ class Replay:
     """Runs a suite on faulty machines, skipping the steps on which one cannot differ."""
 
     def __init__(self, space: FaultSpace, walks: Walks) -> None:
-        self._space, (self._model, self._faulty) = space, space.grids
+        self._space, self._model, self._faulty = space, space.grid, space.faulty_grid
         self._steps = np.array(walks.transitions, dtype=np.int32)
         first, following = sized(_uses, len(self._steps))(self._steps, len(self._model.source))
         lengths = np.diff(walks.offsets)
@@ -80,13 +80,14 @@ def killable(space: FaultSpace, faults: Faults) -> Flags:
     work = faults.size * (
         5 * len(machine.inputs) + (0 if single else len(machine.states) ** 2 / 10)
     )
-    return sized(_killable, work)(*space.grids, faults, space.access[0], machine.initial)
+    return sized(_killable, work)(
+        space.grid, space.faulty_grid, faults, space.access.distance, machine.initial
+    )
 
 
 def killing_walk(space: FaultSpace, transition: int, wrong_target: int) -> list[int]:
     """A shortest test that catches a transfer fault which is `killable`."""
-    machine = space.machine
-    model = space.grids[0]
+    machine, model = space.machine, space.grid
     faulty = model._replace(target=model.target.copy())
     faulty.target[machine.source[transition], machine.input[transition]] = wrong_target
     state = int(machine.target[transition])

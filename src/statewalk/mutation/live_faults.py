@@ -54,7 +54,7 @@ class LiveFaults(NamedTuple):
         word, bits = np.zeros(words * len(steps), np.int32), np.zeros(words * len(steps), np.uint32)
         caught = PackedSets(np.zeros_like(offsets), word, bits)
         follow = sized(_follow_tests, 5 * len(steps) * len(self.wrong))
-        follow(space.grids[0], self, Walks(steps, offsets), np.empty_like(steps), words, caught)
+        follow(space.grid, self, Walks(steps, offsets), np.empty_like(steps), words, caught)
         return caught._replace(word=word[: caught.offsets[-1]], bits=bits[: caught.offsets[-1]])
 
 

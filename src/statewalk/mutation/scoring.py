@@ -31,8 +31,9 @@ def fault_report(
         "double": rate(space.some_doubles(draws, rng), exact=False),
     }
     # Only an output fault can hide on a transition whose every transfer fault is equivalent.
-    weak = np.union1d(np.flatnonzero(alive), _outcome(space, replay, space.all_outputs())[1][0])
-    depth = space.access[0][space.machine.source[weak]]
+    _, missed_outputs = _outcome(space, replay, space.all_outputs())
+    weak = np.union1d(np.flatnonzero(alive), missed_outputs.transition)
+    depth = space.access.distance[space.machine.source[weak]]
     worst = weak[np.lexsort((depth, -alive[weak]))][:most_survivors].tolist()
     survivors = tuple(_survivor(space, replay, transition) for transition in worst)
     return FaultReport(transfers, kinds, survivors, curve_of(kills_at, transfers.faults))

@@ -22,7 +22,9 @@ from statewalk.algorithms.rng import below
 from statewalk.model.arrays import Flags, Ints, Longs
 
 _ROWS_REPAIRED = 6
+"""Rows scored in full for each move: more find better moves, and fewer make more of them."""
 _TABU_TENURE = 3
+"""Moves for which a changed cell stays fixed, so that the search does not just undo its last."""
 
 
 def shrink(

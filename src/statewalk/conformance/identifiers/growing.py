@@ -16,6 +16,11 @@ from statewalk.model.machine import UNSPECIFIED
 
 _NO_FOCUS = -1
 
+_FOCUS_CHANCE = 0.4
+"""Of steering by one random rival and not the nearest, which would leave the hard ones to last."""
+_OFF_TRIE_CHANCE = 0.6
+"""Of growing a group's word for all its places, rather than along the tests at one of them."""
+
 
 class SearchState(NamedTuple):
     """What the search reads, and the space it works in."""
@@ -42,7 +47,10 @@ class SearchState(NamedTuple):
 
 
 class _GrowthWeights(NamedTuple):
-    """Guesses, in steps for each place, at what is still to pay after an input."""
+    """Guesses, in steps for each place, at what is still to pay after an input.
+
+    Each word draws its own, so that tries differ. The exact price then picks among them.
+    """
 
     rest: float
     """Per square root of the rivals left."""
@@ -53,6 +61,7 @@ class _GrowthWeights(NamedTuple):
     farthest: float
     """Per step to the farthest rival."""
     references: float
+    """Per step that the word adds at its rivals: a short word here, against cheap ones there."""
     noise: float
     wander: float
     """The chance of allowing inputs that bring no rival nearer."""
@@ -81,7 +90,9 @@ def grow_word(
         noise=3.0 * uniform(rng) * uniform(rng),
         wander=max(0.0, uniform(rng) - 0.4),
     )
-    focus = int(search.live[below(rng, count)]) if count and uniform(rng) < 0.4 else _NO_FOCUS
+    focus = (
+        int(search.live[below(rng, count)]) if count and uniform(rng) < _FOCUS_CHANCE else _NO_FOCUS
+    )
     node, lost, length = _node_of_a_place(groups, trie, search, group), 0, 0
     while count and length < most:
         if length >= groups.lengths[draft, word]:
@@ -102,11 +113,9 @@ def grow_word(
                 lost += 1
                 continue
             moved, price = advance(trie, int(search.live_node[index]), other, symbol, deadline)
+            price += search.live_price[index]
             search.live[kept], search.live_state[kept] = search.live[index], other_reached
-            search.live_node[kept], search.live_price[kept] = (
-                moved,
-                search.live_price[index] + price,
-            )
+            search.live_node[kept], search.live_price[kept] = moved, price
             kept += 1
         search.work[0] += count
         node, _ = advance(trie, node, state, symbol, deadline)
@@ -124,7 +133,7 @@ def _node_of_a_place(groups: Groups, trie: SuiteTrie, search: SearchState, group
     """Where the word starts in the trie, at one of the places; in a large group, mostly nowhere."""
     place = groups.place_starts[group]
     count = int(groups.place_starts[group + 1] - place)
-    if count > 1 and uniform(search.rng) < 0.6:
+    if count > 1 and uniform(search.rng) < _OFF_TRIE_CHANCE:
         return OFF_TRIE
     if groups.place_input[place] != COVER:
         place += below(search.rng, count)
@@ -147,12 +156,8 @@ def _best_input(
     lost_before: int,
     focus: int,
 ) -> int:
-    target, output, distances, live_state = (
-        trie.target,
-        search.output,
-        search.distances,
-        search.live_state,
-    )
+    target, output = trie.target, search.output
+    distances, live_state = search.distances, search.live_state
     identified, deadline = int(groups.state[group]), int(groups.deadline[group])
     nearest, focused = NEVER, False
     for index in range(count):
@@ -191,7 +196,8 @@ def _best_input(
             farthest = max(farthest, distance)
         if not (progress or (wandering and moves)):
             continue
-        cost = advance(trie, node, state, symbol, deadline)[1] + weights.noise * uniform(search.rng)
+        _, cost = advance(trie, node, state, symbol, deadline)
+        cost += weights.noise * uniform(search.rng)
         cost += weights.rest * sqrt(rest + lost) + weights.farthest * farthest
         cost += weights.references * references + (weights.first_loss if lost else 0.0)
         if cost < best_cost:

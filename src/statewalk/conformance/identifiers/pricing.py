@@ -17,6 +17,8 @@ ON_VERIFIED = -2
 ONE_STEP_FREE = -3
 
 _NO_NODE = -1
+_UNUSED, _FREED = range(2)
+"""What `spare` holds: the first node never used, and the head of the list of freed ones."""
 
 
 class Prices(NamedTuple):
@@ -53,7 +55,6 @@ class SuiteTrie(NamedTuple):
     from_reset: Ints
     from_reset_below: Ints
     spare: Ints
-    """The first node never used, and the head of the list of freed ones."""
 
     @classmethod
     def empty(cls, target: Ints, verified_at: Ints, prices: Prices, capacity: int) -> "SuiteTrie":
@@ -142,20 +143,17 @@ def _find(trie: SuiteTrie, node: int, symbol: int) -> int:
 
 @lean_kernel
 def _add_child(trie: SuiteTrie, node: int, symbol: int) -> int:
-    child = int(trie.spare[1])
+    child = int(trie.spare[_FREED])
     if child != _NO_NODE:
-        trie.spare[1] = trie.sibling[child]
-    elif trie.spare[0] < len(trie.words):
-        child = int(trie.spare[0])
-        trie.spare[0] += 1
+        trie.spare[_FREED] = trie.sibling[child]
+    elif trie.spare[_UNUSED] < len(trie.words):
+        child = int(trie.spare[_UNUSED])
+        trie.spare[_UNUSED] += 1
     else:
         return _NO_NODE
     trie.symbol[child], trie.child[child], trie.sibling[child] = symbol, _NO_NODE, trie.child[node]
-    trie.root[child], trie.depth[child], trie.child[node] = (
-        trie.root[node],
-        trie.depth[node] + 1,
-        child,
-    )
+    trie.root[child], trie.depth[child] = trie.root[node], trie.depth[node] + 1
+    trie.child[node] = child
     trie.from_reset[child] = trie.from_reset_below[child] = 0
     return child
 
@@ -169,4 +167,4 @@ def _free(trie: SuiteTrie, node: int, child: int) -> None:
         while trie.sibling[before] != child:
             before = trie.sibling[before]
         trie.sibling[before] = trie.sibling[child]
-    trie.sibling[child], trie.spare[1] = trie.spare[1], child
+    trie.sibling[child], trie.spare[_FREED] = trie.spare[_FREED], child

@@ -1,8 +1,4 @@
-"""Taking one group's words out of the suite, and putting the cheapest ones found back in.
-
-Whatever the prices say, a draft is kept only if it separates every rival, and it is cut down
-to the symbols that some rival needs.
-"""
+"""Large neighbourhood search: destroy part of one group's words, repair them, keep the cheaper."""
 
 import numpy as np
 
@@ -23,6 +19,16 @@ from statewalk.model.arrays import Ints
 from statewalk.model.machine import UNSPECIFIED
 
 _PLACES_PRICED_EXACTLY = 16
+_COOLING = 1.25
+"""Above 1, so that the last part of the work keeps only improvements."""
+_BORROW_CHANCE, _BORROW_REACH = 0.25, 4
+"""Neighbouring groups of a state that share their words share their references too."""
+_RESTART_CHANCE, _WORDS_DROPPED, _TRUNCATE_CHANCE = 0.1, 1.5, 0.6
+"""How much is destroyed: more leaves a local optimum sooner, and less is quicker to repair."""
+_MOST_NEW_WORDS = 2
+"""A draft with more words than its group had pays for more tests, so its repair stops there."""
+_TIE_BREAK = 1e-3
+"""Per symbol of a reference: of two that cost the same now, the shorter relies on less."""
 
 
 @lean_kernel
@@ -53,11 +59,8 @@ def improve(
             _copy(groups, group, draft)
             regrown = _destroy(groups, search, group) if attempt else 0
             if _repair(groups, trie, search, group, regrown):
-                slack = (
-                    temperature
-                    * max(0.0, 1.0 - 1.25 * search.work[0] / budget)
-                    * uniform(search.rng)
-                )
+                warmth = max(0.0, 1.0 - _COOLING * search.work[0] / budget)
+                slack = temperature * warmth * uniform(search.rng)
                 new_cost = _price(groups, trie, search, group, cost + slack + 1e-9)
                 if new_cost < np.inf:
                     _copy(groups, draft, group)
@@ -81,20 +84,22 @@ def _copy(groups: Groups, source: int, copy: int) -> None:
 def _destroy(groups: Groups, search: SearchState, group: int) -> int:
     """Borrow the words of another group of the state, or cut some short. Returns one to regrow."""
     draft, slots, rng = len(groups.state), groups.lengths.shape[1], search.rng
-    other = min(draft - 1, max(0, group + below(rng, 9) - 4))
-    if uniform(rng) < 0.25 and other != group and groups.state[other] == groups.state[group]:
+    state = groups.state[group]
+    other = min(draft - 1, max(0, group + below(rng, 2 * _BORROW_REACH + 1) - _BORROW_REACH))
+    if uniform(rng) < _BORROW_CHANCE and other != group and groups.state[other] == state:
         _copy(groups, other, draft)
         return 0
     used = 0
     for word in range(slots):
         used += groups.lengths[draft, word] > 0
-    share = 1.0 if uniform(rng) < 0.1 else 1.5 * uniform(rng) / max(used, 1)
+    share = 1.0 if uniform(rng) < _RESTART_CHANCE else _WORDS_DROPPED * uniform(rng) / max(used, 1)
     regrown, chosen = 0, below(rng, used)
     for word in range(slots):
         length = groups.lengths[draft, word]
         if length and chosen == 0:
             regrown = word
-            groups.lengths[draft, word] = below(rng, length) if uniform(rng) < 0.6 else 0
+            truncated = uniform(rng) < _TRUNCATE_CHANCE
+            groups.lengths[draft, word] = below(rng, length) if truncated else 0
         elif length and uniform(rng) < share:
             groups.lengths[draft, word] = 0
         chosen -= length > 0
@@ -117,7 +122,7 @@ def _repair(groups: Groups, trie: SuiteTrie, search: SearchState, group: int, re
     most = min(groups.words.shape[2], longest * 3 // 2 + 6)
     for turn in range(slots):
         word = (regrown + turn) % slots
-        if turn == 0 or (missing and spare > -2 and not groups.lengths[draft, word]):
+        if turn == 0 or (missing and spare > -_MOST_NEW_WORDS and not groups.lengths[draft, word]):
             spare -= not groups.lengths[draft, word]
             grow_word(groups, trie, search, group, word, most)
             missing -= _measure(groups, trie, search, group, word)
@@ -170,11 +175,8 @@ def _trim(groups: Groups, search: SearchState, group: int, word: int) -> None:
 @lean_kernel
 def _price(groups: Groups, trie: SuiteTrie, search: SearchState, group: int, limit: float) -> float:
     """Choose the draft's references and return its price, or infinity once that is past `limit`."""
-    draft, state, deadline = (
-        len(groups.state),
-        int(groups.state[group]),
-        int(groups.deadline[group]),
-    )
+    draft, state = len(groups.state), int(groups.state[group])
+    deadline = int(groups.deadline[group])
     cost = _price_at_places(groups, trie, search, group)
     for rival in range(groups.reference_word.shape[1]):
         groups.reference_length[draft, rival] = 0
@@ -187,7 +189,7 @@ def _price(groups: Groups, trie: SuiteTrie, search: SearchState, group: int, lim
             length = int(search.split_at[word, rival]) if groups.lengths[draft, word] else 0
             if length:
                 price = _walk(groups, trie, draft, word, length, node, rival, COVER, deadline, 0)
-                price = max(price, 0.0) + 1e-3 * length
+                price = max(price, 0.0) + _TIE_BREAK * length
                 search.work[0] += length
                 if price < cheapest:
                     cheapest = price
@@ -237,9 +239,8 @@ def _enter(groups: Groups, trie: SuiteTrie, search: SearchState, group: int, cha
         search.work[0] += 2 * groups.lengths.shape[1]
     for word in range(groups.lengths.shape[1]):
         if groups.lengths[group, word]:
-            trie.prices.ends[_end_of(groups, trie, group, group, word)] += (
-                change * search.weight[group]
-            )
+            end = _end_of(groups, trie, group, group, word)
+            trie.prices.ends[end] += change * search.weight[group]
     deadline = int(groups.deadline[group])
     for rival in range(groups.rivals[group]):
         word, length = groups.reference_word[group, rival], groups.reference_length[group, rival]

@@ -17,6 +17,10 @@ from statewalk.model.arrays import Flags, Floats, Ints, Longs, totals
 
 _PASSES = 4
 _FEWEST_TRIES = 4
+_MOST_TEMPERATURE = 2.0
+"""In steps: more lets a search leave local optima, and less lets it settle."""
+_MOST_SAVED, _MOST_END_GAIN = 0.5, 1.2
+"""Shares of a state's depth: what convergence saves on arriving, and what ending there is worth."""
 
 
 class Tuner:
@@ -68,7 +72,7 @@ class Tuner:
             rng,
             np.zeros(1, dtype=np.int64),
         )
-        temperature = 2.0 * uniform(rng)
+        temperature = _MOST_TEMPERATURE * uniform(rng)
         sized(improve, 4 * work)(groups, trie, search, visits, tries, work, temperature)
         self.spent += int(search.work[0])
         return groups
@@ -77,18 +81,18 @@ class Tuner:
         """No one set of prices is right for every machine, so each search draws its own."""
         spec, reset_cost = self._spec, float(self._job.reset_cost)
         depth = spec.depth.astype(np.float64)
-        paid = 1.0 - self._converges * 0.5 * uniform(rng)
+        paid = 1.0 - self._converges * _MOST_SAVED * uniform(rng)
         arrive, reset_only = paid * depth + reset_cost, (1.0 - paid) * depth + reset_cost
-        uses = self._points[0]
+        uses, mean_depth = self._points
         if self._job.extra_states:
-            arrive, reset_only = paid * (self._points[1] - 1) + 1 + reset_cost, np.zeros_like(depth)
+            arrive, reset_only = paid * (mean_depth - 1) + 1 + reset_cost, np.zeros_like(depth)
         words_per_start = uses.sum() * spec.input_count / max(1, spec.frontier.sum())
         return Prices(
             arrive,
             reset_only,
             leave=np.zeros_like(depth),
             sure_gain=np.where(spec.sinks, 0.0, self._converges * reset_cost),
-            scarce_gain=self._converges * paid * 1.2 * uniform(rng) * depth,
+            scarce_gain=self._converges * paid * _MOST_END_GAIN * uniform(rng) * depth,
             room=self._starts_below * words_per_start * (0.5 + 4.0 * uniform(rng)),
             ends=np.zeros_like(depth),
             uses=uses,

@@ -62,7 +62,8 @@ class Trace(NamedTuple):
         """Those of the best clique, in order."""
         trace, index, points = self, 0, []
         while before := trace.before:
-            source = before.best.after[trace.end.state][1][index]
+            _, sources = before.best.after[trace.end.state]
+            source = sources[index]
             if trace.best.cliques[index].points > before.best.cliques[source].points:
                 points.append(trace.end)
             trace, index = before, source

@@ -9,6 +9,9 @@ from statewalk.conformance.reduction.relations import Relations, Word
 Identifier: TypeAlias = dict[int, tuple[Word, ...]]
 """By rival state, the words that separate the two."""
 
+_LOST_RIVAL, _FARTHEST_RIVAL = 8, 3
+"""Scores: losing a rival costs another word, which is far dearer than a longer one."""
+
 
 def identifier_of(
     relations: Relations,
@@ -52,8 +55,8 @@ def _grown_word(
     separated: Identifier = {}
     while len(owner) and len(word) <= 2 * len(target) + 8:
         rest = relations.cost_after(left, right)
-        # Losing a rival costs another word, which is far dearer than a longer one.
-        score = np.where(np.isinf(rest), 8, np.log2(1 + rest).clip(max=3)).sum(axis=0)
+        score = np.log2(1 + rest).clip(max=_FARTHEST_RIVAL)
+        score = np.where(np.isinf(rest), _LOST_RIVAL, score).sum(axis=0)
         score = (score + 0.1) * (1 + noise * rng.random(len(score)))
         progress = rest.min(axis=0) < relations.cost[left, right].min()
         symbol = int(np.where(progress, score, np.inf).argmin())

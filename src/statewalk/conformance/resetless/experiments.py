@@ -23,6 +23,10 @@ _Block: TypeAlias = frozenset[int]
 
 _EXPANSIONS = 200
 _PAIRS_SAMPLED = 300
+_MERGE_COST = 40
+"""In steps, for merging a whole block: merged states need another experiment, and a locator."""
+_NOISE, _OPTIMISM = 0.3, 0.7
+"""Noise makes attempts differ. Optimism lets a longer word be tried, in case it splits better."""
 
 
 class Separator(NamedTuple):
@@ -70,7 +74,7 @@ class Experiments:
         """A word whose last output splits the block, merging few states on the way."""
         if len(block) == 1:
             return ()
-        merge_cost = max(1, 40 / len(block))
+        merge_cost = max(1, _MERGE_COST / len(block))
         best: tuple[float, Word] = math.inf, ()
         queue: list[tuple[float, Word, _Block]] = [(0, (), block)]
         seen = {block}
@@ -83,7 +87,7 @@ class Experiments:
                 sizes = list(map(len, groups))
                 cost = len(word) + 1 + (len(block) - sum(sizes)) * merge_cost
                 cost += sum(size * math.log(size) for size in sizes) / len(block)
-                cost += 0.3 * self._rng.random()
+                cost += _NOISE * self._rng.random()
                 if len(groups) > 1:
                     best = min(best, (cost, (*word, symbol)))
                 elif (
@@ -92,7 +96,7 @@ class Experiments:
                     and (gap := self._closest(groups[0])[0]) < NEVER
                 ):
                     seen.add(groups[0])
-                    heapq.heappush(queue, (cost + gap - 0.7, (*word, symbol), groups[0]))
+                    heapq.heappush(queue, (cost + gap - _OPTIMISM, (*word, symbol), groups[0]))
         return best[1] or self._word_of_closest_pair(block)
 
     def _word_of_closest_pair(self, block: _Block) -> Word:

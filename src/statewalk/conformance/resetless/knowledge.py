@@ -21,7 +21,8 @@ from statewalk.conformance.resetless.search import (
 from statewalk.model.arrays import Ints
 from statewalk.model.machine import UNSPECIFIED
 
-_COST_OF_MOVING_ON = 1.9
+_COST_OF_MOVING_ON, _COST_OF_LITTLE_LEFT = 1.9, 0.5
+"""In steps, for ending a word where no transition, or few, are left to prove."""
 
 
 class Knowledge:
@@ -140,4 +141,4 @@ class Knowledge:
         self.unproven_count -= 1
         # Ending where much is left to do keeps the walk from stranding later.
         left = len(self.unproven[node])
-        self._end_cost[node] = 0.5 / left if left else _COST_OF_MOVING_ON
+        self._end_cost[node] = _COST_OF_LITTLE_LEFT / left if left else _COST_OF_MOVING_ON

@@ -12,6 +12,9 @@ UNKNOWN = -1
 """Nothing is proven about the edge, so a rival that takes it cannot be refuted any more."""
 REFUTED = -2
 
+_NODE, _LOST, _ALIVE, _WORD = range(4)
+"""A row of the beam: its node, the rivals lost and alive, its word, then the alive ones' nodes."""
+
 
 class ConvergenceGraph(NamedTuple):
     """Nodes that each stand for one state of the implementation, indexed `[node, input]`."""
@@ -58,11 +61,10 @@ def refuting_word(
     """
     child, output, same = graph
     input_count, longest = child.shape[1], len(word)
-    # A row of the beam: its node, the rivals lost and alive, its word, and the alive ones' nodes.
-    first = 3 + longest
+    first = _WORD + longest
     beam = np.zeros((width, first + len(rivals)), dtype=np.int32)
     grown = np.zeros((width + 1, first + len(rivals)), dtype=np.int32)
-    beam[0, 0], beam[0, 2] = start, len(rivals)
+    beam[0, _NODE], beam[0, _ALIVE] = start, len(rivals)
     for index in range(len(rivals)):
         beam[0, first + index] = rivals[index]
     scores = np.zeros(width + 1, dtype=np.int64)
@@ -73,12 +75,12 @@ def refuting_word(
         kept = spare = 0
         for row in range(rows):
             for symbol in range(input_count):
-                node = node_after(child, same, beam[row, 0], symbol)
+                node = node_after(child, same, beam[row, _NODE], symbol)
                 if node == UNKNOWN:
                     continue
-                answer = output[beam[row, 0], symbol]
-                lost, alive, digest = int(beam[row, 1]), 0, node
-                for index in range(first, first + beam[row, 2]):
+                answer = output[beam[row, _NODE], symbol]
+                lost, alive, digest = int(beam[row, _LOST]), 0, node
+                for index in range(first, first + beam[row, _ALIVE]):
                     rival = node_after(child, same, beam[row, index], symbol)
                     if rival != UNKNOWN and differ(output[beam[row, index], symbol], answer):
                         continue
@@ -88,16 +90,16 @@ def refuting_word(
                         grown[spare, first + alive] = rival
                         alive += 1
                         digest = (digest * 1_000_003 + rival) % 2_147_483_647
-                for index in range(3, 3 + depth):
+                for index in range(_WORD, _WORD + depth):
                     grown[spare, index] = beam[row, index]
-                grown[spare, 0], grown[spare, 1], grown[spare, 2] = node, lost, alive
-                grown[spare, 3 + depth] = symbol
+                grown[spare, _NODE], grown[spare, _LOST], grown[spare, _ALIVE] = node, lost, alive
+                grown[spare, _WORD + depth] = symbol
 
                 cost = depth + 1 + end_cost[node]
                 if lost + alive < fewest or (lost + alive == fewest and cost < cheapest):
                     fewest, cheapest, length = lost + alive, cost, depth + 1
                     for index in range(length):
-                        word[index] = grown[spare, 3 + index]
+                        word[index] = grown[spare, _WORD + index]
                 if alive and lost < max(fewest, 1) and digest not in seen:
                     seen.add(digest)
                     scores[spare] = alive + lost * len(rivals)
@@ -106,7 +108,7 @@ def refuting_word(
         rows = 0
         for row in range(kept):
             if row != spare:
-                for index in range(first + grown[row, 2]):
+                for index in range(first + grown[row, _ALIVE]):
                     beam[rows, index] = grown[row, index]
                 rows += 1
         if not rows or (not fewest and depth + 2 >= cheapest):

@@ -1,10 +1,4 @@
-"""Proving any suite complete for no extra states (after Simão and Petrenko, 2010).
-
-The tests form a tree. If its nodes for the state cover, the *basis*, are apart from each other,
-they are all the states that a system which passes can have. A node that is apart from all of the
-basis but one is then that one, and the two merge, with all that hangs below them. Merging sets
-more nodes apart. The suite is complete once every transition of the basis leads to the basis.
-"""
+"""Proving any suite complete for no extra states, by rules A to E of docs/completeness.md."""
 
 from typing import NamedTuple
 
@@ -20,7 +14,10 @@ _NONE = -1
 
 
 class Proof(NamedTuple):
-    """Node s is the basis node of state s. An edge has the number of the node it first led to."""
+    """The tests as a tree. Node s is the basis node: where the state cover reaches state s.
+
+    An edge has the number of the node that it first led to.
+    """
 
     target: Ints
     output: Ints
@@ -128,11 +125,7 @@ def _identify(proof: Proof, node: int) -> bool:
 
 @lean_kernel
 def _apart(proof: Proof, node: int, other: int) -> bool:
-    """Whether some word is known to draw different outputs from the two nodes.
-
-    A word that leads them to two basis nodes will do too. While the basis itself is in question
-    that is no circle, since those two lie deeper in the tree.
-    """
+    """Whether some word is known to draw different outputs from the nodes (rules A and D)."""
     state_count = len(proof.target)
     waiting = visited = 0
     while True:

@@ -34,6 +34,10 @@ _FEWEST_PROOFS = 50
 _MOST_CELLS = 20_000_000
 """Steps times states: the search holds two bytes for each."""
 
+_PROOF_SHARE, _PROOFS_PER_STEP_SAVED = 2, 5
+"""Once proofs take twice the other work, a splice must save steps to get one: up to a step for
+every five proofs made so far."""
+
 _WORK_PER_FAULT = 5
 _WORK_OF_A_PROPOSAL = 60
 _WORK_PER_LOOP_STEP = 4
@@ -106,8 +110,8 @@ def _search(
         totals[WORK] += _WORK_OF_A_PROPOSAL
         splice = random_splice(suite, transfers, rng)
         gain = gain_of(suite, transfers, splice)
-        # The more that proofs outweigh the rest of the work, the more a splice must gain for one.
-        if gain < 0 or 5 * gain * proof.work[0] < proofs * (proof.work[0] - 2 * totals[WORK]):
+        excess = proof.work[0] - _PROOF_SHARE * totals[WORK]
+        if gain < 0 or _PROOFS_PER_STEP_SAVED * gain * proof.work[0] < proofs * excess:
             continue
         caught, steps, totals[CHANGES] = totals[CAUGHT], totals[STEPS], 0
         counted = make(suite, transfers, splice) and _seems_worth_a_try(suite, failures, rng)

@@ -27,6 +27,12 @@ from statewalk.model.machine import UNSPECIFIED
 _NO_DETOUR = -1
 _NO_GAIN = -1
 
+_LONGER_GAP, _LONGER_OTHER_GAP = 0.7, 0.3
+"""The chance that a gap takes one more step: a long one saves more, and loses more of the proof."""
+_CROSSOVER, _CROSSOVER_WITH_STEP, _DETOUR = 0.5, 0.45, 0.25
+"""The mix of splices. Those that add a step save less, but reach suites that cuts alone cannot."""
+_STEPS_SCANNED_PER_STATE = 8
+
 
 class TransferTable(NamedTuple):
     """The cheapest way from each state to each other, which may start with a reset."""
@@ -66,12 +72,14 @@ class Splice(NamedTuple):
 @lean_kernel
 def random_splice(suite: LinkedSuite, transfers: TransferTable, rng: Longs) -> Splice:
     last = _any_step(suite, rng)
-    resume = _after_gap(suite, last, 0.7, rng)
-    if uniform(rng) < 0.5:
-        other = _step_leading_to(suite, transfers, resume, int(uniform(rng) < 0.45), rng)
+    resume = _after_gap(suite, last, _LONGER_GAP, rng)
+    if uniform(rng) < _CROSSOVER:
+        cost = int(uniform(rng) < _CROSSOVER_WITH_STEP)
+        other = _step_leading_to(suite, transfers, resume, cost, rng)
         if other != last:
-            return Splice(last, resume, other, _after_gap(suite, other, 0.3, rng), _NO_DETOUR)
-    detour = below(rng, suite.target.shape[1]) if uniform(rng) < 0.25 else _NO_DETOUR
+            other_resume = _after_gap(suite, other, _LONGER_OTHER_GAP, rng)
+            return Splice(last, resume, other, other_resume, _NO_DETOUR)
+    detour = below(rng, suite.target.shape[1]) if uniform(rng) < _DETOUR else _NO_DETOUR
     return Splice(last, resume, last, resume, detour)
 
 
@@ -128,15 +136,15 @@ def _step_leading_to(
     suite: LinkedSuite, transfers: TransferTable, goal: int, cost: int, rng: Longs
 ) -> int:
     """A step from which a transfer of at most that cost reaches the goal, if one is soon found."""
-    first = _any_step(suite, rng)
-    for step in range(first, min(first + 8 * len(suite.target), suite.totals[STEPS])):
+    first, most = _any_step(suite, rng), _STEPS_SCANNED_PER_STATE * len(suite.target)
+    for step in range(first, min(first + most, suite.totals[STEPS])):
         if (
             _transfer_cost(suite, transfers, suite.after[step], goal) <= cost
             and suite.following[step] != REMOVED
         ):
             suite.totals[WORK] += step - first
             return step
-    suite.totals[WORK] += 8 * len(suite.target)
+    suite.totals[WORK] += most
     return first
 
 

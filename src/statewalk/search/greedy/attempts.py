@@ -38,7 +38,7 @@ def best_attempt(
     graph, search = WalkGraph.of(machine), TravelSearch.of(space, budget.restart, penalty)
     # Attempts take turns to plan with and without penalties: each wins on some models.
     variants = [penalty, 0 * penalty] if penalty.any() else [penalty]
-    planners = cycle([Planner.of(space.grids[0], variant) for variant in variants])
+    planners = cycle([Planner.of(space.grid, variant) for variant in variants])
     states = len(machine.states)
     # No fault needs more than a shortest test of its own.
     room = min(budget.room, int(live_faults.alive.sum()) * (budget.restart + 4 * states), 2**28)
@@ -48,12 +48,12 @@ def best_attempt(
     run = sized(greedy_walk, attempts * min(room, 10 * machine.transition_count) * step_work / 2)
 
     def attempt(weights: StepWeights, opening: Walks) -> Attempt:
-        left, draft = live_faults.copy(), SuiteDraft.of(machine, live_faults, room)
+        draft = SuiteDraft.of(machine, live_faults, room)
         gains = Gains.unknown(states, search.depth[machine.source], penalty)
-        run(next(planners), graph, search, left, draft, gains, weights, opening, rng)
+        run(next(planners), graph, search, draft, gains, weights, opening, rng)
         walks = draft.written()
         cost = budget.cost(len(walks.transitions), len(walks.offsets) - 1)
-        return Attempt(walks, left, (int(left.alive.sum()), cost))
+        return Attempt(walks, draft.faults, (int(draft.faults.alive.sum()), cost))
 
     best = min((attempt(StepWeights(), Walks.of([])) for _ in variants), key=lambda each: each.rank)
     work = len(best.walks.transitions) * step_work + live_faults.status.size + 10_000
@@ -64,9 +64,10 @@ def best_attempt(
 
 
 def _random_weights(rng: Longs) -> StepWeights:
+    """Around the defaults, so that attempts differ."""
     return StepWeights(
         decay=0.5 + 0.4 * uniform(rng),
-        travel_price=0.4 + uniform(rng),
+        travel=0.4 + uniform(rng),
         carry=0.5 + 1.5 * uniform(rng),
         lookahead=4 * uniform(rng),
         noise=uniform(rng) ** 2,

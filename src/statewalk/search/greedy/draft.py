@@ -20,14 +20,14 @@ from statewalk.search.walk_graph import WalkGraph
 STATE, ROOM, STEPS, TESTS, DIVERGENT, GROUPS, _ARRIVED, _UNUSED, _FREE = range(9)
 """What `SuiteDraft.now` holds: the model's state, the steps still open to this test, the steps and
 tests written, the numbers of divergent faults, of their groups and of arrivals, the first row that
-was never used, and a chain of rows to use again.
-"""
+was never used, and a chain of rows to use again."""
 
 _TRANSITION, _COLUMN, _NEXT = range(3)
 _STATE, _SIZE, _FIRST, _LAST = range(4)
 
 
 class SuiteDraft(NamedTuple):
+    faults: LiveFaults
     now: Longs
     suite: Walks
     numbers: Ints
@@ -52,8 +52,11 @@ class SuiteDraft(NamedTuple):
     @classmethod
     def of(cls, machine: Machine, live_faults: LiveFaults, room: int) -> "SuiteDraft":
         states = len(machine.states)
+        now = np.zeros(_FREE + 1, dtype=np.int64)
+        now[STATE], now[ROOM], now[_FREE] = machine.initial, room, NONE
         return cls(
-            np.array([machine.initial, room, 0, 0, 0, 0, 0, 0, NONE], dtype=np.int64),
+            live_faults.copy(),
+            now,
             Walks(np.zeros(room, dtype=np.int32), np.zeros(room + 2, dtype=np.int64)),
             machine.table.transition.copy(),
             np.zeros((live_faults.status.size, 3), dtype=np.int32),
@@ -72,7 +75,7 @@ class SuiteDraft(NamedTuple):
 
 
 @lean_kernel
-def take(model: Grid, live_faults: LiveFaults, draft: SuiteDraft, transition: int) -> None:
+def take(model: Grid, draft: SuiteDraft, transition: int) -> None:
     """Add a step to the test."""
     now = draft.now
     state, symbol = int(model.source[transition]), int(model.input[transition])
@@ -81,28 +84,26 @@ def take(model: Grid, live_faults: LiveFaults, draft: SuiteDraft, transition: in
         first, last = int(draft.first[group]), int(draft.last[group])
         moved, theirs = int(model.target[other, symbol]), int(draft.numbers[other, symbol])
         if shows(model, model, state, other, symbol):
-            _settle(live_faults, draft, first, last, True)
+            _settle(draft, first, last, True)
         elif draft.away[theirs]:
-            _split(live_faults, draft, first, size, theirs, moved)
+            _split(draft, first, size, theirs, moved)
         else:
             _arrive(draft, moved, size, first, last)
-    if waiting_on(live_faults, draft, transition):
-        _diverge(live_faults, draft, transition)
+    if waiting_on(draft, transition):
+        _diverge(draft, transition)
     draft.suite.transitions[now[STEPS]] = transition
     now[STATE], now[ROOM], now[STEPS] = model.target[state, symbol], now[ROOM] - 1, now[STEPS] + 1
-    _regroup(live_faults, draft)
+    _regroup(draft)
 
 
 @lean_kernel
-def _split(
-    live_faults: LiveFaults, draft: SuiteDraft, row: int, size: int, transition: int, target: int
-) -> None:
+def _split(draft: SuiteDraft, row: int, size: int, transition: int, target: int) -> None:
     """A group takes a transition that may be the faulty one for some of its members."""
     rows, first, last, kept = draft.rows, NONE, NONE, 0
     for _ in range(size):
         following = int(rows[row, _NEXT])
         if rows[row, _TRANSITION] == transition:
-            _arrive(draft, int(live_faults.wrong[rows[row, _COLUMN]]), 1, row, row)
+            _arrive(draft, int(draft.faults.wrong[rows[row, _COLUMN]]), 1, row, row)
         else:
             if kept:
                 rows[last, _NEXT] = row
@@ -115,19 +116,19 @@ def _split(
 
 
 @lean_kernel
-def _diverge(live_faults: LiveFaults, draft: SuiteDraft, transition: int) -> None:
+def _diverge(draft: SuiteDraft, transition: int) -> None:
     now, rows = draft.now, draft.rows
-    for column in range(len(live_faults.wrong)):
-        if live_faults.status[transition, column] == ALIVE:
-            live_faults.status[transition, column] = DIVERGED
+    for column in range(len(draft.faults.wrong)):
+        if draft.faults.status[transition, column] == ALIVE:
+            draft.faults.status[transition, column] = DIVERGED
             row = int(now[_FREE])
             if row == NONE:
                 row, now[_UNUSED] = int(now[_UNUSED]), now[_UNUSED] + 1
             else:
                 now[_FREE] = rows[row, _NEXT]
             rows[row, _TRANSITION], rows[row, _COLUMN] = transition, column
-            _arrive(draft, int(live_faults.wrong[column]), 1, row, row)
-    draft.away[transition] = live_faults.alive[transition]
+            _arrive(draft, int(draft.faults.wrong[column]), 1, row, row)
+    draft.away[transition] = draft.faults.alive[transition]
 
 
 @lean_kernel
@@ -145,7 +146,7 @@ def _arrive(draft: SuiteDraft, state: int, size: int, first: int, last: int) -> 
 
 
 @lean_kernel
-def _regroup(live_faults: LiveFaults, draft: SuiteDraft) -> None:
+def _regroup(draft: SuiteDraft) -> None:
     """The arrivals become the groups, but for those that are back in the model's state."""
     now, arrivals, kept, divergent = draft.now, draft.arrivals, 0, 0
     for group in range(now[_ARRIVED]):
@@ -153,7 +154,7 @@ def _regroup(live_faults: LiveFaults, draft: SuiteDraft) -> None:
         first, last = int(arrivals[group, _FIRST]), int(arrivals[group, _LAST])
         draft.place[state] = NONE
         if state == now[STATE]:
-            _settle(live_faults, draft, first, last, False)
+            _settle(draft, first, last, False)
         else:
             draft.mutants.state[kept], draft.mutants.weight[kept] = state, size
             draft.first[kept], draft.last[kept] = first, last
@@ -162,15 +163,13 @@ def _regroup(live_faults: LiveFaults, draft: SuiteDraft) -> None:
 
 
 @lean_kernel
-def _settle(
-    live_faults: LiveFaults, draft: SuiteDraft, first: int, last: int, caught: bool
-) -> None:
+def _settle(draft: SuiteDraft, first: int, last: int, caught: bool) -> None:
     """A group is no longer divergent."""
     rows, row = draft.rows, first
     while True:
         own = rows[row, _TRANSITION]
-        live_faults.status[own, rows[row, _COLUMN]] = DEAD if caught else ALIVE
-        live_faults.alive[own] -= caught
+        draft.faults.status[own, rows[row, _COLUMN]] = DEAD if caught else ALIVE
+        draft.faults.alive[own] -= caught
         draft.away[own] -= 1
         if row == last:
             break
@@ -179,16 +178,14 @@ def _settle(
 
 
 @lean_kernel
-def end_test(
-    model: Grid, graph: WalkGraph, live_faults: LiveFaults, draft: SuiteDraft, restart: int
-) -> None:
+def end_test(model: Grid, graph: WalkGraph, draft: SuiteDraft, restart: int) -> None:
     now = draft.now
     if now[STEPS] == draft.suite.offsets[now[TESTS]]:
         return
     while graph.to_end[now[STATE]]:
-        take(model, live_faults, draft, int(graph.way_out[now[STATE]]))
+        take(model, draft, int(graph.way_out[now[STATE]]))
     for group in range(now[GROUPS]):
-        _settle(live_faults, draft, int(draft.first[group]), int(draft.last[group]), False)
+        _settle(draft, int(draft.first[group]), int(draft.last[group]), False)
     now[TESTS] += 1
     draft.suite.offsets[now[TESTS]] = now[STEPS]
     now[STATE], now[ROOM], now[DIVERGENT], now[GROUPS] = graph.initial, now[ROOM] - restart, 0, 0
@@ -210,6 +207,6 @@ def foresee(model: Grid, draft: SuiteDraft) -> None:
 
 
 @lean_kernel
-def waiting_on(live_faults: LiveFaults, draft: SuiteDraft, transition: int) -> int:
+def waiting_on(draft: SuiteDraft, transition: int) -> int:
     """The live faults of a transition that taking it would set off."""
-    return int(live_faults.alive[transition] - draft.away[transition])
+    return int(draft.faults.alive[transition] - draft.away[transition])

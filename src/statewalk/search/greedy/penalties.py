@@ -8,6 +8,7 @@ from statewalk.model.arrays import Ints
 from statewalk.model.machine import Machine
 
 _LEAST_SHARE = 0.25
+"""Even the best way onward costs this, so that a component is tested before it is left."""
 
 
 def penalties(machine: Machine, restart: int) -> Ints:

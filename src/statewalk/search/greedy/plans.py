@@ -14,6 +14,8 @@ NONE = -1
 _MOST_MEMOS = 1 << 24
 _PLANS_TRIED = 3
 _MOST_AIMS = 4
+"""More plans, and more faulty states exposed by each, find better steps but slow every one."""
+_HINTED, _HEAVIEST = -2, -1
 
 
 class Mutants(NamedTuple):
@@ -78,11 +80,11 @@ def best_plan(
             hinted = member
     best = ExposingPlan(-np.inf, 0, 0, NONE)
     spread = min(_PLANS_TRIED, size) - 1
-    for attempt in range(-2, spread):
-        member = hinted if attempt == -2 else heaviest
-        if attempt >= 0:
+    for attempt in range(_HINTED, spread):
+        member = hinted if attempt == _HINTED else heaviest
+        if attempt > _HEAVIEST:
             member = (heaviest + (attempt + 1) * size // (spread + 1)) % size
-        if member != NONE and (attempt == -2 or member != hinted):
+        if member != NONE and (attempt == _HINTED or member != hinted):
             plan = _plan(planner, state, mutants, size, member, price, room)
             if plan.value > best.value:
                 best = plan

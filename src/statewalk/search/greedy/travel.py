@@ -40,15 +40,8 @@ class TravelSearch(NamedTuple):
         source, neighbours = (part.astype(np.int32) for part in np.divmod(pairs, states))
         starts = grouped_by(source, states)[1]
         room = (np.full(states, NONE, dtype=np.int32) for _ in range(4))
-        return cls(
-            neighbours,
-            penalty[first],
-            starts,
-            space.access[0],
-            restart,
-            *np.zeros((2, states)),
-            *room,
-        )
+        depth, bounds = space.access.distance, np.zeros((2, states))
+        return cls(neighbours, penalty[first], starts, depth, restart, *bounds, *room)
 
 
 @lean_kernel
@@ -56,13 +49,12 @@ def travel(
     planner: Planner,
     graph: WalkGraph,
     search: TravelSearch,
-    live_faults: LiveFaults,
     draft: SuiteDraft,
     gains: Gains,
     price: float,
-    travel_price: float,
+    hop_price: float,
 ) -> int:
-    """Walk up to a transition worth more than `travel_price` for each step there; return it."""
+    """Walk up to a transition worth more than `hop_price` for each step there; return it."""
     now, queue, distance = draft.now, search.queue, search.distance
     reset_steps = search.restart + int(graph.to_end[now[STATE]])
     goal, best, hops, needs_reset = NONE, 0.0, 0, False
@@ -73,15 +65,15 @@ def travel(
         while done < queued:
             state = int(queue[done])
             done, steps = done + 1, int(distance[state])
-            floor, room = best + travel_price * steps, int(now[ROOM]) - steps
-            if room <= 0 or len(live_faults.wrong) - 2 * price <= floor:
+            floor, room = best + hop_price * steps, int(now[ROOM]) - steps
+            if room <= 0 or len(draft.faults.wrong) - 2 * price <= floor:
                 break
             if steps > reset_steps + search.depth[state]:
                 continue
-            floor += travel_price * search.penalty_so_far[state]
+            floor += hop_price * search.penalty_so_far[state]
             if search.bound[state] > floor:
                 found = _best_transition(
-                    planner, graph, search, live_faults, gains, state, price, floor, room
+                    planner, graph, search, draft.faults, gains, state, price, floor, room
                 )
                 if found != NONE:
                     goal, best = found, best + float(search.bound[state]) - floor
@@ -97,14 +89,9 @@ def travel(
         for place in range(queued):
             distance[queue[place]] = NONE
     if needs_reset:
-        end_test(planner.model, graph, live_faults, draft, search.restart)
+        end_test(planner.model, graph, draft, search.restart)
     for hop in range(hops - 1, -1, -1):
-        take(
-            planner.model,
-            live_faults,
-            draft,
-            _step_to(graph, live_faults, draft, int(search.route[hop])),
-        )
+        take(planner.model, draft, _step_to(graph, draft, int(search.route[hop])))
     return goal
 
 
@@ -118,13 +105,13 @@ def _note_route(search: TravelSearch, state: int) -> int:
 
 
 @lean_kernel
-def _step_to(graph: WalkGraph, live_faults: LiveFaults, draft: SuiteDraft, neighbour: int) -> int:
+def _step_to(graph: WalkGraph, draft: SuiteDraft, neighbour: int) -> int:
     """Of the transitions to a neighbour, the one with the most faults waiting."""
     state, move, most = draft.now[STATE], NONE, -1
     for slot in range(graph.starts[state], graph.starts[state + 1]):
         edge = int(graph.leaving[slot])
-        if graph.target[edge] == neighbour and waiting_on(live_faults, draft, edge) > most:
-            move, most = edge, waiting_on(live_faults, draft, edge)
+        if graph.target[edge] == neighbour and waiting_on(draft, edge) > most:
+            move, most = edge, waiting_on(draft, edge)
     return move
 
 
