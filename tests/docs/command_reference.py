@@ -15,6 +15,16 @@ The exit status is 0 when all is fine, 1 for a finding (a test failed, a gate wa
 is one JSON object and nothing else; messages go to standard error. With status 2 the object is
 `{"error": {...}}`, with `message`, `file`, `line` and `hint`.
 """
+OPTIONS_AND_FILES = """## Options and files
+
+An option that the chosen method would ignore is refused, and so is a second value for a flag or key
+that takes one.
+
+An output replaces only an empty file or one of the kind being written: a suite replaces a suite,
+and a report an earlier report. A model replaces a file that reads as a model, but not Markdown with
+prose around the diagram. No output may be one of the call's inputs or other outputs, under any name
+or link.
+"""
 COMPLETION = """## Shell completion
 
 With this line in your shell's start-up file, Tab completes commands, flags, their choices and file
@@ -43,7 +53,7 @@ def reference():
         summary = context.command.get_short_help_str(limit=200)
         rows.append(f"| [`{name}`](#{name.replace(' ', '-')}) | {summary} |")
         sections.append(f"## {name}\n\n```text\n{context.get_help()}\n```\n")
-    return "\n".join([HEAD, *rows, "", COMPLETION, *sections])
+    return "\n".join([HEAD, *rows, "", OPTIONS_AND_FILES, COMPLETION, *sections])
 
 
 if __name__ == "__main__":
