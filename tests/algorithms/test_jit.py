@@ -14,7 +14,7 @@ from statewalk.algorithms.jit import compiled
 from caller import total
 
 logging.basicConfig(level=logging.INFO, stream=sys.stdout, format="%(message)s")
-print(compiled(total)(np.arange(4)), "scipy.linalg" in sys.modules)
+print(compiled(total)(np.arange(4)))
 """
 CALLER = """
 from statewalk.algorithms.jit import kernel
@@ -34,17 +34,57 @@ def scaled(value):
 """
 
 
-def test_compiled_code_is_cached_until_a_callee_changes(tmp_path):
-    def run(factor):
-        (tmp_path / "callee.py").write_text(CALLEE.format(factor))
-        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-        command = [sys.executable, "-B", "-c", PROGRAM]
-        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
-
+@pytest.fixture
+def run(tmp_path):
     (tmp_path / "caller.py").write_text(CALLER)
-    assert run(2).startswith("Compiling")
-    assert run(2) == "8 False\n"
-    assert run(3).splitlines()[1].startswith("12 ")
+
+    def printed(factor, before="", **variables):
+        (tmp_path / "callee.py").write_text(CALLEE.format(factor))
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), **variables}
+        command = [sys.executable, "-B", "-c", before + PROGRAM]
+        text = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+        return [line.split()[0] for line in text.splitlines()]
+
+    return printed
+
+
+def test_compiled_code_is_cached_until_a_callee_changes(run):
+    assert run(2) == ["Compiling", "8"]
+    assert run(2) == ["8"]
+    assert run(3) == ["Compiling", "12"]
+
+
+def test_numba_can_be_switched_off(run):
+    assert run(2, NUMBA_DISABLE_JIT="1") == ["8"]
+
+
+def test_a_full_disk_costs_only_the_cache(run, tmp_path):
+    pytest.importorskip("resource")
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
+    assert run(2, limit) == ["Compiling", "8"]
+    assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
+
+
+@jit.lean_kernel
+def _tripled(value):
+    return 3 * value
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+@pytest.mark.parametrize(
+    "damage",
+    [lambda _: b"", lambda whole: whole[: len(whole) // 2], lambda _: b"cno_such\nthing\n."],
+    ids=["empty", "cut short", "other text"],
+)
+def test_a_damaged_cache_is_mended(suffix, damage, tmp_path, monkeypatch):
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
+    jit._MachineCode(_tripled)(1)
+    (file,) = tmp_path.rglob(f"*.{suffix}")
+    file.write_bytes(damage(file.read_bytes()))
+    assert jit._MachineCode(_tripled)(2) == 6
+    later = jit._MachineCode(_tripled)
+    assert later(3) == 9
+    assert later._dispatcher.stats.cache_hits
 
 
 CHOICES = """
@@ -53,7 +93,7 @@ from callee import scaled
 
 for work in COMPILE_ABOVE, 2 * COMPILE_ABOVE, 2 * FIRST_COMPILE_ABOVE:
     chosen = sized(scaled, work)
-    print(chosen(1), hasattr(chosen, "py_func"))
+    print(chosen(1), hasattr(chosen, "cache_files"))
 """
 
 
@@ -80,7 +120,7 @@ def test_a_kernel_that_proves_slow_is_compiled_for_later(monkeypatch):
     assert jit.sized(doubled, 1) is doubled
     monkeypatch.setattr(jit, "_TRIAL_SECONDS", -1)
     assert chosen(2) == 4
-    assert len(jit.sized(doubled, 1).signatures) == 1
+    assert jit.sized(doubled, 1) is not doubled
     assert chosen(3) == 6
 
 
@@ -96,10 +136,9 @@ def _three_items(values):
     return _item(values, 0) + _item(values, 1) + _item(values, values[0])
 
 
-def test_a_callee_is_compiled_once_for_all_integers_and_can_raise(tmp_path, monkeypatch):
+def test_a_callee_takes_any_integer_and_can_raise(tmp_path, monkeypatch):
     monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
     three_items = jit.compiled(_three_items)
     assert three_items(np.array([2, 30, 400], dtype=np.int32)) == 432
-    assert len(three_items.py_func.__globals__["_item"].signatures) == 1
     with pytest.raises(IndexError, match="past the end"):
         three_items(np.array([3, 30, 400], dtype=np.int32))

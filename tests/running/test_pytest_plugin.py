@@ -130,3 +130,65 @@ def test_a_worker_may_have_any_name(run_pytest, monkeypatch):
         "@pytest.mark.statewalk('suite.jsonl')\ndef test_door(walk): walk.run(systems.Door())"
     )
     assert {outcome for outcome, _ in outcomes.values()} == {"passed"}
+
+
+TORN_DOWN = """
+@pytest.fixture({options})
+def door(request):
+    yield systems.Door()
+    if getattr(request, "param", 1) == 1:
+        {ending}
+
+{marker}
+@pytest.mark.statewalk("suite.jsonl")
+def test_door(walk, door):
+    walk.run(door)
+
+def test_later():
+    pass
+"""
+
+
+def torn_down(options="", ending="raise OSError", marker=""):
+    return TORN_DOWN.format(options=options, ending=ending, marker=marker)
+
+
+@pytest.mark.parametrize(
+    ("code", "flags"),
+    [
+        (torn_down(), ""),
+        (torn_down(marker="@pytest.mark.xfail"), ""),
+        (torn_down("scope='session'"), ""),
+        (torn_down("scope='session'"), "-p xdist -n 2"),
+        (torn_down("scope='module', params=[1, 2]"), ""),
+        (torn_down("scope='module'", "pytest.exit('', 0)"), "-k test_door"),
+        (torn_down("scope='module'", "os._exit(1)"), "-p xdist -n 1"),
+    ],
+    ids=["function", "xfail", "session", "xdist", "next parameter", "exit", "worker dies"],
+)
+def test_there_is_no_guarantee_unless_the_fixtures_end_well(run_pytest, capfd, code, flags):
+    if "xdist" in flags:
+        pytest.importorskip("xdist")
+    run_pytest(code, *flags.split())
+    printed = capfd.readouterr().out
+    assert "no guarantee" in printed and "Guarantee:" not in printed
+
+
+def test_skipped_and_expected_failures_elsewhere_leave_the_guarantee(run_pytest, capfd):
+    others = (
+        "@pytest.mark.skip\ndef test_skipped(): pass\n"
+        "@pytest.mark.xfail(run=False)\ndef test_not_run(): pass\n"
+    )
+    run_pytest(torn_down(ending="pass") + others)
+    assert "all 27 tests passed.\nGuarantee:" in capfd.readouterr().out
+
+
+def test_an_old_pytest_is_harmed_only_by_the_marker(run_pytest, tmp_path, capfd):
+    (tmp_path / "conftest.py").write_text(
+        "import importlib, pytest, statewalk.pytest_plugin as plugin\n"
+        "del pytest.version_tuple, pytest.Config, pytest.Metafunc, pytest.Mark\n"
+        "importlib.reload(plugin)"
+    )
+    assert run_pytest("def test_it(): pass") == {"test_it": ("passed", "")}
+    run_pytest(torn_down())
+    assert "the statewalk marker needs pytest 7.0 or later" in capfd.readouterr().out

@@ -18,9 +18,9 @@ class Cnf:
 
     def solver(self) -> Any:
         """An incremental SAT solver whose models give every variable a value."""
-        from pysat.solvers import Solver
+        from statewalk.algorithms.sat import Minisat
 
-        solver = Solver(name="minisat22")
+        solver = Minisat()
         solver.add_clause([self.variables, -self.variables])
         solver.append_formula(self.clauses)
         return solver

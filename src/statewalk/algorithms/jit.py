@@ -13,14 +13,17 @@ import os
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
+from pickle import UnpicklingError
 from time import thread_time
 from types import CodeType, FunctionType
 from typing import Any, TypeVar, cast
 
 import numpy as np
+
+from statewalk.algorithms.threads import interruptibly
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -35,7 +38,7 @@ _TRIAL_SECONDS = 1.5
 _log = logging.getLogger("statewalk")
 _kernels: set[Callable[..., Any]] = set()
 _lean: set[Callable[..., Any]] = set()
-_running_compiled: dict[Callable[..., Any], Any] = {}
+_running_compiled: set[Callable[..., Any]] = set()
 _seconds_on_trial: defaultdict[Callable[..., Any], float] = defaultdict(float)
 _large_jobs: list[None] = []
 _lock = threading.RLock()
@@ -88,15 +91,13 @@ def _interpreted_on_trial(function: Callable[..., Any], *arguments: Any) -> Any:
     result = _interpreted(function)(*arguments)
     _seconds_on_trial[function] += thread_time() - started
     if _seconds_on_trial[function] > _TRIAL_SECONDS:
-        compiled(cast(Any, function)).compile(tuple(map(_numba().typeof, arguments)))
+        _running_compiled.add(function)
     return result
 
 
 def _is_cached(function: Callable[..., Any]) -> bool:
     with _lock:
-        dispatcher = _dispatcher(cast(FunctionType, function), entry=True)
-    folder = dispatcher.stats.cache_path
-    return bool(folder) and any(Path(folder).glob(f"*.{dispatcher.py_func.__qualname__}-*.nbi"))
+        return not _numba().config.DISABLE_JIT and bool(_machine_code(function).cache_files())
 
 
 @contextmanager
@@ -124,30 +125,72 @@ def _viewed(value: Any) -> Any:
 def compiled(function: _Function) -> _Function:
     """A kernel as machine code that releases the interpreter lock, so threads can share work."""
     with _lock:
-        if function not in _running_compiled:
-            _running_compiled[function] = _dispatcher(cast(FunctionType, function), entry=True)
-        return cast(_Function, _running_compiled[function])
+        if _numba().config.DISABLE_JIT:
+            return _interpreted(function)
+        _running_compiled.add(function)
+        return cast(_Function, _machine_code(function))
+
+
+class _MachineCode:
+    """A compiled kernel. Its cache only saves time, so no fault of the cache stops a job."""
+
+    def __init__(self, function: FunctionType) -> None:
+        twin = _twin(function)
+        # numba names cache files after this, and would not notice a callee's file changing.
+        self._name = twin.__qualname__ = f"{function.__name__}_{_sources_digest(function)}"
+        self._njit = partial(_numba().njit, twin, nogil=True, **_options(function))
+        try:
+            self._dispatcher = self._njit(cache=True)
+        except RuntimeError:  # no folder is writable for the cache
+            self._dispatcher = self._njit()
+        self._folder = self._dispatcher.stats.cache_path
+
+    def __call__(self, *arguments: Any) -> Any:
+        return interruptibly(partial(self._call, arguments))
+
+    def cache_files(self) -> list[Path]:
+        return list(Path(self._folder).glob(f"*.{self._name}-*.nbi")) if self._folder else []
+
+    def _call(self, arguments: tuple[Any, ...]) -> Any:
+        for remedy in self._empty_cache, self._give_up_cache:
+            try:
+                return self._dispatcher(*arguments)
+            except (OSError, EOFError, UnpicklingError):
+                pass  # no kernel raises these, so it has not run
+            except Exception:  # the kernel's own, or anything that a damaged pickle raises
+                if tuple(map(_numba().typeof, arguments)) in self._dispatcher.signatures:
+                    raise
+            remedy()
+        return self._dispatcher(*arguments)
+
+    def _empty_cache(self) -> None:
+        for file in self.cache_files():
+            with suppress(OSError):
+                file.unlink()
+
+    def _give_up_cache(self) -> None:
+        self._dispatcher = self._njit()
+
+
+_machine_code = cache(_MachineCode)
+
+
+def _twin(function: FunctionType) -> FunctionType:
+    """A copy for numba, which finds compilable copies of its callees under their names."""
+    callees = {name: _as_callee(callee) for name, callee in _callees(function)}
+    # numba's own int() keeps an int32 narrow, where Python's widens it.
+    names = function.__globals__ | callees | {"int": _numba().int64}
+    return FunctionType(function.__code__, names, argdefs=function.__defaults__)
 
 
 @cache
-def _dispatcher(function: FunctionType, *, entry: bool) -> Any:
-    from statewalk.algorithms.numba_shortcuts import as_callee, loading_quickly
+def _as_callee(function: FunctionType) -> Any:
+    return _numba().extending.register_jitable(**_options(function))(_twin(function))
 
-    numba = _numba()
-    callees = {name: _dispatcher(callee, entry=False) for name, callee in _callees(function)}
-    # numba's own int() keeps an int32 narrow, where Python's widens it.
-    names = function.__globals__ | callees | {"int": numba.int64}
-    twin = FunctionType(function.__code__, names, argdefs=function.__defaults__)
-    options = {"no_cfunc_wrapper": True, "_nrt": function not in _lean}
-    if not entry:
-        return as_callee(twin, **options)
-    njit = partial(numba.njit, twin, nogil=True, **options)
-    # numba names cache files after this, and would not notice a callee's file changing.
-    twin.__qualname__ = f"{function.__name__}_{_sources_digest(function)}"
-    try:
-        return loading_quickly(njit(cache=True))
-    except RuntimeError:  # no folder is writable for the cache
-        return njit()
+
+def _options(function: FunctionType) -> dict[str, bool]:
+    """`_nrt` is numba's documented switch for its memory runtime, which counts references."""
+    return {"_nrt": function not in _lean, "no_cfunc_wrapper": True}
 
 
 def _callees(function: FunctionType) -> Iterator[tuple[str, FunctionType]]:
@@ -174,7 +217,7 @@ def _sources_digest(function: FunctionType) -> str:
 
 @cache
 def _numba() -> Any:
-    import numba
+    import numba.extending
     from numba.core import event
 
     class Announcer(event.Listener):

@@ -9,6 +9,7 @@ from pysat.formula import WCNF
 
 from statewalk.algorithms.cnf import Cnf
 from statewalk.algorithms.sat import OutOfEffortError
+from statewalk.algorithms.threads import end_if_abandoned, interruptibly
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class Optimum:
 
 def minimise(cnf: Cnf, costs: Mapping[int, int], *, propagations: int) -> Optimum | None:
     """The solution whose true literals cost least, or None if there is no solution."""
+    return interruptibly(lambda: _minimise(cnf, costs, propagations))
+
+
+def _minimise(cnf: Cnf, costs: Mapping[int, int], propagations: int) -> Optimum | None:
     net: dict[int, int] = {}
     for literal, cost in costs.items():
         net[abs(literal)] = net.get(abs(literal), 0) + (cost if literal > 0 else -cost)
@@ -67,8 +72,10 @@ class _Meter:
         return getattr(self._solver, name)
 
     def solve_limited(self, assumptions: Sequence[int] = (), **_: object) -> bool | None:
+        end_if_abandoned()
         self._solver.prop_budget(self._allowance())
-        answer: bool | None = self._solver.solve_limited(assumptions=assumptions)
+        # Only when it expects an interrupt does PySAT release the interpreter lock.
+        answer: bool | None = self._solver.solve_limited(assumptions, expect_interrupt=True)
         self._propagations -= len(assumptions)
         if answer:
             solution = self._solver.get_model()

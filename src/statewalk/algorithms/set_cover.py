@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 from math import inf
 from typing import Any, NamedTuple, TypeAlias
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from statewalk.algorithms.jit import kernel, sized
 from statewalk.algorithms.packed_sets import PackedSets, Sets
+from statewalk.algorithms.threads import interruptibly
 from statewalk.model.arrays import Floats, Longs, offsets_of
 
 _Elements: TypeAlias = NDArray[np.integer[Any]]
@@ -119,13 +121,15 @@ def _branch_and_bound(members: list[_Elements], prices: Floats, node_limit: int)
         for element, (start, stop) in enumerate(pairwise(holds.indptr.tolist()))
         if stop > start
     }
-    result = milp(
+    solve = partial(
+        milp,
         prices,
         constraints=LinearConstraint(holds[list(distinct.values())], lb=1),
         integrality=np.ones(len(prices), dtype=np.int32),
         bounds=Bounds(0, 1),
         options={"node_limit": node_limit, "mip_rel_gap": 0},
     )
+    result = interruptibly(solve)
     if result.x is None:
         return SetCover([], optimal=False)
     return SetCover(np.flatnonzero(result.x > 0.5).tolist(), optimal=result.status == 0)

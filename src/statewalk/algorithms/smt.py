@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from decimal import Decimal
 from enum import Enum
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from itertools import starmap, takewhile
 from time import monotonic
 from typing import Any
 
+from statewalk.algorithms.threads import interruptibly
 from statewalk.model.errors import LimitError, ModelError
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.operators import (
@@ -117,13 +118,11 @@ class Solver:
     def check(self) -> Answer:
         self.questions += 1
         steps = max(1, self.limit)  # to z3, 0 is no limit
-        options = f"(set-option :rlimit {steps})(set-option :timeout {1000 * _WATCHDOG_SECONDS})"
-        z3, _ = self._z3
-        globally = {name: z3.get_param(name) for name in ("rlimit", "timeout")}
         deadline = monotonic() + _WATCHDOG_SECONDS
-        reply = self._run(f"{options}(check-sat)")
-        for name, value in globally.items():  # z3 takes the options as its defaults too
-            z3.set_param(name, value)
+        # With `ctrl_c`, z3 would take the signal for itself, and answer "unknown".
+        reply = self._run(
+            "(check-sat)", rlimit=steps, timeout=1000 * _WATCHDOG_SECONDS, ctrl_c="false"
+        )
         if monotonic() >= deadline:
             raise ModelError(
                 f"the solver spent {_WATCHDOG_SECONDS} seconds on one question, and was stopped",
@@ -158,20 +157,35 @@ class Solver:
 
         return z3, z3.Context()
 
-    def _run(self, command: str) -> str:
-        z3, context = self._z3
-        script, self._pending = "".join([*self._pending, command]), []
+    def _run(self, command: str, **options: object) -> str:
+        settings = [f"(set-option :{name} {value})" for name, value in options.items()]
+        script, self._pending = "".join([*self._pending, *settings, command]), []
         self._characters += len(script)
+        if self._overwhelmed:
+            return ""
+        return interruptibly(partial(self._evaluate, script, options), stop=self._interrupt)
+
+    def _evaluate(self, script: str, options: Iterable[str]) -> str:
+        z3, context = self._z3
+        globally = {name: z3.get_param(name) for name in options}
         try:
-            return (
-                "" if self._overwhelmed else str(z3.Z3_eval_smtlib2_string(context.ref(), script))
-            )
+            return str(z3.Z3_eval_smtlib2_string(context.ref(), script))
         except z3.Z3Exception as error:
             # The limit was hit while taking in requirements, so its stack is no longer ours.
-            self._overwhelmed = any(word in str(error) for word in ("canceled", "limit"))
-            if not self._overwhelmed:
+            if not any(word in str(error) for word in ("canceled", "limit")):
                 raise
+            self._overwhelmed = True
             return ""
+        finally:
+            for name, value in globally.items():  # z3 takes the options as its defaults too
+                z3.set_param(name, value)
+
+    def _interrupt(self) -> None:
+        self._overwhelmed = True  # its thread may still be using it
+        if "_z3" in vars(self):
+            z3, context = self._z3
+            with suppress(z3.Z3Exception):  # it reports the cancellation, if that thread is quick
+                context.interrupt()
 
 
 def _nested(tokens: Iterator[str]) -> list[Any]:

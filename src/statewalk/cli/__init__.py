@@ -1,14 +1,16 @@
 """The command line: its commands, and how errors become exit statuses."""
 
 import atexit
+import errno
 import gc
 import io
 import logging
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any, NoReturn
+from contextlib import contextmanager, suppress
+from typing import Any, NoReturn, TextIO
 
 import click
 
@@ -31,8 +33,8 @@ from statewalk.cli.commands import (
     select,
     usage,
 )
-from statewalk.cli.output import WRONG_INPUT, print_json
-from statewalk.model.errors import OptionError, StatewalkError, did_you_mean
+from statewalk.cli.output import INTERRUPTED, WRONG_INPUT, print_json
+from statewalk.model.errors import FileError, Location, OptionError, StatewalkError, did_you_mean
 
 # A command imports the library only when it runs, so these cost next to nothing.
 _COMMANDS: dict[str, click.Command] = {
@@ -61,7 +63,13 @@ _WANTS_JSON = "statewalk.wants_json"
 def _errors_reported(ctx: click.Context) -> Iterator[None]:
     """One style for every refusal, click's own too: the cause, then the remedy."""
     try:
-        yield
+        try:
+            yield
+        finally:
+            if sys.stdout:
+                sys.stdout.flush()  # at exit it would be too late to say that this failed
+    except KeyboardInterrupt:
+        _end_interrupted()
     except click.exceptions.NoArgsIsHelpError:
         raise
     except click.UsageError as error:
@@ -70,14 +78,52 @@ def _errors_reported(ctx: click.Context) -> Iterator[None]:
         _refuse(ctx, OptionError(f"{cause[:1].lower()}{cause[1:]}", hint=hint))
     except StatewalkError as error:
         _refuse(ctx, error)
+    except OSError as error:
+        if error.errno in (None, errno.EPIPE):  # click ends quietly when the reader has gone
+            raise
+        _refuse(ctx, _as_file_error(error))
+
+
+def _end_interrupted() -> NoReturn:
+    from statewalk.algorithms.threads import still_working
+
+    click.echo("\nInterrupted.", err=True)
+    # Registered last, it runs first: Python would wait for a compiled loop to finish.
+    atexit.register(lambda: still_working() and os._exit(INTERRUPTED))
+    raise click.exceptions.Exit(INTERRUPTED)
+
+
+def _as_file_error(error: OSError) -> FileError:
+    """Files that the user names have errors of their own, so this is one of the others."""
+    if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return FileError(str(error.strerror), where=Location(str(error.filename or "")))
+    return FileError(
+        f"cannot write to standard output or a temporary file: {error.strerror}",
+        hint="Free some space, or name another folder for temporary files in TMPDIR.",
+    )
 
 
 def _refuse(ctx: click.Context, error: StatewalkError) -> NoReturn:
-    click.echo(f"{click.style('error:', fg='red', bold=True)} {error}", err=True)
-    if ctx.meta[_WANTS_JSON]:
-        place = {"file": error.where.file, "line": error.where.line}
-        print_json({"error": {"message": error.message, **place, "hint": error.hint}})
+    with _unless_full(sys.stderr):
+        click.echo(f"{click.style('error:', fg='red', bold=True)} {error}", err=True)
+    with _unless_full(sys.stdout):
+        if ctx.meta[_WANTS_JSON]:
+            place = {"file": error.where.file, "line": error.where.line}
+            print_json({"error": {"message": error.message, **place, "hint": error.hint}})
     raise click.exceptions.Exit(WRONG_INPUT)
+
+
+@contextmanager
+def _unless_full(stream: TextIO | None) -> Iterator[None]:
+    """Drop what the stream cannot take, or Python would try again at exit and change the status."""
+    try:
+        yield
+        if stream:
+            stream.flush()
+    except OSError:
+        with suppress(OSError):
+            if stream:
+                stream.close()
 
 
 def _refuse_repeats(parent: click.Context, args: list[str]) -> None:
@@ -133,7 +179,7 @@ def main(ctx: click.Context) -> None:
 
     To begin, run `statewalk init`.
 
-    Exit status: 0 fine, 1 a finding, 2 the input or the call is wrong.
+    Exit status: 0 fine, 1 a finding, 2 the input or the call is wrong, 130 Ctrl-C.
     """
     # Imports make many lasting objects. Sweeping them, above all at exit, costs up to 0.2 s.
     gc.set_threshold(50_000)

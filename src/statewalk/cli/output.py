@@ -10,6 +10,7 @@ from statewalk.model.json_values import json_encoder
 
 FINDING = 1
 WRONG_INPUT = 2
+INTERRUPTED = 130
 
 
 class _HasJson(Protocol):

@@ -6,6 +6,7 @@ import numpy as np
 
 from statewalk.algorithms.jit import job_of
 from statewalk.algorithms.rng import new_rng
+from statewalk.algorithms.threads import map_in_threads
 from statewalk.conformance.candidates import MAX_TUNED_STATES, Candidate, Search, can_tune
 from statewalk.conformance.harmonised import FEW_WORDS, harmonised_identifiers
 from statewalk.conformance.job import Job
@@ -89,10 +90,9 @@ def smallest_plan(job: Job) -> Plan:
 
     if allowance.tiny:
         return _in_full(job, judged, searched(0), converges=True)
-    from concurrent.futures import ThreadPoolExecutor
-
-    with job_of(np.inf), ThreadPoolExecutor(_SEARCHES) as threads:
-        best = min(threads.map(searched, range(_SEARCHES)), key=Candidate.cost)
+    with job_of(np.inf):
+        found = map_in_threads(searched, range(_SEARCHES), threads=_SEARCHES)
+        best = min(found, key=Candidate.cost)
         return _in_full(job, judged, best, converges=True)
 
 

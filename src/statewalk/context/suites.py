@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from statewalk.algorithms.threads import interruptibly
 from statewalk.conformance.complete import InseparableStatesError, complete_suite
 from statewalk.conformance.endings import ending_in_final
 from statewalk.conformance.state_counting import reduction_suite
@@ -56,7 +57,9 @@ def suite_in_context(
         tests = _black_box(machine, models, effort=effort, reset_cost=reset_cost, seed=seed).tests
     else:
         problem = problem_of(models)
-        words, proven = proven_tests(problem, effort=effort, reset_cost=reset_cost, seed=seed)
+        words, proven = interruptibly(
+            lambda: proven_tests(problem, effort=effort, reset_cost=reset_cost, seed=seed)
+        )
         single_faults = problem.single_faults is not None and system.component.complete
         # Those are tried with only one of the outputs that the context might give.
         single_faults &= fault_model == "local" or not system.unnamed_outputs

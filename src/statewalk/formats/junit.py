@@ -1,11 +1,14 @@
 """JUnit XML, a case for each test, as CI servers read it."""
 
+import os
 import re
 import shutil
 import tempfile
+from contextlib import suppress
 from html import escape
 
 from statewalk.formats.files import PathLike, replacing
+from statewalk.model.errors import FileError, Location
 from statewalk.model.suite import Test
 from statewalk.running.results import Batch, Failure, RunResult, Verdict
 from statewalk.running.summary import describe_failure, name_of, verdict_lines
@@ -22,11 +25,23 @@ class JUnitWriter:
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
 
     def close(self) -> None:
-        self._spool.close()
+        with suppress(OSError):  # it tries again to write what a full disk refused
+            self._spool.close()
 
     def add(self, batch: Batch) -> None:
         seconds = batch.seconds / len(batch.numbers)
-        self._spool.write("".join(self._case(*outcome, seconds) for outcome in batch).encode())
+        self._keep("".join(self._case(*outcome, seconds) for outcome in batch))
+
+    def _keep(self, cases: str) -> None:
+        try:
+            self._spool.write(cases.encode())
+            self._spool.flush()
+        except OSError as error:
+            raise FileError(
+                f"cannot keep its cases in {tempfile.gettempdir()}: {error.strerror}",
+                where=Location(os.fspath(self._path)),
+                hint="Free some space there, or name another folder in TMPDIR.",
+            ) from None
 
     def _case(self, number: int, test: Test, failure: Failure | None, seconds: float) -> str:
         name = _attribute(name_of(number, test))
@@ -46,9 +61,9 @@ class JUnitWriter:
         verdict = "\n".join(verdict_lines(result))
         unexplained = not result.ok and not result.failures  # CI must not show that as green
         if unexplained:
-            self._spool.write(
+            self._keep(
                 f'<testcase classname="{self._name}" name="the run as a whole" time="0">'
-                f'<error message="{_attribute(verdict)}"/></testcase>\n'.encode()
+                f'<error message="{_attribute(verdict)}"/></testcase>\n'
             )
         with replacing(self._path) as file:
             file.write(

@@ -1,7 +1,10 @@
 """The pytest plugin: each generated test is its own item.
 
-pytest loads this in every project, so it imports nothing more until it meets the marker.
+pytest loads this in every project, so it imports nothing more until it meets the marker, and
+uses nothing that an old pytest lacks.
 """
+
+from __future__ import annotations
 
 import pytest
 
@@ -21,20 +24,31 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if marker := metafunc.definition.get_closest_marker("statewalk"):
+        _require_recent_pytest(marker)
         from statewalk.pytest_plugin import collection
 
         collection.parametrize(metafunc, marker)
     if marker := metafunc.definition.get_closest_marker("statewalk_products"):
+        _require_recent_pytest(marker)
         from statewalk.pytest_plugin import products
 
         products.parametrize(metafunc, marker)
 
 
-def pytest_terminal_summary(terminalreporter: "pytest.TerminalReporter") -> None:
-    reports = (report for group in terminalreporter.stats.values() for report in group)
-    if records := [record for report in reports if (record := getattr(report, "statewalk", None))]:
+def _require_recent_pytest(marker: pytest.Mark) -> None:
+    if not hasattr(pytest, "version_tuple"):  # it came with 7.0
+        pytest.fail(
+            f"the {marker.name} marker needs pytest 7.0 or later, and this is "
+            f"{pytest.__version__}. Run: pip install --upgrade pytest",
+            pytrace=False,
+        )
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    reports = [report for group in terminalreporter.stats.values() for report in group]
+    if any(hasattr(report, "statewalk") for report in reports):
         from statewalk.pytest_plugin.guarantees import guarantee_lines
 
-        if lines := list(guarantee_lines(records)):
+        if lines := list(guarantee_lines(reports)):
             terminalreporter.section("statewalk")
             terminalreporter.line("\n".join(lines))

@@ -14,6 +14,7 @@ from statewalk.pytest_plugin.station import Station
 from statewalk.pytest_plugin.walks import Shared, Walk
 
 _PLUGIN_NAME = "statewalk-walks"
+_LEFT_OUT = pytest.skip.Exception, pytest.xfail.Exception
 _PATH_OPTIONS = "model", "known_failures", "context", "penalties"
 
 
@@ -81,6 +82,7 @@ class _Walks:
     def __init__(self) -> None:
         self.station = Station()
         self._by_marker: dict[tuple[int, Path], list[Walk]] = {}
+        self._passed: dict[str, bool] = {}
 
     def of(self, marker: pytest.Mark, metafunc: pytest.Metafunc) -> list[Walk]:
         """Functions that share a marker and a folder share one generated suite."""
@@ -91,33 +93,41 @@ class _Walks:
             self._by_marker[key] = walks_of(source, folder, metafunc.config, **options)
         return self._by_marker[key]
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
+    @pytest.hookimpl(trylast=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> None:
+        """pytest gets here only after the test function has returned."""
         __tracebackhide__ = True
-        walk = getattr(item, "funcargs", {}).get("walk")
-        if not isinstance(walk, Walk):
-            return (yield)
-        walk.ran = walk.failed = False
-        yield
-        if not walk.ran:
+        if (walk := _walk_of(item)) and not walk.ran:
             pytest.fail("this test never called walk.run(adapter)", pytrace=False)
-        return None
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)  # pytest 7 may lack the newer `wrapper`
     def pytest_runtest_makereport(
-        self, item: pytest.Item
-    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        report = yield
-        walk = getattr(item, "funcargs", {}).get("walk") if report.when == "call" else None
-        if isinstance(walk, Walk):
+        self, item: pytest.Item, call: "pytest.CallInfo[None]"
+    ) -> Generator[None, Any, None]:
+        report = (yield).get_result()
+        raised = call.excinfo and not call.excinfo.errisinstance(_LEFT_OUT)
+        if raised and call.when != "call":  # an xfail marker may hide it from the report
+            vars(report)["statewalk_fixture_failed"] = True
+        if not (walk := _walk_of(item)):
+            return
+        if call.when == "setup":
+            walk.ran = walk.failed = False
+        elif call.when == "call":  # a plugin that tries an item again does not undo its failure
+            passed = report.passed and not walk.failed
+            self._passed[item.nodeid] = passed and self._passed.get(item.nodeid, True)
+        elif item.nodeid in self._passed:  # it counts only once it has been torn down
             vars(report)["statewalk"] = {
                 "label": suite_label(item.nodeid, walk.name),
                 "number": walk.number,
-                "passed": report.passed and not walk.failed,
+                "passed": self._passed[item.nodeid] and not walk.failed,
                 "tests": len(walk.suite),
                 "guarantee": walk.guarantee,
             }
-        return report
+
+
+def _walk_of(item: pytest.Item) -> Walk | None:
+    walk = item.callspec.params.get("walk") if hasattr(item, "callspec") else None
+    return walk if isinstance(walk, Walk) else None
 
 
 def beside(folder: Path, value: Any) -> Any:

@@ -5,7 +5,7 @@ The facts travel on the items' reports: under xdist, the process that prints col
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from statewalk.model.words import counted, listed
@@ -18,22 +18,38 @@ def suite_label(node_id: str, walk_name: str) -> str:
     return re.sub(walk, "*", node_id, count=1).removesuffix("[*]")
 
 
-def guarantee_lines(records: Iterable[dict[str, Any]]) -> Iterator[str]:
-    """Each guarantee that holds, and each suite that ran in part with no failure."""
+def guarantee_lines(reports: Sequence[Any]) -> Iterator[str]:
+    """Each guarantee that holds, and why a suite with no failure has none."""
     by_label = defaultdict(list)
-    for record in records:
-        by_label[record["label"]].append(record)
+    for report in reports:
+        if record := getattr(report, "statewalk", None):
+            by_label[record["label"]].append(record)
+    broken = next((report.nodeid for report in reports if _fixture_failed(report)), None)
     labels_by_claim = defaultdict(list)
     for label, runs in sorted(by_label.items()):
         if all(run["passed"] for run in runs):
             ran, tests = len({run["number"] for run in runs}), runs[0]["tests"]
             size = counted(tests, "test")
-            claim = (
-                (f"{'all ' * (tests > 1)}{size} passed.", f"Guarantee: {runs[0]['guarantee']}")
-                if ran == tests
-                else (f"no guarantee yet, as only {ran:,} of {size} ran.",)
-            )
+            claim: tuple[str, ...]
+            if ran < tests:
+                claim = (f"no guarantee yet, as only {ran:,} of {size} ran.",)
+            elif broken:
+                claim = (f"no guarantee, as a fixture failed or was cut short in {broken}.",)
+            else:
+                claim = (
+                    f"{'all ' * (tests > 1)}{size} passed.",
+                    f"Guarantee: {runs[0]['guarantee']}",
+                )
             labels_by_claim[claim].append(label)
     for (verdict, *guarantee), labels in labels_by_claim.items():
         yield f"{listed(labels)}: {verdict}"
         yield from guarantee
+
+
+def _fixture_failed(report: Any) -> bool:
+    """Any item's error counts, since it may be the tear-down of a fixture that the suite used.
+
+    pytest tears a wider fixture down after the last item in its scope, or, for a new parameter,
+    while it sets up the next. When a worker dies, xdist reports it under the phase "???".
+    """
+    return hasattr(report, "statewalk_fixture_failed") or getattr(report, "when", "") == "???"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from statewalk.algorithms.jit import job_of, sized
 from statewalk.algorithms.rng import new_rng, uniform
+from statewalk.algorithms.threads import interruptibly
 from statewalk.model.arrays import Longs
 from statewalk.model.errors import LimitError
 from statewalk.model.machine import Machine
@@ -46,7 +47,8 @@ def evolve(
             hint="Lower --budget, or leave out --method.",
         )
     with job_of(20 * POPULATION * FEWEST_EPOCHS * budget.steps):
-        return _evolve(Grammar.uniform(machine, budget), fitness, crossover, new_rng(seed))
+        grammar = Grammar.uniform(machine, budget)
+        return interruptibly(lambda: _evolve(grammar, fitness, crossover, new_rng(seed)))
 
 
 def _evolve(

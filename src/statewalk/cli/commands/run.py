@@ -8,10 +8,9 @@ import click
 from click.core import ParameterSource
 
 from statewalk.cli import options, run_options, suite_options
-from statewalk.cli.output import FINDING
+from statewalk.cli.output import FINDING, INTERRUPTED
 from statewalk.cli.values import PATH, Whole
 
-_INTERRUPTED = 130
 _NOT_FOR_A_REPLAY = {
     *("only", "shard", "fail_fast", "known_failures", "min_coverage"),
     *("jobs", "scheduler", "results", "resume", "junit", "html", "as_json"),
@@ -99,9 +98,9 @@ def command(ctx: click.Context, /, source: tuple[str, ...], as_json: bool, **fla
             )
         status = 0 if result.ok else FINDING
     except Interrupted as interrupted:
-        result, status = interrupted.result, _INTERRUPTED
+        result, status = interrupted.result, INTERRUPTED
     show_result(result, lambda test: _replay(ctx, result, test), as_json=as_json)
-    if status == _INTERRUPTED and "results" in given and not flags["online"]:
+    if status == INTERRUPTED and "results" in given and not flags["online"]:
         click.echo("To continue, repeat the command with --resume.", err=True)
     ctx.exit(status)
 

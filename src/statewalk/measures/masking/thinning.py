@@ -8,12 +8,12 @@ classes decide that sum and no sample can be trusted, so the answer is a pair of
 import math
 import os
 from collections.abc import Collection, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
 from statewalk.algorithms.rng import new_rng
+from statewalk.algorithms.threads import map_in_threads
 from statewalk.measures.masking.channel import Channel
 from statewalk.measures.masking.estimate import Estimate
 from statewalk.measures.masking.frontier import Frontier
@@ -56,8 +56,7 @@ def estimated_means(
 
         # Threads would only take turns where the steps are short.
         cores = os.cpu_count() if len(channel.source) > _FEW_EDGES else 1
-        with ThreadPoolExecutor(cores) as threads:
-            samples = list(threads.map(sample, range(_RUNS)))
+        samples = map_in_threads(sample, range(_RUNS), threads=cores or 1)
         for length in rest:
             means[length] = _interval(np.array([each[length] for each in samples]), alpha)
     return means
