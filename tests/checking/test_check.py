@@ -73,8 +73,8 @@ def test_long_lists_are_cut_short_on_screen(cli, tmp_path):
     ("second", "severities"),
     [
         ({"output": "n"}, ["warning"]),
-        ({"output": "y"}, ["error"]),
-        ({}, ["error"]),
+        ({"output": "y"}, ["warning"]),
+        ({}, ["warning"]),
         ({"probability": 0.5}, []),
     ],
 )

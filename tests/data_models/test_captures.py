@@ -86,7 +86,9 @@ def test_the_guarantee_has_the_assumption_only_where_a_test_needs_it():
 
 def test_guards_that_overlap_for_equal_values_are_not_disjoint():
     model = shop("id: swapped, input: pay, when: user == oid and order == uid, output: 400")
-    (problem,) = (each for each in statewalk.check(model).problems if each.kind == "overlap")
+    (problem,) = (
+        each for each in statewalk.check(model).problems if each.kind == "possible-overlap"
+    )
     assert problem.severity == "warning" and "happens to choose" in problem.message
 
 

@@ -30,7 +30,7 @@ def test_every_type_error_and_unknown_name_is_listed_at_its_line():
 
 def test_overlapping_guards_come_with_a_witness():
     (overlap,) = problems(ATM.replace("amount > balance", "amount >= balance"))
-    assert (overlap.kind, overlap.severity) == ("overlap", "error")
+    assert (overlap.kind, overlap.severity) == ("overlap", "warning")
     assert overlap.message == (
         "in state 'menu', input 'withdraw' enables both withdraw_all and denied "
         "when amount = 100, balance = 100, after insert and pin"

@@ -126,13 +126,13 @@ def test_a_share_of_an_unfolded_models_faults_says_so():
 
 
 @pytest.mark.parametrize("stored", [False, True])
-def test_a_suite_for_another_model_loses_its_guarantee_but_still_needs_no_reset(stored, tmp_path):
+def test_a_suite_for_another_model_is_not_run_and_loses_its_guarantee(stored, tmp_path):
     suite = statewalk.generate(lamp(on="bright"), reset=False)
     if stored:
         statewalk.save_suite(suite, tmp_path / "suite.jsonl")
         suite = tmp_path / "suite.jsonl"
-    result = statewalk.run(suite, LampWithNoReset, model=lamp())
-    assert (result.ok, result.suite.guarantee) == (True, NO_GUARANTEE)
+    with pytest.raises(statewalk.SuiteError, match="out of date"):
+        statewalk.run(suite, LampWithNoReset, model=lamp())
     assert statewalk.select(lamp(), suite).suite.guarantee == NO_GUARANTEE
 
 
@@ -153,6 +153,7 @@ def test_fairness_is_assumed_of_the_runs_that_were_made():
 def test_passes_are_not_resumed_under_another_model_or_more_repeats(sides, repeats, tmp_path):
     results = tmp_path / "results.jsonl"
     statewalk.run(coin(), Heads, repeats=1, results=results)
+    results.write_bytes(results.read_bytes()[:-20])
     with pytest.raises(FileError, match="another suite"):
         statewalk.run(coin(sides), Heads, repeats=repeats, results=results, resume=True)
 

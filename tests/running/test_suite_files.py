@@ -2,7 +2,7 @@ import pytest
 
 import statewalk
 from statewalk import StatewalkError, SuiteError, Test
-from tests.running.systems import DOOR_YAML, Door
+from tests.running.systems import Door
 
 
 def test_a_saved_suite_reads_back_and_finds_its_model(suite, suite_file, door):
@@ -18,12 +18,10 @@ def test_a_large_suite_streams(suite, suite_file, monkeypatch):
     assert list(loaded) == list(loaded) == list(suite)
 
 
-def test_a_suite_runs_on_its_own_when_its_model_has_changed(suite_file, door_file):
-    door_file.write_text(DOOR_YAML.replace("403", "creak"))
+def test_a_suite_runs_on_its_own_when_its_model_is_not_there(suite_file, door_file):
+    door_file.unlink()
     (fault,) = statewalk.run(suite_file, Door("wrong")).failures
     assert (fault.inputs, fault.states, fault.count) == (("lock", "open"), (), 5)
-    judged_by_the_new = statewalk.run(suite_file, Door("wrong"), model=door_file)
-    assert judged_by_the_new and judged_by_the_new.suite.guarantee.startswith("None")
 
 
 def test_a_suite_cut_anywhere_is_an_error(suite_file):

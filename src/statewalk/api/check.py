@@ -1,12 +1,15 @@
 """Is my model sound?"""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from itertools import compress
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from statewalk.algorithms.reachability import reachable_states
-from statewalk.api.load import as_model
+from statewalk.api.load import as_model, load
 from statewalk.checking.behaviour import (
     behaviour_classes,
     conflicts,
@@ -17,9 +20,13 @@ from statewalk.checking.problems import Problem, Severity
 from statewalk.checking.reachability import traps, unreachable_states
 from statewalk.checking.typos import likely_typos
 from statewalk.formats.files import PathLike
-from statewalk.model.errors import Location
+from statewalk.model.arrays import Flags
+from statewalk.model.errors import Location, StatewalkError
 from statewalk.model.kinds import Model, graph_of
 from statewalk.model.machine import MAX_TABLE_CELLS, Machine
+
+if TYPE_CHECKING:
+    from statewalk.model.data_model import DataModel
 
 _SEVERITIES = ("error", "warning", "note")
 
@@ -70,7 +77,7 @@ def check(model: Model | PathLike) -> CheckResult:
             for text in graph.origin.notes
         ),
         *likely_typos(graph),
-        *unreachable_states(graph, reachable),
+        *_unreachable(graph, reachable),
         *traps(graph, reachable),
     ]
     deterministic: bool | None = graph.deterministic
@@ -86,18 +93,14 @@ def check(model: Model | PathLike) -> CheckResult:
             minimal = bool(reachable.all() and len(np.unique(classes)) == len(classes))
             problems += equivalent_states(model, classes, reachable) if model.outputs else ()
     else:
-        from statewalk.checking.outputs import literal_outputs
         from statewalk.paths.checks import data_problems
 
-        problems += [*data_problems(model), *literal_outputs(model)]
+        problems += [*data_problems(model), *_literal_names(model)]
         if not (model.diagram or for_usage):
             problems += missing_inputs(graph, reachable)
         deterministic = deterministic or _guards_are_disjoint(problems)
         complete = complete and None  # guards may leave gaps
-    if for_usage and (isinstance(model, Machine) or not model.diagram):
-        from statewalk.usage.profile import usage_problems
-
-        problems += usage_problems(model)
+    problems += _usage_errors(model)
     problems.sort(key=lambda each: (_SEVERITIES.index(each.severity), each.where.line or 0))
     return CheckResult(
         name=graph.name,
@@ -113,8 +116,50 @@ def check(model: Model | PathLike) -> CheckResult:
     )
 
 
+def errors_in(model: Model) -> list[Problem]:
+    """The errors that `check` finds, without its search for anything less grave."""
+    graph = graph_of(model)
+    reachable = reachable_states(graph)
+    problems = [*_unreachable(graph, reachable), *(traps(graph, reachable) if graph.final else ())]
+    if not isinstance(model, Machine):
+        problems += [
+            Problem("expression", each.message, each.where, "error", each.hint)
+            for each in model.errors
+        ]
+        problems += [each for each in _literal_names(model) if each.severity == "error"]
+    problems += _usage_errors(model)
+    return sorted(problems, key=lambda each: each.where.line or 0)
+
+
+def _literal_names(model: "DataModel") -> Iterator[Problem]:
+    from statewalk.checking.outputs import literal_outputs
+
+    return literal_outputs(model)
+
+
+def _unreachable(graph: Machine, reachable: Flags) -> Iterator[Problem]:
+    """A state that only `start` cuts off is no mistake in the model."""
+    if graph.origin.start is not None and not reachable.all():
+        if not graph.origin.files:
+            return iter(())
+        with suppress(StatewalkError):  # it may have no start of its own
+            own = graph_of(load(*graph.origin.files))
+            lost = set(compress(own.states, ~reachable_states(own)))
+            reachable = reachable | [name not in lost for name in graph.states]
+    return unreachable_states(graph, reachable)
+
+
+def _usage_errors(model: Model) -> list[Problem]:
+    graph = graph_of(model)
+    if (graph.probability is None and not graph.usage) or getattr(model, "diagram", None):
+        return []
+    from statewalk.usage.profile import usage_problems
+
+    return usage_problems(model)
+
+
 def _guards_are_disjoint(problems: list[Problem]) -> bool | None:
-    found = {(problem.kind, problem.severity) for problem in problems}
-    if ("overlap", "error") in found:
+    found = {problem.kind for problem in problems}
+    if "overlap" in found:
         return False
-    return None if any(kind in ("overlap", "expression") for kind, _ in found) else True
+    return None if found & {"possible-overlap", "expression"} else True

@@ -1,10 +1,11 @@
 """Generating a suite: choosing the family of methods that a request asks for."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from inspect import signature
 from typing import Any
 
+from statewalk.api.check import errors_in
 from statewalk.api.generators.request import METHODS, Family, Request
 from statewalk.api.load import model_for
 from statewalk.api.options import refuse_with
@@ -13,6 +14,8 @@ from statewalk.model.errors import check_choice
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite
+
+_MOST_ERRORS_SHOWN = 5
 
 
 def generate(
@@ -37,7 +40,8 @@ def generate(
     suite = _generator(family)(model, request)
     if not request.reset:
         suite = replace(suite, details={**suite.details, "reset": False})
-    return replace(suite, notes=tuple(dict.fromkeys([*model.origin.notes, *suite.notes])))
+    notes = [*_error_notes(model), *model.origin.notes, *suite.notes]
+    return replace(suite, notes=tuple(dict.fromkeys(notes)))
 
 
 # So that help() and notebooks list each option in place of **options.
@@ -45,6 +49,15 @@ def generate(
 vars(generate)["__signature__"] = signature(generate).replace(
     parameters=[*_own, *signature(Request).parameters.values()]
 )
+
+
+def _error_notes(model: Model) -> Iterator[str]:
+    errors = errors_in(model)
+    for error in errors[:_MOST_ERRORS_SHOWN]:
+        place = f" on line {error.where.line}" if error.where.line else ""
+        yield f"The model has an error{place}, so `run` refuses it: {error.message}."
+    if errors[_MOST_ERRORS_SHOWN:]:
+        yield f"`statewalk check` lists all {len(errors):,} errors."
 
 
 def _family(model: Model, request: Request) -> Family:

@@ -7,7 +7,7 @@ from statewalk.formats.files import PathLike
 from statewalk.formats.models import GRAPHWALKER_SUFFIXES, read_model, suffix_of
 from statewalk.model.builder import ModelBuilder
 from statewalk.model.errors import OptionError
-from statewalk.model.kinds import Model
+from statewalk.model.kinds import Model, with_origin
 
 _HINT_FOR_SUFFIX = {
     ".py": "An adapter goes after --adapter, as file.py:Name.",
@@ -24,6 +24,11 @@ def load(path: PathLike, *more_paths: PathLike, start: str | None = None) -> Mod
     paths = [path, *more_paths]
     for other in (each for each in paths if not isinstance(each, str | os.PathLike)):
         raise OptionError(f"the path of a file is needed here, not {type(other).__name__}")
+    return with_origin(_read(paths, start), files=tuple(map(os.path.abspath, paths)), start=start)
+
+
+def _read(paths: Sequence[PathLike], start: str | None) -> Model:
+    path, *more_paths = paths
     if all(suffix_of(each) in GRAPHWALKER_SUFFIXES for each in paths):
         from statewalk.formats.machines.graphwalker.reading import read_diagrams
 

@@ -6,12 +6,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any, TypeAlias
 
+from statewalk.api.check import errors_in
 from statewalk.api.generators.request import Request
-from statewalk.api.load import model_for
-from statewalk.api.suites import as_suite
+from statewalk.api.load import as_model, model_for
+from statewalk.api.suites import as_suite, file_of
 from statewalk.formats.files import PathLike
 from statewalk.formats.suite_reader import holds_a_suite
-from statewalk.model.errors import FileError, ModelError, OptionError, did_you_mean
+from statewalk.model.errors import (
+    FileError,
+    Location,
+    ModelError,
+    OptionError,
+    SuiteError,
+    did_you_mean,
+)
 from statewalk.model.kinds import Model
 from statewalk.model.suite import ListedTests, Suite
 from statewalk.model.words import counted
@@ -27,16 +35,22 @@ def suite_for(
     model: Model | PathLike | Sequence[PathLike] | None = None,
     start: str | None = None,
     product: Any = None,
+    ignore_model_errors: bool = False,
     **generation: Any,
 ) -> Suite:
-    """A suite as it is, or the one that `generate` makes for a model."""
+    """A suite as it is, or the one that `generate` makes for a model, if it is fit to run."""
     stored = _stored(source, model)
     if stored is None:
         from statewalk.api.generate import generate
 
         assert not isinstance(source, Suite)
         _check_names(generation)
-        return generate(_model_to_test(source, start, product), **generation)
+        model = _model_to_test(source, start, product)
+        if not ignore_model_errors:
+            context = generation.get("context", ())
+            for each in (model, *(context if isinstance(context, list | tuple) else [context])):
+                _refuse_errors(as_model(each))
+        return generate(model, **generation)
     if generation:
         _check_names(generation)
         raise OptionError(
@@ -48,7 +62,30 @@ def suite_for(
             "--start and --product change a model, but this is a suite",
             hint="Name its model with --model, or leave them out.",
         )
-    return as_suite(stored, model_for(model, start=start, product=product) if model else None)
+    suite = as_suite(stored, model_for(model, start=start, product=product) if model else None)
+    if suite.outdated:
+        file = file_of(stored)
+        raise SuiteError(
+            f"the suite is out of date: {suite.outdated}",
+            where=Location(file),
+            hint=f"Generate it again: statewalk generate MODEL -o {file or 'SUITE.jsonl'}, with "
+            "the options it had. If the model is unchanged, name it with --model and give the "
+            "suite's --start and --product.",
+        )
+    if suite.model is not None and suite.method != "in-context" and not ignore_model_errors:
+        _refuse_errors(suite.model)
+    return suite
+
+
+def _refuse_errors(model: Model) -> None:
+    if errors := errors_in(model):
+        first, *others = errors
+        more = f"`statewalk check` lists {counted(len(others), 'more error')}. " * bool(others)
+        raise ModelError(
+            first.message,
+            where=first.where,
+            hint=f"{first.hint}\n{more}To run it as it is, add --ignore-model-errors.".lstrip(),
+        )
 
 
 def empty_suite_for(
@@ -57,6 +94,7 @@ def empty_suite_for(
     start: str | None = None,
     product: Any = None,
     reset: bool = True,
+    ignore_model_errors: bool = False,
     **rest: Any,
 ) -> Suite:
     """The model of an online run, whose tests are made up as it goes."""
@@ -66,6 +104,8 @@ def empty_suite_for(
         raise OptionError("--online walks a model, but this is a suite", hint="Name the model.")
     assert not isinstance(source, Suite)
     model = model_for(source, start=start, product=product)
+    if not ignore_model_errors:
+        _refuse_errors(model)
     return Suite(ListedTests(()), "online", "", model, details={"reset": reset})
 
 

@@ -8,7 +8,7 @@ from statewalk.formats.features.samples import read_selection
 from statewalk.formats.files import PathLike
 from statewalk.model.data_model import DataModel
 from statewalk.model.errors import OptionError, did_you_mean
-from statewalk.model.kinds import Model
+from statewalk.model.kinds import Model, with_origin
 
 
 def for_product(model: Model | PathLike, product: PathLike | Iterable[str]) -> Model:
@@ -35,7 +35,8 @@ def for_product(model: Model | PathLike, product: PathLike | Iterable[str]) -> M
             f"the model reads the feature {unknown[0]!r}, which the product says nothing about",
             hint=did_you_mean(unknown[0], decided),
         )
-    return model.for_product({_identifier(name) for name, _ in on})
+    selected = sorted({_identifier(name) for name, _ in on}.intersection(model.features))
+    return with_origin(model.for_product(selected), product=tuple(selected))
 
 
 def _identifier(name: str) -> str:

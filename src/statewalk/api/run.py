@@ -57,6 +57,7 @@ def run(
     html: PathLike | None = None,
     on_progress: Callable[[Progress], None] | None = None,
     online: bool = False,
+    ignore_model_errors: bool = False,
     **generation: Any,
 ) -> RunResult:
     """Run a suite, or the one that `generate(source, **generation)` makes for a model.
@@ -76,7 +77,9 @@ def run(
     `seed` decides. Failures are shrunk within `max_reruns` and kept in the `OnlineResult`;
     `save_failures` names a file or a folder for them.
 
-    A failing system is a result. A wrong model, suite or adapter raises `StatewalkError`.
+    A failing system is a result. A wrong model, suite or adapter raises `StatewalkError`: so does
+    a suite whose model has changed, and a model in which `check` finds an error, unless
+    `ignore_model_errors`.
     """
     failures = generation.get("save_failures")
     if failures is not None and os.path.isdir(failures):
@@ -85,6 +88,7 @@ def run(
         {RESULTS: results, JUNIT: junit, REPORT: html, SUITE: failures},
         inputs=[source, model, known_failures, generation.get("context")],
     )
+    generation["ignore_model_errors"] = ignore_model_errors
     walk = {name: generation.pop(name) for name in _ONLINE_ONLY if name in generation}
     if online:
         walk |= {key: generation.pop(key) for key in ("seed", "reset_cost") if key in generation}

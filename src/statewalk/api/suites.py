@@ -2,14 +2,19 @@
 
 import os
 from dataclasses import replace
-from pathlib import Path
 
-from statewalk.api.load import as_model, load, wrong_kind
+from statewalk.api.load import as_model, wrong_kind
 from statewalk.api.overwriting import SUITE, check_outputs
+from statewalk.api.suite_models import model_of
 from statewalk.formats.files import PathLike
-from statewalk.formats.suite_reader import NO_GUARANTEE, on_reset, read_header, read_suite
+from statewalk.formats.suite_reader import (
+    NO_GUARANTEE,
+    on_reset,
+    other_model,
+    read_header,
+    read_suite,
+)
 from statewalk.formats.suite_writer import write_suite
-from statewalk.model.errors import StatewalkError
 from statewalk.model.kinds import Model
 from statewalk.model.suite import ListedTests, Suite
 
@@ -17,10 +22,23 @@ from statewalk.model.suite import ListedTests, Suite
 def load_suite(path: PathLike, model: Model | PathLike | None = None) -> Suite:
     """Read a suite: `.jsonl`, a `.csv` table of steps, or text with one sequence a line.
 
-    Without `model`, it takes the one that the suite holds, or else the file it was generated
-    from, if that lies unchanged beside the suite or in the current folder.
+    Without `model`, it takes the file that it was generated from, or else the model that it
+    holds. If the model has changed since, the suite is `outdated`, and `run` refuses it.
     """
-    return read_suite(path, _own_model(path) if model is None else as_model(model))
+    if model is not None:
+        return read_suite(path, as_model(model))
+    header = read_header(path)
+    found = model_of(path, header)
+    if found.current is not None and not other_model(header.get("method", "")):
+        return read_suite(path, found.current)
+    suite = read_suite(path, found.model)
+    if found.unsure:
+        note = (
+            f"{header['model_file']} may have changed since this suite was made. To keep the "
+            "guarantee, generate it again, or give --model with its --start and --product."
+        )
+        return replace(suite, guarantee=NO_GUARANTEE, notes=(*suite.notes, note))
+    return replace(suite, outdated=found.outdated)
 
 
 def save_suite(suite: Suite, path: PathLike) -> None:
@@ -38,12 +56,16 @@ def as_suite(suite_or_path: Suite | PathLike, model: Model | PathLike | None = N
     if model is None:
         return suite
     model = as_model(model)
-    if suite.model is None or suite.model is model or suite.model.digest == model.digest:
-        return replace(suite, model=model)
+    if suite.model is model:
+        return suite
+    if (suite.model.digest if suite.model else suite.model_hash) in (None, model.digest):
+        return replace(suite, model=model, outdated="")
     inputs = ListedTests(replace(test, outputs=None) for test in suite)
     note = "The suite was made for another model, or version of it: only its inputs are used."
-    details = on_reset(suite.details)
-    return Suite(inputs, suite.method, NO_GUARANTEE, model, suite.seed, details, (note,))
+    details, outdated = on_reset(suite.details), other_model(suite.method)
+    return Suite(
+        inputs, suite.method, NO_GUARANTEE, model, suite.seed, details, (note,), None, outdated
+    )
 
 
 def held_suite(suite_or_path: Suite | PathLike, model: Model) -> Suite:
@@ -51,23 +73,6 @@ def held_suite(suite_or_path: Suite | PathLike, model: Model) -> Suite:
     if isinstance(suite_or_path, str | os.PathLike):
         return read_suite(suite_or_path, model, in_memory=True)
     return as_suite(suite_or_path, model)
-
-
-def _own_model(path: PathLike) -> Model | None:
-    header = read_header(path)
-    if "model_source" in header:
-        from statewalk.formats.machines.yaml.reader import read_yaml_model
-
-        return read_yaml_model(header["model_source"], f"the model in {os.fspath(path)}").build()
-    name = Path(header.get("model_file", "")).name
-    for candidate in filter(os.path.isfile, [Path(path).parent / name, Path(name)]):
-        try:
-            model = load(candidate)
-        except StatewalkError:
-            continue
-        if model.digest == header.get("model_hash"):
-            return model
-    return None
 
 
 def file_of(suite: Suite | PathLike) -> str | None:

@@ -41,8 +41,8 @@ def _conflict(machine: Machine, rivals: list[int]) -> Problem:
     if len(set(outputs)) == len(outputs) and ANY_OUTPUT not in outputs:
         hint = "The system may then take either. If that is not meant, remove one or add guards."
         return Problem("conflict", message, where, "warning", hint)
-    hint = "No output shows which was taken. Remove one, or add guards or outputs."
-    return Problem("conflict", message, where, "error", hint)
+    hint = "No output shows which was taken. If that is not meant, remove one or add guards."
+    return Problem("conflict", message, where, "warning", hint)
 
 
 def missing_inputs(machine: Machine, reachable: Flags) -> Iterator[Problem]:

@@ -33,6 +33,9 @@ _HEADER_TYPES = {
     "guarantee": str,
     "model_hash": str,
     "model_file": str,
+    "model_files": list,
+    "start": str,
+    "product": list,
     "model_source": str,
     "seed": int,
     "tests": int,
@@ -111,7 +114,9 @@ def read_suite(path: PathLike, model: Model | None = None, *, in_memory: bool = 
             read = partial(_line_tests, file, model)
     notes = tuple(map(str, header.get("notes", ())))
     guarantee, details = header.get("guarantee") or NO_GUARANTEE, header.get("details", {})
+    method, outdated = header.get("method", "given"), ""
     if model is not None and header.get("model_hash", model.digest) != model.digest:
+        outdated = other_model(method)
         if details.get("context") and header.get("model") != model.name:
             raise SuiteError(
                 f"these tests go through a context, so {model.name} cannot judge them",
@@ -122,9 +127,14 @@ def read_suite(path: PathLike, model: Model | None = None, *, in_memory: bool = 
         notes = (f"{file} was made for another model, or version of it: only its inputs are used.",)
     tests = StoredTests(read, file, model, in_memory)
     _check_whole(tests, header)
-    method = header.get("method", "given")
     absent = None if model else header.get("model_hash")
-    return Suite(tests, method, guarantee, model, header.get("seed"), details, notes, absent)
+    seed = header.get("seed")
+    return Suite(tests, method, guarantee, model, seed, details, notes, absent, outdated)
+
+
+def other_model(method: str) -> str:
+    """Why a suite may not be run with another model. A walk's failures cannot be made again."""
+    return "" if method == "online" else "it was made for another model, or version of it"
 
 
 def on_reset(details: Mapping[str, Any]) -> dict[str, Any]:
@@ -159,7 +169,9 @@ def read_header(path: PathLike) -> dict[str, Any]:
         )
     header = {key: value for key, value in header.items() if value is not None}
     for key, kind in _HEADER_TYPES.items():
-        if not isinstance(header.get(key, kind()), kind):
+        value = header.get(key, kind())
+        names = key in ("model_files", "product")
+        if not isinstance(value, kind) or (names and not _TEXT.issuperset(map(type, value))):
             raise SuiteError(f"the header's {key!r} has the wrong type", where=where)
     if not are_sound(header.get("details", {})):
         raise SuiteError("the header's 'details' are damaged", where=where)

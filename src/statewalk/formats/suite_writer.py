@@ -1,6 +1,7 @@
 """Writing a suite as JSON Lines: a header, then one test a line."""
 
 import json
+import os
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain
@@ -26,11 +27,11 @@ _ARGS, _CLOSE = 1, 3
 
 def write_suite(suite: Suite, path: PathLike) -> None:
     with replacing(path) as stream:
-        stream.writelines(_content(suite))
+        stream.writelines(_content(suite, Path(path).parent.resolve()))
 
 
-def _content(suite: Suite) -> Iterator[bytes | memoryview]:
-    yield _line(_header(suite))
+def _content(suite: Suite, folder: Path) -> Iterator[bytes | memoryview]:
+    yield _line(_header(suite, folder))
     if isinstance(suite.tests, WalkedTests) and suite.steps > COMPILE_ABOVE:
         yield from _walks_as_lines(suite.tests)
     elif isinstance(suite.tests, CodedTests) and suite.steps > COMPILE_ABOVE:
@@ -39,7 +40,7 @@ def _content(suite: Suite) -> Iterator[bytes | memoryview]:
         yield from map(_test_line, suite)
 
 
-def _header(suite: Suite) -> dict[str, Any]:
+def _header(suite: Suite, folder: Path) -> dict[str, Any]:
     header = {
         "statewalk_suite": SUITE_VERSION,
         "method": suite.method,
@@ -53,12 +54,24 @@ def _header(suite: Suite) -> dict[str, Any]:
     if (model := suite.model) is not None:
         file = model.origin.file and Path(model.origin.file).name
         header |= {"model": model.name, "model_hash": model.digest, "model_file": file}
+        header |= {
+            "model_files": [_seen_from(folder, Path(each)) for each in model.origin.files],
+            "start": model.origin.start,
+            "product": model.origin.product,
+        }
         followed = not model.deterministic if isinstance(model, Machine) else model.needs_following
         if followed or suite.details.get("context"):  # a composed model is in no file
             from statewalk.formats.machines.yaml.writer import write_yaml_model
 
             header["model_source"] = write_yaml_model(model, file or "")
     return header
+
+
+def _seen_from(folder: Path, file: Path) -> str:
+    """A relative path, which holds wherever the project is checked out."""
+    if file.drive != folder.drive:
+        return file.name
+    return Path(os.path.relpath(file.parent.resolve(), folder), file.name).as_posix()
 
 
 def _test_line(test: Test) -> bytes:

@@ -42,6 +42,10 @@ class Origin:
     state_lines: Ints | None = None
     notes: tuple[str, ...] = ()
     """What the reader had to assume, such as the initial state."""
+    files: tuple[str, ...] = ()
+    """Absolute paths from which `start` and `product` give this model again, if any do."""
+    start: str | None = None
+    product: tuple[str, ...] | None = None
 
     def of_transition(self, transition: int) -> Location:
         return self._at(self.transition_lines, transition)

@@ -191,6 +191,8 @@ class Suite:
     """Sentences for the user, such as why a goal is out of reach."""
     model_hash: str | None = None
     """For a stored suite whose model is not at hand: the digest of that model."""
+    outdated: str = ""
+    """Why it may not be run: how the model differs from the one that it was made for."""
 
     def __iter__(self) -> Iterator[Test]:
         return iter(self.tests)

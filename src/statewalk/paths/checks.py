@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from statewalk.algorithms.smt import Answer, Solver, term
-from statewalk.checking.problems import Problem, Severity
+from statewalk.checking.problems import Problem
 from statewalk.model.data_model import DataModel
 from statewalk.model.effects import Rule
 from statewalk.model.expressions.domains import Domain
@@ -169,8 +169,8 @@ def _problem(verdicts: Verdicts, goal: int, suspicion: _Suspicion) -> Problem:
     where = model.origin.of_transition(suspicion.transitions[-1])
     if not suspicion.harm:
         message = overlap_text(model, suspicion.transitions, values) + way
-        severity: Severity = "error" if path else "warning"
-        return Problem("overlap", message, where, severity, "Make their guards disjoint.")
+        hint = "Make their guards disjoint, unless the system may choose: that needs --online."
+        return Problem("overlap" if path else "possible-overlap", message, where, "warning", hint)
     read = [name for name in names_in(suspicion.condition) if name in values]
     witness = ", ".join(f"{name} = {value_text(values[name])}" for name in read)
     when = f" when {witness}" if witness else ""

@@ -38,6 +38,9 @@ _ONLY_FOR_THE_WALK = {
     metavar="N",
     help="Run only test N. Repeat it for more.",
 )
+@click.option(
+    "--ignore-model-errors", is_flag=True, help="Run even if `check` finds errors in the model."
+)
 @click.option("--fail-fast", is_flag=True, help="Stop at the first failure.")
 @click.option(
     "--known-failures", type=PATH, metavar="CSV", help="Failures that do not fail the run."
