@@ -34,6 +34,7 @@ def content(machine):
             machine.ids.get(index),
             machine.tags.get(index),
             None if math.isnan(probability) else probability,
+            machine.origin.descriptions.transitions.get(index),
         )
 
     rows = Counter(map(row, range(machine.transition_count)))

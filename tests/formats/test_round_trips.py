@@ -30,21 +30,27 @@ AWKWARD = [
     *["quiet", "s1", "state_0", "g", "from", "x [y]", "```", "a\tb", "\u2028", "direction LR"],
 ]
 names = st.sampled_from(AWKWARD) | st.text("ab1 /|,;:\\\"'[](){}<>#*=-\n", min_size=1, max_size=4)
+outputs = names | st.sampled_from(["", "0-", "ok", "ok"])
 
 
 @st.composite
 def machines(draw):
     states = draw(st.lists(names, min_size=1, max_size=4, unique=True))
     state = st.sampled_from(states)
-    builder = ModelBuilder(draw(names), initial=states[0])
+    builder = ModelBuilder(draw(names), initial=states[0]).describe(draw(outputs))
+    for name in draw(st.lists(state, max_size=1)):
+        builder.describe(draw(names), state=name)
+    if draw(st.integers(0, 4)) == 4:
+        builder.dont_care()
     moore = draw(st.booleans())
     for name in states:
-        builder.state(name, **({"output": draw(names)} if moore and draw(st.booleans()) else {}))
+        builder.state(name, **({"output": draw(outputs)} if moore and draw(st.booleans()) else {}))
     for name in draw(st.lists(names, max_size=1)):
         builder.input(name)
     builder.final(*draw(st.lists(state, max_size=2)))
     details = {"tags": st.lists(names, max_size=2), "probability": st.floats(0, 1), "id": names}
-    optional = details if moore else details | {"output": names}
+    details["description"] = names
+    optional = details if moore else details | {"output": outputs}
     for index in range(draw(st.integers(1, 5))):
         given = draw(st.fixed_dictionaries({}, optional=optional))
         if "id" in given:
@@ -61,10 +67,19 @@ def test_a_saved_model_loads_whole_or_is_refused(suffix, machine, tmp_path_facto
     try:
         statewalk.save(machine, path)
     except ModelError as error:
-        assert suffix == ".csv" and "would lose" in error.message
+        assert suffix != ".yaml" and "would lose" in error.message
+        assert suffix == ".csv" or "" in machine.outputs or machine.dont_care
         return
     loaded = statewalk.load(path)
     assert content(loaded) == content(machine)
+    assert loaded.dont_care == machine.dont_care
+    assert (
+        vars(loaded.origin.descriptions).items()
+        >= {
+            "model": machine.origin.descriptions.model,
+            "states": machine.origin.descriptions.states,
+        }.items()
+    )
     if suffix != ".csv":
         assert (loaded.name, moore_outputs(loaded)) == (machine.name, moore_outputs(machine))
 
@@ -96,9 +111,9 @@ def test_no_csv_cell_is_a_formula(tmp_path):
 def test_what_a_table_cannot_hold_is_refused_or_named(cli, tmp_path):
     model = ModelBuilder(initial="a").transition("a", "x", "a").state("alone").input("unused")
     statewalk.save(model.build(), source := tmp_path / "model.yaml")
-    (table := tmp_path / "table.csv").write_text("kept")
+    (table := tmp_path / "table.csv").write_text(kept := "from,input,to\nk,k,k\n")
     refused = cli("convert", source, "-o", table)
-    assert (refused.exit_code, table.read_text()) == (2, "kept")
+    assert (refused.exit_code, table.read_text()) == (2, kept)
     assert all(word in refused.stderr for word in ("alone", "unused", "--lossy"))
     written = cli("convert", source, "-o", table, "--lossy")
     assert written.exit_code == 0 and "alone" in written.stderr

@@ -46,7 +46,11 @@ def test_graphwalker_follows_our_walk_and_prints_the_same_lines(tmp_path, name):
     (drawn,) = json.loads(corpus_file(name).read_text())["models"]
     drawn["generator"] = "predefined_path(predefined_path)"
     drawn["predefinedPathEdgeIds"] = [key for _, key, _, _ in ours[1::2]]
-    assert offline("-g", write_json(tmp_path, drawn)) == ours
+    theirs = offline("-m", write_json(tmp_path, drawn), drawn["generator"])
+    assert theirs == [
+        (*line[:3], {name: line[3][name] for name in shown[3]})  # theirs lacks unset variables
+        for line, shown in zip(ours, theirs, strict=True)
+    ]
 
 
 @needs_corpus

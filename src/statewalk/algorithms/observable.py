@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from statewalk.algorithms.separation import minimised
-from statewalk.model.arrays import Ints
+from statewalk.model.arrays import Flags, Ints
 from statewalk.model.errors import LimitError, Location
 from statewalk.model.machine import ANY_OUTPUT, Machine
 
@@ -27,15 +27,19 @@ class Observable(NamedTuple):
     initial: int
     target: Ints
     output: Ints
+    overlap: Flags
+    """As `Machine.overlap`."""
 
 
 def observable(machine: Machine) -> Observable:
     """Where a trace leaves several states possible, an input is specified if all have it."""
+    if not machine.deterministic:
+        machine.require_disjoint_outputs("a complete suite for a non-deterministic model")
     branches = 1 if machine.deterministic else len(machine.outputs) + 1
     minimal = minimised(machine if machine.deterministic else _over_pairs(machine, branches))
     shape = len(minimal.states), len(machine.inputs), branches
-    target, output, _ = minimal.table
-    return Observable(minimal.states, minimal.initial, target.reshape(shape), output.reshape(shape))
+    target, output = (each.reshape(shape) for each in minimal.table[:2])
+    return Observable(minimal.states, minimal.initial, target, output, machine.overlap)
 
 
 def explored(

@@ -53,6 +53,7 @@ def minimised(machine: Machine) -> Machine:
             None if origin.transition_lines is None else origin.transition_lines[rows],
             None if origin.state_lines is None else origin.state_lines[kept],
         ),
+        dont_care=machine.dont_care,
     )
 
 

@@ -142,6 +142,12 @@ def system_of(
 
 def _plain(model_or_path: Model | PathLike) -> Machine:
     model = as_model(model_or_path)
+    if isinstance(model, Machine) and model.dont_care:
+        raise ModelError(
+            "machines pass messages by name, so an output cannot have a '-' that means don't care",
+            where=Location(model.origin.file),
+            hint="Replace each '-' with what the machine gives there.",
+        )
     if not isinstance(model, Machine):
         raise ModelError(
             "machines are wired by the names of their messages, so they cannot have data",

@@ -44,13 +44,14 @@ def convert(model: Model | PathLike, path: PathLike, *, lossy: bool = False) -> 
     if not isinstance(model, Machine) and not holds_data(path, model):
         lost.append("its variables, parameters and updates")
         model = _outline(model)
-    if isinstance(model, Machine) or suffix_of(path) == ".csv":
-        lost += lost_in(path, graph_of(model))
+    lost += lost_in(path, graph_of(model))
     if lost and not lossy:
         raise ModelError(
             f"a {suffix_of(path)} file cannot hold all of this model: it would lose {listed(lost)}",
             where=Location(model.origin.file),
-            hint="Write it as .yaml, or pass --lossy to write the rest.",
+            hint="Pass --lossy to write the rest."
+            if suffix_of(path) in (".yaml", ".yml")
+            else "Write it as .yaml, or pass --lossy to write the rest.",
         )
     write_model(model, path)
     return Conversion(

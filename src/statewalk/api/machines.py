@@ -11,13 +11,18 @@ from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite, Test, Tests
 
 
-def as_machine(model_or_path: Model | PathLike, *, needed_for: str) -> Machine:
+def as_machine(
+    model_or_path: Model | PathLike, *, needed_for: str, overlapping: bool = False
+) -> Machine:
     """A plain machine, unfolded if the model has data, or an error that says why there is none.
 
-    `needed_for` starts that error's sentence: "a complete suite", "`masking`".
+    `needed_for` starts that error's sentence: "a complete suite", "`masking`". With
+    `overlapping`, the caller copes with outputs that one reply fits several of.
     """
     model = as_model(model_or_path)
     if isinstance(model, Machine):
+        if not overlapping:
+            model.require_disjoint_outputs(needed_for)
         return model
     from statewalk.paths.unfolding import unfolded
 

@@ -38,7 +38,8 @@ def _conflict(machine: Machine, rivals: list[int]) -> Problem:
         f"{listed(list(map(named, rivals)))}"
     )
     where, outputs = machine.origin.of_transition(rivals[1]), machine.output[rivals].tolist()
-    if len(set(outputs)) == len(outputs) and ANY_OUTPUT not in outputs:
+    overlap = len(machine.overlap) and np.triu(machine.overlap[np.ix_(outputs, outputs)], 1).any()
+    if len(set(outputs)) == len(outputs) and ANY_OUTPUT not in outputs and not overlap:
         hint = "The system may then take either. If that is not meant, remove one or add guards."
         return Problem("conflict", message, where, "warning", hint)
     hint = "No output shows which was taken. If that is not meant, remove one or add guards."

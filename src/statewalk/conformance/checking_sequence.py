@@ -29,7 +29,7 @@ def checking_sequence(
 
         prove = partial(prove_with_extra_states, extra_states=extra_states, effort=effort)
     try:
-        minimal = minimised(machine)
+        minimal = minimised(machine).with_disjoint_outputs()
         inputs = shortest_found(minimal, effort, random.Random(seed), prove=prove)
     except (ModelError, LimitError) as error:
         fewer = "Lower --extra-states. " if extra_states and isinstance(error, LimitError) else ""

@@ -40,7 +40,9 @@ def complete_suite(
     if pair := spec.inseparable_pair:
         raise InseparableStatesError(
             f"the {method} method must tell every two states apart, and no specified input "
-            f"sequence tells {pair[0]!r} from {pair[1]!r}",
+            f"sequence tells {pair[0]!r} from {pair[1]!r}"
+            + " by outputs that overlap no other"
+            * bool(len(machine.overlap)),
             where=machine.origin.of_state(machine.state_index[pair[1]]),
             hint="Leave out --method to count states instead, or give the two a transition "
             "on which they answer differently.",
@@ -48,10 +50,11 @@ def complete_suite(
     job = Job(spec, extra_states, reset_cost + _typical_way_out(machine), effort, seed)
     estimated_symbols(job)
     state_bound = spec.state_count + extra_states
+    partial = machine.dont_care or not spec.fully_specified
     return Suite(
         walked_tests(machine, spec, METHODS[method](job).parts),
         method=method,
-        guarantee=complete_guarantee(state_bound, partial=not spec.fully_specified),
+        guarantee=complete_guarantee(state_bound, partial=partial),
         model=machine,
         seed=seed,
         details={"extra_states": extra_states, "state_bound": state_bound},

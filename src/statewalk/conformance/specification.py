@@ -35,9 +35,8 @@ class Specification:
         depth, edge = ways_in(machine)
         cells = np.append(machine.source * len(machine.inputs) + machine.input, np.int32(-1))
         # Writable copies give every kernel one signature, and so one compilation.
-        return cls(
-            machine, machine.table.target.copy(), machine.table.output.copy(), depth, cells[edge]
-        )
+        target, output, _ = machine.with_disjoint_outputs().table
+        return cls(machine, target.copy(), output.copy(), depth, cells[edge])
 
     @property
     def state_count(self) -> int:

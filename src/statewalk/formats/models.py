@@ -1,6 +1,7 @@
 """Chooses a model's reader or writer by the file's suffix, and imports only that one."""
 
 import os
+import re
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
@@ -56,7 +57,11 @@ def read_model(path: PathLike, *, start: str | None = None) -> Model:
     """The model in one file of any format but GraphWalker's."""
     with reading(path):  # a mistyped name is a likelier cause than an unknown format
         os.stat(path)
-    builder = _reader(_format_of(path, _READ, "read"))(read_text(path), os.fspath(path))
+    written_as, text = _format_of(path, _READ, "read"), read_text(path)
+    # Spreadsheets export tables as .txt too. OpenFST's lines start with a state's number.
+    if suffix_of(path) == ".txt" and not re.match(r"\s*\d+(?:\s|$)", text):
+        written_as = "csv"
+    builder = _reader(written_as)(text, os.fspath(path))
     if start is not None:
         builder.initial(start)
     return builder.build()
@@ -78,11 +83,18 @@ def holds_data(path: PathLike, model: "DataModel") -> bool:
 def lost_in(path: PathLike, machine: Machine) -> list[str]:
     """The parts of a machine, or of the graph of a model with data, that the format cannot hold."""
     names = *machine.states, *machine.inputs, *machine.outputs, *machine.ids.values()
+    names += tuple({tag: None for tags in machine.tags.values() for tag in tags})
     lost = []
     if odd := [ascii(name) for name in names if name != as_it_looks(name)]:
         lost.append(f"no-break spaces and separate accents in names ({listed(odd)})")
     written_as = _format_of(path, _WRITTEN, "write")
-    if machine.usage and written_as != "yaml":
+    if written_as == "yaml":
+        return lost
+    if "" in machine.outputs:
+        lost.append("the empty output, which would accept any")
+    if machine.dont_care:
+        lost.append("that a '-' in an output means don't care")
+    if machine.usage:
         lost.append("its classes of data" if machine.usage.classes else "its experts' constraints")
     if written_as == "csv":
         from statewalk.formats.machines.csv.writer import lost_in_csv

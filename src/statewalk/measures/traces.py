@@ -9,6 +9,7 @@ import numpy as np
 from statewalk.algorithms.jit import kernel, sized
 from statewalk.model.arrays import Ints, Longs, offsets_of
 from statewalk.model.errors import Location, SuiteError, did_you_mean
+from statewalk.model.follower import MachineFollower
 from statewalk.model.machine import ANY_OUTPUT, UNSPECIFIED, Machine
 from statewalk.model.suite import Test, WalkedTests, Walks
 from statewalk.model.words import counted
@@ -27,6 +28,8 @@ def walks_of(machine: Machine, tests: Iterable[Test], *, file: str | None = None
         lengths.append(len(test.inputs))
         symbols.fromlist([*map(machine.input_index.get, test.inputs, repeat(_UNKNOWN))])
         outputs = test.outputs or [None] * lengths[-1]
+        if machine.dont_care:
+            outputs = _as_the_model_writes(machine, test.inputs, outputs)
         stated.fromlist([*map(output_index.get, outputs, repeat(_UNKNOWN))])
     offsets = offsets_of(np.array(lengths, dtype=np.int64))
     transitions, stuck = sized(_follow, len(symbols))(
@@ -48,6 +51,19 @@ def walks_of(machine: Machine, tests: Iterable[Test], *, file: str | None = None
             file,
         )
     return Walks(transitions, offsets)
+
+
+def _as_the_model_writes(
+    machine: Machine, inputs: Sequence[str], replies: Sequence[str | None]
+) -> list[str | None]:
+    """Each reply as the pattern that it fits, up to the first that fits none."""
+    follower, outputs = MachineFollower(machine), list(replies)
+    for step, (symbol, reply) in enumerate(zip(inputs, replies, strict=True)):
+        allowed = follower.allowed(symbol, {})
+        if not allowed or not follower.advance(symbol, {}, allowed[0] if reply is None else reply):
+            break
+        outputs[step] = allowed[0]
+    return outputs
 
 
 def not_traces(strays: Sequence[tuple[int, Test, str]], file: str | None) -> SuiteError:

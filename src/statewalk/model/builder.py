@@ -1,6 +1,7 @@
 """The one place where named transitions become a model, from a file or from Python."""
 
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any, Self, TypeAlias
@@ -14,8 +15,8 @@ from statewalk.model.errors import Location, ModelError, did_you_mean
 from statewalk.model.expressions.domains import Domain, DomainLike, domain_of
 from statewalk.model.expressions.operators import Value
 from statewalk.model.kinds import Model
-from statewalk.model.machine import ANY_OUTPUT, Machine, Origin
-from statewalk.model.outputs import output_name
+from statewalk.model.machine import ANY_OUTPUT, Descriptions, Machine, Origin
+from statewalk.model.outputs import DONT_CARE, output_name
 from statewalk.model.rules import (
     EVERY_STATE,
     OTHERWISE,
@@ -74,6 +75,9 @@ class ModelBuilder:
         self._initial = None if initial is None else (output_name(initial), 0)
         self._final: dict[str, int] = {}
         self._otherwise: tuple[str | None, int, int] | None = None
+        self._descriptions = Descriptions()
+        self._rule_descriptions: dict[int, str] = {}
+        self._dont_care_line: int | None = None
         self._notes: list[str] = []
         self._data = DataParts(file)
         self._usage = Usage()
@@ -96,6 +100,29 @@ class ModelBuilder:
             self._state_lines.setdefault(state, line)
         if output is not ANY:
             self._state_outputs[state] = self._output(output)
+        return self
+
+    def describe(
+        self,
+        text: str,
+        *,
+        state: Name | None = None,
+        variable: str | None = None,
+        data_class: tuple[str, str] | None = None,
+    ) -> Self:
+        """Add a line of free text about the model, or about the part that is named."""
+        kept = self._descriptions
+        if not (text := text.strip()):
+            return self
+        if state is not None:
+            name = output_name(state)
+            kept.states[name] = f"{kept.states.get(name, '')}\n{text}".lstrip()
+        elif variable:
+            kept.variables[variable] = text
+        elif data_class:
+            kept.classes[data_class] = text
+        else:
+            kept.model = f"{kept.model}\n{text}".lstrip()
         return self
 
     def no_other_states(self) -> Self:
@@ -175,6 +202,7 @@ class ModelBuilder:
         id: str | None = None,
         tags: str | Iterable[str] = (),
         probability: float | None = None,
+        description: str = "",
         line: int = 0,
     ) -> Self:
         """In state `source`, `input` gives `output` and leads to `target`.
@@ -199,13 +227,25 @@ class ModelBuilder:
                 self._store.add(state, number, end, self._output(output), line, rule)
             self.rule(rule, when=when, do=do, line=line)
             own_id = f"{id}@{symbol}" if id and len(symbols) > 1 else id
-            self.annotate(rule, id=own_id, tags=tags, probability=probability, line=line)
+            self.annotate(
+                rule,
+                id=own_id,
+                tags=tags,
+                probability=probability,
+                description=description,
+                line=line,
+            )
             self._rule_count += 1
         return self
 
     def otherwise(self, *, output: object = ANY, to: Name | None = None, line: int = 0) -> Self:
         """What an input with no transition does: give `output`, and go `to` a state or stay."""
         self._otherwise = None if to is None else output_name(to), self._output(output), line
+        return self
+
+    def dont_care(self, *, line: int = 0) -> Self:
+        """Let each `-` in an output stand for any one character. Not for a model with data."""
+        self._dont_care_line = line
         return self
 
     def columns(
@@ -235,6 +275,7 @@ class ModelBuilder:
         id: str | None = None,
         tags: str | Iterable[str] = (),
         probability: float | None = None,
+        description: str = "",
         line: int = 0,
     ) -> None:
         """Give details to the transition with this number, counting from 0 as they were added."""
@@ -256,6 +297,8 @@ class ModelBuilder:
             self._details[rule] = _Details(id or None, named)
         if probability is not None:
             self._probabilities[rule] = probability
+        if description := description.strip():
+            self._rule_descriptions[rule] = description
 
     def rule(
         self, rule: int, *, when: str | None = None, do: str | Iterable[str] = (), line: int = 0
@@ -277,6 +320,12 @@ class ModelBuilder:
         machine = self._with_usage(machine, rules)
         if not self._data:
             return machine
+        if self._dont_care_line is not None:
+            raise ModelError(
+                "'dont_care' does not go with variables, parameters or guards",
+                where=self._at(self._dont_care_line),
+                hint="Write _ for a value that does not matter, as in status(_, 1).",
+            )
         written = self._store.rows()
         wildcards = set(written.rule[written.source == EVERY_STATE].tolist())
         return self._data.model(machine, rules.tolist(), wildcards)
@@ -350,6 +399,9 @@ class ModelBuilder:
         if "*" in self._inputs:
             notes.append("The input '*' is only a name. For all other inputs, use `otherwise`.")
         final = {self._known_state(*each, "a final state is") for each in self._final.items()}
+        descriptions, texts = deepcopy(self._descriptions), self._rule_descriptions
+        for transition in np.flatnonzero(np.isin(rows.rule, list(texts))).tolist():
+            descriptions.transitions[transition] = texts[int(rows.rule[transition])]
         machine = Machine(
             name=self._name,
             states=states,
@@ -362,7 +414,10 @@ class ModelBuilder:
             output=rows.output,
             final=tuple(sorted(final)),
             state_outputs=tuple(self._outputs_of_states()) if self._state_outputs else None,
-            origin=replace(origin, transition_lines=rows.line, notes=tuple(notes)),
+            origin=replace(
+                origin, transition_lines=rows.line, notes=tuple(notes), descriptions=descriptions
+            ),
+            dont_care=self._dont_care_line is not None and DONT_CARE in "".join(self._outputs),
         )
         if self._probabilities:
             by_rule = np.full(self._rule_count + 1, np.nan)  # the spare slot takes OTHERWISE

@@ -27,6 +27,8 @@ class DiagramWalk:
         self.model = model
         self.diagram: Diagram = model.diagram
         self.values: dict[str, Constant] = {}
+        self.before: dict[str, Constant] = {}
+        """The values before the actions of the element that was yielded last."""
         self._state = model.control.initial
         self._vertex: Element | None = None
 
@@ -39,23 +41,26 @@ class DiagramWalk:
     def begin(self) -> Iterator[Element]:
         self.values = {name: Constant(each.initial) for name, each in self.model.variables.items()}
         self._state, self._vertex = self.model.control.initial, self.diagram.start
+        self.before = self.values
         return iter([self._vertex] if self._vertex else [])
 
     def step(self, symbol: str) -> Iterator[Element]:
         transition = self._transition(symbol)
         source, edge, target, marks = self.diagram.routes[transition]
         assign(self.values, marks)
+        self.before = self.values
         if source and self._vertex and source is not self._vertex:
             yield source  # a shared state, entered in one model and left in another
         self._state, self._vertex = int(self.model.control.target[transition]), target
         for element in (edge, target) if edge else (target,):
+            self.before = dict(self.values) if element.assignments else self.values
             assign(self.values, element.assignments)
             yield element
 
-    def data(self, model_name: str) -> dict[str, Value]:
-        """The values that one of the diagram's models sees."""
-        seen = self.diagram.variables[model_name]
-        return {name: self.values[variable].value for name, variable in seen.items()}
+    def data(self, model_name: str, *, before: bool = False) -> dict[str, Value]:
+        """The values that one of the diagram's models sees, now or `before` the last actions."""
+        seen, values = self.diagram.variables[model_name], self.before if before else self.values
+        return {name: values[variable].value for name, variable in seen.items()}
 
     def _transition(self, symbol: str) -> int:
         choices = self.model.choices.get((self._state, symbol), [])

@@ -91,11 +91,11 @@ class MachineFollower:
         moves = self._place.moves.get(symbol, ())
         if len(moves) == 1:  # nearly every step, so it is worth the shortcut
             transition, output, target = moves[0]
-            if output != observed and output is not None:
+            if output != observed and not self.machine.accepts(output, observed):
                 return None
             self._place = self._place_of(target)
             return (transition,)
-        if not (taken := [move for move in moves if move.output in (observed, None)]):
+        if not (taken := [move for move in moves if self.machine.accepts(move.output, observed)]):
             return None
         targets = sorted({move.target for move in taken})
         self._place = _any_of([self._place_of(target) for target in targets])

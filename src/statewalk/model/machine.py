@@ -3,15 +3,16 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from statewalk.model.arrays import Floats, Ints, Longs, frozen, offsets_of
+from statewalk.model.arrays import Flags, Floats, Ints, Longs, frozen, offsets_of
 from statewalk.model.display import Displayed
 from statewalk.model.errors import LimitError, Location, ModelError
+from statewalk.model.outputs import DONT_CARE, fits_pattern
 
 if TYPE_CHECKING:
     from statewalk.model.usage import Usage
@@ -23,6 +24,7 @@ ANY_OUTPUT = -1
 """In `output`: the transition accepts any output, so it tells no states apart."""
 
 MAX_TABLE_CELLS = 200_000_000
+MAX_OUTPUT_PATTERNS = 10_000
 
 
 class Table(NamedTuple):
@@ -31,6 +33,18 @@ class Table(NamedTuple):
     target: Ints
     output: Ints
     transition: Ints
+
+
+@dataclass(eq=False)
+class Descriptions:
+    """Free text about a model and its parts, kept so that writing the model loses none."""
+
+    model: str = ""
+    states: dict[str, str] = field(default_factory=dict)
+    transitions: dict[int, str] = field(default_factory=dict)
+    variables: dict[str, str] = field(default_factory=dict)
+    classes: dict[tuple[str, str], str] = field(default_factory=dict)
+    """By input and class of data."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +60,7 @@ class Origin:
     """Absolute paths from which `start` and `product` give this model again, if any do."""
     start: str | None = None
     product: tuple[str, ...] | None = None
+    descriptions: Descriptions = field(default_factory=Descriptions)
 
     def of_transition(self, transition: int) -> Location:
         return self._at(self.transition_lines, transition)
@@ -85,6 +100,8 @@ class Machine(Displayed):
     origin: Origin = field(default_factory=Origin)
     usage: "Usage | None" = None
     """A usage model's classes of data and its experts' constraints, if it has any."""
+    dont_care: bool = False
+    """A `-` in an output stands for any one character, as in KISS2."""
 
     def __post_init__(self) -> None:
         for column in (self.source, self.input, self.target, self.output):
@@ -174,6 +191,59 @@ class Machine(Displayed):
         """The output's name, or None where any is accepted."""
         output = self.output[transition]
         return None if output == ANY_OUTPUT else self.outputs[output]
+
+    @property
+    def needs_following(self) -> bool:
+        """Whether text alone cannot judge a reply, since the model allows several."""
+        return self.dont_care or not self.deterministic
+
+    def accepts(self, output: str | None, reply: str) -> bool:
+        """Whether a reply is one that an output of this machine allows. None allows any."""
+        return output is None or output == reply or (self.dont_care and fits_pattern(output, reply))
+
+    @cached_property
+    def overlap(self) -> Flags:
+        """For each two outputs, whether one reply fits both. Empty where no two differing do."""
+        none = np.zeros((0, 0), np.bool_)
+        if not self.dont_care:
+            return none
+        if len(self.outputs) > MAX_OUTPUT_PATTERNS:
+            raise LimitError(
+                f"{len(self.outputs):,} outputs with don't-cares are past the limit of "
+                f"{MAX_OUTPUT_PATTERNS:,}",
+                where=Location(self.origin.file),
+            )
+        # Shorter outputs are padded with NUL, and the lengths are compared apart.
+        places = np.array(self.outputs, np.str_)[:, None].view(np.uint32).T
+        lengths = np.array(list(map(len, self.outputs)))
+        meet: Flags = lengths == lengths[:, None]
+        for place in places:
+            free = place == ord(DONT_CARE)
+            meet &= (place == place[:, None]) | free | free[:, None]
+        return meet if meet.sum() > len(meet) else none
+
+    def with_disjoint_outputs(self) -> "Machine":
+        """The machine with any output in place of those that overlap a more exact one.
+
+        Outputs that differ there have no reply in common, so what tells its states apart
+        tells this machine's apart too.
+        """
+        if not len(self.overlap):
+            return self
+        kept = np.zeros(len(self.outputs), np.bool_)
+        for output in np.argsort([name.count(DONT_CARE) for name in self.outputs], kind="stable"):
+            kept[output] = not (self.overlap[output] & kept).any()
+        blurred = np.where(kept[self.output], self.output, np.int32(ANY_OUTPUT))
+        return replace(self, output=blurred, dont_care=False)
+
+    def require_disjoint_outputs(self, needed_for: str) -> None:
+        for first, second in np.argwhere(np.triu(self.overlap, 1))[:1].tolist():
+            raise ModelError(
+                f"{needed_for} needs outputs that exclude each other, and one reply fits both "
+                f"{self.outputs[first]!r} and {self.outputs[second]!r}",
+                where=Location(self.origin.file),
+                hint="Replace each '-' with what the system gives there.",
+            )
 
     def describe(self, transition: int, *, guard: str = "") -> str:
         """A transition in the model's own words: `idle --insert/prompt--> asking`."""

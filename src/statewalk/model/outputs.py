@@ -5,6 +5,7 @@ import unicodedata
 from enum import Enum
 
 QUIET = "quiet"
+DONT_CARE = "-"
 
 _OPEN_VALUE = re.compile(r"(?:(?<=\()|(?<=, ))(?:_|\?[\w.]+(?:#\d+)?)(?=, |\))")
 
@@ -32,6 +33,13 @@ def output_name(value: object) -> str:
             return with_values(output_name(name), [output_name(each) for each in values])
         case _:
             return str(value)
+
+
+def fits_pattern(pattern: str, reply: str) -> bool:
+    """Whether a reply is this output, where each `-` stands for any one character."""
+    return len(pattern) == len(reply) and all(
+        expected in (given, DONT_CARE) for expected, given in zip(pattern, reply, strict=True)
+    )
 
 
 def with_values(name: str, values: list[str]) -> str:

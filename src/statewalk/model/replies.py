@@ -33,14 +33,14 @@ def parse_replies(text: str) -> tuple[Reply, ...]:
     """An output as its replies in order. Most outputs have one."""
     if "(" not in text:
         return (Reply(text),)
-    return tuple(map(_reply, _split(text)))
+    return tuple(map(_reply, split_replies(text)))
 
 
 def _reply(text: str) -> Reply:
     if not (found := _WITH_VALUES.fullmatch(text)):
         return Reply(text)
     name, values = found.groups()
-    return Reply(name, tuple(map(_field, _split(values))) if values.strip() else ())
+    return Reply(name, tuple(map(_field, split_replies(values))) if values.strip() else ())
 
 
 def _field(text: str) -> Field:
@@ -53,7 +53,7 @@ def _field(text: str) -> Field:
     return Capture(text[1:])
 
 
-def _split(text: str) -> Iterator[str]:
+def split_replies(text: str) -> Iterator[str]:
     """The pieces between commas that are outside brackets and quotes."""
     depth = start = 0
     for token in _TOKEN.finditer(text):

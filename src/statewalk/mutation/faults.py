@@ -10,7 +10,7 @@ import numpy as np
 from statewalk.algorithms.graphs import UNREACHED, ShortestPaths
 from statewalk.algorithms.reachability import ways_in
 from statewalk.algorithms.separation import equivalence_classes
-from statewalk.model.arrays import Ints, Longs
+from statewalk.model.arrays import Flags, Ints, Longs
 from statewalk.model.machine import ANY_OUTPUT, UNSPECIFIED, Machine
 
 MOST_FAULTS = 50_000_000
@@ -47,6 +47,8 @@ class Grid(NamedTuple):
     output: Ints
     source: Ints
     input: Ints
+    overlap: Flags
+    """As `Machine.overlap`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +70,7 @@ class FaultSpace:
         machine, table = self.machine, self.machine.table
         spare = np.full((1, len(machine.inputs)), UNSPECIFIED, dtype=np.int32)
         target, output = np.vstack([table.target, spare]), np.vstack([table.output, spare])
-        return Grid(target, output, machine.source.copy(), machine.input.copy())
+        return Grid(target, output, machine.source.copy(), machine.input.copy(), machine.overlap)
 
     @cached_property
     def faulty_grid(self) -> Grid:
@@ -86,7 +88,8 @@ class FaultSpace:
     @cached_property
     def total(self) -> bool:
         """Whether the machine fixes every output, so that no single fault left is equivalent."""
-        return self.machine.complete and not np.any(self.machine.output == ANY_OUTPUT)
+        machine = self.machine
+        return machine.complete and not (len(machine.overlap) or ANY_OUTPUT in machine.output)
 
     @property
     def listable(self) -> bool:

@@ -102,8 +102,11 @@ def killing_walk(space: FaultSpace, transition: int, wrong_target: int) -> list[
 def shows(model: Grid, faulty: Grid, state: int, other: int, symbol: int) -> bool:
     """Whether an input of the model's `state` exposes a faulty machine that is in `other`."""
     expected, given = model.output[state, symbol], faulty.output[other, symbol]
-    lacks = faulty.target[other, symbol] == UNSPECIFIED
-    return bool(lacks or (expected != given and expected != ANY_OUTPUT and given != ANY_OUTPUT))
+    if faulty.target[other, symbol] == UNSPECIFIED:
+        return True
+    if expected == given or expected == ANY_OUTPUT or given == ANY_OUTPUT:
+        return False
+    return bool(given >= len(model.overlap) or not model.overlap[expected, given])
 
 
 @kernel

@@ -235,6 +235,7 @@ class Lane:
         """
         follower, session = self.follower, self.session
         assert follower is not None
+        accepts = follower.machine.accepts
         follower.reset()
         await session.reset()
         inputs, sent, replies, states = [], [], [], []
@@ -258,7 +259,8 @@ class Lane:
                 symptom = breakdown.symptom
                 break
             observed = output_name(reply)
-            if expected and (own := expected[step]) is not None and not fits(own, observed):
+            own = expected[step] if expected else None
+            if own is not None and not (fits(own, observed) or accepts(own, observed)):
                 symptom, allowed = Symptom("output", observed), (own,)
                 break
             if (taken := follower.advance(symbol, args, reply)) is None and not self._exact:

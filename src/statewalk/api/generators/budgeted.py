@@ -42,7 +42,7 @@ def generate(model: Model, request: Request) -> Suite:
     if method == "greedy" and isinstance(model, DataModel) and not request.extra_states:
         return _strongest_with_data(model, budget, request)
     need = "--extra-states" if request.extra_states else f"the {method} method"
-    machine = as_machine(model, needed_for=need)
+    machine = as_machine(model, needed_for=need, overlapping=True)
     if method == "greedy":
         return folded(_strongest(machine, budget, request))
     if method == "random":

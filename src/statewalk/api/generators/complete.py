@@ -12,7 +12,7 @@ from statewalk.model.suite import Suite
 
 
 def generate(model: Model, request: Request) -> Suite:
-    machine = as_machine(model, needed_for="a complete suite")
+    machine = as_machine(model, needed_for="a complete suite", overlapping=True)
     if not (machine.outputs or request.method or request.extra_states):
         from statewalk.api.generators import covering
 

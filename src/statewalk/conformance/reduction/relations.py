@@ -41,7 +41,7 @@ class Relations:
         """By pair, input and branch: whether both states allow that answer."""
         output = self.model.output
         both = self.present[left] & self.present[right]
-        meet: Flags = _overlap(output[left], output[right]) & both
+        meet: Flags = self._overlap(output[left], output[right]) & both
         return meet
 
     def cost_after(self, left: NDArray[Any], right: NDArray[Any]) -> Floats:
@@ -80,7 +80,7 @@ class Relations:
             (target, theirs[branch])
             for branch, target in ours.items()
             if branch in theirs
-            and _overlap(output(left, symbol, branch), output(right, symbol, branch))
+            and self._overlap(output(left, symbol, branch), output(right, symbol, branch))
         ]
 
     def _separation_costs(self) -> Floats:
@@ -92,7 +92,7 @@ class Relations:
                 total = np.where(specified & specified[:, None], 1.0, np.inf)
                 for states, outputs, targets in self._branches(symbol):
                     rest = cost[np.ix_(targets, targets)]
-                    meet = _overlap(outputs, outputs[:, None])
+                    meet = self._overlap(outputs, outputs[:, None])
                     total[np.ix_(states, states)] += np.where(meet, rest, 0)
                 np.minimum(cost, total, out=cost)
             if np.array_equal(before, cost):
@@ -118,6 +118,6 @@ class Relations:
                 cells = states, symbol, branch
                 yield states, self.model.output[cells], self.model.target[cells]
 
-
-def _overlap(output: Any, other: Any) -> Any:
-    return (output == other) | (output == ANY_OUTPUT) | (other == ANY_OUTPUT)
+    def _overlap(self, output: Any, other: Any) -> Any:
+        meet = self.model.overlap[output, other] if len(self.model.overlap) else output == other
+        return meet | (output == ANY_OUTPUT) | (other == ANY_OUTPUT)

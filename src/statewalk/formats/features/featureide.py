@@ -4,7 +4,7 @@ from typing import Literal
 
 from statewalk.formats.features.draft import Draft
 from statewalk.formats.text.xml_tree import Element, parse_xml
-from statewalk.model.errors import FileError, Location
+from statewalk.model.errors import FileError, Location, did_you_mean
 from statewalk.products.feature_model import (
     Condition,
     Constraint,
@@ -35,6 +35,13 @@ def parse_featureide(text: str, file: str) -> FeatureModel:
             where=Location(file, document.line),
         )
     _read_feature(roots[0], draft, depth=1)
+    for child in (child for each in document.named("constraints") for child in each.children):
+        if child.tag not in ("rule", *_NOTE_TAGS):
+            raise FileError(
+                f"<{child.tag}> is not a constraint",
+                where=Location(file, child.line),
+                hint="Put each constraint inside a <rule>.",
+            )
     for rule in document.descendants("rule"):
         (condition,) = _operands(rule, 1, draft, depth=1)
         draft.constraints.append(Constraint(condition, rule.line))
@@ -78,7 +85,7 @@ def _read_feature(element: Element, draft: Draft, depth: int) -> int:
     mandatory, others = list[int](), list[int]()
     is_choice = element.tag in ("or", "alt")
     for child in _features_in(element, draft):
-        needed = not is_choice and child.attributes.get("mandatory", "").casefold() == "true"
+        needed = _is_mandatory(child, draft) and not is_choice
         (mandatory if needed else others).append(_read_feature(child, draft, depth + 1))
     if mandatory:
         draft.groups.append(Group(feature, mandatory, len(mandatory), len(mandatory), element.line))
@@ -86,6 +93,16 @@ def _read_feature(element: Element, draft: Draft, depth: int) -> int:
         most = 1 if element.tag == "alt" else len(others)
         draft.groups.append(Group(feature, others, int(is_choice), most, element.line))
     return feature
+
+
+def _is_mandatory(element: Element, draft: Draft) -> bool:
+    where = Location(draft.file, element.line)
+    for key in element.attributes.keys() - {"name", "mandatory", "abstract", "hidden"}:
+        if hint := did_you_mean(key, ["mandatory"], most_listed=0):
+            raise FileError(f"unknown attribute {key!r}", where=where, hint=hint)
+    if (value := element.attributes.get("mandatory", "false").casefold()) not in ("true", "false"):
+        raise FileError(f"'mandatory' must be true or false, not {value!r}", where=where)
+    return value == "true"
 
 
 def _operands(

@@ -11,7 +11,7 @@ from statewalk.model.builder import ModelBuilder
 from statewalk.model.columns import Column
 from statewalk.model.errors import Location
 
-DETAILS = ("id", "tags", "probability")
+DETAILS = ("id", "tags", "probability", "description")
 
 
 def add_transitions(
@@ -51,5 +51,6 @@ def add_details(
         id=cells.get("id"),
         tags=names_in(tags) if tags else (),
         probability=parse_number(probability, "'probability'", where) if probability else None,
+        description=cells.get("description", ""),
         line=where.line or 0,
     )

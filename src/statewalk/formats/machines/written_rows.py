@@ -17,10 +17,11 @@ class Details(NamedTuple):
     tags: tuple[str, ...]
     probability: str
     """Empty where none is given."""
+    description: str
 
     def cells(self) -> dict[str, str]:
         """Those that are given, as text under the model file's keys."""
-        cells = {"id": self.id, "tags": names_cell(self.tags), "probability": self.probability}
+        cells = self._asdict() | {"tags": names_cell(self.tags)}
         return {key: text for key, text in cells.items() if text}
 
 
@@ -58,14 +59,18 @@ def _own_outputs(machine: Machine) -> Ints:
 
 
 def details_of(machine: Machine) -> dict[int, Details]:
-    """For the transitions that have an id, tags or a probability."""
+    """For the transitions that have an id, tags, a probability or a description."""
     probabilities = [] if machine.probability is None else machine.probability.tolist()
     given = {index: repr(p) for index, p in enumerate(probabilities) if not math.isnan(p)}
+    described = machine.origin.descriptions.transitions
     return {
         index: Details(
-            machine.ids.get(index, ""), machine.tags.get(index, ()), given.get(index, "")
+            machine.ids.get(index, ""),
+            machine.tags.get(index, ()),
+            given.get(index, ""),
+            described.get(index, ""),
         )
-        for index in sorted({*machine.ids, *machine.tags, *given})
+        for index in sorted({*machine.ids, *machine.tags, *given, *described})
     }
 
 

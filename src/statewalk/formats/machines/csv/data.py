@@ -6,7 +6,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from statewalk.formats.machines.csv.inference import Slot, Use, inferred
-from statewalk.formats.machines.yaml.data import read_domain, read_value, read_variable
+from statewalk.formats.machines.yaml.data import (
+    description_in,
+    read_domain,
+    read_value,
+    read_variable,
+)
 from statewalk.formats.text.tables import Table
 from statewalk.formats.text.yaml_tree import Node, parse_yaml
 from statewalk.model.arrays import Ints
@@ -48,6 +53,7 @@ class TableData:
                 continue
             initial, domain = read_variable(node, f"the variable {name!r}")
             self._builder.variable(name, initial, type=domain, line=node.line)
+            self._builder.describe(description_in(node), variable=name)
             self._typed((None, name), domain or domain_of(type(initial).__name__))
 
     def _column(self, table: Table, heading: str) -> Iterator[tuple[str, Node]]:

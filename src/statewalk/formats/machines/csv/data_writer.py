@@ -28,10 +28,10 @@ def data_rows(model: DataModel) -> list[Sequence[str]]:
     columns["do"] = [assignments_text(rule.assignments) for rule in model.rules]
     written = [t for t, rule in enumerate(model.rules) if not rule.otherwise]
     own = {name: [cells[t] for t in written] for name, cells in columns.items()}
-    header, *rows = rows_of(own, control.source[written] == control.initial)
+    header, *rows = rows_of(own, control.source[written] == control.initial, control)
     if (otherwise := otherwise_of(model)) is not None:
         rows.append([({"from": "*", "input": "*"} | otherwise).get(name, "") for name in header])
-    declared = {"variables": [f"{n}: {variable_text(each)}" for n, each in model.variables.items()]}
+    declared = {"variables": [f"{n}: {variable_text(model, n)}" for n in model.variables]}
     if model.constants:
         declared["constants"] = [f"{n}: {value_scalar(v)}" for n, v in model.constants.items()]
     body = zip_longest(*zip(*rows, strict=True), *declared.values(), fillvalue="")

@@ -21,18 +21,33 @@ _REQUIRED = ("from", "input", "to")
 _RULES = ("when", "do")
 _OPTIONAL = ("output", *DETAILS, "final", *_RULES)
 _DECLARATIONS = ("variables", "constants")
-_KNOWN = (*_OPTIONAL, *_DECLARATIONS, "description")
+_KNOWN = (*_OPTIONAL, *_DECLARATIONS)
 _SPELLINGS = {
     "from": ("source", "state", "from state", "source state", "current state", "present state"),
     "input": ("inputs", "event", "trigger", "stimulus"),
     "to": ("target", "next", "to state", "target state", "next state", "destination"),
-    "output": ("outputs", "expected", "expected output", "response"),
+    "output": (
+        "outputs",
+        "expected",
+        "expected output",
+        "expected result",
+        "expected response",
+        "response",
+        "reply",
+    ),
     "tags": ("tag",),
     "when": ("guard", "condition"),
     "do": ("update", "updates", "assignment", "assignments"),
     "variables": ("variable",),
 }
 _ALIASES = {alias: name for name, aliases in _SPELLINGS.items() for alias in aliases}
+_BEHAVIOUR = re.compile(
+    r"(?i)(?<![a-z])(?:out|outputs?|outcomes?|results?|expect\w*|repl(?:y|ies)|responses?|answers?"
+    r"|returns?|actions?|effects?|guards?|(?:pre|post)?conditions?|if|then|after|timeout|delay"
+    r"|weight|prob|param(?:eter)?s?|arg(?:ument)?s?|initial|start|skip|enabled|disabled|blocked)"
+    r"(?![a-z])"
+)
+_REMARK = re.compile(r"(?i)#|(?:notes?|comments?|remarks?|owner|author|priority|row|n[or])\b")
 _FINAL = {"yes", "y", "true", "x", "1", "final"}
 _NOT_FINAL = {"no", "n", "false", "0", "-"}
 
@@ -41,7 +56,7 @@ def read_csv_model(text: str, file: str) -> ModelBuilder:
     table = parse_table(text, file, required=_REQUIRED, optional=_KNOWN, aliases=_ALIASES)
     builder = ModelBuilder(Path(file).stem, file=file)
     _check_columns(table, builder)
-    rows = _without_otherwise(_transition_rows(table), builder)
+    rows = _without_otherwise(_transition_rows(table, builder), builder)
     if not len(rows):
         return builder
     columns, lines, initial = _columns(rows, builder)
@@ -59,10 +74,13 @@ def read_csv_model(text: str, file: str) -> ModelBuilder:
     return builder.initial(initial)
 
 
-def _transition_rows(table: Table) -> Table:
-    """Without the rows that hold nothing but declarations or remarks."""
-    keys = *_REQUIRED, *_OPTIONAL
-    return table.take(np.any([table.column(key).codes != BLANK for key in keys], axis=0))
+def _transition_rows(table: Table, builder: ModelBuilder) -> Table:
+    """Without the rows that hold nothing but declarations, or a description of the model."""
+    keys = (key for key in (*_REQUIRED, *_OPTIONAL) if key != "description")
+    filled = np.any([table.column(key).codes != BLANK for key in keys], axis=0)
+    for text in table.column("description").take(~filled).cells():
+        builder.describe(text)
+    return table.take(filled)
 
 
 def _without_otherwise(table: Table, builder: ModelBuilder) -> Table:
@@ -70,6 +88,7 @@ def _without_otherwise(table: Table, builder: ModelBuilder) -> Table:
     source, symbol = (table.column(key).holds("*") for key in ("from", "input"))
     for index, row in enumerate(np.flatnonzero(source & symbol).tolist()):
         cells = dict(zip(table.header, next(table.take(np.array([row])).rows()), strict=True))
+        builder.describe(cells.pop("description", ""))
         if index or any(cells.get(key) for key in (*_RULES, *DETAILS)):
             raise ModelError(
                 "a row from * on * says what all other inputs do, by its 'output' and 'to' alone",
@@ -161,13 +180,20 @@ def respelt_states(source: Column, target: Column) -> Iterator[tuple[int, str, s
 
 
 def _check_columns(table: Table, builder: ModelBuilder) -> None:
+    """Refuse a column that may say how the system behaves, as leaving it out would test less."""
     absent = [name for name in _OPTIONAL if name not in table and len(name) > 4]
     for name in table.header:
         if name in _REQUIRED or name in _KNOWN:
             continue
-        if hint := did_you_mean(name, absent, most_listed=0):
-            where = Location(table.file, table.header_line)
-            raise FileError(f"unknown column {name!r}", where=where, hint=hint)
+        hint = did_you_mean(name, absent, most_listed=0)
+        doubtful = "output" not in table or _BEHAVIOUR.search(name)
+        if not _REMARK.match(name) and (hint or (doubtful and table.column(name).names)):
+            hint = hint or f"The columns of a model are {', '.join((*_REQUIRED, *_KNOWN))}."
+            raise FileError(
+                f"unknown column {name!r}",
+                where=Location(table.file, table.header_line),
+                hint=f"{hint} To leave it out, start its heading with #.",
+            )
         builder.note(f"The column {name!r} is not part of a model, and is left out.")
 
 

@@ -23,7 +23,7 @@ from statewalk.model.words import listed
 
 def write_csv_model(model: Model, file: str) -> str:
     if isinstance(model, Machine):
-        return csv_text(rows_of(transition_cells(model), model.source == model.initial))
+        return csv_text(rows_of(transition_cells(model), model.source == model.initial, model))
     from statewalk.formats.machines.csv.data_writer import data_rows
 
     return csv_text(data_rows(model))
@@ -51,9 +51,17 @@ def transition_cells(machine: Machine) -> dict[str, Sequence[str]]:
     return columns
 
 
-def rows_of(columns: Mapping[str, Sequence[str]], from_initial: np.ndarray) -> list[Sequence[str]]:
-    """The header and the rows, one that leaves the initial state first."""
+def rows_of(
+    columns: Mapping[str, Sequence[str]], from_initial: np.ndarray, machine: Machine
+) -> list[Sequence[str]]:
+    """The header and the rows, one that leaves the initial state first.
+
+    The model's own description takes a last row, with nothing else in it.
+    """
     kept = {name: cells for name, cells in columns.items() if name == "output" or any(cells)}
+    if about := machine.origin.descriptions.model:
+        kept.setdefault("description", [""] * len(from_initial))
+        kept = {name: [*cells, about * (name == "description")] for name, cells in kept.items()}
     rows = list(zip(*kept.values(), strict=True))
     rows.insert(0, rows.pop(int(np.argmax(from_initial))))
     return [list(kept), *rows]
@@ -65,6 +73,8 @@ def lost_in_csv(machine: Machine) -> Iterator[str]:
         yield f"states with no transitions ({listed(states)})"
     if inputs := unused_inputs(machine):
         yield f"inputs with no transitions ({listed(inputs)})"
+    if described := list(machine.origin.descriptions.states):
+        yield f"the descriptions of states ({listed(described)})"
     if machine.initial not in machine.source:
         yield "an initial state that no transition leaves"
     entered = set(np.unique(machine.target).tolist())

@@ -41,9 +41,14 @@ def edge_steps(attributes: Attributes, labels: LabelReader) -> list[Step]:
         output = attributes.get("output")
         return [Step(plain_text(attributes["input"]), plain_text(output) if output else None)]
     label = edge_label(attributes)
-    if not isinstance(label, Html):
-        return labels.steps(plain_text(label))
-    return [step for row in re.split(r"(?i)</tr\s*>", label) for step in _row_steps(row, labels)]
+    if isinstance(label, Html):
+        rows = re.split(r"(?i)</tr\s*>", label)
+        steps = [step for row in rows for step in _row_steps(row, labels)]
+    else:
+        steps = labels.steps(plain_text(label))
+    if output := attributes.get("output"):
+        return [Step(name, own or plain_text(output)) for name, own in steps]
+    return steps
 
 
 def _row_steps(row: str, labels: LabelReader) -> list[Step]:

@@ -27,6 +27,8 @@ def write_dot_model(machine: Machine, file: str) -> str:
     lines = [f"digraph {_name(machine.name)} {{"]
     if machine.name.lower() == "g":
         lines.append(f"  model={_quoted(machine.name)};")
+    if about := machine.origin.descriptions.model:
+        lines.append(f"  description={_quoted(about)};")
     if unused_inputs(machine):
         lines.append(f"  inputs={_quoted(names_cell(machine.inputs))};")
     lines += _node_lines(machine, nodes)
@@ -52,6 +54,7 @@ def _node_lines(machine: Machine, nodes: list[str]) -> Iterator[str]:
             or (moore_label(attributes) != meant)
         ):
             attributes |= {"state": name, "output": outputs.get(name, "")}
+        attributes["description"] = machine.origin.descriptions.states.get(name, "")
         yield f"  {node} [{_pairs(attributes)}];"
 
 

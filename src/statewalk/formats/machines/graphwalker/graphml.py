@@ -27,7 +27,6 @@ _PART = re.compile(
     re.VERBOSE,
 )
 _SCRIPT_MARK = re.compile(rf"{STRING}|\b{_KEYWORD}|[()\[\]{{}};]")
-_ELSE = re.compile(r"\s*else\b")
 _VERTEX_ONLY, _EDGE_ONLY = {"shared_state"}, {"guard", "weight", "dependency"}
 
 
@@ -97,8 +96,8 @@ def _read_label(drawn: Drawn, label: str, model: DrawnModel) -> None:
             case "guard":
                 drawn.guard, at = _guard(drawn, label, at)
             case "actions":
-                scripts, at = _scripts(label, at)
-                (drawn if found[0] == "/" else model).actions.extend(scripts)
+                script, at = _script(label, at)
+                (drawn if found[0] == "/" else model).actions.extend(filter(None, [script]))
             case "requirements":
                 drawn.requirements = [tag.strip() for tag in found[part].split(",") if tag.strip()]
             case "weight":
@@ -122,19 +121,21 @@ def _guard(drawn: Drawn, label: str, start: int) -> tuple[str, int]:
     raise ModelError(f"the guard of {drawn} has no closing ]", where=drawn.where)
 
 
-def _scripts(label: str, start: int) -> tuple[list[str], int]:
-    """The statements up to the next keyword or guard, and where that is."""
-    scripts, depth, stop = [], 0, len(label)
+def _script(label: str, start: int) -> tuple[str, int]:
+    """The statements up to the next keyword or guard, and where that is.
+
+    GraphWalker runs them as one script, so a `global.` in any of them holds for all.
+    """
+    statement, depth, stop = start, 0, len(label)
     for mark in _SCRIPT_MARK.finditer(label, start):
-        is_guard = mark[0] == "[" and not label[start : mark.start()].strip()
+        is_guard = mark[0] == "[" and not label[statement : mark.start()].strip()
         if depth == 0 and (is_guard or mark[0][0].isalpha()):
             stop = mark.start()
             break
         depth += (mark[0] in "([{") - (mark[0] in ")]}")
-        if depth == 0 and mark[0] == ";" and not _ELSE.match(label, mark.end()):
-            scripts.append(label[start : mark.end()])
-            start = mark.end()
-    return [each.strip() for each in [*scripts, label[start:stop]] if each.strip()], stop
+        if depth == 0 and mark[0] == ";":
+            statement = mark.end()
+    return label[start:stop].strip(), stop
 
 
 def _unreadable(drawn: Drawn, label: str, at: int) -> ModelError:

@@ -9,9 +9,15 @@ from typing import Any
 from statewalk.formats.files import PathLike, as_it_looks, read_text
 from statewalk.formats.machines.graphwalker.drawn import Drawn, DrawnModel
 from statewalk.formats.text.json_text import parse_json
-from statewalk.model.errors import FileError, Location, ModelError
+from statewalk.model.errors import FileError, Location, ModelError, did_you_mean
 
 _ID = re.compile(r'"id"\s*:\s*"?([^",}\n]*)')
+_COMMON = ("id", "name", "actions", "requirements", "properties")
+_MODEL_KEYS = (*_COMMON, "generator", "startElementId", "vertices", "edges")
+_VERTEX_KEYS = (*_COMMON, "sharedState")
+_EDGE_KEYS = (*_COMMON, "sourceVertexId", "targetVertexId", "guard", "weight", "dependency")
+_MISPLACED = ("guard", "weight", "sharedState", "blocked")
+_ALIKE = 0.8
 
 
 def read_json_models(path: PathLike) -> list[DrawnModel]:
@@ -37,10 +43,11 @@ class _Reader:
 
     def model(self, fields: dict[str, Any]) -> DrawnModel:
         where = self._place_of(fields)
+        _refuse_lost_keys(fields, _MODEL_KEYS, "a model", where)
         return DrawnModel(
             name=_text(fields, "name", where) or Path(self._file).stem,
             where=where,
-            vertices=[self._element(each) for each in _objects(fields, "vertices", where)],
+            vertices=[self._vertex(each) for each in _objects(fields, "vertices", where)],
             edges=[self._edge(each) for each in _objects(fields, "edges", where)],
             actions=_texts(fields, "actions", where),
             start=_text(fields, "startElementId", where),
@@ -61,8 +68,14 @@ class _Reader:
             properties=properties,
         )
 
+    def _vertex(self, fields: dict[str, Any]) -> Drawn:
+        vertex = self._element(fields)
+        _refuse_lost_keys(fields, _VERTEX_KEYS, "a vertex", vertex.where)
+        return vertex
+
     def _edge(self, fields: dict[str, Any]) -> Drawn:
         edge = self._element(fields)
+        _refuse_lost_keys(fields, _EDGE_KEYS, "an edge", edge.where)
         edge.source = _text(fields, "sourceVertexId", edge.where) or None
         edge.target = _text(fields, "targetVertexId", edge.where)
         edge.guard = _text(fields, "guard", edge.where)
@@ -79,6 +92,21 @@ class _Reader:
         """The line of an object's id. Ids repeat between models, so each line serves once."""
         lines = self._lines.get(str(fields.get("id")))
         return Location(self._file, lines.popleft() if lines else None)
+
+
+def _refuse_lost_keys(
+    fields: dict[str, Any], known: tuple[str, ...], what: str, where: Location
+) -> None:
+    """Editors add keys of their own, so only a misspelt or misplaced one is a mistake."""
+    for key in (key for key, value in fields.items() if value and key not in known):
+        from difflib import get_close_matches
+
+        if key in _MISPLACED:
+            hint = "Move it into 'properties'." if key == "blocked" else "Move it, or remove it."
+            raise ModelError(f"{key!r} has no effect on {what}", where=where, hint=hint)
+        if get_close_matches(key.lower(), [each.lower() for each in known], cutoff=_ALIKE):
+            hint = did_you_mean(key, known)
+            raise ModelError(f"unknown key {key!r} in {what}", where=where, hint=hint)
 
 
 def _objects(fields: dict[str, Any], key: str, where: Location) -> list[dict[str, Any]]:

@@ -26,7 +26,7 @@ def write_offline_lines(suite: Suite, path: PathLike) -> None:
 
 def _lines(walk: DiagramWalk, elements: Iterator[Element]) -> Iterator[bytes]:
     for element in elements:
-        data = walk.data(element.model)
+        data = walk.data(element.model, before=True)  # GraphWalker prints first, then acts
         fields = {
             "modelName": element.model,
             "currentElementID": element.id,

@@ -64,6 +64,8 @@ class Diagram:
     mentions: dict[str, list[Mention]] = field(default_factory=dict)
     names: dict[str, str] = field(default_factory=dict)
     outputs: dict[str, str] = field(default_factory=dict)
+    descriptions: list[tuple[str | None, str]] = field(default_factory=list)
+    """Each with its state, or None for the diagram's own."""
     inputs: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -174,6 +176,8 @@ class _Parser:
                 if not any(text.lower().endswith(closing) for _, text in self._lines):
                     raise self._diagram.error(line, f"{closing!r} never follows")
                 return True
+        if about := re.fullmatch(r"(?i)accDescr\s*:(.*)", content):
+            self._diagram.descriptions.append((None, decoded(about[1].strip())))
         return bool(_SKIPPED.match(content))
 
     def _other(self, content: str, line: int) -> None:
@@ -229,7 +233,9 @@ class _Parser:
             self._diagram.names[state] = decoded(name)
         if output := re.fullmatch(r"(?i)\s*(?:entry\s*)?/\s*(\S.*)", description or ""):
             self._diagram.outputs[state] = decoded(output[1])
-        elif description and " / " in description:
+            return
+        self._diagram.descriptions.append((state, decoded((description or "").strip())))
+        if description and re.search(r"(?i) / |^\s*(?:exit|do)\s*/", description):
             self._diagram.notes.append(
                 f"{description.strip()!r} on line {line} is read as a description of {state!r}, "
                 "and left out. If it is a transition, draw it as an arrow."

@@ -55,6 +55,11 @@ def _add_states(builder: ModelBuilder, diagram: Diagram, ends: Column) -> dict[s
         builder.state(names[state], line=line)
     for state, output in diagram.outputs.items():
         builder.state(names[state], output=output)
+    for part, text in diagram.descriptions:
+        if part is None or part in names:
+            builder.describe(text, state=part and names[part])
+        elif text:  # a composite state, which flattening leaves out
+            builder.describe(f"{part}: {text}")
     for state, line in diagram.final.items():
         builder.final(names.get(state, state), line=line)
     if start := diagram.starts.get(None):

@@ -37,16 +37,21 @@ def write_mermaid_model(machine: Machine, file: str) -> str:
 
 
 def _declarations(machine: Machine, ids: list[str]) -> Iterator[str]:
+    descriptions = machine.origin.descriptions
+    if descriptions.model:
+        yield f"accDescr: {_escaped(descriptions.model)}"
     if unused_inputs(machine):
         yield f"{EXTRA} inputs: {_escaped(names_cell(machine.inputs))}"
     outputs, alone = state_outputs(machine), set(unused_states(machine))
     for name, id in zip(machine.states, ids, strict=True):
-        if name != id or name in outputs:
+        if name != id or name in outputs or name in descriptions.states:
             yield f'state "{_escaped(name)}" as {id}'
         elif name in alone:
             yield id
         if name in outputs:
             yield f"{id} : entry / {_escaped(outputs[name])}"
+        if name in descriptions.states:
+            yield f"{id} : {_escaped(descriptions.states[name])}"
 
 
 def _arrows(machine: Machine, ids: list[str]) -> list[str]:

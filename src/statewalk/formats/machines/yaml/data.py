@@ -22,6 +22,15 @@ def read_declarations(fields: dict[str, Node], builder: ModelBuilder) -> None:
     for name, node in _entries(fields, "variables"):
         initial, domain = read_variable(node, f"the variable {name!r}")
         builder.variable(name, initial, type=domain, line=node.key_line)
+        builder.describe(description_in(node), variable=name)
+
+
+def description_in(node: Node) -> str:
+    """The `description` of a mapping, if it is one and has any."""
+    for key, value in node.value.items() if isinstance(node.value, dict) else ():
+        if key.lower() == "description":
+            return "\n".join(value.texts("'description'"))
+    return ""
 
 
 def read_parameters(node: Node, symbol: str) -> dict[str, Domain]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from statewalk.formats.machines.yaml.writer import (
+    description_pair,
     flow_list,
     head_lines,
     quoted,
@@ -11,7 +12,6 @@ from statewalk.formats.machines.yaml.writer import (
     transition_pairs,
 )
 from statewalk.model.data_model import DataModel
-from statewalk.model.effects import Variable
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.operators import Value
 from statewalk.model.expressions.text import assignments_text, text_of
@@ -27,9 +27,7 @@ def data_model_lines(model: DataModel) -> Iterator[str]:
     yield from _section(
         "constants", {n: value_scalar(value) for n, value in model.constants.items()}
     )
-    yield from _section(
-        "variables", {n: variable_text(each) for n, each in model.variables.items()}
-    )
+    yield from _section("variables", {name: variable_text(model, name) for name in model.variables})
     yield from _section("inputs", {s: f"{{{parameters_text(model, s)}}}" for s in model.inputs})
     yield "transitions:"
     for pairs, rule in zip(transition_pairs(control), model.rules, strict=True):
@@ -62,7 +60,8 @@ def otherwise_of(model: DataModel) -> dict[str, str] | None:
     if not (filled := [t for t, rule in enumerate(model.rules) if rule.otherwise]):
         return None
     keys = {}
-    if len(outputs := {control.output_of(t) for t in filled}) == 1 and (output := outputs.pop()):
+    outputs = {control.output_of(transition) for transition in filled}
+    if len(outputs) == 1 and (output := outputs.pop()) is not None:
         keys["output"] = output
     if any(control.source[t] != control.target[t] for t in filled):
         keys["to"] = control.states[control.target[filled[0]]]
@@ -74,11 +73,12 @@ def parameters_text(model: DataModel, symbol: str) -> str:
     return ", ".join(f"{scalar(name)}: {_type(domain)}" for name, domain in parameters)
 
 
-def variable_text(variable: Variable) -> str:
-    domain, initial = variable
-    if domain == Domain(domain.kind):
+def variable_text(model: DataModel, name: str) -> str:
+    domain, initial = model.variables[name]
+    described = description_pair(model.origin.descriptions.variables.get(name))
+    if domain == Domain(domain.kind) and not described:
         return value_scalar(initial)
-    return f"{{type: {_type(domain)}, initial: {value_scalar(initial)}}}"
+    return f"{{type: {_type(domain)}, initial: {value_scalar(initial)}{described}}}"
 
 
 def _type(domain: Domain) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import compress
 
 from statewalk.formats.files import read_text
+from statewalk.formats.machines.yaml.data import description_in
 from statewalk.formats.machines.yaml.usage import experts_in
 from statewalk.formats.text.yaml_tree import Node, parse_yaml
 from statewalk.model.errors import FileError, LimitError, did_you_mean
@@ -35,6 +36,7 @@ class Flat:
     experts: dict[str, list[Node]] = field(default_factory=dict)
     states: list[str] = field(default_factory=list)
     """Those that belong to modules."""
+    descriptions: list[str] = field(default_factory=list)
 
 
 def flattened(fields: _Fields, transition_keys: Collection[str]) -> Flat:
@@ -63,7 +65,7 @@ class _Linker:
             for (name, *_), prefix in self._copies.items()
             for e in self._modules[name].entries
         ]
-        return _without_uncalled(self._flat, entries)
+        return replace(_without_uncalled(self._flat, entries), descriptions=self._flat.descriptions)
 
     def _module(self, fields: _Fields, entries: list[str], exits: list[str], depth: int) -> _Module:
         declared = fields["modules"].entries("'modules'") if "modules" in fields else {}
@@ -93,6 +95,8 @@ class _Linker:
                 raise FileError(f"{what} is in {path}, which is not a file", where=node.where)
             node = parse_yaml(read_text(path), path)
         fields = node.fields(what, MODULE_KEYS, required=["entries", "final", "transitions"])
+        if description := description_in(node):
+            self._flat.descriptions.append(f"{name}: {description}")
         entries, exits = (fields[key].texts(repr(key)) for key in ("entries", "final"))
         module = self._modules[name] = self._module(fields, entries, exits, depth)
         _check_ends(name, module, fields)

@@ -4,7 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from statewalk.formats.machines.labels import names_in
-from statewalk.formats.machines.yaml.data import read_declarations, read_parameters
+from statewalk.formats.machines.yaml.data import (
+    description_in,
+    read_declarations,
+    read_parameters,
+    read_value,
+)
 from statewalk.formats.machines.yaml.usage import read_classes, read_experts
 from statewalk.formats.text.numbers import parse_number
 from statewalk.formats.text.yaml_tree import Node, parse_yaml
@@ -19,6 +24,7 @@ _PLAIN_KEYS = (
     "inputs",
     "transitions",
     "otherwise",
+    "dont_care",
     "experts",
 )
 MODEL_KEYS = (*_PLAIN_KEYS, "variables", "constants", "features", "modules", "classes")
@@ -69,6 +75,7 @@ def _in_bulk(text: str, file: str) -> ModelBuilder | None:
 def model_from_tree(root: Node) -> ModelBuilder:
     fields = root.fields("the model", MODEL_KEYS, required=["transitions"])
     builder = ModelBuilder(_optional(fields, "name") or Path(root.file).stem, file=root.file)
+    builder.describe(description_in(root))
     if node := fields.get("initial"):
         builder.initial(node.text("'initial'"), line=node.line)
     if node := fields.get("final"):
@@ -85,6 +92,11 @@ def model_from_tree(root: Node) -> ModelBuilder:
         _read_transition(node, builder)
     if node := fields.get("otherwise"):
         _read_otherwise(node, builder)
+    if node := fields.get("dont_care"):
+        if not isinstance(on := read_value(node, "'dont_care'"), bool):
+            raise node.error("'dont_care' must be true or false")
+        if on:
+            builder.dont_care(line=node.line)
     if node := fields.get("classes"):
         read_classes(node, builder)
     if node := fields.get("experts"):
@@ -98,6 +110,8 @@ def _with_calls_spelt_out(fields: dict[str, Node], builder: ModelBuilder) -> dic
     flat, place = flattened(fields, TRANSITION_KEYS), fields["transitions"]
     for state in flat.states if "states" in fields else ():
         builder.state(state)
+    for description in flat.descriptions:
+        builder.describe(description)
     experts = {name: replace(place, value=items) for name, items in flat.experts.items()}
     return fields | {
         "transitions": replace(place, value=flat.transitions),
@@ -110,6 +124,7 @@ def _read_states(node: Node, builder: ModelBuilder) -> None:
         for name, state in node.value.items():
             fields = state.fields(f"state {name!r}", STATE_KEYS)
             builder.state(name, output=_output(fields), line=state.key_line)
+            builder.describe(description_in(state), state=name)
     else:
         for item in node.items("'states'"):
             builder.state(item.text("a state"), line=item.line)
@@ -144,6 +159,7 @@ def _read_transition(node: Node, builder: ModelBuilder) -> None:
         id=_optional(fields, "id"),
         tags=_tags(fields["tags"]) if "tags" in fields else (),
         probability=parse_number(probability, "'probability'", node.where) if probability else None,
+        description=description_in(node),
         line=node.line,
     )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from statewalk.formats.machines.yaml.data import read_domain, read_value
+from statewalk.formats.machines.yaml.data import description_in, read_domain, read_value
 from statewalk.formats.text.numbers import parse_number
 from statewalk.formats.text.yaml_tree import Node
 from statewalk.model.builder import ModelBuilder
@@ -26,6 +26,7 @@ def read_classes(node: Node, builder: ModelBuilder) -> None:
                 weight=parse_number(weight, "'weight'", entry.where),
                 line=entry.key_line,
             )
+            builder.describe(description_in(entry), data_class=(symbol, name))
 
 
 def _values(node: Node, name: str, declared: Mapping[str, Domain]) -> Domain:

@@ -29,7 +29,7 @@ def write_yaml_model(model: Model, file: str) -> str:
     if usage:
         from statewalk.formats.machines.yaml.usage_writer import usage_lines
 
-        lines += usage_lines(usage)
+        lines += usage_lines(usage, model.origin.descriptions)
     return "\n".join([*lines, ""])
 
 
@@ -42,14 +42,20 @@ def _machine_lines(machine: Machine) -> list[str]:
 def head_lines(machine: Machine, *, all_states: bool = False) -> Iterator[str]:
     """The name and the states."""
     yield f"name: {scalar(machine.name)}"
+    descriptions = machine.origin.descriptions
+    if descriptions.model:
+        yield f"description: {scalar(descriptions.model)}"
     yield f"initial: {scalar(machine.states[machine.initial])}"
+    if machine.dont_care:
+        yield "dont_care: true"
     if machine.final:
         yield f"final: {flow_list(machine.states[state] for state in machine.final)}"
-    if outputs := state_outputs(machine):
+    if (outputs := state_outputs(machine)) or descriptions.states:
         yield "states:"
         for state in machine.states:
             output = f"output: {scalar(outputs[state])}" if state in outputs else ""
-            yield f"  {scalar(state)}: {{{output}}}"
+            pairs = output + description_pair(descriptions.states.get(state))
+            yield f"  {scalar(state)}: {{{pairs.removeprefix(', ')}}}"
     elif all_states or unused_states(machine):
         yield f"states: {flow_list(machine.states)}"
 
@@ -71,7 +77,14 @@ def _with_details(pairs: str, details: Details) -> str:
         pairs = f"id: {scalar(details.id)}, {pairs}"
     if details.probability:
         pairs += f", probability: {details.probability}"
-    return f"{pairs}, tags: {flow_list(details.tags)}" if details.tags else pairs
+    if details.tags:
+        pairs += f", tags: {flow_list(details.tags)}"
+    return pairs + description_pair(details.description)
+
+
+def description_pair(text: str | None) -> str:
+    """What a description adds to the end of a mapping in braces."""
+    return f", description: {scalar(text)}" if text else ""
 
 
 def flow_list(names: Iterable[str]) -> str:
