@@ -62,7 +62,7 @@ def chained(
         used = len(chains.transfers)
         transfers[:used] = chains.transfers
         chains = chains._replace(transfers=transfers)
-        search = _Search(*np.full((6, spec.state_count), NONE, dtype=np.int32))
+        search = _BackwardSearch(*np.full((6, spec.state_count), NONE, dtype=np.int32))
         ends = _Ends(free, last_state, ready, np.empty_like(ready))
         used = sized(_link, 10 * len(waiting) * (1 + radius))(
             chains, used, waiting, ends, entries, search, np.minimum(restart - 1, radius)
@@ -118,7 +118,7 @@ class _Ends(NamedTuple):
     """The next end on the same state's stack."""
 
 
-class _Search(NamedTuple):
+class _BackwardSearch(NamedTuple):
     """A backward breadth-first search, kept for as long as obligations start in the same state."""
 
     queue: Ints
@@ -136,7 +136,7 @@ def _link(
     waiting: Ints,
     ends: _Ends,
     entries: _Entries,
-    search: _Search,
+    search: _BackwardSearch,
     radius: Ints,
 ) -> int:
     queue, place, distance, symbol, toward, top_end = search

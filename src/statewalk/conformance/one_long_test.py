@@ -8,7 +8,6 @@ from statewalk.conformance.harmonised import FEW_WORDS, harmonised_identifiers
 from statewalk.conformance.job import Job
 from statewalk.conformance.obligations import Obligations
 from statewalk.conformance.plans import Plan
-from statewalk.model.arrays import offsets_of
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.errors import LimitError, ModelError
 
@@ -27,11 +26,9 @@ def or_one_long_test(job: Job, plan: Plan) -> Plan:
     except (ModelError, LimitError):  # the machine has none, or none as short
         return plan
     start = np.array([spec.machine.initial])
-    obligations = Obligations.packed(
-        np.array(inputs, np.int32), offsets_of(np.array([len(inputs)])), start
-    )
+    tests = Obligations.packed(np.array(inputs, np.int32), np.array([0, len(inputs)]), start)
     if not only_start_passes(spec.machine, inputs):
         # The system is then the model, but a reset might lead to any of its states.
         identifiers = harmonised_identifiers(spec, FEW_WORDS)
-        obligations = Obligations.joined(obligations, identifiers.only(identifiers.state == start))
-    return plan.or_tests(job, obligations.only(obligations.lengths > 0))
+        tests = Obligations.joined(tests, identifiers.only(identifiers.state == start))
+    return plan.or_tests(job, tests.only(tests.lengths > 0))

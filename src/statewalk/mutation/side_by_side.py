@@ -52,7 +52,7 @@ class _Pair(NamedTuple):
     """The faulty system's state, `_IN_STEP` while it is just like the model, or `_CAUGHT`."""
 
 
-class _Move(NamedTuple):
+class _PairEdge(NamedTuple):
     source: _Pair
     transition: int
     condition: Expression
@@ -62,13 +62,13 @@ class _Move(NamedTuple):
 
 def side_by_side(model: DataModel, fault: DataFault, live: Live) -> SideBySide:
     builder = _Builder(model, fault, live)
-    moves = builder.moves()
+    edges = builder.edges()
     while builder.split - builder.twins.keys():
         builder.twins |= {name: Name(f"{name}'") for name in sorted(builder.split)}
-        moves = builder.moves()
+        edges = builder.edges()
     start = _Pair(model.control.initial, _IN_STEP)
-    pairs = {pair: n for n, pair in enumerate(dict.fromkeys([start, *(m.target for m in moves)]))}
-    rows = [(pairs[m.source], model.control.input[m.transition], pairs[m.target]) for m in moves]
+    pairs = {pair: n for n, pair in enumerate(dict.fromkeys([start, *(e.target for e in edges)]))}
+    rows = [(pairs[e.source], model.control.input[e.transition], pairs[e.target]) for e in edges]
     source, symbol, target = np.array(rows, dtype=np.int32).reshape(-1, 3).T.copy()
     final = tuple(number for pair, number in pairs.items() if pair.state in model.control.final)
     names, no_outputs = tuple(map(str, pairs)), np.full(len(rows), ANY_OUTPUT, dtype=np.int32)
@@ -80,16 +80,16 @@ def side_by_side(model: DataModel, fault: DataFault, live: Live) -> SideBySide:
     }
     return SideBySide(
         Machine(model.name, names, model.inputs, (), 0, source, symbol, target, no_outputs, final),
-        tuple(Rule(move.condition) for move in moves),
+        tuple(Rule(edge.condition) for edge in edges),
         {**model.variables, **twins},
         model.parameters,
         given_effects=tuple(
-            Effect(m.condition, (), {**model.effects[m.transition].updates, **m.twin_updates}, None)
-            for m in moves
+            Effect(e.condition, (), {**model.effects[e.transition].updates, **e.twin_updates}, None)
+            for e in edges
         ),
-        originals=tuple(move.transition for move in moves),
+        originals=tuple(edge.transition for edge in edges),
         catching=tuple(
-            n for n, m in enumerate(moves) if m.target.other == _CAUGHT != m.source.other
+            n for n, e in enumerate(edges) if e.target.other == _CAUGHT != e.source.other
         ),
     )
 
@@ -103,11 +103,11 @@ def departures(
     """
     start = _Pair(int(model.control.source[fault.transition]), _IN_STEP)
     ways: dict[int, list[Expression]] = {}
-    for move in _Builder(model, fault, live).moves_on(start, model.input_of(fault.transition)):
-        if move.target.other != _IN_STEP and move.condition != FALSE:
-            given = conjuncts(model.effects[move.transition].condition)
-            more = all_of(part for part in conjuncts(move.condition) if part not in given)
-            ways.setdefault(move.transition, []).append(more)
+    for edge in _Builder(model, fault, live).edges_on(start, model.input_of(fault.transition)):
+        if edge.target.other != _IN_STEP and edge.condition != FALSE:
+            given = conjuncts(model.effects[edge.transition].condition)
+            more = all_of(part for part in conjuncts(edge.condition) if part not in given)
+            ways.setdefault(edge.transition, []).append(more)
     return tuple((transition, any_of(conditions)) for transition, conditions in ways.items())
 
 
@@ -120,9 +120,9 @@ class _Builder:
         self.twins: dict[str, Name] = {}
         self.split: set[str] = set()
 
-    def moves(self) -> list[_Move]:
+    def edges(self) -> list[_PairEdge]:
         pairs = [_Pair(self._model.control.initial, _IN_STEP)]
-        seen, moves = set(pairs), []
+        seen, edges = set(pairs), []
         symbols: dict[int, list[str]] = {}
         for state, symbol in self._model.choices:
             symbols.setdefault(state, []).append(symbol)
@@ -130,15 +130,15 @@ class _Builder:
             if pair.other == _CAUGHT and not self._model.control.final:
                 continue
             for symbol in symbols.get(pair.state, ()):
-                for move in self.moves_on(pair, symbol):
-                    if move.condition != FALSE:
-                        moves.append(move)
-                        if move.target not in seen:
-                            seen.add(move.target)
-                            pairs.append(move.target)
-        return moves
+                for edge in self.edges_on(pair, symbol):
+                    if edge.condition != FALSE:
+                        edges.append(edge)
+                        if edge.target not in seen:
+                            seen.add(edge.target)
+                            pairs.append(edge.target)
+        return edges
 
-    def moves_on(self, pair: _Pair, symbol: str) -> Iterator[_Move]:
+    def edges_on(self, pair: _Pair, symbol: str) -> Iterator[_PairEdge]:
         model = self._model
         cell = model.choices[pair.state, symbol]
         faulty = {} if pair.other == _CAUGHT else self._faulty_effects(pair, symbol)
@@ -156,11 +156,11 @@ class _Builder:
                     yield from self._onward(pair, transition, other, wrong, condition)
             caught = _Pair(int(model.control.target[transition]), _CAUGHT)
             condition = all_of([right.condition, negated(any_of(passes))])
-            yield _Move(pair, transition, condition, caught, {})
+            yield _PairEdge(pair, transition, condition, caught, {})
 
     def _onward(
         self, pair: _Pair, transition: int, other: int, wrong: Effect, condition: Expression
-    ) -> Iterator[_Move]:
+    ) -> Iterator[_PairEdge]:
         """The model takes `transition` and the faulty system `other`, with the same output."""
         model, in_step = self._model, pair.other == _IN_STEP
         ahead = int(model.control.target[transition])
@@ -181,10 +181,10 @@ class _Builder:
         if in_step and there == ahead:
             live = self._live[ahead] if self._live else values
             same = all_of(_equal(*both) for name, both in values.items() if name in live)
-            yield _Move(pair, transition, all_of([condition, same]), _Pair(ahead, _IN_STEP), {})
+            yield _PairEdge(pair, transition, all_of([condition, same]), _Pair(ahead, _IN_STEP), {})
             condition = all_of([condition, negated(same)])
         updates = {twin.name: values[name][1] for name, twin in self.twins.items()}
-        yield _Move(pair, transition, condition, _Pair(ahead, int(there)), updates)
+        yield _PairEdge(pair, transition, condition, _Pair(ahead, int(there)), updates)
 
     def _faulty_effects(self, pair: _Pair, symbol: str) -> dict[int, Effect]:
         """Over the faulty system's own variables, each guard saying when that one is taken."""

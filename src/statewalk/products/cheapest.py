@@ -12,7 +12,7 @@ from statewalk.products.cheapest_by_solver import Cheapest, solve_cheapest
 from statewalk.products.costs import FREE, Costs, Pricing
 from statewalk.products.feature_model import FeatureModel
 from statewalk.products.processes import DiagramProcess, Process, TermProcess
-from statewalk.products.rules import Rules
+from statewalk.products.rules import FeatureRules
 from statewalk.products.terms import END
 from statewalk.products.walking import Colony, Trace
 
@@ -22,7 +22,7 @@ _ANTS, _ROUNDS = 10, 100
 @dataclass(frozen=True)
 class CostProblem:
     model: FeatureModel
-    rules: Rules
+    rules: FeatureRules
     costs: Costs
     wanted: Sequence[int] = ()
     effort: Effort = "normal"
@@ -101,7 +101,7 @@ class CostProblem:
     def _walk(self, *, guided: bool, rounds: int) -> Cheapest:
         pricing, totals = Pricing(self.model, self.costs), dict[Trace, Decimal]()
 
-        def appeal(trace: Trace, offers: Mapping[int, Decimal]) -> dict[int, float]:
+        def heuristic(trace: Trace, offers: Mapping[int, Decimal]) -> dict[int, float]:
             prices = zip(offers, pricing.steps(trace, list(offers)), strict=True)
             return {label: _inverse(price) for label, price in prices if price is not None}
 
@@ -111,11 +111,11 @@ class CostProblem:
 
         work = by_effort(self.effort, low=1e6, normal=1e7, high=2e8)
         with self._process() as process:
-            colony = Colony(process, appeal, guided=guided, work=work, seed=self.seed)
+            colony = Colony(process, heuristic, guided=guided, work=work, seed=self.seed)
             traces = colony.explore(reward, ants=_ANTS, rounds=rounds)
             best = min(traces, key=totals.__getitem__, default=None)
         return Cheapest() if best is None else Cheapest(best, totals[best])
 
 
 def _inverse(cost: Decimal) -> float:
-    return 1 / (1 + max(float(cost), 0))  # the 1 keeps a free feature's appeal finite
+    return 1 / (1 + max(float(cost), 0))  # the 1 keeps a free feature's heuristic finite

@@ -10,9 +10,9 @@ from itertools import pairwise
 from statewalk.algorithms.cnf import Cnf
 from statewalk.algorithms.maxsat import minimise
 from statewalk.model.effort import Effort, by_effort
-from statewalk.products.costs import FREE, Case, Costs
+from statewalk.products.costs import FREE, CostCase, Costs
 from statewalk.products.feature_model import FeatureModel
-from statewalk.products.rules import Rules
+from statewalk.products.rules import FeatureRules
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Cheapest:
 
 
 def solve_cheapest(
-    model: FeatureModel, rules: Rules, costs: Costs, wanted: Sequence[int], effort: Effort
+    model: FeatureModel, rules: FeatureRules, costs: Costs, wanted: Sequence[int], effort: Effort
 ) -> Cheapest:
     """Which of two features comes first is a variable; cycles are ruled out as they turn up."""
     problem = _Problem(model, rules.cnf.extended([literal] for literal in wanted), costs)
@@ -61,7 +61,7 @@ class _Problem:
         self._sooner: dict[tuple[int, int], int] = {}
         for feature in sorted({*costs.plain, *costs.cases}):
             undecided = feature
-            plain = Case((), costs.plain.get(feature, FREE))
+            plain = CostCase((), costs.plain.get(feature, FREE))
             for after, cost in (*costs.cases.get(feature, ()), plain):
                 applies = cnf.all_of([undecided, *(self._came(each, feature) for each in after)])
                 if cost is None:

@@ -30,7 +30,7 @@ class Integrated(Product):
         return self._order
 
 
-class Case(NamedTuple):
+class CostCase(NamedTuple):
     """A cost that applies when these signed features have come, or have not."""
 
     after: tuple[int, ...]
@@ -40,7 +40,7 @@ class Case(NamedTuple):
 @dataclass(frozen=True)
 class Costs:
     plain: Mapping[int, Cost] = field(default_factory=dict)
-    cases: Mapping[int, Sequence[Case]] = field(default_factory=dict)
+    cases: Mapping[int, Sequence[CostCase]] = field(default_factory=dict)
     """The first case that applies takes the place of the plain cost."""
     function: Callable[[Integrated, str], Cost] | None = None
 

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from statewalk.algorithms.circuits.compiling import compile_circuit
 from statewalk.algorithms.sat import OutOfEffortError
 from statewalk.model.effort import Effort, by_effort
-from statewalk.products.rules import Rules
+from statewalk.products.rules import FeatureRules
 from statewalk.products.runs import Runs
 
 # Ganak's interface has no limit, count of work or interrupt, so only a clock can stop its process.
@@ -27,7 +27,7 @@ def has_counter() -> bool:
 
 
 def count_products(
-    rules: Rules, fixed: list[int], feature_count: int, effort: Effort
+    rules: FeatureRules, fixed: list[int], feature_count: int, effort: Effort
 ) -> int | None:
     """The exact number, or None if it is undecided within the effort.
 

@@ -7,7 +7,7 @@ from statewalk.algorithms.cnf import Cnf
 from statewalk.model.errors import Location, ModelError, OptionError
 from statewalk.model.words import listed
 from statewalk.products.feature_model import FeatureModel
-from statewalk.products.rules import Rule, Rules
+from statewalk.products.rules import FeatureRule, FeatureRules
 
 _MOST_SHOWN = 12
 
@@ -21,7 +21,9 @@ class Reason:
         return f"{self.rule} (line {self.line})" if self.line else self.rule
 
 
-def conflict(model: FeatureModel, rules: Rules, wanted: Sequence[int] = ()) -> tuple[Reason, ...]:
+def conflict(
+    model: FeatureModel, rules: FeatureRules, wanted: Sequence[int] = ()
+) -> tuple[Reason, ...]:
     """Rules that together leave no product with the wanted literals, none of them spare.
 
     Empty if there is such a product.
@@ -42,7 +44,9 @@ def conflict(model: FeatureModel, rules: Rules, wanted: Sequence[int] = ()) -> t
     return tuple(_reason(model, switches[switch]) for switch in sorted(needed))
 
 
-def broken_rules(model: FeatureModel, rules: Rules, literals: Sequence[int]) -> tuple[Reason, ...]:
+def broken_rules(
+    model: FeatureModel, rules: FeatureRules, literals: Sequence[int]
+) -> tuple[Reason, ...]:
     """The rules that a configuration breaks; of a term, those that one nearest run breaks."""
     switched, switches = _switched(rules, literals)
     broken = []
@@ -58,7 +62,7 @@ def broken_rules(model: FeatureModel, rules: Rules, literals: Sequence[int]) -> 
     return tuple(broken)
 
 
-def require_product(model: FeatureModel, rules: Rules, wanted: Sequence[int] = ()) -> None:
+def require_product(model: FeatureModel, rules: FeatureRules, wanted: Sequence[int] = ()) -> None:
     """Raise an error with the cause, unless some product has all the wanted features."""
     if not (reasons := conflict(model, rules, wanted)):
         return
@@ -83,7 +87,7 @@ def _conflict_hint(reasons: Sequence[Reason]) -> str:
     return f"That follows from these rules together:\n{indented(reasons)}"
 
 
-def _switched(rules: Rules, literals: Sequence[int]) -> tuple[Cnf, dict[int, Rule]]:
+def _switched(rules: FeatureRules, literals: Sequence[int]) -> tuple[Cnf, dict[int, FeatureRule]]:
     """A formula with the literals, in which each rule holds only while its switch is on."""
     cnf = rules.definitions.extended([literal] for literal in literals)
     switches = {cnf.fresh(): rule for rule in rules.rules}
@@ -91,6 +95,6 @@ def _switched(rules: Rules, literals: Sequence[int]) -> tuple[Cnf, dict[int, Rul
     return cnf, switches
 
 
-def _reason(model: FeatureModel, rule: Rule) -> Reason:
+def _reason(model: FeatureModel, rule: FeatureRule) -> Reason:
     meaning = rule.meaning
     return Reason(meaning if isinstance(meaning, str) else model.show(meaning), rule.line)

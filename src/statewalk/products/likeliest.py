@@ -23,7 +23,7 @@ from statewalk.products.diagram_chances.term import term_of
 from statewalk.products.diagram_chances.weighted import runs_of_draws
 from statewalk.products.feature_model import FeatureModel
 from statewalk.products.processes import TermProcess
-from statewalk.products.rules import Rules
+from statewalk.products.rules import FeatureRules
 from statewalk.products.runs import Runs, rules_of, runs_of
 from statewalk.products.term_bound import highest_chance
 from statewalk.products.terms import CERTAIN, END, Term
@@ -55,7 +55,7 @@ class Chances:
     seed: int = 0
 
     @cached_property
-    def valid(self) -> Rules:
+    def valid(self) -> FeatureRules:
         return rules_of(self.model)
 
     @cached_property
@@ -163,7 +163,7 @@ class Chances:
     def _walk(self, *, guided: bool) -> Ranking:
         found: dict[frozenset[int], Decimal] = {}
 
-        def appeal(_: Trace, offers: Mapping[int, Decimal]) -> dict[int, float]:
+        def heuristic(_: Trace, offers: Mapping[int, Decimal]) -> dict[int, float]:
             return {label: float(chance) for label, chance in offers.items()}
 
         def reward(trace: Trace) -> float:
@@ -172,7 +172,7 @@ class Chances:
             return float(found[product])
 
         process = TermProcess(self._term)
-        colony = Colony(process, appeal, guided=guided, work=self._work / 300, seed=self.seed)
+        colony = Colony(process, heuristic, guided=guided, work=self._work / 300, seed=self.seed)
         products = map(frozenset, colony.explore(reward, ants=_ANTS, rounds=_ROUNDS))
         return _ranked({product: found[product] for product in products})
 

@@ -14,49 +14,53 @@ Clauses: TypeAlias = list[list[int]]
 _MOST_MULTIPLIED_OUT = 400
 
 
-class Rule(NamedTuple):
+class FeatureRule(NamedTuple):
     meaning: str | Condition
     line: int | None
     clauses: Clauses
 
 
 @dataclass(frozen=True)
-class Rules:
+class FeatureRules:
     """The features are the first variables."""
 
     definitions: Cnf
     """Of the other variables. These rule out no product."""
-    rules: list[Rule]
+    rules: list[FeatureRule]
 
     @cached_property
     def cnf(self) -> Cnf:
         return self.definitions.extended(clause for rule in self.rules for clause in rule.clauses)
 
 
-def diagram_rules(model: FeatureModel) -> Rules:
+def diagram_rules(model: FeatureModel) -> FeatureRules:
     gates, rules = Cnf(len(model.features)), []
     if model.root:
-        rules.append(Rule(f"{model.name(model.root)} is the root", None, [[model.root]]))
+        rules.append(FeatureRule(f"{model.name(model.root)} is the root", None, [[model.root]]))
     for group in model.groups:
         rules += _group_rules(model, group, gates)
     for condition, line in model.constraints:
-        rules.append(Rule(condition, line, clauses_of(condition, gates)))
-    return Rules(gates, rules)
+        rules.append(FeatureRule(condition, line, clauses_of(condition, gates)))
+    return FeatureRules(gates, rules)
 
 
-def _group_rules(model: FeatureModel, group: Group, gates: Cnf) -> Iterator[Rule]:
+def _group_rules(model: FeatureModel, group: Group, gates: Cnf) -> Iterator[FeatureRule]:
     parent, children, least, most, line = group
     above = model.name(parent)
     for child in children:
-        yield Rule(f"{model.name(child)} needs its parent {above}", line, [[-child, parent]])
+        yield FeatureRule(f"{model.name(child)} needs its parent {above}", line, [[-child, parent]])
         if least == len(children):
-            yield Rule(f"{model.name(child)} is mandatory under {above}", line, [[-parent, child]])
+            yield FeatureRule(
+                f"{model.name(child)} is mandatory under {above}", line, [[-parent, child]]
+            )
     names = listed([model.name(child) for child in children])
     if 0 < least < len(children):
         enough = children if least == 1 else gates.at_least(children, least)[-1:]
-        yield Rule(f"{above} needs at least {least} of {names}", line, [[-parent, *enough]])
+        yield FeatureRule(f"{above} needs at least {least} of {names}", line, [[-parent, *enough]])
     if most < len(children):
-        yield Rule(f"{above} allows at most {most} of {names}", line, gates.at_most(children, most))
+        yield FeatureRule(
+            f"{above} allows at most {most} of {names}", line, gates.at_most(children, most)
+        )
 
 
 def clauses_of(condition: Condition, gates: Cnf, sign: int = 1) -> Clauses:

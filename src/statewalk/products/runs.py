@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from statewalk.algorithms.cnf import Cnf
 from statewalk.products.feature_model import FeatureModel
-from statewalk.products.rules import Rule, Rules, diagram_rules
+from statewalk.products.rules import FeatureRule, FeatureRules, diagram_rules
 from statewalk.products.terms import NIL, OK, Both, Choice, Constrained, Guard, Prefix, Term
 
 _Sources: TypeAlias = dict[int, frozenset[int]]
@@ -20,11 +20,11 @@ _Sources: TypeAlias = dict[int, frozenset[int]]
 
 
 @dataclass(frozen=True)
-class Runs(Rules):
+class Runs(FeatureRules):
     weights: dict[int, Decimal]
 
 
-def rules_of(model: FeatureModel) -> Rules:
+def rules_of(model: FeatureModel) -> FeatureRules:
     return runs_of(model, model.term) if model.term else diagram_rules(model)
 
 
@@ -34,8 +34,10 @@ def runs_of(model: FeatureModel, term: Term) -> Runs:
     for feature, name in enumerate(model.features, 1):
         source = encoder.any_of(sources.get(feature, ()))
         encoder.rules += [
-            Rule(f"{name} must be off, given the term's choices", None, [[-feature, source]]),
-            Rule(f"{name} must be on, given the term's choices", None, [[feature, -source]]),
+            FeatureRule(
+                f"{name} must be off, given the term's choices", None, [[-feature, source]]
+            ),
+            FeatureRule(f"{name} must be on, given the term's choices", None, [[feature, -source]]),
         ]
     return Runs(encoder.gates, encoder.rules, encoder.weights)
 
@@ -43,7 +45,7 @@ def runs_of(model: FeatureModel, term: Term) -> Runs:
 class _Encoder:
     def __init__(self, feature_count: int) -> None:
         self.gates = Cnf(feature_count)
-        self.rules: list[Rule] = []
+        self.rules: list[FeatureRule] = []
         self.weights: dict[int, Decimal] = {}
         self.always = self.gates.fresh()
         self.gates.clauses.append([self.always])
@@ -67,7 +69,7 @@ class _Encoder:
                 return self._constrain(term, reached)
         assert term in (OK, NIL)
         if term == NIL:
-            self.rules.append(Rule("nil has no product", None, [[-reached]]))
+            self.rules.append(FeatureRule("nil has no product", None, [[-reached]]))
         return {}
 
     def _choose(self, reached: int, shares: list[Decimal]) -> list[int]:
@@ -78,7 +80,7 @@ class _Encoder:
             if share:
                 self.weights[way] = share
             else:
-                self.rules.append(Rule("a choice has the probability 0", None, [[-way]]))
+                self.rules.append(FeatureRule("a choice has the probability 0", None, [[-way]]))
         return ways
 
     def _constrain(self, term: Constrained, reached: int) -> _Sources:
@@ -89,7 +91,7 @@ class _Encoder:
                     self.any_of(sources[abs(each)]) * (1 if each > 0 else -1)
                     for each in rule.literals
                 ]
-                self.rules.append(Rule(rule.text, rule.line, [[-reached, *clause]]))
+                self.rules.append(FeatureRule(rule.text, rule.line, [[-reached, *clause]]))
             else:
                 sources[rule.needed] |= sources[rule.feature] if rule.feature else {reached}
         return sources

@@ -16,7 +16,7 @@ BETA = 1.2
 
 Trace: TypeAlias = tuple[int, ...]
 """Features in the order that they first came."""
-Appeal: TypeAlias = Callable[[Trace, Mapping[int, Decimal]], Mapping[int, float]]
+Heuristic: TypeAlias = Callable[[Trace, Mapping[int, Decimal]], Mapping[int, float]]
 """How good each offer looks after a trace. One that is left out is not taken."""
 
 
@@ -24,9 +24,9 @@ class Colony:
     """Ants lay pheromone on the steps from one feature to the next."""
 
     def __init__(
-        self, process: Process, appeal: Appeal, *, guided: bool, work: float, seed: int
+        self, process: Process, heuristic: Heuristic, *, guided: bool, work: float, seed: int
     ) -> None:
-        self._process, self._appeal, self._guided, self._work = process, appeal, guided, work
+        self._process, self._heuristic, self._guided, self._work = process, heuristic, guided, work
         self._random = Random(seed)
         self._untrodden = 1.0
         self._pheromone: dict[tuple[int, int], float] = defaultdict(float)
@@ -51,7 +51,7 @@ class Colony:
         while self._work > 0:
             offers = self._process.offers(state)
             self._work -= len(offers) + len(trace)
-            weights = self._weights(trace, self._appeal(trace, offers))
+            weights = self._weights(trace, self._heuristic(trace, offers))
             outcomes: Sequence[tuple[Decimal, object]] = ()
             while not outcomes:
                 if not weights:
@@ -65,14 +65,14 @@ class Colony:
             trace += (label,) * (label not in trace)
         return None
 
-    def _weights(self, trace: Trace, appeals: Mapping[int, float]) -> dict[int, float]:
+    def _weights(self, trace: Trace, scores: Mapping[int, float]) -> dict[int, float]:
         if not self._guided:
-            return dict.fromkeys(appeals, 1.0)
+            return dict.fromkeys(scores, 1.0)
         last = trace[-1] if trace else END
         return {
             label: (self._untrodden + self._pheromone.get((last, label), 0.0)) ** ALPHA
-            * max(appeal, 1e-100) ** BETA
-            for label, appeal in appeals.items()
+            * max(score, 1e-100) ** BETA
+            for label, score in scores.items()
         }
 
     def _one_of(self, outcomes: Outcomes) -> Outcomes:

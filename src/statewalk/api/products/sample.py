@@ -18,7 +18,7 @@ from statewalk.products.cheapest import CostProblem
 from statewalk.products.explaining import Reason, broken_rules, indented, require_product
 from statewalk.products.feature_model import FeatureModel, Product
 from statewalk.products.likeliest import Chances
-from statewalk.products.rules import Rules
+from statewalk.products.rules import FeatureRules
 from statewalk.products.runs import rules_of
 from statewalk.products.sampling import Configurations, completed, interactions, sample
 
@@ -160,7 +160,7 @@ def measure_sample(
     )
 
 
-def _sampled(model: FeatureModel | PathLike, strength: int) -> tuple[FeatureModel, Rules]:
+def _sampled(model: FeatureModel | PathLike, strength: int) -> tuple[FeatureModel, FeatureRules]:
     if strength not in (1, 2, 3):
         raise OptionError(f"the strength must be 1, 2 or 3, not {strength!r}")
     model = as_feature_model(model)
@@ -170,7 +170,7 @@ def _sampled(model: FeatureModel | PathLike, strength: int) -> tuple[FeatureMode
 
 
 def _brought(
-    model: FeatureModel, rules: Rules, path: PathLike
+    model: FeatureModel, rules: FeatureRules, path: PathLike
 ) -> tuple[Flags, tuple[InvalidRow, ...]]:
     file = read_sample(path, model.features)
     features = [model.number(name, file.header) for name in file.features]

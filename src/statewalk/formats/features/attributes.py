@@ -9,7 +9,7 @@ from statewalk.formats.files import PathLike
 from statewalk.formats.text.numbers import parse_number, refuse_doubtful_points
 from statewalk.formats.text.tables import read_table
 from statewalk.model.errors import FileError, Location
-from statewalk.products.costs import Case, Cost, Costs
+from statewalk.products.costs import Cost, CostCase, Costs
 from statewalk.products.feature_model import FeatureModel, Written
 
 _UNDEFINED = ("undefined", "⊥")
@@ -25,14 +25,14 @@ def read_costs(
     if table is not None:
         written |= dict(_rows(model, table, "cost", (column, "price")))
     plain: dict[int, Cost] = {}
-    cases: dict[int, list[Case]] = defaultdict(list)
+    cases: dict[int, list[CostCase]] = defaultdict(list)
     ordered = any(after for _, after in written)
     for (feature, after), value in sorted(written.items(), key=lambda row: -len(row[0][1])):
         cost = _cost(value, model.name(feature))
         if ordered and cost and cost < 0:
             raise FileError("costs that depend on order cannot be negative", where=value.where)
         if after:
-            cases[feature].append(Case(tuple(sorted(after)), cost))
+            cases[feature].append(CostCase(tuple(sorted(after)), cost))
         else:
             plain[feature] = cost
     return Costs(plain, dict(cases))

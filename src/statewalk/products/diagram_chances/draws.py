@@ -15,7 +15,7 @@ _Short: TypeAlias = set[tuple[int, int]]
 
 
 @dataclass(frozen=True, eq=False)
-class Bundle:
+class Component:
     """Features that bring each other, and so are in a product together or not at all."""
 
     members: list[int]
@@ -80,7 +80,7 @@ class Draws:
         return frozenset(found)
 
     @cached_property
-    def bundles(self) -> list[Bundle]:
+    def components(self) -> list[Component]:
         """Each comes before those that it brings. The last has `TOP`."""
         components = strong_components(self.brings)
         place = {member: number for number, each in enumerate(components) for member in each}
@@ -90,7 +90,7 @@ class Draws:
                 if place[other] != place[feature]:
                     bringers[place[other]].add(feature)
         return [
-            Bundle(
+            Component(
                 members,
                 [m for m in members if m == TOP or place[self.pick_of[m].parent] != number],
                 sorted(bringers[number]),

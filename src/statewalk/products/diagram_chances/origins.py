@@ -1,6 +1,6 @@
 """A product's probability, as a multiplication of factors that each depend on little of it.
 
-A draw ends in a valid product if it stays inside the product and meets each bundle that nothing
+A draw ends in a valid product if it stays inside the product and meets each component that nothing
 else there brings. That makes some features needed: every such draw has them. The product's other
 features are spare, since they come whether they are drawn or not.
 """
@@ -13,21 +13,21 @@ from typing import NamedTuple, TypeAlias
 
 from statewalk.algorithms.components import strong_components
 from statewalk.algorithms.sat import OutOfEffortError
-from statewalk.products.diagram_chances.draws import Bundle, Draws
+from statewalk.products.diagram_chances.draws import Component, Draws
 from statewalk.products.diagram_chances.picks import TOP, Pick, weight_within
 from statewalk.products.terms import CERTAIN
 
 _Meetings: TypeAlias = dict[tuple[int, int], Decimal]
-"""Weights, by a number of children taken and a bit for each bundle that the draw has met."""
+"""Weights, by a number of children taken and a bit for each component that the draw has met."""
 
 _NEVER = Decimal(0)
 _MOST_MEETINGS = 1_000_000
 
 
-class Tangle(NamedTuple):
-    """Bundles with no needed member, and the picks from which draws can meet them."""
+class CoupledGroup(NamedTuple):
+    """Components with no needed member, and the picks from which draws can meet them."""
 
-    bundles: list[Bundle]
+    components: list[Component]
     picks: list[Pick]
 
 
@@ -35,9 +35,9 @@ def chance_of(draws: Draws, product: Set[int]) -> Decimal:
     """Of a valid product."""
     on = {TOP, *product}
     sources = [
-        bundle
-        for bundle in draws.bundles
-        if bundle.members[0] in on and on.isdisjoint(bundle.bringers)
+        component
+        for component in draws.components
+        if component.members[0] in on and on.isdisjoint(component.bringers)
     ]
     needed = {TOP}.union(*(draws.line_to(draws.above_all(each.tops)) for each in sources))
     waiting = list(needed)
@@ -48,8 +48,8 @@ def chance_of(draws: Draws, product: Set[int]) -> Decimal:
                 needed |= present
     origins = Origins(draws, on, needed)
     chance = prod(map(origins.of_pick, origins.picks), start=CERTAIN)
-    unmet = [bundle for bundle in sources if needed.isdisjoint(bundle.tops)]
-    return chance and prod(map(origins.meets, origins.tangles(unmet)), start=chance)
+    unmet = [component for component in sources if needed.isdisjoint(component.tops)]
+    return chance and prod(map(origins.meets, origins.coupled_groups(unmet)), start=chance)
 
 
 class Origins:
@@ -84,12 +84,12 @@ class Origins:
                 for pick in self._draws.picks[child] if child in self._on else ():
                     yield from self.spare_parts(pick.weights)
 
-    def tangles(self, unmet: list[Bundle]) -> Iterator[Tangle]:
-        """Groups of the bundles that draws meet independently of the other groups."""
+    def coupled_groups(self, unmet: list[Component]) -> Iterator[CoupledGroup]:
+        """Groups of the components that draws meet independently of the other groups."""
         places: dict[Pick, int] = {}
         links: list[list[int]] = [[] for _ in unmet]
-        for number, bundle in enumerate(unmet):
-            for top in bundle.tops:
+        for number, component in enumerate(unmet):
+            for top in component.tops:
                 highest = next(f for f in self._draws.line_to(top) if f not in self._needed)
                 if (pick := self._draws.pick_of[highest]) not in places:
                     places[pick] = len(links)
@@ -98,16 +98,18 @@ class Origins:
                 links[places[pick]].append(number)
         picks = list(places)
         for members in map(sorted, strong_components(links)):
-            yield Tangle(
+            yield CoupledGroup(
                 [unmet[each] for each in members if each < len(unmet)],
                 [picks[each - len(unmet)] for each in members if each >= len(unmet)],
             )
 
-    def meets(self, tangle: Tangle) -> Decimal:
-        """The share of these draws that meet all the bundles."""
-        bits = {top: 1 << place for place, each in enumerate(tangle.bundles) for top in each.tops}
-        meetings = self._meetings(tangle.picks, bits, {(0, 0): CERTAIN})
-        meeting = meetings.get((0, (1 << len(tangle.bundles)) - 1), _NEVER)
+    def meets(self, coupled: CoupledGroup) -> Decimal:
+        """The share of these draws that meet all the components."""
+        bits = {
+            top: 1 << place for place, each in enumerate(coupled.components) for top in each.tops
+        }
+        meetings = self._meetings(coupled.picks, bits, {(0, 0): CERTAIN})
+        meeting = meetings.get((0, (1 << len(coupled.components)) - 1), _NEVER)
         return meeting and meeting / sum(meetings.values())
 
     def _meetings(self, picks: list[Pick], bits: dict[int, int], so_far: _Meetings) -> _Meetings:

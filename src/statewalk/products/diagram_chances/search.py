@@ -14,7 +14,7 @@ from math import prod
 
 from statewalk.algorithms.cnf import Cnf
 from statewalk.algorithms.maxsat import minimise
-from statewalk.products.diagram_chances.draws import Bundle, Draws
+from statewalk.products.diagram_chances.draws import Component, Draws
 from statewalk.products.diagram_chances.origins import Origins
 from statewalk.products.diagram_chances.picks import TOP, Pick, weight_within
 
@@ -59,22 +59,22 @@ class _Problem:
         self._costs: dict[int, int] = defaultdict(int)
         self._learned: dict[Hashable, dict[int, list[list[int]]]] = defaultdict(dict)
         """For each factor and each cost that it has shown, clauses that a cheaper one keeps."""
-        self._unmet: dict[Bundle, int] = {}
-        for bundle in draws.bundles:
-            self._add_bundle(bundle)
-        self._bundle_of = {top: bundle for bundle in self._unmet for top in bundle.tops}
+        self._unmet: dict[Component, int] = {}
+        for component in draws.components:
+            self._add_component(component)
+        self._component_of = {top: component for component in self._unmet for top in component.tops}
         for picks in draws.picks:
             for pick in picks:
                 self._add_pick(pick)
 
-    def _add_bundle(self, bundle: Bundle) -> None:
-        source = [self._on[bundle.members[0]], *(-self._on[each] for each in bundle.bringers)]
-        above = self._draws.above_all(bundle.tops)
+    def _add_component(self, component: Component) -> None:
+        source = [self._on[component.members[0]], *(-self._on[each] for each in component.bringers)]
+        above = self._draws.above_all(component.tops)
         if above in self._draws.addable:
             self._cnf.clauses.append([self._needed[above], *(-literal for literal in source)])
-        if len(bundle.tops) > 1 and above not in bundle.tops:
-            spare = [-self._needed[top] for top in bundle.tops]
-            self._unmet[bundle] = self._cnf.all_of([*source, *spare])
+        if len(component.tops) > 1 and above not in component.tops:
+            spare = [-self._needed[top] for top in component.tops]
+            self._unmet[component] = self._cnf.all_of([*source, *spare])
 
     def _add_pick(self, pick: Pick) -> None:
         cnf, made, children = self._cnf, self._needed[pick.parent], list(pick.weights)
@@ -126,11 +126,15 @@ class _Problem:
             if len(weights) > 1 and (unlimited := prod(map(sum, weights))):
                 within = weight_within(weights, pick.least, pick.most) / unlimited
                 self._learn(pick, within, _unless_changed(self._ties(origins, [pick]), true))
-        for tangle in origins.tangles([each for each, gate in self._unmet.items() if gate in true]):
-            ties = self._ties(origins, tangle.picks)
-            ties |= {self._unmet[self._bundle_of[each]] for each in ties & self._bundle_of.keys()}
+        for coupled in origins.coupled_groups(
+            [each for each, gate in self._unmet.items() if gate in true]
+        ):
+            ties = self._ties(origins, coupled.picks)
+            ties |= {
+                self._unmet[self._component_of[each]] for each in ties & self._component_of.keys()
+            }
             clause = _unless_changed(ties, true)
-            self._learn(tuple(clause), origins.meets(tangle), clause)
+            self._learn(tuple(clause), origins.meets(coupled), clause)
         self._cnf.clauses.append(_unless_changed(self._features, true))
         return frozenset(on - {TOP})
 

@@ -6,11 +6,11 @@ from functools import cache
 
 from statewalk.products.diagram_chances.draws import Draws
 from statewalk.products.diagram_chances.picks import TOP, Pick, weight_within
-from statewalk.products.rules import Rules
+from statewalk.products.rules import FeatureRules
 from statewalk.products.terms import OK, Choice, Guard, Prefix, Requires, Term, all_of, constrained
 
 
-def term_of(draws: Draws, valid: Rules) -> Term:
+def term_of(draws: Draws, valid: FeatureRules) -> Term:
     """It has every valid product with its probability, and loses most others on the way.
 
     A rule that is no plain clause over features is left for the caller to check.
@@ -53,14 +53,14 @@ def _counts(left: int, right: int, least: int, most: int) -> list[tuple[int, int
 
 def _requirements(draws: Draws) -> Iterator[Requires]:
     """Innermost first, so that each rule sees what those before it add."""
-    for bundle in draws.bundles:
-        first, *others = sorted(bundle.members)
+    for component in draws.components:
+        first, *others = sorted(component.members)
         if first in draws.addable:
-            yield from (Requires(feature, first) for feature in (*bundle.bringers, *others))
+            yield from (Requires(feature, first) for feature in (*component.bringers, *others))
         yield from (Requires(first or None, other) for other in others if other in draws.addable)
 
 
-def _guards(draws: Draws, valid: Rules) -> Iterator[Guard]:
+def _guards(draws: Draws, valid: FeatureRules) -> Iterator[Guard]:
     """Those clauses that neither the draw nor what it brings is sure to keep."""
     for rule in valid.rules:
         for clause in map(sorted, map(set, rule.clauses)):

@@ -7,12 +7,12 @@ from decimal import Decimal
 from statewalk.algorithms.cnf import Cnf
 from statewalk.products.diagram_chances.draws import Draws
 from statewalk.products.diagram_chances.picks import Pick
-from statewalk.products.rules import Rule, Rules
+from statewalk.products.rules import FeatureRule, FeatureRules
 from statewalk.products.runs import Runs
 from statewalk.products.terms import CERTAIN
 
 
-def runs_of_draws(draws: Draws, valid: Rules) -> Runs:
+def runs_of_draws(draws: Draws, valid: FeatureRules) -> Runs:
     """A feature that cannot be added is drawn exactly when it is on, so one variable is both."""
     gates, features = valid.definitions.extended(), range(1, len(draws.picks))
     on = [gates.all_of([]), *features]
@@ -26,15 +26,15 @@ def runs_of_draws(draws: Draws, valid: Rules) -> Runs:
             for child, (left, taken) in pick.weights.items():
                 weights[drawn[pick.parent]] *= left or 1
                 weights[drawn[child]] *= (taken or CERTAIN) / (left or CERTAIN)
-    for bundle in draws.bundles[:-1]:
-        if (first := bundle.tops[0]) in draws.addable:
-            causes = [*(drawn[top] for top in bundle.tops), *(on[f] for f in bundle.bringers)]
+    for component in draws.components[:-1]:
+        if (first := component.tops[0]) in draws.addable:
+            causes = [*(drawn[top] for top in component.tops), *(on[f] for f in component.bringers)]
             text = f"{draws.model.name(first)} is there only if it is drawn or required"
-            rules.append(Rule(text, None, [[-first, *causes]]))
+            rules.append(FeatureRule(text, None, [[-first, *causes]]))
     return Runs(gates, rules, dict(weights))
 
 
-def _pick_rules(draws: Draws, pick: Pick, drawn: list[int], gates: Cnf) -> Iterator[Rule]:
+def _pick_rules(draws: Draws, pick: Pick, drawn: list[int], gates: Cnf) -> Iterator[FeatureRule]:
     made, children = drawn[pick.parent], [drawn[child] for child in pick.weights]
     for child, (left, taken) in pick.weights.items():
         name = draws.model.name(child)
@@ -43,9 +43,9 @@ def _pick_rules(draws: Draws, pick: Pick, drawn: list[int], gates: Cnf) -> Itera
         elif made != pick.parent:
             gates.clauses.append([-child, made])
         if not taken:
-            yield Rule(f"{name} has the probability 0", None, [[-drawn[child]]])
+            yield FeatureRule(f"{name} has the probability 0", None, [[-drawn[child]]])
         if not left:
-            yield Rule(f"{name} has the probability 1", None, [[-made, drawn[child]]])
+            yield FeatureRule(f"{name} has the probability 1", None, [[-made, drawn[child]]])
     if pick.most < pick.allowed:  # otherwise the limit on the product does for the draw
         gates.clauses += gates.at_most(children, pick.most)
     if pick.least:

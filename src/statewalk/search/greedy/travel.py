@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.algorithms.graphs import grouped_by
 from statewalk.algorithms.jit import lean_kernel
-from statewalk.model.arrays import Floats, Ints, Longs
+from statewalk.model.arrays import Floats, Ints, Longs, offsets_of
 from statewalk.mutation.faults import FaultSpace
 from statewalk.mutation.live_faults import LiveFaults
 from statewalk.search.greedy.draft import ROOM, STATE, SuiteDraft, end_test, take, waiting_on
@@ -38,7 +37,7 @@ class TravelSearch(NamedTuple):
             machine.source.astype(np.int64) * states + machine.target, return_index=True
         )
         source, neighbours = (part.astype(np.int32) for part in np.divmod(pairs, states))
-        starts = grouped_by(source, states)[1]
+        starts = offsets_of(np.bincount(source, minlength=states))
         room = (np.full(states, NONE, dtype=np.int32) for _ in range(4))
         depth, bounds = space.access.distance, np.zeros((2, states))
         return cls(neighbours, penalty[first], starts, depth, restart, *bounds, *room)
@@ -55,13 +54,13 @@ def travel(
     hop_price: float,
 ) -> int:
     """Walk up to a transition worth more than `hop_price` for each step there; return it."""
-    now, queue, distance = draft.now, search.queue, search.distance
+    now, queue, distance, penalty = draft.now, search.queue, search.distance, search.penalty_so_far
     reset_steps = search.restart + int(graph.to_end[now[STATE]])
     goal, best, hops, needs_reset = NONE, 0.0, 0, False
     for resetting in range(2):
         queue[0] = graph.initial if resetting else now[STATE]
         distance[queue[0]], done, queued = reset_steps * resetting, 0, 1
-        search.penalty_so_far[queue[0]] = 0.0
+        penalty[queue[0]] = 0.0
         while done < queued:
             state = int(queue[done])
             done, steps = done + 1, int(distance[state])
@@ -70,7 +69,7 @@ def travel(
                 break
             if steps > reset_steps + search.depth[state]:
                 continue
-            floor += hop_price * search.penalty_so_far[state]
+            floor += hop_price * penalty[state]
             if search.bound[state] > floor:
                 found = _best_transition(
                     planner, graph, search, draft.faults, gains, state, price, floor, room
@@ -82,9 +81,7 @@ def travel(
                 neighbour = search.neighbours[edge]
                 if distance[neighbour] == NONE:
                     distance[neighbour], search.previous[neighbour] = steps + 1, state
-                    search.penalty_so_far[neighbour] = (
-                        search.penalty_so_far[state] + search.penalty[edge]
-                    )
+                    penalty[neighbour] = penalty[state] + search.penalty[edge]
                     queue[queued], queued = neighbour, queued + 1
         for place in range(queued):
             distance[queue[place]] = NONE
