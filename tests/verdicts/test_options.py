@@ -143,6 +143,22 @@ def test_generate_fails_without_tests_and_says_why(cli, tmp_path):
     assert cli("generate", ATM, "--to", "balance < 0", "--json").exit_code == 1
 
 
+def test_run_says_why_there_are_no_tests(cli, pytester):
+    result = cli("run", NOTHING, "--command", "true")
+    assert result.exit_code == 2 and "known" in result.stderr
+    for anyway in False, True:
+        with pytest.raises(statewalk.StatewalkError, match="known == true"):
+            statewalk.run(NOTHING, object, ignore_model_errors=anyway)
+    pytester.makepyfile(f"""
+        import pytest
+
+        @pytest.mark.statewalk({str(NOTHING)!r})
+        def test_safe(walk): ...
+        """)
+    result = pytester.runpytest_subprocess()
+    assert result.ret != 0 and "known == true" in result.stdout.str()
+
+
 def test_markers_take_the_same_options_and_none_is_dropped(pytester):
     pytester.makepyfile(f"""
         import pytest

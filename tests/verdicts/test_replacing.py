@@ -77,6 +77,7 @@ def test_a_command_replaces_its_own_kind_of_file_and_no_other(cli, call, suffix)
         f"run s.jsonl {SYSTEM} --junit adapter.py",
         f"run m.yaml {SYSTEM} --online --results x.jsonl --save-failures x.jsonl",
         "merge r.jsonl -o r.jsonl",
+        "convert usage.yaml -o usage.yaml",
         "merge r.jsonl -o x --junit x",
         "select m.yaml s.jsonl -o soft.jsonl",
         "select m.yaml s.jsonl -o hard.jsonl",

@@ -38,9 +38,19 @@ def convert(model: Model | PathLike, path: PathLike, *, lossy: bool = False) -> 
 
     If the format cannot hold all of the model, nothing is written unless `lossy` is set.
     """
-    check_outputs({MODEL: path}, inputs=[model])
-    model, lost = as_model(model), []
-    notes = model.origin.notes
+    model = as_model(model)
+    check_outputs({MODEL: path}, inputs=[model.origin.file])
+    return _write(model, path, lossy=lossy)
+
+
+def save(model: Model, path: PathLike) -> None:
+    """Write a whole model, in the format that the suffix of `path` gives."""
+    check_outputs({MODEL: path})
+    _write(as_model(model), path, lossy=False)
+
+
+def _write(model: Model, path: PathLike, *, lossy: bool) -> Conversion:
+    notes, lost = model.origin.notes, []
     if not isinstance(model, Machine) and not holds_data(path, model):
         lost.append("its variables, parameters and updates")
         model = _outline(model)
@@ -57,11 +67,6 @@ def convert(model: Model | PathLike, path: PathLike, *, lossy: bool = False) -> 
     return Conversion(
         os.fspath(path), len(model.states), model.transition_count, tuple(lost), notes
     )
-
-
-def save(model: Model, path: PathLike) -> None:
-    """Write a whole model, in the format that the suffix of `path` gives."""
-    convert(model, path)
 
 
 def _outline(model: "DataModel") -> Machine:

@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 from statewalk.api.check import errors_in
 from statewalk.api.generators.request import Request
 from statewalk.api.load import as_model, model_for
+from statewalk.api.options import refuse_with
 from statewalk.api.suites import as_suite, file_of
 from statewalk.formats.files import PathLike
 from statewalk.formats.suite_reader import holds_a_suite
@@ -18,7 +19,6 @@ from statewalk.model.errors import (
     ModelError,
     OptionError,
     SuiteError,
-    did_you_mean,
 )
 from statewalk.model.kinds import Model
 from statewalk.model.suite import ListedTests, Suite
@@ -39,20 +39,17 @@ def suite_for(
     **generation: Any,
 ) -> Suite:
     """A suite as it is, or the one that `generate` makes for a model, if it is fit to run."""
-    stored = _stored(source, model)
+    stored, request = _stored(source, model), Request.of(generation)
     if stored is None:
         from statewalk.api.generate import generate
 
         assert not isinstance(source, Suite)
-        _check_names(generation)
         model = _model_to_test(source, start, product)
         if not ignore_model_errors:
-            context = generation.get("context", ())
-            for each in (model, *(context if isinstance(context, list | tuple) else [context])):
+            for each in model, *request.context:
                 _refuse_errors(as_model(each))
-        return generate(model, **generation)
+        return _with_tests(generate(model, **vars(request)))
     if generation:
-        _check_names(generation)
         raise OptionError(
             f"{next(iter(generation))!r} is for generating tests, but this is already a suite",
             hint="Name the model in place of the suite.",
@@ -74,6 +71,14 @@ def suite_for(
         )
     if suite.model is not None and suite.method != "in-context" and not ignore_model_errors:
         _refuse_errors(suite.model)
+    return _with_tests(suite)
+
+
+def _with_tests(suite: Suite) -> Suite:
+    if not suite:
+        raise SuiteError(
+            "the suite has no tests, so running it would show nothing", hint="\n".join(suite.notes)
+        )
     return suite
 
 
@@ -98,8 +103,7 @@ def empty_suite_for(
     **rest: Any,
 ) -> Suite:
     """The model of an online run, whose tests are made up as it goes."""
-    if rest:
-        raise OptionError(f"--{next(iter(rest)).replace('_', '-')} does not go with --online")
+    refuse_with("--online", **dict.fromkeys(rest, True))
     if _stored(source, None) is not None:
         raise OptionError("--online walks a model, but this is a suite", hint="Name the model.")
     assert not isinstance(source, Suite)
@@ -118,13 +122,6 @@ def _model_to_test(
         if (error.where.file or "").lower().endswith(".txt"):  # a suffix of both models and suites
             error.hint += "\nIf this file holds tests, name their model with --model."
         raise
-
-
-def _check_names(generation: Mapping[str, Any]) -> None:
-    known = [each.name for each in fields(Request)]
-    for name in generation:
-        if name not in known:
-            raise OptionError(f"there is no option {name!r}", hint=did_you_mean(name, known))
 
 
 def _stored(source: Source, model: object) -> Suite | PathLike | None:

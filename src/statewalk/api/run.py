@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 from itertools import compress, count
 from typing import Any
 
+from statewalk.api.options import refuse_without
 from statewalk.api.overwriting import JUNIT, REPORT, RESULTS, SUITE, check_outputs
 from statewalk.api.preparation import (
     Source,
@@ -19,7 +20,7 @@ from statewalk.api.preparation import (
 from statewalk.api.recorder import Recorder
 from statewalk.formats.files import PathLike
 from statewalk.formats.results_file import suite_hash
-from statewalk.model.errors import OptionError, SuiteError
+from statewalk.model.errors import OptionError
 from statewalk.model.kinds import Model
 from statewalk.model.suite import Suite, Test
 from statewalk.running.lane import Rules
@@ -101,9 +102,8 @@ def run(
         }
         offline |= {"executor": executor, "scheduler": scheduler, "resume": resume}
         suite = empty_suite_for(source, **generation, **{k: v for k, v in offline.items() if v})
-    elif walk:
-        raise OptionError(f"--{next(iter(walk)).replace('_', '-')} goes only with --online")
     else:
+        refuse_without("--online", **dict.fromkeys(walk, True))
         suite = suite_for(source, model=model, **generation)
     system = system_for(
         suite,
@@ -117,8 +117,8 @@ def run(
         needs_factory=not isolate and bool(scheduler or executor or (jobs or 1) > 1),
     )
     rules = rules_for(suite, known_failures=known_failures, repeats=repeats, fail_fast=fail_fast)
-    if not online:
-        _check_options(suite, results, resume)
+    if resume and results is None:
+        raise OptionError("there is nothing to resume from", hint="Name it with --results FILE.")
 
     def execute(results: PathLike | None) -> RunResult:
         if online and suite.model:
@@ -167,13 +167,6 @@ def run(
     from statewalk.api.report import reported
 
     return reported(execute, suite.model, html, results)
-
-
-def _check_options(suite: Suite, results: PathLike | None, resume: bool) -> None:
-    if not len(suite):
-        raise SuiteError("the suite has no tests, so running it would show nothing")
-    if resume and results is None:
-        raise OptionError("there is nothing to resume from", hint="Name it with --results FILE.")
 
 
 def _heading(suite: Suite, rules: Rules, *, hashed: bool) -> Heading:

@@ -14,48 +14,10 @@ from typing import Any, NoReturn, TextIO
 
 import click
 
-from statewalk.cli.commands import (
-    check,
-    compose,
-    convert,
-    draw,
-    generate,
-    init,
-    learn,
-    masking,
-    merge,
-    mutants,
-    products,
-    report,
-    run,
-    schema,
-    score,
-    select,
-    usage,
-)
+from statewalk.cli.command_table import NAMES, command_named
 from statewalk.cli.output import INTERRUPTED, WRONG_INPUT, print_json
 from statewalk.model.errors import FileError, Location, OptionError, StatewalkError, did_you_mean
 
-# A command imports the library only when it runs, so these cost next to nothing.
-_COMMANDS: dict[str, click.Command] = {
-    "check": check.command,
-    "compose": compose.command,
-    "convert": convert.command,
-    "draw": draw.command,
-    "generate": generate.command,
-    "init": init.command,
-    "learn": learn.command,
-    "masking": masking.command,
-    "merge": merge.command,
-    "mutants": mutants.command,
-    "products": products.command,
-    "report": report.command,
-    "run": run.command,
-    "schema": schema.command,
-    "score": score.command,
-    "select": select.command,
-    "usage": usage.command,
-}
 _WANTS_JSON = "statewalk.wants_json"
 
 
@@ -129,9 +91,9 @@ def _unless_full(stream: TextIO | None) -> Iterator[None]:
 def _refuse_repeats(parent: click.Context, args: list[str]) -> None:
     """Of a flag that takes one value, click would keep the last and drop the others."""
     group = parent.command
-    if not (isinstance(group, click.Group) and args and args[0] in group.commands):
+    command = isinstance(group, click.Group) and args and group.get_command(parent, args[0])
+    if not command:
         return
-    command = group.commands[args[0]]
     ctx = click.Context(command, parent, args[0], resilient_parsing=True)
     _, rest, given = command.make_parser(ctx).parse_args(args[1:])
     for flag, times in Counter(given).items():
@@ -141,13 +103,19 @@ def _refuse_repeats(parent: click.Context, args: list[str]) -> None:
 
 
 class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(NAMES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return command_named(cmd_name)
+
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name = args[0]
         if not ctx.resilient_parsing:
-            if name not in self.commands:
-                ctx.fail(f"No such command {name!r}. {did_you_mean(name, self.commands)}")
+            if name not in NAMES:
+                ctx.fail(f"No such command {name!r}. {did_you_mean(name, NAMES)}")
             _refuse_repeats(ctx, args)
         return super().resolve_command(ctx, args)
 
@@ -169,7 +137,6 @@ class _StatusLines(logging.Handler):
 @click.group(
     "statewalk",
     cls=_Commands,
-    commands=_COMMANDS,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="statewalk")

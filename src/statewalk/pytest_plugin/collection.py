@@ -8,7 +8,7 @@ from typing import Any
 import pytest
 
 from statewalk.api.preparation import rules_for, suite_for
-from statewalk.model.errors import OptionError, StatewalkError, SuiteError
+from statewalk.model.errors import OptionError, StatewalkError
 from statewalk.pytest_plugin.guarantees import suite_label
 from statewalk.pytest_plugin.station import Station
 from statewalk.pytest_plugin.walks import Shared, Walk
@@ -69,8 +69,6 @@ def walks_of(
     **options: Any,
 ) -> list[Walk]:
     suite = suite_for(source, **options)
-    if not len(suite):  # pytest would skip it, and stay green
-        raise SuiteError("the suite has no tests, so running it would show nothing")
     rules = rules_for(suite, known_failures=known_failures, repeats=repeats)
     shared = Shared(suite, rules, folder, watch_walks(config).station)
     return [Walk(shared, number, test) for number, test in enumerate(suite, 1)]

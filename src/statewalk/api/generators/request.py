@@ -9,11 +9,11 @@ from enum import Enum
 from typing import TYPE_CHECKING, Any, get_args
 
 from statewalk.api.options import flag_of
-from statewalk.formats.files import PathLike
 from statewalk.model.effort import Effort
 from statewalk.model.errors import LimitError, OptionError, check_choice, did_you_mean
 
 if TYPE_CHECKING:
+    from statewalk.formats.files import PathLike
     from statewalk.model.kinds import Model
     from statewalk.model.suite import Test
 
@@ -48,7 +48,7 @@ class Request:
     to: Sequence[str] = ()
     conflict_check: bool = True
     feasibility_measure: bool = True
-    penalties: PathLike | None = None
+    penalties: "PathLike | None" = None
 
     budget: int | None = None
     fitness: "str | Callable[[Sequence[Test]], float] | None" = None

@@ -30,9 +30,7 @@ def command(
     """
     from statewalk.api.convert import convert
     from statewalk.api.load import model_for
-    from statewalk.api.overwriting import MODEL, check_outputs
 
-    check_outputs({MODEL: output}, inputs=model)
     result = convert(model_for(model, start=start, product=product), output, lossy=lossy)
     print_notes([*result.notes, *(f"The file leaves out {part}." for part in result.lost)])
     if as_json:

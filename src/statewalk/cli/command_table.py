@@ -1,0 +1,48 @@
+"""Where each command is. Importing them all would add 20 ms to every call."""
+
+import click
+
+NAMES = (
+    *("check", "compose", "convert", "draw", "generate", "init", "learn", "masking", "merge"),
+    *("mutants", "products", "report", "run", "schema", "score", "select", "usage"),
+)
+
+
+def command_named(name: str) -> click.Command | None:
+    command: click.Command | None = None
+    match name:
+        case "check":
+            from statewalk.cli.commands.check import command
+        case "compose":
+            from statewalk.cli.commands.compose import command
+        case "convert":
+            from statewalk.cli.commands.convert import command
+        case "draw":
+            from statewalk.cli.commands.draw import command
+        case "generate":
+            from statewalk.cli.commands.generate import command
+        case "init":
+            from statewalk.cli.commands.init import command
+        case "learn":
+            from statewalk.cli.commands.learn import command
+        case "masking":
+            from statewalk.cli.commands.masking import command
+        case "merge":
+            from statewalk.cli.commands.merge import command
+        case "mutants":
+            from statewalk.cli.commands.mutants import command
+        case "products":
+            from statewalk.cli.commands.products import command
+        case "report":
+            from statewalk.cli.commands.report import command
+        case "run":
+            from statewalk.cli.commands.run import command
+        case "schema":
+            from statewalk.cli.commands.schema import command
+        case "score":
+            from statewalk.cli.commands.score import command
+        case "select":
+            from statewalk.cli.commands.select import command
+        case "usage":
+            from statewalk.cli.commands.usage import command
+    return command
