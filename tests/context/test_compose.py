@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import statewalk
-from statewalk.context.arena import direct_arena
 from statewalk.context.composition import Composed
 from statewalk.context.fault_models import FaultModels
+from statewalk.context.product_automaton import direct_product
 from statewalk.context.suites import FAULT_MODELS
 from statewalk.context.system import WiredSystem
 from statewalk.model.errors import ModelError, OptionError
@@ -58,7 +58,7 @@ def test_the_composition_is_the_papers_table(component, context):
 
 def test_the_fault_function_has_the_papers_nine_open_cells(component, context):
     models = FaultModels(Composed(WiredSystem(component, [context])), 0)
-    allowed = models.chaos_with_states(direct_arena(models.expected, 2))
+    allowed = models.chaos_with_states(direct_product(models.expected, 2))
     assert sorted(allowed.sum(axis=(2, 3)).ravel()) == [1] * 3 + [6] * 9
 
 

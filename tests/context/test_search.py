@@ -1,4 +1,4 @@
-"""The search, with its clashes and guesses, against running every machine."""
+"""The search, with its pruning and guesses, against running every machine."""
 
 import random
 from collections import Counter
@@ -10,18 +10,18 @@ import pytest
 from statewalk.algorithms.jit import compiled
 from statewalk.algorithms.observable import observable
 from statewalk.context import search
-from statewalk.context.arena import ANYTHING, arena_in_context, direct_arena
 from statewalk.context.composition import Composed
-from statewalk.context.play import (
+from statewalk.context.product_automaton import ANYTHING, direct_product, product_in_context
+from statewalk.context.simulation import (
     CONFORMS,
     FROM_THE_START,
     OPEN,
     REPLY_BITS,
     REPLY_MASK,
     SURVIVES,
-    Frontier,
-    exposure,
+    PairQueue,
     failing_steps,
+    shortest_failure,
 )
 from statewalk.context.system import WiredSystem
 from tests.certify.machines import KINDS, small_machine
@@ -35,29 +35,29 @@ DOMAIN = search.FaultDomain(
 
 
 def in_context(rng):
-    """An input that livelocks is unspecified, so some of these arenas are partial."""
+    """An input that livelocks is unspecified, so some of these automata are partial."""
     component, context = random_pair(rng.getrandbits(20), states=3, context_states=3, symbols=2)
     system = WiredSystem(component, [context])
-    return arena_in_context(system, observable(Composed(system).machine))
+    return product_in_context(system, observable(Composed(system).machine))
 
 
 def direct(rng):
-    return direct_arena(observable(small_machine(rng, 3, **KINDS["everything"])), 2)
+    return direct_product(observable(small_machine(rng, 3, **KINDS["everything"])), 2)
 
 
-def escaping(arena, words):
+def surviving(automaton, words):
     rows = np.arange(len(EVERY_MACHINE))
     for word in words:
         steps = np.empty(len(rows), dtype=np.int32)
-        compiled(failing_steps)(arena, EVERY_MACHINE, rows, word, steps)
+        compiled(failing_steps)(automaton, EVERY_MACHINE, rows, word, steps)
         rows = rows[steps == SURVIVES]
     if len(rows) > 1_500:
         return None
-    room, expose = Frontier.for_arena(arena, 3), compiled(exposure)
+    queue, failure = PairQueue.of(automaton, 3), compiled(shortest_failure)
     return {
         row
         for row in rows.tolist()
-        if expose(arena, EVERY_MACHINE, row, *FROM_THE_START, 0, room) != CONFORMS
+        if failure(automaton, EVERY_MACHINE, row, *FROM_THE_START, 0, queue) != CONFORMS
     }
 
 
@@ -71,12 +71,12 @@ def completions(cells):
             yield sum(pick * 6 ** (5 - cell) for cell, pick in enumerate(picks))
 
 
-@pytest.mark.parametrize("arena_of", [in_context, direct])
+@pytest.mark.parametrize("automaton_of", [in_context, direct])
 @pytest.mark.parametrize("guessing", [False, True])
 def test_a_pass_finds_exactly_the_faulty_machines_that_pass(
-    arena_of, guessing, monkeypatch, cases=12
+    automaton_of, guessing, monkeypatch, cases=12
 ):
-    monkeypatch.setattr(search, "below", lambda *_: 0)  # skips no neighbours of an escape
+    monkeypatch.setattr(search, "below", lambda *_: 0)  # skips no neighbours of a survivor
     monkeypatch.setattr(search, "compiled", lambda kernel: kernel)
     if guessing:
         monkeypatch.setattr(search, "_PRICE_OF_A_GUESS", 0.001)
@@ -84,14 +84,14 @@ def test_a_pass_finds_exactly_the_faulty_machines_that_pass(
         monkeypatch.setattr(search, "_MOST_GUESSES", 5)
     rng, outcomes = random.Random(cases), Counter()
     while outcomes[True] < cases:
-        arena = arena_of(rng)
+        automaton = automaton_of(rng)
         words = [
             np.array(rng.choices(range(2), k=rng.randint(2, 7)), dtype=np.int32)
             for _ in range(rng.randint(3, 9))
         ]
-        if (expected := escaping(arena, words)) is not None:
-            one_pass = search.EscapeSearch(arena, DOMAIN, words, tiers=3, seed=0)
+        if (expected := surviving(automaton, words)) is not None:
+            one_pass = search.SurvivorSearch(automaton, DOMAIN, words, tiers=3, seed=0)
             assert {
-                row for cells in one_pass.escapes(10**9) for row in completions(cells)
+                row for cells in one_pass.survivors(10**9) for row in completions(cells)
             } == expected
             outcomes[bool(expected)] += 1

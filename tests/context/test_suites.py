@@ -170,7 +170,7 @@ def test_a_search_that_is_helped_with_more_tests_is_still_right(
 
 
 def test_proves_a_pair_whose_conversations_are_long():
-    """Without guesses and clashes, its proof takes far more than this effort."""
+    """Without guesses and incompatible positions, its proof takes far more than this effort."""
     component, context = random_pair(1800000, states=6, context_states=6, symbols=3)
     assert statewalk.generate(component, context=context, effort="low").details["proven"]
 

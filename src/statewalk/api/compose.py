@@ -8,7 +8,6 @@ from typing import Any
 from statewalk.algorithms.observable import observable
 from statewalk.algorithms.separation import minimised
 from statewalk.api.load import as_model
-from statewalk.context.arena import Arena, arena_in_context
 from statewalk.context.composition import (
     Composed,
     Difference,
@@ -16,6 +15,7 @@ from statewalk.context.composition import (
     Unhandled,
     difference_in_context,
 )
+from statewalk.context.product_automaton import ProductAutomaton, product_in_context
 from statewalk.context.references import approximation, chaos_composition, loosest_component
 from statewalk.context.single_faults import Tolerated, tolerated_faults
 from statewalk.context.system import WiredSystem
@@ -53,17 +53,19 @@ class Composition:
         composed = self._composed
         if self.livelocks:
             return None
-        return tolerated_faults(composed.system.component, self._arena, sorted(composed.exercised))
+        return tolerated_faults(
+            composed.system.component, self._automaton, sorted(composed.exercised)
+        )
 
     def export(self, kind: str) -> Machine:
         """One of `composed`, `context`, `chaos`, `approximation` and `local`."""
         system = self._composed.system
         makers = {
             "composed": lambda: self.machine,
-            "context": lambda: self._composed.folded_context,
+            "context": lambda: self._composed.composed_context,
             "chaos": lambda: chaos_composition(system)[0],
-            "approximation": lambda: approximation(system, self._arena),
-            "local": lambda: loosest_component(system, self._arena),
+            "approximation": lambda: approximation(system, self._automaton),
+            "local": lambda: loosest_component(system, self._automaton),
         }
         if kind not in makers:
             raise OptionError(f"cannot export {kind!r}", hint=did_you_mean(kind, makers))
@@ -87,9 +89,9 @@ class Composition:
         }
 
     @cached_property
-    def _arena(self) -> Arena:
+    def _automaton(self) -> ProductAutomaton:
         self._composed.require_no_livelock()
-        return arena_in_context(self._composed.system, observable(self.machine))
+        return product_in_context(self._composed.system, observable(self.machine))
 
 
 def compose(

@@ -81,7 +81,7 @@ class Composed:
             )
 
     @cached_property
-    def folded_context(self) -> Machine:
+    def composed_context(self) -> Machine:
         """All machines of the context as one, with the component's own names for its messages."""
         system, component = self.system, self.system.component
         heard = zip(component.outputs, system.replies, strict=True)

@@ -8,12 +8,17 @@ import numpy as np
 from statewalk.algorithms.observable import observable
 from statewalk.algorithms.separation import minimised
 from statewalk.conformance.complete import InseparableStatesError, complete_suite
-from statewalk.context.arena import ANYTHING, Arena, arena_in_context, direct_arena
 from statewalk.context.composition import Composed
-from statewalk.context.play import REPLY_BITS
+from statewalk.context.product_automaton import (
+    ANYTHING,
+    ProductAutomaton,
+    direct_product,
+    product_in_context,
+)
 from statewalk.context.proving import ProofTask
 from statewalk.context.references import chaos_composition, loosest_component
 from statewalk.context.search import FaultDomain
+from statewalk.context.simulation import REPLY_BITS
 from statewalk.context.single_faults import SingleFaults
 from statewalk.model.arrays import Flags, Ints, offsets_of
 from statewalk.model.errors import LimitError
@@ -30,7 +35,7 @@ class FaultModels:
         self._component = minimised(self._system.component)
         self.state_bound = len(self._component.states) + extra_states
         self.expected = observable(composed.machine)
-        self._telling_words = cache(partial(_complete_words, composed.machine))
+        self._separating_words = cache(partial(_complete_words, composed.machine))
 
     @cached_property
     def context_states(self) -> int:
@@ -39,46 +44,50 @@ class FaultModels:
 
     @cached_property
     def local_model(self) -> Machine:
-        return loosest_component(self._system, arena_in_context(self._system, self.expected))
+        return loosest_component(self._system, product_in_context(self._system, self.expected))
 
     def explicit(self) -> ProofTask:
         return self._through_context(livelock_is_fault=True)
 
     def approximation(self) -> ProofTask:
         """A component that ignores external inputs is a reduction of the approximation exactly
-        if it never fails in the arena, though it may livelock."""
+        if it never fails, though it may livelock."""
         return self._through_context(livelock_is_fault=False)
 
     def approximation_universal(self) -> ProofTask:
-        return self._through_context(livelock_is_fault=False, overhears=True)
+        return self._through_context(livelock_is_fault=False, universal=True)
 
     def local(self) -> ProofTask:
-        arena = direct_arena(observable(self.local_model), len(self._component.outputs))
-        task = self._of_components(arena, _all_values(self.state_bound, arena))
-        return replace(task, telling_words=lambda _: [])  # those are external inputs
+        automaton = direct_product(observable(self.local_model), len(self._component.outputs))
+        task = self._of_components(automaton, _all_values(self.state_bound, automaton))
+        return replace(task, separating_words=lambda _: [])  # those are external inputs
 
     def chaos(self) -> ProofTask:
         """Any machine over the external symbols that is a reduction of the chaos composition."""
-        arena = self._from_outside()
-        within = direct_arena(observable(chaos_composition(self._system)[0]), arena.replies)
-        allowed = _all_values(self.state_bound * self.context_states, arena)
+        automaton = self._from_outside()
+        within = direct_product(observable(chaos_composition(self._system)[0]), automaton.replies)
+        allowed = _all_values(self.state_bound * self.context_states, automaton)
         domain = _domain(allowed, within=within)
-        return ProofTask(arena, domain, self.state_bound, self._telling_words, self.context_states)
+        return ProofTask(
+            automaton, domain, self.state_bound, self._separating_words, self.context_states
+        )
 
     def fault_function(self) -> ProofTask:
-        arena = self._from_outside()
-        domain = _domain(self.chaos_with_states(arena), tiers=self.state_bound)
-        return ProofTask(arena, domain, self.state_bound, self._telling_words)
+        automaton = self._from_outside()
+        domain = _domain(self.chaos_with_states(automaton), tiers=self.state_bound)
+        return ProofTask(automaton, domain, self.state_bound, self._separating_words)
 
-    def chaos_with_states(self, arena: Arena) -> Flags:
+    def chaos_with_states(self, automaton: ProductAutomaton) -> Flags:
         """The context around a component that may reply anything and go to any of its states.
 
         Indexed by state, input, target and output, with the component's state counting fastest.
         """
         system, count = self._system, self.state_bound
         contexts = {states: index for index, states in enumerate(chaos_composition(system)[1])}
-        allowed = ~_all_values(count * len(contexts), arena)
-        blocks = allowed.reshape(len(contexts), count, arena.questions, len(contexts), count, -1)
+        allowed = ~_all_values(count * len(contexts), automaton)
+        blocks = allowed.reshape(
+            len(contexts), count, automaton.questions, len(contexts), count, -1
+        )
         for states, index in contexts.items():
             for symbol, message in enumerate(system.entries):
                 for after, output, asked in system.answers_for_any_component(states, message):
@@ -88,31 +97,33 @@ class FaultModels:
         allowed[~allowed.any(axis=(2, 3))] = True
         return allowed
 
-    def _from_outside(self) -> Arena:
+    def _from_outside(self) -> ProductAutomaton:
         """An output that the context does not name may also be none of those that it does."""
         system = self._system
-        return direct_arena(self.expected, len(system.outputs) + bool(system.unnamed_outputs))
+        return direct_product(self.expected, len(system.outputs) + bool(system.unnamed_outputs))
 
-    def _through_context(self, *, livelock_is_fault: bool, overhears: bool = False) -> ProofTask:
+    def _through_context(self, *, livelock_is_fault: bool, universal: bool = False) -> ProofTask:
         system = self._system
-        arena = arena_in_context(
+        automaton = product_in_context(
             system,
             self.expected,
             livelock_is_fault=livelock_is_fault,
-            overhears=overhears,
+            universal=universal,
             guesses_outputs=True,
         )
-        allowed = _all_values(self.state_bound, arena)
-        heard = arena.questions - len(system.unnamed_outputs)
-        allowed[:, :heard, :, len(system.replies) : arena.replies - overhears] = False
+        allowed = _all_values(self.state_bound, automaton)
+        heard = automaton.questions - len(system.unnamed_outputs)
+        allowed[:, :heard, :, len(system.replies) : automaton.replies - universal] = False
         # What the context says leaves the component's state as it is.
         allowed[:, heard:] &= np.eye(self.state_bound, dtype=bool)[:, None, :, None]
-        return self._of_components(arena, allowed)
+        return self._of_components(automaton, allowed)
 
-    def _of_components(self, arena: Arena, allowed: Flags) -> ProofTask:
+    def _of_components(self, automaton: ProductAutomaton, allowed: Flags) -> ProofTask:
         domain = _domain(allowed)
-        faults = SingleFaults(self._component, arena, self.state_bound)
-        return ProofTask(arena, domain, self.state_bound, self._telling_words, single_faults=faults)
+        faults = SingleFaults(self._component, automaton, self.state_bound)
+        return ProofTask(
+            automaton, domain, self.state_bound, self._separating_words, single_faults=faults
+        )
 
 
 def _complete_words(machine: Machine, extra_states: int) -> list[Ints]:
@@ -125,10 +136,10 @@ def _complete_words(machine: Machine, extra_states: int) -> list[Ints]:
     return [np.array([numbers[name] for name in test.inputs], dtype=np.int32) for test in suite]
 
 
-def _all_values(states: int, arena: Arena) -> Flags:
-    shape = states, arena.questions, states, arena.replies
+def _all_values(states: int, automaton: ProductAutomaton) -> Flags:
+    shape = states, automaton.questions, states, automaton.replies
     if (
-        max(states * states * arena.questions * arena.replies, states * len(arena.asks))
+        max(states * states * automaton.questions * automaton.replies, states * len(automaton.asks))
         > MAX_VALUES
     ):
         raise LimitError(
@@ -140,7 +151,9 @@ def _all_values(states: int, arena: Arena) -> Flags:
     return np.ones(shape, dtype=bool)
 
 
-def _domain(allowed: Flags, *, tiers: int | None = None, within: Arena = ANYTHING) -> FaultDomain:
+def _domain(
+    allowed: Flags, *, tiers: int | None = None, within: ProductAutomaton = ANYTHING
+) -> FaultDomain:
     states = len(allowed)
     _, _, target, reply = np.nonzero(allowed)
     values = (target << REPLY_BITS | reply).astype(np.int32)

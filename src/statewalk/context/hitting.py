@@ -7,24 +7,44 @@ from bisect import bisect_left
 import numpy as np
 
 from statewalk.algorithms.jit import compiled
-from statewalk.context.arena import Arena
-from statewalk.context.play import CONFORMS, SURVIVES, Frontier, exposure, failing_steps
+from statewalk.context.product_automaton import ProductAutomaton
+from statewalk.context.simulation import (
+    CONFORMS,
+    STEPS,
+    SURVIVES,
+    PairQueue,
+    failing_steps,
+    shortest_failure,
+)
 from statewalk.model.arrays import Ints, Longs, offsets_of
 
 _NO_WORD = np.zeros(0, dtype=np.int32)
-_HOTTEST = 1.0
+_START_TEMPERATURE = 1.0
 """In steps: how much longer a change may typically make the suite at first."""
 _WORK_OF_A_CALL = 1_500
 """What a step of Python costs, in steps of a kernel."""
+_CALLS_IN_A_SEARCH = 3
+_ENTRIES_IN_A_STEP = 4
+"""Of an array that numpy goes through."""
+
+# The moves of the annealing. Most are small edits to one test, which are cheap to repair. Only
+# splicing two tests or cutting one short can do away with a whole test.
+_TESTS_CHANGED = 1, 1, 2
+_CHANCE_TO_KEEP_A_DONOR = 0.5
+"""That the test which gives up its end in a splice keeps its beginning."""
+_CHANCE_TO_CUT = 0.3
+_MOST_INSERTED, _MOST_DELETED = 2, 3
 
 
 class HittingSuite:
-    def __init__(self, arena: Arena, states: int, *, reset_cost: int, rng: random.Random) -> None:
-        self._arena = arena
-        self._room = Frontier.for_arena(arena, states)
+    def __init__(
+        self, automaton: ProductAutomaton, states: int, *, reset_cost: int, rng: random.Random
+    ) -> None:
+        self._automaton = automaton
+        self._queue = PairQueue.of(automaton, states)
         self._reset_cost = reset_cost
         self._rng = rng
-        self._known = np.zeros((0, states * arena.questions), dtype=np.int32)
+        self._known = np.zeros((0, states * automaton.questions), dtype=np.int32)
         self.words: list[Ints] = []
         self._fails_at = np.zeros((0, 0), dtype=np.int32)
         """By test and known machine, the step that fails."""
@@ -67,17 +87,17 @@ class HittingSuite:
         self._trim()
         best = self.words
         for move in range(moves if self.words else 0):
-            temperature = _HOTTEST * (1 - move / moves)
+            temperature = _START_TEMPERATURE * (1 - move / moves)
             allowed = self.cost(self.words) - temperature * math.log(1 - self._rng.random())
             words = list(self.words)
             changed = self._rng.sample(
-                range(len(words)), min(len(words), self._rng.choice((1, 1, 2)))
+                range(len(words)), min(len(words), self._rng.choice(_TESTS_CHANGED))
             )
-            needy = self._failing_only(changed)
+            uncaught = self._failing_only(changed)
             self._mutate(words, changed)
             for test in changed:
-                needy = self._passing(self._known, needy, words[test])
-            if self._repair(words, needy, allowed):
+                uncaught = self._passing(self._known, uncaught, words[test])
+            if self._repair(words, uncaught, allowed):
                 self.adopt(words)
                 self._trim()
                 best = min(self.words, best, key=self.cost)
@@ -89,19 +109,24 @@ class HittingSuite:
         if len(changed) == 2:
             other = words[changed[1]]
             other_cut = rng.randrange(len(other))
-            words[changed[1]] = other[:other_cut] if rng.random() < 0.5 else _NO_WORD
+            words[changed[1]] = (
+                other[:other_cut] if rng.random() < _CHANCE_TO_KEEP_A_DONOR else _NO_WORD
+            )
             words[changed[0]] = np.concatenate([word[: rng.choice((cut, None))], other[other_cut:]])
-        elif rng.random() < 0.3:
+        elif rng.random() < _CHANCE_TO_CUT:
             words[changed[0]] = word[: rng.choice((0, cut))]
         else:
-            inserted = rng.choices(range(self._arena.inputs), k=rng.randrange(3))
-            parts = word[:cut], np.array(inserted, dtype=np.int32), word[cut + rng.randrange(4) :]
+            inserted = rng.choices(
+                range(self._automaton.inputs), k=rng.randrange(_MOST_INSERTED + 1)
+            )
+            rest = word[cut + rng.randrange(_MOST_DELETED + 1) :]
+            parts = word[:cut], np.array(inserted, dtype=np.int32), rest
             words[changed[0]] = np.concatenate(parts)
 
-    def _repair(self, words: list[Ints], needy: Longs, allowed: float) -> bool:
+    def _repair(self, words: list[Ints], uncaught: Longs, allowed: float) -> bool:
         """Give each passing machine its cheapest test. False if that costs more than allowed."""
-        while len(needy) and self.cost(words) + 1 <= allowed:
-            row = needy.item(self._rng.randrange(len(needy)))
+        while len(uncaught) and self.cost(words) + 1 <= allowed:
+            row = uncaught.item(self._rng.randrange(len(uncaught)))
             if not words or len(words[-1]):
                 words.append(_NO_WORD)
             found = self._exposing(self._known, row, words)
@@ -113,8 +138,8 @@ class HittingSuite:
                 if other and len(other[1]) <= len(more) + self._reset_cost:
                     test, more = used[other[0]], other[1]
             words[test] = np.concatenate([words[test], np.array(more, dtype=np.int32)])
-            needy = self._passing(self._known, needy, words[test])
-        return not len(needy) and self.cost(words) <= allowed
+            uncaught = self._passing(self._known, uncaught, words[test])
+        return not len(uncaught) and self.cost(words) <= allowed
 
     def _exposing(
         self, machines: Ints, row: int, words: list[Ints]
@@ -122,15 +147,19 @@ class HittingSuite:
         """The test that is quickest to extend until it fails, and the inputs for that."""
         symbols = np.concatenate([_NO_WORD, *words])
         offsets = offsets_of(np.array(list(map(len, words)), dtype=np.int64))
-        turn = self._rng.randrange(self._arena.inputs)
-        self._room.tally[1] = 0
-        entry = compiled(exposure)(self._arena, machines, row, symbols, offsets, turn, self._room)
-        self.work += 3 * _WORK_OF_A_CALL + len(symbols) + self._room.tally.item(1)
-        return None if entry == CONFORMS else self._room.word_to(entry)
+        turn = self._rng.randrange(self._automaton.inputs)
+        self._queue.counters[STEPS] = 0
+        entry = compiled(shortest_failure)(
+            self._automaton, machines, row, symbols, offsets, turn, self._queue
+        )
+        self.work += (
+            _CALLS_IN_A_SEARCH * _WORK_OF_A_CALL + len(symbols) + self._queue.counters.item(STEPS)
+        )
+        return None if entry == CONFORMS else self._queue.word_to(entry)
 
     def _steps(self, machines: Ints, rows: Longs, word: Ints) -> Ints:
         steps = np.empty(len(rows), dtype=np.int32)
-        compiled(failing_steps)(self._arena, machines, rows, word, steps)
+        compiled(failing_steps)(self._automaton, machines, rows, word, steps)
         self.work += _WORK_OF_A_CALL + len(rows) * len(word)
         return steps
 
@@ -151,7 +180,7 @@ class HittingSuite:
         ]
         self._fails_at = np.array(rows, dtype=np.int32).reshape(len(rows), len(everyone))
         self._failures = (self._fails_at != SURVIVES).sum(axis=0)
-        self.work += _WORK_OF_A_CALL + self._fails_at.size // 4
+        self.work += _WORK_OF_A_CALL + self._fails_at.size // _ENTRIES_IN_A_STEP
 
     def _trim(self) -> None:
         """Cut each test after the last step that is the only one some machine fails."""

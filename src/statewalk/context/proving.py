@@ -1,4 +1,4 @@
-"""Grow a suite until no faulty machine escapes it, then shorten it and prove it again."""
+"""Grow a suite until no faulty machine survives it, then shorten it and prove it again."""
 
 import math
 import random
@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.context.arena import Arena
 from statewalk.context.hitting import HittingSuite
-from statewalk.context.play import OPEN
-from statewalk.context.search import EscapeSearch, FaultDomain
+from statewalk.context.product_automaton import ProductAutomaton
+from statewalk.context.search import FaultDomain, SurvivorSearch
+from statewalk.context.simulation import OPEN
 from statewalk.context.single_faults import SingleFaults
 from statewalk.model.arrays import Ints
 from statewalk.model.effort import Effort, by_effort
@@ -22,23 +22,29 @@ _PATIENCE = 1_000_000
 _WORK_TO_PROVE = 400_000_000
 _WORK_TO_SHORTEN = 40_000_000
 
-_ESCAPES_AT_ONCE = 60
+_SURVIVORS_AT_ONCE = 60
+"""Each new set of tests costs a fresh search, but one test often catches many survivors."""
 _PROBES = 24
+"""Short restarts of a stalled search, which sample the machines where it lingers."""
 _WORK_OF_A_PROBE = 6_000
 """For each cell."""
-_STALLS_BEFORE_TELLING = 2
-"""Telling words end a stall more surely than easing does, but make the suite longer."""
+_STALLS_BEFORE_SEPARATING = 2
+"""Separating words end a stall more surely than pruning tests, but make the suite longer."""
 _STALLS_BEFORE_DEEPER = 5
+"""Then they come from the suite for one extra state, which is several times longer again."""
 _MOVES = 400
+"""Of annealing between two proofs. More would fit the tests only to the machines known."""
+_MOVES_PER_STEP = 20
+"""A short suite has few changes to try."""
 
 
 @dataclass(frozen=True)
 class ProofTask:
-    arena: Arena
+    automaton: ProductAutomaton
     domain: FaultDomain
     state_bound: int
     """On the component."""
-    telling_words: Callable[[int], list[Ints]]
+    separating_words: Callable[[int], list[Ints]]
     """A complete suite of the expected machine for so many extra states. It shortens the proof."""
     tiers_per_state: int = 1
     single_faults: SingleFaults | None = None
@@ -52,24 +58,24 @@ class ProvenTests(NamedTuple):
 
 def proven_tests(task: ProofTask, *, effort: Effort, reset_cost: int, seed: int) -> ProvenTests:
     scale = by_effort(effort, low=1, normal=10, high=100)
-    prover = _Prover(task, patience=_PATIENCE * scale, reset_cost=reset_cost, seed=seed)
-    prover.catch_single_faults()
-    until = prover.work + _WORK_TO_PROVE * scale
+    refinement = _Refinement(task, patience=_PATIENCE * scale, reset_cost=reset_cost, seed=seed)
+    refinement.catch_single_faults()
+    until = refinement.work + _WORK_TO_PROVE * scale
     for states in range(1, task.state_bound + 1):
-        if not prover.complete_for(states, until=until):
-            return ProvenTests(prover.exercising_all(prover.suite.words), states - 1)
-    words = prover.shortest(until=prover.work + _WORK_TO_SHORTEN * scale, tries=2 * scale)
-    return ProvenTests(prover.exercising_all(words), task.state_bound)
+        if not refinement.complete_for(states, until=until):
+            return ProvenTests(refinement.exercising_all(refinement.suite.words), states - 1)
+    words = refinement.shortest(until=refinement.work + _WORK_TO_SHORTEN * scale, tries=2 * scale)
+    return ProvenTests(refinement.exercising_all(words), task.state_bound)
 
 
-class _Prover:
+class _Refinement:
     def __init__(self, task: ProofTask, *, patience: int, reset_cost: int, seed: int) -> None:
         self._task = task
         self._patience = patience
         """The work that one pass of the search gets before it is helped with more tests."""
         self._rng = random.Random(seed)
         self.suite = HittingSuite(
-            task.arena, len(task.domain.tier), reset_cost=reset_cost, rng=self._rng
+            task.automaton, len(task.domain.tier), reset_cost=reset_cost, rng=self._rng
         )
         self._searched = 0
 
@@ -93,19 +99,19 @@ class _Prover:
         return self.suite.words
 
     def complete_for(self, states: int, *, until: int, under: float = math.inf) -> bool:
-        """Add tests until none escapes. False if the work or their cost reaches its limit first."""
+        """Add tests until none survives. False if the work or their cost reaches a limit first."""
         suite, stalls = self.suite, 0
         while self.work < until and suite.cost(suite.words) < under:
             search = self._search(states)
-            escapes = self._follow(search, min(self._patience << stalls, until - self.work))
-            if search.exhausted and not escapes:
+            survivors = self._follow(search, min(self._patience << stalls, until - self.work))
+            if search.exhausted and not survivors:
                 return True
-            if escapes:
-                suite.catch(self._filled(np.array(escapes)))
-            if not search.exhausted and len(escapes) < _ESCAPES_AT_ONCE:
-                self._ease(search)
-                if stalls >= _STALLS_BEFORE_TELLING:
-                    self._add_telling_words(extra_states=int(stalls >= _STALLS_BEFORE_DEEPER))
+            if survivors:
+                suite.catch(self._filled(np.array(survivors)))
+            if not search.exhausted and len(survivors) < _SURVIVORS_AT_ONCE:
+                self._add_pruning_tests(search)
+                if stalls >= _STALLS_BEFORE_SEPARATING:
+                    self._add_separating_words(extra_states=int(stalls >= _STALLS_BEFORE_DEEPER))
                 stalls += 1
         return False
 
@@ -113,19 +119,19 @@ class _Prover:
         """Shortening lets unknown machines through, and catching those makes them known."""
         suite, best, failures = self.suite, self.suite.words, 0
         while self.work < until and failures < tries:
-            suite.shorten(moves=min(_MOVES, 20 * sum(map(len, best))))
+            suite.shorten(moves=min(_MOVES, _MOVES_PER_STEP * sum(map(len, best))))
             failures += 1
             if self.complete_for(self._task.state_bound, until=until, under=suite.cost(best)):
                 best, failures = suite.words, 0
         return best
 
-    def _follow(self, search: EscapeSearch, work: int) -> list[Ints]:
+    def _follow(self, search: SurvivorSearch, work: int) -> list[Ints]:
         before = search.work
-        escapes = list(islice(search.escapes(before + work), _ESCAPES_AT_ONCE))
+        survivors = list(islice(search.survivors(before + work), _SURVIVORS_AT_ONCE))
         self._searched += search.work - before
-        return escapes
+        return survivors
 
-    def _ease(self, search: EscapeSearch) -> None:
+    def _add_pruning_tests(self, search: SurvivorSearch) -> None:
         """Add tests that fail, while they are still open, the machines where passes linger.
 
         Such tests may catch nothing new, but each cuts off whole branches of the proof.
@@ -137,20 +143,20 @@ class _Prover:
             self._follow(search, _WORK_OF_A_PROBE * len(self._task.domain.starts))
         self.suite.catch(np.concatenate(lingering))
 
-    def _add_telling_words(self, *, extra_states: int) -> None:
+    def _add_separating_words(self, *, extra_states: int) -> None:
         """Make the suite half as long again with some that it lacks."""
         suite = self.suite
         have = {word[:length].tobytes() for word in suite.words for length in range(len(word) + 1)}
-        telling = self._task.telling_words(extra_states)
-        spare = [word for word in telling if word.tobytes() not in have]
+        separating = self._task.separating_words(extra_states)
+        spare = [word for word in separating if word.tobytes() not in have]
         self._rng.shuffle(spare)
         costs = np.cumsum([len(word) for word in spare])
         suite.add(spare[: 1 + np.searchsorted(costs, sum(map(len, suite.words)) // 2)])
 
-    def _search(self, states: int) -> EscapeSearch:
+    def _search(self, states: int) -> SurvivorSearch:
         task, words = self._task, self.suite.words
         tiers, seed = states * task.tiers_per_state, self._rng.getrandbits(32)
-        search = EscapeSearch(task.arena, task.domain, words, tiers=tiers, seed=seed)
+        search = SurvivorSearch(task.automaton, task.domain, words, tiers=tiers, seed=seed)
         self._searched += search.work
         return search
 

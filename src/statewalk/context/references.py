@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from statewalk.algorithms.observable import explored, observable
-from statewalk.context.arena import FAILED, RESTING, UNTESTED, Arena
+from statewalk.context.product_automaton import FAILED, STABLE, UNTESTED, ProductAutomaton
 from statewalk.context.system import MAX_STATES, States, WiredSystem
 from statewalk.model.arrays import Flags, Ints
 from statewalk.model.machine import UNSPECIFIED, Machine
@@ -28,79 +28,83 @@ def chaos_composition(system: WiredSystem) -> tuple[Machine, list[States]]:
     ), states
 
 
-def approximation(system: WiredSystem, arena: Arena) -> Machine:
+def approximation(system: WiredSystem, automaton: ProductAutomaton) -> Machine:
     """The loosest behaviour, over external and own inputs, that keeps the system right.
 
     An external input gets `null`, or `fail` if no replies could give the right output any more.
     What the context would never send is unspecified, which stands for the paper's trap state.
     """
-    component, hopeful = system.component, _can_still_answer(arena)
+    component, can_answer = system.component, _can_still_answer(automaton)
     null, fail = len(component.outputs), len(component.outputs) + 1
 
-    def moves(place: int) -> Iterator[tuple[int, int, int]]:
-        if place == _TRAP:
+    def moves(position: int) -> Iterator[tuple[int, int, int]]:
+        if position == _TRAP:
             return
-        row, asks = arena.moves[place].tolist(), arena.asks.item(place)
-        if asks != RESTING:
-            for reply, after in enumerate(row[: arena.replies]):
-                if after >= 0 and hopeful[after]:
-                    yield arena.inputs + asks, reply, after
+        row, asks = automaton.moves[position].tolist(), automaton.asks.item(position)
+        if asks != STABLE:
+            for reply, after in enumerate(row[: automaton.replies]):
+                if after >= 0 and can_answer[after]:
+                    yield automaton.inputs + asks, reply, after
             return
-        for symbol, after in enumerate(row[: arena.inputs]):
-            if after >= 0 and hopeful[after]:
+        for symbol, after in enumerate(row[: automaton.inputs]):
+            if after >= 0 and can_answer[after]:
                 yield symbol, null, after
             elif after != UNTESTED:
                 yield symbol, fail, _TRAP
 
-    places, transitions = explored(0, moves, most=len(arena.asks) + 1, what="the approximation")
+    positions, transitions = explored(
+        0, moves, most=len(automaton.asks) + 1, what="the approximation"
+    )
     inputs = _distinct(system.inputs, component.inputs)
     outputs = _distinct(component.outputs, ("null", "fail"))
-    return _minimal(f"{component.name}_approximation", len(places), inputs, outputs, transitions)
+    return _minimal(f"{component.name}_approximation", len(positions), inputs, outputs, transitions)
 
 
-def loosest_component(system: WiredSystem, arena: Arena) -> Machine:
+def loosest_component(system: WiredSystem, automaton: ProductAutomaton) -> Machine:
     """Every component that is right in the context, livelocks aside, is a reduction of this.
 
-    A state is the set of places at which the component may be asked next.
+    A state is the set of positions at which the component may be asked next.
     """
-    asks, rows = arena.asks.tolist(), arena.moves.tolist()
+    asks, rows = automaton.asks.tolist(), automaton.moves.tolist()
 
-    def next_asked(places: set[int]) -> frozenset[int] | None:
-        waiting = list(places)
-        for place in waiting:
-            if place == FAILED:
+    def next_asked(positions: set[int]) -> frozenset[int] | None:
+        waiting = list(positions)
+        for position in waiting:
+            if position == FAILED:
                 return None
-            if asks[place] == RESTING:
-                waiting += (fresh := set(rows[place][: arena.inputs]) - places - {UNTESTED})
-                places |= fresh
-        return frozenset(place for place in places if asks[place] != RESTING)
+            if asks[position] == STABLE:
+                waiting += (
+                    fresh := set(rows[position][: automaton.inputs]) - positions - {UNTESTED}
+                )
+                positions |= fresh
+        return frozenset(position for position in positions if asks[position] != STABLE)
 
-    def moves(places: frozenset[int] | None) -> Iterator[tuple[int, int, frozenset[int] | None]]:
-        for question in sorted({asks[place] for place in places or ()}):
-            asked = [place for place in places or () if asks[place] == question]
-            for reply in range(arena.replies):
-                yield question, reply, next_asked({rows[place][reply] for place in asked})
+    def moves(positions: frozenset[int] | None) -> Iterator[tuple[int, int, frozenset[int] | None]]:
+        for question in sorted({asks[position] for position in positions or ()}):
+            asked = [position for position in positions or () if asks[position] == question]
+            for reply in range(automaton.replies):
+                yield question, reply, next_asked({rows[position][reply] for position in asked})
 
     sets, transitions = explored(next_asked({0}), moves, most=MAX_STATES, what="the local model")
     source, question, target, _ = transitions
-    doomed = np.array([places is None for places in sets])
+    losing = np.array([positions is None for positions in sets])
     while True:
-        options = np.zeros((2, len(sets), arena.questions), dtype=bool)
-        options[doomed[target].astype(int), source, question] = True
-        if not (cornered := (options[1] & ~options[0]).any(axis=1) & ~doomed).any():
+        options = np.zeros((2, len(sets), automaton.questions), dtype=bool)
+        options[losing[target].astype(int), source, question] = True
+        if not (forced := (options[1] & ~options[0]).any(axis=1) & ~losing).any():
             break
-        doomed |= cornered
+        losing |= forced
     component = system.component
-    kept = transitions[:, ~doomed[target]]
+    kept = transitions[:, ~losing[target]]
     return _minimal(f"{component.name}_local", len(sets), component.inputs, component.outputs, kept)
 
 
-def _can_still_answer(arena: Arena) -> Flags:
-    hopeful: Flags = arena.asks == RESTING
-    replies = arena.moves[:, : arena.replies]
-    while (more := (hopeful[replies.clip(0)] & (replies >= 0)).any(axis=1) & ~hopeful).any():
-        hopeful |= more
-    return hopeful
+def _can_still_answer(automaton: ProductAutomaton) -> Flags:
+    can_answer: Flags = automaton.asks == STABLE
+    replies = automaton.moves[:, : automaton.replies]
+    while (more := (can_answer[replies.clip(0)] & (replies >= 0)).any(axis=1) & ~can_answer).any():
+        can_answer |= more
+    return can_answer
 
 
 def _minimal(

@@ -6,8 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from statewalk.algorithms.jit import sized
-from statewalk.context.arena import Arena
-from statewalk.context.play import CONFORMS, FROM_THE_START, OPEN, REPLY_BITS, Frontier, exposure
+from statewalk.context.product_automaton import ProductAutomaton
+from statewalk.context.simulation import (
+    CONFORMS,
+    FIRST_OPEN,
+    FROM_THE_START,
+    OPEN,
+    REPLY_BITS,
+    PairQueue,
+    shortest_failure,
+)
 from statewalk.model.arrays import Ints
 from statewalk.model.machine import Machine
 from statewalk.model.words import listed
@@ -39,17 +47,17 @@ class Tolerated:
 
 
 class SingleFaults:
-    """Candidates number the initial state 0, so it changes places with the state of that number."""
+    """Candidates number the initial state 0, so it swaps numbers with the model's state 0."""
 
-    def __init__(self, component: Machine, arena: Arena, states: int) -> None:
+    def __init__(self, component: Machine, automaton: ProductAutomaton, states: int) -> None:
         self.component = component
-        self._unnamed_reply = arena.replies
+        self._unnamed_reply = automaton.replies
         self._number = np.arange(len(component.states), dtype=np.int32)
         self._number[[0, component.initial]] = component.initial, 0
         # Where the model is silent, stay and give the last reply, which is null if there is one.
-        cells = np.repeat(np.arange(states, dtype=np.int32) << REPLY_BITS, arena.questions)
-        self.right: Ints = cells | (arena.replies - 1)
-        self.cell = self._number[component.source] * arena.questions + component.input
+        cells = np.repeat(np.arange(states, dtype=np.int32) << REPLY_BITS, automaton.questions)
+        self.right: Ints = cells | (automaton.replies - 1)
+        self.cell = self._number[component.source] * automaton.questions + component.input
         self.right[self.cell] = self._number[component.target] << REPLY_BITS | component.output
 
     def of(self, transition: int) -> tuple[list[SingleFault], Ints]:
@@ -73,25 +81,25 @@ class SingleFaults:
 
 
 def tolerated_faults(
-    component: Machine, arena: Arena, transitions: list[int]
+    component: Machine, automaton: ProductAutomaton, transitions: list[int]
 ) -> tuple[Tolerated, ...] | None:
     """The faults of these transitions that no test can show, or None if that is too much work."""
     states = len(component.states)
     faults_to_try = len(transitions) * (states + len(component.outputs))
-    work = faults_to_try * (len(arena.asks) + states * arena.questions)
+    work = faults_to_try * (len(automaton.asks) + states * automaton.questions)
     if work > MAX_WORK:
         return None
-    single, room = SingleFaults(component, arena, states), Frontier.for_arena(arena, states)
+    single, queue = SingleFaults(component, automaton, states), PairQueue.of(automaton, states)
     single.right[np.setdiff1d(np.arange(len(single.right)), single.cell)] = OPEN
-    expose = sized(exposure, work)
+    failure = sized(shortest_failure, work)
     tolerated = []
     for transition in transitions:
         faults, candidates = single.of(transition)
         hidden = [
             fault
             for row, fault in enumerate(faults)
-            if expose(arena, candidates, row, *FROM_THE_START, 0, room) == CONFORMS
-            and room.tally[2] == OPEN
+            if failure(automaton, candidates, row, *FROM_THE_START, 0, queue) == CONFORMS
+            and queue.counters[FIRST_OPEN] == OPEN
         ]
         target, output = component.target[transition], component.output[transition]
         targets = tuple(component.states[each.target] for each in hidden if each.target != target)

@@ -48,8 +48,12 @@ class Wiring:
 
     def _directed(self, wires: Mapping[str, str]) -> Iterator[tuple[str, str]]:
         """A wire gives two names for one message, in either order. This puts the output first."""
-        outputs = [name for each in self.machines for name in _spellings(each, each.outputs)]
-        inputs = [name for each in self.machines for name in _spellings(each, each.inputs)]
+        outputs = [
+            name for each in self.machines for name in _plain_and_qualified(each, each.outputs)
+        ]
+        inputs = [
+            name for each in self.machines for name in _plain_and_qualified(each, each.inputs)
+        ]
         for wire in wires.items():
             for name in wire:
                 if name not in outputs + inputs:
@@ -114,5 +118,5 @@ class Wiring:
         return entries
 
 
-def _spellings(machine: Machine, symbols: Sequence[str]) -> list[str]:
+def _plain_and_qualified(machine: Machine, symbols: Sequence[str]) -> list[str]:
     return [*symbols, *(f"{machine.name}.{symbol}" for symbol in symbols)]

@@ -14,7 +14,7 @@ class Event(NamedTuple):
     data_class: str | None = None
 
 
-class Trace(NamedTuple):
+class CaseVariant(NamedTuple):
     """A sequence of events, by their numbers, that one or more cases have."""
 
     events: tuple[int, ...]
@@ -47,11 +47,11 @@ class EventLog:
         ]
         return replace(self, events=events)
 
-    def traces(self) -> Iterator[Trace]:
+    def traces(self) -> Iterator[CaseVariant]:
         codes, seen = tuple(self.codes.tolist()), dict[tuple[int, ...], list[int]]()
         for start, stop in pairwise(self.offsets.tolist()):
             seen.setdefault(codes[start:stop], [0, start])[0] += 1
-        return (Trace(events, cases, start) for events, (cases, start) in seen.items())
+        return (CaseVariant(events, cases, start) for events, (cases, start) in seen.items())
 
     def where(self, row: int) -> Location:
         return Location(self.file, int(self.lines[row]))

@@ -52,7 +52,7 @@ class Reading(NamedTuple):
         return size / np.maximum(size + self.counts.total, TINY)
 
 
-class Tally(NamedTuple):
+class Observed(NamedTuple):
     """What some tests did."""
 
     seen: Counts
@@ -70,7 +70,7 @@ class Tally(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Evidence:
+class RunEvidence:
     cells: Cells
     outcomes: Outcomes
     executions: Longs
@@ -97,7 +97,9 @@ class Evidence:
         passing[self._failing] = False
         return passing
 
-    def growing(self, usage: Chain, sizes: Iterable[int], strength: int | None) -> Iterator[Tally]:
+    def growing(
+        self, usage: Chain, sizes: Iterable[int], strength: int | None
+    ) -> Iterator[Observed]:
         """What the first so many tests did.
 
         `strength` is that of their covering arrays, or None if they mix classes as use does.
@@ -137,7 +139,7 @@ class Evidence:
             weights = None if strata is None else strata.weights(runs)
             at_random, deterministic = readings(times, fresh, weights)
             settled = counts(fresh * chance[: len(fresh)])
-            yield Tally(
+            yield Observed(
                 counts(times),
                 at_random,
                 deterministic._replace(settled=settled),

@@ -9,7 +9,7 @@ import numpy as np
 
 from statewalk.model.kinds import graph_of
 from statewalk.usage.events import Event, EventLog
-from statewalk.usage.evidence import Evidence
+from statewalk.usage.evidence import RunEvidence
 
 _Use = tuple[Event, ...]
 
@@ -33,7 +33,7 @@ def goodness(
     return Goodness(max(0.0, 1 - ours / worst) if worst > 1e-9 else None, ours, worst)
 
 
-def goodness_against(log: EventLog, evidence: Evidence) -> Goodness:
+def goodness_against(log: EventLog, evidence: RunEvidence) -> Goodness:
     """A kind of use is a sequence of inputs, with their classes where the log gives those.
 
     The baseline takes each observed path equally often, with its classes at random.

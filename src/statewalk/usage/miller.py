@@ -18,7 +18,7 @@ from statewalk.usage.cells import Cells
 from statewalk.usage.chain import ENDING, Chain
 from statewalk.usage.evidence import Counts, Reading
 
-View: TypeAlias = Literal["hopeful", "expected", "cautious"]
+View: TypeAlias = Literal["optimistic", "expected", "pessimistic"]
 """How many failures that nobody saw count: none, one in each cell, or one in its gap as well."""
 
 
@@ -75,25 +75,25 @@ class Miller:
         """
         tail, risks = (1 - level) / 2, [self.risk(each) for each in ways]
         worst = max(risks, key=lambda risk: risk.mean)
-        risks += [self.risk(each, "cautious") for each in ways if each.gap]
+        risks += [self.risk(each, "pessimistic") for each in ways if each.gap]
         most = max(risk.quantile(1 - tail) for risk in risks)
-        least = min(self.risk(each, "hopeful").quantile(tail) for each in ways)
+        least = min(self.risk(each, "optimistic").quantile(tail) for each in ways)
         return worst, (max(0, 1 - max(most, worst.mean)), 1 - min(least, worst.mean))
 
     def lower_bound(self, ways: Sequence[Reading], level: float) -> float:
         """The one-sided bound on reliability that holds under each of the `ways`."""
-        return 1 - max(self.risk(each, "cautious").quantile(level) for each in ways)
+        return 1 - max(self.risk(each, "pessimistic").quantile(level) for each in ways)
 
 
 def _rates(reading: Reading, view: View) -> tuple[Floats, Floats]:
     """The mean and variance of each cell's failure rate. Its gap has a rate of its own."""
     (passes, failures), share = reading.counts, reading.gap_share
-    rate, variance = _beta(failures + (view != "hopeful"), passes + 1)
+    rate, variance = _beta(failures + (view != "optimistic"), passes + 1)
     mean, variance = (1 - share) * rate, (1 - share) ** 2 * variance
-    if reading.gap and view != "hopeful":
+    if reading.gap and view != "optimistic":
         # One made-up step at the cell's rate, which is all there is to go by with no stand-in.
         passes, failures = reading.gap.counts
-        rate, spread = _beta(failures + rate + (view == "cautious"), passes + 1 - rate)
+        rate, spread = _beta(failures + rate + (view == "pessimistic"), passes + 1 - rate)
         mean, variance = mean + share * rate, variance + share**2 * spread
     return mean, variance
 

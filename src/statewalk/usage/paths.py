@@ -24,18 +24,18 @@ _MOST_DRAWS = 2**20
 _ROOT = -1
 
 
-class Wheel:
+class Sampler:
     """Weighted choices in groups, each group a stretch of one sorted array."""
 
     def __init__(self, group: np.ndarray, weight: Floats, group_count: int) -> None:
         self.starts = offsets_of(np.bincount(group, minlength=group_count))
         running = np.append(0, np.cumsum(weight))
         self.before: Floats = running[:-1] - running[self.starts[group]]
-        self.marks = group + np.minimum(self.before, 1)
+        self.cumulative = group + np.minimum(self.before, 1)
 
-    def spin(self, groups: np.ndarray, draws: Floats) -> Longs:
+    def draw(self, groups: np.ndarray, draws: Floats) -> Longs:
         """The choice in each of the groups, for draws from 0 to 1."""
-        chosen = np.searchsorted(self.marks, groups + draws, side="right") - 1
+        chosen = np.searchsorted(self.cumulative, groups + draws, side="right") - 1
         within: Longs = np.clip(chosen, self.starts[groups], self.starts[groups + 1] - 1)
         return within
 
@@ -47,10 +47,10 @@ class Walker:
         self.chain = chain
         self.arcs = np.lexsort((chain.source,) if rank is None else (rank, chain.source))
         self.target, self.transition = chain.target[self.arcs], chain.transition[self.arcs]
-        self.wheel = Wheel(chain.source[self.arcs], chain.probability[self.arcs], chain.end + 1)
+        self.sampler = Sampler(chain.source[self.arcs], chain.probability[self.arcs], chain.end + 1)
 
     def uses(self, count: int, rng: np.random.Generator) -> Walks:
-        slots = self.wheel.spin(np.full(count, self.chain.start), rng.random(count))
+        slots = self.sampler.draw(np.full(count, self.chain.start), rng.random(count))
         return self.onward(slots, rng)
 
     def onward(self, slots: Longs, rng: np.random.Generator) -> Walks:
@@ -68,7 +68,7 @@ class Walker:
             lengths[walking[~going]] = len(steps)
             walking, slots = walking[going], slots[going]
             steps.append((walking, self.transition[slots]))
-            slots = self.wheel.spin(self.target[slots], rng.random(len(slots)))
+            slots = self.sampler.draw(self.target[slots], rng.random(len(slots)))
         rests = list(self._alone(slots, rng))
         lengths[walking] = [len(steps) + len(rest) for rest in rests]
         offsets = offsets_of(lengths)
@@ -81,7 +81,10 @@ class Walker:
 
     def _alone(self, slots: Longs, rng: np.random.Generator) -> Iterator[Ints]:
         """The rest of each walk, from one of `arcs` on."""
-        tables, drawn = (self.wheel.starts, self.wheel.marks, self.target, self.transition), 0
+        tables, drawn = (
+            (self.sampler.starts, self.sampler.cumulative, self.target, self.transition),
+            0,
+        )
         for slot in slots.tolist():
             parts = [np.empty(0, np.int32)]
             while self.transition[slot] != ENDING:
@@ -101,7 +104,13 @@ class Walker:
 
 @lean_kernel
 def _walk_on(
-    starts: Longs, marks: Floats, target: Ints, taken: Ints, slot: int, draws: Floats, steps: Ints
+    starts: Longs,
+    cumulative: Floats,
+    target: Ints,
+    taken: Ints,
+    slot: int,
+    draws: Floats,
+    steps: Ints,
 ) -> tuple[int, int]:
     """Fill `steps` until the use ends. Returns the next arc, and how many were filled."""
     for count in range(len(steps)):
@@ -111,7 +120,7 @@ def _walk_on(
         slot, last = int(starts[node]), int(starts[node + 1]) - 1
         while slot < last:
             middle = (slot + last + 1) // 2
-            if marks[middle] <= node + draws[count]:
+            if cumulative[middle] <= node + draws[count]:
                 slot = middle
             else:
                 last = middle - 1
@@ -128,6 +137,15 @@ class _Prefixes(NamedTuple):
     probability: Floats
     listed_arcs: Longs
     """How many of the node's arcs, the best ones, lead on to a listed path."""
+
+
+class _Departures(NamedTuple):
+    """The prefixes with unlisted arcs."""
+
+    prefixes: Longs
+    first_arc: Longs
+    probability: Floats
+    """That a use leaves the listed paths there."""
 
 
 @dataclass(frozen=True)
@@ -147,14 +165,14 @@ class Listing:
         step = -np.log(chain.probability)
         cost = step + _cheapest_endings(chain, step)[chain.target]
         walker, limit = Walker(chain, cost), 1e-9 - np.log(least)
-        marks = chain.source[walker.arcs] + 1j * cost[walker.arcs]  # sorted by both parts
+        keys = chain.source[walker.arcs] + 1j * cost[walker.arcs]  # sorted by both parts
         parent, transition = np.array([_ROOT]), np.array([ENDING], np.int32)
         node, spent = np.array([chain.start], np.int32), np.zeros(1)
         levels: list[tuple[np.ndarray, ...]] = []
         count = 0
         while len(node):
-            first = walker.wheel.starts[node]
-            taken = np.searchsorted(marks, node + 1j * (limit - spent), side="right") - first
+            first = walker.sampler.starts[node]
+            taken = np.searchsorted(keys, node + 1j * (limit - spent), side="right") - first
             depth = np.full(len(node), len(levels))
             levels.append((parent, transition, depth, node, np.exp(-spent), taken))
             slots = ranges(first, taken)
@@ -176,35 +194,34 @@ class Listing:
     @property
     def paths(self) -> Walks:
         """The most probable first."""
-        return self._spelt(self._tree.parent[self._leaves])
+        return self._walks_to(self._tree.parent[self._leaves])
 
     @cached_property
-    def _departures(self) -> tuple[Longs, Longs, Floats]:
-        """The prefixes with unlisted arcs, the first such arc, and the mass that leaves there."""
-        wheel, tree = self._walker.wheel, self._tree
-        slots = wheel.starts[tree.node] + tree.listed_arcs
-        prefixes = np.flatnonzero(slots < wheel.starts[tree.node + 1])
-        rest = np.maximum(1 - wheel.before[slots[prefixes]], 0)
-        return prefixes, slots[prefixes], tree.probability[prefixes] * rest
+    def _departures(self) -> _Departures:
+        sampler, tree = self._walker.sampler, self._tree
+        slots = sampler.starts[tree.node] + tree.listed_arcs
+        prefixes = np.flatnonzero(slots < sampler.starts[tree.node + 1])
+        rest = np.maximum(1 - sampler.before[slots[prefixes]], 0)
+        return _Departures(prefixes, slots[prefixes], tree.probability[prefixes] * rest)
 
     @property
     def tail_probability(self) -> float:
-        return float(self._departures[2].sum())
+        return float(self._departures.probability.sum())
 
     def from_tail(self, count: int, rng: np.random.Generator) -> Walks:
         """Random uses, given that they are not listed."""
         if not count:
             return Walks.joined([])
-        (prefixes, slots, mass), wheel = self._departures, self._walker.wheel
+        (prefixes, slots, mass), sampler = self._departures, self._walker.sampler
         chosen = rng.choice(len(mass), count, p=mass / mass.sum())
         prefixes, slots = prefixes[chosen], slots[chosen]
-        draws = wheel.before[slots] + rng.random(count) * (1 - wheel.before[slots])
-        slots = np.maximum(wheel.spin(self._tree.node[prefixes], draws), slots)
-        halves = Walks.joined([self._spelt(prefixes), self._walker.onward(slots, rng)])
+        draws = sampler.before[slots] + rng.random(count) * (1 - sampler.before[slots])
+        slots = np.maximum(sampler.draw(self._tree.node[prefixes], draws), slots)
+        halves = Walks.joined([self._walks_to(prefixes), self._walker.onward(slots, rng)])
         steps, offsets = halves.take(np.arange(2 * count).reshape(2, -1).T.ravel())
         return Walks(steps, offsets[::2].copy())
 
-    def _spelt(self, prefixes: Longs) -> Walks:
+    def _walks_to(self, prefixes: Longs) -> Walks:
         offsets = offsets_of(self._tree.depth[prefixes])
         steps, places = np.empty(offsets[-1], np.int32), offsets[1:] - 1
         while (going := prefixes > 0).any():

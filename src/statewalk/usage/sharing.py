@@ -14,7 +14,7 @@ from statewalk.model.effort import Effort
 from statewalk.model.suite import Walks
 from statewalk.usage.cells import Cells
 from statewalk.usage.chain import Chain
-from statewalk.usage.paths import Listing, Wheel
+from statewalk.usage.paths import Listing, Sampler
 
 Data: TypeAlias = Literal["weighted", "even", "random"]
 """How a path's tests get their classes: the paper's methods 3, 2 and 1."""
@@ -25,7 +25,7 @@ _Arrays: TypeAlias = Callable[[tuple[int, ...], int], Ints | None]
 
 
 @dataclass(frozen=True)
-class Shared:
+class Allocation:
     tests: Walks
     """Of cells."""
     paths: int
@@ -65,16 +65,16 @@ def with_random_classes(
     steps = cells.starts.astype(np.int32)[walks.transitions]
     if cells.sizes.max() > 1:
         weight = cells.weight if weighted else 1 / cells.sizes[cells.transition]
-        wheel = Wheel(cells.transition, weight, len(cells.sizes))
+        sampler = Sampler(cells.transition, weight, len(cells.sizes))
         choosing = np.flatnonzero((cells.sizes > 1)[walks.transitions])
         for some in np.array_split(choosing, 1 + len(choosing) // _DRAWS_AT_A_TIME):
-            steps[some] = wheel.spin(walks.transitions[some], rng.random(len(some)))
+            steps[some] = sampler.draw(walks.transitions[some], rng.random(len(some)))
     return Walks(steps, walks.offsets)
 
 
-def shared_out(
+def allocated(
     chain: Chain, cells: Cells, total: int, data: Data, arrays: _Arrays, rng: np.random.Generator
-) -> Shared:
+) -> Allocation:
     """List each path whose share is at least one test, and sample the rest as one more share."""
     listing = Listing.of(chain, 1 / total)
     paths, probabilities = listing.paths, listing.probabilities
@@ -92,7 +92,7 @@ def shared_out(
             rows = _weighted_rows(cells.starts[path] + array, cells, count, data)
             tests.transitions[first : first + rows.size] = rows.ravel()
         first += count * len(path)
-    return Shared(
+    return Allocation(
         tests,
         len(counts),
         min(1.0, float(probabilities.sum())),

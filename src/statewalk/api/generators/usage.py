@@ -15,7 +15,13 @@ from statewalk.model.words import counted
 from statewalk.usage.concrete import tests_of
 from statewalk.usage.paths import MAX_STEPS, Walker
 from statewalk.usage.profile import profile_digest, testable_cells, usage_chain
-from statewalk.usage.sharing import Data, Shared, covering_arrays, shared_out, with_random_classes
+from statewalk.usage.sharing import (
+    Allocation,
+    Data,
+    allocated,
+    covering_arrays,
+    with_random_classes,
+)
 
 DEFAULT_TESTS = 1000
 DEFAULT_STRENGTH = 2
@@ -61,40 +67,42 @@ def generate(model: Model, request: Request) -> Suite:
         arrays = covering_arrays(
             strength, adjacent=request.adjacent, effort=request.effort, seed=request.seed
         )
-        shared = shared_out(chain, cells, count, _DATA[method], arrays, rng)
-        walks, guarantee = shared.tests, _path_promise(shared)
+        allocation = allocated(chain, cells, count, _DATA[method], arrays, rng)
+        walks, guarantee = allocation.tests, _path_promise(allocation)
         details |= {
-            "paths": shared.paths,
-            "probability_covered": shared.probability,
-            "sampled": shared.sampled,
+            "paths": allocation.paths,
+            "probability_covered": allocation.probability,
+            "sampled": allocation.sampled,
         }
-        if cells.sizes.max() > 1 and shared.combined_paths:
+        if cells.sizes.max() > 1 and allocation.combined_paths:
             steps = counted(strength, "neighbouring step" if request.adjacent else "step")
             guarantee += (
-                f"; on {shared.combined_paths:,} of those listed "
-                f"({_percent(shared.combined_probability)} of use), any {steps} take every "
+                f"; on {allocation.combined_paths:,} of those listed "
+                f"({_percent(allocation.combined_probability)} of use), any {steps} take every "
                 "combination of their classes of data"
             )
             details |= {
                 "strength": strength,
                 "adjacent": request.adjacent,
-                "combined_paths": shared.combined_paths,
-                "probability_combined": shared.combined_probability,
+                "combined_paths": allocation.combined_paths,
+                "probability_combined": allocation.combined_probability,
             }
         guarantee += "."
     tests = tests_of(walks, cells, request.seed)
     return Suite(tests, method, guarantee, model, request.seed, details, chain.notes)
 
 
-def _path_promise(shared: Shared) -> str:
-    if not shared.paths:
+def _path_promise(allocation: Allocation) -> str:
+    if not allocation.paths:
         return "No path is probable enough for a test of its own, so every test is a random use"
     promise = (
-        f"Tests go by probability to the {counted(shared.paths, 'likeliest path')} "
-        f"({_percent(shared.probability)} of use)"
+        f"Tests go by probability to the {counted(allocation.paths, 'likeliest path')} "
+        f"({_percent(allocation.probability)} of use)"
     )
-    drawn = f"{shared.sampled:,} {'is' if shared.sampled == 1 else 'are'} drawn from the rest"
-    return f"{promise}, and {drawn}" if shared.sampled else promise
+    drawn = (
+        f"{allocation.sampled:,} {'is' if allocation.sampled == 1 else 'are'} drawn from the rest"
+    )
+    return f"{promise}, and {drawn}" if allocation.sampled else promise
 
 
 def _percent(share: float, *, up: bool = False) -> str:

@@ -20,7 +20,7 @@ from statewalk.model.kinds import Model
 from statewalk.model.words import counted
 from statewalk.usage.analysis import discriminant
 from statewalk.usage.cells import Cells
-from statewalk.usage.evidence import Counts, Evidence
+from statewalk.usage.evidence import Counts, RunEvidence
 from statewalk.usage.goodness import Goodness, goodness_against
 from statewalk.usage.miller import Miller, Risk, binomial_interval, tests_to_show
 from statewalk.usage.outcomes import Execution, read_outcomes
@@ -30,7 +30,7 @@ _CURVE_POINTS = 12
 _ARCS_LISTED = 10
 
 
-class Point(NamedTuple):
+class CurvePoint(NamedTuple):
     """What was known after the first so many tests."""
 
     tests: int
@@ -81,7 +81,7 @@ class Reliability:
     discriminant: float | None
     """Kullback's, of use from the tests, in bits; None until every arc has been taken."""
     untested_arcs: int
-    curve: tuple[Point, ...]
+    curve: tuple[CurvePoint, ...]
     target: Target | None
     goodness: Goodness | None
     notes: tuple[str, ...]
@@ -151,12 +151,14 @@ def reliability(
     strength = None if as_in_use else heading.details.get("strength", DEFAULT_STRENGTH)
     sizes = sorted({-(-tests * part // _CURVE_POINTS) for part in range(1, _CURVE_POINTS + 1)})
     curve = []
-    for size, tally in zip(sizes, evidence.growing(chain, sizes, strength), strict=True):
-        ways = [tally.at_random] if independent else [tally.at_random, tally.deterministic]
+    for size, so_far in zip(sizes, evidence.growing(chain, sizes, strength), strict=True):
+        ways = [so_far.at_random] if independent else [so_far.at_random, so_far.deterministic]
         risk, bounds = estimator.estimate(ways, confidence)
-        taken = totals(cells.transition, tally.seen.total, model.transition_count)
-        curve.append(Point(size, 1 - risk.mean, *bounds, discriminant(chain, taken, tally.ended)))
-    if (gap := tally.at_random.gap) and gap.size.any():
+        taken = totals(cells.transition, so_far.seen.total, model.transition_count)
+        curve.append(
+            CurvePoint(size, 1 - risk.mean, *bounds, discriminant(chain, taken, so_far.ended))
+        )
+    if (gap := so_far.at_random.gap) and gap.size.any():
         notes.append(
             "The covering arrays leave out some combinations of classes, which are judged by "
             "those tested. `generate --method sample` leaves none out, and gives a sharper figure."
@@ -168,7 +170,7 @@ def reliability(
         further: int | None = max(0, needed - len(drawn))
         if not sampled and estimator.lower_bound(ways, confidence) >= target:
             further = 0
-        elif further and not fails_at_random and tally.failed_share >= 1 - target:
+        elif further and not fails_at_random and so_far.failed_share >= 1 - target:
             further = None
         unused_seed = min(set(range(len(samples) + 1)) - samples.keys())
         progress = Target(target, further, tests_to_show(target, confidence), unused_seed)
@@ -182,9 +184,9 @@ def reliability(
         failed=evidence.failed,
         independent=independent,
         sample_interval=binomial_interval(tests, evidence.failed, confidence) if sampled else None,
-        passed_share=tally.passed_share,
-        failed_share=tally.failed_share,
-        limiting=tuple(_limiting(cells, risk, tally.seen)),
+        passed_share=so_far.passed_share,
+        failed_share=so_far.failed_share,
+        limiting=tuple(_limiting(cells, risk, so_far.seen)),
         discriminant=curve[-1].discriminant,
         untested_arcs=int(np.count_nonzero(chain.transition_probability[taken == 0])),
         curve=tuple(curve),
@@ -211,7 +213,7 @@ def _runs(paths: Sequence[PathLike], profile: str) -> tuple[Recorded | None, dic
     return runs.get(None), {seed: run for seed, run in runs.items() if seed is not None}
 
 
-def _evidence(runs: Sequence[Recorded], cells: Cells) -> tuple[Evidence, list[int]]:
+def _evidence(runs: Sequence[Recorded], cells: Cells) -> tuple[RunEvidence, list[int]]:
     """With the number of tests that each run gave."""
     sizes: list[int] = []
 
@@ -235,7 +237,7 @@ def _evidence(runs: Sequence[Recorded], cells: Cells) -> tuple[Evidence, list[in
                         yield Execution(test, len(failure.inputs) - 1 if failure else None)
 
     try:
-        evidence = Evidence(cells, *read_outcomes(executions(), cells))
+        evidence = RunEvidence(cells, *read_outcomes(executions(), cells))
     except SuiteError as error:
         error.where = file_being_read()
         raise

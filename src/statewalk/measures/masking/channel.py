@@ -21,7 +21,7 @@ Indices: TypeAlias = NDArray[np.uint32]
 """Unsigned, which spares a kernel the check for an index that counts from the end."""
 
 
-class Fans(NamedTuple):
+class Adjacency(NamedTuple):
     """The edges in the order of their sources. A cell is a symbol with a target."""
 
     weight: Floats
@@ -94,14 +94,14 @@ class Channel:
         return np.bincount(self.source, minlength=self.state_count)
 
     @cached_property
-    def fans(self) -> Fans:
+    def adjacency(self) -> Adjacency:
         order = self.source.argsort(kind="stable")
         keys = self.shown[order].astype(np.int64) * self.state_count + self.target[order]
         cells, cell = np.unique(keys, return_inverse=True)
         bounds = cells.searchsorted(np.arange(self.symbol_count + 1) * self.state_count)
         columns = offsets_of(self.degrees), self.shown[order], cell, cells % self.state_count
         indices = (each.astype(np.uint32) for each in (*columns, bounds + np.arange(len(bounds))))
-        return Fans(self.weight[order], *indices)
+        return Adjacency(self.weight[order], *indices)
 
     @cached_property
     def forks(self) -> tuple[Longs, Longs]:

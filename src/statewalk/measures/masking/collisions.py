@@ -14,6 +14,8 @@ from statewalk.measures.masking.channel import Channel
 from statewalk.measures.masking.logs import NOTHING, log2, log_norms, log_sum, or_zero
 from statewalk.model.arrays import Floats, Ints, Longs
 
+_SAFE_BITS = 300
+"""Scales this close can be multiplied in pairs as plain floats."""
 _MOST_STATES = 5000
 _MOST_EXAMPLE_STEPS = 300_000
 
@@ -62,7 +64,7 @@ def _total(parted: Floats, scale: Floats) -> float:
     top = scale.max()
     if top == NOTHING:
         return NOTHING
-    if scale[scale > NOTHING].min() > top - 300:
+    if scale[scale > NOTHING].min() > top - _SAFE_BITS:
         factors = np.exp2(scale - top)
         return float(2 * top + np.log2(np.einsum("p,pq,q", factors, parted, factors)))
     return log_sum((log2(parted) + scale + scale[:, None]).reshape(-1))
@@ -152,12 +154,14 @@ def colliding_paths(channel: Channel, length: int) -> tuple[list[int], list[int]
             if not path:
                 return None
             del stack[-1], path[-1]
-        elif len(path) + 1 == length:
-            if move[4]:
-                path.append(move[:2])
-                return [first for first, _ in path], [second for _, second in path]
-        elif (node := (len(path), move[2:])) not in seen:
+            continue
+        first, second, left, right, parted = move
+        if len(path) + 1 == length:
+            if parted:
+                path.append((first, second))
+                return [edge for edge, _ in path], [edge for _, edge in path]
+        elif (node := (len(path), left, right, parted)) not in seen:
             seen.add(node)
-            path.append(move[:2])
-            stack.append(moves(*move[2:]))
+            path.append((first, second))
+            stack.append(moves(left, right, parted))
     return None

@@ -26,7 +26,11 @@ _WORK_PER_LOGARITHM = 8
 
 _MOST_EDGES = 12_000_000
 _MOST_CELLS = 4_000_000
-_MOST_BINS, _LANES, _VECTOR = 1 << 19, 8, 64
+_MOST_BINS, _HISTOGRAMS, _VECTOR = 1 << 19, 8, 64
+_MOST_COUNT_BITS = 400
+"""A row's count times a column's must still fit a float."""
+_FORECAST_ABOVE = 5000
+"""Growth is not trusted until a step costs one part in this many of the budget."""
 _BLOCK_CELLS = 1 << 17
 
 
@@ -50,7 +54,7 @@ class _Side:
 
     @property
     def fits_floats(self) -> bool:
-        return not self.frontier.tier.any() and self.frontier.log_count.max() < 400
+        return not self.frontier.exponent.any() and self.frontier.log_count.max() < _MOST_COUNT_BITS
 
 
 def exact_means(
@@ -68,7 +72,7 @@ def exact_means(
         predicted = _WORK_PER_EDGE * side.work + products
         # Growth slows at best to a power law, so this forecast gives up on nothing feasible.
         rise = length * math.log(wanted / length) * math.log(max(side.growth, 1))
-        hopeless = predicted > budget / 5000 and math.log(predicted / budget) + rise > 0
+        hopeless = predicted > budget / _FORECAST_ABOVE and math.log(predicted / budget) + rise > 0
         if hopeless or side.work > _MOST_EDGES or spent > budget / 2:
             break
         spent += _WORK_PER_EDGE * side.work
@@ -124,16 +128,19 @@ def _tallied(rows: Frontier, columns: Frontier, table: Floats) -> Spectrum | Non
         return None
     # Narrow integers that fill whole vectors are fastest. The added columns count for nothing.
     row_counts, column_counts = (np.rint(np.exp2(each.log_count)) for each in (rows, columns))
-    place = np.uint16 if bins * _LANES < 1 << 16 else np.uint32
+    place = np.uint16 if bins * _HISTOGRAMS < 1 << 16 else np.uint32
     count = np.int64 if row_counts.sum() * column_counts.sum() < 2**62 else np.float64
     width = columns.rows + -columns.rows % _VECTOR
     padded, padded_counts = np.zeros((len(table), width), place), np.zeros(width, count)
     padded[:, : columns.rows], padded_counts[: columns.rows] = table, column_counts
-    factors, histogram = (_LANES * rows.value).astype(place), np.zeros(int(bins) * _LANES, count)
+    factors, histogram = (
+        (_HISTOGRAMS * rows.value).astype(place),
+        np.zeros(int(bins) * _HISTOGRAMS, count),
+    )
     sized(_tally, (rows.rows + len(rows.state)) * width)(
         rows, factors, row_counts.astype(count), padded, padded_counts, padded[0].copy(), histogram
     )
-    return Spectrum.of(np.arange(bins), histogram.reshape(-1, _LANES) @ np.ones(_LANES))
+    return Spectrum.of(np.arange(bins), histogram.reshape(-1, _HISTOGRAMS) @ np.ones(_HISTOGRAMS))
 
 
 def _dense(frontier: Frontier, start: int, stop: int, state_count: int) -> Floats:
@@ -159,7 +166,7 @@ def _tally(
     for row in range(len(row_counts)):
         # Neighbours often have one mass; interleaved histograms keep them from waiting in line.
         for column in range(len(places)):
-            places[column] = column % _LANES
+            places[column] = column % _HISTOGRAMS
         for entry in range(rows.offsets[row], rows.offsets[row + 1]):
             factor, state = factors[entry], rows.state[entry]
             for column in range(len(places)):

@@ -11,7 +11,7 @@ from statewalk.measures.masking.collisions import colliding_paths
 from statewalk.measures.masking.estimate import Estimate, monotone
 from statewalk.measures.masking.logs import NOTHING
 from statewalk.measures.masking.meter import Meter
-from statewalk.measures.masking.views import output_name
+from statewalk.measures.masking.views import shown_output
 from statewalk.model.effort import Effort
 from statewalk.model.errors import LimitError
 from statewalk.model.machine import Machine
@@ -163,5 +163,5 @@ def example_collision(machine: Machine, channel: Channel, length: int) -> Collis
     if not (paths := colliding_paths(channel, length)):
         return None
     first, second = (tuple(machine.inputs[i] for i in channel.hidden[path]) for path in paths)
-    outputs = tuple(output_name(machine, symbol) for symbol in channel.shown[paths[0]])
+    outputs = tuple(shown_output(machine, symbol) for symbol in channel.shown[paths[0]])
     return Collision(first, second, outputs)

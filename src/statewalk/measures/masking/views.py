@@ -69,7 +69,7 @@ def channel_by_observation(machine: Machine, steps: int, walks: Iterable[Sequenc
     return Channel.within(steps, 0, edges, weight)
 
 
-def output_name(machine: Machine, symbol: int) -> str | None:
+def shown_output(machine: Machine, symbol: int) -> str | None:
     return machine.outputs[symbol - 1] if symbol else None
 
 

@@ -8,14 +8,14 @@ from statewalk.algorithms.set_cover import exact_cover
 _Test: TypeAlias = Callable[[Sequence[int]], bool]
 
 
-class Conflict(NamedTuple):
+class ConflictingSet(NamedTuple):
     items: list[int]
     """None can be left out."""
     smallest: bool
     """Whether it is proven that no conflict has fewer."""
 
 
-def smallest_conflict(count: int, consistent: _Test, most_tests: int) -> Conflict:
+def smallest_conflict(count: int, consistent: _Test, most_tests: int) -> ConflictingSet:
     """`consistent` judges subsets of `range(count)`, the whole of which is not.
 
     Every conflict has an item outside each consistent set. So the fewest items that do are
@@ -37,12 +37,12 @@ def smallest_conflict(count: int, consistent: _Test, most_tests: int) -> Conflic
             outside[item].append(number)
         cover = exact_cover(outside)
         if len(seed := sorted(cover.chosen)) >= len(known):
-            return Conflict(known, cover.optimal)
+            return ConflictingSet(known, cover.optimal)
         if not counting(seed):
-            return Conflict(_irreducible([], seed, consistent), cover.optimal)
+            return ConflictingSet(_irreducible([], seed, consistent), cover.optimal)
         if tests > most_tests:
             break
-    return Conflict(known, False)
+    return ConflictingSet(known, False)
 
 
 def _irreducible(kept: list[int], items: list[int], consistent: _Test) -> list[int]:

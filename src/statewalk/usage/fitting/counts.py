@@ -10,13 +10,13 @@ from statewalk.model.kinds import graph_of
 from statewalk.model.machine import Machine
 from statewalk.model.usage import Usage
 from statewalk.usage.chain import Choices
-from statewalk.usage.fitting.logs import Replay
+from statewalk.usage.fitting.logs import LogCounts
 
 _LEAST_CHANCE_OF_GOING_ON = 1e-6
 
 
 def fitted_probabilities(
-    machine: Machine, replay: Replay, prior: Floats, cases: int, smoothing: float
+    machine: Machine, replay: LogCounts, prior: Floats, cases: int, smoothing: float
 ) -> Floats:
     """For each of the `Choices`. A state gets `smoothing` made-up events a choice."""
     state, count = Choices.of(machine).state, machine.transition_count
@@ -39,7 +39,7 @@ def fitted_probabilities(
     return probability
 
 
-def with_fitted_classes(usage: Usage, replay: Replay, smoothing: float) -> Usage:
+def with_fitted_classes(usage: Usage, replay: LogCounts, smoothing: float) -> Usage:
     """New weights for the inputs whose classes the log names."""
     cells, graph = replay.cells, graph_of(replay.cells.model)
     seen: Counter[tuple[str, str]] = Counter()

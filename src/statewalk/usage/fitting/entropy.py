@@ -39,7 +39,7 @@ def _negentropy(point: Floats) -> tuple[float, Floats]:
 
 
 @dataclass(frozen=True)
-class Problem:
+class EntropyProblem:
     """Constraints over whole states' choices, whose probabilities add up to 1 in each state."""
 
     choices: Ints

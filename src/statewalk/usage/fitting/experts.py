@@ -18,7 +18,7 @@ from statewalk.model.words import counted, listed
 from statewalk.usage.chain import Choices, filled_in
 from statewalk.usage.fitting.conflicts import smallest_conflict
 from statewalk.usage.fitting.constraints import TOLERANCE, Constraint, Names
-from statewalk.usage.fitting.entropy import Problem
+from statewalk.usage.fitting.entropy import EntropyProblem
 from statewalk.usage.fitting.formulas import parse_constraint
 from statewalk.usage.fitting.merging import merged
 
@@ -138,11 +138,11 @@ class _Solver:
     def _states_in(self, constraint: Constraint) -> list[int]:
         return [self._state[some[0]] for some in constraint.references]
 
-    def _problem(self, constraints: Sequence[Constraint]) -> Problem:
+    def _problem(self, constraints: Sequence[Constraint]) -> EntropyProblem:
         states = sorted({state for each in constraints for state in self._states_in(each)})
         parts = [self._by_state[self._offsets[s] : self._offsets[s + 1]] for s in states]
         numbers = np.repeat(np.arange(len(states), dtype=np.int32), list(map(len, parts)))
-        return Problem(np.concatenate(parts), numbers, constraints)
+        return EntropyProblem(np.concatenate(parts), numbers, constraints)
 
     def _groups(self, constraints: list[Constraint]) -> list[list[Constraint]]:
         """Sets of constraints that share no state, and so can be solved apart."""

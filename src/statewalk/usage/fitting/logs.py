@@ -13,10 +13,20 @@ from statewalk.model.columns import Column
 from statewalk.model.errors import Location
 from statewalk.model.kinds import Model, graph_of
 from statewalk.usage.cells import Cells
-from statewalk.usage.events import Event, EventLog, Trace
+from statewalk.usage.events import CaseVariant, Event, EventLog
 
-_Moves = list[tuple[int, int, float]]
-"""Cells that could explain an event, each with its target and its likelihood."""
+_LEAST_PRIOR = 1e-9
+"""A log may show a transition that the model gives no chance."""
+_LEAST_CHANCE = 1e-200
+"""Later events may leave only the least likely way, so none may round to 0."""
+
+
+class _Match(NamedTuple):
+    """A cell that fits an event."""
+
+    cell: int
+    target: int
+    likelihood: float
 
 
 class Refusal(NamedTuple):
@@ -31,7 +41,7 @@ class Refusal(NamedTuple):
 
 
 @dataclass
-class Replay:
+class LogCounts:
     """How often the log's cases took each cell, and ended in each state."""
 
     cells: Cells
@@ -61,22 +71,24 @@ def derived_model(log: EventLog, name: str) -> Model:
     return builder.final(*(states[last + 1] for last in set(events[log.offsets[1:] - 1]))).build()
 
 
-def replayed(log: EventLog, cells: Cells, prior: Floats) -> Replay:
+def replayed(log: EventLog, cells: Cells, prior: Floats) -> LogCounts:
     """`prior` has a probability for each transition, to weigh those that fit the same event."""
-    return _Replayer(log, cells, prior).replay()
+    return _LogCounter(log, cells, prior).replay()
 
 
-class _Replayer:
+class _LogCounter:
     def __init__(self, log: EventLog, cells: Cells, prior: Floats) -> None:
         self._log, self._cells, self._graph = log, cells, graph_of(cells.model)
-        self._likelihood: list[float] = (prior[cells.transition] * cells.weight + 1e-9).tolist()
-        self._moves: list[dict[int, _Moves]] = [{} for _ in self._graph.states]
+        self._likelihood: list[float] = (
+            prior[cells.transition] * cells.weight + _LEAST_PRIOR
+        ).tolist()
+        self._moves: list[dict[int, list[_Match]]] = [{} for _ in self._graph.states]
         self._known = [event.name in self._graph.input_index for event in log.events]
         self._final = set(self._graph.final)
         count = len(cells.transition)
-        self._result = Replay(cells, [0.0] * count, [0.0] * count, [0.0] * len(self._moves))
+        self._result = LogCounts(cells, [0.0] * count, [0.0] * count, [0.0] * len(self._moves))
 
-    def replay(self) -> Replay:
+    def replay(self) -> LogCounts:
         tally: Counter[tuple[int, int]] = Counter()
         for trace in self._log.traces():
             self._follow(trace, tally)
@@ -87,22 +99,22 @@ class _Replayer:
                 self._count(cell, event, cases * likelihood / whole)
         return self._result
 
-    def _follow(self, trace: Trace, tally: Counter[tuple[int, int]]) -> None:
+    def _follow(self, trace: CaseVariant, tally: Counter[tuple[int, int]]) -> None:
         state, known = self._graph.initial, self._moves
         for position, event in enumerate(trace.events):
             moves = known[state].get(event) or self._moves_on(state, event)
             if not moves:
                 if self._refuse(trace, position, state):
                     return
-            elif moves[0][1] == moves[-1][1]:
+            elif moves[0].target == moves[-1].target:
                 tally[state, event] += trace.cases
-                state = moves[0][1]
+                state = moves[0].target
             else:
                 self._follow_all_ways(trace, position, state)
                 return
         self._result.ended[state] += trace.cases
 
-    def _follow_all_ways(self, trace: Trace, first: int, state: int) -> None:
+    def _follow_all_ways(self, trace: CaseVariant, first: int, state: int) -> None:
         """Where an event leaves the state open, later ones decide: the forward-backward sums."""
         belief, whole = {state: 1.0}, True
         steps: list[tuple[int, list[tuple[int, int, int, float]]]] = []
@@ -113,8 +125,11 @@ class _Replayer:
                 for cell, target, likelihood in self._moves_on(source, event)
             ]
             if ways:
-                total, belief = sum(way[3] for way in ways), defaultdict(float)
-                ways = [(*way[:3], max(way[3] / total, 1e-200)) for way in ways]
+                total, belief = sum(chance for *_, chance in ways), defaultdict(float)
+                ways = [
+                    (source, cell, target, max(chance / total, _LEAST_CHANCE))
+                    for source, cell, target, chance in ways
+                ]
                 for _, _, target, chance in ways:
                     belief[target] += chance
                 steps.append((event, ways))
@@ -141,14 +156,16 @@ class _Replayer:
         if self._log.events[event].data_class:
             self._result.classed[cell] += cases
 
-    def _moves_on(self, state: int, event: int) -> _Moves:
+    def _moves_on(self, state: int, event: int) -> list[_Match]:
         if event not in self._moves[state]:
             cells = fitting_cells(self._cells, state, self._log.events[event])
-            moves = [(cell, self._cells.targets[cell], self._likelihood[cell]) for cell in cells]
-            self._moves[state][event] = sorted(moves, key=lambda move: move[1])
+            moves = [
+                _Match(cell, self._cells.targets[cell], self._likelihood[cell]) for cell in cells
+            ]
+            self._moves[state][event] = sorted(moves, key=lambda move: move.target)
         return self._moves[state][event]
 
-    def _refuse(self, trace: Trace, position: int, state: int) -> bool:
+    def _refuse(self, trace: CaseVariant, position: int, state: int) -> bool:
         """Record the event. Returns whether it leaves the rest of its case unexplained."""
         event, known = self._log.events[trace.events[position]], self._known[trace.events[position]]
         name = f"{event.name} [{event.data_class}]" if known and event.data_class else event.name
