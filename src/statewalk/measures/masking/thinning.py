@@ -25,7 +25,13 @@ LARGEST_SAMPLED_ALPHA = 4.0
 
 _RUNS = 12
 _STUDENT_95 = 2.201  # for 11 degrees of freedom
-_LEAST_STEP_WORK, _WIDEST = 2000, 4096
+_LEAST_STEP_WORK = 2000
+"""In edges. Python's share of a step costs as much, so a narrower frontier saves nothing."""
+_WIDEST = 4096
+_WORK_OF_A_ROW = 8
+"""In edges: to hash, sort and pick it."""
+_LEAST_IMPORTANCE_BITS = -900
+"""Keeps every chance above 0, as an unbiased estimate needs."""
 _FEW_EDGES = 20_000
 
 
@@ -37,8 +43,8 @@ def estimated_means(
     A length that is reached before any thinning is exact.
     """
     ceilings = _ceilings(channel, totals.keys(), max(alpha, 1))
-    search = _Search(channel, totals.keys(), alpha, _worths(channel, ceilings, alpha), work)
-    beam = dict(search.run(None, patient=alpha > LARGEST_SAMPLED_ALPHA))
+    thinning = _Thinning(channel, totals.keys(), alpha, _worths(channel, ceilings, alpha), work)
+    beam = dict(thinning.run(None, patient=alpha > LARGEST_SAMPLED_ALPHA))
     means = {
         length: Estimate.exactly(_mean(spectrum, totals[length], alpha))
         for length, (spectrum, whole) in beam.items()
@@ -51,7 +57,7 @@ def estimated_means(
     elif rest:
 
         def sample(run: int) -> dict[int, float]:
-            found = search.run(np.random.default_rng(new_rng(seed, run)))
+            found = thinning.run(np.random.default_rng(new_rng(seed, run)))
             return {length: _mean(each, totals[length], alpha) for length, (each, _) in found}
 
         # Threads would only take turns where the steps are short.
@@ -63,7 +69,7 @@ def estimated_means(
 
 
 @dataclass(frozen=True)
-class _Search:
+class _Thinning:
     channel: Channel
     lengths: Collection[int]
     alpha: float
@@ -84,7 +90,7 @@ class _Search:
             frontier = frontier.extended(self.channel, work, flatten=flatten, ahead=int(share))
             if length in self.lengths:
                 yield length, (Spectrum(frontier.log_masses(), frontier.log_count), whole)
-            row_work = max(frontier.work(self.channel) / frontier.rows, 1) + 8
+            row_work = max(frontier.work(self.channel) / frontier.rows, 1) + _WORK_OF_A_ROW
             affordable = max(share / steps, _LEAST_STEP_WORK) / row_work
             width = int(min(max(affordable, 2), _WIDEST))
             if frontier.rows > width and length < steps:
@@ -110,7 +116,7 @@ def _chances(log_importance: Floats, width: int) -> Floats:
     """Chances of staying, in proportion to importance but at most 1, that add up to `width`."""
     if len(log_importance) <= width:
         return np.ones(len(log_importance))
-    importance = np.exp2(np.maximum(log_importance - log_importance.max(), -900))
+    importance = np.exp2(np.maximum(log_importance - log_importance.max(), _LEAST_IMPORTANCE_BITS))
     tails = np.cumsum(np.sort(importance))[::-1][:width]
     chances: Floats = np.minimum(importance * (np.arange(width, 0, -1) / tails).max(), 1.0)
     return chances
