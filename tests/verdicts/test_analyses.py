@@ -1,5 +1,6 @@
 """Testing in context, a reliability target and learning say only what is true."""
 
+import json
 import re
 import runpy
 import shutil
@@ -56,6 +57,52 @@ def under_pytest(marker, adapter):
 
 def test_pytest_fails_on_that_fault():
     assert "1 failed" in under_pytest("'store.yaml', context='front_any.yaml'", "Wrong").stdout
+
+
+@pytest.mark.parametrize("context", ["front.yaml", "front_any.yaml"])
+@pytest.mark.parametrize("fault_model", ["explicit", "black-box", "local"])
+def test_a_stored_suite_keeps_its_guarantee(cli, context, fault_model):
+    made = statewalk.generate("store.yaml", context=context, fault_model=fault_model)
+    statewalk.save_suite(made, "s.jsonl")
+    export = "local" if fault_model == "local" else "composed"
+    cli("compose", "store.yaml", "--context", context, "--export", export, "-o", "export.dot")
+    for model in None, "export.dot":
+        stored = statewalk.load_suite("s.jsonl", model)
+        assert (stored.guarantee, stored.outdated) == (made.guarantee, "")
+        assert stored.model.digest == made.model.digest
+
+
+def test_a_suite_of_the_first_release_keeps_its_guarantee(cli):
+    """Its hash covers `error 500`, which the composed machine never gives."""
+    suite = CASES / "store_in_context_0.1.jsonl"
+    result = cli("run", suite, "--adapter", "store.py:Right")
+    assert result.exit_code == 0 and "behave as the composed model" in result.stdout
+    assert cli("run", suite, "--adapter", "store.py:Wrong").exit_code == 1
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"), [("store.yaml", "good}", "fine}"), ("front.yaml", "dead", "gone")]
+)
+def test_a_stored_suite_is_refused_once_a_part_has_changed(cli, file, old, new):
+    Path("suites").mkdir()
+    cli("generate", "store.yaml", "--context", "front.yaml", "-o", "s.jsonl")
+    statewalk.save_suite(statewalk.load_suite("s.jsonl"), "suites/copy.jsonl")
+    Path(file).write_text(f"# a comment changes nothing\n{Path(file).read_text()}")
+    assert cli("run", "s.jsonl", "--adapter", "store.py:Right").exit_code == 0
+    Path(file).write_text(Path(file).read_text().replace(old, new))
+    result = cli("run", "s.jsonl", "--adapter", "store.py:Right")
+    assert result.exit_code == 2 and file in result.stderr and "generate" in result.stderr
+    with pytest.raises(statewalk.SuiteError, match="has changed"):
+        statewalk.run("suites/copy.jsonl", system("store.py", "Right"))
+    under = under_pytest("'s.jsonl'", "Right")
+    assert under.returncode and "has changed" in under.stdout
+
+
+@pytest.mark.parametrize("parts", [[1], [{}], [{"model_hash": "0", "model_files": [1]}]])
+def test_damaged_parts_are_named(parts):
+    Path("s.jsonl").write_text(json.dumps({"statewalk_suite": 1, "model_parts": parts}))
+    with pytest.raises(statewalk.SuiteError, match="the header's"):
+        statewalk.load_suite("s.jsonl")
 
 
 def test_doing_what_a_target_advises_meets_it(cli):

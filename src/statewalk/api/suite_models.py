@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 from statewalk.api.load import model_for
 from statewalk.formats.files import PathLike
+from statewalk.formats.suite_reader import held_model
 from statewalk.model.errors import StatewalkError
 from statewalk.model.kinds import Model, with_origin
-from statewalk.model.machine import Machine
+from statewalk.model.machine import Machine, Origin
 
 _MOST_VARIANTS_TRIED = 1_024
 
@@ -28,13 +29,21 @@ class Found(NamedTuple):
 
 
 def model_of(path: PathLike, header: Mapping[str, Any]) -> Found:
-    found = _in_files(Path(path).parent, header)
-    if found.model is None and "model_source" in header:
-        from statewalk.formats.machines.yaml.reader import read_yaml_model
+    folder = Path(path).parent
+    found = _in_files(folder, header)
+    if found.model is not None or "model_source" not in header:
+        return found
+    parts = header.get("model_parts", ())
+    origins = tuple((_origin(folder, part), part["model_hash"]) for part in parts)
+    held = with_origin(held_model(header, path), start=header.get("start"), parts=origins)
+    changes = (_in_files(folder, part).outdated for part in parts)
+    return found._replace(model=held, outdated=next(filter(None, changes), found.outdated))
 
-        held = read_yaml_model(header["model_source"], f"the model in {os.fspath(path)}").build()
-        return found._replace(model=with_origin(held, start=header.get("start")))
-    return found
+
+def _origin(folder: Path, part: Mapping[str, Any]) -> Origin:
+    files = tuple(os.path.normpath(folder.resolve() / name) for name in part["model_files"])
+    product = tuple(part["product"]) if "product" in part else None
+    return Origin(files=files, start=part.get("start"), product=product)
 
 
 def _in_files(folder: Path, header: Mapping[str, Any]) -> Found:

@@ -1,7 +1,10 @@
 """Suites for a component in its context, each with exactly what it guarantees."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
+
+import numpy as np
 
 from statewalk.algorithms.threads import interruptibly
 from statewalk.conformance.complete import InseparableStatesError, complete_suite
@@ -10,10 +13,11 @@ from statewalk.conformance.state_counting import reduction_suite
 from statewalk.context.composition import Composed
 from statewalk.context.fault_models import FaultModels
 from statewalk.context.proving import ProofTask, proven_tests
+from statewalk.context.system import WiredSystem
 from statewalk.measures.traces import walks_of
 from statewalk.model.effort import Effort
 from statewalk.model.errors import LimitError, check_choice
-from statewalk.model.machine import Machine
+from statewalk.model.machine import ANY_OUTPUT, Machine, Origin
 from statewalk.model.suite import ListedTests, Suite, Test, Tests, WalkedTests
 from statewalk.model.words import counted
 
@@ -51,7 +55,7 @@ def suite_in_context(
     composed.require_no_livelock()
     models, (problem_of, promise) = FaultModels(composed, extra_states), FAULT_MODELS[fault_model]
     system = composed.system
-    machine = models.local_model if fault_model == "local" else composed.machine
+    machine = _as_stored(models.local_model if fault_model == "local" else composed.machine, system)
     proven, single_faults = models.state_bound, False
     if problem_of is None:
         tests = _black_box(machine, models, effort=effort, reset_cost=reset_cost, seed=seed).tests
@@ -83,6 +87,18 @@ def suite_in_context(
         notes=tuple(_notes(composed, fault_model, proven, models.state_bound)),
     )
     return ending_in_final(suite, machine)
+
+
+def _as_stored(machine: Machine, system: WiredSystem) -> Machine:
+    """With what it was made from, and without unused outputs, which no file would keep."""
+    used = np.setdiff1d(machine.output, [ANY_OUTPUT])
+    output = np.where(machine.output == ANY_OUTPUT, ANY_OUTPUT, used.searchsorted(machine.output))
+    return replace(
+        machine,
+        outputs=tuple(machine.outputs[index] for index in used),
+        output=output.astype(np.int32),
+        origin=Origin(parts=tuple((each.origin, each.digest) for each in system.machines)),
+    )
 
 
 def _black_box(
@@ -146,7 +162,4 @@ def _notes(composed: Composed, fault_model: str, proven: int, state_bound: int) 
             f"({counted(len(composed.unhandled), 'place')}): {composed.unhandled[0]}."
         )
     if fault_model == "local":
-        yield (
-            "These tests go to the component itself, and are judged by the model that "
-            "`statewalk compose --export local` writes."
-        )
+        yield ("These tests go to the component itself, so run them with an adapter for it alone.")

@@ -17,6 +17,7 @@ from statewalk.formats.text.tables import read_table, uncorrected
 from statewalk.model.errors import Location, SuiteError, did_you_mean
 from statewalk.model.follower import follower_of
 from statewalk.model.kinds import Model
+from statewalk.model.machine import Machine
 from statewalk.model.outputs import output_name
 from statewalk.model.suite import Suite, Test, Tests
 from statewalk.model.words import counted
@@ -34,6 +35,7 @@ _HEADER_TYPES = {
     "model_hash": str,
     "model_file": str,
     "model_files": list,
+    "model_parts": list,
     "start": str,
     "product": list,
     "model_source": str,
@@ -115,7 +117,7 @@ def read_suite(path: PathLike, model: Model | None = None, *, in_memory: bool = 
     notes = tuple(map(str, header.get("notes", ())))
     guarantee, details = header.get("guarantee") or NO_GUARANTEE, header.get("details", {})
     method, outdated = header.get("method", "given"), ""
-    if model is not None and header.get("model_hash", model.digest) != model.digest:
+    if model is not None and not _made_for(model, header, file):
         outdated = other_model(method)
         if details.get("context") and header.get("model") != model.name:
             raise SuiteError(
@@ -130,6 +132,21 @@ def read_suite(path: PathLike, model: Model | None = None, *, in_memory: bool = 
     absent = None if model else header.get("model_hash")
     seed = header.get("seed")
     return Suite(tests, method, guarantee, model, seed, details, notes, absent, outdated)
+
+
+def held_model(header: Mapping[str, Any], path: PathLike) -> Model:
+    """The one in the header's `model_source`."""
+    from statewalk.formats.machines.yaml.reader import read_yaml_model
+
+    return read_yaml_model(header["model_source"], f"the model in {os.fspath(path)}").build()
+
+
+def _made_for(model: Model, header: Mapping[str, Any], file: str) -> bool:
+    if header.get("model_hash", model.digest) == model.digest:
+        return True
+    # A machine's hash also covers outputs that no transition gives, which its text leaves out.
+    held = isinstance(model, Machine) and "model_source" in header
+    return held and held_model(header, file).digest == model.digest
 
 
 def other_model(method: str) -> str:
@@ -167,15 +184,24 @@ def read_header(path: PathLike) -> dict[str, Any]:
             where=where,
             hint="Upgrade statewalk.",
         )
-    header = {key: value for key, value in header.items() if value is not None}
-    for key, kind in _HEADER_TYPES.items():
-        value = header.get(key, kind())
-        names = key in ("model_files", "product")
-        if not isinstance(value, kind) or (names and not _TEXT.issuperset(map(type, value))):
-            raise SuiteError(f"the header's {key!r} has the wrong type", where=where)
+    header = _checked(header, where)
+    for index, part in enumerate(parts := header.get("model_parts", [])):
+        if not isinstance(part, dict) or None in (part.get("model_hash"), part.get("model_files")):
+            raise SuiteError("the header's 'model_parts' are damaged", where=where)
+        parts[index] = _checked(part, where)
     if not are_sound(header.get("details", {})):
         raise SuiteError("the header's 'details' are damaged", where=where)
     return header
+
+
+def _checked(header: Mapping[str, Any], where: Location) -> dict[str, Any]:
+    given = {key: value for key, value in header.items() if value is not None}
+    for key, kind in _HEADER_TYPES.items():
+        value = given.get(key, kind())
+        names = key in ("model_files", "product")
+        if not isinstance(value, kind) or (names and not _TEXT.issuperset(map(type, value))):
+            raise SuiteError(f"the header's {key!r} has the wrong type", where=where)
+    return given
 
 
 def are_sound(details: Mapping[str, Any]) -> bool:

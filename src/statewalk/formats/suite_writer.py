@@ -14,7 +14,7 @@ from statewalk.algorithms.jit import COMPILE_ABOVE, lean_kernel, sized
 from statewalk.formats.files import PathLike, replacing
 from statewalk.model.arrays import Bytes, Flags, Ints, Longs, offsets_of
 from statewalk.model.errors import SuiteError
-from statewalk.model.machine import Machine
+from statewalk.model.machine import Machine, Origin
 from statewalk.model.suite import ArgumentTable, CodedTests, Suite, Test, WalkedTests, Walks
 
 SUITE_VERSION = 1
@@ -54,17 +54,22 @@ def _header(suite: Suite, folder: Path) -> dict[str, Any]:
     if (model := suite.model) is not None:
         file = model.origin.file and Path(model.origin.file).name
         header |= {"model": model.name, "model_hash": model.digest, "model_file": file}
-        header |= {
-            "model_files": [_seen_from(folder, Path(each)) for each in model.origin.files],
-            "start": model.origin.start,
-            "product": model.origin.product,
-        }
+        header |= _whereabouts(model.origin, folder)
+        if parts := model.origin.parts:
+            header["model_parts"] = [
+                {"model_hash": digest, **_whereabouts(origin, folder)} for origin, digest in parts
+            ]
         followed = not model.deterministic if isinstance(model, Machine) else model.needs_following
-        if followed or suite.details.get("context"):  # a composed model is in no file
+        if followed or parts or suite.details.get("context"):  # a composed model is in no file
             from statewalk.formats.machines.yaml.writer import write_yaml_model
 
             header["model_source"] = write_yaml_model(model, file or "")
     return header
+
+
+def _whereabouts(origin: Origin, folder: Path) -> dict[str, Any]:
+    files = [_seen_from(folder, Path(each)) for each in origin.files]
+    return {"model_files": files, "start": origin.start, "product": origin.product}
 
 
 def _seen_from(folder: Path, file: Path) -> str:

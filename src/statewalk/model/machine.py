@@ -61,6 +61,8 @@ class Origin:
     start: str | None = None
     product: tuple[str, ...] | None = None
     descriptions: Descriptions = field(default_factory=Descriptions)
+    parts: tuple[tuple["Origin", str], ...] = ()
+    """For a model made from several others, the origin and the digest of each."""
 
     def of_transition(self, transition: int) -> Location:
         return self._at(self.transition_lines, transition)
