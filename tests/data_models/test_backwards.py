@@ -17,11 +17,11 @@ from statewalk.model.expressions.evaluate import defined, evaluator
 from statewalk.model.expressions.parse import parse_expression
 from statewalk.model.expressions.tree import TRUE, all_of
 from statewalk.paths.backwards.boxes import Boxes
-from statewalk.paths.backwards.quantities import Known
-from statewalk.paths.backwards.search import CAREFUL, search_back
-from statewalk.paths.backwards.shore import Shore
+from statewalk.paths.backwards.forward_set import ForwardSet
+from statewalk.paths.backwards.quantities import GlobalInvariant
+from statewalk.paths.backwards.search import BALANCED, search_back
 from statewalk.paths.goals import covering_task, target_task
-from statewalk.paths.slicing import Move, TransitionSystem
+from statewalk.paths.slicing import SymbolicTransition, TransitionSystem
 from statewalk.paths.space import Space
 from statewalk.paths.survey import Survey
 from tests.data_models.reference import BruteForce, small_model
@@ -62,9 +62,12 @@ def test_boxes_hold_all_that_leads_to_a_condition_and_for_plain_ones_no_more(pla
             all_of([defined(guard), guard, defined(update)]),
             all_of([defined(wanted), wanted]),
         )
-        moves = [Move(0, 0, {}, guard, {"m": update}), Move(0, 0, {}, wanted, {})]
-        system = TransitionSystem(0, frozenset(), variables, moves, [frozenset(variables)])
-        boxes = Boxes(system, Known(dict.fromkeys("mn", (-inf, inf)), {}))
+        transitions = [
+            SymbolicTransition(0, 0, {}, guard, {"m": update}),
+            SymbolicTransition(0, 0, {}, wanted, {}),
+        ]
+        system = TransitionSystem(0, frozenset(), variables, transitions, [frozenset(variables)])
+        boxes = Boxes(system, GlobalInvariant(dict.fromkeys("mn", (-inf, inf)), {}))
         found = [each for box in boxes.enabling(1, TRUE) for each in boxes.before(0, box)]
         enabled, met, after = (evaluator(each, SLOTS) for each in (guard, wanted, update))
         for _ in range(12):
@@ -79,9 +82,9 @@ def test_arguments_are_projected_away():
     for domain in map(domain_of, ["0..3", "0..99", [1, 5]]):
         guard = SCOPE.resolved(parse_expression("n != 1 and 2 < m + n <= 4"))
         system = TransitionSystem(
-            0, frozenset(), variables, [Move(0, 0, {"n": domain}, guard, {})], []
+            0, frozenset(), variables, [SymbolicTransition(0, 0, {"n": domain}, guard, {})], []
         )
-        boxes = Boxes(system, Known({"m": (-inf, inf)}, {}))
+        boxes = Boxes(system, GlobalInvariant({"m": (-inf, inf)}, {}))
         found = {
             m
             for m, box in product(range(-200, 9), boxes.enabling(0, TRUE))
@@ -95,9 +98,9 @@ def test_its_verdicts_are_those_of_brute_force():
     for seed in range(400, 408):
         model = small_model(seed)
         task, reachable = covering_task(model, ["transitions"]), BruteForce(model).shortest()
-        shore = Shore(Space(task.system(), task.goals))
+        forward_set = ForwardSet(Space(task.system(), task.goals))
         for number, goal in enumerate(task.goals):
-            verdicts.append(search_back(shore, number, CAREFUL, 20_000))
+            verdicts.append(search_back(forward_set, number, BALANCED, 20_000))
             assert verdicts[-1] is not (
                 Answer.IMPOSSIBLE if goal.id in reachable else Answer.POSSIBLE
             )
@@ -109,8 +112,8 @@ def test_a_string_that_ends_in_nul_is_found_where_it_is():
     builder.transition("idle", "flush", "idle", when=r"frame == 'ok\0'")
     builder.transition("idle", "drop", "idle", when="frame == 'ok'")
     task = covering_task(builder.build(), ["transitions"])
-    shore = Shore(Space(task.system(), task.goals))
-    verdicts = [search_back(shore, goal, CAREFUL, 20_000) for goal in range(2)]
+    forward_set = ForwardSet(Space(task.system(), task.goals))
+    verdicts = [search_back(forward_set, goal, BALANCED, 20_000) for goal in range(2)]
     assert verdicts == [Answer.POSSIBLE, Answer.IMPOSSIBLE]
 
 

@@ -65,8 +65,8 @@ def _converted(suite: Suite, machine: Model | None, *, back: bool) -> Suite:
     if not isinstance(machine, Unfolded):
         return suite
     if back:
-        return replace(suite, tests=_Mapped(suite.tests, machine.folded), model=machine.model)
-    return replace(suite, tests=_Mapped(suite.tests, machine.flattened), model=machine)
+        return replace(suite, tests=_Mapped(suite.tests, machine.model_test), model=machine.model)
+    return replace(suite, tests=_Mapped(suite.tests, machine.machine_test), model=machine)
 
 
 class _Mapped(Tests):

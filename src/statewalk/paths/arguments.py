@@ -1,4 +1,4 @@
-"""Finding arguments for a move when the variables' values are known.
+"""Finding arguments for a transition when the variables' values are known.
 
 Most guards compare a parameter with something known, so the values on and beside each such
 comparison are all that need trying. The solver is asked only where those do not settle it.
@@ -17,6 +17,7 @@ from statewalk.model.expressions.linear import gap, is_linear_in, kind_of
 from statewalk.model.expressions.operators import COMPARISONS, EQUALITIES, Value
 from statewalk.model.expressions.tree import (
     FALSE,
+    TRUE,
     Apply,
     Constant,
     Expression,
@@ -30,23 +31,26 @@ from statewalk.model.expressions.tree import (
 
 Row: TypeAlias = tuple[Any, ...]
 """The variables' values, then the parameters'."""
-_Aim: TypeAlias = tuple[Expression, Evaluator]
+_Query: TypeAlias = tuple[Expression, Evaluator]
 
 FEW_VALUES = 16
 """By default, a parameter with no more values than this has each of them tried."""
 
 _QUESTION_WORK = 40
 _WORK_OF_GIVING_UP = 20_000
+"""Work is counted in transitions tried. These are about what the solver takes, in that unit."""
+_EVALUATIONS_PER_WORK = 8
 MOST_ROWS = 256
 _LONGEST_STRING = 100_000
+_MOST_BITS_SOLVED = 256
 
 
-class Rows(NamedTuple):
+class Candidates(NamedTuple):
     rows: list[Row]
     all_tried: bool
-    """Whether any row is, for the condition and the wishes, like one of these."""
+    """Whether any row is, for the condition and the predicates, like one of these."""
     certain: bool
-    """Whether the condition, and each wish, is met by one of these if it is by any row."""
+    """Whether the condition, and each predicate, is met by one of these if it is by any row."""
 
 
 class Parameter:
@@ -113,7 +117,7 @@ class Parameter:
 
 
 class Arguments:
-    """Rows that enable a move, among them one for each of the `wishes` that any row can meet."""
+    """Rows that enable a transition, with one for each of the `predicates` that can be met."""
 
     def __init__(
         self,
@@ -122,7 +126,7 @@ class Arguments:
         condition: Expression,
         solver: Solver,
         *,
-        wishes: Sequence[Expression] = (),
+        predicates: Sequence[Expression] = (),
         hints: Sequence[Expression] = (),
         few: int = FEW_VALUES,
     ) -> None:
@@ -131,10 +135,11 @@ class Arguments:
         self._parameters = list(parameters)
         self._solver = solver
         slots = {name: slot for slot, name in enumerate(domains)}
-        tests = list(dict.fromkeys(_tests(condition, *wishes)))
+        tests = list(dict.fromkeys(_tests(condition, *predicates)))
         self.decisive = all(Parameter(name, domains, tests, few).decisive for name in parameters)
         self.parameters = [Parameter(name, domains, [*tests, *hints], few) for name in parameters]
-        self._aims = [(each, evaluator(each, slots)) for each in (all_of([]), *wishes)]
+        self._any_row: _Query = TRUE, evaluator(TRUE, slots)
+        self._queries = [(each, evaluator(each, slots)) for each in predicates]
         self._condition = condition
         self._work = 0
         self._answers: dict[Expression, tuple[Answer, Row]] = {}
@@ -144,69 +149,71 @@ class Arguments:
         for part in conjuncts(condition):
             stage = max([stage, *(slots[name] - known + 1 for name in names_in(part))])
             stages[stage].append(part)
-        self._stages = [evaluator(all_of(each), slots) for each in stages]
+        self._on_variables, *self._stages = [evaluator(all_of(each), slots) for each in stages]
 
-    def rows(self, values: Row) -> Rows:
-        if not self._stages[0](values):
-            return Rows([], all_tried=True, certain=True)
+    def rows(self, values: Row) -> Candidates:
+        if not self._on_variables(values):
+            return Candidates([], all_tried=True, certain=True)
         rows, all_tried = [values], self.decisive
-        for parameter, holds in zip(self.parameters, self._stages[1:], strict=True):
+        for parameter, holds in zip(self.parameters, self._stages, strict=True):
             longer = [(*row, value) for row in rows for value in parameter.values(row)]
-            self._work += len(longer) * (1 + len(self._aims)) // 8
+            self._work += len(longer) * (2 + len(self._queries)) // _EVALUATIONS_PER_WORK
             rows = list(filter(holds, longer))
             if len(rows) > MOST_ROWS:
                 rows, all_tried = rows[:: len(rows) // MOST_ROWS + 1], False
         if all_tried:
-            return Rows(rows, all_tried=True, certain=True)
-        certain = self._complete(rows, values, self._aims[:1])
+            return Candidates(rows, all_tried=True, certain=True)
+        certain = self._complete(rows, values, [self._any_row])
         if rows:
-            certain &= self._complete(rows, values, self._aims[1:])
-        return Rows(rows, all_tried=False, certain=certain)
+            certain &= self._complete(rows, values, self._queries)
+        return Candidates(rows, all_tried=False, certain=certain)
 
-    def _complete(self, rows: list[Row], values: Row, aims: Sequence[_Aim]) -> bool:
-        """Add a row for each aim that has none and can have one. False if some stay in doubt."""
-        while aims := [(aim, met) for aim, met in aims if not any(map(met, rows))]:
+    def _complete(self, rows: list[Row], values: Row, queries: Sequence[_Query]) -> bool:
+        """Add a row for each query that has none and can have one. False if some stay in doubt."""
+        while queries := [(query, met) for query, met in queries if not any(map(met, rows))]:
             # Mostly none can be met, which one question shows.
-            answer, row = self.solved(values, *(aim for aim, _ in aims))
+            answer, row = self._solved(values, *(query for query, _ in queries))
             if answer is Answer.IMPOSSIBLE:
                 break
-            if answer is Answer.UNKNOWN or not any(met(row) for _, met in aims):
-                apart = [self._complete(rows, values, [aim]) for aim in aims if len(aims) > 1]
+            if answer is Answer.UNKNOWN or not any(met(row) for _, met in queries):
+                apart = [
+                    self._complete(rows, values, [query]) for query in queries if len(queries) > 1
+                ]
                 return bool(apart) and all(apart)
             rows.append(row)
         return True
 
-    def bill(self) -> int:
-        """The work done since the last call, in moves tried."""
+    def take_work(self) -> int:
+        """The work done since the last call, in transitions tried."""
         work, self._work = self._work, 0
         return work
 
-    def enabled(self, row: Row) -> bool:
-        return all(holds(row) for holds in self._stages)
+    def _enabled(self, row: Row) -> bool:
+        return self._on_variables(row) and all(holds(row) for holds in self._stages)
 
-    def solved(self, values: Row, *wishes: Expression) -> tuple[Answer, Row]:
-        """Ask the solver for a row that meets the condition and one of the wishes."""
+    def _solved(self, values: Row, *predicates: Expression) -> tuple[Answer, Row]:
+        """Ask the solver for a row that meets the condition and one of the predicates."""
         known = {name: Constant(value) for name, value in zip(self._domains, values, strict=False)}
         try:
-            aim = substituted(all_of([self._condition, any_of(wishes)]), known)
+            query = substituted(all_of([self._condition, any_of(predicates)]), known)
         except LimitError:
             return Answer.UNKNOWN, ()
-        if aim == FALSE:
+        if query == FALSE:
             return Answer.IMPOSSIBLE, ()
         self._work += _QUESTION_WORK
-        if aim not in self._answers:
-            self._answers[aim] = self._asked(aim)
-        answer, args = self._answers[aim]
-        if answer is Answer.POSSIBLE and not self.enabled((*values, *args)):
+        if query not in self._answers:
+            self._answers[query] = self._asked(query)
+        answer, args = self._answers[query]
+        if answer is Answer.POSSIBLE and not self._enabled((*values, *args)):
             return Answer.UNKNOWN, ()  # the solver may be wrong about a long numeral
         return answer, (*values, *args)
 
-    def _asked(self, aim: Expression) -> tuple[Answer, Row]:
-        if any(map(_is_huge, parts(aim))):
+    def _asked(self, query: Expression) -> tuple[Answer, Row]:
+        if any(map(_is_huge, parts(query))):
             return Answer.UNKNOWN, ()
         with self._solver.assuming():
             self._solver.declare({name: self._domains[name] for name in self._parameters})
-            self._solver.require(term(aim))
+            self._solver.require(term(query))
             if (answer := self._solver.check()) is not Answer.POSSIBLE:
                 self._work += _WORK_OF_GIVING_UP * (answer is Answer.UNKNOWN)
                 return answer, ()
@@ -216,7 +223,10 @@ class Arguments:
 
 def _is_huge(part: Expression) -> bool:
     """Each of the solver's steps on such a number takes long, and it counts only steps."""
-    return isinstance(part, Constant) and int(part.kind is int and part.value).bit_length() > 256
+    return (
+        isinstance(part, Constant)
+        and int(part.kind is int and part.value).bit_length() > _MOST_BITS_SOLVED
+    )
 
 
 def _tests(*conditions: Expression) -> Iterator[Expression]:

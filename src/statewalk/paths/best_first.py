@@ -15,48 +15,55 @@ from statewalk.model.expressions.operators import COMPARISONS
 from statewalk.model.expressions.tree import TRUE, Apply, Expression, names_in, negated
 from statewalk.paths.arguments import Arguments, Row
 from statewalk.paths.breadth_first import Tree, path_to
-from statewalk.paths.slicing import Step
+from statewalk.paths.slicing import Action
 from statewalk.paths.space import Edge, Path, Space
 
-_MISS_WEIGHT = 6
+_DISTANCE_WEIGHT = 6
 """How many steps a search will spend to bring a comparison one unit nearer to holding."""
 _REPEAT_PENALTY = 8
 """For a node that differs from an earlier one only in variables that the goal does not read."""
-_MOST_AIMS = 8
+_REPEATS_PER_STEP = 2
+"""The penalty grows slowly with the repeats: such nodes may be the only way on."""
+_MOST_CONDITIONS = 8
+"""Each is evaluated at every node, so a goal with many is steered to by its first few."""
 
 
 class Heuristic:
     """Points to states where conditions on the variables hold, from which a goal is near."""
 
-    def __init__(self, space: Space, goal: int, aims: Sequence[tuple[int, Expression]]) -> None:
+    def __init__(self, space: Space, goal: int, subgoals: Sequence[tuple[int, Expression]]) -> None:
         system = space.system
         self.space = space
         self.goal = goal
-        self._moves_left = system.distances({state for state, _ in aims}, backwards=True)
-        self._conditions = list(dict.fromkeys(condition for _, condition in aims))[:_MOST_AIMS]
+        self._transitions_left = system.distances({state for state, _ in subgoals}, backwards=True)
+        self._conditions = list(dict.fromkeys(condition for _, condition in subgoals))[
+            :_MOST_CONDITIONS
+        ]
         variables = {name: variable.domain for name, variable in system.variables.items()}
-        self._miss = _joined(min, [_miss(condition, variables) for condition in self._conditions])
+        self._distance = _joined(
+            min, [_distance(condition, variables) for condition in self._conditions]
+        )
         self._read = set(names_in(*self._conditions))
         self._widened: set[int] = set()
         self._setter = cache(self._setter_of)
         slots = [slot for slot, name in enumerate(variables) if name in self._read]
         self.values_read: Callable[[Row], object] = itemgetter(*slots) if slots else len
-        self._misses: dict[object, int] = {}
+        self._distances: dict[object, int] = {}
 
-    def miss(self, node: int) -> int:
-        """How far the variables are from meeting a condition."""
+    def distance(self, node: int) -> int:
+        """The branch distance: how far the variables are from meeting a condition."""
         values = self.space.values[node]
-        if (miss := self._misses.get(read := self.values_read(values))) is None:
+        if (distance := self._distances.get(read := self.values_read(values))) is None:
             try:
-                miss = int(self._miss(values))
+                distance = int(self._distance(values))
             except LimitError:
-                miss = 0
-            self._misses[read] = miss
-        return miss
+                distance = 0
+            self._distances[read] = distance
+        return distance
 
     def estimate(self, node: int) -> int | None:
-        moves = self._moves_left[self.space.states[node]]
-        return None if moves is None else moves + _MISS_WEIGHT * self.miss(node)
+        transitions = self._transitions_left[self.space.states[node]]
+        return None if transitions is None else transitions + _DISTANCE_WEIGHT * self.distance(node)
 
     def edges(self, node: int) -> list[Edge]:
         """A node's edges, with more where an argument can set a variable just as it is needed."""
@@ -65,29 +72,29 @@ class Heuristic:
         if node not in space.sampled or node in self._widened:
             return edges
         self._widened.add(node)
-        for move in space.system.leaving[space.states[node]]:
-            if not (setter := self._setter(move)):
+        for transition in space.system.leaving[space.states[node]]:
+            if not (setter := self._setter(transition)):
                 continue
             with suppress(LimitError):
-                steps = [Step(move, row[len(values) :]) for row in setter.rows(values).rows]
-                space.work += setter.bill() + len(steps)
+                steps = [Action(transition, row[len(values) :]) for row in setter.rows(values).rows]
+                space.work += setter.take_work() + len(steps)
                 if steps:
                     space.followed(
-                        node, [min(steps, key=lambda s: self._miss(space.after(node, s)))]
+                        node, [min(steps, key=lambda s: self._distance(space.after(node, s)))]
                     )
         return edges
 
     def _setter_of(self, number: int) -> Arguments | None:
         system = self.space.system
-        move = system.moves[number]
-        values = (move.updates[name] for name in self._read & move.updates.keys())
-        if move.parameters.keys().isdisjoint(names_in(*values)):
+        transition = system.transitions[number]
+        values = (transition.updates[name] for name in self._read & transition.updates.keys())
+        if transition.parameters.keys().isdisjoint(names_in(*values)):
             return None
-        after = (substituted(each, move.updates) for each in comparisons(*self._conditions))
+        after = (substituted(each, transition.updates) for each in comparisons(*self._conditions))
         return Arguments(
             system.domains(number),
-            [*move.parameters],
-            move.condition,
+            [*transition.parameters],
+            transition.condition,
             self.space.solver,
             hints=[*after],
         )
@@ -95,15 +102,17 @@ class Heuristic:
 
 def heuristic_for(space: Space, goal: int) -> Heuristic:
     system = space.system
-    places = space.goals[goal].places
-    aims = [(system.moves[m].source, system.asked_of_variables(m, wish)) for m, wish in places]
-    return Heuristic(space, goal, aims)
+    subgoals = [
+        (system.transitions[m].source, system.asked_of_variables(m, predicate))
+        for m, predicate in space.goals[goal].disjuncts
+    ]
+    return Heuristic(space, goal, subgoals)
 
 
 def best_first(
-    heuristic: Heuristic, starts: Iterable[int], limit: int, *, shunned: Container[int] = ()
+    heuristic: Heuristic, starts: Iterable[int], limit: int, *, avoided: Container[int] = ()
 ) -> Path | None:
-    """Best first from any of the starts to the heuristic's goal, not ending on a `shunned` node."""
+    """Best first from any start to the heuristic's goal, not ending on an `avoided` node."""
     space, order = heuristic.space, count()
     tree: Tree = dict.fromkeys(starts)
     waiting: list[tuple[int, int, int, int]] = []
@@ -111,9 +120,9 @@ def best_first(
 
     def offer(node: int, depth: int) -> None:
         if (estimate := heuristic.estimate(node)) is not None:
-            essence = space.states[node], heuristic.values_read(space.values[node])
-            repeats = had[essence] = had.get(essence, -1) + 1
-            penalty = repeats and _REPEAT_PENALTY + repeats // 2
+            projection = space.states[node], heuristic.values_read(space.values[node])
+            repeats = had[projection] = had.get(projection, -1) + 1
+            penalty = repeats and _REPEAT_PENALTY + repeats // _REPEATS_PER_STEP
             heappush(waiting, (depth + estimate + penalty, next(order), depth, node))
 
     for node in tree:
@@ -122,7 +131,7 @@ def best_first(
     while waiting and space.work < stop:
         _, _, depth, node = heappop(waiting)
         for edge in heuristic.edges(node):
-            if heuristic.goal in edge.goals and edge.target not in shunned:
+            if heuristic.goal in edge.goals and edge.target not in avoided:
                 return [*path_to(tree, node), edge]
             if edge.target not in tree:
                 tree[edge.target] = edge
@@ -131,7 +140,7 @@ def best_first(
     return None
 
 
-_MISSES: dict[str, Callable[[int], int]] = {
+_DISTANCES: dict[str, Callable[[int], int]] = {
     "==": abs,
     "!=": lambda difference: int(difference == 0),
     "<": lambda difference: max(0, difference + 1),
@@ -141,16 +150,18 @@ _MISSES: dict[str, Callable[[int], int]] = {
 }
 
 
-def _miss(condition: Expression, variables: Mapping[str, Domain]) -> Evaluator:
+def _distance(condition: Expression, variables: Mapping[str, Domain]) -> Evaluator:
     """Korel's branch distance: 0 where the condition holds."""
     match condition:
         case Apply("and" | "or" as joiner, operands):
-            return _joined(sum if joiner == "and" else min, [_miss(x, variables) for x in operands])
+            return _joined(
+                sum if joiner == "and" else min, [_distance(x, variables) for x in operands]
+            )
         case Apply("not", (Apply("and" | "or" as joiner, operands),)):
-            misses = [_miss(negated(operand), variables) for operand in operands]
-            return _joined(min if joiner == "and" else sum, misses)
+            distances = [_distance(negated(operand), variables) for operand in operands]
+            return _joined(min if joiner == "and" else sum, distances)
         case Apply("not", (Apply(operator) as inner,)) if operator in COMPARISONS:
-            return _miss(negated(inner), variables)
+            return _distance(negated(inner), variables)
     if defined(condition) != TRUE:
         return lambda _: 0
     slots = {name: slot for slot, name in enumerate(variables)}
@@ -158,18 +169,18 @@ def _miss(condition: Expression, variables: Mapping[str, Domain]) -> Evaluator:
         isinstance(condition, Apply)
         and condition.operator in COMPARISONS
         and kind_of(condition.operands[0], variables) is int
-        and not any(" " in name for name in names_in(condition))  # a monitor's numbers are labels
+        and not any(" " in name for name in names_in(condition))  # history variables hold labels
     ):
-        difference, miss = evaluator(gap(condition), slots), _MISSES[condition.operator]
+        difference, distance = evaluator(gap(condition), slots), _DISTANCES[condition.operator]
         form = linear(gap(condition))
         stride = max([1, *(abs(weight) for _, weight in form.weights)]) if form else 1
-        return lambda values: -(-miss(difference(values)) // stride)
+        return lambda values: -(-distance(difference(values)) // stride)
     holds = evaluator(condition, slots)
     return lambda values: not holds(values)
 
 
-def _joined(join: Callable[[list[int]], int], misses: list[Evaluator]) -> Evaluator:
-    def miss(values: Sequence[object]) -> int:
-        return join([each(values) for each in misses])
+def _joined(join: Callable[[list[int]], int], distances: list[Evaluator]) -> Evaluator:
+    def distance(values: Sequence[object]) -> int:
+        return join([each(values) for each in distances])
 
-    return miss
+    return distance

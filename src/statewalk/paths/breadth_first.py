@@ -40,7 +40,7 @@ def sweep(space: Space, wanted: Iterable[int], patience: int, *, only_new_values
     With `only_new_values`, a node counts only if it gives some variable a value that it has
     not had in that state (Lipovetzky and Geffner's width 1), which gets much deeper.
     """
-    missing = set(wanted) - space.sightings.keys()
+    missing = set(wanted) - space.covering_edges.keys()
     queue, queued = deque([ROOT]), {ROOT}
     had: list[set[tuple[int, object]]] = [set() for _ in space.system.live]
     stop = space.work + patience

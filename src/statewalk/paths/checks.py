@@ -94,7 +94,7 @@ def _dead_transitions(model: DataModel) -> Iterator[Problem]:
     entered = survey.system.distances([survey.system.initial])
     for number, goal in enumerate(task.goals):
         where = model.origin.of_transition(number)
-        if goal.optional or entered[task.moves[number].source] is None:
+        if goal.optional or entered[task.transitions[number].source] is None:
             continue  # the state is reported, once
         if why := reasons.get(number):
             yield Problem("dead", f"{goal.id} can never be taken: {why}", where)
@@ -107,15 +107,15 @@ def _dead_transitions(model: DataModel) -> Iterator[Problem]:
 
 
 def _clashes(model: DataModel) -> Iterator[Problem]:
-    """Each suspicion becomes a move of its own, which leads nowhere new, and a goal."""
+    """Each suspicion becomes a transition of its own, which leads nowhere new, and a goal."""
     if not (suspicions := list(_suspicions(model))):
         return
     task = CoverageTask(model)
     for suspicion in suspicions:
-        move = task.moves[suspicion.transitions[0]]
-        task.goals.append(Goal("", ((len(task.moves), TRUE),)))
-        task.moves.append(
-            move._replace(target=move.source, condition=suspicion.condition, updates={})
+        transition = task.transitions[suspicion.transitions[0]]
+        task.goals.append(Goal("", ((len(task.transitions), TRUE),)))
+        task.transitions.append(
+            transition._replace(target=transition.source, condition=suspicion.condition, updates={})
         )
     verdicts = Verdicts(Survey(task, "low").settle())
     for number, suspicion in enumerate(suspicions):

@@ -61,9 +61,13 @@ class Verdicts:
         """Whether a guard or a goal can depend on a value that the system chooses."""
         if not self.planned.task.model.stand_ins:
             return False
-        kept = (value for move in self._free.system().moves for value in move.updates.values())
-        wishes = (wish for goal in self._free.goals for _, wish in goal.places)
-        return any(map(is_choice, names_in(*kept, *wishes)))
+        kept = (
+            value
+            for transition in self._free.system().transitions
+            for value in transition.updates.values()
+        )
+        predicates = (predicate for goal in self._free.goals for _, predicate in goal.disjuncts)
+        return any(map(is_choice, names_in(*kept, *predicates)))
 
     def reasons(self) -> dict[int, str]:
         """Why each unreachable goal is so, but for the optional ones."""
@@ -71,12 +75,14 @@ class Verdicts:
 
     def choices_for(self, goal: int) -> str:
         """What the system chooses on the way to a goal that is met `by_chance`."""
-        path, moves = self.by_chance[goal], self._proving.task.moves
-        choices = []
+        path, transitions = self.by_chance[goal], self._proving.task.transitions
+        choices: list[str] = []
         for edge in path + (self._proving.ending(path[-1].target) or []):
-            move = moves[edge.move]
-            args = dict(zip(move.parameters, edge.args, strict=True))
-            captured = (name for name, to in move.updates.items() if to == Name(choice_of(name)))
+            transition = transitions[edge.move]
+            args = dict(zip(transition.parameters, edge.args, strict=True))
+            captured = (
+                name for name, to in transition.updates.items() if to == Name(choice_of(name))
+            )
             choices += (f"{name} = {value_text(args[choice_of(name)])}" for name in captured)
         return listed(choices, most=8)
 
@@ -120,7 +126,7 @@ class Verdicts:
         at = stepper.initial
         values: dict[str, Expression] = {
             name: Constant(variable.initial)
-            for name, variable in {**model.variables, **task.monitors}.items()
+            for name, variable in {**model.variables, **task.history}.items()
         }
         sent_for: dict[Value, Expression] = {}
         for edge in test:
@@ -136,12 +142,17 @@ class Verdicts:
                 known[choice_of(name)] = sent_for[stepper.value(at, name)] = unknown
             goals = (task.goals[goal] for goal in edge.goals if goal < len(task.goals))
             needs = [
-                task.moves[edge.move].condition,
-                *(negated(task.moves[rival].condition) for rival in rivals),
-                *(any_of(w for move, w in goal.places if move == edge.move) for goal in goals),
+                task.transitions[edge.move].condition,
+                *(negated(task.transitions[rival].condition) for rival in rivals),
+                *(
+                    any_of(w for transition, w in goal.disjuncts if transition == edge.move)
+                    for goal in goals
+                ),
             ]
             yield substituted(all_of(needs), known)
-            values |= {n: substituted(v, known) for n, v in task.moves[edge.move].updates.items()}
+            values |= {
+                n: substituted(v, known) for n, v in task.transitions[edge.move].updates.items()
+            }
 
 
 def proved_impossible(model: DataModel, transitions: Sequence[int]) -> list[int]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cache
 from heapq import heappop, heappush
 from itertools import count
+from typing import NamedTuple
 
 from statewalk.model.expressions.tree import TRUE
 from statewalk.paths.space import ROOT, Edge, Path
@@ -16,10 +17,18 @@ _Trail = tuple["_Trail", Edge | None] | None
 """Edges taken, the latest outermost. None in place of an edge is a reset."""
 
 
+class Cost(NamedTuple):
+    """What tests cost, ordered by steps first."""
+
+    steps: int
+    """Resets included."""
+    tests: int
+
+
 def better_tour(
-    survey: Survey, reset_cost: int, to_beat: tuple[int, int], limit: int
+    survey: Survey, reset_cost: int, to_beat: Cost, limit: int
 ) -> tuple[list[Path] | None, bool]:
-    """Tests with a lower (cost, count), if found; and whether nothing cheaper can exist."""
+    """Tests with a lower cost, if found; and whether nothing cheaper can exist."""
     space, order = survey.space, count()
     bits = {goal: 1 << index for index, goal in enumerate(survey.paths)}
     mask_of = cache(lambda goals: sum(bits.get(goal, 0) for goal in goals))
@@ -48,29 +57,33 @@ def better_tour(
         limit -= 1 + len(edges)
         for edge in edges:
             offer(edge.target, left & ~mask_of(edge.goals), cost + 1, tests, (trail, edge))
-    finished = not waiting or waiting[0][0] >= to_beat[0]
+    finished = all(bound >= to_beat.steps for bound, *_ in waiting)
     return None, finished and whole and _all_edges_known(survey)
 
 
 def _all_edges_known(survey: Survey) -> bool:
     """The solver finds arguments for each goal alone, and may miss some that meet two at once."""
-    plain = all(wish == TRUE for goal in survey.goals for _, wish in goal.places)
+    plain = all(predicate == TRUE for goal in survey.goals for _, predicate in goal.disjuncts)
     return plain or not survey.space.solver.questions
 
 
 def _least_steps(survey: Survey, reset_cost: int) -> Callable[[int, int], int]:
     """A lower bound on the cost of meeting the goals of a mask, from a state."""
     system = survey.system
-    places = [survey.goals[goal].places for goal in survey.paths]
-    only_moves = [each[0][0] if len(each) == 1 else None for each in places]
-    most_at_once = max(Counter(move for each in places for move, _ in each).values())
+    ways = [survey.goals[goal].transitions for goal in survey.paths]
+    only_transitions = {
+        bit: transitions[0] for bit, transitions in enumerate(ways) if len(transitions) == 1
+    }
+    most_at_once = max(
+        Counter(transition for transitions in ways for transition in transitions).values()
+    )
 
     def bound(state: int, left: int) -> int:
-        due = {move for index, move in enumerate(only_moves) if left >> index & 1} - {None}
+        due = {transition for bit, transition in only_transitions.items() if left >> bit & 1}
         surplus = Counter({state: -1})
-        for move in due:
-            surplus[system.moves[move or 0].source] += 1
-            surplus[system.moves[move or 0].target] -= 1
+        for transition in due:
+            surplus[system.transitions[transition].source] += 1
+            surplus[system.transitions[transition].target] -= 1
         if not reset_cost:
             del surplus[system.initial]
         # A state that must be left more often than it is entered needs other ways in.

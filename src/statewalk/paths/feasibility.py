@@ -14,6 +14,7 @@ SOURCES = ("unassigned", "parameter", "variable", "constant")
 """What the variable was last assigned from."""
 
 _COLUMNS = {"==": 0, "<": 1, ">": 1, "<=": 2, ">=": 2, "!=": 3}
+"""Each comparison's place in a cell of the table. Any other test counts as an equality."""
 
 
 def _default_table() -> dict[tuple[str, str], tuple[float, ...]]:
@@ -22,7 +23,11 @@ def _default_table() -> dict[tuple[str, str], tuple[float, ...]]:
         "variable": [(16, 12, 8, 4), (20, 16, 12, 8), (40, 32, 24, 16), (60, 48, 36, 24)],
         "constant": [(40, 32, 24, 16), (30, 24, 18, 12), (60, 48, 36, 24), (0, 0, 0, 0)],
     }
-    return {(other, SOURCES[at]): cell for other in rows for at, cell in enumerate(rows[other])}
+    return {
+        (other, source): cell
+        for other, cells in rows.items()
+        for source, cell in zip(SOURCES, cells, strict=True)
+    }
 
 
 @dataclass(frozen=True)
@@ -55,11 +60,11 @@ class FeasibilityMeasure:
         ]
         self.start = PathPenalty(0, ("unassigned",) * len(tested))
 
-    def after(self, tally: PathPenalty, move: int) -> PathPenalty:
+    def after(self, tally: PathPenalty, transition: int) -> PathPenalty:
         penalty, sources = tally
-        for name, other, column in self._uses[move]:
+        for name, other, column in self._uses[transition]:
             penalty += self._penalties.table[other, sources[self._slots[name]]][column]
-        if changed := self._definitions[move]:
+        if changed := self._definitions[transition]:
             sources = tuple([changed.get(slot, source) for slot, source in enumerate(sources)])
         return PathPenalty(penalty, sources)
 
@@ -67,8 +72,8 @@ class FeasibilityMeasure:
         """The paper's f. Lower is easier."""
         return float(length**self._penalties.tau * penalty if penalty else length)
 
-    def of(self, moves: list[int]) -> float:
-        return self.value(reduce(self.after, moves, self.start).penalty, len(moves))
+    def of(self, transitions: list[int]) -> float:
+        return self.value(reduce(self.after, transitions, self.start).penalty, len(transitions))
 
 
 def _uses(guard: Expression, model: DataModel) -> Iterable[tuple[str, str, int]]:
@@ -79,8 +84,9 @@ def _uses(guard: Expression, model: DataModel) -> Iterable[tuple[str, str, int]]
         return
     names = names_in(guard)
     variables = [name for name in names if name in model.variables]
-    other = "parameter" if len(variables) < len(names) else COMPARED[1 if len(variables) > 1 else 2]
-    column = _COLUMNS.get(guard.operator, 0) if isinstance(guard, Apply) else 0
+    without_parameters = "variable" if len(variables) > 1 else "constant"
+    other = "parameter" if len(variables) < len(names) else without_parameters
+    column = _COLUMNS.get(guard.operator if isinstance(guard, Apply) else "", _COLUMNS["=="])
     yield from ((name, other, column) for name in variables)
 
 

@@ -1,4 +1,4 @@
-"""What a suite can be asked to cover. Every goal is a move taken while some condition holds."""
+"""What a suite can be asked to cover. A goal is a transition taken while a predicate holds."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -33,8 +33,8 @@ from statewalk.model.expressions.tree import (
     names_in,
     negated,
 )
-from statewalk.paths.account import pair_id
-from statewalk.paths.slicing import Move, TransitionSystem, moves_of, sliced
+from statewalk.paths.slicing import SymbolicTransition, TransitionSystem, sliced, transitions_of
+from statewalk.paths.summary import pair_id
 
 START = -1
 """In place of a transition's number: the variable still has its initial value."""
@@ -43,47 +43,61 @@ START = -1
 _STATE = "the state"
 
 
-Places: TypeAlias = tuple[tuple[int, Expression], ...]
+Disjuncts: TypeAlias = tuple[tuple[int, Expression], ...]
 
 
 class Goal(NamedTuple):
     id: str
-    places: Places
-    """Taking any one of these moves, with its condition true beforehand, meets the goal."""
+    disjuncts: Disjuncts
+    """Taking any one of these transitions, with its predicate true beforehand, meets the goal."""
     context: str = ""
-    """In words, what the conditions ask of monitors: "right after insert"."""
+    """In words, what the conditions ask of history variables: "right after insert"."""
     optional: bool = False
     """The user did not write it, so it goes unmentioned if it is out of reach."""
-    free_places: Places | None = None
-    """Its `places` when the system's choices are free, if they speak of the value being chosen."""
+    free_disjuncts: Disjuncts | None = None
+    """Its `disjuncts` when the system's choices are free, if they read the value being chosen."""
+
+    @property
+    def transitions(self) -> list[int]:
+        """Those that can meet it."""
+        return [transition for transition, _ in self.disjuncts]
 
 
 @dataclass
 class CoverageTask:
-    """A model with goals, and the monitors: extra variables that let goals speak of the past."""
+    """A model with goals, and the history variables that let goals speak of the past."""
 
     model: DataModel
     goals: list[Goal] = field(default_factory=list)
-    monitors: dict[str, Variable] = field(default_factory=dict)
+    history: dict[str, Variable] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.moves: list[Move] = moves_of(self.model)
+        self.transitions: list[SymbolicTransition] = transitions_of(self.model)
 
-    def monitor(self, name: str, start: Variable, updates: Mapping[int, Expression]) -> Name:
-        """Add a monitor. Its name has a space, so that it is no name of the user's."""
-        self.monitors[name] = start
+    def remember(self, name: str, start: Variable, updates: Mapping[int, Expression]) -> Name:
+        """Add a history variable. Its name has a space, so that it is no name of the user's."""
+        self.history[name] = start
         for number, value in updates.items():
-            move = self.moves[number]
-            self.moves[number] = move._replace(updates={**move.updates, name: value})
+            transition = self.transitions[number]
+            self.transitions[number] = transition._replace(
+                updates={**transition.updates, name: value}
+            )
         return Name(name)
 
     def then_final(self, goal: Goal) -> "CoverageTask":
         """The one goal of entering a final state, on or after meeting this one."""
-        whole = CoverageTask(self.model, monitors=dict(self.monitors))
-        whole.moves = list(self.moves)
-        met = {move: any_of([Name("was met"), wish]) for move, wish in goal.places}
-        before = whole.monitor("was met", Variable(Domain(bool), False), met)
-        ends = (n for n, move in enumerate(self.moves) if move.target in self.model.control.final)
+        whole = CoverageTask(self.model, history=dict(self.history))
+        whole.transitions = list(self.transitions)
+        met = {
+            transition: any_of([Name("was met"), predicate])
+            for transition, predicate in goal.disjuncts
+        }
+        before = whole.remember("was met", Variable(Domain(bool), False), met)
+        ends = (
+            n
+            for n, transition in enumerate(self.transitions)
+            if transition.target in self.model.control.final
+        )
         whole.goals.append(Goal(goal.id, tuple((n, met.get(n, before)) for n in ends)))
         return whole
 
@@ -92,18 +106,18 @@ class CoverageTask:
         kept = (self.goals[number] for number in goals)
         free = CoverageTask(
             self.model.with_free_choices(),
-            [each._replace(places=each.free_places or each.places) for each in kept],
-            dict(self.monitors),
+            [each._replace(disjuncts=each.free_disjuncts or each.disjuncts) for each in kept],
+            dict(self.history),
         )
-        free.moves = [
-            move._replace(updates={**own.updates, **move.updates})
-            for own, move in zip(self.moves, free.moves, strict=False)
-        ] + self.moves[len(free.moves) :]
+        free.transitions = [
+            transition._replace(updates={**own.updates, **transition.updates})
+            for own, transition in zip(self.transitions, free.transitions, strict=False)
+        ] + self.transitions[len(free.transitions) :]
         return free
 
     def system(self) -> TransitionSystem:
-        places = (place for goal in self.goals for place in goal.places)
-        return sliced(self.model, places, moves=self.moves, monitors=self.monitors)
+        observed = (each for goal in self.goals for each in goal.disjuncts)
+        return sliced(self.model, observed, transitions=self.transitions, history=self.history)
 
 
 def transition_goals(task: CoverageTask) -> Iterator[Goal]:
@@ -113,10 +127,10 @@ def transition_goals(task: CoverageTask) -> Iterator[Goal]:
 
 def _state_goals(task: CoverageTask) -> Iterator[Goal]:
     ways: list[list[int]] = [[] for _ in task.model.states]
-    for number, move in enumerate(task.moves):
-        ways[move.target].append(number)
-        if move.source == task.model.control.initial != move.target:
-            ways[move.source].append(number)
+    for number, transition in enumerate(task.transitions):
+        ways[transition.target].append(number)
+        if transition.source == task.model.control.initial != transition.target:
+            ways[transition.source].append(number)
     for name, numbers in zip(task.model.states, ways, strict=True):
         yield Goal(name, tuple((number, TRUE) for number in numbers))
 
@@ -131,14 +145,14 @@ def _requirement_goals(task: CoverageTask) -> Iterator[Goal]:
 
 
 def _pair_goals(task: CoverageTask) -> Iterator[Goal]:
-    model, numbers = task.model, range(len(task.moves))
+    model, numbers = task.model, range(len(task.transitions))
     start = Variable(Domain(int), START)
-    last = task.monitor("last move", start, {number: Constant(number) for number in numbers})
+    last = task.remember("last move", start, {number: Constant(number) for number in numbers})
     leaving: list[list[int]] = [[] for _ in model.states]
     for number in numbers:
-        leaving[task.moves[number].source].append(number)
+        leaving[task.transitions[number].source].append(number)
     for first in numbers:
-        for second in leaving[task.moves[first].target]:
+        for second in leaving[task.transitions[first].target]:
             yield Goal(
                 pair_id(model.transition_id(first), model.transition_id(second)),
                 ((second, apply("==", last, first)),),
@@ -152,10 +166,10 @@ def _definition_use_goals(task: CoverageTask) -> Iterator[Goal]:
     reads = [names_in(each.guard, *each.updates.values(), *each.shown) for each in model.effects]
     for variable in model.variables:
         writers = {n: Constant(n) for n, e in enumerate(model.effects) if variable in e.updates}
-        writer = task.monitor(f"writer of {variable}", Variable(Domain(int), START), writers)
+        writer = task.remember(f"writer of {variable}", Variable(Domain(int), START), writers)
         reaching = reaching_definitions(model, variable)
-        for use, move in enumerate(task.moves):
-            for definition in sorted(reaching[move.source]) if variable in reads[use] else ():
+        for use, transition in enumerate(task.transitions):
+            for definition in sorted(reaching[transition.source]) if variable in reads[use] else ():
                 source = "start" if definition == START else model.transition_id(definition)
                 yield Goal(
                     f"{variable} from {source} to {model.transition_id(use)}",
@@ -177,14 +191,17 @@ def reaching_definitions(model: DataModel, variable: str) -> list[set[int]]:
         if definition not in reaching[state]:
             reaching[state].add(definition)
             waiting += [
-                (targets[move], move if variable in effects[move].updates else definition)
-                for move in order[starts[state] : starts[state + 1]]
+                (
+                    targets[transition],
+                    transition if variable in effects[transition].updates else definition,
+                )
+                for transition in order[starts[state] : starts[state + 1]]
             ]
     return reaching
 
 
 def _boundary_goals(task: CoverageTask) -> Iterator[Goal]:
-    """Each comparison at its edge, while the rest of its guard leaves the decision to it."""
+    """Each comparison at its boundary, while the rest of its guard leaves the decision to it."""
     model = task.model
     for (_, symbol), siblings in model.choices.items():
         for number in (each for each in siblings if not model.rules[each].otherwise):
@@ -192,17 +209,17 @@ def _boundary_goals(task: CoverageTask) -> Iterator[Goal]:
             found: dict[str, list[Expression]] = {}
             for comparison in comparisons(guard):
                 decides = _decides(comparison, guard)
-                for edge in _edges(comparison, model.domains(symbol), model.opaque):
-                    condition = all_of([edge, decides])
-                    found.setdefault(text_of(edge), []).append(
+                for boundary in _boundary_cases(comparison, model.domains(symbol), model.opaque):
+                    condition = all_of([boundary, decides])
+                    found.setdefault(text_of(boundary), []).append(
                         all_of([defined(condition), condition])
                     )
             for text, conditions in found.items():
-                places = tuple((sibling, any_of(conditions)) for sibling in siblings)
-                yield Goal(f"{model.transition_id(number)}: {text}", places)
+                disjuncts = tuple((sibling, any_of(conditions)) for sibling in siblings)
+                yield Goal(f"{model.transition_id(number)}: {text}", disjuncts)
 
 
-def _edges(
+def _boundary_cases(
     comparison: Apply, domains: Mapping[str, Domain], opaque: Collection[str]
 ) -> list[Expression]:
     left, right = comparison.operands
@@ -298,7 +315,7 @@ def _condition(model: DataModel, text: str, known: Sequence[str]) -> Expression:
 
 
 def _arrival(task: CoverageTask, condition: Expression, target: str) -> Goal:
-    """The goal of taking a move after which a condition holds, which may name the `state`."""
+    """The goal of taking a transition after which a condition holds, which may name the `state`."""
     model, condition = task.model, all_of([defined(condition), condition])
 
     def given(state: int, values: Mapping[str, Expression]) -> Expression:
@@ -309,9 +326,9 @@ def _arrival(task: CoverageTask, condition: Expression, target: str) -> Goal:
     if given(model.control.initial, starts) == TRUE:
         raise OptionError(f"--to {target!r} is where every test starts, so it takes no step")
 
-    def places(moves: Iterable[Move]) -> Places:
-        after = (given(move.target, move.updates) for move in moves)
-        return tuple(place for place in enumerate(after) if place[1] != FALSE)
+    def arrivals(transitions: Iterable[SymbolicTransition]) -> Disjuncts:
+        after = (given(transition.target, transition.updates) for transition in transitions)
+        return tuple((number, holds) for number, holds in enumerate(after) if holds != FALSE)
 
-    free = places(moves_of(model.with_free_choices())) if model.stand_ins else None
-    return Goal(target, places(task.moves), free_places=free)
+    free = arrivals(transitions_of(model.with_free_choices())) if model.stand_ins else None
+    return Goal(target, arrivals(task.transitions), free_disjuncts=free)

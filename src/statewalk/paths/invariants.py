@@ -1,7 +1,7 @@
 """Facts that hold in each state at every depth, which prove goals unreachable.
 
 Regions start around the configurations that searches have seen. The solver then looks for a
-move that leads out of them, and they grow to take in where it leads, until there is none
+transition that leads out of them, and they grow to take in where it leads, until there is none
 (Reps, Sagiv and Yorsh, 2004). What is left is true by induction.
 """
 
@@ -24,19 +24,22 @@ from statewalk.model.expressions.tree import (
     negated,
 )
 from statewalk.paths.goals import Goal
-from statewalk.paths.landmarks import landmarks
-from statewalk.paths.regions import Growth, Region
-from statewalk.paths.slicing import Move, TransitionSystem
+from statewalk.paths.regions import Region, Widening
+from statewalk.paths.slicing import SymbolicTransition, TransitionSystem
 from statewalk.paths.space import SOLVER_LIMIT, Space
+from statewalk.paths.templates import templates_for
 
 _SAMPLES_PER_STATE = 40
 _SAMPLES_FOR_SHARED_REGIONS = 2_500
-_QUESTIONS_BEFORE_HASTE = 400
+"""Starting from configurations that are known saves the solver from finding each."""
+_MOST_SAMPLE_BITS = 128
+_QUESTIONS_WITH_THRESHOLDS = 400
+"""After so many, beyond one for each transition, bounds are given up so that the analysis ends."""
 _MOST_CLAUSES = 1_200
 _AFTER = "after"
 
 
-class Focus(NamedTuple):
+class Precision(NamedTuple):
     """What an analysis keeps track of. Other variables may hold anything."""
 
     tracked: tuple[str, ...]
@@ -56,14 +59,16 @@ class Case(NamedTuple):
 class Invariants:
     """One analysis, which gives up after `limit` work of the solver."""
 
-    def __init__(self, space: Space, focus: Focus, limit: int) -> None:
+    def __init__(self, space: Space, precision: Precision, limit: int) -> None:
         system = self._system = space.system
-        self._focus = focus
+        self._precision = precision
         self._domains = {name: variable.domain for name, variable in system.variables.items()}
-        unseen = [goal for number, goal in enumerate(space.goals) if number not in space.sightings]
-        self._landmarks = landmarks(system, unseen, focus.tracked)
+        unseen = [
+            goal for number, goal in enumerate(space.goals) if number not in space.covering_edges
+        ]
+        self._templates = templates_for(system, unseen, precision.tracked)
         self._regions: list[dict[tuple[Value, ...], Region]] = [{} for _ in system.live]
-        if not focus.per_state:
+        if not precision.per_state:
             self._regions = [{}] * len(system.live)
         self._terms: dict[int, str] = {}
         self._verdicts: dict[tuple[object, ...], bool] = {}
@@ -71,18 +76,18 @@ class Invariants:
         self._solver.declare(self._domains)
         self._solver.declare(self._domains, _AFTER)
         samples = _SAMPLES_PER_STATE
-        if not focus.per_state:
+        if not precision.per_state:
             samples = min(samples, 1 + _SAMPLES_FOR_SHARED_REGIONS // len(system.live))
         for state in range(len(system.live)):
-            nodes = (node for node in space.nodes_at(state) if _modest(space.values[node]))
+            nodes = (node for node in space.nodes_at(state) if _is_small(space.values[node]))
             for node in islice(nodes, samples):
                 self._add(
                     state,
                     dict(zip(system.variables, space.values[node], strict=True)),
-                    Growth.EXACT,
+                    Widening.NONE,
                 )
         self._add(
-            system.initial, dict(zip(system.variables, system.start, strict=True)), Growth.EXACT
+            system.initial, dict(zip(system.variables, system.start, strict=True)), Widening.NONE
         )
         self.inductive = self._close(limit)
         """Whether the regions were proved to hold everything that can be reached."""
@@ -98,101 +103,115 @@ class Invariants:
         ]
 
     def _cases(self, state: int) -> list[Case]:
-        names = self._live(state, self._focus.split_by)
+        names = self._live(state, self._precision.split_by)
         return [
             Case([*map(_equals, names, values)], region.facts())
             for values, region in self._regions[state].items()
         ]
 
     def rule_out(self, goal: Goal, solver: Solver) -> bool:
-        for number, wish in goal.places:
-            move = self._system.moves[number]
+        for number, predicate in goal.disjuncts:
+            transition = self._system.transitions[number]
             with solver.assuming():
                 solver.declare(self._system.domains(number))
-                terms = _term_of(self.cases(move.source)), term(move.condition), term(wish)
+                terms = (
+                    _term_of(self.cases(transition.source)),
+                    term(transition.condition),
+                    term(predicate),
+                )
                 if solver.possible(*terms) is not Answer.IMPOSSIBLE:
                     return False
         return True
 
     def _close(self, limit: int) -> bool:
         system = self._system
-        tracked, everywhere = set(self._focus.tracked), not self._focus.per_state
-        writers = [n for n, move in enumerate(system.moves) if tracked & move.updates.keys()]
-        entered = (n for n, move in enumerate(system.moves) if self._regions[move.source])
+        tracked, everywhere = set(self._precision.tracked), not self._precision.per_state
+        writers = [
+            n
+            for n, transition in enumerate(system.transitions)
+            if tracked & transition.updates.keys()
+        ]
+        entered = (
+            n for n, transition in enumerate(system.transitions) if self._regions[transition.source]
+        )
         waiting = deque(writers if everywhere else entered)
-        haste_after = _QUESTIONS_BEFORE_HASTE + len(waiting)
+        thresholds_until = _QUESTIONS_WITH_THRESHOLDS + len(waiting)
         queued = set(waiting)
         while waiting:
             queued.remove(number := waiting.popleft())
-            move = system.moves[number]
-            if everywhere and self._harmless(move):
+            transition = system.transitions[number]
+            if everywhere and self._preserves_regions(transition):
                 continue
-            target = move.target
-            for escape in self._escapes(move):
-                if escape is None or self._solver.work > limit:
+            target = transition.target
+            for point in self._counterexamples(transition):
+                if point is None or self._solver.work > limit:
                     return False
                 self._add(
                     target,
-                    escape,
-                    Growth.LEAP if self._solver.questions < haste_after else Growth.BOLT,
+                    point,
+                    Widening.THRESHOLDS
+                    if self._solver.questions < thresholds_until
+                    else Widening.SIGNS,
                 )
                 affected = writers if everywhere else system.leaving[target]
                 waiting += [each for each in affected if each not in queued]
                 queued.update(affected)
         return True
 
-    def _harmless(self, move: Move) -> bool:
-        """Whether its updates keep to the shared regions under any guard. Many moves share them."""
-        updates = (move.updates.get(name) for name in self._focus.tracked)
-        if (key := (*updates, *move.parameters.items())) not in self._verdicts:
-            with closing(self._escapes(move._replace(condition=TRUE))) as escapes:
-                self._verdicts[key] = not [*islice(escapes, 1)]
+    def _preserves_regions(self, transition: SymbolicTransition) -> bool:
+        """Whether its updates, which many share, keep to the shared regions under any guard."""
+        updates = (transition.updates.get(name) for name in self._precision.tracked)
+        if (key := (*updates, *transition.parameters.items())) not in self._verdicts:
+            with closing(self._counterexamples(transition._replace(condition=TRUE))) as points:
+                self._verdicts[key] = not [*islice(points, 1)]
         return self._verdicts[key]
 
-    def _escapes(self, move: Move) -> Generator[dict[str, Value] | None, None, None]:
-        """Points outside its target's regions that a move leads to; None if the solver gives up."""
+    def _counterexamples(
+        self, transition: SymbolicTransition
+    ) -> Generator[dict[str, Value] | None, None, None]:
+        """Points outside its target's regions that it leads to; None if the solver gives up."""
         solver = self._solver
-        names = self._live(move.target, (*self._focus.split_by, *self._focus.tracked))
-        if self._regions[move.target] and not names:
+        names = self._live(transition.target, (*self._precision.split_by, *self._precision.tracked))
+        if self._regions[transition.target] and not names:
             return
         with solver.assuming():
-            solver.declare(move.parameters)
-            solver.require(term(move.condition))
+            solver.declare(transition.parameters)
+            solver.require(term(transition.condition))
             for name in names:
                 solver.require(
-                    f"(= {symbol(name, _AFTER)} {term(move.updates.get(name, Name(name)))})"
+                    f"(= {symbol(name, _AFTER)} {term(transition.updates.get(name, Name(name)))})"
                 )
             while True:
-                outside = f"(not {self._term(move.target).replace('@|', f'@{_AFTER}|')})"
-                with solver.assuming(self._term(move.source), outside):
+                outside = f"(not {self._term(transition.target).replace('@|', f'@{_AFTER}|')})"
+                with solver.assuming(self._term(transition.source), outside):
                     if (answer := solver.check()) is Answer.IMPOSSIBLE:
                         return
                     found = solver.values(names, _AFTER) if answer is Answer.POSSIBLE else None
                     yield None if found is None else dict(zip(names, found, strict=True))
 
-    def _add(self, state: int, values: Mapping[str, Value], growth: Growth) -> None:
-        key = tuple(values[name] for name in self._live(state, self._focus.split_by))
-        point = {name: values[name] for name in self._live(state, self._focus.tracked)}
+    def _add(self, state: int, values: Mapping[str, Value], widening: Widening) -> None:
+        key = tuple(values[name] for name in self._live(state, self._precision.split_by))
+        point = {name: values[name] for name in self._live(state, self._precision.tracked)}
         if region := self._regions[state].get(key):
-            region.add(point, growth)
+            region.add(point, widening)
         else:
-            self._regions[state][key] = Region(point, self._domains, self._landmarks)
-        self._terms.pop(state * self._focus.per_state, None)
+            self._regions[state][key] = Region(point, self._domains, self._templates)
+        self._terms.pop(state * self._precision.per_state, None)
         self._verdicts.clear()
 
     def _term(self, state: int) -> str:
-        state *= self._focus.per_state
+        state *= self._precision.per_state
         if state not in self._terms:
             self._terms[state] = _term_of(self._cases(state))
         return self._terms[state]
 
     def _live(self, state: int, names: Sequence[str]) -> list[str]:
-        live = self._system.live[state] if self._focus.per_state else names
+        live = self._system.live[state] if self._precision.per_state else names
         return [name for name in names if name in live]
 
 
-def _modest(values: Sequence[Value]) -> bool:
-    return all(isinstance(value, str) or value.bit_length() < 128 for value in values)
+def _is_small(values: Sequence[Value]) -> bool:
+    return all(isinstance(value, str) or value.bit_length() < _MOST_SAMPLE_BITS for value in values)
 
 
 def _term_of(cases: Sequence[Case]) -> str:
@@ -207,9 +226,13 @@ def _equals(name: str, value: Value) -> Expression:
 
 def ruled_out_by_clauses(system: TransitionSystem, goal: Goal, limit: int) -> bool:
     """Let z3's Horn-clause engine look for an invariant of any shape."""
-    if len(system.moves) > _MOST_CLAUSES:
-        return False  # its preparation counts no steps, and takes gigabytes at 5,000 moves
-    if any(degree(value, {}) > 1 for move in system.moves for value in move.updates.values()):
+    if len(system.transitions) > _MOST_CLAUSES:
+        return False  # its preparation counts no steps, and takes gigabytes at 5,000 transitions
+    if any(
+        degree(value, {}) > 1
+        for transition in system.transitions
+        for value in transition.updates.values()
+    ):
         return False  # it is no good at these, and may not stop
     solver = Solver(limit, horn=True)
     live = [[name for name in system.variables if name in names] for names in system.live]
@@ -218,10 +241,12 @@ def ruled_out_by_clauses(system: TransitionSystem, goal: Goal, limit: int) -> bo
         arguments = " ".join(term(values.get(name, Name(name))) for name in live[state])
         return f"(state{state} {arguments})" if arguments else f"state{state}"
 
-    def clause(number: int, wish: Expression, consequence: str) -> None:
-        move, domains = system.moves[number], system.domains(number)
-        inside = (domain.holds(Name(name)) for name, domain in move.parameters.items())
-        premise = both([at(move.source, {}), *map(term, (move.condition, wish, *inside))])
+    def clause(number: int, predicate: Expression, consequence: str) -> None:
+        transition, domains = system.transitions[number], system.domains(number)
+        inside = (domain.holds(Name(name)) for name, domain in transition.parameters.items())
+        premise = both(
+            [at(transition.source, {}), *map(term, (transition.condition, predicate, *inside))]
+        )
         bound = " ".join(f"({symbol(name)} {SORTS[d.kind]})" for name, d in domains.items())
         solver.require(f"(forall ((unused Bool) {bound}) (=> {premise} {consequence}))")
 
@@ -230,8 +255,8 @@ def ruled_out_by_clauses(system: TransitionSystem, goal: Goal, limit: int) -> bo
     solver.require(
         at(system.initial, {n: Constant(v.initial) for n, v in system.variables.items()})
     )
-    for number, move in enumerate(system.moves):
-        clause(number, Constant(True), at(move.target, move.updates))
-    for number, wish in goal.places:
-        clause(number, wish, "false")
+    for number, transition in enumerate(system.transitions):
+        clause(number, Constant(True), at(transition.target, transition.updates))
+    for number, predicate in goal.disjuncts:
+        clause(number, predicate, "false")
     return solver.check() is Answer.POSSIBLE  # there are relations that satisfy every clause

@@ -14,7 +14,7 @@ from statewalk.model.arrays import ranges
 from statewalk.model.errors import LimitError, Location
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite, WalkedTests, Walks
-from statewalk.paths.account import pair_id, with_account
+from statewalk.paths.summary import pair_id, with_summary
 
 MAX_PAIRS = 5_000_000
 
@@ -75,7 +75,7 @@ def _pairs(machine: Machine, reset_cost: int) -> Suite:
     taken = cover.taken[is_pair]
     origins = machine.source[first[is_pair][~taken]].tolist()
     reasons = _reasons(machine, list(compress(ids, ~taken)), origins)
-    return with_account(suite, "transition pair", list(compress(ids, taken)), reasons, {})
+    return with_summary(suite, "transition pair", list(compress(ids, taken)), reasons, {})
 
 
 def _reasons(machine: Machine, ids: Sequence[str], origins: Sequence[int]) -> dict[str, str]:

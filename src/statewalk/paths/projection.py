@@ -80,6 +80,7 @@ def _bounds(comparison: Apply) -> list[Linear]:
 def _as_comparison(bound: Linear) -> Expression:
     if not bound.weights:
         return Constant(bound.constant >= 0)
-    if bound.weights[0][1] > 0:
+    (_, leading_weight), *_ = bound.weights
+    if leading_weight > 0:
         return apply(">=", weighted_sum(bound.weights), -bound.constant)
     return apply("<=", weighted_sum(combined((-1, bound)).weights), bound.constant)

@@ -1,6 +1,7 @@
 """Proving goals unreachable at every depth."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple, TypeAlias
@@ -10,11 +11,15 @@ from statewalk.conformance.claims import NO_WAY_TO_END, no_path_from
 from statewalk.model.expressions.tree import names_in
 from statewalk.model.words import counted
 from statewalk.paths.goals import CoverageTask, Goal
-from statewalk.paths.invariants import Focus, Invariants, ruled_out_by_clauses
+from statewalk.paths.invariants import Invariants, Precision, ruled_out_by_clauses
 from statewalk.paths.space import SOLVER_LIMIT, Space
 
 _MOST_CASES = 8
 """Variables with no more values than this may split an analysis into cases."""
+_MOST_SPLITS = 4
+"""The cases multiply, so only this many of those variables do."""
+_SHARE_OF_AN_ANALYSIS = Fraction(2, 3)
+"""Of the work that is left, so that one analysis which fails does not starve the next."""
 
 
 class Finding(NamedTuple):
@@ -36,31 +41,41 @@ class Prover:
         self._system = space.system
         self._limit = 0
         self._solver = Solver(SOLVER_LIMIT)
-        self._analyses: dict[Focus, Invariants] = {}
+        self._analyses: dict[Precision, Invariants] = {}
 
     def grant(self, limit: int) -> None:
         """Set the solver's work for the analyses to come. Those that ran out may be tried again."""
         self._limit = limit
-        self._analyses = {focus: each for focus, each in self._analyses.items() if each.inductive}
+        self._analyses = {
+            precision: each for precision, each in self._analyses.items() if each.inductive
+        }
 
     def by_control(self, goal: Goal) -> Proof | None:
         """From the graph of states alone."""
-        moves = [self._system.moves[number] for number, _ in goal.places]
-        entered = [move for move in moves if self._from_start[move.source] is not None]
+        transitions = [self._system.transitions[number] for number in goal.transitions]
+        entered = [
+            transition
+            for transition in transitions
+            if self._from_start[transition.source] is not None
+        ]
         if not entered:
             start = self._model.states[self._system.initial]
-            return Finding(no_path_from(start) if moves else "no transition leads there")
-        if self._system.final and all(self._to_end[move.target] is None for move in entered):
+            return Finding(no_path_from(start) if transitions else "no transition leads there")
+        if self._system.final and all(
+            self._to_end[transition.target] is None for transition in entered
+        ):
             return Finding(NO_WAY_TO_END)
         return None
 
-    def by_invariants(self, goal: Goal, focuses: int | None = None) -> Proof | None:
+    def by_invariants(self, goal: Goal, precisions: int | None = None) -> Proof | None:
         """From facts about ever more variables, in at most so many analyses."""
-        for focus in islice(self._focuses(goal), focuses):
-            if focus not in self._analyses and self._limit > 0:
-                self._analyses[focus] = Invariants(self._space, focus, self._limit * 2 // 3)
-                self._limit -= self._analyses[focus].work
-            analysis = self._analyses.get(focus)
+        for precision in islice(self._precisions(goal), precisions):
+            if precision not in self._analyses and self._limit > 0:
+                self._analyses[precision] = Invariants(
+                    self._space, precision, int(self._limit * _SHARE_OF_AN_ANALYSIS)
+                )
+                self._limit -= self._analyses[precision].work
+            analysis = self._analyses.get(precision)
             if analysis and analysis.inductive and analysis.rule_out(goal, self._solver):
                 return analysis
         return None
@@ -78,25 +93,27 @@ class Prover:
     def _to_end(self) -> list[int | None]:
         return self._system.distances(self._system.final, backwards=True)
 
-    def _focuses(self, goal: Goal) -> Iterator[Focus]:
+    def _precisions(self, goal: Goal) -> Iterator[Precision]:
         """Ever wider: no variable, those that the goal reads, those that steer them, and all."""
-        system, monitors = self._system, self._task.monitors
-        read = set(names_in(*(system.condition(*place) for place in goal.places)))
-        watched = tuple(name for name in monitors if name in read)
+        system, history = self._system, self._task.history
+        read = set(names_in(*(system.condition(*each) for each in goal.disjuncts)))
+        watched = tuple(name for name in history if name in read)
         own = self._feeding(read)
-        steering = (m.condition for m in system.moves if own & m.updates.keys())
-        yield Focus((), watched)
-        yield Focus(
-            tuple(n for n in system.variables if n in own and n not in monitors),
+        steering = (m.condition for m in system.transitions if own & m.updates.keys())
+        yield Precision((), watched)
+        yield Precision(
+            tuple(n for n in system.variables if n in own and n not in history),
             (),
             per_state=False,
         )
         for names in (own, self._feeding(own.union(names_in(*steering))), system.variables):
-            tracked = [name for name in system.variables if name in names and name not in monitors]
-            yield Focus(tuple(tracked), watched)
+            tracked = [name for name in system.variables if name in names and name not in history]
+            yield Precision(tuple(tracked), watched)
             sizes = {name: system.variables[name].domain.size for name in tracked}
-            few = [name for name, size in sizes.items() if size and size <= _MOST_CASES][:4]
-            yield Focus(tuple(name for name in tracked if name not in few), (*watched, *few))
+            few = [name for name, size in sizes.items() if size and size <= _MOST_CASES][
+                :_MOST_SPLITS
+            ]
+            yield Precision(tuple(name for name in tracked if name not in few), (*watched, *few))
 
     def _feeding(self, names: set[str]) -> set[str]:
         """The variables among these names, and all that their values are worked out from."""
@@ -110,8 +127,8 @@ class Prover:
     def _sources(self) -> dict[str, set[str]]:
         """For each variable, the names that its updates read."""
         sources: dict[str, set[str]] = {name: set() for name in self._system.variables}
-        for move in self._system.moves:
-            for name, value in move.updates.items():
+        for transition in self._system.transitions:
+            for name, value in transition.updates.items():
                 sources[name].update(names_in(value))
         return sources
 

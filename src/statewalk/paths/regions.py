@@ -21,42 +21,50 @@ from statewalk.model.expressions.tree import (
     apply,
     negated,
 )
-from statewalk.paths.landmarks import Landmarks
+from statewalk.paths.templates import Templates
 
 _MOST_VALUES = 8
-_EXACT_GROWTHS = 2
+_WIDENING_DELAY = 2
 """How often a bound moves just as far as it must, before it starts to jump."""
 
 
-class Growth(Enum):
+class Widening(Enum):
     """How far a bound moves to take in a point."""
 
-    EXACT = "just as far as it must"
-    LEAP = "to the next landmark, if it keeps moving"
-    BOLT = "to zero, or else without end"
+    NONE = "just as far as it must"
+    THRESHOLDS = "to the next threshold, if it keeps moving"
+    SIGNS = "to zero, or else without end"
 
 
 @dataclass(slots=True)
-class _Span:
+class _StridedInterval:
     """The values of one sum: between two bounds, and a multiple of `stride` from `anchor`."""
 
     anchor: int
     low: int | None
     high: int | None
     stride: int = 0
-    growths: int = 0
+    steps_grown: int = 0
 
-    def add(self, value: int, marks: list[int], growth: Growth) -> None:
+    @classmethod
+    def at(cls, value: int) -> "_StridedInterval":
+        return cls(anchor=value, low=value, high=value)
+
+    def add(self, value: int, thresholds: list[int], widening: Widening) -> None:
         self.stride = gcd(self.stride, value - self.anchor)
-        jump = marks if growth is Growth.LEAP and self.growths >= _EXACT_GROWTHS else None
-        jump = [0] if growth is Growth.BOLT else jump
+        jump = (
+            thresholds
+            if widening is Widening.THRESHOLDS and self.steps_grown >= _WIDENING_DELAY
+            else None
+        )
+        jump = [0] if widening is Widening.SIGNS else jump
         if self.low is not None and value < self.low:
             self.low = [None, *jump][bisect_right(jump, value)] if jump else value
         elif self.high is not None and value > self.high:
             self.high = [*jump, None][bisect_left(jump, value)] if jump else value
         else:
             return
-        self.growths += growth is not Growth.EXACT
+        self.steps_grown += widening is not Widening.NONE
 
     def facts(self, total: Expression) -> Iterator[Expression]:
         if self.stride == 0:
@@ -77,20 +85,22 @@ class Region:
         self,
         point: Mapping[str, Value],
         domains: Mapping[str, Domain],
-        marks: Landmarks,
+        templates: Templates,
     ) -> None:
-        sums, tests = marks
+        sums, tests = templates.sums, templates.tests
         self._tests = _true_at(point, [*tests, *map(negated, tests)])
-        self._sums = {w: marks for w, marks in sums.items() if all(n in point for n, _ in w)}
-        self._spans = {w: _Span(*[_total(w, point)] * 3) for w in self._sums}
+        self._sums = {
+            w: thresholds for w, thresholds in sums.items() if all(n in point for n, _ in w)
+        }
+        self._intervals = {w: _StridedInterval.at(_total(w, point)) for w in self._sums}
         self._choices = {n: [value] for n, value in point.items() if domains[n].kind is not int}
         self._origin = {n: int(value) for n, value in point.items() if domains[n].kind is int}
         self._relations: list[dict[str, int]] = [{name: 1} for name in self._origin]
         """Sums that have the same value at every point as at the origin."""
 
-    def add(self, point: Mapping[str, Value], growth: Growth) -> None:
-        for weights, span in self._spans.items():
-            span.add(_total(weights, point), self._sums[weights], growth)
+    def add(self, point: Mapping[str, Value], widening: Widening) -> None:
+        for weights, interval in self._intervals.items():
+            interval.add(_total(weights, point), self._sums[weights], widening)
         for name, values in list(self._choices.items()):
             if point[name] not in values:
                 values.append(point[name])
@@ -108,8 +118,8 @@ class Region:
                 facts.append(Name(name) if values[0] else negated(Name(name)))
             else:
                 facts.append(any_of(apply("==", Name(name), value) for value in values))
-        for weights, span in self._spans.items():
-            facts += span.facts(weighted_sum(weights))
+        for weights, interval in self._intervals.items():
+            facts += interval.facts(weighted_sum(weights))
         for relation in self._relations:
             weights, _ = in_lowest_terms(tuple(sorted(relation.items())))
             facts.append(apply("==", weighted_sum(weights), _total(weights, self._origin)))

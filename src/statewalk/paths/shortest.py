@@ -5,6 +5,7 @@ those are a sample of the possible ones, the solver looks for the paths that wer
 """
 
 from collections.abc import Iterable
+from fractions import Fraction
 from itertools import islice
 from typing import NamedTuple
 
@@ -16,8 +17,10 @@ from statewalk.paths.space import ROOT, Edge, Path, Space
 from statewalk.paths.survey import Survey
 from statewalk.paths.unrolling import Unrolling, solved_path
 
-MOST_RIVALS = 100
+_MOST_TIES = 100
 """How many equally short paths the solver lists for the measure to choose from."""
+_SHARE_OF_A_QUESTION = Fraction(1, 8)
+"""Of the solver's work, so that one hard goal leaves some for the others."""
 
 _Trail = tuple["_Trail", Edge] | None
 
@@ -28,42 +31,57 @@ class Shortest(NamedTuple):
     """Whether no feasible path is shorter."""
 
 
+class _Prefix(NamedTuple):
+    tally: PathPenalty
+    trail: _Trail
+
+
+class _Arrival(NamedTuple):
+    """A path to a goal, with its feasibility measure."""
+
+    value: float
+    trail: _Trail
+
+
 def shortest_feasible_paths(
     survey: Survey, measure: FeasibilityMeasure | None
 ) -> dict[int, Shortest]:
     """For each goal that the survey reached. The measure, if any, chooses among the shortest."""
     space = survey.space
-    found, whole_to = _breadth_first(survey, space, measure)
+    found, complete_to = _breadth_first(survey, space, measure)
     paths = {goal: found.get(goal, path) for goal, path in survey.paths.items()}
     depth = survey.system.distances([survey.system.initial])
-    floors = {}
+    lower_bounds = {}
     for goal in paths:
-        origins = (depth[survey.system.moves[move].source] for move, _ in survey.goals[goal].places)
-        floors[goal] = max(whole_to, min(each for each in origins if each is not None)) + 1
+        origins = (
+            depth[survey.system.transitions[transition].source]
+            for transition in survey.goals[goal].transitions
+        )
+        lower_bounds[goal] = max(complete_to, min(each for each in origins if each is not None)) + 1
     # A path that was found within the depth where nothing is missed is beyond doubt.
-    doubtful = [g for g, path in paths.items() if len(path) >= floors[g] + (measure is None)]
+    doubtful = [g for g, path in paths.items() if len(path) >= lower_bounds[g] + (measure is None)]
 
-    solver = Solver(survey.limits.solving // 8)
+    solver = Solver(survey.limits.share(_SHARE_OF_A_QUESTION).solving)
     unrolling = Unrolling(space.system, space.system.initial, space.system.start, solver)
     while (
         doubtful and unrolling.length < survey.limits.depth and solver.work < survey.limits.solving
     ):
         unrolling.extend()
-        for goal in [each for each in doubtful if floors[each] == unrolling.length]:
+        for goal in [each for each in doubtful if lower_bounds[each] == unrolling.length]:
             if solver.work >= survey.limits.solving:
                 break
             answers = list(
-                islice(unrolling.paths(survey.goals[goal]), MOST_RIVALS if measure else 1)
+                islice(unrolling.paths(survey.goals[goal]), _MOST_TIES if measure else 1)
             )
-            rivals = (
-                space.followed(ROOT, each) for each in answers if not isinstance(each, Answer)
-            )
-            paths[goal] = _best(survey, measure, [paths[goal], *filter(None, rivals)])
-            floors[goal] += answers == [Answer.IMPOSSIBLE]
+            ties = (space.followed(ROOT, each) for each in answers if not isinstance(each, Answer))
+            paths[goal] = _best(survey, measure, [paths[goal], *filter(None, ties)])
+            lower_bounds[goal] += answers == [Answer.IMPOSSIBLE]
         doubtful = [
-            g for g in doubtful if unrolling.length < floors[g] <= len(paths[g]) - (not measure)
+            g
+            for g in doubtful
+            if unrolling.length < lower_bounds[g] <= len(paths[g]) - (not measure)
         ]
-    return {goal: Shortest(path, len(path) <= floors[goal]) for goal, path in paths.items()}
+    return {goal: Shortest(path, len(path) <= lower_bounds[goal]) for goal, path in paths.items()}
 
 
 def unchecked_paths(
@@ -71,18 +89,21 @@ def unchecked_paths(
 ) -> dict[int, tuple[list[int], Path | None]]:
     """With no conflict check: each goal's shortest path in the graph, guards aside.
 
-    Its moves come with the path that has arguments for them, if they happen to be feasible.
+    Its transitions come with the path that has arguments for them, if they happen to be feasible.
     """
-    free = [move._replace(parameters={}, condition=TRUE) for move in survey.task.moves]
-    goals = [g._replace(places=tuple((m, TRUE) for m, _ in g.places)) for g in survey.goals]
-    space = Space(sliced(survey.task.model, moves=free), goals)
-    solver = Solver(survey.limits.solving // 8)
+    free = [
+        transition._replace(parameters={}, condition=TRUE) for transition in survey.task.transitions
+    ]
+    goals = [g._replace(disjuncts=tuple((m, TRUE) for m in g.transitions)) for g in survey.goals]
+    space = Space(sliced(survey.task.model, transitions=free), goals)
+    solver = Solver(survey.limits.share(_SHARE_OF_A_QUESTION).solving)
     results = {}
-    for goal, path in sorted(_breadth_first(survey, space, measure)[0].items()):
-        moves = [edge.move for edge in path]
-        steps = solved_path(survey.system, moves, survey.goals[goal], solver)
+    paths, _ = _breadth_first(survey, space, measure)
+    for goal, path in sorted(paths.items()):
+        transitions = [edge.move for edge in path]
+        steps = solved_path(survey.system, transitions, survey.goals[goal], solver)
         feasible = None if isinstance(steps, Answer) else survey.space.followed(ROOT, steps)
-        results[goal] = moves, feasible
+        results[goal] = transitions, feasible
     return results
 
 
@@ -101,35 +122,35 @@ def _breadth_first(
     wanted = set(survey.paths if checked else range(len(survey.goals)))
     start = measure.start if measure else PathPenalty(0, ())
     # Paths with the same key have the same future. A penalty of 0 is apart, as f jumps there.
-    layer: dict[tuple[int, tuple[str, ...], bool], tuple[PathPenalty, _Trail]]
-    layer = {(ROOT, start.sources, True): (start, None)}
+    layer: dict[tuple[int, tuple[str, ...], bool], _Prefix]
+    layer = {(ROOT, start.sources, True): _Prefix(start, None)}
     paths: dict[int, Path] = {}
-    seen, stop, length, whole_to = {ROOT}, space.work + survey.limits.search, 0, 0
+    seen, stop, length, complete_to = {ROOT}, space.work + survey.limits.search, 0, 0
     while layer and wanted and space.work < stop:
         length += 1
-        arrivals: dict[int, tuple[float, _Trail]] = {}
+        arties: dict[int, _Arrival] = {}
         before, layer = layer, {}
         for (node, _, _), (tally, trail) in before.items():
             if space.work >= stop:
-                return paths, whole_to
+                return paths, complete_to
             for edge in space.edges(node):
                 space.work += 1
                 after = measure.after(tally, edge.move) if measure else tally
                 for goal in wanted.intersection(edge.goals):
                     value = measure.value(after.penalty, length) if measure else 0
-                    if (goal not in arrivals or value < arrivals[goal][0]) and (
+                    if (goal not in arties or value < arties[goal].value) and (
                         not checked or survey.ending(edge.target) is not None
                     ):
-                        arrivals[goal] = value, (trail, edge)
+                        arties[goal] = _Arrival(value, (trail, edge))
                 key = edge.target, after.sources, not after.penalty
-                if edge.target not in seen and (key not in layer or after < layer[key][0]):
-                    layer[key] = after, (trail, edge)
-        if whole_to == length - 1 and not any(node in space.sampled for node, _, _ in before):
-            whole_to = length
+                if edge.target not in seen and (key not in layer or after < layer[key].tally):
+                    layer[key] = _Prefix(after, (trail, edge))
+        if complete_to == length - 1 and not any(node in space.sampled for node, _, _ in before):
+            complete_to = length
         seen.update(node for node, _, _ in layer)
-        paths |= {goal: _path(trail) for goal, (_, trail) in arrivals.items()}
-        wanted -= arrivals.keys()
-    return paths, whole_to
+        paths |= {goal: _path(trail) for goal, (_, trail) in arties.items()}
+        wanted -= arties.keys()
+    return paths, complete_to
 
 
 def _path(trail: _Trail) -> Path:

@@ -17,8 +17,8 @@ from statewalk.model.expressions.tree import TRUE, Apply, Expression, all_of, na
 from statewalk.paths.projection import projected
 
 
-class Move(NamedTuple):
-    """A transition. Moves are numbered as the model's transitions are."""
+class SymbolicTransition(NamedTuple):
+    """A guard and updates over the variables and parameters, numbered as in the model."""
 
     source: int
     target: int
@@ -27,21 +27,21 @@ class Move(NamedTuple):
     updates: Mapping[str, Expression]
 
 
-class Step(NamedTuple):
-    """A move, with a value for each of its parameters in order."""
+class Action(NamedTuple):
+    """A transition, with a value for each of its parameters in order."""
 
-    move: int
+    transition: int
     args: tuple[Value, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class TransitionSystem:
-    """Moves over the variables that matter. Build one with `sliced`."""
+    """Transitions over the variables that matter. Build one with `sliced`."""
 
     initial: int
     final: frozenset[int]
     variables: Mapping[str, Variable]
-    moves: Sequence[Move]
+    transitions: Sequence[SymbolicTransition]
     live: Sequence[frozenset[str]]
     """For each state, the variables that may be read before they are next assigned."""
 
@@ -51,46 +51,49 @@ class TransitionSystem:
 
     @cached_property
     def tests(self) -> list[list[Apply]]:
-        """For each move, the comparisons of variables that decide whether it can be taken."""
+        """For each transition, the comparisons of variables that decide whether it can be taken."""
         return [
-            comparisons(move.condition, self.asked_of_variables(number))
-            for number, move in enumerate(self.moves)
+            comparisons(transition.condition, self.asked_of_variables(number))
+            for number, transition in enumerate(self.transitions)
         ]
 
     @cached_property
     def leaving(self) -> list[list[int]]:
         leaving: list[list[int]] = [[] for _ in self.live]
-        for number, move in enumerate(self.moves):
-            leaving[move.source].append(number)
+        for number, transition in enumerate(self.transitions):
+            leaving[transition.source].append(number)
         return leaving
 
     @cached_property
     def entering(self) -> list[list[int]]:
         entering: list[list[int]] = [[] for _ in self.live]
-        for number, move in enumerate(self.moves):
-            entering[move.target].append(number)
+        for number, transition in enumerate(self.transitions):
+            entering[transition.target].append(number)
         return entering
 
-    def condition(self, move: int, wish: Expression) -> Expression:
-        """When a move is enabled and a goal's wish for it holds."""
-        return all_of([wish, self.moves[move].condition])
+    def condition(self, transition: int, predicate: Expression) -> Expression:
+        """When a transition is enabled and a goal's predicate for it holds."""
+        return all_of([predicate, self.transitions[transition].condition])
 
-    def asked_of_variables(self, move: int, wish: Expression = TRUE) -> Expression:
-        """What must hold, at least, for some arguments to enable a move and meet a wish."""
+    def asked_of_variables(self, transition: int, predicate: Expression = TRUE) -> Expression:
+        """The least that must hold for arguments to enable a transition and meet a predicate."""
         return projected(
-            self.condition(move, wish), self.moves[move].parameters, self.domains(move)
+            self.condition(transition, predicate),
+            self.transitions[transition].parameters,
+            self.domains(transition),
         )
 
-    def domains(self, move: int) -> dict[str, Domain]:
-        """The types of the variables, then of a move's parameters."""
+    def domains(self, transition: int) -> dict[str, Domain]:
+        """The types of the variables, then of a transition's parameters."""
         variables = {name: variable.domain for name, variable in self.variables.items()}
-        return {**variables, **self.moves[move].parameters}
+        return {**variables, **self.transitions[transition].parameters}
 
     def distances(self, roots: Iterable[int], *, backwards: bool = False) -> list[int | None]:
-        """Fewest moves from the roots to each state, or from each to a root, guards aside."""
-        if (key := (frozenset(roots), backwards)) not in self._distances:
+        """Fewest transitions from the roots to each state, or from each to a root, guards aside."""
+        roots = frozenset(roots)
+        if (key := (roots, backwards)) not in self._distances:
             source, target = reversed(self._ends) if backwards else self._ends
-            found, _ = shortest_paths(len(self.live), source, target, sorted(key[0]))
+            found, _ = shortest_paths(len(self.live), source, target, sorted(roots))
             self._distances[key] = [None if each == UNREACHED else each for each in found.tolist()]
         return self._distances[key]
 
@@ -100,13 +103,19 @@ class TransitionSystem:
 
     @cached_property
     def _ends(self) -> list[np.ndarray]:
-        return [np.array([move[end] for move in self.moves], dtype=np.int32) for end in (0, 1)]
+        sources, targets = (
+            [m.source for m in self.transitions],
+            [m.target for m in self.transitions],
+        )
+        return [np.array(states, dtype=np.int32) for states in (sources, targets)]
 
 
-def moves_of(model: DataModel) -> list[Move]:
+def transitions_of(model: DataModel) -> list[SymbolicTransition]:
     ends = zip(model.control.source.tolist(), model.control.target.tolist(), strict=True)
     return [
-        Move(source, target, model.parameters_of(number), effect.condition, effect.updates)
+        SymbolicTransition(
+            source, target, model.parameters_of(number), effect.condition, effect.updates
+        )
         for number, ((source, target), effect) in enumerate(zip(ends, model.effects, strict=True))
     ]
 
@@ -115,22 +124,26 @@ def sliced(
     model: DataModel,
     observed: Iterable[tuple[int, Expression]] = (),
     *,
-    moves: Sequence[Move] | None = None,
-    monitors: Mapping[str, Variable] | None = None,
+    transitions: Sequence[SymbolicTransition] | None = None,
+    history: Mapping[str, Variable] | None = None,
 ) -> TransitionSystem:
     """The model without the assignments that no condition and nothing `observed` depends on.
 
-    `moves` may add updates of `monitors`, variables that remember something about the path.
+    `transitions` may add updates of `history` variables, which remember something of the path.
     """
-    moves = moves_of(model) if moves is None else moves
-    variables = {**model.variables, **(monitors or {})}
+    transitions = transitions_of(model) if transitions is None else transitions
+    variables = {**model.variables, **(history or {})}
     live: list[set[str]] = [set() for _ in model.states]
-    for number, read in (*enumerate(move.condition for move in moves), *observed):
-        live[moves[number].source].update(name for name in names_in(read) if name in variables)
-    _spread_backwards(live, moves, variables)
+    for number, read in (*enumerate(transition.condition for transition in transitions), *observed):
+        live[transitions[number].source].update(
+            name for name in names_in(read) if name in variables
+        )
+    _spread_backwards(live, transitions, variables)
     kept = [
-        move._replace(updates={n: v for n, v in move.updates.items() if n in live[move.target]})
-        for move in moves
+        transition._replace(
+            updates={n: v for n, v in transition.updates.items() if n in live[transition.target]}
+        )
+        for transition in transitions
     ]
     ever_live = set().union(*live)
     return TransitionSystem(
@@ -143,16 +156,20 @@ def sliced(
 
 
 def _spread_backwards(
-    live: list[set[str]], moves: Sequence[Move], variables: Mapping[str, Variable]
+    live: list[set[str]],
+    transitions: Sequence[SymbolicTransition],
+    variables: Mapping[str, Variable],
 ) -> None:
-    entering: list[list[Move]] = [[] for _ in live]
-    for move in moves:
-        entering[move.target].append(move)
+    entering: list[list[SymbolicTransition]] = [[] for _ in live]
+    for transition in transitions:
+        entering[transition.target].append(transition)
     waiting = [(state, name) for state, names in enumerate(live) for name in names]
     while waiting:
         state, name = waiting.pop()
-        for move in entering[state]:
-            for read in names_in(move.updates[name]) if name in move.updates else [name]:
-                if read in variables and read not in live[move.source]:
-                    live[move.source].add(read)
-                    waiting.append((move.source, read))
+        for transition in entering[state]:
+            for read in (
+                names_in(transition.updates[name]) if name in transition.updates else [name]
+            ):
+                if read in variables and read not in live[transition.source]:
+                    live[transition.source].add(read)
+                    waiting.append((transition.source, read))

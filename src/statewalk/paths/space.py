@@ -12,7 +12,7 @@ from statewalk.model.expressions.evaluate import defined, evaluator, substituted
 from statewalk.model.expressions.tree import TRUE, Expression, names_in
 from statewalk.paths.arguments import FEW_VALUES, Arguments, Row
 from statewalk.paths.goals import Goal
-from statewalk.paths.slicing import Step, TransitionSystem
+from statewalk.paths.slicing import Action, TransitionSystem
 
 ROOT = 0
 """The node of the initial configuration."""
@@ -35,7 +35,7 @@ Path: TypeAlias = list[Edge]
 class Space:
     """Nodes are numbered configurations. A variable that is not live holds its initial value.
 
-    A move has an edge for each different effect that its arguments were found to have. Where
+    A transition has an edge for each different effect that its arguments were found to have. Where
     it keeps a parameter that has many values, those edges are only a sample.
     """
 
@@ -52,18 +52,18 @@ class Space:
         """Each node's edges so far."""
         self.sampled: set[int] = set()
         """Expanded nodes that may have more successors than they have edges."""
-        self.sightings: dict[int, list[Edge]] = {}
+        self.covering_edges: dict[int, list[Edge]] = {}
         """For each goal seen, the first few edges that meet it."""
         self.expanded = 0
         self.work = 0
         self._numbers: list[dict[Row, int]] = [{} for _ in system.live]
         self._open: list[bool] = []
         self.solver = Solver(SOLVER_LIMIT)
-        self._wishes: list[list[tuple[int, Expression]]] = [[] for _ in system.moves]
+        self._predicates: list[list[tuple[int, Expression]]] = [[] for _ in system.transitions]
         for number, goal in enumerate(goals):
-            for move, condition in goal.places:
-                self._wishes[move].append((number, condition))
-        self._takers: list[_Taker | None] = [None] * len(system.moves)
+            for transition, condition in goal.disjuncts:
+                self._predicates[transition].append((number, condition))
+        self._takers: list[_Taker | None] = [None] * len(system.transitions)
         self.node(system.initial, system.start)
 
     @property
@@ -92,26 +92,28 @@ class Space:
             self._expand(node)
         return self.known[node]
 
-    def may_meet(self, node: int, moves: Iterable[int], goals: AbstractSet[int]) -> bool:
-        """Whether one of these moves meets one of the goals, with no new node made to find out."""
+    def may_meet(self, node: int, transitions: Iterable[int], goals: AbstractSet[int]) -> bool:
+        """Whether one of these transitions meets one of the goals. It makes no new node."""
         if not self._open[node]:
             return any(not goals.isdisjoint(edge.goals) for edge in self.known[node])
-        options = (each for move in moves for each in self._options(node, move)[0])
+        options = (
+            each for transition in transitions for each in self._options(node, transition)[0]
+        )
         return any(not goals.isdisjoint(met) for _, met in options)
 
-    def after(self, node: int, step: Step) -> Row:
+    def after(self, node: int, step: Action) -> Row:
         """The values that an enabled step leads to."""
-        return self._taker(step.move).after(self.values[node], step.args)
+        return self._taker(step.transition).after(self.values[node], step.args)
 
-    def taken(self, node: int, step: Step) -> Edge | None:
+    def taken(self, node: int, step: Action) -> Edge | None:
         """The edge of a step, which is not kept; None if the step is not enabled."""
-        taker, row = self._taker(step.move), (*self.values[node], *step.args)
+        taker, row = self._taker(step.transition), (*self.values[node], *step.args)
         with suppress(LimitError):
             if taker.enabled(row):
-                return self._edge(node, step.move, taker, step.args, taker.goals_met(row))
+                return self._edge(node, step.transition, taker, step.args, taker.goals_met(row))
         return None
 
-    def followed(self, node: int, steps: Iterable[Step]) -> Path | None:
+    def followed(self, node: int, steps: Iterable[Action]) -> Path | None:
         """The path of these steps, which becomes known; None if one of them is not enabled."""
         path = []
         for step in steps:
@@ -126,98 +128,108 @@ class Space:
     def _expand(self, node: int) -> None:
         self._open[node] = False
         self.expanded += 1
-        for move in self.system.leaving[self.states[node]]:
-            options, whole = self._options(node, move)
+        for transition in self.system.leaving[self.states[node]]:
+            options, whole = self._options(node, transition)
             try:
                 for args, goals in options:
-                    self._keep(self._edge(node, move, self._taker(move), args, goals))
+                    self._keep(self._edge(node, transition, self._taker(transition), args, goals))
             except LimitError:
                 whole = False
             if not whole:
                 self.sampled.add(node)
 
-    def _options(self, node: int, move: int) -> "_Options":
-        taker = self._takers[move] or self._taker(move)
+    def _options(self, node: int, transition: int) -> "_Options":
+        taker = self._takers[transition] or self._taker(transition)
         try:
             return taker.options(self.values[node])
         except LimitError:
             return [], False
         finally:
-            self.work += 1 + (taker.arguments.bill() if taker.arguments else 0)
+            self.work += 1 + (taker.arguments.take_work() if taker.arguments else 0)
 
     def _edge(
-        self, node: int, move: int, taker: "_Taker", args: Row, goals: tuple[int, ...]
+        self, node: int, transition: int, taker: "_Taker", args: Row, goals: tuple[int, ...]
     ) -> Edge:
         target = self.node(taker.target, taker.after(self.values[node], args))
-        return Edge(node, target, move, args, goals)
+        return Edge(node, target, transition, args, goals)
 
     def _keep(self, edge: Edge) -> None:
         self.known[edge.source].append(edge)
         for goal in edge.goals:
-            if len(seen := self.sightings.setdefault(goal, [])) < 4:
+            if len(seen := self.covering_edges.setdefault(goal, [])) < 4:
                 seen.append(edge)
 
-    def _taker(self, move: int) -> "_Taker":
-        taker = self._takers[move] or _Taker(
-            self.system, move, self._wishes[move], self.solver, self._few
+    def _taker(self, transition: int) -> "_Taker":
+        taker = self._takers[transition] or _Taker(
+            self.system, transition, self._predicates[transition], self.solver, self._few
         )
-        self._takers[move] = taker
+        self._takers[transition] = taker
         return taker
 
 
 _Options: TypeAlias = tuple[list[tuple[Row, tuple[int, ...]]], bool]
-"""Arguments with the goals that they meet, and whether they show all that the move can do."""
+"""Arguments with the goals that they meet, and whether they show all that the transition can do."""
 
 
 class _Taker:
-    """Takes one move on concrete values."""
+    """Takes one transition on concrete values."""
 
     def __init__(
         self,
         system: TransitionSystem,
         number: int,
-        wishes: list[tuple[int, Expression]],
+        predicates: list[tuple[int, Expression]],
         solver: Solver,
         few: int,
     ) -> None:
-        move, domains = system.moves[number], system.domains(number)
+        transition, domains = system.transitions[number], system.domains(number)
         slots = {name: slot for slot, name in enumerate(domains)}
-        self.target = move.target
-        self.enabled = evaluator(move.condition, slots)
-        self._always = tuple(goal for goal, wish in wishes if wish == TRUE)
-        self._wishes = [(goal, evaluator(wish, slots)) for goal, wish in wishes if wish != TRUE]
-        self._updates = [(slots[n], evaluator(value, slots)) for n, value in move.updates.items()]
-        dying = system.live[move.source] - system.live[move.target]
+        self.target = transition.target
+        self.enabled = evaluator(transition.condition, slots)
+        self._always = tuple(goal for goal, predicate in predicates if predicate == TRUE)
+        self._predicates = [
+            (goal, evaluator(predicate, slots))
+            for goal, predicate in predicates
+            if predicate != TRUE
+        ]
+        self._updates = [
+            (slots[n], evaluator(value, slots)) for n, value in transition.updates.items()
+        ]
+        dying = system.live[transition.source] - system.live[transition.target]
         self._resets = [(slots[name], system.variables[name].initial) for name in dying]
         self._plain: _Options = [((), self._always)], True
         self.arguments = None
-        if move.parameters:
-            kept = {n: v for n, v in move.updates.items() if move.parameters.keys() & names_in(v)}
+        if transition.parameters:
+            kept = {
+                n: v
+                for n, v in transition.updates.items()
+                if transition.parameters.keys() & names_in(v)
+            }
             hints = _later_comparisons(system, number, kept) if kept else []
-            conditions = [wish for _, wish in wishes if wish != TRUE]
+            conditions = [predicate for _, predicate in predicates if predicate != TRUE]
             self.arguments = Arguments(
                 domains,
-                [*move.parameters],
-                move.condition,
+                [*transition.parameters],
+                transition.condition,
                 solver,
-                wishes=conditions,
+                predicates=conditions,
                 hints=hints,
                 few=few,
             )
             self._kept = [evaluator(value, slots) for value in kept.values()]
             self._hints = [evaluator(hint, slots) for hint in hints]
             stored = names_in(*kept.values())
-            ways = zip(move.parameters, self.arguments.parameters, strict=True)
+            ways = zip(transition.parameters, self.arguments.parameters, strict=True)
             self._every_value = all(way.exhaustive for name, way in ways if name in stored)
-            read = names_in(move.condition, *conditions, *hints, *kept.values())
-            places = [slots[name] for name in read if name in system.variables]
-            self._key: Callable[[Row], Any] = itemgetter(*places) if places else len
+            read = names_in(transition.condition, *conditions, *hints, *kept.values())
+            read_slots = [slots[name] for name in read if name in system.variables]
+            self._key: Callable[[Row], Any] = itemgetter(*read_slots) if read_slots else len
             self._found: dict[Any, _Options] = {}
 
     def goals_met(self, row: Row) -> tuple[int, ...]:
-        if not self._wishes:
+        if not self._predicates:
             return self._always
-        return (*self._always, *[goal for goal, holds in self._wishes if holds(row)])
+        return (*self._always, *[goal for goal, holds in self._predicates if holds(row)])
 
     def after(self, values: Row, args: Row) -> Row:
         if not self._updates and not self._resets:
@@ -233,7 +245,7 @@ class _Taker:
         if self.arguments is None:
             if not self.enabled(values):
                 return [], True
-            return ([((), self.goals_met(values))], True) if self._wishes else self._plain
+            return ([((), self.goals_met(values))], True) if self._predicates else self._plain
         if (key := self._key(values)) not in self._found:
             self._found[key] = self._distinct(self.arguments, values)
         return self._found[key]
@@ -258,17 +270,17 @@ class _Taker:
 def _later_comparisons(
     system: TransitionSystem, number: int, kept: dict[str, Expression]
 ) -> list[Expression]:
-    """The nearest comparisons of the variables that keep a move's arguments, as tests of those."""
-    move = system.moves[number]
+    """The nearest comparisons of variables that keep a transition's arguments, as tests of them."""
+    transition = system.transitions[number]
     found: dict[Expression, None] = {}
-    states, seen = [move.target], {move.target}
+    states, seen = [transition.target], {transition.target}
     for state in states:
         for following in system.leaving[state]:
-            later = system.moves[following]
+            later = system.transitions[following]
             for comparison in system.tests[following]:
                 read = set(names_in(comparison))
-                if read & kept.keys() and read <= system.live[move.target]:
-                    hint = substituted(comparison, move.updates)
+                if read & kept.keys() and read <= system.live[transition.target]:
+                    hint = substituted(comparison, transition.updates)
                     if defined(hint) == TRUE:
                         found[hint] = None
             if later.target not in seen and kept.keys() & system.live[later.target]:

@@ -11,14 +11,14 @@ from statewalk.model.effort import Effort
 from statewalk.model.stepping import Stepper
 from statewalk.model.suite import ListedTests, Suite
 from statewalk.model.words import counted
-from statewalk.paths.account import LIMIT, with_account
 from statewalk.paths.choices import Verdicts
 from statewalk.paths.feasibility import FeasibilityMeasure
 from statewalk.paths.goals import CoverageTask
 from statewalk.paths.replay import replayed
 from statewalk.paths.shortest import shortest_feasible_paths, unchecked_paths
-from statewalk.paths.slicing import Step
+from statewalk.paths.slicing import Action
 from statewalk.paths.space import ROOT, Path
+from statewalk.paths.summary import LIMIT, with_summary
 from statewalk.paths.survey import Survey
 from statewalk.paths.tours import merged
 
@@ -80,12 +80,12 @@ def _feasible_ones(
     verdicts: Verdicts, results: Mapping[int, tuple[list[int], Path | None]]
 ) -> tuple[dict[int, Path], dict[str, list[str]]]:
     survey, feasible, infeasible = verdicts.planned, {}, {}
-    for goal, (moves, path) in results.items():
+    for goal, (transitions, path) in results.items():
         if path and survey.ending(path[-1].target) is not None:
             feasible[goal] = path
         else:
             names = infeasible[survey.goals[goal].id] = [
-                *map(survey.task.model.transition_id, moves)
+                *map(survey.task.model.transition_id, transitions)
             ]
             if goal in survey.paths:
                 verdicts.undecided[goal] = (
@@ -105,7 +105,7 @@ def target_suite(task: CoverageTask, *, effort: Effort) -> Suite:
     found = shortest_feasible_paths(survey, None).values()
     tests = [each.path + (survey.ending(each.path[-1].target) or []) for each in found]
     shortest = all(each.proved and each.path in tests for each in found)
-    steps = ([Step(edge.move, edge.args) for edge in test] for test in tests)
+    steps = ([Action(edge.move, edge.args) for edge in test] for test in tests)
     tests = [verdicts.planned.space.followed(ROOT, each) or [] for each in steps]
     suite = _suite(verdicts, tests, "shortest", "target", "", {"shortest": shortest})
     target = task.goals[0].id
@@ -140,7 +140,7 @@ def _suite(
     unreachable = {goals[g].id: why for g, why in verdicts.reasons().items()}
     undecided = {goals[g].id: why for g, why in sorted(verdicts.undecided.items()) if g not in met}
     covered = [goal.id for number, goal in enumerate(goals) if number in met]
-    return with_account(
+    return with_summary(
         Suite(
             ListedTests(replayed(stepper, test) for test in tests),
             method,

@@ -4,6 +4,8 @@ Cheap ways go first, and each works only on the goals that are still open.
 """
 
 from collections.abc import Callable, Iterable
+from enum import Enum, auto
+from fractions import Fraction
 from functools import cache, cached_property, partial
 from heapq import nsmallest
 from itertools import islice, takewhile
@@ -15,8 +17,8 @@ from statewalk.model.effort import Effort, by_effort
 from statewalk.model.expressions.tree import TRUE
 from statewalk.model.words import counted
 from statewalk.paths.arguments import FEW_VALUES, MOST_ROWS
-from statewalk.paths.backwards.search import CAREFUL, HASTY, Manner, search_back
-from statewalk.paths.backwards.shore import Shore
+from statewalk.paths.backwards.forward_set import ForwardSet
+from statewalk.paths.backwards.search import BALANCED, GREEDY, Priorities, search_back
 from statewalk.paths.best_first import best_first, heuristic_for
 from statewalk.paths.breadth_first import Tree, layers, path_to, sweep
 from statewalk.paths.goals import CoverageTask, Goal
@@ -29,7 +31,7 @@ from statewalk.paths.proofs import (
     by_exhaustion,
 )
 from statewalk.paths.reasons import Explainer
-from statewalk.paths.slicing import Step
+from statewalk.paths.slicing import Action
 from statewalk.paths.space import ROOT, Edge, Path, Space
 from statewalk.paths.symmetry import with_pooled_choices
 from statewalk.paths.unrolling import Unrolling, solved_path
@@ -37,10 +39,79 @@ from statewalk.paths.unrolling import Unrolling, solved_path
 _NO_GOAL = -1
 """A sweep for this goes on until all is seen, or its patience ends."""
 
+_STALL_WORK_PER_TRANSITION = 20
+_MOST_TRANSITIONS_COUNTED = 500
+"""A sweep that meets no new goal is given longer in a larger model, up to this size. Past that
+work, steering to each goal costs less than sweeping on for the next."""
+_BOX_WORK_PER_TRANSITION_TRIED = 10
+"""Roughly what the two units of work are worth in time."""
+_EARLY_NODES = 300
+"""A cheap search looks for near misses only among so many nodes of a state."""
+_NEAR_MISSES_SEARCHED, _NEAR_MISSES_SOLVED = 4, 6
+"""How many near misses of a goal are starts for a best-first search, and go to the solver."""
+_GOALS_SHARING_A_SEARCH = 3
+"""Hard goals come in groups, so one that is found serves more than many that nearly are: each
+may take up to a third of the work that is left, however many wait."""
+_FEWEST_SHARES = 4
+"""Where goals split a stage's work evenly, a lone goal still gets only this part of it."""
+_COARSE_PRECISIONS = 2
+"""The first analyses track no variable, or ignore the state, and so are quick."""
+_QUESTIONS_PER_LIMIT = 4
+"""No question to the solver may use more than this part of a stage's work."""
+_SHARE_OF_AN_AFTERTHOUGHT = Fraction(1, 20)
+"""For work that settles no goal by itself: a way to end a test, or a clearer reason."""
+_SHARE_OF_A_KNOWN_PATH = Fraction(1, 50)
+"""For solving the arguments of one given path, which is far easier than finding the path."""
+
+
+class _Technique(Enum):
+    COARSE_INVARIANTS = auto()
+    INVARIANTS = auto()
+    HORN_CLAUSES = auto()
+    BACKWARDS = auto()
+    BACKWARDS_GREEDILY = auto()
+    BEST_FIRST = auto()
+    EXHAUSTION = auto()
+    NEAR_MISSES = auto()
+    UNROLLING = auto()
+    ENDINGS = auto()
+
+
+class _Stage(NamedTuple):
+    technique: _Technique
+    share: Fraction = Fraction(1)
+    """Of the limit for the technique's kind of work."""
+    per_goal: Fraction = Fraction(1)
+    """The most of that limit that a search may spend on one goal."""
+
+
+_SCHEDULE = (
+    # A search for an unreachable goal uses up all its work, so each round begins with proofs.
+    _Stage(_Technique.COARSE_INVARIANTS, Fraction(1, 2)),
+    _Stage(_Technique.BACKWARDS, per_goal=Fraction(1, 6)),
+    _Stage(_Technique.BEST_FIRST, Fraction(1, 6), per_goal=Fraction(1, 30)),
+    _Stage(_Technique.NEAR_MISSES, Fraction(1, 4)),
+    # Few goals are left, so each gets more work.
+    _Stage(_Technique.INVARIANTS, Fraction(1, 6)),
+    _Stage(_Technique.EXHAUSTION, Fraction(1, 50)),
+    _Stage(_Technique.BACKWARDS_GREEDILY, per_goal=Fraction(2, 3)),
+    _Stage(_Technique.BEST_FIRST, Fraction(1, 3), per_goal=Fraction(1, 6)),
+    # Searches have failed twice, so what is left is likely unreachable.
+    _Stage(_Technique.INVARIANTS, Fraction(3, 4)),
+    _Stage(_Technique.EXHAUSTION, Fraction(1, 10)),
+    _Stage(_Technique.ENDINGS),
+    # Last, the solver by itself: the most general, and the slowest.
+    _Stage(_Technique.UNROLLING, Fraction(1, 20)),
+    _Stage(_Technique.HORN_CLAUSES, Fraction(1, 2)),
+    _Stage(_Technique.UNROLLING, Fraction(1, 2)),
+    _Stage(_Technique.ENDINGS),
+)
+"""Searches and proofs take turns, each with more work than the last of its kind."""
+
 
 class WorkLimits(NamedTuple):
-    glance: int
-    """In moves tried, as `search` is."""
+    quick_search: int
+    """For one search that is meant to be quick. In transitions tried, as `search` is."""
     search: int
     search_back: int
     """In work on boxes."""
@@ -49,7 +120,15 @@ class WorkLimits(NamedTuple):
     depth: int
 
     def times(self, scale: int) -> "WorkLimits":
-        return WorkLimits(self.glance, *(amount * scale for amount in self[1:]))
+        return self.share(Fraction(scale))._replace(depth=self.depth * scale)
+
+    def share(self, part: Fraction) -> "WorkLimits":
+        """A part of each kind of work."""
+        return self._replace(
+            search=int(self.search * part),
+            search_back=int(self.search_back * part),
+            solving=int(self.solving * part),
+        )
 
 
 def limits_for(effort: Effort) -> WorkLimits:
@@ -69,7 +148,11 @@ class Survey:
         self.goals = task.goals
         self.limits = effort if isinstance(effort, WorkLimits) else limits_for(effort)
         system = self.system = task.system()
-        endings = ((n, TRUE) for n, move in enumerate(system.moves) if move.target in system.final)
+        endings = (
+            (n, TRUE)
+            for n, transition in enumerate(system.transitions)
+            if transition.target in system.final
+        )
         self.space = Space(system, [*self.goals, Goal("a final state", tuple(endings))])
         self.paths: dict[int, Path] = {}
         """From the start to an edge that meets the goal, after which a test can be ended."""
@@ -77,12 +160,13 @@ class Survey:
         self.undecided: dict[int, str] = {}
         self.heuristic = cache(partial(heuristic_for, self.space))
         self._prover = Prover(task, self.space)
-        # Past this, steering to each goal costs less than sweeping on for the next.
-        self._patience = self.limits.glance + 20 * min(len(system.moves), 500)
+        counted_size = min(len(system.transitions), _MOST_TRANSITIONS_COUNTED)
+        self._patience = self.limits.quick_search + _STALL_WORK_PER_TRANSITION * counted_size
+        self._afterthought = self.limits.share(_SHARE_OF_AN_AFTERTHOUGHT)
         self._tree: Tree = {ROOT: None}
         self._endings: dict[int, Path] = {}
         self._dead_ends: set[int] = set()
-        self._rejoined: set[int] = set()
+        self._surveyed_to_the_end: set[int] = set()
         self._ruled_out_to: dict[int, int] = {}
 
     @property
@@ -90,38 +174,25 @@ class Survey:
         settled = self.paths.keys() | self.unreachable.keys()
         return [goal for goal in range(len(self.goals)) if goal not in settled]
 
-    def skim(self, tests: Iterable[Iterable[Step]] = ()) -> "Survey":
+    def search_cheaply(self, tests: Iterable[Iterable[Action]] = ()) -> "Survey":
         """Only the cheap searches. They may go on from any point of these `tests`."""
-        glance = self.limits.glance
+        quick_search = self.limits.quick_search
         self._prove(self._prover.by_control)
         self._sweep(self._patience, only_new_values=False)
         stop = self.space.work + self.limits.search
         for steps in takewhile(lambda _: self.space.work < stop, tests):
             self.space.followed(ROOT, steps)
         self._sweep(self._patience, only_new_values=True)
-        self._search_best_first(glance * len(self.open), glance, among=300)
-        self._search_back(CAREFUL, 10 * glance * len(self.open), 10 * glance)
+        self._search_best_first(quick_search * len(self.open), quick_search, among=_EARLY_NODES)
+        on_boxes = _BOX_WORK_PER_TRANSITION_TRIED * quick_search
+        self._search_back(BALANCED, on_boxes * len(self.open), on_boxes)
         return self
 
-    def settle(self, tests: Iterable[Iterable[Step]] = ()) -> "Survey":
-        """Searches and proofs take turns, each with more work than the last of its kind."""
-        _, search, search_back, solving, _ = self.limits
-        self.skim(tests)
-        self._prove_by_invariants(solving // 2, focuses=2)
-        self._search_back(CAREFUL, search_back, search_back // 6)
-        self._search_best_first(search // 6, search // 30)
-        self._solve_near_misses()
-        self._prove_by_invariants(solving // 6)
-        self._exhaust(search // 50)
-        self._search_back(HASTY, search_back, search_back * 2 // 3)
-        self._search_best_first(search // 3, search // 6)
-        self._prove_by_invariants(solving * 3 // 4)
-        self._exhaust(search // 10)
-        self._settle_endings()
-        self._unroll(solving // 20)
-        self._prove(partial(self._prover.by_clauses, limit=solving // 2 // max(len(self.open), 4)))
-        self._unroll(solving // 2)
-        self._settle_endings()
+    def settle(self, tests: Iterable[Iterable[Action]] = ()) -> "Survey":
+        """The cheap searches, then each stage of the schedule."""
+        self.search_cheaply(tests)
+        for stage in _SCHEDULE:
+            self._run(stage)
         self.undecided = {goal: self._bound_hit(goal) for goal in self.open}
         return self
 
@@ -132,12 +203,14 @@ class Survey:
         if node not in self._endings and node not in self._dead_ends:
             tree: Tree = {node: None}
             near = (
-                edge for edges in layers(self.space, tree, self.limits.glance) for edge in edges
+                edge
+                for edges in layers(self.space, tree, self.limits.quick_search)
+                for edge in edges
             )
             if last := next((edge for edge in near if self.space.may_end(edge.target)), None):
                 self._endings[node] = [*path_to(tree, last.source), last]
             elif far := best_first(
-                self.heuristic(len(self.goals)), [node], self.limits.search // 20
+                self.heuristic(len(self.goals)), [node], self._afterthought.search
             ):
                 self._endings[node] = far
             else:
@@ -148,16 +221,43 @@ class Survey:
         """Why each unreachable goal is so, but for the optional ones."""
         proofs = {g: proof for g, proof in self.unreachable.items() if not self.goals[g].optional}
         # An invariant says more about the cause than a search does.
-        for limit, focuses in ((self.limits.solving, 2), (self.limits.solving // 20, None)):
-            self._prover.grant(limit)
+        for limits, precisions in ((self.limits, _COARSE_PRECISIONS), (self._afterthought, None)):
+            self._prover.grant(limits.solving)
             for goal in [goal for goal, proof in proofs.items() if proof is BY_SEARCHING_BACK]:
-                proofs[goal] = self._prover.by_invariants(self.goals[goal], focuses) or proofs[goal]
+                proofs[goal] = (
+                    self._prover.by_invariants(self.goals[goal], precisions) or proofs[goal]
+                )
         explainer = Explainer(self.task, self.system)
         return {goal: explainer.reason(self.goals[goal], proofs[goal]) for goal in sorted(proofs)}
 
-    def _prove_by_invariants(self, limit: int, focuses: int | None = None) -> None:
+    def _run(self, stage: _Stage) -> None:
+        total, each = self.limits.share(stage.share), self.limits.share(stage.per_goal)
+        match stage.technique:
+            case _Technique.COARSE_INVARIANTS:
+                self._prove_by_invariants(total.solving, _COARSE_PRECISIONS)
+            case _Technique.INVARIANTS:
+                self._prove_by_invariants(total.solving)
+            case _Technique.HORN_CLAUSES:
+                limit = total.solving // max(len(self.open), _FEWEST_SHARES)
+                self._prove(partial(self._prover.by_clauses, limit=limit))
+            case _Technique.BACKWARDS:
+                self._search_back(BALANCED, total.search_back, each.search_back)
+            case _Technique.BACKWARDS_GREEDILY:
+                self._search_back(GREEDY, total.search_back, each.search_back)
+            case _Technique.BEST_FIRST:
+                self._search_best_first(total.search, each.search)
+            case _Technique.EXHAUSTION:
+                self._exhaust(total.search)
+            case _Technique.NEAR_MISSES:
+                self._solve_near_misses(total.solving)
+            case _Technique.UNROLLING:
+                self._unroll(total.solving)
+            case _Technique.ENDINGS:
+                self._settle_endings()
+
+    def _prove_by_invariants(self, limit: int, precisions: int | None = None) -> None:
         self._prover.grant(limit)
-        self._prove(partial(self._prover.by_invariants, focuses=focuses))
+        self._prove(partial(self._prover.by_invariants, precisions=precisions))
 
     def _prove(self, attempt: Callable[[Goal], Proof | None]) -> None:
         for goal in self.open:
@@ -168,84 +268,93 @@ class Survey:
         """If the model is finite and small, whatever has not been seen in it is unreachable."""
         self._sweep(patience, only_new_values=False)
         space, wanted = self.space, self.open
-        sizes = [each.size for move in self.system.moves for each in move.parameters.values()]
+        sizes = [
+            each.size
+            for transition in self.system.transitions
+            for each in transition.parameters.values()
+        ]
         pooled = with_pooled_choices(self.system, self.goals) if wanted and space.sampled else None
         listable = pooled or any(FEW_VALUES < (n or 0) <= MOST_ROWS for n in sizes)
         if wanted and space.sampled and listable:
             space = Space(pooled or self.system, self.goals, few=MOST_ROWS)
             sweep(space, [_NO_GOAL], patience, only_new_values=False)
         for goal in wanted if space.exhausted else ():
-            if goal not in space.sightings:
+            if goal not in space.covering_edges:
                 self.unreachable[goal] = BY_SYMMETRY if pooled else by_exhaustion(space)
             elif space is self.space:
                 self.unreachable[goal] = Finding(NO_WAY_TO_END)
 
     def _sweep(self, patience: int, *, only_new_values: bool) -> None:
         if wanted := self.open:
-            unseen = [goal for goal in wanted if goal not in self.space.sightings]
+            unseen = [goal for goal in wanted if goal not in self.space.covering_edges]
             sweep(self.space, unseen or [_NO_GOAL], patience, only_new_values=only_new_values)
-            self._harvest()
+            self._collect_paths()
 
     def _search_best_first(self, limit: int, most_each: int, among: int | None = None) -> None:
         if not (wanted := self.open) or self.space.exhausted:
             return
         share, space = min(most_each, limit // len(wanted)), self.space
         for goal in wanted:
-            if self._dead_ends.issuperset(edge.target for edge in space.sightings.get(goal, ())):
-                starts = [ROOT, *self._near_misses(goal, 4, among)]
-                if path := best_first(self.heuristic(goal), starts, share, shunned=self._dead_ends):
+            if self._dead_ends.issuperset(
+                edge.target for edge in space.covering_edges.get(goal, ())
+            ):
+                starts = [ROOT, *self._near_misses(goal, _NEAR_MISSES_SEARCHED, among)]
+                if path := best_first(self.heuristic(goal), starts, share, avoided=self._dead_ends):
                     self.ending(path[-1].target)
-        self._harvest()
+        self._collect_paths()
 
-    def _search_back(self, manner: Manner, limit: int, most_each: int) -> None:
-        sightings = self.space.sightings
-        if not (wanted := [goal for goal in self.open if goal not in sightings]):
+    def _search_back(self, priorities: Priorities, limit: int, most_each: int) -> None:
+        covering_edges = self.space.covering_edges
+        if not (wanted := [goal for goal in self.open if goal not in covering_edges]):
             return
-        self._shore.renew()
-        boxes = self._shore.boxes
+        self._forward_set.refresh()
+        boxes = self._forward_set.boxes
         stop = boxes.work + limit
         for left, goal in zip(range(len(wanted), 0, -1), wanted, strict=True):
-            if goal in sightings:
+            if goal in covering_edges:
                 continue
-            # Hard goals come in groups, so one that is found serves more than many near misses.
-            share = min(most_each, (stop - boxes.work) // min(left, 3))
-            if search_back(self._shore, goal, manner, share) is Answer.IMPOSSIBLE:
+            share = min(most_each, (stop - boxes.work) // min(left, _GOALS_SHARING_A_SEARCH))
+            if search_back(self._forward_set, goal, priorities, share) is Answer.IMPOSSIBLE:
                 self.unreachable[goal] = BY_SEARCHING_BACK
-        self._harvest()
+        self._collect_paths()
 
     @cached_property
-    def _shore(self) -> Shore:
-        return Shore(self.space)
+    def _forward_set(self) -> ForwardSet:
+        return ForwardSet(self.space)
 
     def _near_misses(self, goal: int, count: int, among: int | None) -> list[int]:
-        """Of the first nodes, or all, where the goal's moves start, those nearest to meeting it."""
+        """Of the first nodes, or all, where the goal's transitions start, those nearest to it."""
         states = dict.fromkeys(
-            self.system.moves[move].source for move, _ in self.goals[goal].places
+            self.system.transitions[transition].source
+            for transition in self.goals[goal].transitions
         )
         nodes = (node for state in states for node in islice(self.space.nodes_at(state), among))
-        return nsmallest(count, nodes, key=self.heuristic(goal).miss)
+        return nsmallest(count, nodes, key=self.heuristic(goal).distance)
 
-    def _solve_near_misses(self) -> None:
-        """Keep the moves of a path that came close, and solve all its arguments anew."""
+    def _solve_near_misses(self, limit: int) -> None:
+        """Keep the transitions of a path that came close, and solve all its arguments anew."""
         if not self.space.sampled or not (wanted := self.open):
             return
-        solver = Solver(self.limits.solving // 50)
+        solver = Solver(self.limits.share(_SHARE_OF_A_KNOWN_PATH).solving)
         for goal in wanted:
-            for node in filter(self._tree.__contains__, self._near_misses(goal, 6, 300)):
-                moves = [edge.move for edge in path_to(self._tree, node)]
-                for last, _ in self.goals[goal].places:
-                    fits = self.system.moves[last].source == self.space.states[node]
-                    if fits and solver.work < self.limits.solving // 4:
-                        steps = solved_path(self.system, [*moves, last], self.goals[goal], solver)
+            near = self._near_misses(goal, _NEAR_MISSES_SOLVED, _EARLY_NODES)
+            for node in filter(self._tree.__contains__, near):
+                transitions = [edge.move for edge in path_to(self._tree, node)]
+                for last in self.goals[goal].transitions:
+                    fits = self.system.transitions[last].source == self.space.states[node]
+                    if fits and solver.work < limit:
+                        steps = solved_path(
+                            self.system, [*transitions, last], self.goals[goal], solver
+                        )
                         if not isinstance(steps, Answer):
                             self.space.followed(ROOT, steps)
-        self._harvest()
+        self._collect_paths()
 
     def _unroll(self, limit: int) -> None:
         """Ask the solver for paths of 1 step, then of 2, and so on."""
         if not (wanted := self.open):
             return
-        solver = Solver(limit // 4)
+        solver = Solver(limit // _QUESTIONS_PER_LIMIT)
         unrolling = Unrolling(self.system, self.system.initial, self.system.start, solver)
         while wanted and unrolling.length < self.limits.depth and solver.work < limit:
             unrolling.extend()
@@ -259,29 +368,31 @@ class Survey:
                 wanted.remove(goal)
                 if not isinstance(found, Answer):
                     self.space.followed(ROOT, found)
-        self._harvest()
+        self._collect_paths()
 
     def _settle_endings(self) -> None:
         """Goals that were reached, but with no way on to a final state: survey both as one."""
-        stuck = [goal for goal in self.open if goal in self.space.sightings.keys() - self._rejoined]
-        glance, *amounts, depth = self.limits
-        search, search_back, solving = (each // (3 + len(stuck)) for each in amounts)
-        share = WorkLimits(glance, search, search_back, solving, depth)
+        stuck = [
+            goal
+            for goal in self.open
+            if goal in self.space.covering_edges.keys() - self._surveyed_to_the_end
+        ]
+        share = self.limits.share(Fraction(1, _FEWEST_SHARES - 1 + len(stuck)))
         for goal in stuck:
-            self._rejoined.add(goal)
+            self._surveyed_to_the_end.add(goal)
             whole = Survey(self.task.then_final(self.goals[goal]), share).settle()
             if whole.unreachable:
                 self.unreachable[goal] = Finding(NO_WAY_TO_END)
             for path in whole.paths.values():
-                self.space.followed(ROOT, [Step(edge.move, edge.args) for edge in path])
+                self.space.followed(ROOT, [Action(edge.move, edge.args) for edge in path])
         if stuck:
-            self._harvest()
+            self._collect_paths()
 
-    def _harvest(self) -> None:
+    def _collect_paths(self) -> None:
         """Take each goal's shortest path through the edges that are known by now."""
         space = self.space
         for goal in self.open:
-            any(self.ending(edge.target) is not None for edge in space.sightings.get(goal, ()))
+            any(self.ending(edge.target) is not None for edge in space.covering_edges.get(goal, ()))
         can_end = self._nodes_that_can_end() if self.system.final else None
         tree: Tree = {ROOT: None}
         last: dict[int, Edge] = {}
@@ -316,7 +427,7 @@ class Survey:
 
     def _bound_hit(self, goal: int) -> str:
         searched = f"in a search of {counted(len(self.space.states), 'configuration')}"
-        if goal in self.space.sightings:
+        if goal in self.space.covering_edges:
             return f"it can be reached, but no way on to a final state was found {searched}"
         depth = self._ruled_out_to.get(goal)
         shorter = f", and none has {counted(depth, 'step')} or fewer" if depth else ""

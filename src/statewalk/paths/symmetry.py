@@ -19,13 +19,15 @@ from statewalk.paths.slicing import TransitionSystem
 
 def with_pooled_choices(system: TransitionSystem, goals: Sequence[Goal]) -> TransitionSystem | None:
     """A system that meets the same goals; None if it has no choices, or computes with them."""
-    if not any(is_choice(name) for move in system.moves for name in move.parameters):
+    if not any(
+        is_choice(name) for transition in system.transitions for name in transition.parameters
+    ):
         return None
-    updates = [update for move in system.moves for update in move.updates.items()]
+    updates = [update for transition in system.transitions for update in transition.updates.items()]
     expressions = [
-        *(move.condition for move in system.moves),
+        *(transition.condition for transition in system.transitions),
         *(value for _, value in updates),
-        *(wish for goal in goals for _, wish in goal.places),
+        *(predicate for goal in goals for _, predicate in goal.disjuncts),
     ]
     applications = [part for each in expressions for part in parts(each) if isinstance(part, Apply)]
     sharing = sharing_values(filter(is_choice, names_in(*expressions)), updates, applications)
@@ -35,8 +37,8 @@ def with_pooled_choices(system: TransitionSystem, goals: Sequence[Goal]) -> Tran
         return None
     variables = [variable for name, variable in system.variables.items() if Name(name) in sharing]
     parameters = [
-        {name: domain for name, domain in move.parameters.items() if Name(name) in sharing}
-        for move in system.moves
+        {name: domain for name, domain in transition.parameters.items() if Name(name) in sharing}
+        for transition in system.transitions
     ]
     domains = {v.domain for v in variables} | {d for each in parameters for d in each.values()}
     if not domains <= {Domain(int), Domain(str)}:
@@ -45,14 +47,17 @@ def with_pooled_choices(system: TransitionSystem, goals: Sequence[Goal]) -> Tran
     constants |= {variable.initial for variable in variables}
     in_play = len(variables) + max(map(len, parameters))
     pools = {domain: _pool(domain.kind, constants, in_play) for domain in domains}
-    moves = [
-        move._replace(parameters={**move.parameters, **{n: pools[d] for n, d in own.items()}})
-        for move, own in zip(system.moves, parameters, strict=True)
+    transitions = [
+        transition._replace(
+            parameters={**transition.parameters, **{n: pools[d] for n, d in own.items()}}
+        )
+        for transition, own in zip(system.transitions, parameters, strict=True)
     ]
-    return replace(system, moves=moves)
+    return replace(system, transitions=transitions)
 
 
 def _pool(kind: Kind, constants: set[Value], others: int) -> Domain:
     own = sorted((each for each in constants if type(each) is kind), key=str)
-    new = (value for value in map(kind, count()) if value not in own)
+    numbered = (str(number) if kind is str else number for number in count())
+    new = (value for value in numbered if value not in own)
     return Domain(kind, choices=(*own, *islice(new, others)))

@@ -8,10 +8,12 @@ from statewalk.paths.survey import Survey
 
 _LONGEST_CUT = 8
 _MOST_VARIANTS = 12
+"""Both keep the work for one cut constant, so that trimming is linear in a test's length."""
+_STEPS_COPIED_PER_WORK = 8
 
 
 def trimmed(survey: Survey, tests: list[Path], limit: int) -> list[Path]:
-    """The same goals in no more steps. What is left keeps its moves, but may change arguments."""
+    """The same goals in no more steps. What is left may have other arguments."""
     stop, tests = survey.space.work + limit, list(tests)
     for index in reversed(range(len(tests))):
         others = (edge for other in tests[:index] + tests[index + 1 :] for edge in other)
@@ -46,24 +48,24 @@ def _loop_ends(survey: Survey, test: Path, start: int, meetings: Counter[int]) -
 
 
 def _without(survey: Survey, test: Path, start: int, end: int, own: set[int]) -> Path | None:
-    """The test with a stretch cut out, if some arguments for its other moves still do the job."""
+    """The test with a stretch cut out, if some arguments for the rest still do the job."""
     space = survey.space
-    moves = [*test[:start], *test[end:]]
-    last_chance = {goal: at for at, edge in enumerate(moves) for goal in edge.goals if goal in own}
+    rest = [*test[:start], *test[end:]]
+    last_chance = {goal: at for at, edge in enumerate(rest) for goal in edge.goals if goal in own}
     # Arguments are chosen anew from a little before the cut, until the old test is rejoined.
     first = max(0, start - _LONGEST_CUT)
     variants: dict[int, Path] = {test[first].source: []}
-    space.work += len(test) // 8
-    for at in range(first, len(moves)):
-        needed = {goal for goal in moves[at].goals if last_chance.get(goal) == at}
+    space.work += len(test) // _STEPS_COPIED_PER_WORK
+    for at in range(first, len(rest)):
+        needed = {goal for goal in rest[at].goals if last_chance.get(goal) == at}
         following: dict[int, Path] = {}
         for node, path in variants.items():
             for edge in space.edges(node):
-                if edge.move == moves[at].move and needed.issubset(edge.goals):
+                if edge.move == rest[at].move and needed.issubset(edge.goals):
                     following.setdefault(edge.target, [*path, edge])
-        if at >= start and moves[at].target in following:
-            return [*moves[:first], *following[moves[at].target], *moves[at + 1 :]]
+        if at >= start and rest[at].target in following:
+            return [*rest[:first], *following[rest[at].target], *rest[at + 1 :]]
         if not (variants := dict(list(following.items())[:_MOST_VARIANTS])):
             return None
     node, path = next(iter(variants.items()))
-    return [*moves[:first], *path] if space.may_end(node) else None
+    return [*rest[:first], *path] if space.may_end(node) else None

@@ -33,13 +33,13 @@ class Unfolded(Machine):
     model: DataModel
     calls: Mapping[str, _Call] = field(default_factory=dict)
 
-    def folded(self, test: Test) -> Test:
+    def model_test(self, test: Test) -> Test:
         """A test of this machine as a test of the model, with arguments apart from inputs."""
         calls = [self.calls[name] for name in test.inputs]
         args = tuple(args for _, args in calls)
         return Test(tuple(symbol for symbol, _ in calls), test.outputs, args if any(args) else None)
 
-    def flattened(self, test: Test) -> Test:
+    def machine_test(self, test: Test) -> Test:
         """A test of the model as a test of this machine."""
         if test.args is None:
             return test
@@ -56,7 +56,7 @@ def unfolded(model: DataModel) -> Unfolded:
     calls = {_named(*call): call for call in _calls(model)}
     live = _live_variables(model)
 
-    def essence(at: Configuration) -> Configuration:
+    def projected(at: Configuration) -> Configuration:
         values = zip(model.variables, at.values, stepper.initial.values, strict=True)
         return at._replace(
             values=tuple(v if n in live[at.state] else start for n, v, start in values)
@@ -70,7 +70,7 @@ def unfolded(model: DataModel) -> Unfolded:
             raise _too_large(model, found, len(calls))
         for call, (symbol, args) in enumerate(calls.values()):
             for outcome in stepper.outcomes(at, symbol, args):
-                target = numbers.setdefault(after := essence(outcome.after), len(found))
+                target = numbers.setdefault(after := projected(outcome.after), len(found))
                 if target == len(found):
                     found.append(after)
                 text = stepper.output_text(outcome)

@@ -9,9 +9,9 @@ from statewalk.model.expressions.linear import degree
 from statewalk.model.expressions.tree import Constant, Expression, Name
 from statewalk.paths.arguments import Row
 from statewalk.paths.goals import Goal
-from statewalk.paths.slicing import Step, TransitionSystem
+from statewalk.paths.slicing import Action, TransitionSystem
 
-_MOVE, _STATE = "the move", "the state"
+_TRANSITION, _STATE = "the move", "the state"
 _MOST_DEGREE = 256
 _NOW, _NEXT = "\0", "\1"
 
@@ -24,38 +24,48 @@ class Unrolling:
         self._system = system
         self._solver = solver
         self._states = {state}
-        self._moves: list[list[int]] = []
+        self._transitions: list[list[int]] = []
         self._variables = {name: variable.domain for name, variable in system.variables.items()}
         self._degrees: dict[str, int] = {}
         self._too_steep = False
-        self._relation = cache(self._move_relation)
+        self._relation = cache(self._transition_relation)
         self._declare_configuration()
         for name, value in ((_STATE, state), *zip(system.variables, values, strict=True)):
             solver.require(f"(= {symbol(name, 0)} {term(Constant(value))})")
 
     def extend(self, allowed: Collection[int] | None = None) -> None:
-        """Add a step, which takes any move or one of the `allowed`."""
+        """Add a step, which takes any transition or one of the `allowed`."""
         system, solver, now = self._system, self._solver, self.length
-        moves = [move for state in sorted(self._states) for move in system.leaving[state]]
-        moves = [move for move in moves if allowed is None or move in allowed]
-        self._note_growth(moves)
+        transitions = [
+            transition for state in sorted(self._states) for transition in system.leaving[state]
+        ]
+        transitions = [
+            transition for transition in transitions if allowed is None or transition in allowed
+        ]
+        self._note_growth(transitions)
         if self._too_steep:
             self.length += 1
             return
-        solver.declare({_MOVE: Domain(int)}, now)
-        slots = {self._slot(move, name): kind for move in moves for name, kind in self._kinds(move)}
+        solver.declare({_TRANSITION: Domain(int)}, now)
+        slots = {
+            self._slot(transition, name): kind
+            for transition in transitions
+            for name, kind in self._kinds(transition)
+        }
         solver.declare(slots, now)
         self.length += 1
         self._declare_configuration()
-        solver.require(_at(either(map(self._relation, moves)), now))
+        solver.require(_at(either(map(self._relation, transitions)), now))
         for name in system.variables:
-            writers = (self._taken(m, now) for m in moves if name in system.moves[m].updates)
+            writers = (
+                self._taken(m, now) for m in transitions if name in system.transitions[m].updates
+            )
             solver.require(either([*writers, f"(= {symbol(name, now + 1)} {symbol(name, now)})"]))
-        self._moves.append(moves)
-        self._states = {system.moves[move].target for move in moves}
+        self._transitions.append(transitions)
+        self._states = {system.transitions[transition].target for transition in transitions}
 
-    def paths(self, goal: Goal) -> Iterator[list[Step] | Answer]:
-        """Each sequence of moves of the present length that meets the goal with its last step.
+    def paths(self, goal: Goal) -> Iterator[list[Action] | Answer]:
+        """Each path of the present length that meets the goal with its last step.
 
         Last comes `IMPOSSIBLE` if there are no more, or else `UNKNOWN`.
         """
@@ -64,13 +74,13 @@ class Unrolling:
             return
         last = self.length - 1
         ways = [
-            both([self._taken(move, last), _at(self._term(move, wish), last)])
-            for move, wish in goal.places
-            if move in self._moves[last]
+            both([self._taken(transition, last), _at(self._term(transition, predicate), last)])
+            for transition, predicate in goal.disjuncts
+            if transition in self._transitions[last]
         ]
-        demands = [either(ways)]
+        assertions = [either(ways)]
         while ways:
-            with self._solver.assuming(*demands):
+            with self._solver.assuming(*assertions):
                 if (answer := self._solver.check()) is not Answer.POSSIBLE:
                     break
                 steps = list(filter(None, map(self._step, range(self.length))))
@@ -78,60 +88,70 @@ class Unrolling:
                 answer = Answer.UNKNOWN
                 break
             yield steps
-            same = both(self._taken(step.move, index) for index, step in enumerate(steps))
-            demands.append(f"(not {same})")
+            same = both(self._taken(step.transition, index) for index, step in enumerate(steps))
+            assertions.append(f"(not {same})")
         yield answer if ways else Answer.IMPOSSIBLE
 
-    def _note_growth(self, moves: Sequence[int]) -> None:
+    def _note_growth(self, transitions: Sequence[int]) -> None:
         """Repeated squaring makes numbers that z3 spends forever on, without counting the work."""
         before = dict(self._degrees)
-        for move in moves:
-            for name, value in self._system.moves[move].updates.items():
+        for transition in transitions:
+            for name, value in self._system.transitions[transition].updates.items():
                 if self._variables[name].size is None:
                     self._degrees[name] = max(self._degrees.get(name, 1), degree(value, before))
         self._too_steep |= max(self._degrees.values(), default=0) > _MOST_DEGREE
 
-    def _step(self, index: int) -> Step | None:
-        (move,) = map(int, self._solver.values([_MOVE], index) or ())
-        slots = [self._slot(move, name) for name in self._system.moves[move].parameters]
-        return None if (args := self._solver.values(slots, index)) is None else Step(move, args)
+    def _step(self, index: int) -> Action | None:
+        (transition,) = map(int, self._solver.values([_TRANSITION], index) or ())
+        slots = [
+            self._slot(transition, name) for name in self._system.transitions[transition].parameters
+        ]
+        return (
+            None
+            if (args := self._solver.values(slots, index)) is None
+            else Action(transition, args)
+        )
 
     def _declare_configuration(self) -> None:
         self._solver.declare({_STATE: Domain(int), **self._variables}, self.length)
 
-    def _move_relation(self, number: int) -> str:
-        move = self._system.moves[number]
-        inside = (domain.holds(Name(name)) for name, domain in move.parameters.items())
+    def _transition_relation(self, number: int) -> str:
+        transition = self._system.transitions[number]
+        inside = (domain.holds(Name(name)) for name, domain in transition.parameters.items())
         updates = (
             f"(= {symbol(name, _NEXT)} {self._term(number, value)})"
-            for name, value in move.updates.items()
+            for name, value in transition.updates.items()
         )
         return both(
             [
                 self._taken(number, _NOW),
-                f"(= {symbol(_STATE, _NOW)} {move.source})",
-                f"(= {symbol(_STATE, _NEXT)} {move.target})",
-                *(self._term(number, each) for each in (move.condition, *inside)),
+                f"(= {symbol(_STATE, _NOW)} {transition.source})",
+                f"(= {symbol(_STATE, _NEXT)} {transition.target})",
+                *(self._term(number, each) for each in (transition.condition, *inside)),
                 *updates,
             ]
         )
 
-    def _term(self, move: int, expression: Expression) -> str:
+    def _term(self, transition: int, expression: Expression) -> str:
         text = term(expression, _NOW)
-        for name in self._system.moves[move].parameters:
-            text = text.replace(symbol(name, _NOW), symbol(self._slot(move, name), _NOW))
+        for name in self._system.transitions[transition].parameters:
+            text = text.replace(symbol(name, _NOW), symbol(self._slot(transition, name), _NOW))
         return text
 
-    def _kinds(self, move: int) -> list[tuple[str, Domain]]:
-        return [(name, Domain(d.kind)) for name, d in self._system.moves[move].parameters.items()]
+    def _kinds(self, transition: int) -> list[tuple[str, Domain]]:
+        return [
+            (name, Domain(d.kind))
+            for name, d in self._system.transitions[transition].parameters.items()
+        ]
 
-    def _slot(self, move: int, parameter: str) -> str:
+    def _slot(self, transition: int, parameter: str) -> str:
         """Parameters of different inputs share an unknown if they have one name and kind."""
-        return f"{parameter}.{self._system.moves[move].parameters[parameter].kind.__name__}"
+        domain = self._system.transitions[transition].parameters[parameter]
+        return f"{parameter}.{domain.kind.__name__}"
 
     @staticmethod
-    def _taken(move: int, index: object) -> str:
-        return f"(= {symbol(_MOVE, index)} {move})"
+    def _taken(transition: int, index: object) -> str:
+        return f"(= {symbol(_TRANSITION, index)} {transition})"
 
 
 def _at(template: str, index: int) -> str:
@@ -139,11 +159,11 @@ def _at(template: str, index: int) -> str:
 
 
 def solved_path(
-    system: TransitionSystem, moves: Sequence[int], goal: Goal, solver: Solver
-) -> list[Step] | Answer:
-    """Arguments for these moves from the start, with which the last one meets the goal."""
+    system: TransitionSystem, transitions: Sequence[int], goal: Goal, solver: Solver
+) -> list[Action] | Answer:
+    """Arguments for these transitions from the start, with which the last one meets the goal."""
     with solver.assuming():
         unrolling = Unrolling(system, system.initial, system.start, solver)
-        for move in moves:
-            unrolling.extend([move])
+        for transition in transitions:
+            unrolling.extend([transition])
         return next(unrolling.paths(goal))

@@ -75,7 +75,7 @@ class Witnesses:
         if not sharing:
             return
         survey = Survey(CoverageTask(self._model, [*sharing]), _SHARED_LIMITS.times(self._scale))
-        survey.settle(map(self._moves, suite))
+        survey.settle(map(self._actions, suite))
         hidden: list[int] = []
         for goal, alike in enumerate(sharing.values()):
             if goal in survey.unreachable:
@@ -134,7 +134,7 @@ class Witnesses:
         both = side_by_side(self._model, mutant.fault, self._live)
         goal = Goal("the fault shows", tuple((move, TRUE) for move in both.catching))
         survey = Survey(CoverageTask(both, [goal]), _OWN_LIMITS.times(self._scale))
-        survey = survey.settle() if thorough else survey.skim()
+        survey = survey.settle() if thorough else survey.search_cheaply()
         self._work_left -= survey.space.work + 50 * both.transition_count + _WORK_OF_A_SURVEY
         self._work_left -= _WORK_OF_GIVING_UP * self._scale * len(survey.undecided)
         if survey.unreachable:
@@ -146,10 +146,10 @@ class Witnesses:
                 self.of[fault] = run
         return not survey.open
 
-    def _moves(self, run: Run) -> list[slicing.Step]:
+    def _actions(self, run: Run) -> list[slicing.Action]:
         parameters = self._model.parameters
         return [
-            slicing.Step(outcome.transition, tuple(args[p] for p in parameters.get(symbol, ())))
+            slicing.Action(outcome.transition, tuple(args[p] for p in parameters.get(symbol, ())))
             for _, symbol, args, outcome in run.steps
         ]
 

@@ -1,4 +1,4 @@
-"""The boxes of configurations in which a move is enabled, or from which it leads into a box."""
+"""Pre-images: the boxes in which a transition is enabled, or from which it leads into a box."""
 
 from collections.abc import Iterable, Mapping
 from itertools import chain, islice
@@ -16,7 +16,7 @@ from statewalk.model.expressions.tree import (
     names_in,
 )
 from statewalk.paths.backwards.cases import MOST_CASES, cases_before
-from statewalk.paths.backwards.quantities import Box, Known, Quantities, Sides
+from statewalk.paths.backwards.quantities import Bounds, Box, GlobalInvariant, Quantities
 from statewalk.paths.slicing import TransitionSystem
 
 _MOST_SOLUTIONS = 2
@@ -24,52 +24,56 @@ _WORK_OF_A_CASE = 100
 
 
 class Boxes:
-    def __init__(self, system: TransitionSystem, known: Known) -> None:
+    def __init__(self, system: TransitionSystem, invariant: GlobalInvariant) -> None:
         self.work = 0
         """Roughly in microseconds."""
         self._system = system
         self._domains = {name: variable.domain for name, variable in system.variables.items()}
-        self.quantities = Quantities(self._domains, known)
-        self._enabling: dict[tuple[int, Sides], list[Box]] = {}
+        self.quantities = Quantities(self._domains, invariant)
+        self._enabling: dict[tuple[int, Bounds], list[Box]] = {}
         self._updated: dict[tuple[object, ...], list[Box]] = {}
         self._changes: dict[tuple[int, int], int | None] = {}
-        self._writings: dict[tuple[object, ...], int] = {}
+        self._change_numbers: dict[tuple[object, ...], int] = {}
 
-    def enabling(self, move: int, wish: Expression) -> list[Box]:
-        """Where some arguments enable a move and meet a wish."""
+    def enabling(self, transition: int, predicate: Expression) -> list[Box]:
+        """Where some arguments enable a transition and meet a predicate."""
         system = self._system
-        parameters, domains = system.moves[move].parameters, system.domains(move)
-        return self._of(cases_before([wish, system.moves[move].condition], parameters, domains))
+        parameters, domains = system.transitions[transition].parameters, system.domains(transition)
+        return self._of(
+            cases_before([predicate, system.transitions[transition].condition], parameters, domains)
+        )
 
-    def before(self, move: int, box: Box) -> list[Box]:
-        """Where a move can lead into a box."""
-        updates = self._system.moves[move].updates
+    def before(self, transition: int, box: Box) -> list[Box]:
+        """Where a transition can lead into a box."""
+        updates = self._system.transitions[transition].updates
         kept, chosen, factors = {}, [], []
-        for side in box.items():
-            if self.quantities[side[0]].names.isdisjoint(updates):
-                kept[side[0]] = side[1]
-            elif (change := self._change(move, side[0])) is None:
-                chosen.append(side)
+        for bound in box.items():
+            number, interval = bound
+            if self.quantities[number].names.isdisjoint(updates):
+                kept[number] = interval
+            elif (change := self._change(transition, number)) is None:
+                chosen.append(bound)
             else:
-                if (key := (change, side)) not in self._updated:
-                    after = self.after(move, [side])
+                if (key := (change, bound)) not in self._updated:
+                    after = self.after(transition, [bound])
                     self._updated[key] = self._of(cases_before([after], {}, self._domains))
                 factors.append(self._updated[key])
-        if (way := (move, tuple(chosen))) not in self._enabling:
-            self._enabling[way] = self.enabling(move, self.after(move, chosen))
+        if (way := (transition, tuple(chosen))) not in self._enabling:
+            self._enabling[way] = self.enabling(transition, self.after(transition, chosen))
         return self._product([kept], [*factors, self._enabling[way]])
 
-    def after(self, move: int, sides: Sides) -> Expression:
-        """The condition that a move, if it is taken, leads into a box."""
-        return self._where(sides, self._system.moves[move].updates)
+    def after(self, transition: int, bounds: Bounds) -> Expression:
+        """The condition that a transition, if it is taken, leads into a box."""
+        return self._where(bounds, self._system.transitions[transition].updates)
 
     def first_solutions(self, box: Box) -> list[Box]:
         """If a box has an equation such as `5 * a == 8 * b + 1`, its parts with the least `a`."""
         for number, (low, high) in box.items():
             weights = self.quantities[number].weights
             if low == high and len(weights) > 1 and any(abs(weight) > 1 for _, weight in weights):
-                name = weights[0][0]
-                if (least := self.quantities.span_of(((name, 1),), box)[0]) != -inf:
+                (name, _), *_ = weights
+                least, _ = self.quantities.interval_of(((name, 1),), box)
+                if least != -inf:
                     parts = (self._pinned(box, name, least + n) for n in range(MOST_CASES))
                     return [*islice(chain.from_iterable(parts), _MOST_SOLUTIONS)]
         return []
@@ -78,22 +82,23 @@ class Boxes:
         rest = self._where(box.items(), {name: Constant(value)})
         return self._of(cases_before([apply("==", Name(name), value), rest], {}, self._domains))
 
-    def _where(self, sides: Sides, meanings: Mapping[str, Expression]) -> Expression:
+    def _where(self, bounds: Bounds, meanings: Mapping[str, Expression]) -> Expression:
         try:
-            return substituted(self.quantities.condition(sides), meanings)
+            return substituted(self.quantities.condition(bounds), meanings)
         except LimitError:
             return TRUE
 
-    def _change(self, move: int, quantity: int) -> int | None:
-        """A number for what a quantity is after a move, or None if that depends on arguments."""
-        if (move, quantity) not in self._changes:
+    def _change(self, transition: int, quantity: int) -> int | None:
+        """A number for what a transition makes of a quantity; None if that depends on arguments."""
+        if (transition, quantity) not in self._changes:
             value, change = self.quantities[quantity].value, None
-            _, _, parameters, _, updates = self._system.moves[move]
+            taken = self._system.transitions[transition]
+            parameters, updates = taken.parameters, taken.updates
             written = [(name, updates[name]) for name in names_in(value) if name in updates]
             if parameters.keys().isdisjoint(names_in(*(each for _, each in written))):
-                change = self._writings.setdefault(tuple(written), len(self._writings))
-            self._changes[move, quantity] = change
-        return self._changes[move, quantity]
+                change = self._change_numbers.setdefault(tuple(written), len(self._change_numbers))
+            self._changes[transition, quantity] = change
+        return self._changes[transition, quantity]
 
     def _of(self, cases: Iterable[Expression]) -> list[Box]:
         found: list[Box] = []

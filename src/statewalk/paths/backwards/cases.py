@@ -95,7 +95,8 @@ def _opened(condition: Expression, domains: Mapping[str, Domain]) -> Expression:
                 return _either(left, same, negated(same))
             for part in parts(condition):
                 if choice := _choice(part):
-                    return _either(choice[0], *(_with(condition, part, x) for x in choice[1:]))
+                    test, *branches = choice
+                    return _either(test, *(_with(condition, part, each) for each in branches))
             if kind is int and operator == "!=":
                 return any_of([apply("<", left, right), apply(">", left, right)])
     return condition

@@ -32,16 +32,16 @@ from statewalk.model.expressions.tree import (
     negated,
 )
 
-Span: TypeAlias = tuple[Any, Any]
+Interval: TypeAlias = tuple[Any, Any]
 """The least and greatest value. They are the same for a string or a truth."""
-Box: TypeAlias = dict[int, Span]
+Box: TypeAlias = dict[int, Interval]
 """By the number of the quantity."""
-Sides: TypeAlias = Iterable[tuple[int, Span]]
+Bounds: TypeAlias = Iterable[tuple[int, Interval]]
 
 _LARGEST_TEST = 40
 LARGEST_NUMBER = 2**100
 _LONGEST_PERIOD = 256
-_SPANS = {"==": (0, 0), "<": (-inf, -1), "<=": (-inf, 0), ">": (1, inf), ">=": (0, inf)}
+_INTERVALS = {"==": (0, 0), "<": (-inf, -1), "<=": (-inf, 0), ">": (1, inf), ">=": (0, inf)}
 
 
 class Quantity(NamedTuple):
@@ -51,16 +51,16 @@ class Quantity(NamedTuple):
     """If it is a sum."""
     terms: tuple[int, ...] = ()
     """If it is a sum of several variables: their own quantities."""
-    span: Span = (-inf, inf)
+    interval: Interval = (-inf, inf)
     """If it is a number: all that it can be."""
     dividend: int | None = None
     """If it is a remainder: the sum that is divided."""
 
 
-class Known(NamedTuple):
+class GlobalInvariant(NamedTuple):
     """What holds in every configuration that can be reached."""
 
-    spans: Mapping[str, Span]
+    intervals: Mapping[str, Interval]
     """For each integer variable."""
     truths: Mapping[Expression, bool]
     """For some flags, and some tests of the form `mode == "idle"`."""
@@ -69,49 +69,52 @@ class Known(NamedTuple):
 class Quantities:
     """Those met so far. Their boxes leave out what is known never to happen."""
 
-    def __init__(self, domains: Mapping[str, Domain], known: Known) -> None:
+    def __init__(self, domains: Mapping[str, Domain], invariant: GlobalInvariant) -> None:
         self._all: list[Quantity] = []
         self._numbers: dict[Expression, int] = {}
         self._domains = domains
-        self._spans, self._truths = known
-        self._alone = {name: self._sum(((name, 1),)) for name in self._spans}
+        self._intervals, self._truths = invariant
+        self._alone = {name: self._sum(((name, 1),)) for name in self._intervals}
 
     def __getitem__(self, number: int) -> Quantity:
         return self._all[number]
 
-    def condition(self, sides: Sides) -> Expression:
+    def condition(self, bounds: Bounds) -> Expression:
         tests: list[Expression] = []
-        for number, (low, high) in sides:
-            value, span = self._all[number].value, self._all[number].span
+        for number, (low, high) in bounds:
+            value, (least, most) = self._all[number].value, self._all[number].interval
             if isinstance(low, bool):
                 tests.append(value if low else negated(value))
             elif low == high:
                 tests.append(apply("==", value, low))
             else:
-                tests += [apply(">=", value, low)] if low > span[0] else []
-                tests += [apply("<=", value, high)] if high < span[1] else []
+                tests += [apply(">=", value, low)] if low > least else []
+                tests += [apply("<=", value, high)] if high < most else []
         return all_of(tests)
 
     def may_hold(self, box: Box) -> bool:
         """False if a sum is out of reach of its variables, or its remainders contradict it."""
-        remainders: dict[int, list[tuple[int, Span]]] = {}
-        for number, span in box.items():
+        remainders: dict[int, list[tuple[int, Interval]]] = {}
+        for number, (low, high) in box.items():
             quantity = self._all[number]
             if quantity.terms:
-                least, most = self.span_of(quantity.weights, box)
-                if least > span[1] or most < span[0]:
+                least, most = self.interval_of(quantity.weights, box)
+                if least > high or most < low:
                     return False
             elif quantity.dividend is not None:
-                remainders.setdefault(quantity.dividend, []).append((quantity.span[1] + 1, span))
+                _, largest = quantity.interval
+                remainders.setdefault(quantity.dividend, []).append((largest + 1, (low, high)))
         return all(
-            _has_a_number(box.get(total) or self._all[total].span, *each)
+            _has_a_number(box.get(total) or self._all[total].interval, *each)
             for total, each in remainders.items()
         )
 
-    def span_of(self, weights: Weights, box: Box) -> Span:
+    def interval_of(self, weights: Weights, box: Box) -> Interval:
         least = most = 0
         for name, weight in weights:
-            low, high = box.get(self._alone[name], self._spans[name]) if box else self._spans[name]
+            low, high = (
+                box.get(self._alone[name], self._intervals[name]) if box else self._intervals[name]
+            )
             least += weight * (low if weight > 0 else high)
             most += weight * (high if weight > 0 else low)
         return least, most
@@ -122,7 +125,7 @@ class Quantities:
         if isinstance(test, Apply) and (test.size > _LARGEST_TEST or defined(test) != TRUE):
             return [{}]
         match test:
-            case Apply(operator, (left, _)) if operator in _SPANS and (
+            case Apply(operator, (left, _)) if operator in _INTERVALS and (
                 kind_of(left, self._domains) is int
             ):
                 if (boxes := self._of_comparison(test)) is not None:
@@ -141,7 +144,7 @@ class Quantities:
         return [{self._number(test): (wanted, wanted)}]
 
     def _of_comparison(self, test: Apply) -> list[Box] | None:
-        low, high = _SPANS[test.operator]
+        low, high = _INTERVALS[test.operator]
         if form := linear(gap(test)):
             return self._of_sum(form, low, high)
         match test.operands:
@@ -166,7 +169,7 @@ class Quantities:
         return self._within(self._sum(weights), low, high)
 
     def _of_remainder(self, form: Linear, modulus: int, low: Any, high: Any) -> Iterator[Box]:
-        """The constant moves the span, which may then wrap around."""
+        """The constant shifts the interval, which may then wrap around."""
         weights = tuple((name, w % modulus) for name, w in form.weights if w % modulus)
         low, high, shift = max(low, 0), min(high, modulus - 1), form.constant % modulus
         if not weights:
@@ -174,20 +177,20 @@ class Quantities:
             return
         total = weighted_sum(weights)
         number = self._number(
-            apply("%", total, modulus), span=(0, modulus - 1), dividend=self._sum(weights)
+            apply("%", total, modulus), interval=(0, modulus - 1), dividend=self._sum(weights)
         )
         for offset in (-shift, modulus - shift):
             yield from self._within(number, low + offset, high + offset)
 
     def _within(self, number: int, low: Any, high: Any) -> list[Box]:
-        least, most = self._all[number].span
-        span = max(low, least), min(high, most)
-        return [] if span[0] > span[1] else [{} if span == (least, most) else {number: span}]
+        least, most = self._all[number].interval
+        interval = low, high = max(low, least), min(high, most)
+        return [] if low > high else [{} if interval == (least, most) else {number: interval}]
 
     def _sum(self, weights: Weights) -> int:
         terms = tuple(self._alone[name] for name, _ in weights) if len(weights) > 1 else ()
-        span = self.span_of(weights, {})
-        return self._number(weighted_sum(weights), weights=weights, terms=terms, span=span)
+        interval = self.interval_of(weights, {})
+        return self._number(weighted_sum(weights), weights=weights, terms=terms, interval=interval)
 
     def _number(self, value: Expression, **traits: Any) -> int:
         if value not in self._numbers:
@@ -197,11 +200,12 @@ class Quantities:
 
 
 @lru_cache(maxsize=4096)
-def _has_a_number(span: Span, *remainders: tuple[int, Span]) -> bool:
-    """Whether a number in the span may have each of these remainders, given with their moduli."""
+def _has_a_number(interval: Interval, *remainders: tuple[int, Interval]) -> bool:
+    """Whether a number in the interval may have each remainder, given with its modulus."""
     if (period := lcm(*(modulus for modulus, _ in remainders))) > _LONGEST_PERIOD:
         return True
-    numbers = range(period) if span[1] - span[0] >= period else range(span[0], span[1] + 1)
+    least, most = interval
+    numbers = range(period) if most - least >= period else range(least, most + 1)
     return any(all(low <= n % m <= high for m, (low, high) in remainders) for n in numbers)
 
 

@@ -1,4 +1,4 @@
-"""Best-first search from a goal back to the shore, over boxes of configurations.
+"""Best-first search from a goal back to the forward-reachable set, over boxes of configurations.
 
 It looks only at the variables that the goal and the ways to it read. If it runs out of boxes,
 and none holds a known node, no path meets the goal.
@@ -15,98 +15,116 @@ from statewalk.algorithms.smt import Answer
 from statewalk.model.errors import LimitError
 from statewalk.model.expressions.tree import Expression, all_of
 from statewalk.paths.arguments import Arguments, Row
+from statewalk.paths.backwards.forward_set import ForwardSet
 from statewalk.paths.backwards.quantities import Box
-from statewalk.paths.backwards.shore import Shore
-from statewalk.paths.slicing import Step
+from statewalk.paths.slicing import Action
 
 
-class Manner(NamedTuple):
+class Priorities(NamedTuple):
     """What each of these counts for against a box, in steps of the path."""
 
-    miss: float
-    """A unit of its distance from the shore."""
-    side: float
-    """A quantity that it bounds."""
-    rut: float
+    distance: float
+    """A unit of its distance from the forward set. Above 1, since few steps gain a whole unit."""
+    bound: float
+    """A quantity that it bounds. A box with fewer is larger, and so easier to get into."""
+    plateau: float
     """A box at just the same distance that was searched from in vain."""
 
 
-CAREFUL = Manner(miss=4, side=3, rut=0)
-HASTY = Manner(miss=8, side=6, rut=0.5)
+BALANCED = Priorities(distance=4, bound=3, plateau=0)
+GREEDY = Priorities(distance=8, bound=6, plateau=0.5)
+"""For a second try: it cares less for a short path, and leaves plateaus where the first stuck."""
 
 _MOST_COMPARED = 64
+"""A box is checked for subsumption against only so many recent ones on the same quantities."""
 _EQUATION_DELAY = 500
 """An equation's sides come near each other far from any solution, so its solutions go first."""
 
+# Work is charged in rough microseconds, so that a limit means about the same time on any model.
+_WORK_OF_A_CHECK, _GROUPS_PER_WORK, _COMPARISONS_PER_WORK = 3, 16, 4
+_WORK_OF_A_STEP, _WORK_OF_ARGUMENTS, _WORK_OF_A_TRANSITION_TRIED = 30, 200, 5
 
-class _Lead(NamedTuple):
-    """From a box in a state, a move leads into the next lead's box, or meets the goal's wish."""
+
+class _Obligation(NamedTuple):
+    """A proof obligation: from a box in a state, a transition leads into the next one's box, or
+    meets the goal's predicate."""
 
     state: int
     box: Box
-    move: int
-    then: "_Lead | Expression"
+    transition: int
+    then: "_Obligation | Expression"
     depth: int
 
 
-def search_back(shore: Shore, goal: int, manner: Manner, limit: int) -> Answer:
+def search_back(forward_set: ForwardSet, goal: int, priorities: Priorities, limit: int) -> Answer:
     """Whether a path meets the goal. If one is found, the space knows it afterwards."""
-    return _Search(shore, goal, manner).run(shore.boxes.work + limit)
+    return _Search(forward_set, goal, priorities).run(forward_set.boxes.work + limit)
 
 
 class _Search:
-    def __init__(self, shore: Shore, goal: int, manner: Manner) -> None:
-        self._shore = shore
-        self._space = shore.space
-        self._boxes = shore.boxes
+    def __init__(self, forward_set: ForwardSet, goal: int, priorities: Priorities) -> None:
+        self._forward_set = forward_set
+        self._space = forward_set.space
+        self._boxes = forward_set.boxes
         self._goal = goal
-        self._manner = manner
-        self._waiting: list[tuple[float, int, float, int, _Lead]] = []
+        self._priorities = priorities
+        self._waiting: list[tuple[float, int, float, int, _Obligation]] = []
         self._order = count()
         self._searched: dict[int, dict[frozenset[int], deque[Box]]] = {}
         self._met: set[Hashable] = set()
-        self._ruts = Counter[float]()
+        self._searched_at = Counter[float]()
 
     def run(self, stop: int) -> Answer:
         system, boxes = self._space.system, self._boxes
-        for move, wish in self._space.goals[self._goal].places:
-            for box in boxes.enabling(move, wish):
-                source, solutions = system.moves[move].source, boxes.first_solutions(box)
+        for transition, predicate in self._space.goals[self._goal].disjuncts:
+            source = system.transitions[transition].source
+            for box in boxes.enabling(transition, predicate):
+                solutions = boxes.first_solutions(box)
                 for part in solutions:
-                    self._offer(_Lead(source, part, move, wish, 0))
-                self._offer(_Lead(source, box, move, wish, _EQUATION_DELAY if solutions else 0))
-        landed = False
+                    self._offer(_Obligation(source, part, transition, predicate, 0))
+                delay = _EQUATION_DELAY if solutions else 0
+                self._offer(_Obligation(source, box, transition, predicate, delay))
+        intersected = False
         while self._waiting and boxes.work < stop:
-            _, _, miss, node, lead = heappop(self._waiting)
-            if not miss:
-                landed = True
-                if self._follow(node, lead):
+            _, _, distance, node, obligation = heappop(self._waiting)
+            if not distance:
+                intersected = True
+                if self._follow(node, obligation):
                     return Answer.POSSIBLE
-            elif self._is_new(lead):
-                self._ruts[miss] += 1
-                for move in system.entering[lead.state]:
-                    source = system.moves[move].source
-                    for box in boxes.before(move, lead.box):
-                        self._offer(_Lead(source, box, move, lead, lead.depth + 1))
-        return Answer.UNKNOWN if landed or self._waiting else Answer.IMPOSSIBLE
+            elif self._is_new(obligation):
+                self._searched_at[distance] += 1
+                for transition in system.entering[obligation.state]:
+                    source = system.transitions[transition].source
+                    for box in boxes.before(transition, obligation.box):
+                        self._offer(
+                            _Obligation(source, box, transition, obligation, obligation.depth + 1)
+                        )
+        return Answer.UNKNOWN if intersected or self._waiting else Answer.IMPOSSIBLE
 
-    def _offer(self, lead: _Lead) -> None:
-        miss, node = self._shore.nearest(lead.state, lead.box)
-        miss += self._space.states[node] != lead.state
-        manner = self._manner
-        rank = manner.miss * miss + manner.side * len(lead.box) + manner.rut * self._ruts[miss]
-        heappush(self._waiting, (miss and lead.depth + rank, next(self._order), miss, node, lead))
+    def _offer(self, obligation: _Obligation) -> None:
+        distance, node = self._forward_set.nearest(obligation.state, obligation.box)
+        distance += self._space.states[node] != obligation.state
+        priorities = self._priorities
+        rank = (
+            priorities.distance * distance
+            + priorities.bound * len(obligation.box)
+            + priorities.plateau * self._searched_at[distance]
+        )
+        heappush(
+            self._waiting,
+            (distance and obligation.depth + rank, next(self._order), distance, node, obligation),
+        )
 
-    def _is_new(self, lead: _Lead) -> bool:
+    def _is_new(self, obligation: _Obligation) -> bool:
         """Note its box, unless that was met before, or is inside a recent one."""
-        box, searched = lead.box, self._searched.setdefault(lead.state, {})
-        if (sides := (lead.state, frozenset(box.items()))) in self._met:
+        box, searched = obligation.box, self._searched.setdefault(obligation.state, {})
+        if (key := (obligation.state, frozenset(box.items()))) in self._met:
             return False
-        self._met.add(sides)
+        self._met.add(key)
         numbers = frozenset(box)
-        self._boxes.work += 3 + len(searched) // 16
+        self._boxes.work += _WORK_OF_A_CHECK + len(searched) // _GROUPS_PER_WORK
         for others in (boxes for bounded, boxes in searched.items() if bounded <= numbers):
-            self._boxes.work += len(others) // 4
+            self._boxes.work += len(others) // _COMPARISONS_PER_WORK
             for other in reversed(others):
                 for number, (low, high) in other.items():
                     least, most = box[number]
@@ -117,30 +135,32 @@ class _Search:
         searched.setdefault(numbers, deque(maxlen=_MOST_COMPARED)).append(box)
         return True
 
-    def _follow(self, node: int, lead: _Lead) -> bool:
+    def _follow(self, node: int, obligation: _Obligation) -> bool:
         """Go forwards on concrete values. That can fail, as boxes may hold too much."""
-        while (args := self._arguments(node, lead)) is not None:
-            if not (path := self._space.followed(node, [Step(lead.move, args)])):
+        while (args := self._arguments(node, obligation)) is not None:
+            if not (path := self._space.followed(node, [Action(obligation.transition, args)])):
                 break
-            if not isinstance(lead.then, _Lead):
+            if not isinstance(obligation.then, _Obligation):
                 return self._goal in path[0].goals
-            node, lead = path[0].target, lead.then
+            node, obligation = path[0].target, obligation.then
         return False
 
-    def _arguments(self, node: int, lead: _Lead) -> Row | None:
-        space, move, wish = self._space, lead.move, lead.then
-        self._boxes.work += 30
-        if not (parameters := space.system.moves[move].parameters):
+    def _arguments(self, node: int, obligation: _Obligation) -> Row | None:
+        space, transition, predicate = self._space, obligation.transition, obligation.then
+        self._boxes.work += _WORK_OF_A_STEP
+        if not (parameters := space.system.transitions[transition].parameters):
             return ()
         with suppress(LimitError):
-            if isinstance(wish, _Lead):
-                wish = self._boxes.after(move, wish.box.items())
-            condition = all_of([space.system.moves[move].condition, wish])
+            if isinstance(predicate, _Obligation):
+                predicate = self._boxes.after(transition, predicate.box.items())
+            condition = all_of([space.system.transitions[transition].condition, predicate])
             values = space.values[node]
             arguments = Arguments(
-                space.system.domains(move), [*parameters], condition, space.solver
+                space.system.domains(transition), [*parameters], condition, space.solver
             )
             rows = arguments.rows(values).rows
-            self._boxes.work += 200 + 5 * arguments.bill()
+            self._boxes.work += (
+                _WORK_OF_ARGUMENTS + _WORK_OF_A_TRANSITION_TRIED * arguments.take_work()
+            )
             return rows[0][len(values) :] if rows else None
         return None

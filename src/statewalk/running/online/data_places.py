@@ -12,7 +12,7 @@ from statewalk.model.expressions.operators import Value
 from statewalk.model.follower import Args, Follower
 from statewalk.model.suite import Suite, Test
 from statewalk.paths.arguments import Arguments, Row
-from statewalk.paths.slicing import Step, sliced
+from statewalk.paths.slicing import Action, sliced
 from statewalk.paths.space import ROOT, SOLVER_LIMIT, Space
 from statewalk.running.online.places import Edge
 
@@ -52,9 +52,9 @@ class DataPlaces:
         return self._space.node(state, tuple(kept))
 
     def edge(self, place: int, move: int, args: Row) -> Edge | None:
-        if self._system.moves[move].source != self._space.states[place]:
+        if self._system.transitions[move].source != self._space.states[place]:
             return None
-        return self._space.taken(place, Step(move, args))
+        return self._space.taken(place, Action(move, args))
 
     def varied(self, edge: Edge, rng: Random, *, same_target: bool) -> Edge:
         for args in self._draws(edge, rng) if edge.args else ():
@@ -111,7 +111,7 @@ class DataPlaces:
 
     def _arguments_of(self, number: int) -> Arguments:
         if number not in self._arguments:
-            move = self._system.moves[number]
+            move = self._system.transitions[number]
             self._arguments[number] = Arguments(
                 self._system.domains(number), [*move.parameters], move.condition, self._solver
             )

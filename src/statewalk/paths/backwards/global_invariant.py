@@ -1,4 +1,4 @@
-"""What holds everywhere: guessed from the configurations seen, and kept if no move breaks it."""
+"""What holds everywhere: guessed from what was seen, and kept if nothing breaks it (Houdini)."""
 
 from collections.abc import Iterable
 from math import inf
@@ -16,29 +16,32 @@ from statewalk.model.expressions.tree import (
 )
 from statewalk.paths.arguments import Row
 from statewalk.paths.backwards.boxes import Boxes
-from statewalk.paths.backwards.quantities import LARGEST_NUMBER, Known
+from statewalk.paths.backwards.quantities import LARGEST_NUMBER, GlobalInvariant
 from statewalk.paths.slicing import TransitionSystem
 
 
-def known_of(system: TransitionSystem, seen: Iterable[Row]) -> Known:
+def global_invariant(system: TransitionSystem, seen: Iterable[Row]) -> GlobalInvariant:
     """True by induction, provided that the start is among the values `seen`."""
     guesses = [*_guesses(system, seen)]
     writers: dict[str, list[int]] = {name: [] for name in system.variables}
-    for number, move in enumerate(system.moves):
-        for name in move.updates:
+    for number, transition in enumerate(system.transitions):
+        for name in transition.updates:
             writers[name].append(number)
     while True:
-        boxes = Boxes(system, known := _known(system, guesses))
+        boxes = Boxes(system, invariant := _invariant_of(system, guesses))
         kept = [
             guess
             for guess in guesses
             if not any(
-                boxes.enabling(move, negated(substituted(guess, system.moves[move].updates)))
-                for move in writers[names_in(guess)[0]]
+                boxes.enabling(
+                    transition, negated(substituted(guess, system.transitions[transition].updates))
+                )
+                for name in names_in(guess)
+                for transition in writers[name]
             )
         ]
         if kept == guesses:
-            return known
+            return invariant
         guesses = kept
 
 
@@ -57,24 +60,26 @@ def _guesses(system: TransitionSystem, seen: Iterable[Row]) -> Iterable[Expressi
             yield from (apply("!=", Name(name), c) for c in domain.choices if c not in values)
 
 
-def _known(system: TransitionSystem, facts: Iterable[Expression]) -> Known:
-    ends: dict[str, list[Any]] = {}
+def _invariant_of(system: TransitionSystem, facts: Iterable[Expression]) -> GlobalInvariant:
+    lows: dict[str, Any] = {}
+    highs: dict[str, Any] = {}
     for name, (domain, _) in system.variables.items():
         if domain.kind is int:
-            typed: list[Any] = sorted(domain.choices)
-            typed = typed or [domain.low, domain.high]
-            ends[name] = [_modest(typed[0], -inf), _modest(typed[-1], inf)]
+            lows[name] = _if_small(min(domain.choices, default=domain.low), -inf)
+            highs[name] = _if_small(max(domain.choices, default=domain.high), inf)
     truths: dict[Expression, bool] = {}
     for fact in facts:
         match fact:
-            case Apply(">=" | "<=" as side, (Name(name), Constant(end))):
-                ends[name][side == "<="] = end
+            case Apply(">=", (Name(name), Constant(end))):
+                lows[name] = end
+            case Apply("<=", (Name(name), Constant(end))):
+                highs[name] = end
             case Name():
                 truths[fact] = True
             case _:
                 truths[negated(fact)] = False
-    return Known({name: (low, high) for name, (low, high) in ends.items()}, truths)
+    return GlobalInvariant({name: (lows[name], highs[name]) for name in lows}, truths)
 
 
-def _modest(end: Any, otherwise: float) -> Any:
+def _if_small(end: Any, otherwise: float) -> Any:
     return otherwise if end is None or abs(end) > LARGEST_NUMBER else end

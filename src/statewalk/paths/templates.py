@@ -1,4 +1,4 @@
-"""What is worth knowing about some variables: sums to bound, and tests that may never change."""
+"""The templates of an invariant: sums to bound, with thresholds for widening, and predicates."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
@@ -27,54 +27,60 @@ from statewalk.paths.goals import Goal
 from statewalk.paths.slicing import TransitionSystem
 
 _MOST_PAIRED = 5
+"""With no more numbers than this, the sum and difference of each pair is bounded (octagons)."""
 _MOST_TESTS = 8
 
 
-class Landmarks(NamedTuple):
+class Templates(NamedTuple):
     sums: Mapping[Weights, list[int]]
-    """Each with its likely bounds."""
+    """Each with its likely bounds, which are the thresholds."""
     tests: Sequence[Expression]
     """Comparisons of numbers that are not of sums."""
 
 
-def landmarks(system: TransitionSystem, goals: Sequence[Goal], names: Sequence[str]) -> Landmarks:
+def templates_for(
+    system: TransitionSystem, goals: Sequence[Goal], names: Sequence[str]
+) -> Templates:
     """For proofs about these goals."""
     numbers = [name for name in names if system.variables[name].domain.kind is int]
     if not numbers:
-        return Landmarks({}, [])
-    marks: dict[Weights, set[int]] = {((name, 1),): {0} for name in numbers}
+        return Templates({}, [])
+    thresholds: dict[Weights, set[int]] = {((name, 1),): {0} for name in numbers}
     if len(numbers) <= _MOST_PAIRED:
         for first, second in combinations(sorted(numbers), 2):
-            marks |= {((first, 1), (second, sign)): {0} for sign in (1, -1)}
-    for expression, mark in _bounded(system, goals, numbers):
-        if (form := linear(expression)) and (own := [w for w in form.weights if w[0] in numbers]):
+            thresholds |= {((first, 1), (second, sign)): {0} for sign in (1, -1)}
+    for expression, threshold in _bounded(system, goals, numbers):
+        form = linear(expression)
+        if form and (own := [(name, w) for name, w in form.weights if name in numbers]):
             weights, divisor = in_lowest_terms(tuple(own))
-            marks.setdefault(weights, {0}).add((mark - form.constant) // divisor)
-    steps = [_steps(move.updates, numbers) for move in system.moves]
+            thresholds.setdefault(weights, {0}).add((threshold - form.constant) // divisor)
+    steps = [_steps(transition.updates, numbers) for transition in system.transitions]
     for weights in _linked(steps, numbers):
-        marks.setdefault(weights, set()).update(*(marks[((name, 1),)] for name, _ in weights))
+        thresholds.setdefault(weights, set()).update(
+            *(thresholds[((name, 1),)] for name, _ in weights)
+        )
     strides = {name: {0, *(each.get(name, 0) for each in steps)} for name in numbers}
     sums = {
         weights: sorted(
             {
-                mark + weight * stride + beside
-                for mark in near
+                threshold + weight * stride + beside
+                for threshold in near
                 for name, weight in weights
                 for stride in strides[name]
                 for beside in (-1, 0, 1)
             }
         )
-        for weights, near in marks.items()
+        for weights, near in thresholds.items()
     }
-    return Landmarks(sums, [*dict.fromkeys(_other_tests(system, goals, names))][:_MOST_TESTS])
+    return Templates(sums, [*dict.fromkeys(_other_tests(system, goals, names))][:_MOST_TESTS])
 
 
 def _bounded(
     system: TransitionSystem, goals: Sequence[Goal], numbers: Sequence[str]
 ) -> Iterator[tuple[Expression, int]]:
     """Numbers that the model compares, divides or assigns, each with a value that it stands by."""
-    conditions = enumerate(move.condition for move in system.moves)
-    for number, condition in (*conditions, *(place for goal in goals for place in goal.places)):
+    conditions = enumerate(transition.condition for transition in system.transitions)
+    for number, condition in (*conditions, *(each for goal in goals for each in goal.disjuncts)):
         for part in parts(condition):
             match part:
                 case Apply("%", (dividend, _)):
@@ -82,21 +88,21 @@ def _bounded(
                 case Apply(operator, (left, _)) if operator in COMPARISONS:
                     if kind_of(left, system.domains(number)) is int:
                         yield gap(part), 0
-    for move in system.moves:
-        for name in (name for name in numbers if name in move.updates):
-            for part in parts(move.updates[name]):
+    for transition in system.transitions:
+        for name in (name for name in numbers if name in transition.updates):
+            for part in parts(transition.updates[name]):
                 if isinstance(part, Constant) and part.kind is int:
                     yield Name(name), int(part.value)
 
 
 def _steps(updates: Mapping[str, Expression], numbers: Sequence[str]) -> dict[str, int]:
-    """The constants that a move adds."""
+    """The constants that a transition adds."""
     forms = ((name, linear(updates[name])) for name in numbers if name in updates)
     return {name: form.constant for name, form in forms if form and (name, 1) in form.weights}
 
 
 def _linked(steps: Sequence[Mapping[str, int]], numbers: Sequence[str]) -> Iterator[Weights]:
-    """Sums that some moves leave as they are.
+    """Sums that some transitions leave as they are.
 
     They are a variable plus all that it trades with, as `sold` does with each kind in stock,
     and the difference of two that move together.
@@ -114,8 +120,8 @@ def _linked(steps: Sequence[Mapping[str, int]], numbers: Sequence[str]) -> Itera
 def _other_tests(
     system: TransitionSystem, goals: Sequence[Goal], names: Sequence[str]
 ) -> Iterator[Expression]:
-    for move, wish in (place for goal in goals for place in goal.places):
-        for test in comparisons(system.condition(move, wish)):
+    for transition, predicate in (each for goal in goals for each in goal.disjuncts):
+        for test in comparisons(system.condition(transition, predicate)):
             plain = set(names_in(test)) <= set(names) and defined(test) == TRUE
-            if plain and kind_of(test.operands[0], system.domains(move)) is int:
+            if plain and kind_of(test.operands[0], system.domains(transition)) is int:
                 yield from [] if linear(gap(test)) else [test]

@@ -1,4 +1,4 @@
-"""The account that a covering suite gives: each goal covered, unreachable or undecided."""
+"""The summary of a covering suite: each goal covered, unreachable or undecided."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -15,7 +15,7 @@ def pair_id(first: str, second: str) -> str:
     return f"{first} then {second}"
 
 
-def with_account(
+def with_summary(
     suite: Suite,
     noun: str,
     covered: list[str],
@@ -34,7 +34,7 @@ def with_account(
     if len(notes) > _MOST_NOTES:
         notes[_MOST_NOTES:] = [f"--json gives the reasons for {len(notes) - _MOST_NOTES:,} more."]
     others = f" ({others})" if others else ""
-    account = {
+    summary = {
         "covered": covered,
         "unreachable": list(unreachable),
         "undecided": list(undecided),
@@ -43,6 +43,6 @@ def with_account(
     return replace(
         suite,
         guarantee=f"Covers {share} {counted(total, noun)}{others}{suite.guarantee}; {LIMIT}.",
-        details={**account, **suite.details},
+        details={**summary, **suite.details},
         notes=tuple(notes),
     )
