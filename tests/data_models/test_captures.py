@@ -8,7 +8,11 @@ import pytest
 import statewalk
 from statewalk import ModelBuilder
 from statewalk.model.captures import NEW_VALUES
+from statewalk.model.stepping import Stepper
+from statewalk.mutation.data_faults import data_faults
+from statewalk.mutation.data_killing import Mutant
 from statewalk.paths.choices import proved_impossible
+from statewalk.search.data_witnesses import Witnesses
 from tests.data_models.reference import from_yaml
 
 POOL = range(5)
@@ -179,3 +183,37 @@ def test_random_models_agree_with_a_system_that_may_choose_any_value():
         assert forced == (NEW_VALUES not in suite.guarantee)
         seen.append((bool(details["undecided"]), bool(details["unreachable"]), not forced))
     assert all(map(any, zip(*seen, strict=True)))
+
+
+def can_show(rules, transition, target):
+    """Whether a wrong target changes the shape of an output, for some inputs and choices."""
+    faulty = list(rules)
+    faulty[transition] = (*rules[transition][:2], target, *rules[transition][3:])
+    start = ("p", 0, 0, False)
+    seen, waiting = {(start, start)}, [(start, start)]
+    for right, wrong in waiting:
+        for symbol, x, value in product(["go", "send"], range(3), range(3)):
+            ((one, after, _),) = steps(rules, right, symbol, x, [value])
+            ((other, beside, _),) = steps(faulty, wrong, symbol, x, [value])
+            if (rules[int(one[1:])][-1] == "_") != (rules[int(other[1:])][-1] == "_"):
+                return True
+            if (after, beside) not in seen:
+                seen.add((after, beside))
+                waiting.append((after, beside))
+    return False
+
+
+def test_no_fault_that_some_choice_shows_is_called_equivalent():
+    equivalent = by_chance = 0
+    for seed in range(3):
+        rules = random_rules(seed)
+        model = model_of(rules)
+        faults = [f for f in data_faults(model, most=1000, seed=0)[0] if f.kind == "target"]
+        stepper = Stepper(model)
+        witnesses = Witnesses(stepper, [Mutant(stepper, fault) for fault in faults], "low")
+        witnesses.settle(range(len(faults)), ())
+        for fault in map(faults.__getitem__, witnesses.equivalent):
+            assert not can_show(rules, fault.transition, model.states[fault.target])
+        equivalent += len(witnesses.equivalent)
+        by_chance += len(witnesses.by_chance)
+    assert equivalent and by_chance
