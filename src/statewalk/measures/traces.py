@@ -27,7 +27,7 @@ def walks_of(machine: Machine, tests: Iterable[Test], *, file: str | None = None
     for test in tests:
         lengths.append(len(test.inputs))
         symbols.fromlist([*map(machine.input_index.get, test.inputs, repeat(_UNKNOWN))])
-        outputs = test.outputs or [None] * lengths[-1]
+        outputs: Sequence[str | None] = test.outputs or [None] * lengths[-1]
         if machine.dont_care:
             outputs = _as_the_model_writes(machine, test.inputs, outputs)
         stated.fromlist([*map(output_index.get, outputs, repeat(_UNKNOWN))])

@@ -62,9 +62,9 @@ class _Reader:
 
     def _refuse_lost_attributes(self) -> None:
         for kind, attributes in enumerate(self._graph.edge_attributes):
-            lost = _lost_attribute(attributes, self._steps[kind])
-            for line in self._lines[self._kind == kind][:1].tolist() if lost else ():
-                raise ModelError(lost[0], where=Location(self._file, line), hint=lost[1])
+            if lost := _lost_attribute(attributes, self._steps[kind]):
+                for line in self._lines[self._kind == kind][:1].tolist():
+                    raise ModelError(lost[0], where=Location(self._file, line), hint=lost[1])
 
     def _state_names(self) -> list[str]:
         """Node names, with made-up ones replaced by their labels if all stay distinct."""
