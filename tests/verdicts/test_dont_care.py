@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -24,7 +25,7 @@ def test_through_the_command_and_every_saved_form(cli, tmp_path, monkeypatch, na
     assert cli("generate", MODEL, "-o", suite).exit_code == 0
     assert cli("convert", MODEL, "-o", copy).exit_code == 0
     adapter = "--adapter", f"{CASES / 'circuit.py'}:{name}"
-    for source in [MODEL], [suite, "--model", MODEL], [copy], [MODEL, "--online", "--steps", 50]:
+    for source in [MODEL], [suite], [copy], [MODEL, "--online", "--steps", 50]:
         assert cli("run", *source, *adapter).exit_code == status, source
 
 
@@ -36,6 +37,22 @@ def test_through_the_library(name, status):
 @pytest.mark.statewalk("cases/dont_care.kiss2")
 def test_through_pytest(walk):
     walk.run(circuit.Other())
+
+
+def test_a_saved_suite_needs_no_model_file(write, tmp_path):
+    model = write("m.kiss2", MODEL.read_text())
+    statewalk.save_suite(statewalk.generate(model), suite := tmp_path / "s.jsonl")
+    model.unlink()
+    assert statewalk.run(suite, circuit.Other()).ok
+    assert not statewalk.run(suite, circuit.Wrong()).ok
+    assert statewalk.load_suite(suite).guarantee == statewalk.generate(MODEL).guarantee
+
+
+def test_a_suite_that_took_dashes_for_names_loses_its_guarantee(tmp_path):
+    literal = replace(statewalk.load(MODEL), dont_care=False)
+    statewalk.save_suite(statewalk.generate(literal), tmp_path / "s.jsonl")
+    suite = statewalk.load_suite(tmp_path / "s.jsonl", MODEL)
+    assert suite.guarantee.startswith("None") and statewalk.run(suite, circuit.Other()).ok
 
 
 def test_other_formats_refuse_it(tmp_path):

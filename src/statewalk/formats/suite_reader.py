@@ -16,7 +16,7 @@ from statewalk.formats.text.json_text import parse_json
 from statewalk.formats.text.tables import read_table, uncorrected
 from statewalk.model.errors import Location, SuiteError, did_you_mean
 from statewalk.model.follower import follower_of
-from statewalk.model.kinds import Model
+from statewalk.model.kinds import Model, graph_of
 from statewalk.model.machine import Machine
 from statewalk.model.outputs import output_name
 from statewalk.model.suite import Suite, Test, Tests
@@ -127,6 +127,10 @@ def read_suite(path: PathLike, model: Model | None = None, *, in_memory: bool = 
             )
         read, guarantee, details = partial(_inputs_only, read), NO_GUARANTEE, on_reset(details)
         notes = (f"{file} was made for another model, or version of it: only its inputs are used.",)
+    elif model and graph_of(model).dont_care and header and not header.get("dont_care"):
+        # The hash does not tell, and such tests may count on `0-` and `00` to differ.
+        guarantee, details = NO_GUARANTEE, on_reset(details)
+        notes = (f"{file} took each '-' in an output for a name. Generate it again.",)
     tests = StoredTests(read, file, model, in_memory)
     _check_whole(tests, header)
     absent = None if model else header.get("model_hash")

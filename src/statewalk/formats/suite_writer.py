@@ -14,7 +14,8 @@ from statewalk.algorithms.jit import COMPILE_ABOVE, lean_kernel, sized
 from statewalk.formats.files import PathLike, replacing
 from statewalk.model.arrays import Bytes, Flags, Ints, Longs, offsets_of
 from statewalk.model.errors import SuiteError
-from statewalk.model.machine import Machine, Origin
+from statewalk.model.kinds import graph_of
+from statewalk.model.machine import Origin
 from statewalk.model.suite import ArgumentTable, CodedTests, Suite, Test, WalkedTests, Walks
 
 SUITE_VERSION = 1
@@ -59,8 +60,10 @@ def _header(suite: Suite, folder: Path) -> dict[str, Any]:
             header["model_parts"] = [
                 {"model_hash": digest, **_whereabouts(origin, folder)} for origin, digest in parts
             ]
-        followed = not model.deterministic if isinstance(model, Machine) else model.needs_following
-        if followed or parts or suite.details.get("context"):  # a composed model is in no file
+        if graph_of(model).dont_care:
+            header["dont_care"] = True
+        # A composed model is in no file.
+        if model.needs_following or parts or suite.details.get("context"):
             from statewalk.formats.machines.yaml.writer import write_yaml_model
 
             header["model_source"] = write_yaml_model(model, file or "")
