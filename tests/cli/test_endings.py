@@ -50,6 +50,19 @@ def work():
     begin()
     map_in_threads(spin, range(4), threads=2)
 """,
+    "finaliser": """
+import time
+
+class Slow:
+    def __del__(self):
+        begin()
+        time.sleep(3600)
+
+def work():
+    Slow()
+    while True:
+        time.sleep(0.01)
+""",
     "z3": """
 from statewalk.algorithms.smt import Solver
 

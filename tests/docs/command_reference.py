@@ -11,9 +11,9 @@ HEAD = """# Commands
 <!-- Made from the help texts by: python -m tests.docs.command_reference -->
 
 The exit status is 0 when all is fine, 1 for a finding (a test failed, a gate was missed, or
-`check` found an error) and 2 when the input or the call is wrong. With `--json`, standard output
-is one JSON object and nothing else; messages go to standard error. With status 2 the object is
-`{"error": {...}}`, with `message`, `file`, `line` and `hint`.
+`check` found an error), 2 when the input or the call is wrong or the disk is full, and 130 after
+Ctrl-C. With `--json`, standard output is one JSON object and nothing else; messages go to standard
+error. With status 2 the object is `{"error": {...}}`, with `message`, `file`, `line` and `hint`.
 """
 OPTIONS_AND_FILES = """## Options and files
 

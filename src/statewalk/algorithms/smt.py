@@ -1,6 +1,7 @@
 """Deciding conditions with z3. They go as SMT-LIB text, far faster than its Python objects."""
 
 import re
+import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from decimal import Decimal
@@ -32,6 +33,9 @@ _TOKEN = re.compile(r'"(?:[^"]|"")*"|[()]|[^\s()"]+')
 _UNUSUAL = re.compile(r"[^A-Za-z0-9_]")
 _LAST_CHARACTER = "\U0002ffff"
 _ESCAPE = re.compile(r"\\u\{([0-9a-f]+)\}")
+
+_unused_contexts: list[Any] = []
+"""Freed off the main thread, by the next solver. That is slow, and a finaliser loses Ctrl-C."""
 
 
 class Answer(Enum):
@@ -155,7 +159,9 @@ class Solver:
     def _z3(self) -> tuple[Any, Any]:
         import z3
 
-        return z3, z3.Context()
+        _unused_contexts.clear()
+        weakref.finalize(self, _unused_contexts.append, context := z3.Context())
+        return z3, context
 
     def _run(self, command: str, **options: object) -> str:
         settings = [f"(set-option :{name} {value})" for name, value in options.items()]

@@ -6,7 +6,9 @@ import gc
 import io
 import logging
 import os
+import signal
 import sys
+import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,6 +20,7 @@ from statewalk.cli.command_table import NAMES, command_named
 from statewalk.cli.output import INTERRUPTED, WRONG_INPUT, print_json
 from statewalk.model.errors import FileError, Location, OptionError, StatewalkError, did_you_mean
 
+_SECONDS_TO_LEAVE_A_FINALISER = 0.01
 _WANTS_JSON = "statewalk.wants_json"
 
 
@@ -53,6 +56,14 @@ def _end_interrupted() -> NoReturn:
     # Registered last, it runs first: Python would wait for a compiled loop to finish.
     atexit.register(lambda: still_working() and os._exit(INTERRUPTED))
     raise click.exceptions.Exit(INTERRUPTED)
+
+
+def _repeat_lost_ctrl_c(lost: Any) -> None:
+    """Python drops an exception that is raised in a finaliser, such as a solver's."""
+    if isinstance(lost.exc_value, KeyboardInterrupt):
+        threading.Timer(_SECONDS_TO_LEAVE_A_FINALISER, signal.raise_signal, [signal.SIGINT]).start()
+    else:
+        sys.__unraisablehook__(lost)
 
 
 def _as_file_error(error: OSError) -> FileError:
@@ -157,3 +168,5 @@ def main(ctx: click.Context) -> None:
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     ctx.call_on_close(lambda: log.removeHandler(handler))
+    hook, sys.unraisablehook = sys.unraisablehook, _repeat_lost_ctrl_c
+    ctx.call_on_close(lambda: setattr(sys, "unraisablehook", hook))
