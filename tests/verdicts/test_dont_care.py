@@ -129,4 +129,5 @@ def test_a_real_circuit_may_fill_its_dont_cares_either_way(name):
             self.state = model.target[transition]
             return model.output_of(transition).replace("-", symbol[-1])
 
-    assert statewalk.run(statewalk.generate(model, method="tour"), Filled()).ok
+    # mark1 has unreachable states.
+    assert statewalk.run(model, Filled(), method="tour", ignore_model_errors=True).ok
