@@ -58,10 +58,10 @@ def test_the_run_goes_on_after_a_breakdown(run_door, trouble, kind, observed, pr
     assert observed in fault.observed
 
 
-def test_a_system_that_dies_in_a_reset_is_started_anew(run_door):
+def test_a_system_that_dies_in_a_reset_is_started_anew_and_fails(run_door):
     result = run_door("doom", only=[9, 10, 13])
     assert result.passed == 3
-    assert "A reset failed 1 time" in result.notes[0]
+    assert not result and result.failed_closes[0].startswith("in a reset, the process exited")
 
 
 def test_the_model_judges_step_by_step_too(run_door, suite, door):

@@ -51,7 +51,7 @@ def merge(
             yield from batch.passing_runs()
 
     differ = heading.system and not heading.system_hash
-    notes = [f"The parts ran {heading.system} with different arguments or code."] if differ else []
+    notes = [f"The parts may have run {heading.system} with different arguments."] if differ else []
     tally = Tally(heading, loaded, selected=heading.tests, min_coverage=min_coverage)
     with ExitStack() as stack:
         recorder = Recorder(stack, tally, junit=junit)

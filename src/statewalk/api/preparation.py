@@ -143,6 +143,8 @@ def rules_for(
 ) -> Rules:
     rules = replace(Rules.of(suite), fail_fast=fail_fast)
     if repeats is not None:
+        if repeats != 1 and not rules.reruns:
+            raise OptionError("--repeats needs a reset between runs, and this suite has none")
         rules = replace(rules, repeats=repeats, repeats_all=True)
     if type(rules.repeats) is not int or rules.repeats < 1:
         raise OptionError(f"repeats must be at least 1, not {rules.repeats!r}")

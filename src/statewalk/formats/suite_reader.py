@@ -203,7 +203,7 @@ def _checked(header: Mapping[str, Any], where: Location) -> dict[str, Any]:
     for key, kind in _HEADER_TYPES.items():
         value = given.get(key, kind())
         names = key in ("model_files", "product")
-        if not isinstance(value, kind) or (names and not _TEXT.issuperset(map(type, value))):
+        if not isinstance(value, kind) or (names and not _all_text(value)):
             raise SuiteError(f"the header's {key!r} has the wrong type", where=where)
     return given
 
@@ -214,7 +214,11 @@ def are_sound(details: Mapping[str, Any]) -> bool:
         return False
     lists = [details.get(key, []) for key in ("covered", "unreachable", "undecided")]
     lists.append(list(reasons.values()))
-    return all(type(ids) is list and _TEXT.issuperset(map(type, ids)) for ids in lists)
+    return all(map(_all_text, lists))
+
+
+def _all_text(value: object) -> bool:
+    return type(value) is list and _TEXT.issuperset(map(type, value))
 
 
 def _is_header(value: object) -> bool:

@@ -44,11 +44,25 @@ def _require_recent_pytest(marker: pytest.Mark) -> None:
         )
 
 
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    terminal = session.config.pluginmanager.get_plugin("terminalreporter")
+    if terminal and session.exitstatus == 0 and (reports := _reports_with_walks(terminal)):
+        from statewalk.pytest_plugin.guarantees import wholly_excused
+
+        if wholly_excused(reports):
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
-    reports = [report for group in terminalreporter.stats.values() for report in group]
-    if any(hasattr(report, "statewalk") for report in reports):
+    if reports := _reports_with_walks(terminalreporter):
         from statewalk.pytest_plugin.guarantees import guarantee_lines
 
         if lines := list(guarantee_lines(reports)):
             terminalreporter.section("statewalk")
             terminalreporter.line("\n".join(lines))
+
+
+def _reports_with_walks(terminal: pytest.TerminalReporter) -> list[object]:
+    """All of the session's reports, if any is of a walk."""
+    reports = [report for group in terminal.stats.values() for report in group]
+    return reports if any(hasattr(report, "statewalk") for report in reports) else []

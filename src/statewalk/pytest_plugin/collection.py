@@ -12,6 +12,7 @@ from statewalk.model.errors import OptionError, StatewalkError
 from statewalk.pytest_plugin.guarantees import suite_label
 from statewalk.pytest_plugin.station import Station
 from statewalk.pytest_plugin.walks import Shared, Walk
+from statewalk.running.summary import describe_failed_close
 
 _PLUGIN_NAME = "statewalk-walks"
 _LEFT_OUT = pytest.skip.Exception, pytest.xfail.Exception
@@ -98,6 +99,12 @@ class _Walks:
         if (walk := _walk_of(item)) and not walk.ran:
             pytest.fail("this test never called walk.run(adapter)", pytrace=False)
 
+    @pytest.hookimpl(trylast=True)
+    def pytest_runtest_teardown(self, nextitem: pytest.Item | None) -> None:
+        """A system that outlives its items is closed while one can still fail for it."""
+        if nextitem is None and (failed := self.station.release()):
+            pytest.fail("\n".join(map(describe_failed_close, failed)), pytrace=False)
+
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)  # pytest 7 may lack the newer `wrapper`
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: "pytest.CallInfo[None]"
@@ -109,7 +116,7 @@ class _Walks:
         if not (walk := _walk_of(item)):
             return
         if call.when == "setup":
-            walk.ran = walk.failed = False
+            walk.ran = walk.failed = walk.known = False
         elif call.when == "call":  # a plugin that tries an item again does not undo its failure
             passed = report.passed and not walk.failed
             self._passed[item.nodeid] = passed and self._passed.get(item.nodeid, True)
@@ -118,6 +125,7 @@ class _Walks:
                 "label": suite_label(item.nodeid, walk.name),
                 "number": walk.number,
                 "passed": self._passed[item.nodeid] and not walk.failed,
+                "known": walk.known,
                 "tests": len(walk.suite),
                 "guarantee": walk.guarantee,
             }

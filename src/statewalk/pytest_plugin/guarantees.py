@@ -20,13 +20,11 @@ def suite_label(node_id: str, walk_name: str) -> str:
 
 def guarantee_lines(reports: Sequence[Any]) -> Iterator[str]:
     """Each guarantee that holds, and why a suite with no failure has none."""
-    by_label = defaultdict(list)
-    for report in reports:
-        if record := getattr(report, "statewalk", None):
-            by_label[record["label"]].append(record)
+    if labels := wholly_excused(reports):
+        yield f"{listed(labels)}: failed, as no test passed; all failed as known."
     broken = next((report.nodeid for report in reports if _fixture_failed(report)), None)
     labels_by_claim = defaultdict(list)
-    for label, runs in sorted(by_label.items()):
+    for label, runs in sorted(_by_label(reports).items()):
         if all(run["passed"] for run in runs):
             ran, tests = len({run["number"] for run in runs}), runs[0]["tests"]
             size = counted(tests, "test")
@@ -44,6 +42,20 @@ def guarantee_lines(reports: Sequence[Any]) -> Iterator[str]:
     for (verdict, *guarantee), labels in labels_by_claim.items():
         yield f"{listed(labels)}: {verdict}"
         yield from guarantee
+
+
+def wholly_excused(reports: Sequence[Any]) -> list[str]:
+    """The suites of which every item that ran failed as known."""
+    runs = _by_label(reports)
+    return [label for label in sorted(runs) if all(run["known"] for run in runs[label])]
+
+
+def _by_label(reports: Sequence[Any]) -> dict[str, list[dict[str, Any]]]:
+    by_label = defaultdict(list)
+    for report in reports:
+        if record := getattr(report, "statewalk", None):
+            by_label[record["label"]].append(record)
+    return by_label
 
 
 def _fixture_failed(report: Any) -> bool:

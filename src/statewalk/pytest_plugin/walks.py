@@ -33,12 +33,12 @@ class Shared(NamedTuple):
 class Walk:
     """One test of a suite. `number`, `test` and `suite` say which."""
 
-    __slots__ = "_shared", "failed", "name", "number", "ran", "test"
+    __slots__ = "_shared", "failed", "known", "name", "number", "ran", "test"
 
     def __init__(self, shared: Shared, number: int, test: Test) -> None:
         self._shared, self.number, self.test = shared, number, test
         self.name = name_of(number, test)
-        self.ran = self.failed = False
+        self.ran = self.failed = self.known = False
 
     def __repr__(self) -> str:
         return f"<Walk {self.name}>"
@@ -128,6 +128,7 @@ class Walk:
         __tracebackhide__ = True
         failure, closes = batch.failures.get(self.number), batch.failed_closes
         if failure and failure.known and not closes:
+            self.known = True
             pytest.xfail(f"known failure: expected {failure.expected}, observed {failure.observed}")
         problems = [describe_failure(failure)] if failure else []
         if problems := [*problems, *map(describe_failed_close, closes)]:

@@ -65,7 +65,6 @@ class Timings:
     start_seconds: float = 0.0
     reset_seconds: float = 0.0
     resets: int = 0
-    failed_resets: int = 0
     step_seconds: float = 0.0
     steps: int = 0
 
@@ -140,10 +139,8 @@ class Session(ABC):
         )
 
     def _reset_failed(self, symptom: Symptom) -> None:
-        if self._system.is_test_package:  # its reset runs the last test's tear-down
-            self.failed_closes.append(symptom)
-        else:
-            self.timings.failed_resets += 1
+        """It tears the last test down, and is where a crash after that test's last step shows."""
+        self.failed_closes.append(symptom._replace(observed=f"in a reset, {symptom.observed}"))
 
     def _refusal(self, symptom: Symptom) -> AdapterError:
         return cannot_start(symptom)

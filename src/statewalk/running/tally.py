@@ -9,7 +9,6 @@ from statewalk.model.follower import follower_of
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Test
-from statewalk.model.words import counted
 from statewalk.running.diagnosis import by_cause
 from statewalk.running.known import KnownFailure
 from statewalk.running.lane import replay_step
@@ -150,8 +149,6 @@ class Tally:
         return 100 * len(self._covered) / (len(self._covered) + missed or 1)
 
     def _notes(self) -> Iterable[str]:
-        if failed := self._timings.failed_resets:
-            yield f"A reset failed {counted(failed, 'time')}, and the system was started anew."
         if self._counts.total() == self.suite.tests:
             for entry in self._unmet:
                 yield f"{entry.where}: this known failure did not occur. Is it fixed?"
