@@ -10,7 +10,7 @@ from statewalk.algorithms.separation import (
     distances_from,
     equivalence_classes,
     minimised,
-    separating_sequence,
+    write_separator,
 )
 from statewalk.model.machine import Machine
 
@@ -49,9 +49,14 @@ def test_partial_machines_are_separated_by_specified_words_only(seed):
     machine = hard_to_separate(seed, partial=True)
     expected = distances_by_definition(machine)
     assert (distances_by_search(*machine.table[:2]) == expected).all()
-    for other in range(len(machine.states)):
-        word = separating_sequence(machine, 0, other)
-        assert (NEVER if word is None else len(word)) == expected[0, other]
+    target, output, _ = machine.table
+    for other in np.flatnonzero(expected[0] != NEVER):
+        word, pair = np.full(expected[0, other], -1), [0, other]
+        write_separator(target, output, expected, *pair, word, 0)
+        for symbol in word:
+            answers, pair = set(output[pair, symbol]), target[pair, symbol]
+            assert min(symbol, *pair) >= 0
+        assert len(answers - {-1}) == 2
 
 
 def test_minimising_merges_copies_and_drops_what_is_unreachable():
@@ -62,4 +67,4 @@ def test_minimising_merges_copies_and_drops_what_is_unreachable():
     both = Machine.from_table(
         np.vstack([target, smaller.table.target + 6]), np.vstack([output, smaller.table.output])
     )
-    assert separating_sequence(both, 0, 6 + smaller.initial) is None
+    assert distances_by_definition(both)[0, 6 + smaller.initial] == NEVER

@@ -21,6 +21,11 @@ def grouped_by(keys: Ints, key_count: int) -> tuple[Ints, Longs]:
     return order, offsets_of(np.bincount(keys, minlength=key_count))
 
 
+def distinct_edges(source: Ints | Longs, target: Ints | Longs) -> Longs:
+    """The first edge between each two nodes, in order of source and then target."""
+    return np.unique(source.astype(np.int64) << 32 | target, return_index=True)[1]
+
+
 def shortest_paths(
     node_count: int, source: Ints, target: Ints, roots: Ints | list[int]
 ) -> ShortestPaths:

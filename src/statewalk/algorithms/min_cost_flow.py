@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from statewalk.algorithms.graphs import grouped_by
+from statewalk.algorithms.graphs import distinct_edges, grouped_by
 from statewalk.algorithms.jit import kernel, lean_kernel, sized
 from statewalk.model.arrays import Flags, Ints, Longs
 
@@ -50,7 +50,7 @@ class Circulation:
         self._source, self._target = source, target
         self._flow = np.zeros(len(source), dtype=np.int64)
         self._price = np.zeros(node_count, dtype=np.int64)
-        arcs = self._arcs = _useful_arcs(source, target, cost, node_count)
+        arcs = self._arcs = _useful_arcs(source, target, cost)
         order, starts = grouped_by(np.concatenate([source[arcs], target[arcs]]), node_count)
         slot = np.empty(len(order), dtype=np.int32)
         slot[order] = np.arange(len(order), dtype=np.int32)
@@ -92,12 +92,11 @@ class Circulation:
         return np.asarray(network.room)
 
 
-def _useful_arcs(source: Ints, target: Ints, cost: Longs, node_count: int) -> Longs:
+def _useful_arcs(source: Ints, target: Ints, cost: Longs) -> Longs:
     """The cheapest arc between each two different nodes."""
     arcs = np.flatnonzero(source != target)
     arcs = arcs[np.argsort(cost[arcs], kind="stable")]
-    pairs = source[arcs].astype(np.int64) * node_count + target[arcs]
-    return arcs[np.unique(pairs, return_index=True)[1]]
+    return arcs[distinct_edges(source[arcs], target[arcs])]
 
 
 @kernel

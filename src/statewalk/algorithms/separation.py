@@ -1,11 +1,9 @@
 """Which states of a deterministic machine can be told apart, and by how short a word."""
 
-from collections import deque
-
 import numpy as np
 
 from statewalk.algorithms.graphs import grouped_by
-from statewalk.algorithms.jit import kernel, sized
+from statewalk.algorithms.jit import kernel, lean_kernel, sized
 from statewalk.algorithms.reachability import reachable_states
 from statewalk.algorithms.refinement import NEVER, Refinement, refine
 from statewalk.model.arrays import Ints, Longs
@@ -57,23 +55,20 @@ def minimised(machine: Machine) -> Machine:
     )
 
 
-def separating_sequence(machine: Machine, first: int, second: int) -> tuple[int, ...] | None:
-    """A shortest input word, specified in both states, to which they must answer differently."""
-    target, output, _ = machine.table
-    queue: deque[tuple[int, int, tuple[int, ...]]] = deque([(first, second, ())])
-    seen = {(first, second)}
-    while queue:
-        left, right, word = queue.popleft()
-        columns = (table[state].tolist() for table in (target, output) for state in (left, right))
-        for symbol, (left_next, right_next, *outputs) in enumerate(zip(*columns, strict=True)):
-            if UNSPECIFIED in (left_next, right_next):
+@lean_kernel
+def write_separator(
+    target: Ints, output: Ints, distances: Ints, left: int, right: int, word: Ints, begin: int
+) -> None:
+    """From `begin` on, the first in alphabetical order of two states' shortest separators."""
+    for index in range(begin, begin + distances[left, right]):
+        for symbol in range(target.shape[1]):
+            left_next, right_next = int(target[left, symbol]), int(target[right, symbol])
+            if left_next == UNSPECIFIED or right_next == UNSPECIFIED:
                 continue
-            if differ(*outputs):
-                return (*word, symbol)
-            if left_next != right_next and (left_next, right_next) not in seen:
-                seen.add((left_next, right_next))
-                queue.append((left_next, right_next, (*word, symbol)))
-    return None
+            nearer = distances[left_next, right_next] < distances[left, right]
+            if nearer or differ(output[left, symbol], output[right, symbol]):
+                word[index], left, right = symbol, left_next, right_next
+                break
 
 
 @kernel

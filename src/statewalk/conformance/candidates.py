@@ -8,7 +8,6 @@ from statewalk.algorithms.rng import uniform
 from statewalk.conformance.harmonised import SplitWeights, harmonised_identifiers
 from statewalk.conformance.identifiers.groups import Groups, room_for
 from statewalk.conformance.identifiers.tuning import Tuner
-from statewalk.conformance.job import Job
 from statewalk.conformance.obligations import FIRST, NO_OBLIGATIONS, Obligations
 from statewalk.conformance.ordering import verification_times
 from statewalk.conformance.plans import Plan
@@ -18,7 +17,7 @@ from statewalk.conformance.proofs import (
     proof_obligations,
     without_convergence,
 )
-from statewalk.conformance.specification import Specification
+from statewalk.conformance.specification import Job, Specification
 from statewalk.model.arrays import Ints, Longs
 
 MAX_TUNED_STATES = 4_000

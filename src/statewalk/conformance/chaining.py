@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from statewalk.algorithms.graphs import distinct_edges
 from statewalk.algorithms.jit import lean_kernel, sized
 from statewalk.conformance.obligations import FIRST, Obligations
 from statewalk.conformance.specification import Specification
@@ -101,8 +102,7 @@ class _Entries(NamedTuple):
         source, symbol = np.nonzero(moves)
         time, target = verified_at[moves], spec.target[moves].astype(np.int64)
         order = np.argsort(target << 32 | time, kind="stable")
-        pairs = target[order] * spec.state_count + source[order]
-        kept = order[np.sort(np.unique(pairs, return_index=True)[1])]
+        kept = order[np.sort(distinct_edges(source[order], target[order]))]
         starts = offsets_of(np.bincount(target[kept], minlength=spec.state_count))
         return cls(
             *(each.astype(np.int32) for each in (starts, source[kept], symbol[kept], time[kept]))
@@ -168,11 +168,8 @@ def _link(
                     break
                 source = entries.source[slot]
                 if place[source] == NONE:
-                    queue[queued], place[source], distance[source] = (
-                        source,
-                        queued,
-                        distance[state] + 1,
-                    )
+                    queue[queued], place[source] = source, queued
+                    distance[source] = distance[state] + 1
                     symbol[source], toward[source] = entries.symbol[slot], state
                     queued += 1
         if scanned < queued:

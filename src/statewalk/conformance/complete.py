@@ -7,10 +7,9 @@ import numpy as np
 from statewalk.algorithms.graphs import UNREACHED
 from statewalk.algorithms.reachability import reachable_states, ways_out
 from statewalk.conformance.harmonised import FEW_WORDS, harmonised_identifiers
-from statewalk.conformance.job import Job
 from statewalk.conformance.methods import METHODS
 from statewalk.conformance.sizing import estimated_symbols
-from statewalk.conformance.specification import Specification
+from statewalk.conformance.specification import Job, Specification
 from statewalk.conformance.walks import walked_tests
 from statewalk.model.effort import Effort
 from statewalk.model.errors import ModelError

@@ -7,12 +7,11 @@ import numpy as np
 
 from statewalk.algorithms.jit import kernel, lean_kernel, sized
 from statewalk.algorithms.refinement import NEVER, Refinement
-from statewalk.algorithms.separation import differ
+from statewalk.algorithms.separation import write_separator
 from statewalk.conformance.obligations import Obligations, gathered, without_prefixes
 from statewalk.conformance.specification import Specification
 from statewalk.model.arrays import Floats, Ints, Longs, offsets_of
 from statewalk.model.errors import LimitError
-from statewalk.model.machine import UNSPECIFIED
 
 _RESTART = -1
 _MOST_SYMBOLS = 500_000_000
@@ -255,7 +254,7 @@ def _write_words(
 
 
 def _pairwise(spec: Specification) -> Obligations:
-    """For each pair, the first of its shortest separators in alphabetical order."""
+    """A shortest separator for each pair, which is the same word in both its states."""
     distances = spec.distances
 
     def at_states(first: int, stop: int) -> Obligations:
@@ -278,16 +277,5 @@ def _separate_pairs(
     target: Ints, output: Ints, distances: Ints, words: Obligations, rivals: Ints
 ) -> None:
     for row in range(len(rivals)):
-        left, right = words.state[row], rivals[row]
-        for index in range(words.begin[row], words.end[row]):
-            for symbol in range(target.shape[1]):
-                left_next, right_next = target[left, symbol], target[right, symbol]
-                if left_next == UNSPECIFIED or right_next == UNSPECIFIED:
-                    continue
-                if (
-                    differ(output[left, symbol], output[right, symbol])
-                    or distances[left_next, right_next] < distances[left, right]
-                ):
-                    words.symbols[index] = symbol
-                    left, right = left_next, right_next
-                    break
+        left, right = int(words.state[row]), int(rivals[row])
+        write_separator(target, output, distances, left, right, words.symbols, words.begin[row])

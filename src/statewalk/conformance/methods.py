@@ -5,12 +5,11 @@ from functools import partial
 
 from statewalk.conformance.characterising import characterising_set
 from statewalk.conformance.harmonised import FEW_WORDS, SHORTEST_WORDS, harmonised_identifiers
-from statewalk.conformance.job import Job
-from statewalk.conformance.one_long_test import or_one_long_test
 from statewalk.conformance.plans import Plan
 from statewalk.conformance.proofs import Family, proof_obligations, without_convergence
 from statewalk.conformance.sizing import estimated_symbols
-from statewalk.conformance.smallest import separated_in_tree, smallest_plan
+from statewalk.conformance.smallest import or_checking_sequence, separated_in_tree, smallest_plan
+from statewalk.conformance.specification import Job
 
 
 def _w(job: Job) -> Plan:
@@ -43,7 +42,7 @@ def _from_resets(job: Job, family: Family) -> Plan:
 
 
 METHODS: dict[str, Callable[[Job], Plan]] = {
-    "complete": lambda job: or_one_long_test(job, smallest_plan(job)),
+    "complete": lambda job: or_checking_sequence(job, smallest_plan(job)),
     "w": _w,
     "wp": _wp,
     "hsi": _hsi,

@@ -125,16 +125,8 @@ class Extension:
         )
         nodes = max(int(most_symbols.max()) + 1, self._target.shape[1])
         trie = _Trie(*np.empty((7, nodes), dtype=np.int32))
-        count = sized(_extend, 5 * symbols)(
-            first,
-            first + len(most_words),
-            self._own,
-            self._after,
-            self._target,
-            self._due,
-            trie,
-            out,
-        )
+        extend, stop = sized(_extend, 5 * symbols), first + len(most_words)
+        count = extend(first, stop, self._own, self._after, self._target, self._due, trie, out)
         return out._replace(symbols=out.symbols[: offsets[count]]).only(slice(count))
 
 

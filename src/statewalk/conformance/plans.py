@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from statewalk.conformance.chaining import Chains, chained
-from statewalk.conformance.job import Job
 from statewalk.conformance.obligations import FIRST, Extension, Obligations
+from statewalk.conformance.specification import Job
 from statewalk.conformance.walks import batch_ranges
 from statewalk.model.arrays import Ints, offsets_of
 

@@ -89,13 +89,8 @@ def _references(
 ) -> Obligations:
     """For each pair, the shortest prefix of an identifier of `later` that tells it from `state`."""
     begin, end = np.zeros((2, len(state)), dtype=np.int64)
-    references = Obligations(
-        identifiers.symbols,
-        begin,
-        end,
-        state.astype(np.int32),
-        np.full(len(state), FIRST, np.int32),
-    )
+    deadline = np.full(len(state), FIRST, np.int32)
+    references = Obligations(identifiers.symbols, begin, end, state.astype(np.int32), deadline)
     sized(_shortest_prefixes, 10 * len(state))(
         spec.target, spec.output, identifiers.by_state(spec.state_count), later, references
     )

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from statewalk.conformance.job import Job
 from statewalk.conformance.obligations import Obligations
-from statewalk.conformance.specification import Specification
+from statewalk.conformance.specification import Job, Specification
 from statewalk.model.arrays import totals
 from statewalk.model.errors import LimitError
 from statewalk.model.words import counted

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from statewalk.algorithms.reachability import ways_in
 from statewalk.algorithms.refinement import NEVER, Refinement, refine
 from statewalk.algorithms.separation import distances_by_search, distances_from, minimised
 from statewalk.model.arrays import Flags, Ints, Longs
+from statewalk.model.effort import Effort
 from statewalk.model.errors import LimitError
 from statewalk.model.machine import ANY_OUTPUT, UNSPECIFIED, Machine
 
@@ -103,3 +105,13 @@ class Specification:
         alike = np.triu(self.distances == NEVER, 1)
         first, second = np.unravel_index(alike.argmax(), alike.shape)
         return (self.machine.states[first], self.machine.states[second]) if alike.any() else None
+
+
+class Job(NamedTuple):
+    """What a complete method is asked to do."""
+
+    spec: Specification
+    extra_states: int
+    reset_cost: int
+    effort: Effort
+    seed: int

@@ -67,12 +67,12 @@ class Circuit:
         Each comes as its weight and the variables that it makes true.
         """
         ranked: list[_Ranked] = []
-        folded = self._folded(weights)
+        by_leader = self._by_leader(weights)
         for variable, branches in self.decisions:
             options: _Ranked = []
             for literals, parts in branches:
                 true = tuple(x for each in literals for x in self.equals[each] if x in self.first)
-                best = [(prod(map(folded.__getitem__, literals), start=_ONE), true)]
+                best = [(prod(map(by_leader.__getitem__, literals), start=_ONE), true)]
                 for part in parts:
                     best = _best_pairs(best, ranked[part], top)
                 options += best
@@ -84,7 +84,7 @@ class Circuit:
     def _is_summed(self, variable: int) -> bool:
         return variable != 0 and variable not in self.first
 
-    def _folded(self, weights: Weights) -> dict[int, Decimal]:
+    def _by_leader(self, weights: Weights) -> dict[int, Decimal]:
         return {
             leader: prod((weights.get(each, _ONE) for each in literals), start=_ONE)
             for leader, literals in self.equals.items()
@@ -92,7 +92,7 @@ class Circuit:
 
     def _weighed(self, weights: Weights) -> tuple[list[Decimal], list[list[Decimal]]]:
         """The weight of each decision, and of each of its branches."""
-        weight_of, totals, shares = self._folded(weights).__getitem__, list[Decimal](), []
+        weight_of, totals, shares = self._by_leader(weights).__getitem__, list[Decimal](), []
         for _, branches in self.decisions:
             own = [
                 prod(

@@ -11,8 +11,8 @@ from statewalk.conformance.identifiers.groups import Groups
 from statewalk.conformance.identifiers.growing import SearchState
 from statewalk.conformance.identifiers.pricing import ON_VERIFIED, ONE_STEP_FREE, Prices, SuiteTrie
 from statewalk.conformance.identifiers.search import improve
-from statewalk.conformance.job import Job
 from statewalk.conformance.obligations import FIRST
+from statewalk.conformance.specification import Job
 from statewalk.model.arrays import Flags, Floats, Ints, Longs, totals
 
 _PASSES = 4

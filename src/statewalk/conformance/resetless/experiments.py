@@ -11,8 +11,10 @@ from collections import defaultdict
 from itertools import combinations, islice
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
 from statewalk.algorithms.refinement import NEVER
-from statewalk.algorithms.separation import separating_sequence
+from statewalk.algorithms.separation import write_separator
 from statewalk.conformance.resetless.routes import Routes, Word
 from statewalk.model.arrays import Ints
 from statewalk.model.errors import Location, ModelError
@@ -100,7 +102,10 @@ class Experiments:
         return best[1] or self._word_of_closest_pair(block)
 
     def _word_of_closest_pair(self, block: _Block) -> Word:
-        word = separating_sequence(self._routes.machine, *self._closest(block)[1]) or ()
+        (length, pair), table = self._closest(block), self._routes.machine.table
+        symbols = np.empty(length, dtype=np.int32)
+        write_separator(table.target, table.output, self._distances, *pair, symbols, 0)
+        word = tuple(symbols.tolist())
         for length, symbol in enumerate(word, start=1):
             groups = self._groups(block, symbol)
             if len(groups) != 1:

@@ -7,7 +7,6 @@ import numpy as np
 
 from statewalk.algorithms.jit import lean_kernel, sized
 from statewalk.algorithms.rng import uniform
-from statewalk.conformance.job import Job
 from statewalk.conformance.obligations import Obligations, without_prefixes
 from statewalk.conformance.plans import Plan
 from statewalk.conformance.shortening.linked_suite import (
@@ -23,7 +22,7 @@ from statewalk.conformance.shortening.linked_suite import (
 )
 from statewalk.conformance.shortening.prover import RESET, Proof, proves
 from statewalk.conformance.shortening.splices import TransferTable, gain_of, make, random_splice
-from statewalk.conformance.specification import Specification
+from statewalk.conformance.specification import Job, Specification
 from statewalk.conformance.walks import walked_tests
 from statewalk.model.arrays import Ints, Longs
 from statewalk.model.suite import Walks

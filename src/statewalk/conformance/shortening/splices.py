@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.algorithms.graphs import UNREACHED, shortest_paths
+from statewalk.algorithms.graphs import UNREACHED, distinct_edges, shortest_paths
 from statewalk.algorithms.jit import lean_kernel
 from statewalk.algorithms.rng import below, uniform
 from statewalk.conformance.shortening.linked_suite import (
@@ -44,8 +44,7 @@ class TransferTable(NamedTuple):
     @classmethod
     def of(cls, spec: Specification, reset_cost: int) -> "TransferTable":
         machine, count = spec.machine, spec.state_count
-        pairs = machine.source.astype(np.int64) * count + machine.target
-        edges = np.unique(pairs, return_index=True)[1]
+        edges = distinct_edges(machine.source, machine.target)
         source, target = machine.source[edges], machine.target[edges]
         backwards = [shortest_paths(count, target, source, [goal]) for goal in range(count)]
         steps, edge = np.array(backwards).transpose(1, 2, 0)
@@ -96,9 +95,8 @@ def gain_of(suite: LinkedSuite, transfers: TransferTable, splice: Splice) -> int
         if saved < 0 or other_saved < 0:
             return _NO_GAIN
         saved -= _transfer_cost(suite, transfers, state, other_resume)
-        return (
-            saved + other_saved - _transfer_cost(suite, transfers, suite.after[other_last], resume)
-        )
+        other_saved -= _transfer_cost(suite, transfers, suite.after[other_last], resume)
+        return saved + other_saved
     gain = _saved(suite, transfers, last, resume, last)
     first = transfers.first_symbol[state, suite.before[resume]]
     if detour != _NO_DETOUR:
@@ -138,10 +136,8 @@ def _step_leading_to(
     """A step from which a transfer of at most that cost reaches the goal, if one is soon found."""
     first, most = _any_step(suite, rng), _STEPS_SCANNED_PER_STATE * len(suite.target)
     for step in range(first, min(first + most, suite.totals[STEPS])):
-        if (
-            _transfer_cost(suite, transfers, suite.after[step], goal) <= cost
-            and suite.following[step] != REMOVED
-        ):
+        near = _transfer_cost(suite, transfers, suite.after[step], goal) <= cost
+        if near and suite.following[step] != REMOVED:
             suite.totals[WORK] += step - first
             return step
     suite.totals[WORK] += most

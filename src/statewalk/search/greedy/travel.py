@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from statewalk.algorithms.graphs import distinct_edges
 from statewalk.algorithms.jit import lean_kernel
 from statewalk.model.arrays import Floats, Ints, Longs, offsets_of
 from statewalk.mutation.faults import FaultSpace
@@ -33,14 +34,11 @@ class TravelSearch(NamedTuple):
     @classmethod
     def of(cls, space: FaultSpace, restart: int, penalty: Ints) -> "TravelSearch":
         machine, states = space.machine, len(space.machine.states)
-        pairs, first = np.unique(
-            machine.source.astype(np.int64) * states + machine.target, return_index=True
-        )
-        source, neighbours = (part.astype(np.int32) for part in np.divmod(pairs, states))
-        starts = offsets_of(np.bincount(source, minlength=states))
+        first = distinct_edges(machine.source, machine.target)
+        starts = offsets_of(np.bincount(machine.source[first], minlength=states))
         room = (np.full(states, NONE, dtype=np.int32) for _ in range(4))
         depth, bounds = space.access.distance, np.zeros((2, states))
-        return cls(neighbours, penalty[first], starts, depth, restart, *bounds, *room)
+        return cls(machine.target[first], penalty[first], starts, depth, restart, *bounds, *room)
 
 
 @lean_kernel
