@@ -12,7 +12,7 @@ from statewalk.model.arrays import Flags, Floats, Longs, totals
 from statewalk.usage.cells import Cells
 from statewalk.usage.chain import ENDING, Chain
 from statewalk.usage.outcomes import Outcomes
-from statewalk.usage.strata import TINY, Strata, Weights
+from statewalk.usage.strata import TINY, HistoryWeights, Strata
 
 
 class Counts(NamedTuple):
@@ -118,7 +118,9 @@ class RunEvidence:
             found = totals(verdicts[: len(times)], times, 2 * count)
             return Counts(found[:count], found[count : 2 * count])
 
-        def readings(times: Floats, fresh: Flags, weights: Weights | None) -> Iterator[Reading]:
+        def readings(
+            times: Floats, fresh: Flags, weights: HistoryWeights | None
+        ) -> Iterator[Reading]:
             if weights is None:
                 yield from (Reading(counts(each)) for each in (times, fresh))
                 return

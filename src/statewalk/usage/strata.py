@@ -16,7 +16,7 @@ TINY = 1e-30
 _ROUNDING = 1e-6
 
 
-class Weights(NamedTuple):
+class HistoryWeights(NamedTuple):
     steps: Floats
     """How many steps of use each run of a step stands for."""
     left_out: Floats
@@ -70,7 +70,7 @@ class Strata:
         keys = zip(map(id, cells.classes), cells.weight.tolist(), strict=True)
         self._kind = np.array([kinds.setdefault(key, len(kinds)) for key in keys])
 
-    def weights(self, runs: Floats) -> Weights:
+    def weights(self, runs: Floats) -> HistoryWeights:
         """For the steps of the first tests, given how often each ran: at least once."""
         times = np.repeat(runs, self._lengths[: len(runs)])
         arrayed, drawn = self._arrayed(runs), times.copy()
@@ -79,7 +79,7 @@ class Strata:
         weight[arrayed.places] = arrayed.covered / arrayed.times
         covered = self._by_cell(arrayed.cells, arrayed.covered)
         left_out = _beyond(self._due_by_cell(arrayed.cells, arrayed.times), covered)
-        return Weights(weight, left_out, self._stand_ins(times, weight, arrayed, left_out))
+        return HistoryWeights(weight, left_out, self._stand_ins(times, weight, arrayed, left_out))
 
     def _arrayed(self, runs: Floats) -> _Arrayed:
         history, count = self._history, len(runs)

@@ -119,7 +119,8 @@ def reliability(
 ) -> None:
     """Estimate the chance that one use meets no failure.
 
-    RESULTS is the file that `run --results` wrote, or the files of that run's shards.
+    RESULTS is the file that `run --results` wrote, or the files of that run's shards. Those of
+    further random samples may follow.
     """
     from statewalk.api.load import model_for
     from statewalk.api.usage.reliability import reliability

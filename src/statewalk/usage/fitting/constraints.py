@@ -23,7 +23,7 @@ _Places = dict[int, list[int]]
 """By state, the choices that a name stands for there."""
 
 
-class Constraint(NamedTuple):
+class ExpertConstraint(NamedTuple):
     statement: Statement
     comparison: Comparison
     references: Sequence[Sequence[int]]
@@ -56,7 +56,7 @@ class Constraint(NamedTuple):
         return excess <= TOLERANCE and abs(value.imag) <= TOLERANCE
 
 
-def _resolvable(constraint: Constraint) -> Constraint:
+def _resolvable(constraint: ExpertConstraint) -> ExpertConstraint:
     """The solver would take a finer number for 0, and so rule out what the expert allows."""
     if constraint.linear and any(0 < abs(x) < _FINEST for x in constraint.coefficients().values()):
         raise ModelError(
@@ -68,7 +68,7 @@ def _resolvable(constraint: Constraint) -> Constraint:
     return constraint
 
 
-class Names:
+class ChoiceNames:
     """What `P(name)` can mean: an id, an input, `state.input` or `module.input`."""
 
     def __init__(self, machine: Machine, choices: Choices) -> None:
@@ -76,7 +76,7 @@ class Names:
         self._states: list[int] = choices.state.tolist()
         self._unused: list[bool] = (choices.given == 0).tolist()
 
-    def constraints(self, statement: Statement) -> Iterator[Constraint]:
+    def constraints(self, statement: Statement) -> Iterator[ExpertConstraint]:
         """An input that several states have makes a constraint in each state that has them all."""
         try:
             names, comparisons = parse_constraint(statement.text)
@@ -94,7 +94,7 @@ class Names:
         for state in states:
             references = [each.get(state) or next(iter(each.values())) for each in places]
             for comparison in comparisons:
-                yield _resolvable(Constraint(statement, comparison, references))
+                yield _resolvable(ExpertConstraint(statement, comparison, references))
 
     def _resolved(self, name: str) -> _Places:
         if places := self._places.get(name) or self._places.get(dotted(name)):

@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 
 from statewalk.model.arrays import Flags, Floats, Ints, totals
 from statewalk.model.errors import LimitError
-from statewalk.usage.fitting.constraints import TOLERANCE, Constraint
+from statewalk.usage.fitting.constraints import TOLERANCE, ExpertConstraint
 from statewalk.usage.fitting.formulas import CONSTANT
 from statewalk.usage.fitting.interior_point import most_entropy
 
@@ -25,7 +25,7 @@ _NEGLIGIBLE = 1e-11
 _INFEASIBLE = 2  # linprog's status
 
 
-class _Rows(NamedTuple):
+class _LinearRows(NamedTuple):
     """`matrix @ p == bound` where `equal`, and `<=` elsewhere."""
 
     matrix: Any
@@ -45,14 +45,14 @@ class EntropyProblem:
     choices: Ints
     state: Ints
     """Of each of the choices, numbered from 0."""
-    constraints: Sequence[Constraint]
+    constraints: Sequence[ExpertConstraint]
 
     @cached_property
     def _column(self) -> dict[int, int]:
         return {choice: column for column, choice in enumerate(self.choices.tolist())}
 
     @cached_property
-    def _rows(self) -> _Rows:
+    def _rows(self) -> _LinearRows:
         """The sums, and the linear constraints."""
         state_count = int(self.state.max()) + 1
         rows, columns = self.state.tolist(), list(range(len(self.state)))
@@ -66,7 +66,7 @@ class EntropyProblem:
             bound.append(-constant)
             equal.append(constraint.comparison.equal)
         matrix = csr_array((values, (rows, columns)), shape=(len(bound), len(self.state)))
-        return _Rows(matrix, np.array(bound), np.array(equal))
+        return _LinearRows(matrix, np.array(bound), np.array(equal))
 
     def linear_part_is_feasible(self) -> bool:
         matrix, bound, equal = self._rows
@@ -130,7 +130,7 @@ class EntropyProblem:
             )
         return conditions + [self._condition(each) for each in self.constraints if not each.linear]
 
-    def _condition(self, constraint: Constraint) -> dict[str, Any]:
+    def _condition(self, constraint: ExpertConstraint) -> dict[str, Any]:
         columns = {
             choice: self._column[choice] for some in constraint.references for choice in some
         }

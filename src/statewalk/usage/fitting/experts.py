@@ -17,7 +17,7 @@ from statewalk.model.usage import Statement
 from statewalk.model.words import counted, listed
 from statewalk.usage.chain import Choices, filled_in
 from statewalk.usage.fitting.conflicts import smallest_conflict
-from statewalk.usage.fitting.constraints import TOLERANCE, Constraint, Names
+from statewalk.usage.fitting.constraints import TOLERANCE, ChoiceNames, ExpertConstraint
 from statewalk.usage.fitting.entropy import EntropyProblem
 from statewalk.usage.fitting.formulas import parse_constraint
 from statewalk.usage.fitting.merging import merged
@@ -36,7 +36,7 @@ class Departure(NamedTuple):
 class ExpertFit:
     probability: Floats
     """For each of the machine's `Choices`."""
-    constraints: dict[str, list[Constraint]]
+    constraints: dict[str, list[ExpertConstraint]]
     optimal: bool
     """False where a non-linear constraint leaves only a local optimum."""
     notes: tuple[str, ...]
@@ -56,13 +56,13 @@ def fit_experts(machine: Machine, *, effort: Effort = "normal", seed: int = 0) -
     """Written probabilities bind every expert. An expert has no say in states left unmentioned."""
     choices = Choices.of(machine)
     probability, _ = filled_in(machine)
-    names = Names(machine, choices)
+    names = ChoiceNames(machine, choices)
     constraints = {
         expert: [each for statement in statements for each in names.constraints(statement)]
         for expert, statements in (machine.usage.experts if machine.usage else {}).items()
     }
     starts = by_effort(effort, low=1, normal=4, high=20)
-    solver = _Solver(machine, choices, probability, starts, abs(seed))
+    solver = _ExpertSolver(machine, choices, probability, starts, abs(seed))
     opinions = [solver.opinion(expert, each) for expert, each in constraints.items() if each]
     spoken = np.zeros(len(probability), np.bool_)
     if opinions:
@@ -84,7 +84,7 @@ def fit_experts(machine: Machine, *, effort: Effort = "normal", seed: int = 0) -
     return ExpertFit(probability, constraints, solver.optimal, tuple(notes))
 
 
-class _Solver:
+class _ExpertSolver:
     def __init__(
         self, machine: Machine, choices: Choices, default: Floats, starts: int, seed: int
     ) -> None:
@@ -94,7 +94,7 @@ class _Solver:
         self._state: list[int] = choices.state.tolist()
         self.optimal = True
 
-    def opinion(self, expert: str, stated: list[Constraint]) -> tuple[Floats, Flags]:
+    def opinion(self, expert: str, stated: list[ExpertConstraint]) -> tuple[Floats, Flags]:
         """The expert's probabilities, and the choices that they have a say in."""
         constraints = [*stated, *self._written(stated)]
         whole = self._problem(constraints)
@@ -123,7 +123,7 @@ class _Solver:
         speaks[whole.choices] = True
         return view, speaks
 
-    def _written(self, stated: list[Constraint]) -> list[Constraint]:
+    def _written(self, stated: list[ExpertConstraint]) -> list[ExpertConstraint]:
         """The probabilities written on transitions, in the states that constraints mention."""
         choices, written = self._problem(stated).choices, []
         for choice in choices[~np.isnan(self._choices.given[choices])].tolist():
@@ -131,40 +131,40 @@ class _Solver:
             text = f"P({self._machine.transition_id(choice)}) == {value:g}"
             statement = Statement(text, self._machine.origin.of_transition(choice))
             written.append(
-                Constraint(statement, parse_constraint(f"P(x) == {value}")[1][0], [[choice]])
+                ExpertConstraint(statement, parse_constraint(f"P(x) == {value}")[1][0], [[choice]])
             )
         return written
 
-    def _states_in(self, constraint: Constraint) -> list[int]:
+    def _states_in(self, constraint: ExpertConstraint) -> list[int]:
         return [self._state[some[0]] for some in constraint.references]
 
-    def _problem(self, constraints: Sequence[Constraint]) -> EntropyProblem:
+    def _problem(self, constraints: Sequence[ExpertConstraint]) -> EntropyProblem:
         states = sorted({state for each in constraints for state in self._states_in(each)})
         parts = [self._by_state[self._offsets[s] : self._offsets[s + 1]] for s in states]
         numbers = np.repeat(np.arange(len(states), dtype=np.int32), list(map(len, parts)))
         return EntropyProblem(np.concatenate(parts), numbers, constraints)
 
-    def _groups(self, constraints: list[Constraint]) -> list[list[Constraint]]:
+    def _groups(self, constraints: list[ExpertConstraint]) -> list[list[ExpertConstraint]]:
         """Sets of constraints that share no state, and so can be solved apart."""
         states = list(map(self._states_in, constraints))
         ties = np.array([(each[0], other) for each in states for other in each]).T
         graph = coo_array((np.ones(ties.shape[1]), tuple(ties)), shape=(len(self._offsets),) * 2)
         labels = connected_components(graph, directed=False)[1].tolist()
-        groups: dict[int, list[Constraint]] = {}
+        groups: dict[int, list[ExpertConstraint]] = {}
         for constraint, mentioned in zip(constraints, states, strict=True):
             groups.setdefault(labels[mentioned[0]], []).append(constraint)
         return list(groups.values())
 
-    def _infeasible_group(self, groups: list[list[Constraint]]) -> list[Constraint]:
+    def _infeasible_group(self, groups: list[list[ExpertConstraint]]) -> list[ExpertConstraint]:
         while len(groups) > 1:
             first, second = groups[: len(groups) // 2], groups[len(groups) // 2 :]
             problem = self._problem([each for group in first for each in group])
             groups = second if problem.linear_part_is_feasible() else first
         return groups[0]
 
-    def _conflict(self, expert: str, group: list[Constraint]) -> ModelError:
+    def _conflict(self, expert: str, group: list[ExpertConstraint]) -> ModelError:
         proven = not self._problem(group).linear_part_is_feasible()
-        by_statement: dict[Statement, list[Constraint]] = {}
+        by_statement: dict[Statement, list[ExpertConstraint]] = {}
         for each in group:
             by_statement.setdefault(each.statement, []).append(each)
         statements = sorted(by_statement, key=lambda each: each.where.line or 0)
