@@ -36,7 +36,9 @@ def test_coverage_is_what_the_system_saw_and_can_fail_the_run():
 def test_every_walk_ends_in_a_final_state():
     machine = replace(random_machine(12, 3, 2, seed=3, sink=True), final=(4,))
     system = Simulated(machine)
-    assert run(machine, system, online=True, steps=500, min_coverage=100).ok
+    assert run(
+        machine, system, online=True, steps=500, min_coverage=100, ignore_model_errors=True
+    ).ok
     assert {machine.target[walk[-1]] for walk in system.walks} == {4}
 
 
@@ -143,4 +145,4 @@ def test_a_suite_cannot_be_walked():
 def test_a_model_with_no_first_step_is_an_error():
     machine = ModelBuilder(initial="b").transition("a", "x", "b").build()
     with pytest.raises(ModelError, match="no step can be taken"):
-        run(machine, Simulated(machine), online=True)
+        run(machine, Simulated(machine), online=True, ignore_model_errors=True)

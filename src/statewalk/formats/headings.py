@@ -11,7 +11,7 @@ _EXPECTED = re.compile(
 _REMARK = re.compile(
     "(test|step)?(comment|note|remark|reason|why|description|summary|title|name|id|no|number|index"
     "|unnamed|tag|label|priority|requirement|ticket|issue|bug|link|url|owner|author|date|since"
-    "|status|version)s?|"
+    "|version)s?|"
 )
 
 

@@ -288,8 +288,8 @@ def _outputs_among(entry: Mapping[str, Any], where: Location) -> Any:
         if key.casefold().rstrip("s") + "s" in absent or key.casefold() == "arguments":
             raise SuiteError(f"unknown key {key!r}", where=where, hint=did_you_mean(key, absent))
     others = [key for key in entry if key not in ("inputs", "args")]
-    lists = [key for key in others if type(entry[key]) is list]
-    found = _outputs_heading(others, lists, where, 'the key "outputs", which may be null')
+    could_be = [key for key in others if type(entry[key]) is list or "expect" in key.casefold()]
+    found = _outputs_heading(others, could_be, where, 'the key "outputs", which may be null')
     return found and entry[found]
 
 
