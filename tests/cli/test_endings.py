@@ -39,6 +39,21 @@ def work():
     begin()
     compiled(spin)(2**60)
 """,
+    "many brief loops": """
+import numpy as np
+from statewalk.algorithms.jit import compiled, kernel
+
+@kernel
+def pair(size):
+    return np.ones(size), np.zeros(size)
+
+def work():
+    for _ in range(200):
+        compiled(pair)(1)
+    begin()
+    while True:
+        compiled(pair)(100_000)
+""",
     "threads": """
 from statewalk.algorithms.threads import end_if_abandoned, map_in_threads
 

@@ -23,7 +23,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from statewalk.algorithms.threads import interruptibly
+from statewalk.algorithms.threads import interruptibly, uninterrupted
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -34,6 +34,10 @@ FIRST_COMPILE_ABOVE = 12_000_000
 """The same for the seconds that it takes to compile a kernel that is not in its cache."""
 
 _TRIAL_SECONDS = 1.5
+
+# A kernel that is called for each step of a search would spend most of its time starting threads.
+_BRIEF_SECONDS = 0.005
+_BRIEF_CALLS_BEFORE_NO_THREAD = 100
 
 _log = logging.getLogger("statewalk")
 _kernels: set[Callable[..., Any]] = set()
@@ -144,12 +148,20 @@ class _MachineCode:
         except RuntimeError:  # no folder is writable for the cache
             self._dispatcher = self._njit()
         self._folder = self._dispatcher.stats.cache_path
+        self._brief_calls = 0
 
     def __call__(self, *arguments: Any) -> Any:
-        return interruptibly(partial(self._call, arguments))
+        brief = self._brief_calls >= _BRIEF_CALLS_BEFORE_NO_THREAD
+        return (uninterrupted if brief else interruptibly)(partial(self._timed_call, arguments))
 
     def cache_files(self) -> list[Path]:
         return list(Path(self._folder).glob(f"*.{self._name}-*.nbi")) if self._folder else []
+
+    def _timed_call(self, arguments: tuple[Any, ...]) -> Any:
+        started = thread_time()
+        result = self._call(arguments)
+        self._brief_calls = self._brief_calls + 1 if thread_time() - started < _BRIEF_SECONDS else 0
+        return result
 
     def _call(self, arguments: tuple[Any, ...]) -> Any:
         for remedy in self._empty_cache, self._give_up_cache:

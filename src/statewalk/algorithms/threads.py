@@ -7,6 +7,7 @@ waiting for is abandoned: nobody reads its results, and it ends at its next call
 """
 
 import atexit
+import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable
@@ -39,6 +40,23 @@ def interruptibly(work: Callable[[], _Result], stop: Callable[[], object] | None
         if stop:
             stop()
         raise
+
+
+def uninterrupted(work: Callable[[], _Result]) -> _Result:
+    """Do brief work on this thread, for a tenth of the cost. Ctrl-C takes effect after it."""
+    end_if_abandoned()
+    if threading.current_thread() is not threading.main_thread():
+        return work()
+    if not callable(handler := signal.getsignal(signal.SIGINT)):
+        return work()
+    pressed: list[Any] = []
+    signal.signal(signal.SIGINT, lambda _, frame: pressed.append(frame))
+    try:
+        return work()
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if pressed:
+            handler(signal.SIGINT, pressed[0])
 
 
 def map_in_threads(

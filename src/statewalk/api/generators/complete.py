@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from statewalk.algorithms.threads import interruptibly
 from statewalk.api.generators.request import Request
 from statewalk.api.machines import as_machine, folded, require_outputs
 from statewalk.conformance.endings import ending_in_final
@@ -61,7 +62,9 @@ def _one_sequence(machine: Machine, request: Request) -> Suite:
             hint="With --no-reset, leave out --method for a checking sequence, or use the weaker "
             "--method tour.",
         )
-    suite = checking_sequence(
-        machine, extra_states=request.extra_states, effort=request.effort, seed=request.seed
+    suite = interruptibly(
+        lambda: checking_sequence(
+            machine, extra_states=request.extra_states, effort=request.effort, seed=request.seed
+        )
     )
     return ending_in_final(suite, machine)
