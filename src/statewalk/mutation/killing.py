@@ -102,11 +102,10 @@ def killing_walk(space: FaultSpace, transition: int, wrong_target: int) -> list[
 def shows(model: Grid, faulty: Grid, state: int, other: int, symbol: int) -> bool:
     """Whether an input of the model's `state` exposes a faulty machine that is in `other`."""
     expected, given = model.output[state, symbol], faulty.output[other, symbol]
-    if faulty.target[other, symbol] == UNSPECIFIED:
-        return True
-    if expected == given or expected == ANY_OUTPUT or given == ANY_OUTPUT:
-        return False
-    return bool(given >= len(model.overlap) or not model.overlap[expected, given])
+    wrong = expected != given and expected != ANY_OUTPUT and given != ANY_OUTPUT
+    if len(model.overlap):  # tested on its own, which keeps the usual case fast
+        wrong = wrong and (given >= len(model.overlap) or not model.overlap[expected, given])
+    return bool(faulty.target[other, symbol] == UNSPECIFIED or wrong)
 
 
 @kernel
