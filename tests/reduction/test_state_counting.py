@@ -86,7 +86,7 @@ def test_a_trace_counts_only_points_that_must_differ(kind):
             points = [point.state for point in trace.counted_points()]
             basis = counting.basis(trace.best.cliques[0].may_precede)
             basis = [state for state in counting.cover if basis >> state & 1]
-            assert trace.standing.count == len(basis) + len(points)
+            assert trace.best.count == len(basis) + len(points)
             assert all(relations.apart[pair] for pair in combinations(basis, 2))
             assert all(differ[pair] for pair in combinations(basis + points, 2))
 
