@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from statewalk.model.machine import Machine
+from statewalk.semantics.kinds import semantics_of
+from statewalk.semantics.monitor import Monitor
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
@@ -23,3 +25,7 @@ def machine_of(rows, *, states=None, inputs=None, outputs=None):
         for letter, size, used in sizes
     )
     return Machine("small", *names, 0, *columns)
+
+
+def monitor_of(model):
+    return Monitor(semantics_of(model))

@@ -12,7 +12,8 @@ import statewalk
 from benchmarks.data_models import connection_protocol, korel_atm, random_data_model
 from benchmarks.harness import CORPUS, EXAMPLES, Report, time_call, time_cli
 from statewalk.model.data_model import DataModel
-from statewalk.model.stepping import Stepper
+from statewalk.model.semantics import Action
+from statewalk.semantics.data.steps import DataSemantics
 from tests.data_models.reference import BruteForce, small_model
 
 MODELS = EXAMPLES / "models"
@@ -73,10 +74,10 @@ def _beside_hypothesis(report: Report) -> None:
 
 def _by_hypothesis(model: DataModel) -> list[int]:
     """The transitions taken when it picks among a state's inputs, and draws their arguments."""
-    stepper, taken = Stepper(model), []
+    semantics, taken = DataSemantics(model), []
 
     class Walk(RuleBasedStateMachine):
-        at = stepper.initial
+        at = semantics.initial
 
         @rule(data=strategies.data())
         def step(self, data: strategies.DataObject) -> None:
@@ -84,8 +85,8 @@ def _by_hypothesis(model: DataModel) -> list[int]:
             symbol = data.draw(strategies.sampled_from(symbols))
             ranges = model.parameters.get(symbol, {}).items()
             args = {name: data.draw(strategies.integers(r.low, r.high)) for name, r in ranges}
-            for outcome in stepper.outcomes(self.at, symbol, args):
-                taken.append(outcome.transition)
+            for outcome in semantics.step(self.at, Action(symbol, args)):
+                taken.extend(outcome.fired)
                 self.at = outcome.after
 
     run_state_machine_as_test(seed(0)(Walk), settings=settings(database=None, deadline=None))

@@ -4,11 +4,12 @@ import pytest
 
 import statewalk
 from statewalk import ModelBuilder, Suite, SuiteError, Test
-from statewalk.model.stepping import Stepper
+from statewalk.model.semantics import Action
 from statewalk.model.suite import ListedTests
 from statewalk.mutation.data_faults import data_faults
 from statewalk.mutation.data_killing import Mutant
 from statewalk.mutation.matrix import model_kills
+from statewalk.semantics.data.steps import DataSemantics
 from tests.support import EXAMPLES
 
 ATM = EXAMPLES / "models" / "atm.yaml"
@@ -43,13 +44,13 @@ def random_model(seed):
 
 def differs(model, fault):
     """Try every input and argument on every pair of configurations."""
-    stepper, mutant = Stepper(model), Mutant(Stepper(model), fault)
-    pairs = [(stepper.initial, stepper.initial)]
+    semantics, mutant = DataSemantics(model), Mutant(DataSemantics(model), fault)
+    pairs = [(semantics.initial, semantics.initial)]
     for at, other in pairs:
         for symbol, args in [("get", {}), *(("set", {"n": n}) for n in range(3))]:
-            for expected in stepper.outcomes(at, symbol, args):
-                given = mutant.outcome(other, symbol, args)
-                if given is None or given.replies != expected.replies:
+            for expected in semantics.step(at, Action(symbol, args)):
+                given = mutant.outcome(other, Action(symbol, args))
+                if given is None or given.reply != expected.reply:
                     return True
                 if (expected.after, given.after) not in pairs:
                     pairs.append((expected.after, given.after))
@@ -126,9 +127,9 @@ def test_captured_values_and_otherwise(tmp_path):
 @pytest.mark.parametrize(
     ("test", "reason"),
     [
-        (["eject"], "at step 1, state 'idle' has no transition enabled for 'eject'"),
+        (["eject"], "at step 1, state 'idle' has no transition for 'eject'"),
         (["insert", "pin"], r"at step 2, 'pin' takes the arguments \(code\), not \(\)"),
-        (["insert", ("pin", {"code": 10_000})], r"no transition enabled for pin\(code=10000\)"),
+        (["insert", ("pin", {"code": 10_000})], r"no transition for pin\(code=10000\)"),
     ],
 )
 def test_a_test_that_leaves_the_model_is_named(test, reason):
@@ -153,9 +154,9 @@ def test_slips_that_mean_the_same_are_one_fault():
     faults, _ = data_faults(model, most=999, seed=0)
 
     def behaviour(fault):
-        mutant, start = Mutant(Stepper(model), fault), Stepper(model).initial
-        steps = (mutant.outcome(start._replace(values=(x,)), "add", {}) for x in range(-3, 8))
-        return tuple(step and step.replies for step in steps)
+        mutant, start = Mutant(DataSemantics(model), fault), DataSemantics(model).initial
+        steps = (mutant.outcome(start._replace(values=(x,)), Action("add")) for x in range(-3, 8))
+        return tuple(step and step.reply for step in steps)
 
     assert [fault.kind for fault in faults] == ["guard"] * 5 + ["update"] * 3
     assert len(set(map(behaviour, faults))) == len(faults)

@@ -21,9 +21,9 @@ from statewalk.paths.backwards.forward_set import ForwardSet
 from statewalk.paths.backwards.quantities import GlobalInvariant
 from statewalk.paths.backwards.search import BALANCED, search_back
 from statewalk.paths.goals import covering_task, target_task
-from statewalk.paths.slicing import SymbolicTransition, TransitionSystem
-from statewalk.paths.space import Space
+from statewalk.paths.graph import SlicedGraph
 from statewalk.paths.survey import Survey
+from statewalk.semantics.data.slicing import SymbolicTransition, TransitionSystem
 from tests.data_models.reference import BruteForce, small_model
 from tests.data_models.test_expressions import DOMAINS, SCOPE, SLOTS, random_text
 
@@ -98,7 +98,7 @@ def test_its_verdicts_are_those_of_brute_force():
     for seed in range(400, 408):
         model = small_model(seed)
         task, reachable = covering_task(model, ["transitions"]), BruteForce(model).shortest()
-        forward_set = ForwardSet(Space(task.system(), task.goals))
+        forward_set = ForwardSet(SlicedGraph(task.system(), task.goals))
         for number, goal in enumerate(task.goals):
             verdicts.append(search_back(forward_set, number, BALANCED, 20_000))
             assert verdicts[-1] is not (
@@ -112,7 +112,7 @@ def test_a_string_that_ends_in_nul_is_found_where_it_is():
     builder.transition("idle", "flush", "idle", when=r"frame == 'ok\0'")
     builder.transition("idle", "drop", "idle", when="frame == 'ok'")
     task = covering_task(builder.build(), ["transitions"])
-    forward_set = ForwardSet(Space(task.system(), task.goals))
+    forward_set = ForwardSet(SlicedGraph(task.system(), task.goals))
     verdicts = [search_back(forward_set, goal, BALANCED, 20_000) for goal in range(2)]
     assert verdicts == [Answer.POSSIBLE, Answer.IMPOSSIBLE]
 

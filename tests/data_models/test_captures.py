@@ -8,11 +8,11 @@ import pytest
 import statewalk
 from statewalk import ModelBuilder
 from statewalk.model.captures import NEW_VALUES
-from statewalk.model.stepping import Stepper
 from statewalk.mutation.data_faults import data_faults
 from statewalk.mutation.data_killing import Mutant
 from statewalk.paths.choices import proved_impossible
 from statewalk.search.data_witnesses import Witnesses
+from statewalk.semantics.data.steps import DataSemantics
 from tests.data_models.reference import from_yaml
 
 POOL = range(5)
@@ -45,7 +45,7 @@ def test_a_transition_that_needs_a_coincidence_is_up_to_the_system(guard):
         assert "No test can" not in suite.guarantee
     (problem,) = (each for each in statewalk.check(model).problems if "lucky" in each.message)
     assert problem.severity == "note" and "happens to choose uid = " in problem.message
-    assert proved_impossible(model, [3]) == []
+    assert proved_impossible(model, [3]) == {}
 
 
 @pytest.mark.parametrize("guard", ["uid != copy", "uid == 1 and copy == 2"])
@@ -54,7 +54,7 @@ def test_a_proof_that_needs_no_assumption_stands(guard):
         written = guard if text is SHOP else guard.replace("1", "'x'").replace("2", "'y'")
         model = from_yaml(f"{text}  - {{id: dead, from: c, input: look, when: {written}, to: d}}")
         assert statewalk.generate(model).details["unreachable"] == ["dead"]
-        assert proved_impossible(model, [3]) == [3]
+        assert list(proved_impossible(model, [3])) == [3]
 
 
 def test_a_proof_by_exhaustion_stands():
@@ -209,8 +209,8 @@ def test_no_fault_that_some_choice_shows_is_called_equivalent():
         rules = random_rules(seed)
         model = model_of(rules)
         faults = [f for f in data_faults(model, most=1000, seed=0)[0] if f.kind == "target"]
-        stepper = Stepper(model)
-        witnesses = Witnesses(stepper, [Mutant(stepper, fault) for fault in faults], "low")
+        semantics = DataSemantics(model)
+        witnesses = Witnesses(semantics, [Mutant(semantics, fault) for fault in faults], "low")
         witnesses.settle(range(len(faults)), ())
         for fault in map(faults.__getitem__, witnesses.equivalent):
             assert not can_show(rules, fault.transition, model.states[fault.target])

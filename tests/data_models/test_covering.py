@@ -9,7 +9,7 @@ import statewalk
 from benchmarks.data_models import random_data_model
 from statewalk import ModelBuilder, ModelError, OptionError
 from statewalk.algorithms.random_machines import random_machine
-from statewalk.model.follower import follower_of
+from statewalk.semantics.coverage import Coverage
 from tests.data_models.reference import BruteForce, from_yaml
 from tests.support import EXAMPLES
 
@@ -168,8 +168,7 @@ def test_the_measure_and_its_penalties_choose_among_the_shortest(tmp_path):
 
 
 def transitions_of(machine, test):
-    follower = follower_of(machine)
-    return [follower.advance(i, {}, o)[0] for i, o in zip(test.inputs, test.outputs, strict=True)]
+    return [transition for (transition,) in Coverage(machine).taken(test)]
 
 
 def test_pairs_of_a_plain_machine():

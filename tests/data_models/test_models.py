@@ -4,12 +4,12 @@ import pytest
 
 import statewalk
 from statewalk import LimitError, ModelBuilder, ModelError, OptionError
-from statewalk.api.machines import as_machine, flattened, folded
+from statewalk.api.machines import as_machine, for_machine, for_model
 from statewalk.conformance.complete import complete_suite
 from statewalk.formats.machines.yaml.writer import write_yaml_model
-from statewalk.model.follower import follower_of
+from statewalk.model.semantics import Action
 from tests.data_models.reference import from_yaml, small_model
-from tests.support import EXAMPLES
+from tests.support import EXAMPLES, monitor_of
 
 SESSION = """
 initial: out
@@ -100,17 +100,17 @@ def test_values_that_the_system_chooses_are_sent_back(tmp_path):
     assert statewalk.run(stored, Sessions(forgets_old_tokens=True)).failed
 
 
-def test_the_follower_judges_replies_and_stays_put_on_a_wrong_one():
-    follower = follower_of(from_yaml(SESSION))
-    assert follower.advance("login", {"user": "bob"}, "ok") is None
-    assert follower.advance("login", {"user": "bob"}, ("ok", "secret")) == (0,)
-    args = follower.arguments("use", {"given": "?token"})
-    assert args == {"given": "secret"}
-    assert follower.allowed("use", args) == ("used(1, _)",)
-    assert follower.advance("use", args, ("used", 2, "x")) is None
-    assert follower.advance("use", args, "used(1, anything)") == (1,)
-    assert follower.allowed("use", {"given": "guess"}) == ("bye",)
-    assert follower.allowed("use", {"given": 5}) == follower.allowed("use", {}) == ()
+def test_the_monitor_judges_replies_and_stays_put_on_a_wrong_one():
+    monitor = monitor_of(from_yaml(SESSION))
+    assert monitor.send(Action("login", {"user": "bob"}))
+    assert monitor.receive("ok") == ("ok(?token)",)
+    assert not monitor.receive(("ok", "secret"))
+    assert monitor.send(Action("use", {"given": "?token"})).args == {"given": "secret"}
+    assert monitor.receive(("used", 2, "x")) == ("used(1, _)",)
+    assert not monitor.receive("used(1, anything)")
+    assert [step.surely_fired for step in monitor.trace()] == [(0,), (1,)]
+    assert monitor.send(Action("use", {"given": "guess"})) and monitor.allowed == ("bye",)
+    assert monitor.send(Action("use", {"given": 5})) is monitor.send(Action("use")) is None
 
 
 @pytest.mark.parametrize(
@@ -218,15 +218,9 @@ def test_small_data_unfolds_and_its_complete_suite_has_arguments():
     assert machine.complete and machine.deterministic
     plain = complete_suite(machine, method="wp")
     suite = statewalk.generate(model, method="wp")
-    assert list(suite) == list(folded(plain)) and suite.model is model
-    assert [test.inputs for test in flattened(suite, machine)] == [test.inputs for test in plain]
-    follower = follower_of(model)
-    for test in suite:
-        follower.reset()
-        for symbol, args, output in zip(
-            test.inputs, test.args or [{}] * 99, test.outputs, strict=False
-        ):
-            assert follower.advance(symbol, args, output)
+    assert list(suite) == list(for_model(plain)) and suite.model is model
+    assert [test.inputs for test in for_machine(suite, machine)] == [test.inputs for test in plain]
+    assert not any(map(monitor_of(model).replay, suite))
 
 
 @pytest.mark.parametrize(

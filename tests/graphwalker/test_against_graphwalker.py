@@ -7,8 +7,8 @@ import pytest
 
 from statewalk import generate, load
 from statewalk.formats.machines.graphwalker.offline_lines import write_offline_lines
-from statewalk.model.diagram_walk import DiagramWalk
 from statewalk.model.outputs import output_name
+from statewalk.semantics.data.diagram_walk import DiagramWalk
 from tests.graphwalker.support import corpus_file, edge, graphwalker_jar, model, write_json
 from tests.graphwalker.test_scripts import BEFORE, SCRIPTS
 from tests.support import needs_corpus

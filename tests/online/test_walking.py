@@ -6,7 +6,7 @@ import pytest
 
 from statewalk import ModelBuilder, ModelError, OptionError, generate, load, merge, run
 from statewalk.algorithms.random_machines import random_machine
-from statewalk.running.online import data_places
+from statewalk.running.online import choosing
 from tests.online.systems import Atm, Needle, Simulated
 from tests.support import EXAMPLES
 
@@ -89,8 +89,8 @@ def test_data_is_valid_varied_and_the_same_for_a_seed():
 
 @pytest.mark.parametrize("searched", [1_000, 5])
 def test_the_needle_is_found_by_search_or_else_by_the_solver(searched, monkeypatch):
-    monkeypatch.setattr(data_places.DataPlaces, "most_searched", searched)
-    monkeypatch.setattr(data_places, "_MOST_PLACES", 20)
+    monkeypatch.setattr(choosing, "MOST_SEARCHED", searched)
+    monkeypatch.setattr(choosing, "MOST_KEPT", 20)
     result = run(NEEDLE, Needle(), online=True, steps=150, min_coverage=100)
     assert result.ok
     assert result.as_json()["unreachable"] == ["never"]

@@ -5,7 +5,7 @@ import pytest
 import statewalk
 from statewalk.algorithms.random_machines import random_machine
 from statewalk.model.data_model import with_no_data
-from statewalk.report.evidence import Coverage, Evidence
+from statewalk.report.evidence import Evidence, Fate
 from statewalk.running.results import Batch
 from tests.report.support import FAULTY, SOUND, SQLITE, Echo, data_of, words_of
 from tests.support import CORPUS, EXAMPLES, needs_corpus
@@ -86,7 +86,7 @@ def test_goals_have_reasons_and_requirements_have_verdicts(tmp_path, html):
     reason = statewalk.generate(path).details["reasons"]["never"]
     statewalk.run(path, Echo(), html=html)
     data = data_of(html)
-    assert data["coverage"] == [Coverage.COVERED, Coverage.COVERED, Coverage.UNREACHABLE]
+    assert data["coverage"] == [Fate.COVERED, Fate.COVERED, Fate.UNREACHABLE]
     assert data["reasons"] == {"2": reason}
     for row in "COUNTS passed", "GOES passed", "BURSTS unreachable", "never unreachable":
         assert row in words_of(html)
@@ -108,7 +108,7 @@ def test_a_wrong_reply_counts_against_every_transition_that_was_open(html):
     statewalk.run(builder.build(), Echo(), html=html)
     assert all(data_of(html)["failures"])
     statewalk.run(builder.build(), Echo(toss="heads"), html=html)
-    assert data_of(html)["coverage"] == [Coverage.COVERED, Coverage.UNTESTED]
+    assert data_of(html)["coverage"] == [Fate.COVERED, Fate.UNTESTED]
 
 
 def test_captured_values_are_scored_as_the_suite_wrote_them(tmp_path, html):
@@ -138,7 +138,7 @@ def test_an_online_walk_is_reported_shrunk(html):
 def test_a_diagram_is_reported(html):
     folder = EXAMPLES / "graphwalker"
     assert statewalk.run(folder / "shop.json", folder / "tests", html=html)
-    assert set(data_of(html)["coverage"]) == {Coverage.COVERED}
+    assert set(data_of(html)["coverage"]) == {Fate.COVERED}
 
 
 def test_a_usage_model_gets_usage_and_reliability(tmp_path, html):
@@ -160,7 +160,7 @@ def test_counts_agree_with_walking_the_table(seed):
             expected[transition] += 1
             state = machine.target[transition]
     for model in machine, with_no_data(machine):
-        passes = Evidence(model, {}, [Batch(range(1, len(tests) + 1), tests)]).passes
+        passes = Evidence(model, [Batch(range(1, len(tests) + 1), tests)]).coverage.passes
         assert passes.tolist() == [expected[t] for t in range(machine.transition_count)]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import compress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,17 +16,17 @@ from statewalk.checking.behaviour import (
     equivalent_states,
     missing_inputs,
 )
+from statewalk.checking.explored import explored_problems, is_deterministic
 from statewalk.checking.problems import Problem, Severity
 from statewalk.checking.reachability import traps, unreachable_states
 from statewalk.checking.typos import likely_typos
 from statewalk.formats.files import PathLike
 from statewalk.model.arrays import Flags
+from statewalk.model.data_model import DataModel
 from statewalk.model.errors import Location, StatewalkError
-from statewalk.model.kinds import Model, graph_of
+from statewalk.model.kinds import Model
 from statewalk.model.machine import MAX_TABLE_CELLS, Machine
-
-if TYPE_CHECKING:
-    from statewalk.model.data_model import DataModel
+from statewalk.semantics.explored import ExploredModel
 
 _SEVERITIES = ("error", "warning", "note")
 
@@ -69,7 +69,7 @@ def check(model: Model | PathLike) -> CheckResult:
     In a model with data, also type errors, overlapping guards and dead transitions.
     """
     model = as_model(model)
-    graph = graph_of(model)
+    graph = model.control
     reachable = reachable_states(graph)
     problems = [
         *(
@@ -92,7 +92,10 @@ def check(model: Model | PathLike) -> CheckResult:
             classes = behaviour_classes(model)
             minimal = bool(reachable.all() and len(np.unique(classes)) == len(classes))
             problems += equivalent_states(model, classes, reachable) if model.outputs else ()
-    else:
+    elif isinstance(model, ExploredModel):
+        problems += explored_problems(model)
+        deterministic, complete = is_deterministic(model), None
+    elif isinstance(model, DataModel):
         from statewalk.paths.checks import data_problems
 
         problems += [*data_problems(model), *_literal_names(model)]
@@ -118,10 +121,10 @@ def check(model: Model | PathLike) -> CheckResult:
 
 def errors_in(model: Model) -> list[Problem]:
     """The errors that `check` finds, without its search for anything less grave."""
-    graph = graph_of(model)
+    graph = model.control
     reachable = reachable_states(graph)
     problems = [*_unreachable(graph, reachable), *(traps(graph, reachable) if graph.final else ())]
-    if not isinstance(model, Machine):
+    if isinstance(model, DataModel):
         problems += [
             Problem("expression", each.message, each.where, "error", each.hint)
             for each in model.errors
@@ -131,7 +134,7 @@ def errors_in(model: Model) -> list[Problem]:
     return sorted(problems, key=lambda each: each.where.line or 0)
 
 
-def _literal_names(model: "DataModel") -> Iterator[Problem]:
+def _literal_names(model: DataModel) -> Iterator[Problem]:
     from statewalk.checking.outputs import literal_outputs
 
     return literal_outputs(model)
@@ -143,15 +146,15 @@ def _unreachable(graph: Machine, reachable: Flags) -> Iterator[Problem]:
         if not graph.origin.files:
             return iter(())
         with suppress(StatewalkError):  # it may have no start of its own
-            own = graph_of(load(*graph.origin.files))
+            own = load(*graph.origin.files).control
             lost = set(compress(own.states, ~reachable_states(own)))
             reachable = reachable | [name not in lost for name in graph.states]
     return unreachable_states(graph, reachable)
 
 
 def _usage_errors(model: Model) -> list[Problem]:
-    graph = graph_of(model)
-    if (graph.probability is None and not graph.usage) or getattr(model, "diagram", None):
+    graph = model.control
+    if (graph.probability is None and not graph.usage) or model.diagram:
         return []
     from statewalk.usage.profile import usage_problems
 

@@ -2,20 +2,19 @@
 
 import os
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from statewalk.api.load import as_model
+from statewalk.api.machines import as_machine
 from statewalk.api.overwriting import MODEL, check_outputs
 from statewalk.formats.files import PathLike
 from statewalk.formats.models import holds_data, lost_in, suffix_of, write_model
 from statewalk.model.columns import Column
+from statewalk.model.data_model import DataModel
 from statewalk.model.errors import Location, ModelError
-from statewalk.model.kinds import Model, graph_of
+from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.words import listed
-
-if TYPE_CHECKING:
-    from statewalk.model.data_model import DataModel
 
 
 @dataclass(frozen=True)
@@ -51,10 +50,12 @@ def save(model: Model, path: PathLike) -> None:
 
 def _write(model: Model, path: PathLike, *, lossy: bool) -> Conversion:
     notes, lost = model.origin.notes, []
-    if not isinstance(model, Machine) and not holds_data(path, model):
+    if not isinstance(model, Machine | DataModel):
+        model = as_machine(model, needed_for="`convert`")
+    if isinstance(model, DataModel) and not holds_data(path, model):
         lost.append("its variables, parameters and updates")
         model = _outline(model)
-    lost += lost_in(path, graph_of(model))
+    lost += lost_in(path, model.control)
     if lost and not lossy:
         raise ModelError(
             f"a {suffix_of(path)} file cannot hold all of this model: it would lose {listed(lost)}",
@@ -69,7 +70,7 @@ def _write(model: Model, path: PathLike, *, lossy: bool) -> Conversion:
     )
 
 
-def _outline(model: "DataModel") -> Machine:
+def _outline(model: DataModel) -> Machine:
     """The states and transitions of a model with data, each guard as part of its input."""
     from statewalk.formats.machines.yaml.data_writer import with_given_ids
     from statewalk.model.expressions.text import text_of

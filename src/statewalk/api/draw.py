@@ -8,7 +8,7 @@ from statewalk.api.load import as_model
 from statewalk.api.overwriting import DRAWING, check_outputs
 from statewalk.formats.files import PathLike, write_text
 from statewalk.model.errors import LimitError, OptionError, did_you_mean
-from statewalk.model.kinds import Model, graph_of
+from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.words import counted
 from statewalk.report.neighbourhood import nearest_first, sizes
@@ -52,7 +52,7 @@ def draw(
     """
     check_outputs({DRAWING: output}, inputs=[model])
     model = as_model(model)
-    graph = graph_of(model)
+    graph = model.control
     if around is not None and around not in graph.state_index:
         hint = did_you_mean(around, graph.states)
         raise OptionError(f"the model has no state {around!r}", hint=hint)

@@ -8,6 +8,7 @@ from statewalk.formats.models import GRAPHWALKER_SUFFIXES, read_model, suffix_of
 from statewalk.model.builder import ModelBuilder
 from statewalk.model.errors import OptionError
 from statewalk.model.kinds import Model, with_origin
+from statewalk.model.semantics import Semantics
 
 _HINT_FOR_SUFFIX = {
     ".py": "An adapter goes after --adapter, as file.py:Name.",
@@ -50,6 +51,10 @@ def _read(paths: Sequence[PathLike], start: str | None) -> Model:
 def as_model(model_or_path: Model | PathLike) -> Model:
     if isinstance(model_or_path, str | os.PathLike):
         return load(model_or_path)
+    if isinstance(model_or_path, Semantics):
+        from statewalk.semantics.explored import ExploredModel
+
+        return ExploredModel(model_or_path)
     if not isinstance(model_or_path, Model):
         raise wrong_kind("a model", model_or_path)
     return model_or_path

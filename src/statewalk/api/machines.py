@@ -1,6 +1,5 @@
 """Plain machines for the commands that need one, whatever kind of model they were given."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from statewalk.api.load import as_model
@@ -8,7 +7,9 @@ from statewalk.formats.files import PathLike
 from statewalk.model.errors import LimitError, Location, ModelError
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
-from statewalk.model.suite import Suite, Test, Tests
+from statewalk.model.suite import Suite
+from statewalk.semantics.kinds import semantics_of
+from statewalk.semantics.unfolding import Unfolded, unfolded
 
 
 def as_machine(
@@ -24,9 +25,7 @@ def as_machine(
         if not overlapping:
             model.require_disjoint_outputs(needed_for)
         return model
-    from statewalk.paths.unfolding import unfolded
-
-    _ = model.effects  # a mistake in the model is not a reason why it does not unfold
+    semantics_of(model)  # a mistake in the model is not a reason why it does not unfold
     try:
         return unfolded(model)
     except (ModelError, LimitError) as error:
@@ -47,39 +46,16 @@ def require_outputs(machine: Machine, *, needed_for: str) -> None:
         )
 
 
-def folded(suite: Suite) -> Suite:
+def for_model(suite: Suite) -> Suite:
     """A suite made from `as_machine`'s result, as a suite for the model that was unfolded."""
-    return _converted(suite, suite.model, back=True)
-
-
-def flattened(suite: Suite, machine: Machine) -> Suite:
-    """A model's suite, as a suite for the machine that `as_machine` made of that model."""
-    return _converted(suite, machine, back=False)
-
-
-def _converted(suite: Suite, machine: Model | None, *, back: bool) -> Suite:
-    if machine is None or type(machine) is Machine:
-        return suite
-    from statewalk.paths.unfolding import Unfolded
-
+    machine = suite.model
     if not isinstance(machine, Unfolded):
         return suite
-    if back:
-        return replace(suite, tests=_Mapped(suite.tests, machine.model_test), model=machine.model)
-    return replace(suite, tests=_Mapped(suite.tests, machine.machine_test), model=machine)
+    return replace(suite, tests=machine.model_tests(suite.tests), model=machine.model)
 
 
-class _Mapped(Tests):
-    def __init__(self, tests: Tests, convert: Callable[[Test], Test]) -> None:
-        self._tests = tests
-        self._convert = convert
-
-    def __iter__(self) -> Iterator[Test]:
-        return map(self._convert, self._tests)
-
-    def __len__(self) -> int:
-        return len(self._tests)
-
-    @property
-    def steps(self) -> int:
-        return self._tests.steps
+def for_machine(suite: Suite, machine: Machine) -> Suite:
+    """A model's suite, as a suite for the machine that `as_machine` made of that model."""
+    if not isinstance(machine, Unfolded):
+        return suite
+    return replace(suite, tests=machine.machine_tests(suite.tests), model=machine)

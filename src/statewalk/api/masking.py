@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from typing import Any, Literal, TypeAlias, get_args
 
-from statewalk.api.machines import as_machine, flattened
+from statewalk.api.machines import as_machine, for_machine
 from statewalk.api.options import refuse_without
 from statewalk.formats.files import PathLike
 from statewalk.measures.masking import sqselect, views
@@ -272,9 +272,9 @@ def _drawn(
 ) -> Channel | None:
     if observed is not None:
         from statewalk.api.suites import as_suite, file_of
-        from statewalk.measures.traces import walks_of
+        from statewalk.semantics.walks import walks_of
 
-        suite = flattened(as_suite(observed), machine)
+        suite = for_machine(as_suite(observed), machine)
         transitions, offsets = walks_of(machine, suite.tests, file=file_of(observed))
         walks = (transitions[start:stop].tolist() for start, stop in pairwise(offsets))
         return views.channel_by_observation(machine, steps, walks)

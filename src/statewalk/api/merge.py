@@ -1,18 +1,35 @@
 """One verdict from the results of several shards."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Generator, Iterable, Sequence
 
 from statewalk.api.load import model_for
 from statewalk.api.overwriting import JUNIT, RESULTS, check_outputs
-from statewalk.api.recorder import Recorder
+from statewalk.api.recorder import Recorder, TestSource
 from statewalk.formats.files import PathLike, replacing
-from statewalk.formats.results_file import read_results, whole_file
+from statewalk.formats.results_file import Recorded, read_results, whole_file
 from statewalk.model.errors import Location, ModelError, OptionError
 from statewalk.model.kinds import Model
 from statewalk.model.suite import Test
-from statewalk.running.results import RunResult
+from statewalk.running.lane import Rules
+from statewalk.running.results import Batch, RunResult
 from statewalk.running.tally import Tally
+
+
+class _Stored(TestSource):
+    live = False
+
+    def __init__(self, recorded: Recorded) -> None:
+        self._recorded = recorded
+        self.heading = heading = recorded.heading
+        self.selected = heading.tests
+        if heading.system and not heading.system_hash:
+            self.notes = [f"The parts may have run {heading.system} with different arguments."]
+
+    def batches(self, recorder: Recorder) -> Generator[Batch, None, None]:
+        yield from self._recorded.batches()
+
+    def passing(self, tally: Tally) -> Iterable[Test]:
+        return (test for batch in self._recorded.batches() for test in batch.passing_runs())
 
 
 def merge(
@@ -46,16 +63,8 @@ def merge(
             hint="If the run had --start or --product, give the same here.",
         )
 
-    def passing() -> Iterator[Test]:
-        for batch in recorded.batches():
-            yield from batch.passing_runs()
-
-    differ = heading.system and not heading.system_hash
-    notes = [f"The parts may have run {heading.system} with different arguments."] if differ else []
-    tally = Tally(heading, loaded, selected=heading.tests, min_coverage=min_coverage)
-    with ExitStack() as stack:
-        recorder = Recorder(stack, tally, junit=junit)
-        result = recorder.follow(recorded.batches(), passing, live=False, notes=notes)
+    source = _Stored(recorded)
+    result = Recorder(source, Rules(model=loaded), min_coverage=min_coverage, junit=junit).record()
     if output is not None:
         ended = result.executed == heading.tests
         with replacing(output) as file:

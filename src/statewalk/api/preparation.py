@@ -21,7 +21,7 @@ from statewalk.model.errors import (
     SuiteError,
 )
 from statewalk.model.kinds import Model
-from statewalk.model.suite import ListedTests, Suite
+from statewalk.model.suite import Suite
 from statewalk.model.words import counted
 from statewalk.running.lane import Rules
 from statewalk.running.system import System
@@ -93,15 +93,14 @@ def _refuse_errors(model: Model) -> None:
         )
 
 
-def empty_suite_for(
+def model_to_walk(
     source: Source,
     *,
     start: str | None = None,
     product: Any = None,
-    reset: bool = True,
     ignore_model_errors: bool = False,
     **rest: Any,
-) -> Suite:
+) -> Model:
     """The model of an online run, whose tests are made up as it goes."""
     refuse_with("--online", **dict.fromkeys(rest, True))
     if _stored(source, None) is not None:
@@ -110,7 +109,7 @@ def empty_suite_for(
     model = model_for(source, start=start, product=product)
     if not ignore_model_errors:
         _refuse_errors(model)
-    return Suite(ListedTests(()), "online", "", model, details={"reset": reset})
+    return model
 
 
 def _model_to_test(
@@ -135,13 +134,13 @@ def _stored(source: Source, model: object) -> Suite | PathLike | None:
 
 
 def rules_for(
-    suite: Suite,
+    rules: Rules,
     *,
     known_failures: PathLike | None = None,
     repeats: int | None = None,
     fail_fast: bool = False,
 ) -> Rules:
-    rules = replace(Rules.of(suite), fail_fast=fail_fast)
+    rules = replace(rules, fail_fast=fail_fast)
     if repeats is not None:
         if repeats != 1 and not rules.reruns:
             raise OptionError("--repeats needs a reset between runs, and this suite has none")
@@ -151,7 +150,7 @@ def rules_for(
     if known_failures is not None:
         from statewalk.formats.known_failures import read_known_failures
 
-        rules = replace(rules, known=read_known_failures(known_failures, suite.model))
+        rules = replace(rules, known=read_known_failures(known_failures, rules.model))
     return rules
 
 
@@ -161,27 +160,27 @@ def guarantee_of(suite: Suite, rules: Rules) -> str:
 
 
 def system_for(
-    suite: Suite, adapter: Any, adapter_args: Mapping[str, Any] | None, **options: Any
+    rules: Rules, adapter: Any, adapter_args: Mapping[str, Any] | None, **options: Any
 ) -> System:
     if _is_test_package(adapter) and (
-        os.path.isdir(adapter) or getattr(suite.model, "diagram", None)
+        os.path.isdir(adapter) or (rules.model and rules.model.diagram)
     ):
         from statewalk.running.altwalker import DEFAULT_TIMEOUT, AltWalkerAdapter
 
-        if suite.model is None or adapter_args:
+        if rules.model is None or adapter_args:
             raise OptionError(
                 "an AltWalker test package needs its diagram, and takes no adapter arguments",
                 hint="With a stored suite, name the diagram with --model.",
             )
-        adapter, adapter_args = AltWalkerAdapter, {"package": adapter, "model": suite.model}
+        adapter, adapter_args = AltWalkerAdapter, {"package": adapter, "model": rules.model}
         options["is_test_package"] = True
         if options.get("isolate") and options.get("timeout") is None:
             options["timeout"] = DEFAULT_TIMEOUT
     return System(
         adapter=adapter,
         adapter_args=dict(adapter_args or {}),
-        inputs=() if suite.model is None else suite.model.inputs,
-        needs_reset=suite.details.get("reset", True),
+        inputs=() if rules.model is None else rules.model.inputs,
+        needs_reset=rules.reruns,
         **options,
     )
 

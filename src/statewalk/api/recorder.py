@@ -1,7 +1,8 @@
-"""Where a run's batches go: the tally, the results file, JUnit and the progress callback."""
+"""The one run path: batches from any source go to the tally, the results file and JUnit."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Generator, Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from time import perf_counter
@@ -10,103 +11,155 @@ from statewalk.formats.files import PathLike
 from statewalk.formats.junit import JUnitWriter
 from statewalk.formats.results_file import ResultsWriter, read_results
 from statewalk.model.errors import AdapterError, OptionError, SuiteError
+from statewalk.model.guarantees import OpenGoals
 from statewalk.model.suite import Test
 from statewalk.model.words import counted
 from statewalk.running.interrupts import ctrl_c_held
 from statewalk.running.lane import Rules
-from statewalk.running.results import Batch, Interrupted, Progress, RunResult
+from statewalk.running.results import Batch, Heading, Interrupted, Progress, RunResult
 from statewalk.running.tally import Tally
+
+
+class TestSource(ABC):
+    """Where a run's verdicts come from: a suite, a live walk, or the files of earlier runs."""
+
+    __test__ = False
+
+    heading: Heading
+    selected: int
+    """How many tests are meant to run, as far as that is known before."""
+    notes: Sequence[str] = ()
+    live = True
+    """The tests run now, so the clock tells how long they took."""
+    counts_coverage = False
+
+    @abstractmethod
+    def batches(self, recorder: "Recorder") -> Generator[Batch, None, None]:
+        """Closing it ends every session."""
+
+    @abstractmethod
+    def passing(self, tally: Tally) -> Iterable[Test]:
+        """Tests that passed, against which to weigh explanations for failures."""
+
+    def conclude(self, tally: Tally) -> Heading:
+        """The heading of an open-ended run, now that it has ended."""
+        return self.heading
+
+    def completed(self, result: RunResult) -> RunResult:
+        return result
+
+    def progress(self, tally: Tally) -> Progress:
+        return tally.progress
 
 
 class Recorder:
     def __init__(
         self,
-        stack: ExitStack,
-        tally: Tally,
+        source: TestSource,
+        rules: Rules,
         *,
+        min_coverage: float | None = None,
         results: PathLike | None = None,
         resume: bool = False,
         junit: PathLike | None = None,
         on_progress: Callable[[Progress], None] | None = None,
     ) -> None:
-        self._tally, self._on_progress, self._path = tally, on_progress, results
-        self._junit = self._results = None
+        self._source, self._rules, self._on_progress = source, rules, on_progress
+        self._results_path, self._resume, self._junit_path = results, resume, junit
+        self.tally = Tally(
+            source.heading,
+            rules.model,
+            selected=source.selected,
+            known=rules.known,
+            min_coverage=min_coverage,
+            counts_coverage=source.counts_coverage,
+        )
+        self._junit: JUnitWriter | None = None
+        self._results: ResultsWriter | None = None
         self._recalled, self._recorded_seconds = 0, 0.0
-        if junit is not None:
-            self._junit = stack.enter_context(
-                closing(JUnitWriter(junit, tally.suite.model or "statewalk"))
-            )
-        if results is not None:
-            writer = ResultsWriter(results, tally.suite, resume=resume)
-            self._results = stack.enter_context(closing(writer))
 
-    def recall(self, numbers: Collection[int], rules: Rules) -> None:
+    def record(self) -> RunResult:
+        """After Ctrl-C, it raises `Interrupted` with what was found by then."""
+        heading = self._source.heading
+        with ExitStack() as stack:
+            if self._junit_path is not None:
+                junit = JUnitWriter(self._junit_path, heading.model or "statewalk")
+                self._junit = stack.enter_context(closing(junit))
+            if self._results_path is not None:
+                results = ResultsWriter(self._results_path, heading, resume=self._resume)
+                self._results = stack.enter_context(closing(results))
+            return self._follow()
+
+    def recall(self, numbers: Collection[int]) -> None:
         """Count what the run that this one resumes had found, by today's known failures."""
-        if self._path is None or self._results is None or not self._results.resumes:
+        if self._results_path is None or self._results is None or not self._results.resumes:
             return
-        for batch in read_results(self._path).batches():
+        for batch in read_results(self._results_path).batches():
             if not all(number in numbers for number in batch.numbers):
                 raise OptionError(
-                    f"{os.fspath(self._path)} holds tests that this run does not select",
+                    f"{os.fspath(self._results_path)} holds tests that this run does not select",
                     hint="Resume with the same --shard or --only as before.",
                 )
             failures = {
-                number: replace(failure, known=rules.excuses(failure))
+                number: replace(failure, known=self._rules.excuses(failure))
                 for number, failure in batch.failures.items()
             }
             self._count(replace(batch, failures=failures))
-        self._recalled = self._tally.progress.done
+        self._recalled = self.tally.progress.done
 
-    def follow(
-        self,
-        batches: Iterable[Batch],
-        passing: Callable[[], Iterable[Test]],
-        *,
-        live: bool = True,
-        fail_fast: bool = False,
-        notes: Sequence[str] = (),
-    ) -> RunResult:
-        if self._recalled:
-            notes = [*notes, f"Resumed after {counted(self._recalled, 'test')}."]
-        started, stopped, interrupted = perf_counter(), "", False
+    def report_progress(self, part: float = 0.0) -> None:
+        if self._on_progress is not None:
+            self._on_progress(replace(self._source.progress(self.tally), part=part))
+
+    def _follow(self) -> RunResult:
+        source, tally = self._source, self.tally
+        started, stopped, ended, interrupted = perf_counter(), "", False, False
         try:
-            stopped = self._take(batches, fail_fast)
+            with closing(source.batches(self)) as batches:
+                stopped, ended = self._take(batches), True
         except KeyboardInterrupt:
             stopped, interrupted = "interrupted.", True
         except (AdapterError, SuiteError) as error:
-            if not self._tally.progress.failing:
+            if not tally.progress.failing:
                 raise
             stopped = str(error)  # what was found so far must not be lost
-        else:
-            if self._results is not None:
-                self._results.end()
-        seconds = perf_counter() - started if live else self._recorded_seconds
-        result = self._tally.result(passing, seconds=seconds, stopped=stopped, notes=notes)
+        seconds = perf_counter() - started if source.live else self._recorded_seconds
+        if tally.coverage is not None:
+            from statewalk.api.unreachable import leave_out_unreachable
+
+            leave_out_unreachable(tally.coverage, OpenGoals.in_details(tally.suite.details))
+        tally.suite = source.conclude(tally)
+        if self._results is not None:
+            self._results.end(tally.suite, finished=ended)
+        resumed = [f"Resumed after {counted(self._recalled, 'test')}."] if self._recalled else []
+        result = source.completed(
+            tally.result(
+                lambda: source.passing(tally),
+                seconds=seconds,
+                stopped=stopped,
+                notes=[*source.notes, *resumed],
+            )
+        )
         if self._junit is not None:
             self._junit.end(result)
         if interrupted:
             raise Interrupted(result)
         return result
 
-    def _take(self, batches: Iterable[Batch], fail_fast: bool) -> str:
-        self.report_progress()
+    def _take(self, batches: Iterable[Batch]) -> str:
         for batch in batches:
             with ctrl_c_held():  # the file, the counts and JUnit agree however the run ends
                 if self._results is not None:
                     self._results.add(batch)
                 self._count(batch)
             self.report_progress()
-            progress = self._tally.progress
-            if fail_fast and progress.failing and progress.done < progress.total:
+            progress = self.tally.progress
+            if self._rules.fail_fast and progress.failing and progress.done < progress.total:
                 return "at the first failure, as asked."
         return ""
 
     def _count(self, batch: Batch) -> None:
-        self._tally.add(batch)
+        self.tally.add(batch)
         self._recorded_seconds += batch.seconds
         if self._junit is not None and batch.numbers:
             self._junit.add(batch)
-
-    def report_progress(self, part: float = 0.0) -> None:
-        if self._on_progress is not None:
-            self._on_progress(replace(self._tally.progress, part=part))

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import count, islice
@@ -15,12 +15,15 @@ from statewalk.api.merge import merge
 from statewalk.api.overwriting import REPORT, check_outputs
 from statewalk.api.report_sections import faults_section, masking_section, reliability_section
 from statewalk.api.suites import as_suite
+from statewalk.api.unreachable import leave_out_unreachable
 from statewalk.formats.files import PathLike, write_text
 from statewalk.formats.models import GRAPHWALKER_SUFFIXES, suffix_of
 from statewalk.formats.results_file import Recorded, read_heading, read_results
 from statewalk.model.arrays import Floats
+from statewalk.model.data_model import DataModel
 from statewalk.model.errors import FileError, LimitError, OptionError, StatewalkError
-from statewalk.model.kinds import Model, graph_of
+from statewalk.model.guarantees import OpenGoals
+from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite, Test
 from statewalk.report.contents import Contents, Section
@@ -28,7 +31,6 @@ from statewalk.report.evidence import Evidence
 from statewalk.report.neighbourhood import nearest_first, sizes
 from statewalk.report.page import opening_of, page
 from statewalk.report.picture import picture
-from statewalk.report.replay import Replayer
 from statewalk.running.results import Batch, Heading, Interrupted, RunResult
 
 # Past these a part is left out, with a note, so that a report takes seconds.
@@ -126,26 +128,26 @@ class _Author:
     """Gathers a report's parts. One that cannot be had becomes a note, and costs no other."""
 
     def __init__(self, model: Model) -> None:
-        self._model, self._graph = model, graph_of(model)
+        self._model, self._graph = model, model.control
         self._has_usage = self._graph.probability is not None or bool(self._graph.usage)
         self._left_out: list[str] = []
 
     def on_run(self, result: RunResult, recorded: Recorded, output: PathLike) -> WrittenReport:
         model = self._model
+        evidence = self._evidence(result.suite.details, recorded.batches())
         ran = (test for batch in recorded.batches() for test in batch.tests)
         reliability = partial(reliability_section, model, recorded.paths)
         sections = [
             self._part("Reliability", reliability) if self._has_usage else None,
-            self._faults(map(Replayer(model).as_written, ran), result.steps),
+            self._faults(map(evidence.coverage.monitor.as_written, ran), result.steps),
         ]
-        evidence = Evidence(model, result.suite.details, recorded.batches())
         return self._write(output, result.suite, result, result.steps, evidence, sections)
 
     def on_plan(self, suite: Suite | None, output: PathLike) -> WrittenReport:
         if suite is None:
             suite = self._part("A suite", self._default_suite)
         if suite is None:
-            return self._write(output, None, None, 0, Evidence(self._model, {}, ()), [])
+            return self._write(output, None, None, 0, Evidence(self._model, ()), [])
         heading = Heading(
             model=self._model.name,
             model_hash=None,
@@ -153,9 +155,15 @@ class _Author:
             guarantee=suite.guarantee,
             tests=len(suite),
         )
-        evidence = Evidence(self._model, suite.details, _batches(suite))
+        evidence = self._evidence(suite.details, _batches(suite))
         sections = [self._faults(iter(suite), suite.steps)]
         return self._write(output, heading, None, suite.steps, evidence, sections)
+
+    def _evidence(self, details: Mapping[str, Any], batches: Iterable[Batch]) -> Evidence:
+        evidence, goals = Evidence(self._model, batches), OpenGoals.in_details(details)
+        leave_out_unreachable(evidence.coverage, goals)
+        evidence.name_open_goals(goals)
+        return evidence
 
     def _write(
         self,
@@ -208,7 +216,7 @@ class _Author:
             return None
 
         def section() -> Section | None:
-            plain = isinstance(model, Machine)
+            plain = not isinstance(model, DataModel)
             if steps > (_MOST_STEPS_SCORED if plain else _MOST_STEPS_SCORED_WITH_DATA):
                 raise LimitError("the suite is long", hint="`statewalk score` gives it.")
             return faults_section(model, list(tests))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from statewalk.api.masking import masking
 from statewalk.formats.files import PathLike
+from statewalk.model.data_model import DataModel
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Test
@@ -24,7 +25,7 @@ def faults_section(model: Model, tests: Sequence[Test]) -> Section | None:
     report = judge.report(judge.follow(tests, None), _MOST_SURVIVORS)
     if not (rate := report.overall).faults:
         return None
-    fault = "one wrong target state" if isinstance(model, Machine) else "one small change"
+    fault = "one small change" if isinstance(model, DataModel) else "one wrong target state"
     caught = f"{rate.caught:,} of {rate.faults:,}" + " sampled" * (not rate.exact)
     sentences = [f"The tests catch {caught} faulty copies of the model, each with {fault}."]
     if report.undecided:

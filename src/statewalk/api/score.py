@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from statewalk.algorithms.jit import job_of
 from statewalk.api.load import as_model
-from statewalk.api.machines import as_machine, flattened, require_outputs
+from statewalk.api.machines import as_machine, for_machine, require_outputs
 from statewalk.api.suites import as_suite, file_of, held_suite
 from statewalk.formats.files import PathLike
 from statewalk.formats.suite_reader import NO_GUARANTEE
@@ -144,7 +144,7 @@ def _certificate(
 ) -> "Certificate":
     from statewalk.mutation.certify import certify
 
-    return certify(machine, flattened(suite, machine), extra_states=extra_states, effort=effort)
+    return certify(machine, for_machine(suite, machine), extra_states=extra_states, effort=effort)
 
 
 def _without_model(

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 from statewalk.api.load import model_for
 from statewalk.formats.files import PathLike
 from statewalk.formats.suite_reader import held_model
+from statewalk.model.data_model import DataModel
 from statewalk.model.errors import StatewalkError
 from statewalk.model.kinds import Model, with_origin
-from statewalk.model.machine import Machine, Origin
+from statewalk.model.machine import Origin
 
 _MOST_VARIANTS_TRIED = 1_024
 
@@ -82,15 +83,15 @@ def _from_here(file: PathLike) -> str:
 
 def _variants(model: Model) -> Iterator[Model] | None:
     """The model with each start and product; None if they cannot all be tried."""
-    features = () if isinstance(model, Machine) else model.features
-    if getattr(model, "diagram", None) or len(model.states) << len(features) > _MOST_VARIANTS_TRIED:
+    features = model.features
+    if model.diagram or len(model.states) << len(features) > _MOST_VARIANTS_TRIED:
         return None
 
     def starting(state: int) -> Iterator[Model]:
-        if isinstance(model, Machine):
-            yield replace(model, initial=state)
+        moved = model.with_control(replace(model.control, initial=state))
+        if not isinstance(moved, DataModel):
+            yield moved
             return
-        moved = replace(model, control=replace(model.control, initial=state))
         for size in range(len(features) + 1):
             yield from map(moved.for_product, combinations(features, size))
 

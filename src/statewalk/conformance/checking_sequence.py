@@ -5,12 +5,12 @@ from functools import partial
 
 from statewalk.algorithms.separation import minimised
 from statewalk.conformance.resetless.shortest import only_start_passes, shortest_found
-from statewalk.measures.traces import walks_of
 from statewalk.model.effort import Effort
 from statewalk.model.errors import LimitError, ModelError
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite, Test, WalkedTests
 from statewalk.model.words import counted
+from statewalk.semantics.walks import walks_of
 
 _TOUR = (
     "The weaker choice is --method tour, which takes every transition but does not check where "

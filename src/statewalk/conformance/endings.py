@@ -5,9 +5,9 @@ from itertools import pairwise
 
 from statewalk.algorithms.graphs import UNREACHED
 from statewalk.algorithms.reachability import ways_out
-from statewalk.measures.traces import walks_of
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite, WalkedTests, Walks
+from statewalk.semantics.walks import walks_of
 
 
 def ending_in_final(suite: Suite, machine: Machine) -> Suite:

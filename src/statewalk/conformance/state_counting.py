@@ -12,12 +12,12 @@ from statewalk.conformance.reduction.counting import LONGEST_TRACE, Counting, Tr
 from statewalk.conformance.reduction.identifiers import identifier_of
 from statewalk.conformance.reduction.relations import Relations, Word
 from statewalk.conformance.reduction.tree import SeparatedTree
-from statewalk.measures.traces import walks_of
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.errors import LimitError, Location
 from statewalk.model.machine import Machine
 from statewalk.model.suite import ListedTests, Suite, Test, Tests, WalkedTests
 from statewalk.model.words import counted
+from statewalk.semantics.walks import walks_of
 
 MAX_STATES = 3_000
 MAX_TRACES = 1_000_000

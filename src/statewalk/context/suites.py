@@ -14,12 +14,12 @@ from statewalk.context.composition import Composed
 from statewalk.context.fault_models import FaultModels
 from statewalk.context.proving import ProofTask, proven_tests
 from statewalk.context.system import WiredSystem
-from statewalk.measures.traces import walks_of
 from statewalk.model.effort import Effort
 from statewalk.model.errors import LimitError, check_choice
 from statewalk.model.machine import ANY_OUTPUT, Machine, Origin
 from statewalk.model.suite import ListedTests, Suite, Test, Tests, WalkedTests
 from statewalk.model.words import counted
+from statewalk.semantics.walks import walks_of
 
 _NO_WRONG_OUTPUT = "never makes the system give a wrong output, though it might livelock"
 _RIGHT_OR_LIVELOCKS = "makes the system behave as the composed model or leave an input unanswered"

@@ -88,8 +88,12 @@ class ResultsWriter:
     def add(self, batch: Batch) -> None:
         self._write(_lines(batch))
 
-    def end(self) -> None:
-        self._write(_END)
+    def end(self, heading: Heading, *, finished: bool) -> None:
+        """An open-ended run writes its heading again, now that all of it is known."""
+        if heading.open_ended and heading.tests:
+            self._write(_header_line(replace(heading, open_ended=False)))
+        if finished:
+            self._write(_END)
 
     def _write(self, lines: bytes) -> None:
         try:
@@ -144,8 +148,24 @@ def read_heading(path: PathLike) -> Heading:
         if error.where.line is None:  # it cannot be read at all
             raise
         line, header = error.where.line, None
-    where = Location(os.fspath(path), line)
-    if not isinstance(header, dict) or "statewalk_results" not in header:
+    heading = _heading(header, Location(os.fspath(path), line))
+    if not heading.open_ended:
+        return heading
+    done = 0
+    for line, entry in islice(json_lines(path, skip_unended=True), 1, None):
+        if _is_header(entry):
+            return _heading(entry, Location(os.fspath(path), line))
+        done += isinstance(entry, dict) and "test" in entry
+    # The run was killed, and with it the test under way.
+    return replace(heading, tests=done + 1, open_ended=False)
+
+
+def _is_header(entry: object) -> bool:
+    return isinstance(entry, dict) and "statewalk_results" in entry
+
+
+def _heading(header: Any, where: Location) -> Heading:
+    if not _is_header(header):
         raise FileError(
             "this is not a results file", where=where, hint="`run --results FILE` writes one."
         )
@@ -249,7 +269,7 @@ class Recorded:
             for line, entry in islice(json_lines(path, skip_unended=True), 1, None):
                 if isinstance(entry, dict) and type(entry.get("failed_close")) is str:
                     failed_closes.append(entry["failed_close"])
-                elif entry != {"end": True}:
+                elif entry != {"end": True} and not _is_header(entry):
                     yield _record(entry, self.heading.tests, os.fspath(path), line)
 
 

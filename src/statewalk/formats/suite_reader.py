@@ -15,8 +15,7 @@ from statewalk.formats.text.json_lines import json_lines
 from statewalk.formats.text.json_text import parse_json
 from statewalk.formats.text.tables import read_table, uncorrected
 from statewalk.model.errors import Location, SuiteError, did_you_mean
-from statewalk.model.follower import follower_of
-from statewalk.model.kinds import Model, graph_of
+from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.outputs import output_name
 from statewalk.model.suite import Suite, Test, Tests
@@ -74,7 +73,7 @@ class StoredTests(Tests):
     ) -> None:
         self._read = read
         self._count = self._steps = 0
-        known = None if model is None else frozenset(follower_of(model).machine.inputs)
+        known = None if model is None else frozenset(model.inputs)
         kept, names = [], _Names()
         for test in read():
             if known is not None and not known.issuperset(test.inputs):
@@ -127,7 +126,7 @@ def read_suite(path: PathLike, model: Model | None = None, *, in_memory: bool = 
             )
         read, guarantee, details = partial(_inputs_only, read), NO_GUARANTEE, on_reset(details)
         notes = (f"{file} was made for another model, or version of it: only its inputs are used.",)
-    elif model and graph_of(model).dont_care and header and not header.get("dont_care"):
+    elif model and model.control.dont_care and header and not header.get("dont_care"):
         # The hash does not tell, and such tests may count on `0-` and `00` to differ.
         guarantee, details = NO_GUARANTEE, on_reset(details)
         notes = (f"{file} took each '-' in an output for a name. Generate it again.",)
@@ -356,7 +355,7 @@ def _step_number(cell: str) -> float | None:
 
 
 def _line_tests(file: str, model: Model | None) -> Iterator[Test]:
-    known = () if model is None else follower_of(model).machine.input_index
+    known = () if model is None else model.control.input_index
     for line, written in enumerate(read_text(file).split("\n"), 1):
         text = written.strip()
         if text in known:

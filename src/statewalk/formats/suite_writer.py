@@ -13,9 +13,9 @@ import numpy as np
 from statewalk.algorithms.jit import COMPILE_ABOVE, lean_kernel, sized
 from statewalk.formats.files import PathLike, replacing
 from statewalk.model.arrays import Bytes, Flags, Ints, Longs, offsets_of
+from statewalk.model.data_model import DataModel
 from statewalk.model.errors import SuiteError
-from statewalk.model.kinds import graph_of
-from statewalk.model.machine import Origin
+from statewalk.model.machine import Machine, Origin
 from statewalk.model.suite import ArgumentTable, CodedTests, Suite, Test, WalkedTests, Walks
 
 SUITE_VERSION = 1
@@ -60,10 +60,11 @@ def _header(suite: Suite, folder: Path) -> dict[str, Any]:
             header["model_parts"] = [
                 {"model_hash": digest, **_whereabouts(origin, folder)} for origin, digest in parts
             ]
-        if graph_of(model).dont_care:
+        if model.control.dont_care:
             header["dont_care"] = True
         # A composed model is in no file.
-        if model.needs_following or parts or suite.details.get("context"):
+        held = parts or suite.details.get("context")
+        if isinstance(model, Machine | DataModel) and (held or model.needs_following):
             from statewalk.formats.machines.yaml.writer import write_yaml_model
 
             header["model_source"] = write_yaml_model(model, file or "")

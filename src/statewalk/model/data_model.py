@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from statewalk.model.captures import Captures, captured_by, choice_of, with_free_choices
-from statewalk.model.display import Displayed
+from statewalk.model.diagram import Diagram
 from statewalk.model.effects import Effect, Rule, Variable, effect_of
 from statewalk.model.errors import Location, OptionError, StatewalkError
 from statewalk.model.expressions.domains import Domain
@@ -17,12 +17,10 @@ from statewalk.model.expressions.operators import Value
 from statewalk.model.expressions.scope import Scope
 from statewalk.model.expressions.text import assignments_text, text_of
 from statewalk.model.expressions.tree import FALSE, TRUE, any_of, negated
-from statewalk.model.machine import Machine, Origin
+from statewalk.model.kinds import ExtendedModel
+from statewalk.model.machine import Machine
 from statewalk.model.replies import Capture, Reply, parse_replies
 from statewalk.model.words import listed
-
-if TYPE_CHECKING:
-    from statewalk.model.diagram import Diagram
 
 
 class _Checked(NamedTuple):
@@ -32,7 +30,7 @@ class _Checked(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class DataModel(Displayed):
+class DataModel(ExtendedModel):
     """A control graph, and for each of its transitions a rule over the data.
 
     The graph's outputs are as written, such as `cash(amount)`. Names and types are checked on
@@ -46,9 +44,7 @@ class DataModel(Displayed):
     """By input, for those inputs that have any."""
     constants: Mapping[str, Value] = field(default_factory=dict)
     features: tuple[str, ...] = ()
-    """Booleans that `for_product` has yet to fix."""
-    diagram: "Diagram | None" = None
-    """The GraphWalker diagram that the model was made from, if it was."""
+    diagram: Diagram | None = None
     plain_outputs: bool = False
     """Outputs are only names, even those with brackets."""
     free_choices: bool = False
@@ -60,25 +56,8 @@ class DataModel(Displayed):
             f"{len(self.variables)} variables, {self.transition_count} transitions>"
         )
 
-    @property
-    def name(self) -> str:
-        return self.control.name
-
-    @property
-    def states(self) -> tuple[str, ...]:
-        return self.control.states
-
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        return self.control.inputs
-
-    @property
-    def origin(self) -> Origin:
-        return self.control.origin
-
-    @property
-    def transition_count(self) -> int:
-        return self.control.transition_count
+    def with_control(self, control: Machine) -> "DataModel":
+        return replace(self, control=control)
 
     def input_of(self, transition: int) -> str:
         return self.inputs[int(self.control.input[transition])]
@@ -93,6 +72,11 @@ class DataModel(Displayed):
 
     def transition_id(self, transition: int) -> str:
         return self.control.ids.get(transition) or self.describe(transition)
+
+    def rule_texts(self, transition: int) -> tuple[str, str]:
+        rule = self.rules[transition]
+        guard = "otherwise" if rule.otherwise else "" if rule.guard == TRUE else text_of(rule.guard)
+        return guard, assignments_text(rule.assignments)
 
     def for_product(self, selected: Collection[str]) -> "DataModel":
         """The model with the selected features true, and its other features false."""

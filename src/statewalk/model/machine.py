@@ -2,17 +2,17 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from statewalk.model.arrays import Flags, Floats, Ints, Longs, frozen, offsets_of
 from statewalk.model.display import Displayed
 from statewalk.model.errors import LimitError, Location, ModelError
-from statewalk.model.outputs import DONT_CARE, fits_pattern
+from statewalk.model.outputs import DONT_CARE
 
 if TYPE_CHECKING:
     from statewalk.model.usage import Usage
@@ -104,6 +104,8 @@ class Machine(Displayed):
     """A usage model's classes of data and its experts' constraints, if it has any."""
     dont_care: bool = False
     """A `-` in an output stands for any one character, as in KISS2."""
+    diagram: ClassVar[None] = None
+    features: ClassVar[tuple[str, ...]] = ()
 
     def __post_init__(self) -> None:
         for column in (self.source, self.input, self.target, self.output):
@@ -132,8 +134,25 @@ class Machine(Displayed):
         )
 
     @property
+    def control(self) -> "Machine":
+        return self
+
+    def with_control(self, control: "Machine") -> "Machine":
+        return control
+
+    @property
     def transition_count(self) -> int:
         return len(self.source)
+
+    @property
+    def transition_keys(self) -> Sequence[Any]:
+        return range(self.transition_count)
+
+    def transition_numbers(self, fired: Iterable[int]) -> list[int]:
+        return list(fired)
+
+    def rule_texts(self, transition: int) -> tuple[str, str]:
+        return "", ""
 
     @cached_property
     def state_index(self) -> Mapping[str, int]:
@@ -198,10 +217,6 @@ class Machine(Displayed):
     def needs_following(self) -> bool:
         """Whether text alone cannot judge a reply, since the model allows several."""
         return self.dont_care or not self.deterministic
-
-    def accepts(self, output: str | None, reply: str) -> bool:
-        """Whether a reply is one that an output of this machine allows. None allows any."""
-        return output is None or output == reply or (self.dont_care and fits_pattern(output, reply))
 
     @cached_property
     def overlap(self) -> Flags:

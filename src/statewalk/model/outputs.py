@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from enum import Enum
 
 QUIET = "quiet"
@@ -50,6 +51,10 @@ def with_values(name: str, values: list[str]) -> str:
 def as_it_looks(text: str) -> str:
     """Text in which names that look the same are the same, wherever they were pasted from."""
     return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
+
+
+def has_lookalikes(outputs: Iterable[str]) -> bool:
+    return any(each != as_it_looks(each) for each in outputs)
 
 
 def fits(written: str, observed: str) -> bool:

@@ -4,17 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, pairwise, repeat
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from statewalk.model.arrays import Ints, Longs, offsets_of, ranges
+from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
-from statewalk.model.outputs import with_values
+from statewalk.model.semantics import NO_ARGS, Action
 from statewalk.model.words import counted
-
-if TYPE_CHECKING:
-    from statewalk.model.kinds import Model
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,14 +28,25 @@ class Test:
     line: int | None = field(default=None, compare=False)
     """Where the test stands in the file it was read from."""
 
+    @classmethod
+    def of(cls, actions: Sequence[Action], outputs: Sequence[str | None] | None = None) -> "Test":
+        inputs, args = zip(*actions, strict=True) if actions else ((), ())
+        return cls(inputs, None if outputs is None else tuple(outputs), args if any(args) else None)
+
+    def first(self, count: int) -> "Test":
+        outputs = self.outputs and self.outputs[:count]
+        return Test(self.inputs[:count], outputs, self.args and self.args[:count])
+
+    def actions(self) -> list[Action]:
+        return list(map(Action, self.inputs, self.args or repeat(NO_ARGS)))
+
+    def steps(self) -> Iterator[tuple[Action, str | None]]:
+        """Each action with the output that the test states for it, if any."""
+        return zip(self.actions(), self.outputs or repeat(None), strict=False)
+
     def calls(self) -> list[str]:
         """Each input with its arguments, for people to read."""
-        return list(map(call_text, self.inputs, self.args or repeat({})))
-
-
-def call_text(symbol: str, args: Mapping[str, Any] | None) -> str:
-    """`pin(code=4711)`, or the bare input when it has no arguments."""
-    return with_values(symbol, [f"{name}={value!r}" for name, value in (args or {}).items()])
+        return list(map(str, self.actions()))
 
 
 class Tests(ABC):
@@ -183,7 +192,7 @@ class Suite:
     method: str
     guarantee: str
     """One plain sentence, with its assumptions."""
-    model: "Model | None" = None
+    model: Model | None = None
     seed: int | None = None
     details: Mapping[str, Any] = field(default_factory=dict)
     """What else the method reports, as JSON values; kept in the suite's header."""

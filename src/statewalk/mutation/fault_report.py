@@ -9,6 +9,7 @@ import numpy as np
 
 from statewalk.model.arrays import Longs
 from statewalk.model.captures import NEW_VALUES
+from statewalk.model.data_model import DataModel
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.words import percent
@@ -81,14 +82,9 @@ def curve_of(kills_at: Longs, faults: int) -> tuple[tuple[int, float], ...]:
 
 def partial_guarantee(rate: Rate, model: Model) -> str:
     """What a suite that is not complete promises."""
-    kind = (
-        "single transfer faults"
-        if isinstance(model, Machine)
-        else "guard, update and target faults"
-    )
-    # A machine of another type stands for a model with data, whose own faults `score` counts.
-    unfolded = isinstance(model, Machine) and type(model) is not Machine
-    whose = "the unfolded model's" if unfolded else "the model's"
+    has_rules = isinstance(model, DataModel)
+    kind = "guard, update and target faults" if has_rules else "single transfer faults"
+    whose = "the model's" if has_rules or type(model) is Machine else "the unfolded model's"
     if not rate.faults:
         return f"None beyond the tests themselves: the model has no {kind} to catch."
     if rate.exact:
@@ -106,4 +102,4 @@ def score_notes(model: Model) -> list[str]:
 
 
 def _captures_values(model: Model) -> bool:
-    return not isinstance(model, Machine) and bool(model.stand_ins)
+    return isinstance(model, DataModel) and bool(model.stand_ins)

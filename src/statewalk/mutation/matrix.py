@@ -5,14 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.measures.traces import walks_of
 from statewalk.model.arrays import Flags
+from statewalk.model.data_model import DataModel
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
-from statewalk.model.stepping import Stepper
-from statewalk.model.suite import Test
+from statewalk.model.suite import ListedTests, Test
 from statewalk.mutation.faults import Faults, FaultSpace
 from statewalk.mutation.killing import Replay, killable
+from statewalk.semantics.data.steps import DataSemantics
+from statewalk.semantics.unfolding import unfolded
+from statewalk.semantics.walks import walks_of
 
 
 class ModelKills(NamedTuple):
@@ -27,6 +29,9 @@ def model_kills(
     model: Model, tests: Iterable[Test], *, most: int, seed: int = 0, file: str | None = None
 ) -> ModelKills:
     """Run every test on every single fault, or on a sample of `most` if there are more."""
+    if not isinstance(model, Machine | DataModel):
+        model = unfolded(model)
+        tests = model.machine_tests(ListedTests(tests))
     if isinstance(model, Machine):
         space, walks = FaultSpace(model), walks_of(model, tests, file=file)
         faults, sampled = _single_faults(space, most, np.random.default_rng(abs(seed)))
@@ -36,11 +41,11 @@ def model_kills(
     from statewalk.mutation.data_faults import data_faults
     from statewalk.mutation.data_killing import Mutant, runs_of
 
-    runs = runs_of(model, tests, file=file)
+    semantics = DataSemantics(model)
+    runs = runs_of(semantics, tests, file)
     listed, complete = data_faults(model, most=most, seed=seed)
-    stepper = Stepper(model)
     kills = np.zeros((len(listed), len(runs)), dtype=np.bool_)
-    for row, mutant in zip(kills, (Mutant(stepper, fault) for fault in listed), strict=True):
+    for row, mutant in zip(kills, (Mutant(semantics, fault) for fault in listed), strict=True):
         row[:] = [mutant.caught_at(run) is not None for run in runs]
     return ModelKills([fault.description for fault in listed], kills, not complete)
 

@@ -13,10 +13,10 @@ from statewalk.model.expressions.evaluate import Evaluator, defined, evaluator, 
 from statewalk.model.expressions.linear import comparisons, gap, kind_of, linear
 from statewalk.model.expressions.operators import COMPARISONS
 from statewalk.model.expressions.tree import TRUE, Apply, Expression, names_in, negated
-from statewalk.paths.arguments import Arguments, Row
-from statewalk.paths.breadth_first import Tree, path_to
-from statewalk.paths.slicing import Action
-from statewalk.paths.space import Edge, Path, Space
+from statewalk.paths.graph import SlicedGraph
+from statewalk.semantics.data.arguments import Arguments, Row
+from statewalk.semantics.data.slicing import Firing
+from statewalk.semantics.graph import Edge, Path, Tree, path_to
 
 _DISTANCE_WEIGHT = 6
 """How many steps a search will spend to bring a comparison one unit nearer to holding."""
@@ -31,9 +31,11 @@ _MOST_CONDITIONS = 8
 class Heuristic:
     """Points to states where conditions on the variables hold, from which a goal is near."""
 
-    def __init__(self, space: Space, goal: int, subgoals: Sequence[tuple[int, Expression]]) -> None:
-        system = space.system
-        self.space = space
+    def __init__(
+        self, graph: SlicedGraph, goal: int, subgoals: Sequence[tuple[int, Expression]]
+    ) -> None:
+        system = graph.system
+        self.graph = graph
         self.goal = goal
         self._transitions_left = system.distances({state for state, _ in subgoals}, backwards=True)
         self._conditions = list(dict.fromkeys(condition for _, condition in subgoals))[
@@ -52,7 +54,7 @@ class Heuristic:
 
     def distance(self, node: int) -> int:
         """The branch distance: how far the variables are from meeting a condition."""
-        values = self.space.values[node]
+        values = self.graph.values[node]
         if (distance := self._distances.get(read := self.values_read(values))) is None:
             try:
                 distance = int(self._distance(values))
@@ -62,30 +64,36 @@ class Heuristic:
         return distance
 
     def estimate(self, node: int) -> int | None:
-        transitions = self._transitions_left[self.space.states[node]]
+        transitions = self._transitions_left[self.graph.states[node]]
         return None if transitions is None else transitions + _DISTANCE_WEIGHT * self.distance(node)
 
-    def edges(self, node: int) -> list[Edge]:
+    def edges(self, node: int) -> list[Edge[Firing]]:
         """A node's edges, with more where an argument can set a variable just as it is needed."""
-        space, values = self.space, self.space.values[node]
-        edges = space.edges(node)
-        if node not in space.sampled or node in self._widened:
+        graph, values = self.graph, self.graph.values[node]
+        edges = graph.edges(node)
+        if node not in graph.sampled or node in self._widened:
             return edges
         self._widened.add(node)
-        for transition in space.system.leaving[space.states[node]]:
+        for transition in graph.system.leaving[graph.states[node]]:
             if not (setter := self._setter(transition)):
                 continue
             with suppress(LimitError):
-                steps = [Action(transition, row[len(values) :]) for row in setter.rows(values).rows]
-                space.work += setter.take_work() + len(steps)
+                steps = [Firing(transition, row[len(values) :]) for row in setter.rows(values).rows]
+                graph.work += setter.take_work() + len(steps)
                 if steps:
-                    space.followed(
-                        node, [min(steps, key=lambda s: self._distance(space.after(node, s)))]
+                    graph.followed(
+                        node,
+                        [
+                            min(
+                                steps,
+                                key=lambda s: self._distance(graph.semantics.after(values, s)),
+                            )
+                        ],
                     )
         return edges
 
     def _setter_of(self, number: int) -> Arguments | None:
-        system = self.space.system
+        system = self.graph.system
         transition = system.transitions[number]
         values = (transition.updates[name] for name in self._read & transition.updates.keys())
         if transition.parameters.keys().isdisjoint(names_in(*values)):
@@ -95,47 +103,47 @@ class Heuristic:
             system.domains(number),
             [*transition.parameters],
             transition.condition,
-            self.space.solver,
+            self.graph.solver,
             hints=[*after],
         )
 
 
-def heuristic_for(space: Space, goal: int) -> Heuristic:
-    system = space.system
+def heuristic_for(graph: SlicedGraph, goal: int) -> Heuristic:
+    system = graph.system
     subgoals = [
         (system.transitions[m].source, system.asked_of_variables(m, predicate))
-        for m, predicate in space.goals[goal].disjuncts
+        for m, predicate in graph.goals[goal].disjuncts
     ]
-    return Heuristic(space, goal, subgoals)
+    return Heuristic(graph, goal, subgoals)
 
 
 def best_first(
     heuristic: Heuristic, starts: Iterable[int], limit: int, *, avoided: Container[int] = ()
 ) -> Path | None:
     """Best first from any start to the heuristic's goal, not ending on an `avoided` node."""
-    space, order = heuristic.space, count()
+    graph, order = heuristic.graph, count()
     tree: Tree = dict.fromkeys(starts)
     waiting: list[tuple[int, int, int, int]] = []
     had: dict[tuple[object, ...], int] = {}
 
     def offer(node: int, depth: int) -> None:
         if (estimate := heuristic.estimate(node)) is not None:
-            projection = space.states[node], heuristic.values_read(space.values[node])
+            projection = graph.states[node], heuristic.values_read(graph.values[node])
             repeats = had[projection] = had.get(projection, -1) + 1
             penalty = repeats and _REPEAT_PENALTY + repeats // _REPEATS_PER_STEP
             heappush(waiting, (depth + estimate + penalty, next(order), depth, node))
 
     for node in tree:
         offer(node, 0)
-    stop = space.work + limit
-    while waiting and space.work < stop:
+    stop = graph.work + limit
+    while waiting and graph.work < stop:
         _, _, depth, node = heappop(waiting)
         for edge in heuristic.edges(node):
             if heuristic.goal in edge.goals and edge.target not in avoided:
                 return [*path_to(tree, node), edge]
             if edge.target not in tree:
                 tree[edge.target] = edge
-                space.work += 1
+                graph.work += 1
                 offer(edge.target, depth + 1)
     return None
 

@@ -26,10 +26,10 @@ from statewalk.model.expressions.tree import (
 from statewalk.model.machine import ANY_OUTPUT
 from statewalk.model.words import listed
 from statewalk.paths.choices import Verdicts
+from statewalk.paths.fixed_tests import overlap_text
 from statewalk.paths.goals import CoverageTask, Goal, transition_goals
-from statewalk.paths.replay import overlap_text
-from statewalk.paths.space import SOLVER_LIMIT
 from statewalk.paths.survey import Survey
+from statewalk.semantics.data.sliced import SOLVER_LIMIT
 
 
 class _Suspicion(NamedTuple):
@@ -159,10 +159,10 @@ def _problem(verdicts: Verdicts, goal: int, suspicion: _Suspicion) -> Problem:
     values, way = {}, ", if a path leads there, which is undecided"
     if path:
         *before, last = path
-        values = dict(zip(survey.system.variables, survey.space.values[last.source], strict=True))
-        values |= zip(model.parameters_of(first), last.args, strict=True)
+        values = dict(zip(survey.system.variables, survey.graph.values[last.source], strict=True))
+        values |= zip(model.parameters_of(first), last.action.args, strict=True)
         values = {name: model.stand_ins.get(value, value) for name, value in values.items()}
-        inputs = [model.input_of(edge.move) for edge in before]
+        inputs = [model.input_of(edge.action.transition) for edge in before]
         way = f", after {listed(inputs, most=8)}" if inputs else ", right at the start"
     elif goal in verdicts.by_chance:
         way = f", if the system happens to choose {verdicts.choices_for(goal)}"

@@ -28,11 +28,13 @@ from statewalk.model.expressions.tree import (
     names_in,
     negated,
 )
-from statewalk.model.stepping import Stepper
+from statewalk.model.semantics import Action
 from statewalk.model.words import listed
 from statewalk.paths.goals import CoverageTask, transition_goals
-from statewalk.paths.space import SOLVER_LIMIT, Path
 from statewalk.paths.survey import Survey
+from statewalk.semantics.data.sliced import SOLVER_LIMIT
+from statewalk.semantics.data.steps import DataSemantics
+from statewalk.semantics.graph import Path
 
 
 class Verdicts:
@@ -78,8 +80,8 @@ class Verdicts:
         path, transitions = self.by_chance[goal], self._proving.task.transitions
         choices: list[str] = []
         for edge in path + (self._proving.ending(path[-1].target) or []):
-            transition = transitions[edge.move]
-            args = dict(zip(transition.parameters, edge.args, strict=True))
+            transition = transitions[edge.action.transition]
+            args = dict(zip(transition.parameters, edge.action.args, strict=True))
             captured = (
                 name for name, to in transition.updates.items() if to == Name(choice_of(name))
             )
@@ -122,43 +124,51 @@ class Verdicts:
     def _path_condition(self, test: Path, unknowns: dict[str, Domain]) -> Iterator[Expression]:
         """Run a test with an unknown for each choice, and give what each step needs of those."""
         task, model = self._free, self.planned.task.model
-        stepper = Stepper(model)
-        at = stepper.initial
+        semantics = DataSemantics(model)
+        at = semantics.initial
         values: dict[str, Expression] = {
             name: Constant(variable.initial)
             for name, variable in {**model.variables, **task.history}.items()
         }
         sent_for: dict[Value, Expression] = {}
         for edge in test:
-            symbol = model.input_of(edge.move)
-            args = dict(zip(model.parameters_of(edge.move), edge.args, strict=True))
-            enabled = {each.transition: each for each in stepper.outcomes(at, symbol, args)}
+            symbol = model.input_of(edge.action.transition)
+            args = dict(
+                zip(model.parameters_of(edge.action.transition), edge.action.args, strict=True)
+            )
+            enabled = {each.fired[0]: each for each in semantics.step(at, Action(symbol, args))}
             rivals = [other for other in model.choices[at.state, symbol] if other not in enabled]
-            at = enabled[edge.move].after
+            at = enabled[edge.action.transition].after
             known = values | {n: sent_for.get(value, Constant(value)) for n, value in args.items()}
-            for name in captured_by(model.effects[edge.move]):
+            for name in captured_by(model.effects[edge.action.transition]):
                 unknown = Name(f"choice {len(unknowns)}")
                 unknowns[unknown.name] = model.variables[name].domain
-                known[choice_of(name)] = sent_for[stepper.value(at, name)] = unknown
+                known[choice_of(name)] = sent_for[semantics.value(at, name)] = unknown
             goals = (task.goals[goal] for goal in edge.goals if goal < len(task.goals))
             needs = [
-                task.transitions[edge.move].condition,
+                task.transitions[edge.action.transition].condition,
                 *(negated(task.transitions[rival].condition) for rival in rivals),
                 *(
-                    any_of(w for transition, w in goal.disjuncts if transition == edge.move)
+                    any_of(
+                        w
+                        for transition, w in goal.disjuncts
+                        if transition == edge.action.transition
+                    )
                     for goal in goals
                 ),
             ]
             yield substituted(all_of(needs), known)
             values |= {
-                n: substituted(v, known) for n, v in task.transitions[edge.move].updates.items()
+                n: substituted(v, known)
+                for n, v in task.transitions[edge.action.transition].updates.items()
             }
 
 
-def proved_impossible(model: DataModel, transitions: Sequence[int]) -> list[int]:
-    """Those of these transitions that a short survey proves no test can take."""
+def proved_impossible(model: DataModel, transitions: Sequence[int]) -> dict[int, str]:
+    """Those of these transitions that a short survey proves no test can take, and why."""
     task = CoverageTask(model)
     goals = list(transition_goals(task))
     task.goals += (goals[transition] for transition in transitions)
     verdicts = Verdicts(Survey(task, "low").settle())
-    return [transitions[goal] for goal in sorted(verdicts.unreachable)]
+    reasons, idle = verdicts.reasons(), "no test can come to where `otherwise` applies"
+    return {transitions[goal]: reasons.get(goal, idle) for goal in sorted(verdicts.unreachable)}

@@ -33,8 +33,13 @@ from statewalk.model.expressions.tree import (
     names_in,
     negated,
 )
-from statewalk.paths.slicing import SymbolicTransition, TransitionSystem, sliced, transitions_of
 from statewalk.paths.summary import pair_id
+from statewalk.semantics.data.slicing import (
+    SymbolicTransition,
+    TransitionSystem,
+    sliced,
+    transitions_of,
+)
 
 START = -1
 """In place of a transition's number: the variable still has its initial value."""

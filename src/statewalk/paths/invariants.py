@@ -24,10 +24,11 @@ from statewalk.model.expressions.tree import (
     negated,
 )
 from statewalk.paths.goals import Goal
+from statewalk.paths.graph import SlicedGraph
 from statewalk.paths.regions import Region, Widening
-from statewalk.paths.slicing import SymbolicTransition, TransitionSystem
-from statewalk.paths.space import SOLVER_LIMIT, Space
 from statewalk.paths.templates import templates_for
+from statewalk.semantics.data.sliced import SOLVER_LIMIT
+from statewalk.semantics.data.slicing import SymbolicTransition, TransitionSystem
 
 _SAMPLES_PER_STATE = 40
 _SAMPLES_FOR_SHARED_REGIONS = 2_500
@@ -59,12 +60,12 @@ class Case(NamedTuple):
 class Invariants:
     """One analysis, which gives up after `limit` work of the solver."""
 
-    def __init__(self, space: Space, precision: Precision, limit: int) -> None:
-        system = self._system = space.system
+    def __init__(self, graph: SlicedGraph, precision: Precision, limit: int) -> None:
+        system = self._system = graph.system
         self._precision = precision
         self._domains = {name: variable.domain for name, variable in system.variables.items()}
         unseen = [
-            goal for number, goal in enumerate(space.goals) if number not in space.covering_edges
+            goal for number, goal in enumerate(graph.goals) if number not in graph.covering_edges
         ]
         self._templates = templates_for(system, unseen, precision.tracked)
         self._regions: list[dict[tuple[Value, ...], Region]] = [{} for _ in system.live]
@@ -79,11 +80,11 @@ class Invariants:
         if not precision.per_state:
             samples = min(samples, 1 + _SAMPLES_FOR_SHARED_REGIONS // len(system.live))
         for state in range(len(system.live)):
-            nodes = (node for node in space.nodes_at(state) if _is_small(space.values[node]))
+            nodes = (node for node in graph.nodes_at[state] if _is_small(graph.values[node]))
             for node in islice(nodes, samples):
                 self._add(
                     state,
-                    dict(zip(system.variables, space.values[node], strict=True)),
+                    dict(zip(system.variables, graph.values[node], strict=True)),
                     Widening.NONE,
                 )
         self._add(

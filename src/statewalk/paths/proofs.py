@@ -11,8 +11,9 @@ from statewalk.conformance.claims import NO_WAY_TO_END, no_path_from
 from statewalk.model.expressions.tree import names_in
 from statewalk.model.words import counted
 from statewalk.paths.goals import CoverageTask, Goal
+from statewalk.paths.graph import SlicedGraph
 from statewalk.paths.invariants import Invariants, Precision, ruled_out_by_clauses
-from statewalk.paths.space import SOLVER_LIMIT, Space
+from statewalk.semantics.data.sliced import SOLVER_LIMIT
 
 _MOST_CASES = 8
 """Variables with no more values than this may split an analysis into cases."""
@@ -34,11 +35,11 @@ Proof: TypeAlias = Finding | Invariants
 class Prover:
     """Each method gives a proof that a goal is unreachable, or None if it finds none."""
 
-    def __init__(self, task: CoverageTask, space: Space) -> None:
+    def __init__(self, task: CoverageTask, graph: SlicedGraph) -> None:
         self._task = task
         self._model = task.model
-        self._space = space
-        self._system = space.system
+        self._graph = graph
+        self._system = graph.system
         self._limit = 0
         self._solver = Solver(SOLVER_LIMIT)
         self._analyses: dict[Precision, Invariants] = {}
@@ -72,7 +73,7 @@ class Prover:
         for precision in islice(self._precisions(goal), precisions):
             if precision not in self._analyses and self._limit > 0:
                 self._analyses[precision] = Invariants(
-                    self._space, precision, int(self._limit * _SHARE_OF_AN_ANALYSIS)
+                    self._graph, precision, int(self._limit * _SHARE_OF_AN_ANALYSIS)
                 )
                 self._limit -= self._analyses[precision].work
             analysis = self._analyses.get(precision)
@@ -142,7 +143,7 @@ BY_SYMMETRY = Finding(
 )
 
 
-def by_exhaustion(space: Space) -> Proof:
-    """For a goal that no edge of an exhausted space meets."""
-    total = counted(len(space.states), "configuration")
+def by_exhaustion(graph: SlicedGraph) -> Proof:
+    """For a goal that no edge of an exhausted graph meets."""
+    total = counted(len(graph.states), "configuration")
     return Finding(f"but that is so in none of the {total} that can be reached", about_values=True)

@@ -19,8 +19,8 @@ from statewalk.model.words import listed
 from statewalk.paths.goals import START, CoverageTask, Goal, reaching_definitions
 from statewalk.paths.invariants import Case, Invariants
 from statewalk.paths.proofs import Proof
-from statewalk.paths.slicing import TransitionSystem
-from statewalk.paths.space import SOLVER_LIMIT
+from statewalk.semantics.data.sliced import SOLVER_LIMIT
+from statewalk.semantics.data.slicing import TransitionSystem
 
 _MOST_CAUSES = 4
 

@@ -12,17 +12,18 @@ from typing import NamedTuple
 from statewalk.algorithms.smt import Answer, Solver
 from statewalk.model.expressions.tree import TRUE
 from statewalk.paths.feasibility import FeasibilityMeasure, PathPenalty
-from statewalk.paths.slicing import sliced
-from statewalk.paths.space import ROOT, Edge, Path, Space
+from statewalk.paths.graph import SlicedGraph
 from statewalk.paths.survey import Survey
 from statewalk.paths.unrolling import Unrolling, solved_path
+from statewalk.semantics.data.slicing import Firing, sliced
+from statewalk.semantics.graph import ROOT, Edge, Path
 
 _MOST_TIES = 100
 """How many equally short paths the solver lists for the measure to choose from."""
 _SHARE_OF_A_QUESTION = Fraction(1, 8)
 """Of the solver's work, so that one hard goal leaves some for the others."""
 
-_Trail = tuple["_Trail", Edge] | None
+_Trail = tuple["_Trail", Edge[Firing]] | None
 
 
 class Shortest(NamedTuple):
@@ -47,8 +48,8 @@ def shortest_feasible_paths(
     survey: Survey, measure: FeasibilityMeasure | None
 ) -> dict[int, Shortest]:
     """For each goal that the survey reached. The measure, if any, chooses among the shortest."""
-    space = survey.space
-    found, complete_to = _breadth_first(survey, space, measure)
+    graph = survey.graph
+    found, complete_to = _breadth_first(survey, graph, measure)
     paths = {goal: found.get(goal, path) for goal, path in survey.paths.items()}
     depth = survey.system.distances([survey.system.initial])
     lower_bounds = {}
@@ -62,7 +63,7 @@ def shortest_feasible_paths(
     doubtful = [g for g, path in paths.items() if len(path) >= lower_bounds[g] + (measure is None)]
 
     solver = Solver(survey.limits.share(_SHARE_OF_A_QUESTION).solving)
-    unrolling = Unrolling(space.system, space.system.initial, space.system.start, solver)
+    unrolling = Unrolling(graph.system, graph.system.initial, graph.system.start, solver)
     while (
         doubtful and unrolling.length < survey.limits.depth and solver.work < survey.limits.solving
     ):
@@ -73,7 +74,7 @@ def shortest_feasible_paths(
             answers = list(
                 islice(unrolling.paths(survey.goals[goal]), _MOST_TIES if measure else 1)
             )
-            ties = (space.followed(ROOT, each) for each in answers if not isinstance(each, Answer))
+            ties = (graph.followed(ROOT, each) for each in answers if not isinstance(each, Answer))
             paths[goal] = _best(survey, measure, [paths[goal], *filter(None, ties)])
             lower_bounds[goal] += answers == [Answer.IMPOSSIBLE]
         doubtful = [
@@ -95,14 +96,14 @@ def unchecked_paths(
         transition._replace(parameters={}, condition=TRUE) for transition in survey.task.transitions
     ]
     goals = [g._replace(disjuncts=tuple((m, TRUE) for m in g.transitions)) for g in survey.goals]
-    space = Space(sliced(survey.task.model, transitions=free), goals)
+    graph = SlicedGraph(sliced(survey.task.model, transitions=free), goals)
     solver = Solver(survey.limits.share(_SHARE_OF_A_QUESTION).solving)
     results = {}
-    paths, _ = _breadth_first(survey, space, measure)
+    paths, _ = _breadth_first(survey, graph, measure)
     for goal, path in sorted(paths.items()):
-        transitions = [edge.move for edge in path]
+        transitions = [edge.action.transition for edge in path]
         steps = solved_path(survey.system, transitions, survey.goals[goal], solver)
-        feasible = None if isinstance(steps, Answer) else survey.space.followed(ROOT, steps)
+        feasible = None if isinstance(steps, Answer) else survey.graph.followed(ROOT, steps)
         results[goal] = transitions, feasible
     return results
 
@@ -110,32 +111,35 @@ def unchecked_paths(
 def _best(survey: Survey, measure: FeasibilityMeasure | None, paths: Iterable[Path]) -> Path:
     return min(
         (path for path in paths if survey.ending(path[-1].target) is not None),
-        key=lambda path: (len(path), measure.of([e.move for e in path]) if measure else 0),
+        key=lambda path: (
+            len(path),
+            measure.of([e.action.transition for e in path]) if measure else 0,
+        ),
     )
 
 
 def _breadth_first(
-    survey: Survey, space: Space, measure: FeasibilityMeasure | None
+    survey: Survey, graph: SlicedGraph, measure: FeasibilityMeasure | None
 ) -> tuple[dict[int, Path], int]:
     """The goals' paths, and the length up to which no feasible path was missed."""
-    checked = space is survey.space
+    checked = graph is survey.graph
     wanted = set(survey.paths if checked else range(len(survey.goals)))
     start = measure.start if measure else PathPenalty(0, ())
     # Paths with the same key have the same future. A penalty of 0 is apart, as f jumps there.
     layer: dict[tuple[int, tuple[str, ...], bool], _Prefix]
     layer = {(ROOT, start.sources, True): _Prefix(start, None)}
     paths: dict[int, Path] = {}
-    seen, stop, length, complete_to = {ROOT}, space.work + survey.limits.search, 0, 0
-    while layer and wanted and space.work < stop:
+    seen, stop, length, complete_to = {ROOT}, graph.work + survey.limits.search, 0, 0
+    while layer and wanted and graph.work < stop:
         length += 1
         arties: dict[int, _Arrival] = {}
         before, layer = layer, {}
         for (node, _, _), (tally, trail) in before.items():
-            if space.work >= stop:
+            if graph.work >= stop:
                 return paths, complete_to
-            for edge in space.edges(node):
-                space.work += 1
-                after = measure.after(tally, edge.move) if measure else tally
+            for edge in graph.edges(node):
+                graph.work += 1
+                after = measure.after(tally, edge.action.transition) if measure else tally
                 for goal in wanted.intersection(edge.goals):
                     value = measure.value(after.penalty, length) if measure else 0
                     if (goal not in arties or value < arties[goal].value) and (
@@ -145,7 +149,7 @@ def _breadth_first(
                 key = edge.target, after.sources, not after.penalty
                 if edge.target not in seen and (key not in layer or after < layer[key].tally):
                     layer[key] = _Prefix(after, (trail, edge))
-        if complete_to == length - 1 and not any(node in space.sampled for node, _, _ in before):
+        if complete_to == length - 1 and not any(node in graph.sampled for node, _, _ in before):
             complete_to = length
         seen.update(node for node, _, _ in layer)
         paths |= {goal: _path(trail) for goal, (_, trail) in arties.items()}

@@ -8,19 +8,19 @@ from typing import Any
 from statewalk.conformance.claims import fewest_steps
 from statewalk.model.captures import NEW_VALUES
 from statewalk.model.effort import Effort
-from statewalk.model.stepping import Stepper
 from statewalk.model.suite import ListedTests, Suite
 from statewalk.model.words import counted
 from statewalk.paths.choices import Verdicts
 from statewalk.paths.feasibility import FeasibilityMeasure
+from statewalk.paths.fixed_tests import fixed_test
 from statewalk.paths.goals import CoverageTask
-from statewalk.paths.replay import replayed
+from statewalk.paths.guidance import SymbolicGuide
 from statewalk.paths.shortest import shortest_feasible_paths, unchecked_paths
-from statewalk.paths.slicing import Action
-from statewalk.paths.space import ROOT, Path
 from statewalk.paths.summary import LIMIT, with_summary
 from statewalk.paths.survey import Survey
 from statewalk.paths.tours import merged
+from statewalk.semantics.data.steps import DataSemantics
+from statewalk.semantics.graph import ROOT, Path
 
 
 def covering_suite(
@@ -28,7 +28,7 @@ def covering_suite(
 ) -> Suite:
     """Few, short tests that between them meet every goal that a path was found for."""
     survey = Survey(task, effort).settle()
-    tests, shortest = merged(survey, reset_cost=reset_cost, seed=seed)
+    tests, shortest = merged(SymbolicGuide(survey), reset_cost=reset_cost, seed=seed)
     assert survey.paths.keys() <= {goal for test in tests for edge in test for goal in edge.goals}
     claim = fewest_steps(reset_cost) if shortest and tests else ""
     verdicts = Verdicts(survey)
@@ -61,8 +61,8 @@ def mbfs_suite(
         claim = ", each by a shortest path of the graph that happens to be feasible"
     details["paths"] = {
         task.goals[goal].id: {
-            "transitions": [task.model.transition_id(edge.move) for edge in path],
-            "feasibility": round(measure.of([edge.move for edge in path]), 6),
+            "transitions": [task.model.transition_id(edge.action.transition) for edge in path],
+            "feasibility": round(measure.of([edge.action.transition for edge in path]), 6),
         }
         for goal, path in paths.items()
     }
@@ -105,8 +105,8 @@ def target_suite(task: CoverageTask, *, effort: Effort) -> Suite:
     found = shortest_feasible_paths(survey, None).values()
     tests = [each.path + (survey.ending(each.path[-1].target) or []) for each in found]
     shortest = all(each.proved and each.path in tests for each in found)
-    steps = ([Action(edge.move, edge.args) for edge in test] for test in tests)
-    tests = [verdicts.planned.space.followed(ROOT, each) or [] for each in steps]
+    steps = ([edge.action for edge in test] for test in tests)
+    tests = [verdicts.planned.graph.followed(ROOT, each) or [] for each in steps]
     suite = _suite(verdicts, tests, "shortest", "target", "", {"shortest": shortest})
     target = task.goals[0].id
     if not tests:
@@ -135,17 +135,17 @@ def _suite(
     claim: str,
     more: dict[str, Any],
 ) -> Suite:
-    goals, stepper = verdicts.planned.goals, Stepper(verdicts.planned.task.model)
+    goals, semantics = verdicts.planned.goals, DataSemantics(verdicts.planned.task.model)
     met = {goal for test in tests for edge in test for goal in edge.goals}
     unreachable = {goals[g].id: why for g, why in verdicts.reasons().items()}
     undecided = {goals[g].id: why for g, why in sorted(verdicts.undecided.items()) if g not in met}
     covered = [goal.id for number, goal in enumerate(goals) if number in met]
     return with_summary(
         Suite(
-            ListedTests(replayed(stepper, test) for test in tests),
+            ListedTests(fixed_test(semantics, test) for test in tests),
             method,
             claim,
-            stepper.model,
+            semantics.model,
             details=more,
         ),
         noun,

@@ -13,15 +13,15 @@ from typing import NamedTuple
 
 from statewalk.algorithms.smt import Answer, Solver
 from statewalk.conformance.claims import NO_WAY_TO_END
-from statewalk.model.effort import Effort, by_effort
+from statewalk.model.effort import Effort
 from statewalk.model.expressions.tree import TRUE
 from statewalk.model.words import counted
-from statewalk.paths.arguments import FEW_VALUES, MOST_ROWS
 from statewalk.paths.backwards.forward_set import ForwardSet
 from statewalk.paths.backwards.search import BALANCED, GREEDY, Priorities, search_back
 from statewalk.paths.best_first import best_first, heuristic_for
-from statewalk.paths.breadth_first import Tree, layers, path_to, sweep
+from statewalk.paths.exploration import Exploration, WorkLimits, limits_for
 from statewalk.paths.goals import CoverageTask, Goal
+from statewalk.paths.graph import SlicedGraph
 from statewalk.paths.proofs import (
     BY_SEARCHING_BACK,
     BY_SYMMETRY,
@@ -31,10 +31,11 @@ from statewalk.paths.proofs import (
     by_exhaustion,
 )
 from statewalk.paths.reasons import Explainer
-from statewalk.paths.slicing import Action
-from statewalk.paths.space import ROOT, Edge, Path, Space
 from statewalk.paths.symmetry import with_pooled_choices
 from statewalk.paths.unrolling import Unrolling, solved_path
+from statewalk.semantics.data.arguments import FEW_VALUES, MOST_ROWS
+from statewalk.semantics.data.slicing import Firing
+from statewalk.semantics.graph import ROOT, Path, path_to, sweep
 
 _NO_GOAL = -1
 """A sweep for this goes on until all is seen, or its patience ends."""
@@ -109,63 +110,32 @@ _SCHEDULE = (
 """Searches and proofs take turns, each with more work than the last of its kind."""
 
 
-class WorkLimits(NamedTuple):
-    quick_search: int
-    """For one search that is meant to be quick. In transitions tried, as `search` is."""
-    search: int
-    search_back: int
-    """In work on boxes."""
-    solving: int
-    """In the solver's own steps."""
-    depth: int
-
-    def times(self, scale: int) -> "WorkLimits":
-        return self.share(Fraction(scale))._replace(depth=self.depth * scale)
-
-    def share(self, part: Fraction) -> "WorkLimits":
-        """A part of each kind of work."""
-        return self._replace(
-            search=int(self.search * part),
-            search_back=int(self.search_back * part),
-            solving=int(self.solving * part),
-        )
-
-
-def limits_for(effort: Effort) -> WorkLimits:
-    scale = by_effort(effort, low=1, normal=5, high=20)
-    depth = by_effort(effort, low=20, normal=50, high=150)
-    return WorkLimits(3_000, 300_000 * scale, 400_000 * scale, 4_000_000 * scale, depth)
-
-
-class Survey:
+class Survey(Exploration):
     """After `settle`, each goal is in just one of `paths`, `unreachable` and `undecided`.
 
     That holds for the task as given, stand-ins included. `Verdicts` says what may be claimed.
     """
 
+    graph: SlicedGraph
+
     def __init__(self, task: CoverageTask, effort: Effort | WorkLimits) -> None:
         self.task = task
         self.goals = task.goals
-        self.limits = effort if isinstance(effort, WorkLimits) else limits_for(effort)
         system = self.system = task.system()
         endings = (
             (n, TRUE)
             for n, transition in enumerate(system.transitions)
             if transition.target in system.final
         )
-        self.space = Space(system, [*self.goals, Goal("a final state", tuple(endings))])
-        self.paths: dict[int, Path] = {}
-        """From the start to an edge that meets the goal, after which a test can be ended."""
+        graph = SlicedGraph(system, [*self.goals, Goal("a final state", tuple(endings))])
+        super().__init__(graph, effort if isinstance(effort, WorkLimits) else limits_for(effort))
         self.unreachable: dict[int, Proof] = {}
         self.undecided: dict[int, str] = {}
-        self.heuristic = cache(partial(heuristic_for, self.space))
-        self._prover = Prover(task, self.space)
+        self.heuristic = cache(partial(heuristic_for, self.graph))
+        self._prover = Prover(task, self.graph)
         counted_size = min(len(system.transitions), _MOST_TRANSITIONS_COUNTED)
         self._patience = self.limits.quick_search + _STALL_WORK_PER_TRANSITION * counted_size
         self._afterthought = self.limits.share(_SHARE_OF_AN_AFTERTHOUGHT)
-        self._tree: Tree = {ROOT: None}
-        self._endings: dict[int, Path] = {}
-        self._dead_ends: set[int] = set()
         self._surveyed_to_the_end: set[int] = set()
         self._ruled_out_to: dict[int, int] = {}
 
@@ -174,48 +144,27 @@ class Survey:
         settled = self.paths.keys() | self.unreachable.keys()
         return [goal for goal in range(len(self.goals)) if goal not in settled]
 
-    def search_cheaply(self, tests: Iterable[Iterable[Action]] = ()) -> "Survey":
+    def search_cheaply(self, tests: Iterable[Iterable[Firing]] = ()) -> "Survey":
         """Only the cheap searches. They may go on from any point of these `tests`."""
         quick_search = self.limits.quick_search
         self._prove(self._prover.by_control)
         self._sweep(self._patience, only_new_values=False)
-        stop = self.space.work + self.limits.search
-        for steps in takewhile(lambda _: self.space.work < stop, tests):
-            self.space.followed(ROOT, steps)
+        stop = self.graph.work + self.limits.search
+        for steps in takewhile(lambda _: self.graph.work < stop, tests):
+            self.graph.followed(ROOT, steps)
         self._sweep(self._patience, only_new_values=True)
         self._search_best_first(quick_search * len(self.open), quick_search, among=_EARLY_NODES)
         on_boxes = _BOX_WORK_PER_TRANSITION_TRIED * quick_search
         self._search_back(BALANCED, on_boxes * len(self.open), on_boxes)
         return self
 
-    def settle(self, tests: Iterable[Iterable[Action]] = ()) -> "Survey":
+    def settle(self, tests: Iterable[Iterable[Firing]] = ()) -> "Survey":
         """The cheap searches, then each stage of the schedule."""
         self.search_cheaply(tests)
         for stage in _SCHEDULE:
             self._run(stage)
         self.undecided = {goal: self._bound_hit(goal) for goal in self.open}
         return self
-
-    def ending(self, node: int) -> Path | None:
-        """A short way from a node to where a test may end, if one is found."""
-        if self.space.may_end(node):
-            return []
-        if node not in self._endings and node not in self._dead_ends:
-            tree: Tree = {node: None}
-            near = (
-                edge
-                for edges in layers(self.space, tree, self.limits.quick_search)
-                for edge in edges
-            )
-            if last := next((edge for edge in near if self.space.may_end(edge.target)), None):
-                self._endings[node] = [*path_to(tree, last.source), last]
-            elif far := best_first(
-                self.heuristic(len(self.goals)), [node], self._afterthought.search
-            ):
-                self._endings[node] = far
-            else:
-                self._dead_ends.add(node)
-        return self._endings.get(node)
 
     def reasons(self) -> dict[int, str]:
         """Why each unreachable goal is so, but for the optional ones."""
@@ -267,36 +216,37 @@ class Survey:
     def _exhaust(self, patience: int) -> None:
         """If the model is finite and small, whatever has not been seen in it is unreachable."""
         self._sweep(patience, only_new_values=False)
-        space, wanted = self.space, self.open
+        graph, wanted = self.graph, self.open
         sizes = [
             each.size
             for transition in self.system.transitions
             for each in transition.parameters.values()
         ]
-        pooled = with_pooled_choices(self.system, self.goals) if wanted and space.sampled else None
+        pooled = with_pooled_choices(self.system, self.goals) if wanted and graph.sampled else None
         listable = pooled or any(FEW_VALUES < (n or 0) <= MOST_ROWS for n in sizes)
-        if wanted and space.sampled and listable:
-            space = Space(pooled or self.system, self.goals, few=MOST_ROWS)
-            sweep(space, [_NO_GOAL], patience, only_new_values=False)
-        for goal in wanted if space.exhausted else ():
-            if goal not in space.covering_edges:
-                self.unreachable[goal] = BY_SYMMETRY if pooled else by_exhaustion(space)
-            elif space is self.space:
+        if wanted and graph.sampled and listable:
+            graph = SlicedGraph(pooled or self.system, self.goals, few=MOST_ROWS)
+            sweep(graph, [_NO_GOAL], patience)
+        for goal in wanted if graph.exhausted else ():
+            if goal not in graph.covering_edges:
+                self.unreachable[goal] = BY_SYMMETRY if pooled else by_exhaustion(graph)
+            elif graph is self.graph:
                 self.unreachable[goal] = Finding(NO_WAY_TO_END)
 
     def _sweep(self, patience: int, *, only_new_values: bool) -> None:
         if wanted := self.open:
-            unseen = [goal for goal in wanted if goal not in self.space.covering_edges]
-            sweep(self.space, unseen or [_NO_GOAL], patience, only_new_values=only_new_values)
+            unseen = [goal for goal in wanted if goal not in self.graph.covering_edges]
+            admits = self.graph.new_values() if only_new_values else None
+            sweep(self.graph, unseen or [_NO_GOAL], patience, admits)
             self._collect_paths()
 
     def _search_best_first(self, limit: int, most_each: int, among: int | None = None) -> None:
-        if not (wanted := self.open) or self.space.exhausted:
+        if not (wanted := self.open) or self.graph.exhausted:
             return
-        share, space = min(most_each, limit // len(wanted)), self.space
+        share, graph = min(most_each, limit // len(wanted)), self.graph
         for goal in wanted:
             if self._dead_ends.issuperset(
-                edge.target for edge in space.covering_edges.get(goal, ())
+                edge.target for edge in graph.covering_edges.get(goal, ())
             ):
                 starts = [ROOT, *self._near_misses(goal, _NEAR_MISSES_SEARCHED, among)]
                 if path := best_first(self.heuristic(goal), starts, share, avoided=self._dead_ends):
@@ -304,7 +254,7 @@ class Survey:
         self._collect_paths()
 
     def _search_back(self, priorities: Priorities, limit: int, most_each: int) -> None:
-        covering_edges = self.space.covering_edges
+        covering_edges = self.graph.covering_edges
         if not (wanted := [goal for goal in self.open if goal not in covering_edges]):
             return
         self._forward_set.refresh()
@@ -320,7 +270,7 @@ class Survey:
 
     @cached_property
     def _forward_set(self) -> ForwardSet:
-        return ForwardSet(self.space)
+        return ForwardSet(self.graph)
 
     def _near_misses(self, goal: int, count: int, among: int | None) -> list[int]:
         """Of the first nodes, or all, where the goal's transitions start, those nearest to it."""
@@ -328,26 +278,26 @@ class Survey:
             self.system.transitions[transition].source
             for transition in self.goals[goal].transitions
         )
-        nodes = (node for state in states for node in islice(self.space.nodes_at(state), among))
+        nodes = (node for state in states for node in islice(self.graph.nodes_at[state], among))
         return nsmallest(count, nodes, key=self.heuristic(goal).distance)
 
     def _solve_near_misses(self, limit: int) -> None:
         """Keep the transitions of a path that came close, and solve all its arguments anew."""
-        if not self.space.sampled or not (wanted := self.open):
+        if not self.graph.sampled or not (wanted := self.open):
             return
         solver = Solver(self.limits.share(_SHARE_OF_A_KNOWN_PATH).solving)
         for goal in wanted:
             near = self._near_misses(goal, _NEAR_MISSES_SOLVED, _EARLY_NODES)
             for node in filter(self._tree.__contains__, near):
-                transitions = [edge.move for edge in path_to(self._tree, node)]
+                transitions = [edge.action.transition for edge in path_to(self._tree, node)]
                 for last in self.goals[goal].transitions:
-                    fits = self.system.transitions[last].source == self.space.states[node]
+                    fits = self.system.transitions[last].source == self.graph.states[node]
                     if fits and solver.work < limit:
                         steps = solved_path(
                             self.system, [*transitions, last], self.goals[goal], solver
                         )
                         if not isinstance(steps, Answer):
-                            self.space.followed(ROOT, steps)
+                            self.graph.followed(ROOT, steps)
         self._collect_paths()
 
     def _unroll(self, limit: int) -> None:
@@ -367,7 +317,7 @@ class Survey:
                     continue
                 wanted.remove(goal)
                 if not isinstance(found, Answer):
-                    self.space.followed(ROOT, found)
+                    self.graph.followed(ROOT, found)
         self._collect_paths()
 
     def _settle_endings(self) -> None:
@@ -375,7 +325,7 @@ class Survey:
         stuck = [
             goal
             for goal in self.open
-            if goal in self.space.covering_edges.keys() - self._surveyed_to_the_end
+            if goal in self.graph.covering_edges.keys() - self._surveyed_to_the_end
         ]
         share = self.limits.share(Fraction(1, _FEWEST_SHARES - 1 + len(stuck)))
         for goal in stuck:
@@ -384,59 +334,20 @@ class Survey:
             if whole.unreachable:
                 self.unreachable[goal] = Finding(NO_WAY_TO_END)
             for path in whole.paths.values():
-                self.space.followed(ROOT, [Action(edge.move, edge.args) for edge in path])
+                self.graph.followed(ROOT, [edge.action for edge in path])
         if stuck:
             self._collect_paths()
 
     def _collect_paths(self) -> None:
-        """Take each goal's shortest path through the edges that are known by now."""
-        space = self.space
-        for goal in self.open:
-            any(self.ending(edge.target) is not None for edge in space.covering_edges.get(goal, ()))
-        can_end = self._nodes_that_can_end() if self.system.final else None
-        tree: Tree = {ROOT: None}
-        last: dict[int, Edge] = {}
-        for node in (queue := [ROOT]):
-            for edge in space.known[node]:
-                if edge.target not in tree:
-                    tree[edge.target] = edge
-                    queue.append(edge.target)
-                for goal in edge.goals:
-                    if goal not in last and (can_end is None or edge.target in can_end):
-                        last[goal] = edge
-        last.pop(len(self.goals), None)
-        self._tree = tree
-        self.paths = {goal: [*path_to(tree, e.source), e] for goal, e in sorted(last.items())}
-        for edge in last.values() if can_end else ():
-            self._endings.setdefault(edge.target, _forwards(can_end or {}, edge.target))
+        self.collect_paths(self.open, range(len(self.goals)), with_endings=bool(self.system.final))
 
-    def _nodes_that_can_end(self) -> Tree:
-        """For each, its next edge on a shortest known way to a final state."""
-        entering: list[list[Edge]] = [[] for _ in self.space.known]
-        for edges in self.space.known:
-            for edge in edges:
-                entering[edge.target].append(edge)
-        onward: Tree = dict.fromkeys(filter(self.space.may_end, range(len(entering))))
-        for node in (queue := list(onward)):
-            for edge in entering[node]:
-                if edge.source not in onward:
-                    onward[edge.source] = edge
-                    queue.append(edge.source)
-        self._dead_ends -= onward.keys()
-        return onward
+    def _far_ending(self, node: int) -> Path | None:
+        return best_first(self.heuristic(len(self.goals)), [node], self._afterthought.search)
 
     def _bound_hit(self, goal: int) -> str:
-        searched = f"in a search of {counted(len(self.space.states), 'configuration')}"
-        if goal in self.space.covering_edges:
+        searched = f"in a search of {counted(len(self.graph.states), 'configuration')}"
+        if goal in self.graph.covering_edges:
             return f"it can be reached, but no way on to a final state was found {searched}"
         depth = self._ruled_out_to.get(goal)
         shorter = f", and none has {counted(depth, 'step')} or fewer" if depth else ""
         return f"no path was found {searched}{shorter}, but no proof was found that there is none"
-
-
-def _forwards(onward: Tree, node: int) -> Path:
-    path = []
-    while edge := onward[node]:
-        path.append(edge)
-        node = edge.target
-    return path

@@ -14,7 +14,7 @@ from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.operators import EQUALITIES, Kind, Value
 from statewalk.model.expressions.tree import Apply, Constant, Name, names_in, parts
 from statewalk.paths.goals import Goal
-from statewalk.paths.slicing import TransitionSystem
+from statewalk.semantics.data.slicing import TransitionSystem
 
 
 def with_pooled_choices(system: TransitionSystem, goals: Sequence[Goal]) -> TransitionSystem | None:

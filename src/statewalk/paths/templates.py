@@ -24,7 +24,7 @@ from statewalk.model.expressions.tree import (
     parts,
 )
 from statewalk.paths.goals import Goal
-from statewalk.paths.slicing import TransitionSystem
+from statewalk.semantics.data.slicing import TransitionSystem
 
 _MOST_PAIRED = 5
 """With no more numbers than this, the sum and difference of each pair is bounded (octagons)."""

@@ -7,9 +7,9 @@ from statewalk.algorithms.smt import Answer, Solver, both, either, symbol, term
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.linear import degree
 from statewalk.model.expressions.tree import Constant, Expression, Name
-from statewalk.paths.arguments import Row
 from statewalk.paths.goals import Goal
-from statewalk.paths.slicing import Action, TransitionSystem
+from statewalk.semantics.data.arguments import Row
+from statewalk.semantics.data.slicing import Firing, TransitionSystem
 
 _TRANSITION, _STATE = "the move", "the state"
 _MOST_DEGREE = 256
@@ -64,7 +64,7 @@ class Unrolling:
         self._transitions.append(transitions)
         self._states = {system.transitions[transition].target for transition in transitions}
 
-    def paths(self, goal: Goal) -> Iterator[list[Action] | Answer]:
+    def paths(self, goal: Goal) -> Iterator[list[Firing] | Answer]:
         """Each path of the present length that meets the goal with its last step.
 
         Last comes `IMPOSSIBLE` if there are no more, or else `UNKNOWN`.
@@ -101,7 +101,7 @@ class Unrolling:
                     self._degrees[name] = max(self._degrees.get(name, 1), degree(value, before))
         self._too_steep |= max(self._degrees.values(), default=0) > _MOST_DEGREE
 
-    def _step(self, index: int) -> Action | None:
+    def _step(self, index: int) -> Firing | None:
         (transition,) = map(int, self._solver.values([_TRANSITION], index) or ())
         slots = [
             self._slot(transition, name) for name in self._system.transitions[transition].parameters
@@ -109,7 +109,7 @@ class Unrolling:
         return (
             None
             if (args := self._solver.values(slots, index)) is None
-            else Action(transition, args)
+            else Firing(transition, args)
         )
 
     def _declare_configuration(self) -> None:
@@ -160,7 +160,7 @@ def _at(template: str, index: int) -> str:
 
 def solved_path(
     system: TransitionSystem, transitions: Sequence[int], goal: Goal, solver: Solver
-) -> list[Action] | Answer:
+) -> list[Firing] | Answer:
     """Arguments for these transitions from the start, with which the last one meets the goal."""
     with solver.assuming():
         unrolling = Unrolling(system, system.initial, system.start, solver)

@@ -12,6 +12,7 @@ from statewalk.model.errors import OptionError, StatewalkError
 from statewalk.pytest_plugin.guarantees import suite_label
 from statewalk.pytest_plugin.station import Station
 from statewalk.pytest_plugin.walks import Shared, Walk
+from statewalk.running.lane import Rules
 from statewalk.running.summary import describe_failed_close
 
 _PLUGIN_NAME = "statewalk-walks"
@@ -70,7 +71,7 @@ def walks_of(
     **options: Any,
 ) -> list[Walk]:
     suite = suite_for(source, **options)
-    rules = rules_for(suite, known_failures=known_failures, repeats=repeats)
+    rules = rules_for(Rules.of(suite), known_failures=known_failures, repeats=repeats)
     shared = Shared(suite, rules, folder, watch_walks(config).station)
     return [Walk(shared, number, test) for number, test in enumerate(suite, 1)]
 

@@ -93,7 +93,7 @@ class Walk:
         self, adapter: Any, adapter_args: Mapping[str, Any] | None = None, **options: Any
     ) -> System:
         adapter = anchored(adapter, self._shared.folder)
-        return system_for(self.suite, adapter, adapter_args, **options)
+        return system_for(self._shared.rules, adapter, adapter_args, **options)
 
     def _run_on(self, system: System) -> Batch:
         station, rules = self._shared.station, self._shared.rules

@@ -5,10 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from unicodedata import east_asian_width
 
-from statewalk.model.expressions.text import assignments_text, text_of
-from statewalk.model.expressions.tree import TRUE
-from statewalk.model.kinds import Model, graph_of
-from statewalk.model.machine import Machine
+from statewalk.model.kinds import Model
 
 _COLUMNS, _COLUMNS_WITH_DATA = 32, 48
 _INDENT = "\N{NO-BREAK SPACE}" * 2
@@ -22,21 +19,12 @@ class Span(NamedTuple):
     faint: bool = False
 
 
-def rule_texts(model: Model, transition: int) -> tuple[str, str]:
-    """A transition's `when` and `do`, each empty if it has none."""
-    if isinstance(model, Machine):
-        return "", ""
-    rule = model.rules[transition]
-    guard = "otherwise" if rule.otherwise else "" if rule.guard == TRUE else text_of(rule.guard)
-    return guard, assignments_text(rule.assignments)
-
-
 def caption(model: Model, transitions: Sequence[int], most_lines: int) -> list[list[Span]]:
     """`a, b / output` for the transitions that do the same; those that do not fit are counted."""
-    width = _COLUMNS if isinstance(model, Machine) else _COLUMNS_WITH_DATA
+    width = _COLUMNS if model is model.control else _COLUMNS_WITH_DATA
     by_effect: dict[tuple[tuple[str, ...], str], list[int]] = {}
     for transition in transitions:
-        key = _effect(model, transition), rule_texts(model, transition)[0]
+        key = _effect(model, transition), model.rule_texts(transition)[0]
         by_effect.setdefault(key, []).append(transition)
     lines: list[list[Span]] = []
     rest: list[int] = []
@@ -70,7 +58,7 @@ def line_columns(line: Sequence[Span]) -> int:
 
 
 def _effect(model: Model, transition: int) -> tuple[str, ...]:
-    graph, update = graph_of(model), rule_texts(model, transition)[1]
+    graph, update = model.control, model.rule_texts(transition)[1]
     output = graph.output_of(transition)
     parts = f"/ {output}" * (output is not None), f"{{{update}}}" * bool(update)
     if graph.probability is not None and graph.probability[transition] >= 0:
@@ -79,9 +67,9 @@ def _effect(model: Model, transition: int) -> tuple[str, ...]:
 
 
 def _spans(model: Model, alike: list[int], effect: tuple[str, ...], width: int) -> Iterator[Span]:
-    graph = graph_of(model)
+    graph = model.control
     for transition in alike:
-        guard = rule_texts(model, transition)[0]
+        guard = model.rule_texts(transition)[0]
         texts = wrapped(graph.inputs[graph.input[transition]], width) or ["''"]
         texts += wrapped(f"[{guard}]" * bool(guard), width)
         texts[-1] += "," * (transition != alike[-1])

@@ -5,12 +5,9 @@ import gzip
 import json
 from typing import Any
 
-from statewalk.model.kinds import graph_of
-from statewalk.model.machine import Machine
 from statewalk.model.suite import Test
-from statewalk.report.captions import rule_texts
 from statewalk.report.contents import Contents
-from statewalk.report.replay import Replayer
+from statewalk.report.replay import shown_steps
 from statewalk.running.summary import shown
 
 MOST_STEPS_SHOWN = 500
@@ -20,7 +17,6 @@ _MOST_LINES = 20_000  # line numbers compress badly, and nobody edits a longer m
 class Explorer:
     def __init__(self, contents: Contents) -> None:
         self._contents = contents
-        self._replayer = Replayer(contents.model)
         self._steps: dict[int, tuple[Test, list[Any]]] = {}
         self._traces: list[dict[str, Any]] = []
 
@@ -32,7 +28,7 @@ class Explorer:
         Returns the number by which the page refers to it.
         """
         if id(test) not in self._steps:  # one long walk may meet every requirement
-            self._steps[id(test)] = test, self._replayer.steps(test)
+            self._steps[id(test)] = test, shown_steps(self._contents.evidence.coverage, test)
         first = max(0, last + 1 - MOST_STEPS_SHOWN)
         steps = self._steps[id(test)][1][first : last + 1]
         observed = None if observed is None else shown(observed)
@@ -52,7 +48,7 @@ class Explorer:
             self._contents.evidence,
             self._contents.visits,
         )
-        graph = graph_of(model)
+        graph = model.control
         columns = {
             "source": graph.source,
             "input": graph.input,
@@ -61,12 +57,12 @@ class Explorer:
             "line": graph.origin.transition_lines
             if graph.transition_count <= _MOST_LINES
             else None,
-            "coverage": evidence.coverage,
-            "passes": evidence.passes,
+            "coverage": evidence.fates,
+            "passes": evidence.coverage.passes,
             "failures": evidence.failures,
             "visits": None if visits is None else visits.round(9),
         }
-        ruled = () if isinstance(model, Machine) else range(model.transition_count)
+        ruled = () if model is graph else range(model.transition_count)
         return {
             "states": graph.states,
             "inputs": graph.inputs,
@@ -74,7 +70,7 @@ class Explorer:
             "initial": graph.initial,
             "final": graph.final,
             **{name: None if each is None else each.tolist() for name, each in columns.items()},
-            "rules": [rule_texts(model, transition) for transition in ruled],
+            "rules": [model.rule_texts(transition) for transition in ruled],
             "ids": dict(graph.ids),
             "tags": dict(graph.tags),
             "reasons": {g.transition: g.reason for g in evidence.goals if g.transition is not None},

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from importlib.resources import files
 from typing import NamedTuple
 
-import numpy as np
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
@@ -15,7 +14,7 @@ from statewalk.model.arrays import Longs
 from statewalk.model.words import counted, percent
 from statewalk.report import plots
 from statewalk.report.contents import Contents, Figure
-from statewalk.report.evidence import Coverage, Requirement
+from statewalk.report.evidence import Fate, Requirement
 from statewalk.report.explorer import Explorer
 from statewalk.report.replay import as_test
 from statewalk.running.summary import HEADINGS, shown, verdict_lines
@@ -48,7 +47,7 @@ def page(contents: Contents) -> str:
         "number": "{:,}".format,
     }
     script = "\n".join(_asset(f"script/{part}.js") for part in _SCRIPT_PARTS)
-    fates = contents.evidence.coverage
+    fates = contents.evidence.fates
     return environment.from_string(_asset("page.html")).render(
         vars(contents),
         opening=opening_of(contents),
@@ -110,18 +109,18 @@ def _figures(contents: Contents) -> Iterator[Figure]:
             f"of {result.selected:,}",
         )
     if contents.suite is not None:
-        fates = np.bincount(contents.evidence.coverage, minlength=len(Coverage)).tolist()
-        covered, unreachable = fates[Coverage.COVERED], fates[Coverage.UNREACHABLE]
+        coverage = contents.evidence.coverage
+        covered, unreachable = len(coverage.covered), len(coverage.unreachable)
         reachable = model.transition_count - unreachable
         remark = f"{covered:,} of {reachable:,}{' reachable' * bool(unreachable)}"
         remark += ", by passing tests" * (result is not None)
-        yield Figure(percent(covered / (reachable or 1)), "transitions covered", remark)
+        yield Figure(percent(coverage.percent / 100), "transitions covered", remark)
     yield from (section.figure for section in contents.sections if section.figure)
 
 
 def _standing(requirement: Requirement, fates: Longs, contents: Contents) -> tuple[str, str]:
     """A requirement's tone and verdict."""
-    own = set(fates[requirement.transitions].tolist()) - {Coverage.UNREACHABLE}
+    own = set(fates[requirement.transitions].tolist()) - {Fate.UNREACHABLE}
     faults = () if contents.result is None else contents.result.failures
     if requirement.failing_tests:
         return "bad", "failed"
@@ -129,8 +128,8 @@ def _standing(requirement: Requirement, fates: Longs, contents: Contents) -> tup
         return "bad", "suspected"
     if not own:
         return "idle", "unreachable"
-    if own == {Coverage.COVERED}:
+    if own == {Fate.COVERED}:
         return ("idle", "planned") if contents.result is None else ("good", "passed")
-    if Coverage.COVERED in own:
+    if Fate.COVERED in own:
         return "open", "partly covered"
-    return "open", "undecided" if own == {Coverage.UNDECIDED} else "not covered"
+    return "open", "undecided" if own == {Fate.UNDECIDED} else "not covered"

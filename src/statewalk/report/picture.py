@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from typing import NamedTuple
 
-from statewalk.model.kinds import Model, graph_of
+from statewalk.model.kinds import Model
 from statewalk.model.words import counted
 from statewalk.report.captions import Span, caption, columns, line_columns, wrapped
 from statewalk.report.layout import Arrow, Course, Point, Size, laid_out
@@ -47,7 +47,7 @@ def picture(model: Model, states: list[int], *, footnote: str = "") -> str:
     """These states, the first on top, and the transitions between them."""
     place = {state: index for index, state in enumerate(states)}
     between: dict[tuple[int, int | None], list[int]] = defaultdict(list)
-    for transition, source, target in transitions_from(graph_of(model), states):
+    for transition, source, target in transitions_from(model.control, states):
         between[place[source], place.get(target)].append(transition)
     most_lines = max(_FEWEST_LINES, _LINES_TO_SHARE // max(len(between), len(states)))
     boxes = [
@@ -100,7 +100,7 @@ def _document(model: Model, parts: list[str], size: Size, footnote: str) -> str:
 
 
 def _state(model: Model, box: _Box, centre: Point) -> str:
-    graph, (width, height) = graph_of(model), box.size
+    graph, (width, height) = model.control, box.size
     left, top = centre.x - width / 2, centre.y - height / 2
 
     def frame(inset: float, attributes: str) -> str:

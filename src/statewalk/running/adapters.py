@@ -6,9 +6,10 @@ from types import coroutine
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from statewalk.model.errors import AdapterError, OptionError
+from statewalk.model.semantics import NO_ARGS
 from statewalk.running.alarms import Alarm, why_no_alarm
 from statewalk.running.binding import Call, Methods, constructor, is_factory, wrong_call
-from statewalk.running.sessions import NO_ARGS, Breakdown, Job, Session, raised
+from statewalk.running.sessions import Breakdown, Job, Session, raised
 from statewalk.running.specs import load_object
 from statewalk.running.system import System
 

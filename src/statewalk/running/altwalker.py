@@ -9,7 +9,6 @@ from types import ModuleType
 from typing import Any
 
 from statewalk.model.diagram import Element
-from statewalk.model.diagram_walk import DiagramWalk, changes_text
 from statewalk.model.errors import AdapterError, Location, did_you_mean
 from statewalk.model.expressions.operators import KIND_NAMES
 from statewalk.model.expressions.tree import Constant
@@ -17,6 +16,7 @@ from statewalk.model.kinds import Model
 from statewalk.model.outputs import output_name
 from statewalk.model.words import listed
 from statewalk.running.specs import load_module
+from statewalk.semantics.data.diagram_walk import DiagramWalk
 
 DEFAULT_TIMEOUT = 120.0
 """AltWalker has no time-out, so test code written for it may wait long for a browser."""
@@ -44,7 +44,6 @@ class AltWalkerAdapter:
         self._first: Iterator[Element] = self._walk.begin()
         self._model = self._walk.first_model
         self._kept: dict[tuple[str, str], object] = {}
-        self._changed: set[str] = set()
         self._fixture(None, "setUpRun")
         self._running = True
 
@@ -53,8 +52,7 @@ class AltWalkerAdapter:
         for elements in (self._first, self._walk.step(symbol)):
             for element in elements:
                 self._visit(element)
-        changed, self._changed = sorted(self._changed), set()
-        return changes_text({name: self._walk.values[name].value for name in changed})
+        return self._walk.changes()
 
     def close(self) -> None:
         if not self._running:
@@ -123,7 +121,6 @@ class AltWalkerAdapter:
                 where=Location(str(self._file)),
             )
         self._walk.values[variable] = Constant(typed)
-        self._changed.add(variable)
 
     def _require_methods(self) -> None:
         wanted: dict[str, dict[str, None]] = {}

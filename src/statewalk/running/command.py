@@ -11,8 +11,9 @@ from typing import Any
 
 from statewalk.model.errors import AdapterError, OptionError
 from statewalk.model.json_values import json_encoder
+from statewalk.model.semantics import NO_ARGS
 from statewalk.running.children import GRACE_SECONDS, Child, ChildSession, poller_for
-from statewalk.running.sessions import NO_ARGS, Breakdown, Symptom, cannot_start, timed_out
+from statewalk.running.sessions import Breakdown, Symptom, cannot_start, timed_out
 from statewalk.running.system import System
 
 _LONGEST_LINE = 2**24

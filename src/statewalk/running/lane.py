@@ -3,20 +3,17 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import repeat
 from math import inf
 from time import perf_counter
 
 from statewalk.model.errors import Location, StatewalkError, SuiteError
-from statewalk.model.follower import Args, Follower, follower_of
 from statewalk.model.kinds import Model
-from statewalk.model.machine import Machine
-from statewalk.model.outputs import as_it_looks, fits, output_name
-from statewalk.model.suite import Suite, Test, call_text
+from statewalk.model.outputs import output_name
+from statewalk.model.semantics import Action
+from statewalk.model.suite import Suite, Test
 from statewalk.running.known import KnownFailure
 from statewalk.running.results import Batch, Failure
 from statewalk.running.sessions import (
-    NO_ARGS,
     Breakdown,
     Job,
     Played,
@@ -25,6 +22,8 @@ from statewalk.running.sessions import (
     Symptom,
     Timings,
 )
+from statewalk.semantics.kinds import semantics_of
+from statewalk.semantics.monitor import Monitor
 
 DEFAULT_REPEATS = 10
 
@@ -86,13 +85,8 @@ class Lane:
     def __init__(self, session: Session, rules: Rules) -> None:
         self.session = session
         self._rules = rules
-        self.follower = None if rules.model is None else follower_of(rules.model)
-        self._chooses = isinstance(rules.model, Machine) and not rules.model.deterministic
-        self._always_follows = self._chooses or getattr(rules.model, "needs_following", False)
-        # A model can hold outputs that only look alike, and then a reply must be the very one.
-        outputs = self.follower.machine.outputs if self.follower else ()
-        self._exact = any(each != as_it_looks(each) for each in outputs)
-        self._always_follows |= self._exact
+        self.monitor = None if rules.model is None else Monitor(semantics_of(rules.model))
+        self._by_text = self.monitor is None or self.monitor.semantics.judged_by_text
         self._runs = rules.repeats if rules.repeats_all and rules.reruns else 1
         self._confirmed: Counter[tuple[str, ...]] = Counter()
         self._work = _Work((), [], 0.0)
@@ -150,7 +144,7 @@ class Lane:
     def _scripts(self, tests: Sequence[Test]) -> list[Script]:
         """The leading tests that carry their own expected outputs, and so need no model."""
         scripts: list[Script] = []
-        if not self._always_follows:
+        if self._by_text:
             for test in tests:
                 if test.outputs is None:
                     break
@@ -181,25 +175,20 @@ class Lane:
 
     def _states_along(self, test: Test, last: int) -> list[str]:
         """The model's states before each step; none if the test does not keep to the model."""
-        if self.follower is None or test.outputs is None:
+        if self.monitor is None or self.monitor.replay(test.first(last)):
             return []
-        self.follower.reset()
-        states = [self.follower.state]
-        for step in range(last):
-            if replay_step(self.follower, test, step) is None:
-                return []
-            states.append(self.follower.state)
-        return states
+        return self.monitor.states()
 
     async def _follow_repeatedly(self, work: _Work) -> Failure | None:
         number, test = work.numbers[work.done], work.tests[work.done]
         runs: list[Test] = []
         for _ in range(self._rules.repeats):
-            run, failure, chose = await self._follow(number, test)
+            run, failure = await self._follow(number, test)
             if failure is not None:
                 return failure
             if run not in runs:
                 runs.append(run)
+            chose = self.monitor and self.monitor.choice
             if not (chose or self._rules.repeats_all) or not self._rules.reruns:
                 break
         work.tests[work.done], *others = runs
@@ -208,76 +197,62 @@ class Lane:
         work.done += 1
         return None
 
-    def _follow(self, number: int, test: Test) -> Job[tuple[Test, Failure | None, bool]]:
-        where = Location(self._rules.file, test.line)
-        if self.follower is None:
+    def _follow(self, number: int, test: Test) -> Job[tuple[Test, Failure | None]]:
+        if self.monitor is None:
             raise SuiteError(
                 f"test {number} has no expected outputs, and there is no model to give them",
-                where=where,
+                where=Location(self._rules.file, test.line),
                 hint="Name the model with --model.",
             )
-        steps = zip(test.inputs, test.args or repeat(NO_ARGS), strict=False)
-        return self.follow(number, steps, where=where, expected=test.outputs)
+        return self.follow(number, test.actions(), test=test)
 
     async def follow(
         self,
         number: int,
-        steps: Iterable[tuple[str, Args]],
-        on_step: Callable[[tuple[int, ...]], None] | None = None,
+        actions: Iterable[Action],
+        on_step: Callable[[], None] | None = None,
         *,
-        where: Location | None = None,
-        expected: Sequence[str | None] | None = None,
-    ) -> tuple[Test, Failure | None, bool]:
-        """Run a test with the model as judge. Also tells whether the system had a choice.
+        test: Test | None = None,
+    ) -> tuple[Test, Failure | None]:
+        """Run actions with the monitor as judge, for as long as the model allows them.
 
-        Each step is asked for only after `on_step` has had the transitions of the last. A reply
-        must also be what the test itself has `expected`.
+        Each is asked for only after `on_step` has heard of the last. If they are those of a
+        `test`, its own outputs count too, and only the system's choices may cut it short.
         """
-        follower, session = self.follower, self.session
-        assert follower is not None
-        accepts = follower.machine.accepts
-        follower.reset()
+        monitor, session = self.monitor, self.session
+        assert monitor is not None
+        monitor.reset(test)
         await session.reset()
-        inputs, sent, replies, states = [], [], [], []
-        symptom, chose, started = None, False, perf_counter()
-        for step, (symbol, given) in enumerate(steps):
-            args = follower.arguments(symbol, given)
-            if not (allowed := follower.allowed(symbol, args)):
-                if chose:
-                    break  # the test was meant for another of the system's choices
+        sent, replies, symptom, started = list[Action](), [], None, perf_counter()
+        for action in actions:
+            if (real := monitor.send(action)) is None:
+                if test is None or monitor.may_have_strayed:
+                    break
                 raise SuiteError(
-                    f"step {step + 1} of test {number} sends {call_text(symbol, args)!r} in state "
-                    f"{follower.state!r}, where the model does not say what must happen",
-                    where=where,
+                    f"step {len(sent) + 1} of test {number} sends {str(action)!r} in state "
+                    f"{monitor.state()!r}, where the model does not say what must happen",
+                    where=Location(self._rules.file, test.line),
                 )
-            inputs.append(symbol)
-            sent.append(args)
-            states.append(follower.state)
+            sent.append(real)
             try:
-                reply = await session.step(symbol, args)
+                reply = await session.step(*real)
             except Breakdown as breakdown:
-                symptom = breakdown.symptom
+                symptom, expected = breakdown.symptom, monitor.allowed
                 break
-            observed = output_name(reply)
-            own = expected[step] if expected else None
-            if own is not None and not (fits(own, observed) or accepts(own, observed)):
-                symptom, allowed = Symptom("output", observed), (own,)
-                break
-            if (taken := follower.advance(symbol, args, reply)) is None and not self._exact:
-                taken = follower.advance(symbol, args, observed := as_it_looks(observed))
-            if taken is None:
+            if expected := monitor.receive(reply):
                 symptom = Symptom("output", output_name(reply))
                 break
-            replies.append(observed)
-            chose = chose or len(allowed) > 1 or len(taken) > 1
+            replies.append(reply if type(reply) is str else output_name(reply))
             if on_step is not None:
-                on_step(taken)
-        run = Test(tuple(inputs), tuple(replies), tuple(sent) if any(sent) else None)
+                on_step()
+        run = Test.of(sent, replies)
         if symptom is not None:
-            return run, self._failure(number, run, len(replies), allowed, symptom, states), chose
+            return run, self._failure(
+                number, run, len(replies), expected, symptom, monitor.states()
+            )
         session.timings.step_seconds += perf_counter() - started
         session.timings.steps += len(sent)
-        return run, None, chose
+        return run, None
 
     def _failure(
         self,
@@ -317,11 +292,4 @@ class Lane:
             again = await self._advance(work, scripts)
         if again is None or again.kind != failure.kind:
             return False
-        return self._chooses or again.inputs == failure.inputs
-
-
-def replay_step(follower: Follower, test: Test, step: int) -> tuple[int, ...] | None:
-    """Advance the follower by one step of a test whose outputs are known."""
-    assert test.outputs is not None
-    args = test.args[step] if test.args else NO_ARGS
-    return follower.advance(test.inputs[step], args, test.outputs[step])
+        return again.inputs == failure.inputs or bool(self.monitor and self.monitor.choice)

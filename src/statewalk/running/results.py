@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any
 
-from statewalk.model.follower import Args
 from statewalk.model.json_values import json_value
+from statewalk.model.semantics import Args
 from statewalk.model.suite import Test
 from statewalk.running.identity import identity_of
 from statewalk.running.sessions import Kind, Timings
@@ -133,6 +133,8 @@ class Heading:
     """The adapter or program's name; empty where it is not recorded."""
     system_hash: str = ""
     """Of its arguments and its own file."""
+    open_ended: bool = False
+    """Its tests are made up as it goes, so their count and guarantee are known only at its end."""
 
     def on(self, system: System) -> "Heading":
         name, digest = identity_of(system)

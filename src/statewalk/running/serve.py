@@ -13,9 +13,10 @@ from typing import Any
 
 from statewalk.model.errors import StatewalkError
 from statewalk.model.outputs import output_name
+from statewalk.model.semantics import NO_ARGS
 from statewalk.running.adapters import AdapterSession
 from statewalk.running.binding import Call
-from statewalk.running.sessions import NO_ARGS, Breakdown, Job, Played, Script, Timings
+from statewalk.running.sessions import Breakdown, Job, Played, Script, Timings
 from statewalk.running.system import System
 
 RESETS, STEPS, STAGES = range(COUNTERS := 3)

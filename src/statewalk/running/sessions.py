@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeAlias, Typ
 
 from statewalk.model.errors import AdapterError, Location
 from statewalk.model.outputs import as_it_looks, output_name
+from statewalk.model.semantics import NO_ARGS
 from statewalk.running.specs import describe, place_of
 
 if TYPE_CHECKING:
@@ -25,8 +26,6 @@ Kind: TypeAlias = Literal["output", "assertion", "timeout", "livelock", "crash",
 Script: TypeAlias = tuple[Sequence[str], Sequence[str | None], Sequence[Mapping[str, Any]] | None]
 """A test's inputs, expected outputs and arguments."""
 Job: TypeAlias = Coroutine[Any, Any, _Result]
-
-NO_ARGS: Mapping[str, Any] = {}
 
 
 class Symptom(NamedTuple):

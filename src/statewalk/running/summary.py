@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from textwrap import indent
 
 from statewalk.model.outputs import QUIET
-from statewalk.model.suite import Test, call_text
+from statewalk.model.semantics import NO_ARGS, Action
+from statewalk.model.suite import Test
 from statewalk.model.words import counted, listed, percent_down
 from statewalk.running.results import Failure, Fault, RunResult
 
@@ -78,7 +79,7 @@ def _path(failure: Failure) -> Iterator[str]:
     outputs = [*("(any)" if each is None else each for each in failure.outputs), last]
     rows = [["step", "state", "input", "output"]]
     for step in range(first, count):
-        sent = call_text(failure.inputs[step], failure.args[step] if failure.args else None)
+        sent = str(Action(failure.inputs[step], failure.args[step] if failure.args else NO_ARGS))
         state = failure.states[step] if failure.states else ""
         rows.append([str(step + 1), *map(shown, (state, sent, outputs[step]))])
     if not failure.states:

@@ -3,17 +3,15 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
-from statewalk.model.data_model import DataModel
 from statewalk.model.errors import OptionError
-from statewalk.model.follower import follower_of
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Test
 from statewalk.running.diagnosis import by_cause
 from statewalk.running.known import KnownFailure
-from statewalk.running.lane import replay_step
 from statewalk.running.results import Batch, Failure, Fault, Heading, Progress, RunResult, Verdict
 from statewalk.running.sessions import Timings
+from statewalk.semantics.coverage import Coverage
 
 _FEWEST_TIMED_RESETS = 2
 _MOST_FAILED_CLOSES_KEPT = 3
@@ -28,6 +26,7 @@ class Tally:
         selected: int,
         known: Sequence[KnownFailure] = (),
         min_coverage: float | None = None,
+        counts_coverage: bool = False,
     ) -> None:
         if min_coverage is not None and model is None:
             raise OptionError("coverage needs the model", hint="Name it with --model.")
@@ -38,12 +37,12 @@ class Tally:
         self.verdicts = bytearray(suite.tests + 1)
         self.suite, self._model, self._selected = suite, model, selected
         self._min_coverage = min_coverage
-        self._follower = None if model is None else follower_of(model)
-        self._outputs = frozenset(self._follower.machine.outputs if self._follower else ())
+        counts_coverage |= min_coverage is not None
+        self.coverage = Coverage(model) if model is not None and counts_coverage else None
+        self._outputs = frozenset(model.control.outputs if model else ())
         self._unmet = list(known)
         self._counts: Counter[Verdict] = Counter()
         self._symptoms: dict[tuple[str, ...], Fault] = {}
-        self._covered: set[int] = set()
         self._timings = Timings()
         self._failed_closes: tuple[str, ...] = ()
         self._steps = 0
@@ -56,6 +55,9 @@ class Tally:
     def add(self, batch: Batch) -> None:
         """Failures come first, so that Ctrl-C leaves none of them marked as passed."""
         verdicts, passed = self.verdicts, int(Verdict.PASSED)
+        if self.suite.open_ended and (more := max(batch.numbers, default=0) - self._selected) > 0:
+            self._selected += more
+            verdicts += bytes(more)
         for failure in batch.failures.values():
             verdicts[failure.test] = failure.verdict
             self._counts[failure.verdict] += 1
@@ -70,9 +72,8 @@ class Tally:
         self._timings.add(batch.timings)
         distinct = dict.fromkeys([*self._failed_closes, *batch.failed_closes])
         self._failed_closes = tuple(distinct)[:_MOST_FAILED_CLOSES_KEPT]
-        if self._min_coverage is not None:
-            for test in batch.passing_runs():
-                self._cover(test)
+        if self.coverage is not None:
+            self.coverage.add(list(batch.passing_runs()))
 
     def _add_symptom(self, failure: Failure) -> None:
         if failure.kind == "output":
@@ -84,15 +85,6 @@ class Tally:
         key = failure.inputs[-1], *sign
         fault = Fault(**vars(failure))
         self._symptoms[key] = Fault.joined([self._symptoms.get(key), fault])
-
-    def _cover(self, test: Test) -> None:
-        assert self._follower is not None
-        self._follower.reset()
-        for step in range(len(test.inputs)):
-            if (taken := replay_step(self._follower, test, step)) is None:
-                return
-            if len(taken) == 1:  # of several, none is sure
-                self._covered.update(taken)
 
     def result(
         self,
@@ -118,7 +110,7 @@ class Tally:
             steps=self._steps,
             seconds=seconds,
             reset_cost=self._reset_cost(),
-            coverage=self._coverage(),
+            coverage=self.coverage.percent if self.coverage else None,
             min_coverage=self._min_coverage,
             stopped=stopped,
             notes=(*notes, *self._notes()),
@@ -130,23 +122,6 @@ class Tally:
         if timings.resets < _FEWEST_TIMED_RESETS or not (timings.steps and timings.step_seconds):
             return None
         return (timings.reset_seconds / timings.resets) / (timings.step_seconds / timings.steps)
-
-    def _coverage(self) -> float | None:
-        if self._min_coverage is None or (model := self._model) is None:
-            return None
-        unreachable = set(self.suite.details.get("unreachable", ()))
-        left = [
-            t
-            for t in range(model.transition_count)
-            if t not in self._covered and model.transition_id(t) not in unreachable
-        ]
-        missed = len(left)
-        if left and self._min_coverage and isinstance(model, DataModel):
-            # Only covering suites name dead transitions, and none names an idle `otherwise`.
-            from statewalk.paths.choices import proved_impossible
-
-            missed -= len(proved_impossible(model, left))
-        return 100 * len(self._covered) / (len(self._covered) + missed or 1)
 
     def _notes(self) -> Iterable[str]:
         if self._counts.total() == self.suite.tests:

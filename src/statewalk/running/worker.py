@@ -17,9 +17,10 @@ from time import monotonic
 from typing import Any
 
 from statewalk.model.errors import AdapterError, StatewalkError
+from statewalk.model.semantics import NO_ARGS
 from statewalk.running.children import Child, ChildSession, poller_for
 from statewalk.running.serve import COUNTER_BYTES, COUNTERS, RESETS, STEPS
-from statewalk.running.sessions import NO_ARGS, Breakdown, Played, Script, timed_out
+from statewalk.running.sessions import Breakdown, Played, Script, timed_out
 from statewalk.running.system import System
 
 

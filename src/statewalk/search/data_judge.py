@@ -9,7 +9,6 @@ from statewalk.algorithms.set_cover import greedy_order
 from statewalk.model.arrays import Ints
 from statewalk.model.data_model import DataModel
 from statewalk.model.effort import Effort, by_effort
-from statewalk.model.stepping import Stepper
 from statewalk.model.suite import ListedTests, Test, Tests, Walks
 from statewalk.mutation.data_faults import KINDS, data_faults
 from statewalk.mutation.data_killing import Mutant, Run, as_test, run_of, runs_of, walks_of_runs
@@ -17,6 +16,7 @@ from statewalk.mutation.fault_report import FaultReport, Rate, Survivor, curve_o
 from statewalk.search.budget import UNLIMITED, Budget
 from statewalk.search.data_witnesses import Witnesses
 from statewalk.search.selection import best_few
+from statewalk.semantics.data.steps import DataSemantics
 
 
 class DataJudge:
@@ -24,14 +24,14 @@ class DataJudge:
 
     def __init__(self, model: DataModel, effort: Effort, seed: int) -> None:
         self.graph, self._model = model.control, model
-        self._stepper = Stepper(model)
+        self._semantics = DataSemantics(model)
         most = by_effort(effort, low=300, normal=3_000, high=30_000)
         self._faults, self._listed = data_faults(model, most=most, seed=seed)
-        self._mutants = [Mutant(self._stepper, fault) for fault in self._faults]
-        self._witnesses = Witnesses(self._stepper, self._mutants, effort)
+        self._mutants = [Mutant(self._semantics, fault) for fault in self._faults]
+        self._witnesses = Witnesses(self._semantics, self._mutants, effort)
 
     def follow(self, tests: Iterable[Test], file: str | None) -> list[Run]:
-        return runs_of(self._model, tests, file=file)
+        return runs_of(self._semantics, tests, file)
 
     def walks(self, suite: Sequence[Run]) -> Walks:
         return walks_of_runs(suite)
@@ -66,7 +66,7 @@ class DataJudge:
     def killing_tests(self, suites: Sequence[Sequence[Run]]) -> Tests:
         _, alive = self._outcome([run for suite in suites for run in suite])
         needed = self._needed(self._witnesses.runs, alive, UNLIMITED)
-        return ListedTests(as_test(self._stepper, run) for run in needed)
+        return ListedTests(as_test(run) for run in needed)
 
     def strongest(self, covering: Iterable[Test], budget: Budget) -> list[Test]:
         """The best of some tests, of their beginnings, and of witnesses for what they miss."""
@@ -76,7 +76,7 @@ class DataJudge:
         candidates = [cut for cut in cuts if cut.steps]
         needed = self._needed(candidates, range(len(self._faults)), budget)
         needed += _taking_the_rest(needed, candidates, budget)
-        return [as_test(self._stepper, run) for run in needed]
+        return [as_test(run) for run in needed]
 
     def _cut(self, run: Run, budget: Budget) -> Run:
         """The test if it fits, or else its longest beginning that does and may end."""
@@ -136,7 +136,7 @@ class DataJudge:
 def _taking_the_rest(chosen: list[Run], candidates: list[Run], budget: Budget) -> list[Run]:
     """More tests that fit, for transitions not yet taken: their outputs may be wrong too."""
     runs = [*chosen, *candidates]
-    taken = [sorted({step.outcome.transition for step in run.steps}) for run in runs]
+    taken = [sorted({step.outcome.fired[0] for step in run.steps}) for run in runs]
     costs = [budget.cost(len(run.steps), 1) for run in runs]
     left = budget.after(walks_of_runs(chosen)).steps
     more = [runs[n] for n in greedy_order(taken, costs, budget=left, besides=range(len(chosen)))]

@@ -14,15 +14,17 @@ from itertools import count
 from operator import eq
 
 from statewalk.model.effort import Effort, by_effort
-from statewalk.model.errors import LimitError, ModelError
+from statewalk.model.errors import LimitError
 from statewalk.model.expressions.tree import TRUE
-from statewalk.model.stepping import Configuration, Stepper
-from statewalk.mutation.data_killing import Mutant, Run, Step, run_of, step_of
+from statewalk.mutation.data_killing import Mutant, Run, Taken, run_of
 from statewalk.mutation.side_by_side import Live, departures, side_by_side
-from statewalk.paths import slicing
+from statewalk.paths.exploration import WorkLimits
 from statewalk.paths.goals import CoverageTask, Goal
-from statewalk.paths.space import Edge, Path
-from statewalk.paths.survey import Survey, WorkLimits
+from statewalk.paths.survey import Survey
+from statewalk.semantics.data import slicing
+from statewalk.semantics.data.slicing import Firing
+from statewalk.semantics.data.steps import Configuration, DataSemantics
+from statewalk.semantics.graph import Edge, Path
 
 _SHARED_LIMITS = WorkLimits(1_000, 50_000, 300_000, 3_000_000, 10)
 _OWN_LIMITS = WorkLimits(1_000, 5_000, 100_000, 500_000, 5)
@@ -34,14 +36,14 @@ _REPEAT_PENALTY = 4
 class Witnesses:
     """Faults are numbered as the `mutants` are. One with no test and no proof is undecided."""
 
-    def __init__(self, stepper: Stepper, mutants: Sequence[Mutant], effort: Effort) -> None:
+    def __init__(self, semantics: DataSemantics, mutants: Sequence[Mutant], effort: Effort) -> None:
         self.of: dict[int, Run] = {}
         self.equivalent: set[int] = set()
         self.by_chance: set[int] = set()
         """Undecided faults that show if the system happens to choose certain values."""
         self._effort = effort
-        self._stepper = stepper
-        self._model = stepper.model
+        self._semantics = semantics
+        self._model = semantics.model
         self._mutants = mutants
         self._examined: set[int] = set()
         self._scale = by_effort(effort, low=1, normal=2, high=10)
@@ -57,11 +59,11 @@ class Witnesses:
         self._settle(faults, suite)
         if self._model.stand_ins and (doubtful := sorted(self.equivalent - before)):
             # These proofs took each captured value to be new, which the system does not promise.
-            stepper = Stepper(self._model.with_free_choices())
+            semantics = DataSemantics(self._model.with_free_choices())
             mutants = [
-                Mutant(stepper, self._mutants[f].fault.with_free_choices()) for f in doubtful
+                Mutant(semantics, self._mutants[f].fault.with_free_choices()) for f in doubtful
             ]
-            free = Witnesses(stepper, mutants, self._effort)
+            free = Witnesses(semantics, mutants, self._effort)
             free.settle(range(len(mutants)), ())
             self.equivalent = before | {doubtful[fault] for fault in free.equivalent}
             self.by_chance |= {doubtful[fault] for fault in free.of}
@@ -105,11 +107,11 @@ class Witnesses:
         if isinstance(wrong := mutant.after(start), int):
             return self._run(start.steps, survey.ending(node))
         order, kinds, seen = count(), Counter[tuple[object, ...]](), set()
-        waiting = [(0, next(order), node, start.steps[-1].outcome.after, wrong, list[Step]())]
+        waiting = [(0, next(order), node, start.steps[-1].outcome.after, wrong, list[Taken]())]
         work = 500 * self._scale + 10 * self._model.transition_count
         while waiting and work > 0:
             _, _, node, right, wrong, steps = heappop(waiting)
-            for edge in survey.space.edges(node):
+            for edge in survey.graph.edges(node):
                 work -= 1
                 if not (step := self._step(right, edge)):
                     continue
@@ -135,39 +137,37 @@ class Witnesses:
         goal = Goal("the fault shows", tuple((move, TRUE) for move in both.catching))
         survey = Survey(CoverageTask(both, [goal]), _OWN_LIMITS.times(self._scale))
         survey = survey.settle() if thorough else survey.search_cheaply()
-        self._work_left -= survey.space.work + 50 * both.transition_count + _WORK_OF_A_SURVEY
+        self._work_left -= survey.graph.work + 50 * both.transition_count + _WORK_OF_A_SURVEY
         self._work_left -= _WORK_OF_GIVING_UP * self._scale * len(survey.undecided)
         if survey.unreachable:
             self.equivalent.add(fault)
         if path := survey.paths.get(0):
             path = path + (survey.ending(path[-1].target) or [])
-            run = self._run([], [edge._replace(move=both.originals[edge.move]) for edge in path])
+            firings = (Firing(both.originals[n], args) for n, args in (e.action for e in path))
+            run = self._run([], [e._replace(action=f) for e, f in zip(path, firings, strict=True)])
             if run and mutant.caught_at(run) is not None:
                 self.of[fault] = run
         return not survey.open
 
-    def _actions(self, run: Run) -> list[slicing.Action]:
-        parameters = self._model.parameters
-        return [
-            slicing.Action(outcome.transition, tuple(args[p] for p in parameters.get(symbol, ())))
-            for _, symbol, args, outcome in run.steps
-        ]
+    def _actions(self, run: Run) -> list[Firing]:
+        arguments = self._semantics.arguments
+        return [Firing(each.outcome.fired[0], arguments(each.action) or ()) for each in run.steps]
 
-    def _run(self, start: list[Step], onward: Path | None) -> Run | None:
+    def _run(self, start: list[Taken], onward: Path | None) -> Run | None:
         if onward is None:
             return None
         steps = list(start)
         for edge in onward:
-            at = steps[-1].outcome.after if steps else self._stepper.initial
+            at = steps[-1].outcome.after if steps else self._semantics.initial
             if not (step := self._step(at, edge)):
                 return None
             steps.append(step)
         return run_of(steps)
 
-    def _step(self, at: Configuration, edge: Edge) -> Step | None:
+    def _step(self, at: Configuration, edge: Edge[Firing]) -> Taken | None:
         """None where no test can go: two guards overlap, or a value grows past its limit."""
-        symbol = self._model.input_of(edge.move)
-        args = dict(zip(self._model.parameters.get(symbol, ()), edge.args, strict=True))
-        with suppress(ModelError, LimitError):
-            return step_of(self._stepper, at, symbol, args)
+        action = self._semantics.action(edge.action)
+        with suppress(LimitError):
+            if len(outcomes := self._semantics.step(at, action)) == 1:
+                return Taken(action, at, outcomes[0])
         return None

@@ -7,16 +7,18 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from statewalk.algorithms.packed_sets import PackedSets, Sets
-from statewalk.measures.traces import walks_of
+from statewalk.model.data_model import DataModel
 from statewalk.model.effort import Effort
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
-from statewalk.model.suite import Test, Tests, WalkedTests, Walks
+from statewalk.model.suite import ListedTests, Test, Tests, WalkedTests, Walks
 from statewalk.mutation.fault_report import FaultReport, Rate
 from statewalk.mutation.faults import FaultSpace
 from statewalk.mutation.live_faults import LiveFaults
 from statewalk.mutation.scoring import fault_report, mutation_score
 from statewalk.search.budget import UNLIMITED
+from statewalk.semantics.unfolding import Unfolded, unfolded
+from statewalk.semantics.walks import walks_of
 
 Followed = TypeVar("Followed")
 
@@ -50,6 +52,8 @@ class Judge(Protocol[Followed]):
 def judge_of(model: Model, *, effort: Effort, seed: int) -> Judge[Any]:
     if isinstance(model, Machine):
         return PlainJudge(FaultSpace(model), effort, seed)
+    if not isinstance(model, DataModel):
+        return _UnfoldedJudge(unfolded(model), effort, seed)
     from statewalk.search.data_judge import DataJudge
 
     return DataJudge(model, effort, seed)
@@ -94,3 +98,17 @@ class PlainJudge:
             self.space, UNLIMITED, besides=Walks.joined(suites), effort=self.effort, seed=self.seed
         )
         return WalkedTests.of(self.graph, walks)
+
+
+class _UnfoldedJudge(PlainJudge):
+    """For a model with no expressions to change, the faults are those of its table."""
+
+    def __init__(self, machine: Unfolded, effort: Effort, seed: int) -> None:
+        super().__init__(FaultSpace(machine), effort, seed)
+        self._unfolded = machine
+
+    def follow(self, tests: Iterable[Test], file: str | None) -> Walks:
+        return super().follow(self._unfolded.machine_tests(ListedTests(tests)), file)
+
+    def killing_tests(self, suites: Sequence[Walks]) -> Tests:
+        return self._unfolded.model_tests(super().killing_tests(suites))

@@ -14,8 +14,7 @@ from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.evaluate import evaluator
 from statewalk.model.expressions.operators import Value
 from statewalk.model.expressions.tree import TRUE, Constant, Expression, names_in, parts
-from statewalk.model.kinds import Model, graph_of
-from statewalk.model.machine import Machine
+from statewalk.model.kinds import Model
 from statewalk.model.usage import DataClass
 
 NO_DATA = DataClass("", 1, {})
@@ -37,7 +36,7 @@ class Cells:
     @classmethod
     def of(cls, model: Model) -> "Cells":
         count = model.transition_count
-        if isinstance(model, Machine):
+        if not isinstance(model, DataModel):
             return cls(model, np.arange(count + 1), [NO_DATA] * count, np.ones(count))
         fitting = [_classes_taking(model, transition) for transition in range(count)]
         weights = [share for some in fitting for share in _shares(some)]
@@ -55,7 +54,7 @@ class Cells:
     @cached_property
     def choices(self) -> dict[tuple[int, str], list[int]]:
         """The cells for each state and input."""
-        graph = graph_of(self.model)
+        graph = self.model.control
         states, symbols = graph.source[self.transition], graph.input[self.transition]
         choices: dict[tuple[int, str], list[int]] = {}
         for cell, (state, symbol) in enumerate(zip(states.tolist(), symbols.tolist(), strict=True)):
@@ -64,12 +63,12 @@ class Cells:
 
     @cached_property
     def targets(self) -> list[int]:
-        targets: list[int] = graph_of(self.model).target[self.transition].tolist()
+        targets: list[int] = self.model.control.target[self.transition].tolist()
         return targets
 
     def require_for(self, transitions: Ints) -> None:
         """Raise `ModelError` unless a test can choose to take each of these."""
-        model, graph = self.model, graph_of(self.model)
+        model, graph = self.model, self.model.control
         for transition in transitions[self.sizes[transitions] == 0][:1].tolist():
             raise ModelError(
                 f"no class of data with a weight takes {model.transition_id(transition)}",

@@ -16,8 +16,7 @@ from statewalk.model.errors import ModelError
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.operators import Value
 from statewalk.model.expressions.tree import TRUE
-from statewalk.model.machine import Machine
-from statewalk.model.stepping import Configuration, Stepper
+from statewalk.model.semantics import Action, written
 from statewalk.model.suite import (
     ArgumentTable,
     CodedSteps,
@@ -25,9 +24,9 @@ from statewalk.model.suite import (
     Tests,
     WalkedTests,
     Walks,
-    call_text,
 )
 from statewalk.model.usage import DataClass
+from statewalk.semantics.data.steps import Configuration, DataSemantics
 from statewalk.usage.cells import Cells
 
 _BYTES_AT_A_TIME, _STEP_BYTES = 2**24, 64
@@ -37,10 +36,12 @@ _Values = tuple[Value, ...]
 
 
 def tests_of(walks: Walks, cells: Cells, seed: int) -> Tests:
-    if not isinstance(cells.model, Machine):
+    if isinstance(cells.model, DataModel):
         return _DataTests(cells.model, walks, cells, seed)
     count, steps = len(walks.offsets) - 1, len(walks.transitions)
-    return WalkedTests(cells.model, lambda: _batches(walks, _STEP_BYTES), count=count, steps=steps)
+    return WalkedTests(
+        cells.model.control, lambda: _batches(walks, _STEP_BYTES), count=count, steps=steps
+    )
 
 
 def _batches(walks: Walks, step_bytes: int) -> Iterator[Walks]:
@@ -67,7 +68,7 @@ class _DataTests(CodedTests):
 
     def batches(self) -> Iterator[CodedSteps]:
         rng, graph = np.random.default_rng(new_rng(self._seed, 1)), self._model.control
-        inputs, oracle = graph.input[self._cells.transition], _Oracle(self._model, self._cells)
+        inputs, oracle = graph.input[self._cells.transition], _CachedSteps(self._model, self._cells)
         for batch in _batches(self._walks, _STEP_BYTES + max(map(_text_length, self._classes))):
             tables, rows = self._drawn(batch.transitions, rng)
             names, outputs = oracle.outputs(batch, tables, rows)
@@ -105,11 +106,11 @@ def _values(domain: Domain, count: int, rng: np.random.Generator) -> _Values:
     return tuple(map(domain.values.__getitem__, indices))
 
 
-class _Oracle:
+class _CachedSteps:
     """The model's outputs. Only steps with a guard, an update or a value are worked out."""
 
     def __init__(self, model: DataModel, cells: Cells) -> None:
-        self._model, self._cells, self._stepper = model, cells, Stepper(model)
+        self._model, self._cells, self._semantics = model, cells, DataSemantics(model)
         self._fixed = model.control.output[cells.transition] + 1
         self._open = np.array(list(map(_depends_on_data, model.effects)))[cells.transition]
         self._step = lru_cache(_STEPS_REMEMBERED)(self._worked_out)
@@ -136,7 +137,7 @@ class _Oracle:
         current, found = 0, []
         for test, cell, row in zip(*(each.tolist() for each in columns), strict=True):
             if test != current:
-                current, values = test, self._stepper.initial.values
+                current, values = test, self._semantics.initial.values
             if (taken := self._step(values, alike[cell], arguments[row])) is None:
                 raise self._refusal(cell, arguments[row])
             values, output = taken
@@ -147,23 +148,22 @@ class _Oracle:
     def _worked_out(
         self, values: _Values, cell: int, row: _Values
     ) -> tuple[_Values, str | None] | None:
-        transition, symbol, args = self._call(cell, row)
+        transition, action = self._call(cell, row)
         at = Configuration(int(self._model.control.source[transition]), values)
-        for outcome in self._stepper.outcomes(at, symbol, args):
-            if outcome.transition == transition:
-                return outcome.after.values, self._stepper.output_text(outcome)
+        for outcome in self._semantics.step(at, action):
+            if transition in outcome.fired:
+                return outcome.after.values, written(outcome.reply)
         return None
 
-    def _call(self, cell: int, row: _Values) -> tuple[int, str, dict[str, Value]]:
+    def _call(self, cell: int, row: _Values) -> tuple[int, Action]:
         transition = int(self._cells.transition[cell])
         args = dict(zip(self._cells.classes[cell].args, row, strict=True))
-        return transition, self._model.input_of(transition), args
+        return transition, Action(self._model.input_of(transition), args)
 
     def _refusal(self, cell: int, row: _Values) -> ModelError:
-        transition, symbol, args = self._call(cell, row)
+        transition, action = self._call(cell, row)
         return ModelError(
-            f"a use got to {call_text(symbol, args)}, which cannot take "
-            f"{self._model.transition_id(transition)}",
+            f"a use got to {action}, which cannot take {self._model.transition_id(transition)}",
             where=self._model.origin.of_transition(transition),
             hint="Split the class where the guard does, or widen the types of the variables set.",
         )

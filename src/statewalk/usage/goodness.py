@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.model.kinds import graph_of
 from statewalk.usage.events import Event, EventLog
 from statewalk.usage.evidence import RunEvidence
 
@@ -38,7 +37,7 @@ def goodness_against(log: EventLog, evidence: RunEvidence) -> Goodness:
 
     The baseline takes each observed path equally often, with its classes at random.
     """
-    cells, graph = evidence.cells, graph_of(evidence.cells.model)
+    cells, graph = evidence.cells, evidence.cells.model.control
     log = log.spelt_as(graph.inputs)
     classes = graph.usage.classes if graph.usage else {}
     classed = {event.name for event in log.events if event.data_class} & classes.keys()

@@ -8,8 +8,8 @@ import numpy as np
 
 from statewalk.model.arrays import Flags, Longs, offsets_of, ranges
 from statewalk.model.errors import SuiteError
-from statewalk.model.kinds import graph_of
-from statewalk.model.suite import Test, Walks, call_text
+from statewalk.model.semantics import Action
+from statewalk.model.suite import Test, Walks
 from statewalk.model.usage import DataClass
 from statewalk.usage.cells import Cells
 
@@ -42,10 +42,10 @@ class Outcomes(NamedTuple):
 
 def read_outcomes(executions: Iterable[Execution], cells: Cells) -> tuple[Outcomes, Longs]:
     """The outcomes, and the number of each execution's."""
-    follower, numbers = _Follower(cells), dict[bytes, int]()
+    finder, numbers = _CellFinder(cells), dict[bytes, int]()
     order, all_calls, all_cells, shapes = array("q"), array("i"), array("i"), array("q")
     for test, failed_at in executions:
-        calls, path = follower.follow(test)
+        calls, path = finder.cells_of(test)
         ran = len(path) if failed_at is None else failed_at + 1
         key = calls if failed_at is None else [*calls[:ran], -1, *path[ran:]]
         order.append(numbers.setdefault(array("i", key).tobytes(), known := len(numbers)))
@@ -76,14 +76,14 @@ def running_hashes(values: np.ndarray, lengths: Longs) -> Longs:
     return running_sums(keys(values) * (keys(ranges(lengths * 0, lengths)) | 1), lengths)
 
 
-class _Follower:
+class _CellFinder:
     """Numbers each call, an input with its arguments, and finds its cell in each state.
 
     Calls of one kind have the same input and are in the same classes of data.
     """
 
     def __init__(self, cells: Cells) -> None:
-        self._cells, self._graph = cells, graph_of(cells.model)
+        self._cells, self._graph = cells, cells.model.control
         self._classes: dict[str, dict[int, DataClass]] = {}
         for (_, symbol), choices in cells.choices.items():
             known = self._classes.setdefault(symbol, {})
@@ -93,7 +93,7 @@ class _Follower:
         self._kind_of: list[int] = []
         self._cell_of: list[dict[int, int]] = [{} for _ in self._graph.states]
 
-    def follow(self, test: Test) -> tuple[list[int], list[int]]:
+    def cells_of(self, test: Test) -> tuple[list[int], list[int]]:
         keys: Iterable[str | tuple[str, str]] = test.inputs
         if test.args:
             steps = zip(test.inputs, test.args, strict=True)
@@ -124,7 +124,7 @@ class _Follower:
                 self._cell_of[state][self._kind_of[self._calls[key]]] = cell
                 return self._calls[key], cell
         raise SuiteError(
-            f"a test has {call_text(symbol, args)} in state {self._graph.states[state]!r}, "
+            f"a test has {Action(symbol, args)} in state {self._graph.states[state]!r}, "
             "which is no transition and class of data of this model",
             hint="Run tests from `generate --method usage` or `--method sample` on this model.",
         )

@@ -4,16 +4,16 @@ import hashlib
 from dataclasses import replace
 
 from statewalk.checking.problems import Problem
+from statewalk.model.data_model import DataModel
 from statewalk.model.errors import ModelError
-from statewalk.model.kinds import Model, graph_of
-from statewalk.model.machine import Machine
+from statewalk.model.kinds import Model
 from statewalk.usage.cells import Cells
 from statewalk.usage.chain import ENDING, Chain, chain_of, filled_in
 
 
 def usage_chain(model: Model) -> Chain:
     """The model's chain, with what its experts say filled in first."""
-    graph = graph_of(model)
+    graph = model.control
     if not (graph.usage and graph.usage.experts):
         return chain_of(graph)
     from statewalk.usage.fitting.experts import fit_experts
@@ -38,11 +38,11 @@ def profile_digest(chain: Chain, cells: Cells) -> str:
 
 def usage_problems(model: Model) -> list[Problem]:
     """Why the model could not be used as a usage model, if there is a reason."""
-    graph = graph_of(model)
+    graph = model.control
     try:
         if not (graph.final or graph.usage):
             filled_in(graph)  # the probabilities may only be meant to steer `run --online`
-        elif isinstance(model, Machine) or not graph.usage or model.errors or model.features:
+        elif not isinstance(model, DataModel) or not graph.usage or model.errors or model.features:
             usage_chain(model)
         else:
             testable_cells(model, usage_chain(model))

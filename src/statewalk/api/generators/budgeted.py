@@ -8,7 +8,7 @@ import numpy as np
 
 from statewalk.algorithms.rng import new_rng
 from statewalk.api.generators.request import FITNESS_NAMES, Request
-from statewalk.api.machines import as_machine, folded
+from statewalk.api.machines import as_machine, for_model
 from statewalk.api.options import refuse_with, refuse_without
 from statewalk.model.data_model import DataModel
 from statewalk.model.errors import LimitError, ModelError, OptionError, check_choice, did_you_mean
@@ -44,11 +44,11 @@ def generate(model: Model, request: Request) -> Suite:
     need = "--extra-states" if request.extra_states else f"the {method} method"
     machine = as_machine(model, needed_for=need, overlapping=True)
     if method == "greedy":
-        return folded(_strongest(machine, budget, request))
+        return for_model(_strongest(machine, budget, request))
     if method == "random":
         walks = random_walks(machine, _capped(budget), new_rng(request.seed))
-        return folded(_walked(FaultSpace(machine), walks, method, request))
-    return folded(_genetic(machine, budget, request))
+        return for_model(_walked(FaultSpace(machine), walks, method, request))
+    return for_model(_genetic(machine, budget, request))
 
 
 def _capped(budget: Budget) -> Budget:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from statewalk.algorithms.threads import interruptibly
 from statewalk.api.generators.request import Request
-from statewalk.api.machines import as_machine, folded, require_outputs
+from statewalk.api.machines import as_machine, for_model, require_outputs
 from statewalk.conformance.endings import ending_in_final
 from statewalk.model.errors import OptionError
 from statewalk.model.kinds import Model
@@ -21,7 +21,9 @@ def generate(model: Model, request: Request) -> Suite:
         note = "No transition has an output, so no suite can be complete. This is a tour."
         return replace(tour, notes=(note, *tour.notes))
     require_outputs(machine, needed_for="a complete suite")
-    return folded(_complete(machine, request) if request.reset else _one_sequence(machine, request))
+    return for_model(
+        _complete(machine, request) if request.reset else _one_sequence(machine, request)
+    )
 
 
 def _complete(machine: Machine, request: Request) -> Suite:

@@ -10,11 +10,12 @@ from statewalk.conformance.tour import states_suite, tour_suite
 from statewalk.model.data_model import DataModel, with_no_data
 from statewalk.model.errors import Location, ModelError, OptionError, did_you_mean
 from statewalk.model.expressions.tree import TRUE
-from statewalk.model.kinds import Model, graph_of
+from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite
 from statewalk.model.words import listed
 from statewalk.paths import plain
+from statewalk.semantics.explored import ExploredModel
 
 _GOAL_OF_METHOD = {"tour": "transitions", "states": "states"}
 _ALSO_CALLED = {
@@ -34,7 +35,7 @@ def generate(model: Model, request: Request) -> Suite:
     if request.to and request.method != "mbfs" and (request.method or request.cover):
         return _ending_at_target(model, request)
     kinds = _kinds(request.cover or [_GOAL_OF_METHOD.get(request.method or "", "transitions")])
-    is_diagram = isinstance(model, DataModel) and model.diagram is not None
+    is_diagram = model.diagram is not None
     one_walk = not request.reset or (is_diagram and not request.reset_cost)
     reset_cost = NO_RESET if one_walk else request.reset_cost
     graph = _plain_graph(model)
@@ -43,7 +44,10 @@ def generate(model: Model, request: Request) -> Suite:
         return _visiting(model, request, reset_cost)
     if graph and by_postman and not request.to and request.method != "mbfs":
         suite = plain.SUITES[kinds[0]](graph, reset_cost)
+    elif isinstance(model, ExploredModel):
+        suite = _explored(model, kinds, request, reset_cost)
     else:
+        assert isinstance(model, Machine | DataModel)
         data_model = with_no_data(model) if isinstance(model, Machine) else model
         suite = _searched(data_model, kinds, request, reset_cost)
     if len(request.to) > 1:
@@ -74,7 +78,7 @@ def _visiting(machine: Machine, request: Request, reset_cost: int) -> Suite:
 
 def _ending_at_target(model: Model, request: Request) -> Suite:
     """The same suite as without `--to`, for the model whose only final state is that one."""
-    graph, (target, *others) = graph_of(model), request.to
+    graph, (target, *others) = model.control, request.to
     name = target if target in graph.state_index else target.removeprefix("state:")
     if others or name not in graph.state_index:
         raise OptionError(
@@ -84,9 +88,7 @@ def _ending_at_target(model: Model, request: Request) -> Suite:
     if graph.final and graph.state_index[name] not in graph.final:
         raise OptionError(f"no test can end in {name!r}, which is not a final state of the model")
     graph, request = replace(graph, final=(graph.state_index[name],)), replace(request, to=())
-    suite = generate(
-        graph if isinstance(model, Machine) else replace(model, control=graph), request
-    )
+    suite = generate(model.with_control(graph), request)
     if lost := _goals_met(generate(model, request)) - _goals_met(suite):
         raise ModelError(
             f"no test was found that covers {listed(sorted(lost))} and then ends in {name!r}",
@@ -134,11 +136,19 @@ def _searched(model: DataModel, kinds: list[str], request: Request, reset_cost: 
     )
 
 
+def _explored(model: ExploredModel, kinds: list[str], request: Request, reset_cost: int) -> Suite:
+    from statewalk.paths.explored import explored_suite
+
+    if request.to or request.method == "mbfs" or kinds != ["transitions"]:
+        raise OptionError(f"{model.name} has no expressions, so only transitions can be covered")
+    return explored_suite(model, effort=request.effort, reset_cost=reset_cost, seed=request.seed)
+
+
 def _plain_graph(model: Model) -> Machine | None:
     """The model's graph, if its data has no bearing on any test."""
     if isinstance(model, Machine):
         return model
-    if model.parameters or model.control.outputs:
+    if not isinstance(model, DataModel) or model.parameters or model.control.outputs:
         return None
     return model.control if all(each.condition == TRUE for each in model.effects) else None
 

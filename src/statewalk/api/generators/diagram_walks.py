@@ -10,9 +10,10 @@ from statewalk.api.generators import covering
 from statewalk.api.generators.request import Request
 from statewalk.model.data_model import DataModel
 from statewalk.model.errors import LimitError, OptionError
-from statewalk.model.stepping import Stepper
+from statewalk.model.semantics import Action, written
 from statewalk.model.suite import ListedTests, Suite, Test
 from statewalk.model.words import counted
+from statewalk.semantics.data.steps import DataSemantics
 
 MOST_STEPS = 1_000_000
 
@@ -32,11 +33,11 @@ def generate(model: DataModel, count: int, request: Request) -> Suite:
             f"{count:,} walks of {length:,} steps are past the limit of {MOST_STEPS:,} steps",
             hint="For long random walks, use `statewalk run --online`.",
         )
-    stepper, random = Stepper(model), Random(request.seed)
+    semantics, random = DataSemantics(model), Random(request.seed)
     leaving = defaultdict[int, list[str]](list)
     for state, symbol in model.choices:
         leaving[state].append(symbol)
-    walks = [_random_walk(stepper, leaving, length, random) for _ in range(more)]
+    walks = [_random_walk(semantics, leaving, length, random) for _ in range(more)]
     return replace(
         suite,
         tests=ListedTests([*suite, *walks]),
@@ -47,18 +48,18 @@ def generate(model: DataModel, count: int, request: Request) -> Suite:
 
 
 def _random_walk(
-    stepper: Stepper, leaving: Mapping[int, list[str]], length: int, random: Random
+    semantics: DataSemantics, leaving: Mapping[int, list[str]], length: int, random: Random
 ) -> Test:
-    model, at = stepper.model, stepper.initial
+    model, at = semantics.model, semantics.initial
     inputs, outputs = [], []
     for _ in range(length):
-        ways = (stepper.outcomes(at, symbol, {}) for symbol in leaving[at.state])
+        ways = (semantics.step(at, Action(symbol)) for symbol in leaving[at.state])
         # No fixed test can steer between edges that one input enables together.
         if not (enabled := [outcomes[0] for outcomes in ways if len(outcomes) == 1]):
             break
-        (taken,) = random.choices(enabled, _weights(model, [each.transition for each in enabled]))
-        inputs.append(model.input_of(taken.transition))
-        outputs.append(stepper.output_text(taken))
+        (taken,) = random.choices(enabled, _weights(model, [each.fired[0] for each in enabled]))
+        inputs.append(model.input_of(taken.fired[0]))
+        outputs.append(written(taken.reply))
         at = taken.after
     return Test(tuple(inputs), tuple(outputs))
 

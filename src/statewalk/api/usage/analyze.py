@@ -6,7 +6,7 @@ from typing import Any
 from statewalk.api.load import as_model
 from statewalk.formats.files import PathLike
 from statewalk.model.arrays import Floats, totals
-from statewalk.model.kinds import Model, graph_of
+from statewalk.model.kinds import Model
 from statewalk.usage.analysis import (
     Figures,
     length_variance,
@@ -51,7 +51,7 @@ class UsageAnalysis:
 
     @property
     def input_occupancy(self) -> dict[str, float]:
-        graph = graph_of(self.model)
+        graph = self.model.control
         shares = totals(graph.input, self.arcs.occupancy, len(graph.inputs))
         return dict(zip(graph.inputs, shares.tolist(), strict=True))
 

@@ -17,8 +17,7 @@ from statewalk.formats.text.numbers import MAX_NUMBER
 from statewalk.model.arrays import Floats
 from statewalk.model.effort import Effort
 from statewalk.model.errors import ModelError, OptionError
-from statewalk.model.kinds import Model, graph_of
-from statewalk.model.machine import Machine
+from statewalk.model.kinds import Model
 from statewalk.model.usage import Statement, Usage
 from statewalk.model.words import counted, listed
 from statewalk.usage.cells import Cells
@@ -58,7 +57,7 @@ class UsageFit:
     @property
     def probabilities(self) -> dict[str, float]:
         """By transition id."""
-        given = graph_of(self.model).probability
+        given = self.model.control.probability
         assert given is not None
         return {self.model.transition_id(t): p for t, p in enumerate(given.tolist())}
 
@@ -108,10 +107,10 @@ def fit_usage(
         model = derived_model(events.spelt_as(()), Path(events.file).stem)
     else:
         raise OptionError("there is nothing to fit", hint="Give a model, a --log, or both.")
-    graph, experts, events = graph_of(model), None, events and events.spelt_as(model.inputs)
+    graph, experts, events = model.control, None, events and events.spelt_as(model.inputs)
     if events and not graph.final:
         model = _ending_as(events, model)
-        graph = graph_of(model)
+        graph = model.control
     if graph.usage and graph.usage.experts:
         from statewalk.usage.fitting.experts import fit_experts
 
@@ -128,13 +127,13 @@ def fit_usage(
 
 
 def _with_graph(model: Model, **changes: Any) -> Model:
-    graph = replace(graph_of(model), **changes)
-    return graph if isinstance(model, Machine) else replace(model, control=graph)
+    graph = replace(model.control, **changes)
+    return model.with_control(graph)
 
 
 def _ending_as(log: EventLog, model: Model) -> Model:
     """For a model with no final states, those where the log's cases end, and its dead ends."""
-    graph = graph_of(model)
+    graph = model.control
     ended = np.array(replayed(log, Cells.of(model), np.ones(graph.transition_count)).ended)
     dead_ends = np.bincount(graph.source, minlength=len(ended)) == 0
     return _with_graph(model, final=tuple(np.flatnonzero((ended > 0) | dead_ends).tolist()))
@@ -143,7 +142,7 @@ def _ending_as(log: EventLog, model: Model) -> Model:
 def _from_log(
     model: Model, log: EventLog, prior: Floats, smoothing: float
 ) -> tuple[UsageFit, Floats]:
-    graph = graph_of(model)
+    graph = model.control
     replay = replayed(log, Cells.of(model), prior)
     refused = sorted(replay.refusals.values(), key=lambda each: -each.times)
     if not any(replay.taken):
@@ -177,11 +176,11 @@ def _ten_digits(probability: float) -> float:
 
 
 def _finished(fit: UsageFit, probability: Floats, experts: "ExpertFit | None") -> UsageFit:
-    graph = graph_of(fit.model)
+    graph = fit.model.control
     tidy = np.array(list(map(_ten_digits, probability.tolist())))
     usage = Usage(graph.usage.classes) if graph.usage and graph.usage.classes else None
     model = _with_graph(fit.model, probability=tidy[: graph.transition_count], usage=usage)
-    notes = *graph.origin.notes, *fit.notes, *chain_of(graph_of(model)).notes
+    notes = *graph.origin.notes, *fit.notes, *chain_of(model.control).notes
     fit = replace(fit, model=model, notes=notes)
     if experts is None:
         return fit

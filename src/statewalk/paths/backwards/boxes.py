@@ -17,7 +17,7 @@ from statewalk.model.expressions.tree import (
 )
 from statewalk.paths.backwards.cases import MOST_CASES, cases_before
 from statewalk.paths.backwards.quantities import Bounds, Box, GlobalInvariant, Quantities
-from statewalk.paths.slicing import TransitionSystem
+from statewalk.semantics.data.slicing import TransitionSystem
 
 _MOST_SOLUTIONS = 2
 _WORK_OF_A_CASE = 100

@@ -20,8 +20,8 @@ from statewalk.model.expressions.tree import (
     negated,
     parts,
 )
-from statewalk.paths.arguments import FEW_VALUES
-from statewalk.paths.projection import projected
+from statewalk.semantics.data.arguments import FEW_VALUES
+from statewalk.semantics.data.projection import projected
 
 MOST_CASES = 64
 _LARGEST_SPLIT_TEST = 40

@@ -11,7 +11,8 @@ from statewalk.model.expressions.evaluate import evaluator
 from statewalk.paths.backwards.boxes import Boxes
 from statewalk.paths.backwards.global_invariant import global_invariant
 from statewalk.paths.backwards.quantities import LARGEST_NUMBER, Box, Interval
-from statewalk.paths.space import ROOT, Space
+from statewalk.paths.graph import SlicedGraph
+from statewalk.semantics.graph import ROOT
 
 _NODES_PER_STATE = 100
 """Later nodes are far out in a few states only, and would lure a search to stay in those."""
@@ -23,10 +24,10 @@ _WORK_OF_A_LOOKUP, _WORK_OF_A_COLUMN, _VALUES_PER_WORK = 3, 8, 2
 
 
 class ForwardSet:
-    def __init__(self, space: Space) -> None:
-        self.space = space
-        system = space.system
-        seen = space.values[:: 1 + len(space.values) // _MOST_SEEN]
+    def __init__(self, graph: SlicedGraph) -> None:
+        self.graph = graph
+        system = graph.system
+        seen = graph.values[:: 1 + len(graph.values) // _MOST_SEEN]
         self.boxes = Boxes(system, global_invariant(system, seen))
         slots = {name: slot for slot, name in enumerate(system.variables)}
         self._evaluator = cache(lambda n: evaluator(self.boxes.quantities[n].value, slots))
@@ -34,7 +35,7 @@ class ForwardSet:
 
     def refresh(self) -> None:
         """Take in the nodes that were found since."""
-        at = self.space.nodes_at
+        at = self.graph.nodes_at.__getitem__
         self._nodes = cache(lambda state: [*islice(at(state), _NODES_PER_STATE)] or [ROOT])
         self._column = cache(self._column_of)
         self._distances: dict[tuple[int, int, Interval], np.ndarray] = {}
@@ -61,7 +62,7 @@ class ForwardSet:
         return float(total[best]), nodes[best]
 
     def _column_of(self, state: int, number: int) -> np.ndarray | None:
-        value, values, nodes = self._evaluator(number), self.space.values, self._nodes(state)
+        value, values, nodes = self._evaluator(number), self.graph.values, self._nodes(state)
         self.boxes.work += len(nodes) // _VALUES_PER_WORK
         with suppress(LimitError):
             column = np.array([value(values[node]) for node in nodes], dtype=object)

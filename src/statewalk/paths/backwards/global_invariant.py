@@ -14,10 +14,10 @@ from statewalk.model.expressions.tree import (
     names_in,
     negated,
 )
-from statewalk.paths.arguments import Row
 from statewalk.paths.backwards.boxes import Boxes
 from statewalk.paths.backwards.quantities import LARGEST_NUMBER, GlobalInvariant
-from statewalk.paths.slicing import TransitionSystem
+from statewalk.semantics.data.arguments import Row
+from statewalk.semantics.data.slicing import TransitionSystem
 
 
 def global_invariant(system: TransitionSystem, seen: Iterable[Row]) -> GlobalInvariant:

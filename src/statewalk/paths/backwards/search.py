@@ -14,10 +14,10 @@ from typing import NamedTuple
 from statewalk.algorithms.smt import Answer
 from statewalk.model.errors import LimitError
 from statewalk.model.expressions.tree import Expression, all_of
-from statewalk.paths.arguments import Arguments, Row
 from statewalk.paths.backwards.forward_set import ForwardSet
 from statewalk.paths.backwards.quantities import Box
-from statewalk.paths.slicing import Action
+from statewalk.semantics.data.arguments import Arguments, Row
+from statewalk.semantics.data.slicing import Firing
 
 
 class Priorities(NamedTuple):
@@ -57,14 +57,14 @@ class _Obligation(NamedTuple):
 
 
 def search_back(forward_set: ForwardSet, goal: int, priorities: Priorities, limit: int) -> Answer:
-    """Whether a path meets the goal. If one is found, the space knows it afterwards."""
+    """Whether a path meets the goal. If one is found, the graph knows it afterwards."""
     return _Search(forward_set, goal, priorities).run(forward_set.boxes.work + limit)
 
 
 class _Search:
     def __init__(self, forward_set: ForwardSet, goal: int, priorities: Priorities) -> None:
         self._forward_set = forward_set
-        self._space = forward_set.space
+        self._graph = forward_set.graph
         self._boxes = forward_set.boxes
         self._goal = goal
         self._priorities = priorities
@@ -75,8 +75,8 @@ class _Search:
         self._searched_at = Counter[float]()
 
     def run(self, stop: int) -> Answer:
-        system, boxes = self._space.system, self._boxes
-        for transition, predicate in self._space.goals[self._goal].disjuncts:
+        system, boxes = self._graph.system, self._boxes
+        for transition, predicate in self._graph.goals[self._goal].disjuncts:
             source = system.transitions[transition].source
             for box in boxes.enabling(transition, predicate):
                 solutions = boxes.first_solutions(box)
@@ -103,7 +103,7 @@ class _Search:
 
     def _offer(self, obligation: _Obligation) -> None:
         distance, node = self._forward_set.nearest(obligation.state, obligation.box)
-        distance += self._space.states[node] != obligation.state
+        distance += self._graph.states[node] != obligation.state
         priorities = self._priorities
         rank = (
             priorities.distance * distance
@@ -138,7 +138,7 @@ class _Search:
     def _follow(self, node: int, obligation: _Obligation) -> bool:
         """Go forwards on concrete values. That can fail, as boxes may hold too much."""
         while (args := self._arguments(node, obligation)) is not None:
-            if not (path := self._space.followed(node, [Action(obligation.transition, args)])):
+            if not (path := self._graph.followed(node, [Firing(obligation.transition, args)])):
                 break
             if not isinstance(obligation.then, _Obligation):
                 return self._goal in path[0].goals
@@ -146,17 +146,17 @@ class _Search:
         return False
 
     def _arguments(self, node: int, obligation: _Obligation) -> Row | None:
-        space, transition, predicate = self._space, obligation.transition, obligation.then
+        graph, transition, predicate = self._graph, obligation.transition, obligation.then
         self._boxes.work += _WORK_OF_A_STEP
-        if not (parameters := space.system.transitions[transition].parameters):
+        if not (parameters := graph.system.transitions[transition].parameters):
             return ()
         with suppress(LimitError):
             if isinstance(predicate, _Obligation):
                 predicate = self._boxes.after(transition, predicate.box.items())
-            condition = all_of([space.system.transitions[transition].condition, predicate])
-            values = space.values[node]
+            condition = all_of([graph.system.transitions[transition].condition, predicate])
+            values = graph.values[node]
             arguments = Arguments(
-                space.system.domains(transition), [*parameters], condition, space.solver
+                graph.system.domains(transition), [*parameters], condition, graph.solver
             )
             rows = arguments.rows(values).rows
             self._boxes.work += (

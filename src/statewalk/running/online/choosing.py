@@ -5,83 +5,103 @@ them all again, with random detours between, so that each is met after new histo
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import compress
 from math import inf, isnan
 from random import Random
+from typing import Any
 
-import numpy as np
+from statewalk.algorithms.reachability import out_of_reach
+from statewalk.model.kinds import Model
+from statewalk.model.semantics import Action
+from statewalk.model.suite import Test
+from statewalk.running.online.values import varied
+from statewalk.semantics.graph import ROOT, BreadthFirst, Edge, Path, StateGraph
+from statewalk.semantics.monitor import Monitor
 
-from statewalk.algorithms.reachability import end_states, out_of_reach
-from statewalk.model.follower import Args, Follower
-from statewalk.running.online.places import Edge, PlaceGraph, RouteSearch
+MOST_SEARCHED = 1_000
+MOST_KEPT = 200_000
 
 _PATIENCE = 8
-"""How often in a round the system may choose against a move before it is left for the next."""
+"""How often in a round the system may choose against a transition before it waits for the next."""
 _MOST_REFUSALS = 1_000
 _LATER_EFFORT = 0.1
-"""Varied data leads to ever new places, where a long search costs more than the steps it saves."""
+"""Varied data leads to ever new nodes, where a long search costs more than the steps it saves."""
 _DETOUR_SHARE = 0.4
 _MEAN_DETOUR = 5
 _REPEAT_SHARE = 0.1
 _MOST_REPEATS = 64
 
 
+def planning_graph(monitor: Monitor) -> StateGraph[Action]:
+    """Configurations that allow the same steps share a node, whatever their replies."""
+    return StateGraph(monitor.semantics, partial(monitor.semantics.canonical, replies=False))
+
+
 class StepChooser:
-    """Give `steps` to a lane for each walk, and tell `took` what each step turned out to be."""
+    """Give `steps` to a lane for each walk, and call `took` after each step that passes."""
 
     def __init__(
         self,
-        graph: PlaceGraph,
-        follower: Follower,
+        model: Model,
+        monitor: Monitor,
         rng: Random,
         *,
         may_go_on: Callable[[], bool],
         reset_cost: float,
+        solved_tests: Callable[[], Iterable[Test]],
     ) -> None:
-        self._graph, self._follower, self._rng = graph, follower, rng
+        """`solved_tests` lead to transitions that a search may be too short to find."""
+        self.graph = planning_graph(monitor)
+        self._model, self._monitor, self._rng = model, monitor, rng
         self._may_go_on, self._reset_cost = may_go_on, reset_cost
-        machine = graph.machine
-        self._may_end: list[bool] = end_states(machine)[machine.target].tolist()
-        self.off_limits: set[int] = set(np.flatnonzero(out_of_reach(machine)).tolist())
-        """Moves that no walk may take: it could not come to them, or not end afterwards."""
-        self._avoided = set(self.off_limits)
-        self._given_up: set[int] = set()
-        self._weights = None if machine.probability is None else machine.probability.tolist()
-        self.path: list[Edge] = []
+        self._solved_tests = solved_tests
+        self._solved: list[Path] | None = None
+        control = model.control
+        self._avoided = set(compress(model.transition_keys, out_of_reach(control)))
+        """Transitions that failed, that no walk can come to, or after which none can end."""
+        self._given_up: set[Any] = set()
+        self._weights = None if control.probability is None else control.probability.tolist()
+        self.path: Path = []
         """The current walk, with the step under way."""
         self._rounds = 0
-        self._misses: Counter[int] = Counter()
-        self._goals: set[int] = set()
+        self._misses: Counter[Any] = Counter()
         self._begin_round()
 
-    def steps(self) -> Iterator[tuple[str, Args]]:
+    def steps(self) -> Iterator[Action]:
         """One walk from the initial state."""
-        if self._graph.forget():
+        if len(self.graph) > max(MOST_KEPT, len(self._model.states)):
+            self.graph, self._solved = planning_graph(self._monitor), None
             self._restart_searches()
-        self._place, self.path, self._refusals = self._graph.start, [], 0
+        self._node, self.path, self._refusals = ROOT, [], 0
         for edge in self._walk():
             if not self._may_go_on() or self._refusals > _MOST_REFUSALS:
                 break
             yield from self._attempt(edge)
-        while self.path and not self._may_end[self.path[-1].move] and (route := self._way_home()):
+        while self.path and not self.graph.may_end(self._node) and (route := self._way_home()):
             yield from self._attempt(route[0])
 
-    def took(self, taken: Sequence[int]) -> None:
-        planned = self.path[-1]
-        self._goals.difference_update(taken)
-        move = planned.move if planned.move in taken else taken[0]
-        if move != planned.move:
-            self.path[-1] = self._graph.edge(planned.source, move, planned.args) or planned
-        self._place, self._refusals = self._graph.place_after(move, self._follower), 0
-        if (move, self._place) != (planned.move, planned.target):
-            self._missed(planned.move)
+    def took(self) -> None:
+        planned, outcome = self.path[-1], self._monitor.alternatives[0][1]
+        for _, each in self._monitor.alternatives:
+            self._goals.difference_update(each.fired)
+            outcome = each if each.fired == planned.goals else outcome
+        self._node, self._refusals = self.graph.node(outcome.after), 0
+        if (outcome.fired, self._node) != (planned.goals, planned.target):
+            self.path[-1] = planned._replace(target=self._node, goals=outcome.fired)
+            self._missed(planned)
 
-    def avoid(self, move: int) -> None:
-        """Keep away from a move that failed, so that the walk gets to see the rest."""
-        self._avoided.add(move)
-        self._close(move)
+    def avoid(self, edge: Edge[Action]) -> None:
+        """Keep away from what failed, so that the walk gets to see the rest."""
+        self._avoided.update(edge.goals)
+        self._close(edge)
 
-    def _walk(self) -> Iterator[Edge]:
+    def most_searched(self, effort: float = 1) -> float:
+        """How many nodes one search may look at: all, in a plain machine."""
+        return max(effort * MOST_SEARCHED, len(self._model.states))
+
+    def _walk(self) -> Iterator[Edge[Action]]:
         route = self._route_from_start()
         while True:
             yield from self._along(route)
@@ -100,100 +120,120 @@ class StepChooser:
             if not route or (worth_a_reset and self._rng.random() < 0.5):
                 return
 
-    def _along(self, route: list[Edge]) -> Iterator[Edge]:
+    def _along(self, route: Path) -> Iterator[Edge[Action]]:
         """A route with fresh arguments, for as long as the system keeps to it."""
         for number, edge in enumerate(route, 1):
-            if edge.source != self._place or edge.move in self._closed:
+            if edge.source != self._node or not self._is_open(edge):
                 return
-            yield self._graph.varied(edge, self._rng, same_target=number < len(route))
+            yield varied(self.graph, edge, self._rng, same_target=number < len(route))
 
-    def _attempt(self, edge: Edge) -> Iterator[tuple[str, Args]]:
-        symbol, args = self._graph.call(edge)
-        if self._follower.allowed(symbol, self._follower.arguments(symbol, args)):
+    def _attempt(self, edge: Edge[Action]) -> Iterator[Action]:
+        monitor = self._monitor
+        as_planned = len(monitor.configurations) == 1 and not monitor.chosen
+        if as_planned or monitor.send(edge.action):
             self.path.append(edge)
-            yield symbol, args
+            yield edge.action
         else:  # the system may be in another state, where the input is unspecified
             self._refusals += 1
-            self._missed(edge.move)
+            self._missed(edge)
 
-    def _detour(self) -> Iterator[Edge]:
-        """A few random steps, or the last move over and over, which fills buffers and counters."""
+    def _detour(self) -> Iterator[Edge[Action]]:
+        """A few random steps, or the last over and over, which fills buffers and counters."""
         rng = self._rng
         if self.path and rng.random() < _REPEAT_SHARE:
-            move = self.path[-1].move
+            goals = self.path[-1].goals
             for _ in range(round(_MOST_REPEATS ** rng.random())):
-                edges = self._graph.edges(self._place)
-                yield from self._along([edge for edge in edges if edge.move == move][:1])
+                edges = self.graph.edges(self._node)
+                yield from self._along([edge for edge in edges if edge.goals == goals][:1])
         else:
             for _ in range(1 + int(rng.expovariate(1 / _MEAN_DETOUR))):
                 yield from self._along(self._any_edge())
 
-    def _any_edge(self) -> list[Edge]:
-        edges = [x for x in self._graph.edges(self._place) if x.move not in self._closed]
+    def _any_edge(self) -> Path:
+        edges = list(filter(self._is_open, self.graph.edges(self._node)))
         return [self._pick(edges)] if edges else []
 
-    def _pick(self, edges: Sequence[Edge]) -> Edge:
-        """By the moves' weights. Those without one share what is left of 1."""
+    def _pick(self, edges: Sequence[Edge[Action]]) -> Edge[Action]:
+        """By the transitions' weights. Those without one share what is left of 1."""
         if len(edges) == 1:
             return edges[0]
-        moves = list({edge.move: edge for edge in edges}.values())
+        distinct = list({edge.goals: edge for edge in edges}.values())
         if self._weights is None:
-            return self._rng.choice(moves)
-        weights = [self._weights[edge.move] for edge in moves]
+            return self._rng.choice(distinct)
+        weights = [self._weights[edge.goals[0]] for edge in distinct]
         given = [weight for weight in weights if not isnan(weight)]
         share = max(1 - sum(given), 0) / (len(weights) - len(given) or 1)
         weights = [max(share if isnan(weight) else weight, 1e-9) for weight in weights]
-        return self._rng.choices(moves, weights)[0]
+        return self._rng.choices(distinct, weights)[0]
 
-    def _is_goal(self, edge: Edge) -> bool:
-        return edge.move in self._goals
+    def _is_open(self, edge: Edge[Action]) -> bool:
+        return self._closed.isdisjoint(edge.goals)
 
-    def _route_from_here(self) -> list[Edge]:
-        if not self._goals or self._place in self._barren:
+    def _is_goal(self, edge: Edge[Action]) -> bool:
+        return not self._goals.isdisjoint(edge.goals) and self._is_open(edge)
+
+    def _search(self, node: int, barren: Container[int] = ()) -> BreadthFirst:
+        closed = self._closed
+        return BreadthFirst(
+            self.graph.edges,
+            [node],
+            lambda e: e.target not in barren and closed.isdisjoint(e.goals),
+        )
+
+    def _route(
+        self, search: BreadthFirst, wanted: Callable[[Edge[Action]], bool], effort: float = 1
+    ) -> Path:
+        found = search.nearest(wanted, self.most_searched(effort))
+        return search.path_through(self._pick(found)) if found else []
+
+    def _route_from_here(self) -> Path:
+        if not self._goals or self._node in self._barren:
             return []
-        search = RouteSearch(self._graph, self._place, self._closed)
-        effort = 1 if self._rounds == 1 else _LATER_EFFORT
-        route = search.route(self._is_goal, choose=self._pick, barren=self._barren, effort=effort)
-        if search.exhausted:
-            self._barren.update(search.places)
+        search = self._search(self._node, self._barren)
+        route = self._route(search, self._is_goal, 1 if self._rounds == 1 else _LATER_EFFORT)
+        if search.finished:
+            self._barren.update(search.nodes)
         return route
 
-    def _route_from_start(self) -> list[Edge]:
+    def _route_from_start(self) -> Path:
         if not self._goals:
             return []
-        if route := self._from_start.route(self._is_goal, choose=self._pick):
+        route = self._route(self._from_start, self._is_goal)
+        if route or (self._from_start.finished and not self.graph.sampled):
             return route
-        for route in self._graph.solved_routes():
+        if self._solved is None:
+            routes = (self.graph.followed(ROOT, test.actions()) for test in self._solved_tests())
+            self._solved = list(filter(None, routes))
+        for route in self._solved:
             for number, edge in enumerate(route, 1):
-                if edge.move in self._closed:
+                if not self._is_open(edge):
                     break
-                if edge.move in self._goals:
+                if self._is_goal(edge):
                     return route[:number]
         return []
 
-    def _way_home(self) -> list[Edge]:
-        search = RouteSearch(self._graph, self._place, self._closed)
-        return search.route(lambda edge: self._may_end[edge.move])
+    def _way_home(self) -> Path:
+        search = self._search(self._node)
+        return self._route(search, lambda e: self._is_open(e) and self.graph.may_end(e.target))
 
-    def _missed(self, move: int) -> None:
-        self._misses[move] += 1
-        if self._misses[move] >= _PATIENCE:
-            self._close(move)
+    def _missed(self, edge: Edge[Action]) -> None:
+        self._misses[edge.goals] += 1
+        if self._misses[edge.goals] >= _PATIENCE:
+            self._close(edge)
 
-    def _close(self, move: int) -> None:
-        self._closed.add(move)
-        self._goals.discard(move)
+    def _close(self, edge: Edge[Action]) -> None:
+        self._closed.update(edge.goals)
+        self._goals.difference_update(edge.goals)
         self._restart_searches()
 
     def _begin_round(self) -> None:
         self._rounds += 1
         self._misses.clear()
         self._closed = set(self._avoided)
-        moves = range(self._graph.machine.transition_count)
-        self._goals = set(moves) - self._avoided - self._given_up
+        self._goals = set(self._model.transition_keys) - self._avoided - self._given_up
         self._restart_searches()
 
     def _restart_searches(self) -> None:
         self._barren: set[int] = set()
-        """Places from which no goal of this round can be reached."""
-        self._from_start = RouteSearch(self._graph, self._graph.start, self._closed)
+        """Nodes from which no goal of this round can be reached."""
+        self._from_start = self._search(ROOT)

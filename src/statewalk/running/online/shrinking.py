@@ -3,11 +3,12 @@
 The model rules out and repairs variants for free, so only valid tests cost a rerun.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.operators import Value
-from statewalk.running.online.places import Edge, PlaceGraph, RouteSearch
+from statewalk.model.semantics import Action
+from statewalk.semantics.graph import ROOT, BreadthFirst, Edge, Path, StateGraph
 
 _EVERY_CUT_UP_TO = 12
 
@@ -19,16 +20,17 @@ class OutOfRerunsError(Exception):
 class Shrinker:
     def __init__(
         self,
-        graph: PlaceGraph,
-        domains: Callable[[int], Mapping[str, Domain]],
-        failing_steps: Callable[[Sequence[Edge]], int],
-        path: Sequence[Edge],
+        graph: StateGraph[Action],
+        failing_steps: Callable[[Path], int],
+        path: Path,
+        most_searched: float,
     ) -> None:
         """`failing_steps` runs a path, and says at which step it fails alike, or else 0.
 
         It is given only paths simpler than `best`, so the last that failed is the result.
         """
-        self._graph, self._domains, self._failing_steps = graph, domains, failing_steps
+        self._graph, self._failing_steps = graph, failing_steps
+        self._most_searched = most_searched
         self.best = list(path)
         self._tried: set[tuple[object, ...]] = set()
 
@@ -37,9 +39,9 @@ class Shrinker:
         while before is not self.best:
             before = self.best
             self._shorten()
-            for step in range(len(self.best)):
-                for position in range(len(self.best[step].args) if step < len(self.best) else 0):
-                    self._simplify(step, position)
+            for step, edge in enumerate(self.best):
+                for name in self._domains(edge):
+                    self._simplify(step, name)
 
     def _shorten(self) -> None:
         # Most faults depend only on the last few steps, so first go straight to those.
@@ -55,23 +57,25 @@ class Shrinker:
             size = size - 1 if len(self.best) <= _EVERY_CUT_UP_TO else size // 2
 
     def _cut(self, first: int, stop: int) -> bool:
-        """Try to replace some steps by the shortest way to the next one's move, or by nothing."""
+        """Try to replace some steps by the shortest way to the next one, or by nothing."""
         before, after = self.best[:first], self.best[stop:]
-        search = RouteSearch(self._graph, self.best[first].source, ())
-        bridge = search.route(lambda edge: edge.move == after[0].move)[:-1]
+        search = BreadthFirst(self._graph.edges, [self.best[first].source])
+        found = search.nearest(lambda edge: edge.goals == after[0].goals, self._most_searched)
+        bridge = search.path_through(found[0])[:-1] if found else []
         return self._try(before + bridge + after) or self._try(before + after)
 
-    def _simplify(self, step: int, position: int) -> None:
+    def _simplify(self, step: int, name: str) -> None:
         """Bisect an argument's way to its simplest value."""
-        if step >= len(self.best) or position >= len(self.best[step].args):
+        if step >= len(self.best) or name not in self.best[step].action.args:
             return
         edge = self.best[step]
-        domain = list(self._domains(edge.move).values())[position]
-        value = edge.args[position]
+        domain, value = self._domains(edge)[name], edge.action.args[name]
+        if value not in domain:  # it stands for one that the system chose
+            return
 
         def fails_with(other: Value) -> bool:
-            args = (*edge.args[:position], other, *edge.args[position + 1 :])
-            changed = self._graph.edge(edge.source, edge.move, args)
+            action = Action(edge.action.input, {**edge.action.args, name: other})
+            changed = self._graph.taken(edge.source, action, edge.goals)
             return bool(changed and self._try([*self.best[:step], changed, *self.best[step + 1 :]]))
 
         if domain.choices or domain.kind is bool:
@@ -84,11 +88,11 @@ class Shrinker:
             sign = 1 if value > simplest else -1
             _least(abs(value - simplest), lambda distance: fails_with(simplest + sign * distance))
 
-    def _try(self, wanted: Sequence[Edge]) -> bool:
+    def _try(self, wanted: Path) -> bool:
         path = list(self._repaired(wanted))
         if not path or self._complexity(path) >= self._complexity(self.best):
             return False
-        key = tuple((int(self._graph.machine.input[edge.move]), edge.args) for edge in path)
+        key = tuple(str(edge.action) for edge in path)
         if key in self._tried:
             return False
         self._tried.add(key)
@@ -96,36 +100,36 @@ class Shrinker:
             self.best = path[:steps]
         return bool(steps)
 
-    def _repaired(self, wanted: Sequence[Edge]) -> Iterator[Edge]:
+    def _repaired(self, wanted: Path) -> Iterator[Edge[Action]]:
         """The steps as far as the model allows: with other arguments, or else left out."""
-        place = self._graph.start
+        node = ROOT
         for step in wanted:
-            edge = step if step.source == place else self._stand_in(place, step)
-            if edge:
+            if edge := step if step.source == node else self._substitute(node, step):
                 yield edge
-                place = edge.target
+                node = edge.target
 
-    def _stand_in(self, place: int, step: Edge) -> Edge | None:
-        graph, inputs = self._graph, self._graph.machine.input
-        if edge := graph.edge(place, step.move, step.args):
-            return edge
-        alike = [x for x in graph.edges(place) if inputs[x.move] == inputs[step.move]]
-        same_move = (each for each in alike if each.move == step.move)
-        same_args = filter(None, (graph.edge(place, each.move, step.args) for each in alike))
-        return next(same_move, None) or next(same_args, None)
+    def _substitute(self, node: int, step: Edge[Action]) -> Edge[Action] | None:
+        graph = self._graph
+        alike = (edge for edge in graph.edges(node) if edge.goals == step.goals)
+        same = graph.taken(node, step.action, step.goals)
+        return same or next(alike, None) or graph.taken(node, step.action)
 
-    def _complexity(self, path: Sequence[Edge]) -> tuple[int, list[tuple[int, int]]]:
+    def _domains(self, edge: Edge[Action]) -> Mapping[str, Domain]:
+        return self._graph.semantics.domains(edge.action.input)
+
+    def _complexity(self, path: Path) -> tuple[int, list[tuple[int, int]]]:
         values = (
-            _distance(value, domain)
+            _distance(edge.action.args[name], domain)
             for edge in path
-            if edge.args
-            for value, domain in zip(edge.args, self._domains(edge.move).values(), strict=True)
+            for name, domain in self._domains(edge).items()
         )
         return len(path), list(values)
 
 
 def _distance(value: Value, domain: Domain) -> tuple[int, int]:
     """How far a value is from the simplest of its type."""
+    if value not in domain:
+        return 0, 0
     if domain.choices:
         return domain.choices.index(value), 0
     if isinstance(value, str):

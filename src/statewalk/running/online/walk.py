@@ -1,22 +1,21 @@
 """A live walk: each step is chosen after the last, a lane judges it, and each failure is shrunk."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from math import ceil, inf
 from random import Random
 from time import perf_counter
 
-from statewalk.model.data_model import DataModel
 from statewalk.model.errors import OptionError
-from statewalk.model.follower import Args, follower_of
 from statewalk.model.kinds import Model
-from statewalk.model.suite import Suite, Test
+from statewalk.model.suite import Test
 from statewalk.running.lane import Lane, Rules
 from statewalk.running.online.choosing import StepChooser
-from statewalk.running.online.places import Edge, place_graph_of
 from statewalk.running.online.shrinking import OutOfRerunsError, Shrinker
 from statewalk.running.results import Batch, Failure, Progress
 from statewalk.running.sessions import Session, Timings
+from statewalk.semantics.graph import Path
 
 MOST_FAILURES = 10
 
@@ -53,27 +52,24 @@ class OnlineWalk:
         allowance: Allowance,
         *,
         seed: int,
-        covering: Callable[[], Suite],
-        show: Callable[[Progress], None] | None,
+        solved_tests: Callable[[], Iterable[Test]],
     ) -> None:
-        self._model, self._rules, self._allowance = model, rules, allowance
-        self._show, self._shown_at = show, -inf
+        self._rules, self._allowance = rules, allowance
         self._lane, self._drive = Lane(session, rules), session.drive
-        assert self._lane.follower is not None
-        self._follower = self._lane.follower
-        self._graph = place_graph_of(model, covering)
-        self.chooser = StepChooser(
-            self._graph,
-            self._follower,
+        assert self._lane.monitor is not None
+        self._monitor = self._lane.monitor
+        self._chooser = StepChooser(
+            model,
+            self._monitor,
             Random(seed),
             may_go_on=lambda: self.share_done < 1,
             reset_cost=allowance.reset_cost,
+            solved_tests=solved_tests,
         )
         self.steps = self.reruns = self._tests = 0
         self._charged = 0
         self._started: float | None = None
-        self.covered: set[int] = set()
-        """Transitions that surely were taken, and answered rightly."""
+        self._shown_at = -inf
         self.failing: dict[int, Test] = {}
         """By number, each failing test that is not a known failure, ready for a suite."""
         self.notes: list[str] = []
@@ -84,34 +80,37 @@ class OnlineWalk:
         seconds = 0.0 if self._started is None else perf_counter() - self._started
         return max(self.steps / self._allowance.steps, seconds / self._allowance.seconds)
 
-    def batches(self) -> Generator[Batch, None, None]:
-        """Each walk from a reset is a test. One that fails gives its passing part first."""
+    def batches(self, show: Callable[[], None]) -> Generator[Batch, None, None]:
+        """Each walk from a reset is a test. One that fails gives its passing part first.
+
+        A long walk calls `show` now and then.
+        """
         while self.share_done < 1:
             started, self._lane.session.timings = perf_counter(), Timings()
-            run, failure, chose = self._drive(
-                self._lane.follow(0, self.chooser.steps(), self._took)
+            run, failure = self._drive(
+                self._lane.follow(0, self._chooser.steps(), partial(self._took, show))
             )
-            passed = _first(run, len(run.inputs) - (failure is not None))
+            passed = run.first(len(run.inputs) - (failure is not None))
             if passed.inputs:
                 yield self._batch(passed, None, started)
             if failure is not None:
                 self.steps += 1
-                yield from self._failed(failure, chose)
+                yield from self._failed(failure)
             if cause := self._why_stop(bool(run.inputs)):
                 self.notes += [f"The walk ended early: {cause}."] * (self.share_done < 1)
                 return
 
-    def _took(self, taken: tuple[int, ...]) -> None:
-        self._started = self._started or perf_counter()
+    def _took(self, show: Callable[[], None]) -> None:
+        now = perf_counter()
+        self._started = self._started or now
         self.steps += 1
-        if len(taken) == 1:
-            self.covered.add(taken[0])
-        self.chooser.took(taken)
-        if self._show and (now := perf_counter()) > self._shown_at + _SECONDS_BETWEEN_SHOWS:
+        self._chooser.took()
+        if now > self._shown_at + _SECONDS_BETWEEN_SHOWS:
             self._shown_at = now
-            self._show(self._progress())
+            show()
 
-    def _progress(self) -> Progress:
+    @property
+    def progress(self) -> Progress:
         steps, seconds = self._allowance.steps, self._allowance.seconds
         total, unit = (steps, "steps") if seconds == inf else (ceil(seconds), "seconds")
         return Progress(int(min(self.share_done, 1) * total), int(total), len(self.failing), unit)
@@ -125,53 +124,46 @@ class OnlineWalk:
             return "it could not go on without a reset"
         return "" if moved else "no step was left that it could take from the start"
 
-    def _failed(self, failure: Failure, chose: bool) -> Iterator[Batch]:
-        started, path = perf_counter(), self.chooser.path
+    def _failed(self, failure: Failure) -> Iterator[Batch]:
+        started, path = perf_counter(), self._chooser.path
         self._lane.session.timings = Timings()
         self._failure, self._path = replace(failure, known=self._rules.excuses(failure)), path
         try:
             if self._rules.reruns and not self._failure.known:
-                self._shrink(chose)
+                self._shrink()
         except OutOfRerunsError:
             if self._allowance.reruns:
                 self.notes.append("A failure might shrink further with a higher --max-reruns.")
         except KeyboardInterrupt:
             yield self._failing_batch(started)
             raise
-        self.chooser.avoid(self._path[-1].move)
+        self._chooser.avoid(self._path[-1])
         yield self._failing_batch(started)
 
-    def _shrink(self, chose: bool) -> None:
-        if not chose and not self._failing_steps(self._path):
+    def _shrink(self) -> None:
+        if not self._monitor.choice and not self._failing_steps(self._path):
             self._failure = replace(self._failure, flaky=True)
             return
-        model = self._model
-        domains = model.parameters_of if isinstance(model, DataModel) else lambda _: {}
-        Shrinker(self._graph, domains, self._failing_steps, self._path).shrink()
+        chooser = self._chooser
+        Shrinker(chooser.graph, self._failing_steps, self._path, chooser.most_searched()).shrink()
 
-    def _failing_steps(self, path: Sequence[Edge]) -> int:
+    def _failing_steps(self, path: Path) -> int:
         """Run a variant. If it fails in the same kind of way, it becomes the failure."""
         for _ in range(_RUNS_WITH_A_CHOICE):
             if self._charged >= self._allowance.reruns:
                 raise OutOfRerunsError
-            _, failure, chose = self._drive(self._lane.follow(0, self._while_allowed(path)))
+            _, failure = self._drive(self._lane.follow(0, [edge.action for edge in path]))
             self.reruns += 1
             self._charged += _RERUNS_PER_TIMEOUT if failure and failure.kind == "timeout" else 1
             if failure and failure.kind == self._failure.kind and not self._rules.excuses(failure):
-                self._failure, self._path = failure, list(path[: len(failure.inputs)])
+                self._failure, self._path = failure, path[: len(failure.inputs)]
                 return len(failure.inputs)
-            if not chose:
+            if not self._monitor.choice:
                 break
         return 0
 
-    def _while_allowed(self, path: Sequence[Edge]) -> Iterator[tuple[str, Args]]:
-        for symbol, args in map(self._graph.call, path):
-            if not self._follower.allowed(symbol, self._follower.arguments(symbol, args)):
-                return
-            yield symbol, args
-
     def _failing_batch(self, started: float) -> Batch:
-        test = _with_expected_outputs(self._model, list(map(self._graph.call, self._path)))
+        test = self._monitor.completed([edge.action for edge in self._path])
         batch = self._batch(test, self._failure, started)
         if not self._failure.known:
             self.failing[self._tests] = test
@@ -182,22 +174,3 @@ class OnlineWalk:
         failures = {number: replace(failure, test=number)} if failure else {}
         seconds, timings = perf_counter() - started, self._lane.session.timings
         return Batch([number], [test], failures, seconds=seconds, timings=timings)
-
-
-def _first(test: Test, count: int) -> Test:
-    outputs = test.outputs and test.outputs[:count]
-    return Test(test.inputs[:count], outputs, test.args and test.args[:count])
-
-
-def _with_expected_outputs(model: Model, calls: Sequence[tuple[str, Args]]) -> Test:
-    """The test with the model's outputs, or with none where the system has a choice."""
-    inputs, args = zip(*calls, strict=True)
-    test, follower = Test(inputs, None, args if any(args) else None), follower_of(model)
-    outputs: list[str | None] = []
-    for symbol, given in calls:
-        sent = follower.arguments(symbol, given)
-        if len(allowed := follower.allowed(symbol, sent)) != 1:
-            return test
-        outputs += allowed
-        follower.advance(symbol, sent, allowed[0])
-    return replace(test, outputs=tuple(outputs))

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from statewalk.model.arrays import Floats, totals
-from statewalk.model.kinds import graph_of
 from statewalk.model.machine import Machine
 from statewalk.model.usage import Usage
 from statewalk.usage.chain import Choices
@@ -41,7 +40,7 @@ def fitted_probabilities(
 
 def with_fitted_classes(usage: Usage, replay: LogCounts, smoothing: float) -> Usage:
     """New weights for the inputs whose classes the log names."""
-    cells, graph = replay.cells, graph_of(replay.cells.model)
+    cells, graph = replay.cells, replay.cells.model.control
     seen: Counter[tuple[str, str]] = Counter()
     for transition, each, times in zip(
         cells.transition, cells.classes, replay.classed, strict=True

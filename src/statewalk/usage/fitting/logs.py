@@ -11,7 +11,7 @@ from statewalk.model.arrays import Floats
 from statewalk.model.builder import ModelBuilder
 from statewalk.model.columns import Column
 from statewalk.model.errors import Location
-from statewalk.model.kinds import Model, graph_of
+from statewalk.model.kinds import Model
 from statewalk.usage.cells import Cells
 from statewalk.usage.events import CaseVariant, Event, EventLog
 
@@ -78,7 +78,7 @@ def replayed(log: EventLog, cells: Cells, prior: Floats) -> LogCounts:
 
 class _LogCounter:
     def __init__(self, log: EventLog, cells: Cells, prior: Floats) -> None:
-        self._log, self._cells, self._graph = log, cells, graph_of(cells.model)
+        self._log, self._cells, self._graph = log, cells, cells.model.control
         self._likelihood: list[float] = (
             prior[cells.transition] * cells.weight + _LEAST_PRIOR
         ).tolist()
@@ -177,7 +177,7 @@ class _LogCounter:
 
 def fitting_cells(cells: Cells, state: int, event: Event) -> Sequence[int]:
     """An event's class narrows the choice, if the model gives its input any classes."""
-    choices, usage = cells.choices.get((state, event.name), []), graph_of(cells.model).usage
+    choices, usage = cells.choices.get((state, event.name), []), cells.model.control.usage
     if not (event.data_class and usage and event.name in usage.classes):
         return choices
     wanted = event.data_class.casefold()

@@ -16,12 +16,12 @@ from statewalk.formats.machines.written_rows import (
 )
 from statewalk.formats.text.tables import csv_text
 from statewalk.model.columns import Column
-from statewalk.model.kinds import Model
+from statewalk.model.data_model import DataModel
 from statewalk.model.machine import Machine
 from statewalk.model.words import listed
 
 
-def write_csv_model(model: Model, file: str) -> str:
+def write_csv_model(model: Machine | DataModel, file: str) -> str:
     if isinstance(model, Machine):
         return csv_text(rows_of(transition_cells(model), model.source == model.initial, model))
     from statewalk.formats.machines.csv.data_writer import data_rows

@@ -24,12 +24,12 @@ from statewalk.model.arrays import Ints
 from statewalk.model.columns import Column, Numbering
 from statewalk.model.data_model import DataModel
 from statewalk.model.diagram import Diagram, Element, Route
-from statewalk.model.diagram_walk import assign
 from statewalk.model.effects import Rule, Variable
 from statewalk.model.errors import ModelError
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.tree import TRUE, Assignment, Constant, Expression, Name, all_of
 from statewalk.model.machine import ANY_OUTPUT, Machine, Origin
+from statewalk.semantics.data.diagram_walk import assign
 
 _START = "(start)"
 _NO_SOURCE = "(no source)"

@@ -6,10 +6,10 @@ from itertools import chain
 
 from statewalk.formats.files import PathLike, replacing
 from statewalk.model.diagram import Element
-from statewalk.model.diagram_walk import DiagramWalk
 from statewalk.model.errors import OptionError
 from statewalk.model.outputs import output_name
 from statewalk.model.suite import Suite
+from statewalk.semantics.data.diagram_walk import DiagramWalk
 
 
 def write_offline_lines(suite: Suite, path: PathLike) -> None:

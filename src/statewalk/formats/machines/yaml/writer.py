@@ -11,7 +11,7 @@ from statewalk.formats.machines.written_rows import (
     unused_inputs,
     unused_states,
 )
-from statewalk.model.kinds import Model
+from statewalk.model.data_model import DataModel
 from statewalk.model.machine import Machine
 
 _PLAIN = re.compile(r"\w[\w.+\-/()|=<> ]*(?<! )")
@@ -19,7 +19,7 @@ _PLAIN = re.compile(r"\w[\w.+\-/()|=<> ]*(?<! )")
 _TYPED = re.compile(r"(?i)y|n|yes|no|on|off|true|false|null|0\d.*|\d.*\D.*")
 
 
-def write_yaml_model(model: Model, file: str) -> str:
+def write_yaml_model(model: Machine | DataModel, file: str) -> str:
     if isinstance(model, Machine):
         usage, lines = model.usage, _machine_lines(model)
     else:

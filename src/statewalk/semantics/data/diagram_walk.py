@@ -1,18 +1,17 @@
 """Turning a test's inputs back into the vertices and edges that GraphWalker would visit."""
 
-import json
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator
 
 from statewalk.model.data_model import DataModel
 from statewalk.model.diagram import Diagram, Element
 from statewalk.model.errors import AdapterError, Location, OptionError
 from statewalk.model.expressions.evaluate import substituted
 from statewalk.model.expressions.operators import Value
-from statewalk.model.expressions.tree import TRUE, Assignment, Constant
+from statewalk.model.expressions.tree import Assignment, Constant
 from statewalk.model.kinds import Model
-
-_CHANGES = "data = "
+from statewalk.model.semantics import Action
+from statewalk.semantics.data.patterns import Changes
+from statewalk.semantics.data.steps import Configuration, DiagramSemantics
 
 
 class DiagramWalk:
@@ -24,7 +23,7 @@ class DiagramWalk:
                 f"{needed_for} needs a GraphWalker diagram, and this model is not one",
                 where=Location(model.origin.file),
             )
-        self.model = model
+        self.model, self._semantics = model, DiagramSemantics(model)
         self.diagram: Diagram = model.diagram
         self.values: dict[str, Constant] = {}
         self.before: dict[str, Constant] = {}
@@ -62,11 +61,17 @@ class DiagramWalk:
         seen, values = self.diagram.variables[model_name], self.before if before else self.values
         return {name: values[variable].value for name, variable in seen.items()}
 
+    def changes(self) -> str | None:
+        """The reply that tells where test code has made the values differ from the model's."""
+        expected = zip(self.values.items(), self._expected, strict=True)
+        return Changes.reply_for({n: x.value for (n, x), own in expected if x.value != own})
+
     def _transition(self, symbol: str) -> int:
+        at = Configuration(self._state, tuple(each.value for each in self.values.values()))
+        for after, _, (transition,) in self._semantics.step(at, Action(symbol)):
+            self._expected = after.values
+            return int(transition)
         choices = self.model.choices.get((self._state, symbol), [])
-        for transition in choices:
-            if substituted(self.model.rules[transition].guard, self.values) == TRUE:
-                return transition
         step = f"{symbol!r} from {self.model.states[self._state]!r}"
         if not choices:
             raise AdapterError(f"a test takes {step}, but the diagram has no such edge")
@@ -84,15 +89,3 @@ def assign(values: dict[str, Constant], assignments: tuple[Assignment, ...]) -> 
         if not isinstance(value, Constant):
             raise KeyError(variable)
         values[variable] = value
-
-
-def changes_text(changes: Mapping[str, Value]) -> str | None:
-    """The reply by which test code tells what it set the diagram's variables to."""
-    return f"{_CHANGES}{json.dumps(changes)}" if changes else None
-
-
-def changes_in(reply: object) -> dict[str, Value]:
-    if isinstance(reply, str) and reply.startswith(f"{_CHANGES}{{"):
-        with suppress(ValueError):
-            return dict(json.loads(reply.removeprefix(_CHANGES)))
-    return {}

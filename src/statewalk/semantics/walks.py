@@ -1,18 +1,19 @@
-"""Following named tests through a machine, and naming those that are not its traces."""
+"""Many tests at once as walks through a deterministic machine: the monitor's fast path."""
 
 from array import array
 from collections.abc import Iterable, Sequence
-from itertools import repeat
+from itertools import compress, repeat
 
 import numpy as np
 
 from statewalk.algorithms.jit import kernel, sized
-from statewalk.model.arrays import Ints, Longs, offsets_of
-from statewalk.model.errors import Location, SuiteError, did_you_mean
-from statewalk.model.follower import MachineFollower
+from statewalk.model.arrays import Flags, Ints, Longs, offsets_of
+from statewalk.model.errors import Location, SuiteError
 from statewalk.model.machine import ANY_OUTPUT, UNSPECIFIED, Machine
 from statewalk.model.suite import Test, WalkedTests, Walks
 from statewalk.model.words import counted
+from statewalk.semantics.monitor import Monitor
+from statewalk.semantics.tables import TableSemantics
 
 MOST_NAMED = 10
 _UNKNOWN = -2
@@ -28,8 +29,6 @@ def walks_of(machine: Machine, tests: Iterable[Test], *, file: str | None = None
         lengths.append(len(test.inputs))
         symbols.fromlist([*map(machine.input_index.get, test.inputs, repeat(_UNKNOWN))])
         outputs: Sequence[str | None] = test.outputs or [None] * lengths[-1]
-        if machine.dont_care:
-            outputs = _as_the_model_writes(machine, test.inputs, outputs)
         stated.fromlist([*map(output_index.get, outputs, repeat(_UNKNOWN))])
     offsets = offsets_of(np.array(lengths, dtype=np.int64))
     transitions, stuck = sized(_follow, len(symbols))(
@@ -41,59 +40,32 @@ def walks_of(machine: Machine, tests: Iterable[Test], *, file: str | None = None
         np.asarray(stated),
         offsets,
     )
-    if np.any(stuck >= 0):
-        raise not_traces(
-            [
-                (index, test, _why_stuck(machine, test, transitions[offsets[index] :][:step]))
-                for index, (test, step) in enumerate(zip(tests, stuck.tolist(), strict=True))
-                if step >= 0
-            ],
-            file,
-        )
+    if stuck.any():  # the monitor knows why, and knows replies that fit without being equal
+        monitor, strays = Monitor(TableSemantics(machine)), []
+        for index, test in compress(enumerate(tests), stuck):
+            if why := monitor.replay(test):
+                strays.append((index, test, why))
+            else:
+                fired = [step.surely_fired[0] for step in monitor.trace()]
+                transitions[offsets[index] : offsets[index + 1]] = fired
+        if strays:
+            raise not_traces(strays, file)
     return Walks(transitions, offsets)
-
-
-def _as_the_model_writes(
-    machine: Machine, inputs: Sequence[str], replies: Sequence[str | None]
-) -> list[str | None]:
-    """Each reply as the pattern that it fits, up to the first that fits none."""
-    follower, outputs = MachineFollower(machine), list(replies)
-    for step, (symbol, reply) in enumerate(zip(inputs, replies, strict=True)):
-        allowed = follower.allowed(symbol, {})
-        if not allowed or not follower.advance(symbol, {}, allowed[0] if reply is None else reply):
-            break
-        outputs[step] = allowed[0]
-    return outputs
 
 
 def not_traces(strays: Sequence[tuple[int, Test, str]], file: str | None) -> SuiteError:
     """The error for tests that leave the model, each given with its index and the reason."""
     (index, test, reason), *others = strays
     lines = [
-        f"{Location(file, each.line)}: test {number + 1}: {why}".removeprefix(": ")
+        f"{Location(file, each.line)}: test {number + 1}: {why}.".removeprefix(": ")
         for number, each, why in others[:MOST_NAMED]
     ]
     if len(others) > MOST_NAMED:
         lines.append(f"and {counted(len(others) - MOST_NAMED, 'more test')}")
     return SuiteError(
-        f"test {index + 1} is not a trace of the model: {reason}",
+        f"test {index + 1} is not a trace of the model: {reason}.",
         where=Location(file, test.line),
         hint="\n".join([*lines, "Correct the tests or the model."]),
-    )
-
-
-def _why_stuck(machine: Machine, test: Test, taken: Ints) -> str:
-    step, name = len(taken), test.inputs[len(taken)]
-    state = machine.target[taken[-1]] if step else machine.initial
-    if name not in machine.input_index:
-        hint = did_you_mean(name, machine.inputs)
-        return f"at step {step + 1}, the model has no input {name!r}. {hint}".rstrip()
-    transition = int(machine.table.transition[state, machine.input_index[name]])
-    if transition == UNSPECIFIED or not test.outputs:
-        return f"at step {step + 1}, state {machine.states[state]!r} has no transition on {name!r}."
-    return (
-        f"at step {step + 1}, it expects {test.outputs[step]!r} "
-        f"where the model has {machine.describe(transition)}."
     )
 
 
@@ -106,10 +78,10 @@ def _follow(
     symbols: Ints,
     stated: Ints,
     offsets: Longs,
-) -> tuple[Ints, Longs]:
-    """Each step's transition, and the step at which each test leaves the model, or -1."""
+) -> tuple[Ints, Flags]:
+    """Each step's transition, and the tests that leave the model."""
     transitions = np.zeros(len(symbols), dtype=np.int32)
-    stuck = np.full(len(offsets) - 1, -1, dtype=np.int64)
+    stuck = np.zeros(len(offsets) - 1, dtype=np.bool_)
     for test in range(len(stuck)):
         state = initial
         for step in range(offsets[test], offsets[test + 1]):
@@ -117,7 +89,7 @@ def _follow(
             if taken == UNSPECIFIED or (
                 stated[step] != output[taken] and ANY_OUTPUT not in (stated[step], output[taken])
             ):
-                stuck[test] = step - offsets[test]
+                stuck[test] = True
                 break
             transitions[step] = taken
             state = target[taken]

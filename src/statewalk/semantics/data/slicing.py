@@ -14,7 +14,7 @@ from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.linear import comparisons
 from statewalk.model.expressions.operators import Value
 from statewalk.model.expressions.tree import TRUE, Apply, Expression, all_of, names_in
-from statewalk.paths.projection import projected
+from statewalk.semantics.data.projection import projected
 
 
 class SymbolicTransition(NamedTuple):
@@ -27,7 +27,7 @@ class SymbolicTransition(NamedTuple):
     updates: Mapping[str, Expression]
 
 
-class Action(NamedTuple):
+class Firing(NamedTuple):
     """A transition, with a value for each of its parameters in order."""
 
     transition: int

@@ -1,0 +1,168 @@
+"""What a model means: what may be done in a configuration, and what must follow.
+
+Each kind of model implements `Semantics`. The monitor, the state graph and all that rests on them
+know nothing else of a model's behaviour.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypeVar
+
+from statewalk.model.outputs import fits, output_name, with_values
+
+if TYPE_CHECKING:
+    from statewalk.model.expressions.domains import Domain
+
+Args: TypeAlias = Mapping[str, Any]
+NO_ARGS: Args = {}
+
+AnyAction = TypeVar("AnyAction")
+
+
+class Action(NamedTuple):
+    """An input with its arguments. A value that the system chose goes by a name such as `?id`."""
+
+    input: str
+    args: Args = NO_ARGS
+
+    def __hash__(self) -> int:
+        return hash(self.input)
+
+    def __str__(self) -> str:
+        """`pin(code=4711)`, or the bare input when it has no arguments."""
+        return with_values(self.input, [f"{name}={value!r}" for name, value in self.args.items()])
+
+
+class Options(NamedTuple, Generic[AnyAction]):
+    actions: Sequence[AnyAction]
+    whole: bool = True
+    """Whether they show all that can happen, or are a sample."""
+
+
+class Pattern(ABC):
+    """An expected reply that equal text alone cannot judge."""
+
+    __slots__ = ()
+
+    @property
+    @abstractmethod
+    def text(self) -> str | None:
+        """As a suite writes it. None reads as any output."""
+
+    @abstractmethod
+    def match(self, reply: object) -> Args | None:
+        """The values that the reply gives the model, by name, or None if it does not fit.
+
+        The reply is what the adapter returned, or an output as a suite writes it.
+        """
+
+
+Expected: TypeAlias = str | Pattern | None
+"""An output's name, a pattern, or None for any reply."""
+
+
+def written(expected: Expected) -> str | None:
+    return expected if expected is None or isinstance(expected, str) else expected.text
+
+
+class Outcome(NamedTuple):
+    """One way to take an action. Among several, the choice is the system's."""
+
+    after: Any
+    reply: Expected
+    fired: tuple[Any, ...] = ()
+    """The transitions that are taken together."""
+
+
+class Chosen:
+    """A value that the system chose, in the place of the stand-in that tests were planned with.
+
+    It is equal to whatever its value is equal to, so two stand-ins may turn out the same.
+    """
+
+    __slots__ = "stand_in", "value"
+
+    def __init__(self, stand_in: Hashable, value: Hashable) -> None:
+        self.stand_in, self.value = stand_in, value
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Chosen):
+            return self.value == other.value
+        return other == self.value or other == self.stand_in
+
+    def __hash__(self) -> int:
+        return hash(self.value)
+
+    def __str__(self) -> str:
+        return output_name(self.value)
+
+
+class Semantics(ABC, Generic[AnyAction]):
+    """A configuration is any hashable value. Only `initial`, `actions` and `step` are required."""
+
+    initial: Any
+    judged_by_text = False
+    """A test's own outputs say all that the model does, so a run need not follow the model."""
+    exact = False
+    """Some outputs only look like others, so a reply must be the very text."""
+
+    @abstractmethod
+    def actions(self, at: Any) -> Options[AnyAction]:
+        """The actions worth trying. Some of them may turn out to have no outcome."""
+
+    @abstractmethod
+    def step(self, at: Any, action: AnyAction) -> Sequence[Outcome]:
+        """No outcome means that the model does not say what must happen."""
+
+    def may_end(self, at: Any) -> bool:
+        """Whether a test may end here."""
+        return True
+
+    def successors(
+        self, at: Any, alphabet: Sequence[AnyAction] | None = None
+    ) -> Options[tuple[AnyAction, Outcome]]:
+        """Each action with each of its outcomes. Override it where one pass is quicker."""
+        actions, whole = self.actions(at) if alphabet is None else (alphabet, True)
+        return Options([(each, one) for each in actions for one in self.step(at, each)], whole)
+
+    def state(self, at: Any) -> str:
+        """The state that pictures draw it in, and that failures name."""
+        return "any"
+
+    def variables(self, at: Any, *, live: bool = False) -> Mapping[str, str]:
+        """The rest of it, for people to read. With `live`, only what can still matter."""
+        return {"at": str(at)}
+
+    def fits(self, stated: str, reply: object) -> bool:
+        """Whether a reply is what a test itself says that it must be."""
+        return fits(stated, output_name(reply))
+
+    def bound(self, at: Any, values: Args) -> Any:
+        """The configuration after a step whose pattern took these values from the reply."""
+        return at
+
+    def canonical(self, at: Any, *, replies: bool) -> Any:
+        """One configuration for all those that allow the same steps, or the same `replies` too.
+
+        It has a stand-in in place of each `Chosen`.
+        """
+        return at
+
+    def domains(self, symbol: str) -> Mapping[str, "Domain"]:
+        """The types of an input's parameters, from which to draw other values."""
+        return {}
+
+    def boundaries(self, at: Any, symbol: str, fired: tuple[Any, ...]) -> Sequence[Args]:
+        """Arguments at the edges of those with which an input fires these transitions."""
+        return ()
+
+    def alphabet(self) -> Sequence[AnyAction] | None:
+        """Every action there is, where `actions` gives only a sample.
+
+        Raises `ModelError` or `LimitError` if they are too many to list.
+        """
+        return None
+
+    def table_output(self, outcome: Outcome) -> str | None:
+        """The reply as an output of a table, in which two different outputs exclude each other."""
+        return outcome.reply if isinstance(outcome.reply, str) else None

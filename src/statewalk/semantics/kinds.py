@@ -1,0 +1,20 @@
+"""The one place that knows which semantics goes with which kind of model."""
+
+from statewalk.model.data_model import DataModel
+from statewalk.model.kinds import Model
+from statewalk.model.machine import Machine
+from statewalk.model.semantics import Action, Semantics
+from statewalk.semantics.explored import ExploredModel
+from statewalk.semantics.tables import TableSemantics
+
+
+def semantics_of(model: Model) -> Semantics[Action]:
+    match model:
+        case Machine():
+            return TableSemantics(model)
+        case DataModel():
+            from statewalk.semantics.data.steps import DataSemantics, DiagramSemantics
+
+            return DiagramSemantics(model) if model.diagram else DataSemantics(model)
+    assert isinstance(model, ExploredModel)
+    return model.semantics
