@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import statewalk
 from benchmarks.harness import CORPUS
 from statewalk import Machine
-from statewalk.algorithms.random_machines import random_machine
+from tests.random_machines import random_machine
 
 PAPER_SETS = {
     "set2": ((50, 5, 5), {"transitions_per_state": (2, 5), "sink": True}),

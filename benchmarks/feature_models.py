@@ -2,9 +2,9 @@
 
 from random import Random
 
-from statewalk.formats.features.uvl import parse_uvl
-from statewalk.products.explaining import conflict
-from statewalk.products.runs import rules_of
+from statewalk.analyses.products.explaining import conflict
+from statewalk.analyses.products.formats.uvl import parse_uvl
+from statewalk.analyses.products.runs import rules_of
 
 
 def random_uvl(size: int, seed: int) -> str:

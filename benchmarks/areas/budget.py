@@ -5,7 +5,7 @@ from statistics import fmean
 import statewalk
 from benchmarks.budget_subjects import FRACTIONS, caught, paper_machines, real_machines
 from benchmarks.harness import CORPUS, EXAMPLES, Report, time_call, time_cli
-from statewalk.algorithms.random_machines import random_machine
+from tests.random_machines import random_machine
 
 
 def run(report: Report) -> None:

@@ -15,7 +15,7 @@ from benchmarks.data_models import random_data_model
 from benchmarks.feature_models import random_uvl
 from benchmarks.harness import Process, Report, time_cli
 from benchmarks.usage_models import usage_model, write_log
-from statewalk.algorithms.random_machines import random_machine
+from tests.random_machines import random_machine
 
 SEED = 2027
 TIME_OUT = 60

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import statewalk
 from benchmarks.harness import CORPUS, Process, Report, time_call, time_cli, time_process
-from statewalk.algorithms.random_machines import random_machine
 from statewalk.conformance.methods import METHODS
+from tests.random_machines import random_machine
 
 # Model, FSMlib's method with the smallest suite, and our share of its time and memory.
 _BESIDE_FSMLIB = (

@@ -8,8 +8,8 @@ from time import process_time
 
 import statewalk
 from benchmarks.harness import EXAMPLES, time_call, time_cli
-from statewalk.algorithms.random_machines import random_machine
 from statewalk.algorithms.separation import minimised
+from tests.random_machines import random_machine
 
 PUBLISHED_STEPS = {
     "explicit": 67,

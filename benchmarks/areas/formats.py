@@ -7,7 +7,7 @@ import yaml
 
 import statewalk
 from benchmarks.harness import Report, time_call, time_cli, time_process
-from statewalk.algorithms.random_machines import random_machine
+from tests.random_machines import random_machine
 
 SHAPES = {"small": (7, 7), "usual": (1000, 10), "controller": (3410, 78), "million": (12_800, 78)}
 SHAPES["million, many states"] = 100_000, 10

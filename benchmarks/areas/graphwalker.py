@@ -5,8 +5,8 @@ from statistics import median
 
 import statewalk
 from benchmarks.harness import CORPUS, time_call, time_cli, time_process
-from statewalk.algorithms.random_machines import random_machine
 from tests.graphwalker.support import corpus_file, edge, graphwalker_jar, model, write_json
+from tests.random_machines import random_machine
 
 LARGEST_WALKS = {"Graph178.graphml": 215, "SuperLarge.json": 1_820}
 

@@ -2,8 +2,8 @@
 
 import statewalk
 from benchmarks.harness import CORPUS, time_call
-from statewalk.algorithms.random_machines import random_machine
 from statewalk.mutation.certify import certify
+from tests.random_machines import random_machine
 
 CERTIFIED = "mealy/ssh_OpenSSH.dot", "mealy/tcp_tcp_server_ubuntu_trans.dot"
 COUNTED = "nondeterministic/aalpy_onfsm_5.dot", "kiss2/lgsynth_train11.kiss2"

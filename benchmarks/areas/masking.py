@@ -6,10 +6,10 @@ import numpy as np
 
 import statewalk
 from benchmarks.harness import EXAMPLES, time_call, time_cli
-from statewalk.algorithms.random_machines import random_machine
-from statewalk.measures.masking.meter import Meter
-from statewalk.measures.masking.thinning import estimated_means
-from statewalk.measures.masking.views import uniform_channel
+from statewalk.analyses.masking.meter import Meter
+from statewalk.analyses.masking.perspectives import uniform_channel
+from statewalk.analyses.masking.thinning import estimated_means
+from tests.random_machines import random_machine
 
 
 def enumerated(machine, length, count):

@@ -4,8 +4,8 @@ from statistics import median
 
 import statewalk
 from benchmarks.harness import CORPUS, EXAMPLES, ROOT, time_call, time_cli
-from statewalk.algorithms.random_machines import random_machine
 from tests.online.systems import Atm, Needle
+from tests.random_machines import random_machine
 
 ATM, NEEDLE = EXAMPLES / "models/atm.yaml", EXAMPLES / "models/needle.yaml"
 

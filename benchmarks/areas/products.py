@@ -14,7 +14,7 @@ from statistics import fmean
 from benchmarks.feature_models import random_uvl
 from benchmarks.harness import CORPUS, EXAMPLES, Report, time_call, time_cli, time_process
 from statewalk import LimitError, cheapest_product, likeliest_products, load_features
-from statewalk.formats.features.uvl import parse_uvl
+from statewalk.analyses.products.formats.uvl import parse_uvl
 from statewalk.formats.text.tables import write_table
 
 LINUX = CORPUS / "features/uvl/linux.uvl"

@@ -2,7 +2,7 @@
 
 import statewalk
 from benchmarks.harness import CORPUS, EXAMPLES, time_call, time_cli
-from statewalk.algorithms.random_machines import random_machine
+from tests.random_machines import random_machine
 
 LARGEST_REAL = CORPUS / "machines" / "mealy" / "esm_controller.dot"
 

@@ -9,8 +9,8 @@ import numpy as np
 
 import statewalk
 from benchmarks.harness import time_call, time_cli, time_process
-from statewalk.algorithms.random_machines import random_machine
 from statewalk.model.suite import ListedTests, Suite, Test, WalkedTests, Walks
+from tests.random_machines import random_machine
 
 STEPS_PER_TEST = 10
 

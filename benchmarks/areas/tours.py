@@ -6,7 +6,7 @@ from scipy.sparse import coo_array
 
 import statewalk
 from benchmarks.harness import CORPUS, time_call, time_cli
-from statewalk.algorithms.random_machines import random_machine
+from tests.random_machines import random_machine
 
 
 def tour_steps_by_highs(machine):

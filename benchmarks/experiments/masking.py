@@ -11,9 +11,9 @@ from scipy.stats import pearsonr, spearmanr
 
 import statewalk
 from benchmarks.harness import CORPUS, Report
-from statewalk.measures.masking.meter import Meter
-from statewalk.measures.masking.spectrum import Spectrum
-from statewalk.measures.masking.views import uniform_channel
+from statewalk.analyses.masking.meter import Meter
+from statewalk.analyses.masking.perspectives import uniform_channel
+from statewalk.analyses.masking.spectrum import Spectrum
 from statewalk.model.machine import UNSPECIFIED, Machine
 
 ALPHAS = (0, 0.5, 1, 1.5, 2, 2.5, 3, 4, 10, 100, math.inf)

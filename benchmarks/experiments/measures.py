@@ -22,14 +22,14 @@ from benchmarks.harness import Report
 from statewalk import Machine
 from statewalk.algorithms.jit import job_of
 from statewalk.algorithms.rng import new_rng
-from statewalk.api.generators.request import FITNESS_NAMES
+from statewalk.budgeted.budget import Budget
+from statewalk.budgeted.fitness import named_fitness
+from statewalk.budgeted.genetic import CROSSOVERS
+from statewalk.budgeted.grammar import random_walks
+from statewalk.calls.request import FITNESS_NAMES
 from statewalk.mutation.faults import FaultSpace
 from statewalk.mutation.killing import SURVIVED, Replay
 from statewalk.mutation.scoring import mutation_score
-from statewalk.search.budget import Budget
-from statewalk.search.fitness import named_fitness
-from statewalk.search.genetic import CROSSOVERS
-from statewalk.search.grammar import random_walks
 from statewalk.semantics.walks import walks_of
 
 # Percent of mutants killed, from Tables I and II of Ibias, Vazquez-Gomis and Benito-Parejo (2021).

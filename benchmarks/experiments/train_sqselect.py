@@ -13,11 +13,11 @@ from scipy.optimize import minimize
 from scipy.stats import rankdata
 
 from benchmarks.harness import Report
-from statewalk.algorithms.random_machines import random_machine
-from statewalk.measures.masking import sqselect
-from statewalk.measures.masking.frontier import Frontier
-from statewalk.measures.masking.spectrum import Spectrum
-from statewalk.measures.masking.views import uniform_channel
+from statewalk.analyses.masking import sqselect
+from statewalk.analyses.masking.frontier import Frontier
+from statewalk.analyses.masking.perspectives import uniform_channel
+from statewalk.analyses.masking.spectrum import Spectrum
+from tests.random_machines import random_machine
 
 FAMILIES, MACHINES, LONGEST = 400, 100, 4
 ALPHAS = np.arange(101) / 10

@@ -3,7 +3,6 @@ from itertools import product
 import numpy as np
 import pytest
 
-from statewalk.algorithms.random_machines import random_machine
 from statewalk.algorithms.refinement import NEVER, refine
 from statewalk.algorithms.separation import (
     distances_by_search,
@@ -13,6 +12,7 @@ from statewalk.algorithms.separation import (
     write_separator,
 )
 from statewalk.model.machine import Machine
+from tests.random_machines import random_machine
 
 
 def hard_to_separate(seed, *, partial=False):

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import statewalk
-from statewalk.algorithms.random_machines import random_machine
 from statewalk.api.generators import budgeted
-from statewalk.api.generators.request import FITNESS_NAMES
+from statewalk.calls.request import FITNESS_NAMES
+from tests.random_machines import random_machine
 from tests.support import CORPUS, EXAMPLES, needs_corpus
 
 DOOR = EXAMPLES / "budget" / "door.yaml"
@@ -107,7 +107,7 @@ def test_fewer_extra_states_are_promised_when_not_all_fit():
 
 @pytest.mark.parametrize("fitness", FITNESS_NAMES)
 def test_each_fitness_gives_a_suite_that_fits(fitness, monkeypatch):
-    monkeypatch.setattr("statewalk.search.genetic.POPULATION", 4)
+    monkeypatch.setattr("statewalk.budgeted.genetic.POPULATION", 4)
     crossover = ("standard", "improved")[len(fitness) % 2]
     options = {"method": "genetic", "fitness": fitness, "crossover": crossover, "effort": "low"}
     suite = statewalk.generate(DOOR, budget=14, reset_cost=1, **options)

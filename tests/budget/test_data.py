@@ -4,11 +4,11 @@ import pytest
 
 import statewalk
 from statewalk import ModelBuilder, Suite, SuiteError, Test
+from statewalk.analyses.code_mutants.model_kills import model_kills
 from statewalk.model.semantics import Action
 from statewalk.model.suite import ListedTests
 from statewalk.mutation.data_faults import data_faults
 from statewalk.mutation.data_killing import Mutant
-from statewalk.mutation.matrix import model_kills
 from statewalk.semantics.data.steps import DataSemantics
 from tests.support import EXAMPLES
 

@@ -3,9 +3,11 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from statewalk.algorithms.random_machines import random_machine
 from statewalk.algorithms.rng import new_rng
+from statewalk.analyses.code_mutants.model_kills import model_kills
 from statewalk.api.score import score
+from statewalk.budgeted.budget import Budget
+from statewalk.budgeted.grammar import random_walks
 from statewalk.model.builder import ModelBuilder
 from statewalk.model.suite import ListedTests, Suite, Test, WalkedTests, Walks
 from statewalk.mutation import faults as faults_module
@@ -13,11 +15,9 @@ from statewalk.mutation.fault_report import Rate
 from statewalk.mutation.faults import FaultSpace
 from statewalk.mutation.killing import Replay, killable
 from statewalk.mutation.live_faults import LiveFaults
-from statewalk.mutation.matrix import model_kills
 from statewalk.mutation.scoring import fault_report, mutation_score
-from statewalk.search.budget import Budget
-from statewalk.search.grammar import random_walks
 from tests.budget import naive
+from tests.random_machines import random_machine
 from tests.support import machine_of
 
 

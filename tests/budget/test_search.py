@@ -5,19 +5,19 @@ from itertools import product
 import numpy as np
 import pytest
 
-from statewalk.algorithms.random_machines import random_machine
 from statewalk.algorithms.rng import new_rng
+from statewalk.budgeted.budget import UNLIMITED, Budget
+from statewalk.budgeted.grammar import Grammar, derived, offspring, random_walks
+from statewalk.budgeted.greedy.attempts import best_attempt
+from statewalk.budgeted.judges import PlainJudge
+from statewalk.budgeted.selection import early_order
+from statewalk.budgeted.strongest import strongest_walks
 from statewalk.model.suite import Walks
 from statewalk.mutation.faults import FaultSpace
 from statewalk.mutation.live_faults import LiveFaults
 from statewalk.mutation.scoring import fault_report, mutation_score
-from statewalk.search.budget import UNLIMITED, Budget
-from statewalk.search.grammar import Grammar, derived, offspring, random_walks
-from statewalk.search.greedy.attempts import best_attempt
-from statewalk.search.judges import PlainJudge
-from statewalk.search.selection import early_order
-from statewalk.search.strongest import strongest_walks
 from tests.budget import naive
+from tests.random_machines import random_machine
 
 
 def cases(count):

@@ -5,7 +5,6 @@ from itertools import islice, product
 import pytest
 
 import statewalk
-from statewalk.algorithms.random_machines import random_machine
 from statewalk.model.errors import OptionError
 from statewalk.model.suite import Test
 from statewalk.mutation import certify as certify_module
@@ -20,6 +19,7 @@ from tests.certify.machines import (
     random_tests,
     small_machine,
 )
+from tests.random_machines import random_machine
 from tests.support import machine_of
 
 

@@ -7,11 +7,11 @@ import click
 import pytest
 from click.shell_completion import ShellComplete
 
-from statewalk.api.generators import request
+from statewalk.analyses.context.suites import FAULT_MODELS
+from statewalk.budgeted.fitness import COVERAGES, DIAMETERS
+from statewalk.calls import request
 from statewalk.cli import main
-from statewalk.context.suites import FAULT_MODELS
-from statewalk.paths.goals import CRITERIA
-from statewalk.search.fitness import COVERAGES, DIAMETERS
+from statewalk.covering.goals import CRITERIA
 from tests.cli.test_contract import COMMANDS
 
 FILE_METAVARS = {"FILE", "SUITE", "CSV", "MODEL", "SVG", "HTML", "YAML", "LOG", "PATH", "SPEC"}

@@ -106,7 +106,7 @@ def work():
     formula.solve()
 """,
     "maxsat": """
-from statewalk.algorithms.maxsat import minimise
+from statewalk.analyses.products.maxsat import minimise
 
 def work():
     cnf = pigeons()

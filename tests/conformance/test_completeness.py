@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 import statewalk
-from statewalk.algorithms.random_machines import random_machine
 from statewalk.conformance import obligations, smallest
 from statewalk.conformance.complete import InseparableStatesError, complete_suite
 from statewalk.conformance.methods import METHODS
@@ -18,6 +17,7 @@ from statewalk.model.suite import ListedTests
 from statewalk.mutation.certify import certify
 from tests.conformance.implementations import escaping, every_implementation, mutants
 from tests.conformance.machines import awkward_machine
+from tests.random_machines import random_machine
 from tests.support import CORPUS, needs_corpus
 
 

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 import statewalk
-from statewalk.algorithms.random_machines import random_machine
 from statewalk.conformance import plans
 from statewalk.conformance.characterising import characterising_set
 from statewalk.conformance.harmonised import FEW_WORDS, SHORTEST_WORDS, harmonised_identifiers
 from statewalk.conformance.specification import Specification
 from statewalk.model.machine import Machine
+from tests.random_machines import random_machine
 
 
 def words_by_state(obligations, spec):

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from statewalk.algorithms.jit import compiled
-from statewalk.algorithms.random_machines import random_machine
 from statewalk.algorithms.rng import new_rng
 from statewalk.conformance import smallest
 from statewalk.conformance.complete import complete_suite
@@ -20,6 +19,7 @@ from statewalk.model.machine import ANY_OUTPUT, UNSPECIFIED
 from statewalk.model.suite import Test
 from statewalk.mutation.certify import certify
 from tests.conformance.machines import awkward_machine
+from tests.random_machines import random_machine
 
 
 @pytest.fixture(autouse=True)

@@ -5,8 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from statewalk.algorithms.random_machines import random_machine
 from statewalk.model.machine import ANY_OUTPUT
+from tests.random_machines import random_machine
 
 LIVELOCK = -2
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import statewalk
-from statewalk.context.composition import Composed
-from statewalk.context.fault_models import FaultModels
-from statewalk.context.product_automaton import direct_product
-from statewalk.context.suites import FAULT_MODELS
-from statewalk.context.system import WiredSystem
+from statewalk.analyses.context.composition import Composed
+from statewalk.analyses.context.fault_models import FaultModels
+from statewalk.analyses.context.product_automaton import direct_product
+from statewalk.analyses.context.suites import FAULT_MODELS
+from statewalk.analyses.context.system import WiredSystem
 from statewalk.model.errors import ModelError, OptionError
 from statewalk.model.machine import Machine
 from tests.certify.machines import any_faulty

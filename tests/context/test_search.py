@@ -9,10 +9,14 @@ import pytest
 
 from statewalk.algorithms.jit import compiled
 from statewalk.algorithms.observable import observable
-from statewalk.context import search
-from statewalk.context.composition import Composed
-from statewalk.context.product_automaton import ANYTHING, direct_product, product_in_context
-from statewalk.context.simulation import (
+from statewalk.analyses.context import search
+from statewalk.analyses.context.composition import Composed
+from statewalk.analyses.context.product_automaton import (
+    ANYTHING,
+    direct_product,
+    product_in_context,
+)
+from statewalk.analyses.context.simulation import (
     CONFORMS,
     FROM_THE_START,
     OPEN,
@@ -23,7 +27,7 @@ from statewalk.context.simulation import (
     failing_steps,
     shortest_failure,
 )
-from statewalk.context.system import WiredSystem
+from statewalk.analyses.context.system import WiredSystem
 from tests.certify.machines import KINDS, small_machine
 from tests.context.enumeration import random_pair
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import statewalk
-from statewalk.context import proving
-from statewalk.context.suites import FAULT_MODELS
+from statewalk.analyses.context import proving
+from statewalk.analyses.context.suites import FAULT_MODELS
 from statewalk.model.errors import LimitError, OptionError
 from statewalk.mutation.certify import certify
 from tests.certify.machines import as_targets, passing

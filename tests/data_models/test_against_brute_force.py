@@ -7,8 +7,8 @@ import pytest
 
 import statewalk
 from benchmarks.data_models import connection_protocol, korel_atm
+from statewalk.covering.feasibility import FeasibilityMeasure, Penalties
 from statewalk.model.expressions.domains import domain_of
-from statewalk.paths.feasibility import FeasibilityMeasure, Penalties
 from tests.data_models.reference import BruteForce, small_model
 from tests.support import CORPUS, EXAMPLES, needs_corpus
 

@@ -11,18 +11,18 @@ import benchmarks
 import statewalk
 from benchmarks.data_models import random_data_model
 from statewalk.algorithms.smt import Answer
+from statewalk.covering.backwards.boxes import Boxes
+from statewalk.covering.backwards.forward_set import ForwardSet
+from statewalk.covering.backwards.quantities import GlobalInvariant
+from statewalk.covering.backwards.search import BALANCED, search_back
+from statewalk.covering.goals import covering_task, target_task
+from statewalk.covering.graph import SlicedGraph
+from statewalk.covering.survey import Survey
 from statewalk.model.effects import Variable
 from statewalk.model.expressions.domains import domain_of
 from statewalk.model.expressions.evaluate import defined, evaluator
 from statewalk.model.expressions.parse import parse_expression
 from statewalk.model.expressions.tree import TRUE, all_of
-from statewalk.paths.backwards.boxes import Boxes
-from statewalk.paths.backwards.forward_set import ForwardSet
-from statewalk.paths.backwards.quantities import GlobalInvariant
-from statewalk.paths.backwards.search import BALANCED, search_back
-from statewalk.paths.goals import covering_task, target_task
-from statewalk.paths.graph import SlicedGraph
-from statewalk.paths.survey import Survey
 from statewalk.semantics.data.slicing import SymbolicTransition, TransitionSystem
 from tests.data_models.reference import BruteForce, small_model
 from tests.data_models.test_expressions import DOMAINS, SCOPE, SLOTS, random_text

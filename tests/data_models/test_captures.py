@@ -7,11 +7,11 @@ import pytest
 
 import statewalk
 from statewalk import ModelBuilder
+from statewalk.budgeted.data_witnesses import Witnesses
+from statewalk.covering.choices import proved_impossible
 from statewalk.model.captures import NEW_VALUES
 from statewalk.mutation.data_faults import data_faults
 from statewalk.mutation.data_killing import Mutant
-from statewalk.paths.choices import proved_impossible
-from statewalk.search.data_witnesses import Witnesses
 from statewalk.semantics.data.steps import DataSemantics
 from tests.data_models.reference import from_yaml
 

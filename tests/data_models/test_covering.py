@@ -8,9 +8,9 @@ import pytest
 import statewalk
 from benchmarks.data_models import random_data_model
 from statewalk import ModelBuilder, ModelError, OptionError
-from statewalk.algorithms.random_machines import random_machine
 from statewalk.semantics.coverage import Coverage
 from tests.data_models.reference import BruteForce, from_yaml
+from tests.random_machines import random_machine
 from tests.support import EXAMPLES
 
 ATM = EXAMPLES / "models" / "atm.yaml"

@@ -4,7 +4,7 @@ import pytest
 
 import statewalk
 from statewalk import LimitError, ModelBuilder, ModelError, OptionError
-from statewalk.api.machines import as_machine, for_machine, for_model
+from statewalk.calls.machines import as_machine, for_machine, for_model
 from statewalk.conformance.complete import complete_suite
 from statewalk.formats.machines.yaml.writer import write_yaml_model
 from statewalk.model.semantics import Action

@@ -10,8 +10,8 @@ import pytest
 
 import statewalk
 from statewalk import StatewalkError
+from statewalk.analyses.code_mutants.formats.reading import read_matrix
 from statewalk.formats.frequencies import read_frequencies
-from statewalk.formats.kills.reading import read_matrix
 from statewalk.formats.text.json_lines import json_lines
 from statewalk.formats.text.json_text import parse_json
 from statewalk.formats.text.numbers import parse_number

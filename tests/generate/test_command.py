@@ -5,9 +5,9 @@ import sys
 import pytest
 
 import statewalk
-from statewalk.algorithms.random_machines import random_machine
 from statewalk.formats import suite_writer
 from statewalk.model.machine import Machine
+from tests.random_machines import random_machine
 from tests.support import EXAMPLES
 
 MODEL = EXAMPLES / "models" / "component.dot"

@@ -4,8 +4,8 @@ import pytest
 
 import statewalk
 from statewalk import AdapterError, FileError, ModelError
-from statewalk.algorithms.random_machines import random_machine
 from statewalk.algorithms.separation import minimised
+from tests.random_machines import random_machine
 from tests.running.support import DOOR_SPEC
 from tests.running.systems import Door
 

@@ -4,10 +4,10 @@ from xml.etree import ElementTree
 import pytest
 from pytest import approx
 
-from statewalk.algorithms.random_machines import random_machine
-from statewalk.api.masking import best_alpha, masking
-from statewalk.measures.masking import sqselect
+from statewalk.analyses.masking import sqselect
+from statewalk.analyses.masking.api import best_alpha, masking
 from statewalk.report.plots import Line, Plot, round_ticks, svg
+from tests.random_machines import random_machine
 from tests.support import EXAMPLES, machine_of
 
 CONTEXT, COMPONENT = (EXAMPLES / "models" / f"{name}.dot" for name in ("context", "component"))

@@ -9,13 +9,13 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from statewalk.algorithms.random_machines import random_machine
-from statewalk.api.masking import masking
-from statewalk.measures.masking import collisions, exact
-from statewalk.measures.masking.views import channel_by_inputs, uniform_channel
+from statewalk.analyses.masking import collisions, exact
+from statewalk.analyses.masking.api import masking
+from statewalk.analyses.masking.perspectives import channel_by_inputs, uniform_channel
 from statewalk.model.suite import ListedTests, Suite, Test
 from tests.masking import reference
 from tests.masking.reference import machines, traces, with_classes
+from tests.random_machines import random_machine
 from tests.support import machine_of
 
 alphas = st.sampled_from([0, 0.5, 1, 2, 2.7, 20, math.inf])

@@ -3,11 +3,11 @@ import math
 import pytest
 
 from statewalk.algorithms.jit import compiled
-from statewalk.algorithms.random_machines import random_machine
-from statewalk.measures.masking import frontier, thinning
-from statewalk.measures.masking.exact import exact_means
-from statewalk.measures.masking.thinning import estimated_means
-from statewalk.measures.masking.views import channel_by_inputs, uniform_channel
+from statewalk.analyses.masking import frontier, thinning
+from statewalk.analyses.masking.exact import exact_means
+from statewalk.analyses.masking.perspectives import channel_by_inputs, uniform_channel
+from statewalk.analyses.masking.thinning import estimated_means
+from tests.random_machines import random_machine
 
 LENGTH = 8
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import statewalk
-from statewalk.formats.kills.reading import read_matrix
+from statewalk.analyses.code_mutants.formats.reading import read_matrix
 from tests.support import CORPUS, needs_corpus
 
 

@@ -112,7 +112,7 @@ def test_a_suite_that_cannot_start_is_an_error(tmp_path, tests, message):
 def test_spliced_text_is_the_mutant_that_mutmut_made(tmp_path, monkeypatch):
     from mutmut.mutation.file_mutation import create_mutations
 
-    from statewalk.running.mutated.changes import changes_in
+    from statewalk.analyses.code_mutants.running.changes import changes_in
 
     source = dedent("""
         class Größe:

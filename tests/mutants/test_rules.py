@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import statewalk
-from statewalk.formats.kills.reading import read_matrix
-from statewalk.mutation.hard.classify import by_cap, by_swarm
-from statewalk.mutation.hard.kills import UNKNOWN, UNTRIED, KillMatrix, replaying
-from statewalk.mutation.hard.reduction import fewest_tests, subsuming_groups
+from statewalk.analyses.code_mutants.classify import by_cap, by_swarm
+from statewalk.analyses.code_mutants.formats.reading import read_matrix
+from statewalk.analyses.code_mutants.kills import UNKNOWN, UNTRIED, KillMatrix, replaying
+from statewalk.analyses.code_mutants.reduction import fewest_tests, subsuming_groups
 from tests.support import CORPUS, EXAMPLES, needs_corpus
 
 

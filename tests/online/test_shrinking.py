@@ -4,10 +4,10 @@ from dataclasses import replace
 import pytest
 
 from statewalk import ModelBuilder, load_suite, run
-from statewalk.algorithms.random_machines import random_machine
 from statewalk.running.results import Interrupted
 from tests.online.systems import Atm, Simulated
 from tests.online.test_walking import ATM, coin
+from tests.random_machines import random_machine
 
 
 def steps_of(failure):

@@ -5,9 +5,9 @@ from itertools import chain
 import pytest
 
 from statewalk import ModelBuilder, ModelError, OptionError, generate, load, merge, run
-from statewalk.algorithms.random_machines import random_machine
 from statewalk.running.online import choosing
 from tests.online.systems import Atm, Needle, Simulated
+from tests.random_machines import random_machine
 from tests.support import EXAMPLES
 
 ATM = EXAMPLES / "models/atm.yaml"

@@ -5,9 +5,9 @@ import pytest
 
 from statewalk import AdapterError, ModelError, OptionError, cheapest_product
 from statewalk.algorithms.cnf import Cnf
-from statewalk.algorithms.maxsat import minimise
-from statewalk.formats.features.spla import parse_spla
-from statewalk.formats.features.uvl import parse_uvl
+from statewalk.analyses.products.formats.spla import parse_spla
+from statewalk.analyses.products.formats.uvl import parse_uvl
+from statewalk.analyses.products.maxsat import minimise
 from tests.products import naive
 from tests.support import CORPUS, EXAMPLES, needs_corpus
 

@@ -4,10 +4,10 @@ import pytest
 
 from statewalk import check_products
 from statewalk.algorithms.sat import OutOfEffortError
-from statewalk.formats.features.spla import parse_spla
-from statewalk.formats.features.uvl import parse_uvl
-from statewalk.products import counting, rules
-from statewalk.products.runs import rules_of
+from statewalk.analyses.products import counting, rules
+from statewalk.analyses.products.formats.spla import parse_spla
+from statewalk.analyses.products.formats.uvl import parse_uvl
+from statewalk.analyses.products.runs import rules_of
 from tests.products import naive
 from tests.support import EXAMPLES
 

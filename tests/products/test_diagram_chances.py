@@ -7,13 +7,13 @@ from random import Random
 import pytest
 
 from statewalk import ModelError, likeliest_products
-from statewalk.formats.features.dimacs import parse_dimacs
-from statewalk.formats.features.spla import parse_spla
-from statewalk.formats.features.uvl import parse_uvl
-from statewalk.products.diagram_chances.draws import Draws
-from statewalk.products.diagram_chances.picks import is_free
-from statewalk.products.diagram_chances.search import proposals
-from statewalk.products.likeliest import Chances
+from statewalk.analyses.products.diagram_chances.draws import Draws
+from statewalk.analyses.products.diagram_chances.picks import is_free
+from statewalk.analyses.products.diagram_chances.search import proposals
+from statewalk.analyses.products.formats.dimacs import parse_dimacs
+from statewalk.analyses.products.formats.spla import parse_spla
+from statewalk.analyses.products.formats.uvl import parse_uvl
+from statewalk.analyses.products.likeliest import Chances
 from tests.products import naive
 from tests.products.test_likeliest import by_product
 from tests.support import CORPUS, needs_corpus

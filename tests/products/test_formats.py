@@ -3,7 +3,7 @@ import csv
 import pytest
 
 from statewalk import StatewalkError, cheapest_product, check_products, load_features
-from statewalk.formats.features.uvl import parse_uvl
+from statewalk.analyses.products.formats.uvl import parse_uvl
 from tests.support import CORPUS, EXAMPLES, needs_corpus
 
 TREE = "features\n R\n  optional\n   A\n   B\n   C\n"

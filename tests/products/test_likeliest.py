@@ -4,8 +4,8 @@ import pytest
 
 from statewalk import LimitError, ModelError, likeliest_products
 from statewalk.algorithms.sat import OutOfEffortError
-from statewalk.formats.features.spla import parse_spla
-from statewalk.products.likeliest import Chances
+from statewalk.analyses.products.formats.spla import parse_spla
+from statewalk.analyses.products.likeliest import Chances
 from tests.products import naive
 from tests.support import EXAMPLES
 

@@ -16,9 +16,9 @@ from statewalk import (
 )
 from statewalk.algorithms.cnf import Cnf
 from statewalk.algorithms.covering_arrays.arrays import cover, covering_array
-from statewalk.formats.features.models import read_feature_model
-from statewalk.formats.features.spla import parse_spla
-from statewalk.formats.features.uvl import parse_uvl
+from statewalk.analyses.products.formats.models import read_feature_model
+from statewalk.analyses.products.formats.spla import parse_spla
+from statewalk.analyses.products.formats.uvl import parse_uvl
 from tests.products import naive
 from tests.support import CORPUS, EXAMPLES, needs_corpus
 

@@ -88,7 +88,7 @@ def test_a_link_may_not_lead_out_of_the_folder(phone):
 
 
 def test_imports_that_multiply_are_refused(phone, monkeypatch):
-    monkeypatch.setattr("statewalk.formats.features.uvl_imports.MAX_IMPORTS", 100)
+    monkeypatch.setattr("statewalk.analyses.products.formats.uvl_imports.MAX_IMPORTS", 100)
     twice = "imports\n f{0} as a\n f{0} as b\nfeatures\n R\n  optional\n   a.R\n   b.R"
     files = {f"f{level}": twice.format(level + 1) for level in range(30)}
     with pytest.raises(StatewalkError, match="past the limit"):

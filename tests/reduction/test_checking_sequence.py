@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 import statewalk
-from statewalk.algorithms.random_machines import random_machine
 from statewalk.algorithms.separation import minimised
 from statewalk.conformance.checking_sequence import checking_sequence
 from statewalk.conformance.resetless.extra_states import _every_run
 from statewalk.model.errors import LimitError, ModelError
 from statewalk.mutation.certify import certify
 from tests.certify.machines import KINDS, all_machines, any_faulty, small_machine
+from tests.random_machines import random_machine
 from tests.support import CORPUS, EXAMPLES, machine_of, needs_corpus
 
 

@@ -5,7 +5,6 @@ import pytest
 
 import statewalk
 from statewalk.algorithms.observable import observable
-from statewalk.algorithms.random_machines import random_machine
 from statewalk.conformance import state_counting
 from statewalk.conformance.reduction.counting import Counting
 from statewalk.conformance.reduction.relations import Relations
@@ -13,6 +12,7 @@ from statewalk.conformance.state_counting import reduction_suite
 from statewalk.model.errors import LimitError
 from statewalk.mutation.certify import certify
 from tests.certify.machines import KINDS, complete_by_enumeration, small_machine
+from tests.random_machines import random_machine
 from tests.support import CORPUS, EXAMPLES, machine_of, needs_corpus
 
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import statewalk
-from statewalk.algorithms.random_machines import random_machine
+from tests.random_machines import random_machine
 from tests.report.support import AWKWARD, FAULTY, SQLITE, Echo, awkward_model
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")

@@ -4,8 +4,8 @@ from xml.etree import ElementTree
 import pytest
 
 import statewalk
-from statewalk.algorithms.random_machines import random_machine
 from statewalk.report.neighbourhood import nearest_first, sizes
+from tests.random_machines import random_machine
 from tests.report.support import SQLITE, SVG, names_in
 from tests.support import EXAMPLES
 

@@ -3,10 +3,10 @@ from collections import Counter
 import pytest
 
 import statewalk
-from statewalk.algorithms.random_machines import random_machine
 from statewalk.model.data_model import with_no_data
 from statewalk.report.evidence import Evidence, Fate
 from statewalk.running.results import Batch
+from tests.random_machines import random_machine
 from tests.report.support import FAULTY, SOUND, SQLITE, Echo, data_of, words_of
 from tests.support import CORPUS, EXAMPLES, needs_corpus
 

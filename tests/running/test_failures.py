@@ -9,8 +9,8 @@ import pytest
 
 import statewalk
 from statewalk import FileError, Test
-from statewalk.algorithms.random_machines import random_machine
 from statewalk.algorithms.separation import minimised
+from tests.random_machines import random_machine
 from tests.running.support import DOOR_SPEC, every_sequence, suite_of
 from tests.running.systems import DOOR, Door
 

@@ -5,8 +5,8 @@ import pytest
 
 from statewalk import ModelBuilder, ModelError, load
 from statewalk.algorithms.postman import NO_RESET
-from statewalk.algorithms.random_machines import random_machine
 from statewalk.conformance.tour import states_suite, tour_suite
+from tests.random_machines import random_machine
 from tests.support import CORPUS, needs_corpus
 from tests.tours.reference import cheapest
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import statewalk
-from statewalk.usage import fundamental
-from statewalk.usage.analysis import discriminant
-from statewalk.usage.profile import usage_chain
+from statewalk.analyses.usage import fundamental
+from statewalk.analyses.usage.analysis import discriminant
+from statewalk.analyses.usage.profile import usage_chain
 from tests.support import CORPUS, EXAMPLES, needs_corpus
 from tests.usage.slow import chance_of_ending, dense, load_text, random_model
 

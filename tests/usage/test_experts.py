@@ -7,8 +7,8 @@ from scipy.optimize import minimize
 from scipy.special import entr
 
 import statewalk
-from statewalk.usage.fitting.conflicts import smallest_conflict
-from statewalk.usage.fitting.merging import merged
+from statewalk.analyses.usage.fitting.conflicts import smallest_conflict
+from statewalk.analyses.usage.fitting.merging import merged
 from tests.usage.slow import fewest_conflicting
 
 

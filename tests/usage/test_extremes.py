@@ -9,7 +9,7 @@ import pytest
 
 import statewalk
 from statewalk import LimitError
-from statewalk.usage import fundamental, paths
+from statewalk.analyses.usage import fundamental, paths
 from tests.usage.slow import random_model
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -84,7 +84,7 @@ def test_a_use_too_long_to_work_out_is_refused(model, tmp_path, cli):
 @pytest.mark.parametrize("leaving", [1e-4, 1e-11, 1e-17, 1e-320])
 def test_a_core_too_large_to_invert_is_right_or_refused(leaving, monkeypatch):
     monkeypatch.setattr(fundamental, "INVERT_UP_TO", 10)
-    monkeypatch.setattr("statewalk.usage.analysis._SIMULATED_STEPS", 1)
+    monkeypatch.setattr("statewalk.analyses.usage.analysis._SIMULATED_STEPS", 1)
     if leaving < 1e-9:
         with pytest.raises(LimitError, match="too long"):
             statewalk.analyze_usage(ring(200, leaving * 200))

@@ -9,13 +9,13 @@ import pytest
 
 import statewalk
 from benchmarks import class_faults
-from statewalk.usage import miller
-from statewalk.usage.cells import Cells
-from statewalk.usage.evidence import Counts, Reading
-from statewalk.usage.goodness import goodness
-from statewalk.usage.miller import Miller
-from statewalk.usage.profile import usage_chain
-from statewalk.usage.strata import Strata
+from statewalk.analyses.usage import miller
+from statewalk.analyses.usage.cells import Cells
+from statewalk.analyses.usage.evidence import Counts, Reading
+from statewalk.analyses.usage.goodness import goodness
+from statewalk.analyses.usage.miller import Miller
+from statewalk.analyses.usage.profile import usage_chain
+from statewalk.analyses.usage.strata import Strata
 from tests.support import CORPUS, EXAMPLES, needs_corpus
 from tests.usage.slow import chance_of_ending, paths_above
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import statewalk
-from statewalk.context.suites import FAULT_MODELS
+from statewalk.analyses.context.suites import FAULT_MODELS
 
 CASES = Path(__file__).parent / "cases"
 WATCH_INPUTS = ["b_incr", "b_volatile", "a_watch", "a_multi", "a_exec", "wait"]

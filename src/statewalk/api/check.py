@@ -9,17 +9,7 @@ from typing import Any
 import numpy as np
 
 from statewalk.algorithms.reachability import reachable_states
-from statewalk.api.load import as_model, load
-from statewalk.checking.behaviour import (
-    behaviour_classes,
-    conflicts,
-    equivalent_states,
-    missing_inputs,
-)
-from statewalk.checking.explored import explored_problems, is_deterministic
-from statewalk.checking.problems import Problem, Severity
-from statewalk.checking.reachability import traps, unreachable_states
-from statewalk.checking.typos import likely_typos
+from statewalk.calls.load import as_model, load
 from statewalk.formats.files import PathLike
 from statewalk.model.arrays import Flags
 from statewalk.model.data_model import DataModel
@@ -27,6 +17,16 @@ from statewalk.model.errors import Location, StatewalkError
 from statewalk.model.kinds import Model
 from statewalk.model.machine import MAX_TABLE_CELLS, Machine
 from statewalk.semantics.explored import ExploredModel
+from statewalk.validation.behaviour import (
+    behaviour_classes,
+    conflicts,
+    equivalent_states,
+    missing_inputs,
+)
+from statewalk.validation.explored import explored_problems, is_deterministic
+from statewalk.validation.problems import Problem, Severity
+from statewalk.validation.reachability import traps, unreachable_states
+from statewalk.validation.typos import likely_typos
 
 _SEVERITIES = ("error", "warning", "note")
 
@@ -96,7 +96,7 @@ def check(model: Model | PathLike) -> CheckResult:
         problems += explored_problems(model)
         deterministic, complete = is_deterministic(model), None
     elif isinstance(model, DataModel):
-        from statewalk.paths.checks import data_problems
+        from statewalk.covering.checks import data_problems
 
         problems += [*data_problems(model), *_literal_names(model)]
         if not (model.diagram or for_usage):
@@ -135,7 +135,7 @@ def errors_in(model: Model) -> list[Problem]:
 
 
 def _literal_names(model: DataModel) -> Iterator[Problem]:
-    from statewalk.checking.outputs import literal_outputs
+    from statewalk.validation.outputs import literal_outputs
 
     return literal_outputs(model)
 
@@ -156,7 +156,7 @@ def _usage_errors(model: Model) -> list[Problem]:
     graph = model.control
     if (graph.probability is None and not graph.usage) or model.diagram:
         return []
-    from statewalk.usage.profile import usage_problems
+    from statewalk.analyses.usage.profile import usage_problems
 
     return usage_problems(model)
 

@@ -4,8 +4,8 @@ import os
 from dataclasses import dataclass, field
 from typing import Any
 
-from statewalk.api.load import as_model
-from statewalk.api.overwriting import DRAWING, check_outputs
+from statewalk.calls.load import as_model
+from statewalk.calls.overwriting import DRAWING, check_outputs
 from statewalk.formats.files import PathLike, write_text
 from statewalk.model.errors import LimitError, OptionError, did_you_mean
 from statewalk.model.kinds import Model

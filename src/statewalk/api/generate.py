@@ -6,11 +6,12 @@ from inspect import signature
 from typing import Any
 
 from statewalk.api.check import errors_in
-from statewalk.api.generators.request import METHODS, Family, Request
-from statewalk.api.load import model_for
-from statewalk.api.options import refuse_with
+from statewalk.calls.load import model_for
+from statewalk.calls.options import refuse_with
+from statewalk.calls.request import METHODS, Family, Request
 from statewalk.formats.files import PathLike
-from statewalk.model.errors import check_choice
+from statewalk.model.data_model import DataModel
+from statewalk.model.errors import ModelError, check_choice
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite
@@ -37,7 +38,15 @@ def generate(
     family = _family(model, request)
     asked = f"--method {request.method}" if request.method else family.purpose
     refuse_with(asked, **{name: name not in family.options for name in request.given})
-    suite = _generator(family)(model, request)
+    try:
+        suite = _generator(family)(model, request)
+    except ModelError:
+        only_a_count = request.tests and set(request.given) <= {"tests", "effort", "seed"}
+        if not (only_a_count and isinstance(model, DataModel) and model.diagram):
+            raise
+        from statewalk.api.generators import diagram_walks  # the diagram is no usage model
+
+        suite = diagram_walks.generate(model, request.tests or 0, request)
     if not request.reset:
         suite = replace(suite, details={**suite.details, "reset": False})
     notes = [*_error_notes(model), *model.origin.notes, *suite.notes]
@@ -81,7 +90,7 @@ def _generator(family: Family) -> Callable[[Model, Request], Suite]:
         case Family.BUDGETED:
             from statewalk.api.generators.budgeted import generate
         case Family.IN_CONTEXT:
-            from statewalk.api.generators.in_context import generate
+            from statewalk.analyses.context.generator import generate
         case Family.USAGE:
-            from statewalk.api.generators.usage import generate
+            from statewalk.analyses.usage.generator import generate
     return generate

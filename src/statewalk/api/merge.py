@@ -2,9 +2,9 @@
 
 from collections.abc import Generator, Iterable, Sequence
 
-from statewalk.api.load import model_for
-from statewalk.api.overwriting import JUNIT, RESULTS, check_outputs
 from statewalk.api.recorder import Recorder, TestSource
+from statewalk.calls.load import model_for
+from statewalk.calls.overwriting import JUNIT, RESULTS, check_outputs
 from statewalk.formats.files import PathLike, replacing
 from statewalk.formats.results_file import Recorded, read_results, whole_file
 from statewalk.model.errors import Location, ModelError, OptionError

@@ -8,7 +8,7 @@ from functools import cache
 from math import inf
 
 from statewalk.api.recorder import Recorder, TestSource
-from statewalk.api.suites import save_suite
+from statewalk.calls.suites import save_suite
 from statewalk.formats.files import PathLike
 from statewalk.formats.results_file import suite_hash
 from statewalk.model.errors import Location, ModelError

@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from statewalk.api.check import errors_in
-from statewalk.api.generators.request import Request
-from statewalk.api.load import as_model, model_for
-from statewalk.api.options import refuse_with
-from statewalk.api.suites import as_suite, file_of
+from statewalk.calls.load import as_model, model_for
+from statewalk.calls.options import refuse_with
+from statewalk.calls.request import Request
+from statewalk.calls.suites import as_suite, file_of
 from statewalk.formats.files import PathLike
 from statewalk.formats.suite_reader import holds_a_suite
 from statewalk.model.errors import (

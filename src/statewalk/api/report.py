@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from statewalk.api.draw import MOST_DRAWN_WHOLE
-from statewalk.api.load import as_model
 from statewalk.api.merge import merge
-from statewalk.api.overwriting import REPORT, check_outputs
 from statewalk.api.report_sections import faults_section, masking_section, reliability_section
-from statewalk.api.suites import as_suite
 from statewalk.api.unreachable import leave_out_unreachable
+from statewalk.calls.load import as_model
+from statewalk.calls.overwriting import REPORT, check_outputs
+from statewalk.calls.suites import as_suite
 from statewalk.formats.files import PathLike, write_text
 from statewalk.formats.models import GRAPHWALKER_SUFFIXES, suffix_of
 from statewalk.formats.results_file import Recorded, read_heading, read_results
@@ -236,7 +236,7 @@ class _Author:
         return self._part("Masking", section)
 
     def _visits(self) -> Floats:
-        from statewalk.api.usage.analyze import analyze_usage
+        from statewalk.analyses.usage.api.analyze import analyze_usage
 
         return analyze_usage(self._model).arcs.visits
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from statewalk.api.masking import masking
+from statewalk.analyses.masking.api import masking
+from statewalk.analyses.masking.plots import plots_over_length
+from statewalk.budgeted.judges import judge_of
 from statewalk.formats.files import PathLike
 from statewalk.model.data_model import DataModel
 from statewalk.model.kinds import Model
@@ -11,9 +13,7 @@ from statewalk.model.suite import Test
 from statewalk.model.words import counted
 from statewalk.report.contents import Figure, Row, Section, Table
 from statewalk.report.evidence import transition_numbers
-from statewalk.report.masking_plots import plots_over_length
 from statewalk.report.plots import Line, Plot
-from statewalk.search.judges import judge_of
 
 _MOST_SURVIVORS = 50
 _MASKING_LENGTHS = range(1, 9)
@@ -61,7 +61,7 @@ def faults_section(model: Model, tests: Sequence[Test]) -> Section | None:
 
 
 def reliability_section(model: Model, results: Sequence[PathLike]) -> Section:
-    from statewalk.api.usage.reliability import reliability
+    from statewalk.analyses.usage.api.reliability import reliability
 
     found = reliability(model, *results)
     value, low, high = (f"{each:.{found.digits}f}" for each in (found.reliability, *found.interval))

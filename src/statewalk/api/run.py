@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
-from statewalk.api.options import refuse_with, refuse_without
-from statewalk.api.overwriting import JUNIT, REPORT, RESULTS, SUITE, check_outputs
 from statewalk.api.preparation import (
     Source,
     model_to_walk,
@@ -16,6 +14,8 @@ from statewalk.api.preparation import (
 )
 from statewalk.api.recorder import Recorder, TestSource
 from statewalk.api.suite_source import SuiteSource, Workers
+from statewalk.calls.options import refuse_with, refuse_without
+from statewalk.calls.overwriting import JUNIT, REPORT, RESULTS, SUITE, check_outputs
 from statewalk.formats.files import PathLike
 from statewalk.model.errors import OptionError
 from statewalk.model.kinds import Model

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from statewalk.algorithms.jit import job_of
-from statewalk.api.load import as_model
-from statewalk.api.machines import as_machine, for_machine, require_outputs
-from statewalk.api.suites import as_suite, file_of, held_suite
+from statewalk.budgeted.judges import judge_of
+from statewalk.calls.load import as_model
+from statewalk.calls.machines import as_machine, for_machine, require_outputs
+from statewalk.calls.suites import as_suite, file_of, held_suite
 from statewalk.formats.files import PathLike
 from statewalk.formats.suite_reader import NO_GUARANTEE
 from statewalk.measures.profile import Diversity, Frequencies, Profiler, diversity_without_model
@@ -17,7 +18,6 @@ from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite
 from statewalk.mutation.fault_report import FaultReport, score_notes
-from statewalk.search.judges import judge_of
 
 if TYPE_CHECKING:
     from statewalk.mutation.certify import Certificate

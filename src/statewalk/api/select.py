@@ -5,8 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from statewalk.api.load import as_model
-from statewalk.api.suites import file_of, held_suite
+from statewalk.budgeted.budget import Budget
+from statewalk.budgeted.judges import judge_of
+from statewalk.budgeted.selection import early_order
+from statewalk.calls.load import as_model
+from statewalk.calls.suites import file_of, held_suite
 from statewalk.formats.files import PathLike
 from statewalk.model.effort import Effort
 from statewalk.model.errors import OptionError
@@ -14,9 +17,6 @@ from statewalk.model.kinds import Model
 from statewalk.model.suite import ListedTests, Suite
 from statewalk.model.words import counted
 from statewalk.mutation.fault_report import Rate, partial_guarantee
-from statewalk.search.budget import Budget
-from statewalk.search.judges import judge_of
-from statewalk.search.selection import early_order
 
 
 @dataclass(frozen=True)

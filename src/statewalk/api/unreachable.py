@@ -28,7 +28,7 @@ def leave_out_unreachable(coverage: Coverage, goals: OpenGoals) -> None:
         elif name not in goals.undecided:
             left.append(transition)
     if left and isinstance(model, DataModel) and _has_guards(model):
-        from statewalk.paths.choices import proved_impossible
+        from statewalk.covering.choices import proved_impossible
 
         found |= proved_impossible(model, left)
 

@@ -17,8 +17,8 @@ from typing import Any, NoReturn, TextIO
 import click
 
 from statewalk.cli.command_table import NAMES, command_named
-from statewalk.cli.output import INTERRUPTED, WRONG_INPUT, print_json
 from statewalk.model.errors import FileError, Location, OptionError, StatewalkError, did_you_mean
+from statewalk.terminal.output import INTERRUPTED, WRONG_INPUT, print_json
 
 _SECONDS_TO_LEAVE_A_FINALISER = 0.01
 _WANTS_JSON = "statewalk.wants_json"

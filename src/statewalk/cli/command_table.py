@@ -14,7 +14,7 @@ def command_named(name: str) -> click.Command | None:
         case "check":
             from statewalk.cli.commands.check import command
         case "compose":
-            from statewalk.cli.commands.compose import command
+            from statewalk.analyses.context.commands import command
         case "convert":
             from statewalk.cli.commands.convert import command
         case "draw":
@@ -26,13 +26,13 @@ def command_named(name: str) -> click.Command | None:
         case "learn":
             from statewalk.cli.commands.learn import command
         case "masking":
-            from statewalk.cli.commands.masking import command
+            from statewalk.analyses.masking.commands import command
         case "merge":
             from statewalk.cli.commands.merge import command
         case "mutants":
-            from statewalk.cli.commands.mutants import command
+            from statewalk.analyses.code_mutants.commands import command
         case "products":
-            from statewalk.cli.commands.products import command
+            from statewalk.analyses.products.commands import command
         case "report":
             from statewalk.cli.commands.report import command
         case "run":
@@ -44,5 +44,5 @@ def command_named(name: str) -> click.Command | None:
         case "select":
             from statewalk.cli.commands.select import command
         case "usage":
-            from statewalk.cli.commands.usage import command
+            from statewalk.analyses.usage.commands import command
     return command

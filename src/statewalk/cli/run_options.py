@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 import click
 
-from statewalk.cli.options import pairs
-from statewalk.cli.values import PATH, Real, Share, Whole
+from statewalk.terminal.options import pairs
+from statewalk.terminal.values import PATH, Real, Share, Whole
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 

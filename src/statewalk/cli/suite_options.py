@@ -2,9 +2,9 @@
 
 import click
 
-from statewalk.api.generators.request import FAULT_MODELS, GOALS, METHODS, Family
-from statewalk.cli.values import PATH, Whole, suggesting
+from statewalk.calls.request import FAULT_MODELS, GOALS, METHODS, Family
 from statewalk.model.words import listed
+from statewalk.terminal.values import PATH, Whole, suggesting
 
 method = click.option(
     "--method",

@@ -1,9 +1,9 @@
 """The YAML file that replaces penalties of the feasibility measure."""
 
+from statewalk.covering.feasibility import COMPARED, SOURCES, Penalties
 from statewalk.formats.files import PathLike
 from statewalk.formats.text.numbers import parse_number
 from statewalk.formats.text.yaml_tree import Node, read_yaml
-from statewalk.paths.feasibility import COMPARED, SOURCES, Penalties
 
 
 def read_penalties(path: PathLike) -> Penalties:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from statewalk.api.generate import generate
-from statewalk.api.machines import as_machine
+from statewalk.calls.machines import as_machine
 from statewalk.formats.files import PathLike
 from statewalk.model.builder import ModelBuilder
 from statewalk.model.columns import Numbering

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from statewalk.algorithms.separation import minimised
-from statewalk.api.convert import save
+from statewalk.calls.convert import save
 from statewalk.formats.files import PathLike
 from statewalk.integrations.aalpy import SuiteOracle, aalpy, from_aalpy
 from statewalk.model.errors import AdapterError, FileError, LimitError, Location, OptionError

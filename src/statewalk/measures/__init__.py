@@ -1,1 +1,1 @@
-"""Numbers that describe a suite or a model: coverage, diversity, masking."""
+"""Numbers that describe a suite: its coverage of short sequences, and its diversity."""

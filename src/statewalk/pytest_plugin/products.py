@@ -2,9 +2,9 @@
 
 import pytest
 
-from statewalk.api.load import model_for
-from statewalk.api.product_behaviour import for_product
-from statewalk.formats.features.samples import read_sample
+from statewalk.calls.load import model_for
+from statewalk.calls.product import for_product
+from statewalk.formats.samples import read_sample
 from statewalk.model.errors import FileError, OptionError, StatewalkError
 from statewalk.pytest_plugin.collection import beside, options_of, refuse_stacked, walks_of
 

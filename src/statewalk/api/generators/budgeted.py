@@ -7,9 +7,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from statewalk.algorithms.rng import new_rng
-from statewalk.api.generators.request import FITNESS_NAMES, Request
-from statewalk.api.machines import as_machine, for_model
-from statewalk.api.options import refuse_with, refuse_without
+from statewalk.budgeted.budget import Budget
+from statewalk.budgeted.grammar import random_walks
+from statewalk.calls.machines import as_machine, for_model
+from statewalk.calls.options import refuse_with, refuse_without
+from statewalk.calls.request import FITNESS_NAMES, Request
 from statewalk.model.data_model import DataModel
 from statewalk.model.errors import LimitError, ModelError, OptionError, check_choice, did_you_mean
 from statewalk.model.kinds import Model
@@ -19,8 +21,6 @@ from statewalk.model.words import counted
 from statewalk.mutation.fault_report import Rate, partial_guarantee
 from statewalk.mutation.faults import FaultSpace
 from statewalk.mutation.scoring import mutation_score
-from statewalk.search.budget import Budget
-from statewalk.search.grammar import random_walks
 
 OwnFitness: TypeAlias = Callable[[Sequence[Test]], float]
 
@@ -56,7 +56,7 @@ def _capped(budget: Budget) -> Budget:
 
 
 def _strongest(machine: Machine, budget: Budget, request: Request) -> Suite:
-    from statewalk.search.strongest import strongest_walks
+    from statewalk.budgeted.strongest import strongest_walks
 
     space = FaultSpace(machine)
     complete, notes = _complete_if_it_fits(space, budget, request)
@@ -103,7 +103,7 @@ def _complete_if_it_fits(
 
 def _strongest_with_data(model: DataModel, budget: Budget, request: Request) -> Suite:
     from statewalk.api.generators import covering
-    from statewalk.search.data_judge import DataJudge
+    from statewalk.budgeted.data_judge import DataJudge
 
     judge = DataJudge(model, request.effort, request.seed)
     covering_suite = covering.generate(model, replace(request, method=None, budget=None))
@@ -113,8 +113,8 @@ def _strongest_with_data(model: DataModel, budget: Budget, request: Request) -> 
 
 
 def _genetic(machine: Machine, budget: Budget, request: Request) -> Suite:
-    from statewalk.search.fitness import named_fitness, own_fitness
-    from statewalk.search.genetic import CROSSOVERS, evolve
+    from statewalk.budgeted.fitness import named_fitness, own_fitness
+    from statewalk.budgeted.genetic import CROSSOVERS, evolve
 
     crossover, guide = (request.crossover or "improved").lower(), request.fitness or "bmi"
     check_choice("crossover", crossover, CROSSOVERS)

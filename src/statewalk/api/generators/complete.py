@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from statewalk.algorithms.threads import interruptibly
-from statewalk.api.generators.request import Request
-from statewalk.api.machines import as_machine, for_model, require_outputs
+from statewalk.calls.machines import as_machine, for_model, require_outputs
+from statewalk.calls.request import Request
 from statewalk.conformance.endings import ending_in_final
 from statewalk.model.errors import OptionError
 from statewalk.model.kinds import Model

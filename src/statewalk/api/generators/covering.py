@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from statewalk.algorithms.postman import NO_RESET
-from statewalk.api.generators.request import GOALS, Request
-from statewalk.api.options import refuse_with, refuse_without
+from statewalk.calls.options import refuse_with, refuse_without
+from statewalk.calls.request import GOALS, Request
 from statewalk.conformance.tour import states_suite, tour_suite
+from statewalk.covering import plain
 from statewalk.model.data_model import DataModel, with_no_data
 from statewalk.model.errors import Location, ModelError, OptionError, did_you_mean
 from statewalk.model.expressions.tree import TRUE
@@ -14,7 +15,6 @@ from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite
 from statewalk.model.words import listed
-from statewalk.paths import plain
 from statewalk.semantics.explored import ExploredModel
 
 _GOAL_OF_METHOD = {"tour": "transitions", "states": "states"}
@@ -105,9 +105,9 @@ def _goals_met(suite: Suite) -> set[str]:
 
 
 def _searched(model: DataModel, kinds: list[str], request: Request, reset_cost: int) -> Suite:
-    from statewalk.paths import suites
-    from statewalk.paths.feasibility import FeasibilityMeasure, Penalties
-    from statewalk.paths.goals import CRITERIA, covering_task, target_task
+    from statewalk.covering import suites
+    from statewalk.covering.feasibility import FeasibilityMeasure, Penalties
+    from statewalk.covering.goals import CRITERIA, covering_task, target_task
 
     effort = request.effort
     if request.to:
@@ -137,7 +137,7 @@ def _searched(model: DataModel, kinds: list[str], request: Request, reset_cost: 
 
 
 def _explored(model: ExploredModel, kinds: list[str], request: Request, reset_cost: int) -> Suite:
-    from statewalk.paths.explored import explored_suite
+    from statewalk.covering.explored import explored_suite
 
     if request.to or request.method == "mbfs" or kinds != ["transitions"]:
         raise OptionError(f"{model.name} has no expressions, so only transitions can be covered")

@@ -7,7 +7,7 @@ from math import isnan
 from random import Random
 
 from statewalk.api.generators import covering
-from statewalk.api.generators.request import Request
+from statewalk.calls.request import Request
 from statewalk.model.data_model import DataModel
 from statewalk.model.errors import LimitError, OptionError
 from statewalk.model.semantics import Action, written

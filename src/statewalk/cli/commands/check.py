@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from statewalk.cli import options
-from statewalk.cli.output import FINDING, print_json
-from statewalk.cli.values import PATH
 from statewalk.model.words import counted, listed
+from statewalk.terminal import options
+from statewalk.terminal.output import FINDING, print_json
+from statewalk.terminal.values import PATH
 
 if TYPE_CHECKING:
     from statewalk.api.check import CheckResult
@@ -33,7 +33,7 @@ def command(
     overlapping guards and dead transitions. The exit status is 1 if it finds an error.
     """
     from statewalk.api.check import check
-    from statewalk.api.load import model_for
+    from statewalk.calls.load import model_for
 
     result = check(model_for(model, start=start, product=product))
     if as_json:

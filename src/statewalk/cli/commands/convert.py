@@ -2,10 +2,10 @@
 
 import click
 
-from statewalk.cli import options
-from statewalk.cli.output import print_json, print_notes
-from statewalk.cli.values import PATH
 from statewalk.model.words import counted
+from statewalk.terminal import options
+from statewalk.terminal.output import print_json, print_notes
+from statewalk.terminal.values import PATH
 
 
 @click.command()
@@ -28,8 +28,8 @@ def command(
     The suffix of FILE gives the format: .yaml, .dot, .csv, .mmd (Mermaid) or .md (Mermaid
     inside Markdown). If the format cannot hold part of the model, nothing is written.
     """
-    from statewalk.api.convert import convert
-    from statewalk.api.load import model_for
+    from statewalk.calls.convert import convert
+    from statewalk.calls.load import model_for
 
     result = convert(model_for(model, start=start, product=product), output, lossy=lossy)
     print_notes([*result.notes, *(f"The file leaves out {part}." for part in result.lost)])

@@ -2,10 +2,10 @@
 
 import click
 
-from statewalk.cli import options
-from statewalk.cli.output import print_json, print_notes
-from statewalk.cli.values import PATH, Whole
 from statewalk.model.words import counted
+from statewalk.terminal import options
+from statewalk.terminal.output import print_json, print_notes
+from statewalk.terminal.values import PATH, Whole
 
 
 @click.command()
@@ -36,7 +36,7 @@ def command(
     states nearest the centre are drawn.
     """
     from statewalk.api.draw import draw
-    from statewalk.api.load import model_for
+    from statewalk.calls.load import model_for
 
     result = draw(
         model_for(model, start=start, product=product), output, around=around, depth=depth

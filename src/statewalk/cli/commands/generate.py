@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from statewalk.api.generators.request import FITNESS_NAMES
-from statewalk.api.options import refuse_without
-from statewalk.cli import options, suite_options
-from statewalk.cli.output import FINDING, print_json, print_notes
-from statewalk.cli.values import PATH, Whole, suggesting
+from statewalk.calls.options import refuse_without
+from statewalk.calls.request import FITNESS_NAMES
+from statewalk.cli import suite_options
 from statewalk.model.words import counted
+from statewalk.terminal import options
+from statewalk.terminal.output import FINDING, print_json, print_notes
+from statewalk.terminal.values import PATH, Whole, suggesting
 
 if TYPE_CHECKING:
     from statewalk.model.suite import Suite
@@ -103,7 +104,7 @@ def command(
     The exit status is 1 if there are no tests.
     """
     from statewalk.api.generate import generate
-    from statewalk.api.overwriting import GRAPHWALKER_WALK, SUITE, check_outputs
+    from statewalk.calls.overwriting import GRAPHWALKER_WALK, SUITE, check_outputs
 
     refuse_without("-o FILE", format=file_format == "graphwalker" and not output)
     kind = GRAPHWALKER_WALK if file_format == "graphwalker" else SUITE
@@ -114,7 +115,7 @@ def command(
 
         write_offline_lines(suite, output)
     elif suite and output:
-        from statewalk.api.suites import save_suite
+        from statewalk.calls.suites import save_suite
 
         save_suite(suite, output)
     print_notes(suite.notes)

@@ -4,8 +4,8 @@ import shlex
 
 import click
 
-from statewalk.cli import options
-from statewalk.cli.output import print_json
+from statewalk.terminal import options
+from statewalk.terminal.output import print_json
 
 
 @click.command()

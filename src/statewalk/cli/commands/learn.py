@@ -4,10 +4,11 @@ from typing import Any
 
 import click
 
-from statewalk.cli import options, run_options
-from statewalk.cli.output import FINDING, print_json
-from statewalk.cli.values import PATH, Whole
+from statewalk.cli import run_options
 from statewalk.model.words import counted
+from statewalk.terminal import options
+from statewalk.terminal.output import FINDING, print_json
+from statewalk.terminal.values import PATH, Whole
 
 
 @click.command()

@@ -4,9 +4,10 @@ from typing import Any
 
 import click
 
-from statewalk.cli import options, run_options
-from statewalk.cli.output import FINDING
-from statewalk.cli.values import PATH
+from statewalk.cli import run_options
+from statewalk.terminal import options
+from statewalk.terminal.output import FINDING
+from statewalk.terminal.values import PATH
 
 
 @click.command()

@@ -2,9 +2,9 @@
 
 import click
 
-from statewalk.cli import options
-from statewalk.cli.output import print_json, print_notes
-from statewalk.cli.values import PATH
+from statewalk.terminal import options
+from statewalk.terminal.output import print_json, print_notes
+from statewalk.terminal.values import PATH
 
 
 @click.command()
@@ -27,9 +27,9 @@ def command(
     RESULTS are files that `run --results` wrote, one for each shard. Without them, the page
     shows what a suite would cover and catch. It works offline.
     """
-    from statewalk.api.load import model_for
-    from statewalk.api.overwriting import REPORT, check_outputs
     from statewalk.api.report import models_and_results, write_report
+    from statewalk.calls.load import model_for
+    from statewalk.calls.overwriting import REPORT, check_outputs
 
     check_outputs({REPORT: output}, inputs=[files, suite])
     model_files, results = models_and_results(files)

@@ -7,9 +7,10 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from statewalk.cli import options, run_options, suite_options
-from statewalk.cli.output import FINDING, INTERRUPTED
-from statewalk.cli.values import PATH, Whole
+from statewalk.cli import run_options, suite_options
+from statewalk.terminal import options
+from statewalk.terminal.output import FINDING, INTERRUPTED
+from statewalk.terminal.values import PATH, Whole
 
 _NOT_FOR_A_REPLAY = {
     *("only", "shard", "fail_fast", "known_failures", "min_coverage"),

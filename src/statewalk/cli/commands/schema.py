@@ -2,7 +2,7 @@
 
 import click
 
-from statewalk.cli.output import print_json
+from statewalk.terminal.output import print_json
 
 
 @click.command()

@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from statewalk.api.options import refuse_with
-from statewalk.cli import options
-from statewalk.cli.output import FINDING, print_notes, print_result
-from statewalk.cli.values import PATH, Share, Whole
+from statewalk.calls.options import refuse_with
+from statewalk.terminal import options
+from statewalk.terminal.output import FINDING, print_notes, print_result
+from statewalk.terminal.values import PATH, Share, Whole
 
 
 @click.command()
@@ -59,10 +59,10 @@ def command(
 
     A suite is JSON Lines, a CSV table of steps, or a text file with one input sequence a line.
     """
-    from statewalk.api.load import model_for
-    from statewalk.api.overwriting import SUITE, check_outputs
     from statewalk.api.score import score
-    from statewalk.api.suites import save_suite
+    from statewalk.calls.load import model_for
+    from statewalk.calls.overwriting import SUITE, check_outputs
+    from statewalk.calls.suites import save_suite
     from statewalk.cli.views.score import print_scores
 
     if settings["frequencies"]:

@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from statewalk.cli import options
-from statewalk.cli.output import print_json, print_notes
-from statewalk.cli.values import PATH, Whole
+from statewalk.terminal import options
+from statewalk.terminal.output import print_json, print_notes
+from statewalk.terminal.values import PATH, Whole
 
 
 @click.command()
@@ -35,10 +35,10 @@ def command(
     **settings: Any,
 ) -> None:
     """Cut a suite to a budget, and order it to catch faults early."""
-    from statewalk.api.load import model_for
-    from statewalk.api.overwriting import SUITE, check_outputs
     from statewalk.api.select import select
-    from statewalk.api.suites import save_suite
+    from statewalk.calls.load import model_for
+    from statewalk.calls.overwriting import SUITE, check_outputs
+    from statewalk.calls.suites import save_suite
     from statewalk.model.words import counted, listed
 
     check_outputs({SUITE: output}, inputs=[model, suite])

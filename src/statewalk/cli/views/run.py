@@ -8,9 +8,9 @@ from time import monotonic
 
 import click
 
-from statewalk.cli.output import print_json, print_notes
 from statewalk.running.results import Progress, RunResult
 from statewalk.running.summary import fault_paragraphs, verdict_lines
+from statewalk.terminal.output import print_json, print_notes
 
 _SECONDS_BETWEEN_LOG_LINES = 30
 

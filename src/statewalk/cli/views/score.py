@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import click
 
 from statewalk.api.score import Scores, SuiteScore
-from statewalk.cli.output import print_table
 from statewalk.model.words import counted, percent
+from statewalk.terminal.output import print_table
 
 _FAULT_ROWS = {"extra_state": "extra-state faults caught", "double": "double faults caught"}
 

@@ -1,0 +1,1 @@
+"""Self-contained analyses beside the main path, each with its own API, commands and formats."""

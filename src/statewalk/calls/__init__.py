@@ -1,0 +1,1 @@
+"""What every call does first: read its models and suites, and check its options and outputs."""

@@ -1,0 +1,88 @@
+"""Loading a model from a file of any format."""
+
+import os
+from collections.abc import Iterable, Sequence
+
+from statewalk.formats.files import PathLike
+from statewalk.formats.models import GRAPHWALKER_SUFFIXES, read_model, suffix_of
+from statewalk.model.builder import ModelBuilder
+from statewalk.model.errors import OptionError
+from statewalk.model.kinds import Model, with_origin
+from statewalk.model.semantics import Semantics
+
+_HINT_FOR_SUFFIX = {
+    ".py": "An adapter goes after --adapter, as file.py:Name.",
+    ".jsonl": "A suite is written with `generate MODEL -o SUITE`, and run with `run SUITE`.",
+}
+
+
+def load(path: PathLike, *more_paths: PathLike, start: str | None = None) -> Model:
+    """Read a model; the file's suffix gives the format.
+
+    GraphWalker diagrams may be spread over several files. `start` names the state to begin
+    in, in place of the model's own. What had to be assumed is in `model.origin.notes`.
+    """
+    paths = [path, *more_paths]
+    for other in (each for each in paths if not isinstance(each, str | os.PathLike)):
+        raise OptionError(f"the path of a file is needed here, not {type(other).__name__}")
+    return with_origin(_read(paths, start), files=tuple(map(os.path.abspath, paths)), start=start)
+
+
+def _read(paths: Sequence[PathLike], start: str | None) -> Model:
+    path, *more_paths = paths
+    if all(suffix_of(each) in GRAPHWALKER_SUFFIXES for each in paths):
+        from statewalk.formats.machines.graphwalker.reading import read_diagrams
+
+        return read_diagrams(paths, start=start)
+    if more_paths:
+        extra = next(
+            (each for each in more_paths if suffix_of(each) not in GRAPHWALKER_SUFFIXES),
+            more_paths[0],
+        )
+        hint = _HINT_FOR_SUFFIX.get(suffix_of(extra).partition(":")[0])
+        raise OptionError(
+            f"{os.fspath(extra)} is a file too many: only GraphWalker diagrams can be "
+            "spread over several files",
+            hint=hint or "Give one model file, or several .json and .graphml files.",
+        )
+    return read_model(path, start=start)
+
+
+def as_model(model_or_path: Model | PathLike) -> Model:
+    if isinstance(model_or_path, str | os.PathLike):
+        return load(model_or_path)
+    if isinstance(model_or_path, Semantics):
+        from statewalk.semantics.explored import ExploredModel
+
+        return ExploredModel(model_or_path)
+    if not isinstance(model_or_path, Model):
+        raise wrong_kind("a model", model_or_path)
+    return model_or_path
+
+
+def wrong_kind(needed: str, given: object) -> OptionError:
+    hint = "Call its build()." if isinstance(given, ModelBuilder) else ""
+    message = f"{needed} or its file is needed here, not {type(given).__name__}"
+    return OptionError(message, hint=hint)
+
+
+def model_for(
+    source: Model | PathLike | Sequence[PathLike],
+    *,
+    start: str | None = None,
+    product: PathLike | Iterable[str] | None = None,
+) -> Model:
+    """A model from its files or as it is, with the shared options `start` and `product`."""
+    if isinstance(source, str | os.PathLike):
+        model = load(source, start=start)
+    elif isinstance(source, Sequence):
+        model = load(*source, start=start)
+    elif start is not None:
+        raise OptionError("start goes with a model's file, not with a model that is loaded")
+    else:
+        model = as_model(source)
+    if product is None:
+        return model
+    from statewalk.calls.product import for_product
+
+    return for_product(model, product)

@@ -1,0 +1,79 @@
+"""Loading and saving suites."""
+
+import os
+from dataclasses import replace
+
+from statewalk.calls.load import as_model, wrong_kind
+from statewalk.calls.overwriting import SUITE, check_outputs
+from statewalk.calls.suite_models import model_of
+from statewalk.formats.files import PathLike
+from statewalk.formats.suite_reader import (
+    NO_GUARANTEE,
+    on_reset,
+    other_model,
+    read_header,
+    read_suite,
+)
+from statewalk.formats.suite_writer import write_suite
+from statewalk.model.kinds import Model
+from statewalk.model.suite import ListedTests, Suite
+
+
+def load_suite(path: PathLike, model: Model | PathLike | None = None) -> Suite:
+    """Read a suite: `.jsonl`, a `.csv` table of steps, or text with one sequence a line.
+
+    Without `model`, it takes the file that it was generated from, or else the model that it
+    holds. If the model has changed since, the suite is `outdated`, and `run` refuses it.
+    """
+    if model is not None:
+        return read_suite(path, as_model(model))
+    header = read_header(path)
+    found = model_of(path, header)
+    if found.current is not None and not other_model(header.get("method", "")):
+        return read_suite(path, found.current)
+    suite = read_suite(path, found.model)
+    if found.unsure:
+        note = (
+            f"{header['model_file']} may have changed since this suite was made. To keep the "
+            "guarantee, generate it again, or give --model with its --start and --product."
+        )
+        return replace(suite, guarantee=NO_GUARANTEE, notes=(*suite.notes, note))
+    return replace(suite, outdated=found.outdated)
+
+
+def save_suite(suite: Suite, path: PathLike) -> None:
+    """Write a suite. The file appears whole or not at all, and replaces only a suite."""
+    check_outputs({SUITE: path})
+    write_suite(suite, path)
+
+
+def as_suite(suite_or_path: Suite | PathLike, model: Model | PathLike | None = None) -> Suite:
+    if isinstance(suite_or_path, str | os.PathLike):
+        return load_suite(suite_or_path, model)
+    if not isinstance(suite_or_path, Suite):
+        raise wrong_kind("a suite", suite_or_path)
+    suite = suite_or_path
+    if model is None:
+        return suite
+    model = as_model(model)
+    if suite.model is model:
+        return suite
+    if (suite.model.digest if suite.model else suite.model_hash) in (None, model.digest):
+        return replace(suite, model=model, outdated="")
+    inputs = ListedTests(replace(test, outputs=None) for test in suite)
+    note = "The suite was made for another model, or version of it: only its inputs are used."
+    details, outdated = on_reset(suite.details), other_model(suite.method)
+    return Suite(
+        inputs, suite.method, NO_GUARANTEE, model, suite.seed, details, (note,), None, outdated
+    )
+
+
+def held_suite(suite_or_path: Suite | PathLike, model: Model) -> Suite:
+    """For a command that needs all the steps in memory anyway: a file is read only once."""
+    if isinstance(suite_or_path, str | os.PathLike):
+        return read_suite(suite_or_path, model, in_memory=True)
+    return as_suite(suite_or_path, model)
+
+
+def file_of(suite: Suite | PathLike) -> str | None:
+    return getattr(suite.tests, "file", None) if isinstance(suite, Suite) else os.fspath(suite)

@@ -1,0 +1,1 @@
+"""Covering suites: feasible paths to goals, with solved inputs, merged into few tests."""

@@ -1,0 +1,183 @@
+"""What `check` looks for in a model with data."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from statewalk.algorithms.smt import Answer, Solver, term
+from statewalk.covering.choices import Verdicts
+from statewalk.covering.fixed_tests import overlap_text
+from statewalk.covering.goals import CoverageTask, Goal, transition_goals
+from statewalk.covering.survey import Survey
+from statewalk.model.data_model import DataModel
+from statewalk.model.effects import Rule
+from statewalk.model.expressions.domains import Domain
+from statewalk.model.expressions.evaluate import defined
+from statewalk.model.expressions.text import value_text
+from statewalk.model.expressions.tree import (
+    TRUE,
+    Assignment,
+    Expression,
+    Name,
+    all_of,
+    names_in,
+    negated,
+)
+from statewalk.model.machine import ANY_OUTPUT
+from statewalk.model.words import listed
+from statewalk.semantics.data.sliced import SOLVER_LIMIT
+from statewalk.validation.problems import Problem
+
+
+class _Suspicion(NamedTuple):
+    """Something wrong that happens where a condition holds, if a path leads there."""
+
+    transitions: tuple[int, ...]
+    condition: Expression
+    harm: str = ""
+    """What goes wrong in one transition. Empty for two that overlap."""
+
+
+def data_problems(model: DataModel) -> list[Problem]:
+    """Mistakes in expressions or, if there are none, what is wrong with the guards."""
+    if model.errors:
+        return [Problem("expression", e.message, e.where, "error", e.hint) for e in model.errors]
+    model = replace(model, control=replace(model.control, final=()))
+    model = _with_choice_of_product(model) if model.features else model
+    return [*_dead_transitions(model), *_clashes(model)]
+
+
+def _with_choice_of_product(model: DataModel) -> DataModel:
+    """The model after a first step that sets its features in any way."""
+    control, choose = model.control, "a choice of product"
+    added = len(control.states), len(control.inputs), control.initial, ANY_OUTPUT
+    columns = control.source, control.input, control.target, control.output
+    source, symbol, target, output = (
+        np.append(a, np.int32(b)) for a, b in zip(columns, added, strict=True)
+    )
+    lines = control.origin.transition_lines
+    control = replace(
+        control,
+        states=(*control.states, choose),
+        inputs=(*control.inputs, choose),
+        initial=len(control.states),
+        source=source,
+        input=symbol,
+        target=target,
+        output=output,
+        ids={**control.ids, len(model.rules): choose},
+        origin=replace(
+            control.origin, transition_lines=None if lines is None else np.append(lines, 0)
+        ),
+    )
+    setting = tuple(Assignment(name, Name(f"chosen.{name}")) for name in model.features)
+    chosen = {f"chosen.{name}": Domain(bool) for name in model.features}
+    return replace(
+        model.with_features_free(),
+        control=control,
+        rules=(*model.rules, Rule(assignments=setting)),
+        parameters={**model.parameters, choose: chosen},
+    )
+
+
+def _dead_transitions(model: DataModel) -> Iterator[Problem]:
+    if all(effect.condition == TRUE for effect in model.effects):
+        return
+    task = CoverageTask(model)
+    task.goals += transition_goals(task)
+    survey = Survey(task, "low").settle()
+    verdicts = Verdicts(survey)
+    reasons = verdicts.reasons()
+    entered = survey.system.distances([survey.system.initial])
+    for number, goal in enumerate(task.goals):
+        where = model.origin.of_transition(number)
+        if goal.optional or entered[task.transitions[number].source] is None:
+            continue  # the state is reported, once
+        if why := reasons.get(number):
+            yield Problem("dead", f"{goal.id} can never be taken: {why}", where)
+        elif number in verdicts.by_chance:
+            why = verdicts.undecided[number]
+            yield Problem("undecided", f"{goal.id} may never be taken, as {why}", where, "note")
+        elif why := verdicts.undecided.get(number):
+            hint = "`generate --effort high` searches further."
+            yield Problem("undecided", f"{goal.id} may be dead: {why}", where, "note", hint)
+
+
+def _clashes(model: DataModel) -> Iterator[Problem]:
+    """Each suspicion becomes a transition of its own, which leads nowhere new, and a goal."""
+    if not (suspicions := list(_suspicions(model))):
+        return
+    task = CoverageTask(model)
+    for suspicion in suspicions:
+        transition = task.transitions[suspicion.transitions[0]]
+        task.goals.append(Goal("", ((len(task.transitions), TRUE),)))
+        task.transitions.append(
+            transition._replace(target=transition.source, condition=suspicion.condition, updates={})
+        )
+    verdicts = Verdicts(Survey(task, "low").settle())
+    for number, suspicion in enumerate(suspicions):
+        if number not in verdicts.unreachable:
+            yield _problem(verdicts, number, suspicion)
+
+
+def _suspicions(model: DataModel) -> Iterator[_Suspicion]:
+    effects, solver = model.effects, Solver(SOLVER_LIMIT)
+    for (_, symbol), transitions in model.choices.items():
+        written = [each for each in transitions if not model.rules[each].otherwise]
+        suspicions = [
+            _Suspicion(pair, all_of(effects[each].condition for each in pair))
+            for pair in combinations(written, 2)
+        ]
+        for transition in written:
+            so_far = [effects[transition].guard]
+            safe = defined(model.scope(symbol).resolved(model.rules[transition].guard))
+            if safe != TRUE:
+                suspicions.append(
+                    _Suspicion((transition,), negated(safe), "its guard divides by zero")
+                )
+            for precondition, harm in effects[transition].preconditions:
+                suspicions.append(
+                    _Suspicion((transition,), all_of([*so_far, negated(precondition)]), harm)
+                )
+                so_far.append(precondition)
+        if suspicions:
+            with solver.assuming():
+                solver.declare(model.domains(symbol))
+                yield from [
+                    s
+                    for s in suspicions
+                    if solver.possible(term(s.condition)) is not Answer.IMPOSSIBLE
+                ]
+
+
+def _problem(verdicts: Verdicts, goal: int, suspicion: _Suspicion) -> Problem:
+    survey, path = verdicts.planned, verdicts.planned.paths.get(goal)
+    model, first = survey.task.model, suspicion.transitions[0]
+    values, way = {}, ", if a path leads there, which is undecided"
+    if path:
+        *before, last = path
+        values = dict(zip(survey.system.variables, survey.graph.values[last.source], strict=True))
+        values |= zip(model.parameters_of(first), last.action.args, strict=True)
+        values = {name: model.stand_ins.get(value, value) for name, value in values.items()}
+        inputs = [model.input_of(edge.action.transition) for edge in before]
+        way = f", after {listed(inputs, most=8)}" if inputs else ", right at the start"
+    elif goal in verdicts.by_chance:
+        way = f", if the system happens to choose {verdicts.choices_for(goal)}"
+    where = model.origin.of_transition(suspicion.transitions[-1])
+    if not suspicion.harm:
+        message = overlap_text(model, suspicion.transitions, values) + way
+        hint = "Make their guards disjoint, unless the system may choose: that needs --online."
+        return Problem("overlap" if path else "possible-overlap", message, where, "warning", hint)
+    read = [name for name in names_in(suspicion.condition) if name in values]
+    witness = ", ".join(f"{name} = {value_text(values[name])}" for name in read)
+    when = f" when {witness}" if witness else ""
+    return Problem(
+        "undefined",
+        f"in {model.transition_id(first)}, {suspicion.harm}{when}{way}",
+        where,
+        "warning" if path or goal in verdicts.by_chance else "note",
+        "Such a step is never tested. Say in a guard what should happen.",
+    )

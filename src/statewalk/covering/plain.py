@@ -1,0 +1,97 @@
+"""Covering plain machines, where the postman does alone what searches do for models with data."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+
+from statewalk.algorithms.postman import shortest_cover
+from statewalk.algorithms.reachability import end_states, reachable_states
+from statewalk.conformance.claims import NO_WAY_TO_END, fewest_steps, no_path_from
+from statewalk.conformance.tour import states_suite, tour_suite
+from statewalk.covering.summary import pair_id, with_summary
+from statewalk.model.arrays import ranges
+from statewalk.model.errors import LimitError, Location
+from statewalk.model.machine import Machine
+from statewalk.model.suite import Suite, WalkedTests, Walks
+
+MAX_PAIRS = 5_000_000
+
+
+def _transitions(machine: Machine, reset_cost: int) -> Suite:
+    suite = tour_suite(machine, reset_cost=reset_cost)
+    ids = suite.details["unreachable"]
+    sources = (
+        dict(zip(machine.transition_ids(), machine.source.tolist(), strict=True)) if ids else {}
+    )
+    reasons = _reasons(machine, ids, [sources[each] for each in ids])
+    return replace(suite, details={**suite.details, "reasons": reasons})
+
+
+def _states(machine: Machine, reset_cost: int) -> Suite:
+    suite = states_suite(machine, reset_cost=reset_cost)
+    names = suite.details["unreachable_states"]
+    details = {
+        "covered": suite.details["covered_states"],
+        "unreachable": names,
+        "undecided": [],
+        "reasons": _reasons(machine, names, [machine.state_index[name] for name in names]),
+        "shortest": suite.details["shortest"],
+    }
+    return replace(suite, details=details)
+
+
+def _pairs(machine: Machine, reset_cost: int) -> Suite:
+    """A tour of the graph whose nodes are transitions, and whose edges are pairs of them."""
+    machine.require_deterministic()
+    order, starts = machine.outgoing
+    entered = np.append(machine.target, machine.initial)  # the last node is the start
+    degree = np.diff(starts)[entered]
+    if (total := int(degree[:-1].sum())) > MAX_PAIRS:
+        raise LimitError(
+            f"the model has {total:,} pairs of transitions, past the limit of {MAX_PAIRS:,}",
+            where=Location(machine.origin.file),
+            hint="Use --cover transitions, or --budget.",
+        )
+    first = np.repeat(np.arange(len(entered), dtype=np.int32), degree)
+    second = order[ranges(starts[entered], degree)]
+    is_pair = first < machine.transition_count
+    cover = shortest_cover(
+        len(entered),
+        first,
+        second,
+        machine.transition_count,
+        required=is_pair,
+        ends=end_states(machine)[entered],
+        reset_cost=reset_cost,
+    )
+    names = machine.transition_ids()
+    pairs = zip(first[is_pair].tolist(), second[is_pair].tolist(), strict=True)
+    ids = [pair_id(names[one], names[other]) for one, other in pairs]
+    tests = WalkedTests.of(machine, Walks(second[cover.walks.transitions], cover.walks.offsets))
+    claim = fewest_steps(reset_cost) if cover.shortest else ""
+    suite = Suite(tests, "cover", claim, machine, details={"shortest": cover.shortest})
+    taken = cover.taken[is_pair]
+    origins = machine.source[first[is_pair][~taken]].tolist()
+    reasons = _reasons(machine, list(compress(ids, ~taken)), origins)
+    return with_summary(suite, "transition pair", list(compress(ids, taken)), reasons, {})
+
+
+def _reasons(machine: Machine, ids: Sequence[str], origins: Sequence[int]) -> dict[str, str]:
+    """Why no test has these goals, given the state that each starts in."""
+    if not ids:
+        return {}
+    reachable = reachable_states(machine)
+    no_path = no_path_from(machine.states[machine.initial])
+    return {
+        name: NO_WAY_TO_END if reachable[state] else no_path
+        for name, state in zip(ids, origins, strict=True)
+    }
+
+
+SUITES: dict[str, Callable[[Machine, int], Suite]] = {
+    "transitions": _transitions,
+    "states": _states,
+    "pairs": _pairs,
+}

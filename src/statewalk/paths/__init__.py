@@ -1,1 +1,0 @@
-"""Feasible tests, with solved inputs, for models with data."""
