@@ -133,6 +133,10 @@ class Semantics(ABC, Generic[AnyAction]):
         """The rest of it, for people to read. With `live`, only what can still matter."""
         return {"at": str(at)}
 
+    def values(self, at: Any) -> Sequence[Any]:
+        """The value of each variable, always in the same order. A collection has a length."""
+        return (at,)
+
     def fits(self, stated: str, reply: object) -> bool:
         """Whether a reply is what a test itself says that it must be."""
         return fits(stated, output_name(reply))

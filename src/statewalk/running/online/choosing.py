@@ -16,7 +16,7 @@ from statewalk.algorithms.reachability import out_of_reach
 from statewalk.model.kinds import Model
 from statewalk.model.semantics import Action
 from statewalk.model.suite import Test
-from statewalk.running.online.values import varied
+from statewalk.seeking.values import varied
 from statewalk.semantics.graph import ROOT, BreadthFirst, Edge, Path, StateGraph
 from statewalk.semantics.monitor import Monitor
 

@@ -134,6 +134,9 @@ class DataSemantics(Semantics[Action]):
             if not live or name in self._live_for_replies[at.state]
         }
 
+    def values(self, at: Configuration) -> tuple[Any, ...]:
+        return at.values
+
     def bound(self, at: Configuration, values: Args) -> Configuration:
         real = {each.stand_in: each for each in values.values()}
         return Configuration(at.state, tuple(real.get(value, value) for value in at.values))

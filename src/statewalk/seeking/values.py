@@ -1,12 +1,14 @@
-"""Other valid arguments for a step, so that a walk does not always send the same."""
+"""Arguments to send: at boundaries, from all over their types, and ones sent before."""
 
 import string
 from collections.abc import Iterator
+from itertools import chain, zip_longest
 from random import Random
+from typing import Any
 
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.operators import Value
-from statewalk.model.semantics import Action, Args
+from statewalk.model.semantics import Action, Args, Semantics
 from statewalk.semantics.graph import Edge, StateGraph
 
 _DRAWS = 6
@@ -14,6 +16,44 @@ _BOUNDARY_SHARE = 0.3
 _LARGEST_DRAWN_BITS = 31
 _LONGEST_DRAWN_STRING = 12
 _LETTERS = string.ascii_letters + string.digits
+_KEPT_SHARE = 0.3
+_REUSED_SHARE = 0.3
+
+
+class Values:
+    """Offers actions, and remembers the values that the current test has sent."""
+
+    def __init__(self, semantics: Semantics[Action], rng: Random) -> None:
+        self._semantics, self._rng = semantics, rng
+        self._sent: list[Any] = []
+
+    def reset(self) -> None:
+        self._sent = []
+
+    def note(self, action: Action) -> None:
+        self._sent += action.args.values()
+
+    def candidates(self, at: Any) -> Iterator[Action]:
+        """In random order, the inputs taking turns. Some may turn out to have no outcome."""
+        by_input: dict[str, list[Action]] = {}
+        actions = self._semantics.actions(at).actions
+        for action in self._rng.sample(actions, len(actions)):
+            by_input.setdefault(action.input, []).append(action)
+        for action in filter(None, chain.from_iterable(zip_longest(*by_input.values()))):
+            if domains := self._semantics.domains(action.input):
+                args = {n: self._other(action.args[n], each) for n, each in domains.items()}
+                if self._semantics.step(at, other := Action(action.input, args)):
+                    action = other
+            yield action
+
+    def _other(self, value: Any, domain: Domain) -> Any:
+        luck = self._rng.random()
+        if luck < _KEPT_SHARE:
+            return value
+        recent = [each for each in self._sent[-8:] if each in domain]
+        if recent and luck < _KEPT_SHARE + _REUSED_SHARE:
+            return self._rng.choice(recent)
+        return _drawn(domain, self._rng)
 
 
 def varied(

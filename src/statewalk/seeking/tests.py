@@ -1,0 +1,138 @@
+"""The stream of fault-seeking tests."""
+
+from bisect import bisect_left, insort
+from collections.abc import Iterable, Iterator
+from itertools import count
+from random import Random
+from zlib import crc32
+
+from statewalk.model.kinds import Model
+from statewalk.model.semantics import Action, Semantics, written
+from statewalk.model.suite import Test
+from statewalk.seeking.novelty import Novelty, Step
+from statewalk.seeking.values import Values
+from statewalk.semantics.graph import BreadthFirst, StateGraph
+from statewalk.semantics.kinds import semantics_of
+
+_LENGTHS = 50, 100, 50, 200
+"""Of tests, in turn. Short ones meet the start more often; long ones let hidden state build up."""
+_STEPS_PER_RESET_COST = 10
+_LONGEST = 10_000
+_MOST_CANDIDATES = 16
+_UNSTEERED_SHARE = 0.1
+"""Some faults show only in a call that the model finds dull."""
+_MOST_SEARCHED = 1_000
+_MOST_REPEATS_IN_A_ROW = 200
+
+
+def seeking_tests(
+    model: Model, *, seed: int, after: Iterable[Test] = (), reset_cost: float = 0
+) -> Iterator[Test]:
+    """Tests that are likely to find faults, for as long as new ones can be found.
+
+    None is the same as an earlier one or one of those that ran `after` which they come, or the
+    beginning of one. `reset_cost` is in steps, and makes the tests longer.
+    """
+    seeker = _Seeker(semantics_of(model), Random(seed))
+    for test in after:
+        seeker.learn(test)
+    repeats, least = 0, min(_STEPS_PER_RESET_COST * reset_cost, _LONGEST)
+    for number in count():
+        if new := seeker.test(max(_LENGTHS[number % len(_LENGTHS)], least)):
+            repeats = 0
+            yield new
+        elif (repeats := repeats + 1) == _MOST_REPEATS_IN_A_ROW:
+            return
+
+
+class _Seeker:
+    def __init__(self, semantics: Semantics[Action], rng: Random) -> None:
+        self._semantics, self._rng = semantics, rng
+        self._novelty, self._values = Novelty(semantics), Values(semantics, rng)
+        self._earlier: list[bytes] = []
+        """The keys of all tests so far, sorted."""
+        self._spent: set[bytes] = set()
+        """The keys of beginnings that lead to no new test."""
+
+    def learn(self, test: Test) -> None:
+        novelty, actions = self._novelty, test.actions()
+        novelty.reset()
+        for action in actions:
+            if not (outcomes := self._semantics.step(novelty.at, action)):
+                break
+            novelty.take(novelty.step(action, outcomes[0]))
+        insort(self._earlier, b"".join(map(_key, actions)))
+
+    def test(self, length: float) -> Test | None:
+        """A new test of about this length, or None if the attempt led to an old one."""
+        steps = self._walk(length)
+        self._end(steps)
+        key = b"".join(_key(step.action) for step in steps)
+        if not steps or self._is_old(key):
+            return None
+        insort(self._earlier, key)
+        before = [self._semantics.initial, *(step.outcome.after for step in steps)]
+        free = (
+            len(self._semantics.step(at, step.action)) > 1
+            for at, step in zip(before, steps, strict=False)
+        )
+        outputs = None if any(free) else [written(step.outcome.reply) for step in steps]
+        return Test.of([step.action for step in steps], outputs)
+
+    def _walk(self, length: float) -> list[Step]:
+        """Where the system has a choice, it is planned for one; the run judges by the model."""
+        self._novelty.reset()
+        self._values.reset()
+        steps: list[Step] = []
+        old: bytes | None = b""
+        """The key of the steps, for as long as an earlier test begins with them."""
+        while len(steps) < length or old is not None:
+            if (step := self._chosen(old)) is None:
+                if old is not None:
+                    self._spent.add(old)
+                break
+            steps.append(step)
+            self._novelty.take(step)
+            self._values.note(step.action)
+            if old is not None and not self._is_old(old := old + _key(step.action)):
+                old = None
+        return steps
+
+    def _chosen(self, old: bytes | None) -> Step | None:
+        novelty, rng, steps = self._novelty, self._rng, []
+        for action in self._values.candidates(novelty.at):
+            if old is not None and self._spent and old + _key(action) in self._spent:
+                continue
+            if outcomes := self._semantics.step(novelty.at, action):
+                steps.append(novelty.step(action, rng.choice(outcomes)))
+                if len(steps) == _MOST_CANDIDATES:
+                    break
+        if not steps or rng.random() < _UNSTEERED_SHARE:
+            return steps[0] if steps else None
+        return max(steps, key=novelty.score)
+
+    def _end(self, steps: list[Step]) -> None:
+        """Go on to where a test may end, or else drop the steps since it last could."""
+        semantics, novelty = self._semantics, self._novelty
+        if not semantics.may_end(novelty.at):
+            graph = StateGraph(semantics)
+            search = BreadthFirst(graph.edges, [graph.node(novelty.at)])
+            found = search.nearest(lambda edge: graph.may_end(edge.target), _MOST_SEARCHED)
+            for edge in search.path_through(found[0]) if found else ():
+                outcomes = semantics.step(novelty.at, edge.action)
+                target = graph.configurations[edge.target]
+                steps.append(
+                    novelty.step(edge.action, next(o for o in outcomes if o.after == target))
+                )
+                novelty.take(steps[-1])
+        while steps and not semantics.may_end(steps[-1].outcome.after):
+            steps.pop()
+
+    def _is_old(self, key: bytes) -> bool:
+        index = bisect_left(self._earlier, key)
+        return index < len(self._earlier) and self._earlier[index].startswith(key)
+
+
+def _key(action: Action) -> bytes:
+    """Four bytes a step, so that a long run can remember all its tests."""
+    return crc32(repr((action.input, sorted(action.args.items()))).encode()).to_bytes(4)
