@@ -14,7 +14,7 @@ from statewalk.semantics.monitor import Monitor
 from statewalk.semantics.walks import walks_of
 
 # Below this, making arrays for the fast path takes longer than the monitor does.
-_FEWEST_TESTS_AT_ONCE = 20
+_FEWEST_STEPS_AT_ONCE = 100
 
 
 class Coverage:
@@ -31,7 +31,7 @@ class Coverage:
         if (
             isinstance(model, Machine)
             and model.deterministic
-            and len(tests) >= _FEWEST_TESTS_AT_ONCE
+            and sum(len(test.inputs) for test in tests) >= _FEWEST_STEPS_AT_ONCE
         ):
             with suppress(SuiteError):  # a user's own test may leave the model
                 np.add.at(self.passes, walks_of(model, tests).transitions, 1)

@@ -160,19 +160,9 @@ class BreadthFirst:
     def finished(self) -> bool:
         return self.done == len(self.nodes)
 
-    def peek(self) -> Sequence[Edge[Any]]:
-        """The edges of the next node, which stays the next."""
-        return self._edges(self.nodes[self.done])
-
     def expand(self) -> Sequence[Edge[Any]]:
         """The edges of the next node, whose new targets join the queue."""
-        tree, admits, edges = self.tree, self._admits, self.peek()
-        self.done += 1
-        for edge in edges:
-            if edge.target not in tree and (admits is None or admits(edge)):
-                tree[edge.target] = edge
-                self.nodes.append(edge.target)
-        return edges
+        return self._pass(self._edges(self.nodes[self.done]))
 
     def __iter__(self) -> Iterator[Edge[Any]]:
         """Every edge that is left, the nearest first."""
@@ -190,15 +180,25 @@ class BreadthFirst:
 
     def nearest(self, wanted: Callable[[Edge[Any]], bool], most: float) -> list[Edge[Any]]:
         """The wanted edges of the nearest node that has any, among the first `most` nodes."""
-        while self.done < min(len(self.nodes), most):
-            if found := list(filter(wanted, self.peek())):
-                return found
-            self.expand()
+        nodes = self.nodes
+        while self.done < len(nodes) and self.done < most:
+            if found := list(filter(wanted, edges := self._edges(nodes[self.done]))):
+                return found  # the node stays the next, as it may have more to give
+            self._pass(edges)
         return []
 
     def path_through(self, edge: Edge[Any]) -> Path:
         """A shortest path that ends in an edge of a node that was found."""
         return [*path_to(self.tree, edge.source), edge]
+
+    def _pass(self, edges: Sequence[Edge[Any]]) -> Sequence[Edge[Any]]:
+        tree, admits = self.tree, self._admits
+        self.done += 1
+        for edge in edges:
+            if (target := edge.target) not in tree and (admits is None or admits(edge)):
+                tree[target] = edge
+                self.nodes.append(target)
+        return edges
 
 
 def sweep(

@@ -5,7 +5,7 @@ them all again, with random detours between, so that each is met after new histo
 """
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import compress
 from math import inf, isnan
@@ -172,13 +172,13 @@ class StepChooser:
     def _is_goal(self, edge: Edge[Action]) -> bool:
         return not self._goals.isdisjoint(edge.goals) and self._is_open(edge)
 
-    def _search(self, node: int, barren: Container[int] = ()) -> BreadthFirst:
+    def _search(self, node: int, barren: Collection[int] = ()) -> BreadthFirst:
         closed = self._closed
-        return BreadthFirst(
-            self.graph.edges,
-            [node],
-            lambda e: e.target not in barren and closed.isdisjoint(e.goals),
-        )
+
+        def admits(edge: Edge[Action]) -> bool:
+            return edge.target not in barren and closed.isdisjoint(edge.goals)
+
+        return BreadthFirst(self.graph.edges, [node], admits if closed or barren else None)
 
     def _route(
         self, search: BreadthFirst, wanted: Callable[[Edge[Action]], bool], effort: float = 1

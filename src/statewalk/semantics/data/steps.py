@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from math import prod
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -14,7 +14,7 @@ from statewalk.model.errors import LimitError, Location, ModelError
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.evaluate import Evaluator, evaluator
 from statewalk.model.expressions.operators import Value
-from statewalk.model.outputs import has_lookalikes, output_name
+from statewalk.model.outputs import has_lookalikes, output_name, with_values
 from statewalk.model.replies import Capture
 from statewalk.model.semantics import (
     Action,
@@ -45,7 +45,7 @@ class Configuration(NamedTuple):
 class _Compiled(NamedTuple):
     enabled: Evaluator
     updates: list[tuple[int, Evaluator]]
-    replies: list[tuple[str, list[Evaluator | Capture | None]]]
+    replies: list[tuple[str, list[Any]]]
     """Empty where the reply is `fixed`."""
     fixed: Expected
     is_open: bool
@@ -199,21 +199,28 @@ class DataSemantics(Semantics[Action]):
         values = list(row[: len(self._slots)])
         for slot, update in compiled.updates:
             values[slot] = update(row)
-
-        def part(field: Evaluator | Capture | None) -> Part:
-            if isinstance(field, Capture):
-                stand_in = values[self._slots[field.variable]]
-                return Captured(stand_in, self._names.get(stand_in, ""))
-            return None if field is None else self._text(field(row))
-
         reply = compiled.fixed
-        if compiled.replies:
-            pattern = Replies(tuple([(n, tuple(map(part, each))) for n, each in compiled.replies]))
-            reply = pattern if compiled.is_open else pattern.text
+        if compiled.is_open:
+            part = partial(self._part, row, values)
+            reply = Replies(tuple((n, tuple(map(part, each))) for n, each in compiled.replies))
+        elif compiled.replies:
+            text = self._text
+            reply = ", ".join(
+                [with_values(n, [text(f(row)) for f in each]) for n, each in compiled.replies]
+            )
         return Outcome(Configuration(compiled.target, tuple(values)), reply, compiled.fired)
 
+    def _part(
+        self, row: tuple[Any, ...], after: list[Any], field: Evaluator | Capture | None
+    ) -> Part:
+        if isinstance(field, Capture):
+            stand_in = after[self._slots[field.variable]]
+            return Captured(stand_in, self._names.get(stand_in, ""))
+        return None if field is None else self._text(field(row))
+
     def _text(self, value: Any) -> str:
-        return output_name(self._names.get(value, value))
+        value = self._names.get(value, value)
+        return str(value) if type(value) is int else output_name(value)
 
     def _compile(self, transition: int) -> _Compiled:
         effect = self._replaced.get(transition) or self._effects[transition]
