@@ -9,6 +9,7 @@ import pytest
 
 import statewalk
 from statewalk import Test
+from statewalk.running.opening import open_session
 from statewalk.running.system import System
 from tests.running.support import (
     AMPLE,
@@ -111,13 +112,13 @@ def test_an_answer_that_an_interruption_left_behind_is_never_read(monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    with System(adapter=DOOR_SPEC, isolate=True).open() as session:
-        session.drive(session.reset())
+    with open_session(System(adapter=DOOR_SPEC, isolate=True)) as session:
+        session.reset()
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
             patch.setattr(session, "_wait_while_counting", interrupt)
-            session.drive(session.step("lock"))
-        session.drive(session.reset())
-        assert session.drive(session.step("open")) == "creak"
+            session.step("lock")
+        session.reset()
+        assert session.step("open") == "creak"
 
 
 def test_a_command_gets_arguments_and_gives_values():

@@ -17,6 +17,7 @@ from statewalk.model.errors import AdapterError, FileError, LimitError, Location
 from statewalk.model.machine import Machine
 from statewalk.model.outputs import output_name
 from statewalk.model.words import counted
+from statewalk.running.opening import open_session
 from statewalk.running.sessions import Breakdown, Session
 from statewalk.running.summary import describe_failed_close
 from statewalk.running.system import System
@@ -68,7 +69,7 @@ def learn(
     system = System(
         adapter=adapter, adapter_args=adapter_args or {}, inputs=tuple(alphabet), **system_options
     )
-    with system.open() as session:
+    with open_session(system) as session:
         learner = _SystemUnderLearning(session, max_steps)
         oracle = _LearningOracle(alphabet, learner, extra_states=extra_states, seed=seed)
         guarantee = None
@@ -113,7 +114,7 @@ class _SystemUnderLearning(aalpy.SUL):  # type: ignore[name-defined,misc]
         self.steps = self.resets = 0
 
     def pre(self) -> None:
-        self._session.drive(self._session.reset())
+        self._session.reset()
         self.sent = []
         self.resets += 1
 
@@ -128,7 +129,7 @@ class _SystemUnderLearning(aalpy.SUL):  # type: ignore[name-defined,misc]
         self.sent.append(letter)
         self.steps += 1
         try:
-            return output_name(self._session.drive(self._session.step(letter)))
+            return output_name(self._session.step(letter))
         except Breakdown as breakdown:
             raise AdapterError(
                 f"on the inputs {' '.join(self.sent)}: {breakdown.symptom.observed}",

@@ -10,7 +10,7 @@ import pytest
 from statewalk.api.preparation import rules_for, suite_for
 from statewalk.model.errors import OptionError, StatewalkError
 from statewalk.pytest_plugin.guarantees import suite_label
-from statewalk.pytest_plugin.station import Station
+from statewalk.pytest_plugin.pool import SessionPool
 from statewalk.pytest_plugin.walks import Shared, Walk
 from statewalk.running.lane import Rules
 from statewalk.running.summary import describe_failed_close
@@ -57,7 +57,7 @@ def watch_walks(config: pytest.Config) -> "_Walks":
     plugin: _Walks | None = config.pluginmanager.get_plugin(_PLUGIN_NAME)
     if plugin is None:
         config.pluginmanager.register(plugin := _Walks(), _PLUGIN_NAME)
-        config.add_cleanup(plugin.station.close)
+        config.add_cleanup(plugin.pool.close)
     return plugin
 
 
@@ -72,7 +72,7 @@ def walks_of(
 ) -> list[Walk]:
     suite = suite_for(source, **options)
     rules = rules_for(Rules.of(suite), known_failures=known_failures, repeats=repeats)
-    shared = Shared(suite, rules, folder, watch_walks(config).station)
+    shared = Shared(suite, rules, folder, watch_walks(config).pool)
     return [Walk(shared, number, test) for number, test in enumerate(suite, 1)]
 
 
@@ -80,7 +80,7 @@ class _Walks:
     """Registered only in projects that use the marker."""
 
     def __init__(self) -> None:
-        self.station = Station()
+        self.pool = SessionPool()
         self._by_marker: dict[tuple[int, Path], list[Walk]] = {}
         self._passed: dict[str, bool] = {}
 
@@ -103,7 +103,7 @@ class _Walks:
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_teardown(self, nextitem: pytest.Item | None) -> None:
         """A system that outlives its items is closed while one can still fail for it."""
-        if nextitem is None and (failed := self.station.release()):
+        if nextitem is None and (failed := self.pool.release()):
             pytest.fail("\n".join(map(describe_failed_close, failed)), pytrace=False)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)  # pytest 7 may lack the newer `wrapper`

@@ -12,8 +12,9 @@ from statewalk.api.preparation import guarantee_of, system_for
 from statewalk.formats.files import PathLike
 from statewalk.model.errors import StatewalkError
 from statewalk.model.suite import Suite, Test
-from statewalk.pytest_plugin.station import Station
+from statewalk.pytest_plugin.pool import SessionPool
 from statewalk.running.lane import Lane, Rules
+from statewalk.running.loops import LentTask
 from statewalk.running.results import Batch
 from statewalk.running.runner import with_closing
 from statewalk.running.specs import anchored
@@ -27,7 +28,7 @@ class Shared(NamedTuple):
     suite: Suite
     rules: Rules
     folder: Path
-    station: Station
+    pool: SessionPool
 
 
 class Walk:
@@ -85,7 +86,8 @@ class Walk:
         with self._judged():
             system = self._system(adapter, **options)
             if system.in_process:
-                self._require_a_pass(await self._run_in_this_task(system))
+                task = LentTask()
+                self._require_a_pass(await task.lend_to(lambda: self._run_on(system, task)))
             else:  # the test's loop stays free to serve the other process
                 self._require_a_pass(await asyncio.to_thread(self._run_on, system))
 
@@ -95,22 +97,13 @@ class Walk:
         adapter = anchored(adapter, self._shared.folder)
         return system_for(self._shared.rules, adapter, adapter_args, **options)
 
-    def _run_on(self, system: System) -> Batch:
-        station, rules = self._shared.station, self._shared.rules
+    def _run_on(self, system: System, task: LentTask | None = None) -> Batch:
+        pool, rules = self._shared.pool, self._shared.rules
         if not system.in_process:
-            return station.kept_lane(system, rules).run([self.number], [self.test], 0)
-        with station.session_in_process(system) as session:
+            return pool.kept_lane(system, rules).run([self.number], [self.test], 0)
+        with pool.session_in_process(system, task) as session:
             batch = Lane(session, rules).run([self.number], [self.test], 0)
         return with_closing(batch, session)
-
-    async def _run_in_this_task(self, system: System) -> Batch:
-        session = self._shared.station.session_in_process(system)
-        lane = Lane(session, self._shared.rules)
-        try:
-            await lane.work_on([self.number], [self.test], 0)
-        finally:
-            await session.release()
-        return lane.hand_in()
 
     @contextmanager
     def _judged(self) -> Iterator[None]:

@@ -1,24 +1,23 @@
 """A session with a Python adapter in this process, sync or async."""
 
-from collections.abc import Generator, Mapping
+from collections.abc import Mapping
+from functools import partial
 from inspect import isawaitable, iscoroutinefunction
-from types import coroutine
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from statewalk.model.errors import AdapterError, OptionError
 from statewalk.model.semantics import NO_ARGS
 from statewalk.running.alarms import Alarm, why_no_alarm
 from statewalk.running.binding import Call, Methods, constructor, is_factory, wrong_call
-from statewalk.running.sessions import Breakdown, Job, Session, raised
+from statewalk.running.sessions import Breakdown, Session, raised
 from statewalk.running.specs import load_object
 from statewalk.running.system import System
 
 if TYPE_CHECKING:  # asyncio takes longer to import than many runs take
     from asyncio import Runner
 
-    from statewalk.running.loops import AdapterTask, CallingTask
+    from statewalk.running.loops import AdapterTask, OwnTask
 
-_Result = TypeVar("_Result")
 
 _PLAIN_REPLIES = frozenset([str, int, bool, tuple, list, type(None)])
 
@@ -27,49 +26,36 @@ class AdapterSession(Session):
     """With `borrowed`, an adapter that was given ready-made is left open.
 
     An adapter runs outside any event loop until one of its calls must be awaited. From then on
-    it runs in one task, on the loop of `runner` or on a new one. A caller that awaits the
-    session's jobs itself, and does not `drive` them, keeps the adapter in its own task.
+    it runs in one task, on the loop of `runner` or on a new one. Given a `task`, it runs there
+    from the start.
     """
 
     def __init__(
-        self, system: System, worker: int, *, borrowed: bool = False, runner: "Runner | None" = None
+        self,
+        system: System,
+        worker: int,
+        *,
+        borrowed: bool = False,
+        runner: "Runner | None" = None,
+        task: "AdapterTask | None" = None,
     ) -> None:
         super().__init__(system, worker)
         self._borrowed = borrowed
         self._step_limit, self._reset_limit = system.step_limit, system.reset_limit
         self._alarm = Alarm()
         self._runner, self._owns_runner = runner, runner is None
-        self._task: CallingTask | None = None
-        self._own_task: AdapterTask | None = None
-        self._driven = self._rebuilds = self._open = False
+        self._task = task
+        self._own_task: OwnTask | None = None
+        self._rebuilds = self._open = False
 
-    def drive(self, job: Job[_Result]) -> _Result:
-        self._driven = True
-        try:
-            if self._own_task is not None and not self._own_task.alive:
-                self._end_task()
-            while True:
-                if self._own_task is None:
-                    job.send(None)  # returns only when the job has made a task to go on in
-                assert self._own_task is not None
-                outcome: _Result = self._own_task.carry(job)
-                if self._own_task is not None:
-                    return outcome
-        except StopIteration as end:
-            return end.value  # type: ignore[no-any-return]
-        finally:
-            self._alarm.give_back()
-
-    def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> Job[object]:
+    def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> object:
         return self._call(self._methods[symbol], args, self._step_limit, symbol)
 
-    async def _start(self) -> None:
+    def _start(self) -> None:
         if self._open and not self._rebuilds:
             return
-        await self._close_adapter()
-        if (task := self._own_task) is not None:  # each adapter is built as the first one was
-            self._end_task()
-            await task.leave()
+        self._close_adapter()
+        self._end_task()  # each adapter is built as the first one was
         adapter, given = self._system.adapter, self._system.adapter_args
         if isinstance(adapter, str):
             adapter = load_object(adapter)
@@ -77,8 +63,7 @@ class AdapterSession(Session):
         if self._rebuilds:
             build = constructor(adapter, given, self._worker)
             # A constructor cannot be async, and must not rule out time-outs for methods that are.
-            untimed = self._reset_limit and isinstance(adapter, type) and why_no_alarm()
-            adapter = await (self._call(build, NO_ARGS, None) if untimed else self._manage(build))
+            adapter = self._manage(build, if_possible=isinstance(adapter, type))
         elif given:
             raise AdapterError("adapter arguments need a class, but this adapter is already built")
         elif self._system.needs_factory:
@@ -89,87 +74,84 @@ class AdapterSession(Session):
         self._methods = Methods(adapter, self._system.inputs, needs_reset=self._system.needs_reset)
         self._open = True
 
-    async def _reset(self) -> None:
+    def _reset(self) -> None:
         if reset := self._methods.reset:
-            await self._manage(reset)
+            self._manage(reset)
 
     def close(self) -> None:
         try:
-            self.drive(self.release())
+            self.release()
         finally:
             self._end_task()
             if self._owns_runner and self._runner is not None:
                 self._runner.close()
                 self._runner = None
 
-    async def release(self) -> None:
-        """What `close` does to the adapter, for a caller that awaits."""
+    def release(self) -> None:
+        """Close the adapter, but not yet its event loop."""
         self._live = False
         try:
             if self._rebuilds or not self._borrowed:
-                await self._close_adapter()
+                self._close_adapter()
         finally:
-            self._alarm.give_back()
-            if self._own_task is None:
-                self._end_task()
+            if self._alarm.is_borrowed:  # on the thread that borrowed it
+                self._call(self._alarm.give_back, NO_ARGS, None)
 
-    async def _close_adapter(self) -> None:
+    def _close_adapter(self) -> None:
         was_open, self._open = self._open, False
         if was_open and (close := self._methods.close):
-            # To refuse a close that cannot be timed would leave the system open.
-            untimed = not iscoroutinefunction(close) and why_no_alarm()
-            try:
-                await self._call(close, NO_ARGS, None if untimed else self._reset_limit)
+            try:  # to refuse a close that cannot be timed would leave the system open
+                self._manage(close, if_possible=not iscoroutinefunction(close))
             except Breakdown as breakdown:
                 self.failed_closes.append(breakdown.symptom)
 
-    def _manage(self, call: Call) -> Job[Any]:
-        """Build, reset or close the adapter."""
-        return self._call(call, NO_ARGS, self._reset_limit)
+    def _manage(self, call: Call, *, if_possible: bool = False) -> Any:
+        """Build, reset or close the adapter. With `if_possible`, it may go untimed."""
+        limit = self._reset_limit
+        if limit and if_possible and (self._call(why_no_alarm, NO_ARGS, None)):
+            limit = None
+        return self._call(call, NO_ARGS, limit)
 
-    async def _call(
+    def _call(
         self, call: Call, args: Mapping[str, Any], limit: float | None, symbol: str = ""
     ) -> Any:
         try:
-            try:
-                if limit is None or (symbol and symbol in self._methods.asynchronous):
-                    reply = call(**args)
-                else:
-                    reply = self._alarm.call_within(limit, call, args)
-            except BaseException as error:
-                if type(error).__name__ == "CancelledError":  # from a loop of the adapter's own
-                    raise raised(error) from error
-                raise
-            if (task := self._task) is None:
-                if type(reply) in _PLAIN_REPLIES or not isawaitable(reply):
-                    return reply
-                task = await self._enter_task(reply)
-            return await task.settled(reply, limit)
+            if self._task is not None:
+                return self._task.call(partial(self._begin, call, args, limit, symbol), limit)
+            reply = call(**args) if limit is None else self._begin(call, args, limit, symbol)
+            if type(reply) in _PLAIN_REPLIES or not isawaitable(reply):
+                return reply
+            return self._new_task(reply).call(lambda: reply, limit)
         except (AdapterError, OptionError):
             raise
         except Breakdown:
             self._live = False
             raise
-        except (Exception, SystemExit) as error:
+        except BaseException as error:
             if isinstance(error, TypeError) and (problem := wrong_call(call, args, symbol)):
                 raise problem from None
+            # Outside our task, a cancellation comes from a loop of the adapter's own.
+            cancelled = self._task is None and type(error).__name__ == "CancelledError"
+            if not (cancelled or isinstance(error, Exception | SystemExit)):
+                raise
             self._live = False
             raise raised(error) from error
 
-    @coroutine
-    def _enter_task(self, reply: object) -> Generator[None, None, "CallingTask"]:
+    def _begin(self, call: Call, args: Mapping[str, Any], limit: float | None, symbol: str) -> Any:
+        """The reply, or what must be awaited for it."""
+        if limit is None or (symbol and symbol in self._methods.asynchronous):
+            return call(**args)
+        return self._alarm.call_within(limit, call, args)
+
+    def _new_task(self, reply: object) -> "OwnTask":
         from statewalk.running import loops
 
-        if not self._driven:
-            self._task = task = loops.CallingTask()
-            return task
         loops.refuse_inside_a_loop(reply)
         self._runner = self._runner or loops.new_runner()
-        self._task = self._own_task = task = loops.AdapterTask(self._runner)
-        yield
+        self._task = self._own_task = task = loops.OwnTask(self._runner)
         return task
 
     def _end_task(self) -> None:
-        if self._task is not None:
-            self._task.end()
-        self._task = self._own_task = None
+        if (task := self._own_task) is not None:
+            self._task = self._own_task = None
+            task.end()

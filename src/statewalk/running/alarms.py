@@ -29,6 +29,10 @@ class Alarm:
     def __init__(self) -> None:
         self._borrowed_at: float | None = None
 
+    @property
+    def is_borrowed(self) -> bool:
+        return self._borrowed_at is not None
+
     def call_within(self, seconds: float, call: Call, args: Mapping[str, Any]) -> object:
         if self._borrowed_at is None:
             if iscoroutinefunction(call):  # it runs, and is timed, only when it is awaited
@@ -43,6 +47,9 @@ class Alarm:
         except _Overdue as overdue:
             signal.setitimer(signal.ITIMER_REAL, 0)  # it may have come just as the call ended
             raise timed_out(seconds, place_of(overdue)) from None
+        finally:
+            if self._timer[0]:  # another's timer is waiting, and must be able to ring
+                self.give_back()
 
     def _borrow(self) -> None:
         if (refusal := why_no_alarm()) is not None:

@@ -8,13 +8,11 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any
 
 from statewalk.model.errors import AdapterError
-from statewalk.running.sessions import Breakdown, Cancelled, Job, Session, Symptom
+from statewalk.running.sessions import Breakdown, Cancelled, Session, Symptom
 from statewalk.running.system import System
-
-_Result = TypeVar("_Result")
 
 WORKER_VARIABLE = "STATEWALK_WORKER"
 GRACE_SECONDS = 2.0
@@ -108,14 +106,11 @@ class ChildSession(Session):
         self._busy = False
         """A request is under way. If a signal cuts it short, its answer must never be read."""
 
-    def drive(self, job: Job[_Result]) -> _Result:
+    def reset(self) -> None:
         if self._busy:
             self.close()
-        return super().drive(job)
-
-    async def reset(self) -> None:
         self._position = 0
-        await super().reset()
+        super().reset()
 
     def _reached(self, position: int) -> None:
         self._position = position

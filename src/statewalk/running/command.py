@@ -33,7 +33,7 @@ class CommandSession(ChildSession):
         self._has_answered = False
         self._stray_json = b""
 
-    async def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> object:
+    def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> object:
         self._reached(self._position + 1)
         request = {"input": symbol, "args": dict(args)} if args else {"input": symbol}
         try:
@@ -52,7 +52,7 @@ class CommandSession(ChildSession):
             return output
         return (output, *values) if isinstance(values, list) else (output, values)
 
-    async def _start(self) -> None:
+    def _start(self) -> None:
         self._child = Child(
             self._words,
             self._worker,
@@ -69,7 +69,7 @@ class CommandSession(ChildSession):
         self._lines: deque[bytes] = deque()
         self._unended = b""
 
-    async def _reset(self) -> None:
+    def _reset(self) -> None:
         if self._live and self._child:
             self._child.forget_printed()
         self._exchange({"reset": True}, self._reset_limit)

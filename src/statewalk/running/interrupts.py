@@ -3,12 +3,12 @@
 import os
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 
 @contextmanager
-def ctrl_c_held() -> Iterator[None]:
+def ctrl_c_held(on_press: Callable[[], object] = lambda: None) -> Iterator[None]:
     """Ctrl-C takes effect when the block ends. A second one does so at once."""
     handler = signal.getsignal(signal.SIGINT)
     if not callable(handler) or threading.current_thread() is not threading.main_thread():
@@ -21,6 +21,7 @@ def ctrl_c_held() -> Iterator[None]:
         if pressed or os.getpid() != process:  # a pool may fork its workers in the block
             raise KeyboardInterrupt
         pressed = True
+        on_press()
 
     signal.signal(signal.SIGINT, note)
     try:

@@ -15,7 +15,6 @@ from statewalk.running.known import KnownFailure
 from statewalk.running.results import Batch, Failure
 from statewalk.running.sessions import (
     Breakdown,
-    Job,
     Played,
     Script,
     Session,
@@ -93,17 +92,14 @@ class Lane:
 
     def run(self, numbers: Sequence[int], tests: Sequence[Test], seconds: float) -> Batch:
         """Run the first of the tests, and more until `seconds` have passed."""
-        self.session.drive(self.work_on(numbers, tests, seconds))
-        return self.hand_in()
-
-    async def work_on(self, numbers: Sequence[int], tests: Sequence[Test], seconds: float) -> None:
         self.session.timings = Timings()
         self._work = work = _Work(numbers, list(tests), seconds)
         try:
-            await self._work_through(work)
+            self._work_through(work)
         except StatewalkError:
             if not work.done:  # otherwise hand in what is done; the next batch meets the error
                 raise
+        return self.hand_in()
 
     def hand_in(self) -> Batch:
         """The tests that have a verdict and are not yet handed in, after an interruption too."""
@@ -120,21 +116,21 @@ class Lane:
             self.session.take_failed_closes(),
         )
 
-    async def _work_through(self, work: _Work) -> None:
+    def _work_through(self, work: _Work) -> None:
         window = len(work.tests)
         while work.done < len(work.tests) and not (work.done and work.seconds_left < 0):
             scripts = self._scripts(work.tests[work.done : work.done + window])
-            failure = await self._advance(work, scripts)
+            failure = self._advance(work, scripts)
             window = (2 * len(scripts) or 1) if failure is None else _SCRIPTS_AFTER_A_FAILURE
             if failure is not None and not failure.known:
-                if await self._is_flaky(failure, work.tests[work.done - 1]):
+                if self._is_flaky(failure, work.tests[work.done - 1]):
                     work.failures[failure.test] = replace(failure, flaky=True)
                 if self._rules.fail_fast:
                     return
 
-    async def _advance(self, work: _Work, scripts: Sequence[Script]) -> Failure | None:
+    def _advance(self, work: _Work, scripts: Sequence[Script]) -> Failure | None:
         """Run the scripts up to a failure; with none, follow the next test."""
-        failure = await (self._play(work, scripts) if scripts else self._follow_repeatedly(work))
+        failure = self._play(work, scripts) if scripts else self._follow_repeatedly(work)
         if failure is not None:
             failure = replace(failure, known=self._rules.excuses(failure))
             work.failures[failure.test] = failure
@@ -151,11 +147,11 @@ class Lane:
                 scripts.append((test.inputs, test.outputs, test.args))
         return scripts
 
-    async def _play(self, work: _Work, scripts: Sequence[Script]) -> Failure | None:
+    def _play(self, work: _Work, scripts: Sequence[Script]) -> Failure | None:
         if self._runs == 1:
-            passed, step, symptom = await self.session.play(scripts, work.seconds_left)
+            passed, step, symptom = self.session.play(scripts, work.seconds_left)
         else:
-            passed, step, symptom = await self._play_repeatedly(scripts[0])
+            passed, step, symptom = self._play_repeatedly(scripts[0])
         work.done += passed
         if symptom is None:
             return None
@@ -164,10 +160,10 @@ class Lane:
         states = self._states_along(test, step)
         return self._failure(number, test, step, [test.outputs[step]], symptom, states)
 
-    async def _play_repeatedly(self, script: Script) -> Played:
+    def _play_repeatedly(self, script: Script) -> Played:
         left = self._runs
         while left:
-            played = await self.session.play([script] * min(left, _MOST_RUNS_AT_ONCE), inf)
+            played = self.session.play([script] * min(left, _MOST_RUNS_AT_ONCE), inf)
             if played.symptom is not None:
                 return played._replace(passed=0)
             left -= played.passed
@@ -179,11 +175,11 @@ class Lane:
             return []
         return self.monitor.states()
 
-    async def _follow_repeatedly(self, work: _Work) -> Failure | None:
+    def _follow_repeatedly(self, work: _Work) -> Failure | None:
         number, test = work.numbers[work.done], work.tests[work.done]
         runs: list[Test] = []
         for _ in range(self._rules.repeats):
-            run, failure = await self._follow(number, test)
+            run, failure = self._follow(number, test)
             if failure is not None:
                 return failure
             if run not in runs:
@@ -197,7 +193,7 @@ class Lane:
         work.done += 1
         return None
 
-    def _follow(self, number: int, test: Test) -> Job[tuple[Test, Failure | None]]:
+    def _follow(self, number: int, test: Test) -> tuple[Test, Failure | None]:
         if self.monitor is None:
             raise SuiteError(
                 f"test {number} has no expected outputs, and there is no model to give them",
@@ -206,7 +202,7 @@ class Lane:
             )
         return self.follow(number, test.actions(), test=test)
 
-    async def follow(
+    def follow(
         self,
         number: int,
         actions: Iterable[Action],
@@ -222,7 +218,7 @@ class Lane:
         monitor, session = self.monitor, self.session
         assert monitor is not None
         monitor.reset(test)
-        await session.reset()
+        session.reset()
         sent, replies, symptom, started = list[Action](), [], None, perf_counter()
         for action in actions:
             if (real := monitor.send(action)) is None:
@@ -235,7 +231,7 @@ class Lane:
                 )
             sent.append(real)
             try:
-                reply = await session.step(*real)
+                reply = session.step(*real)
             except Breakdown as breakdown:
                 symptom, expected = breakdown.symptom, monitor.allowed
                 break
@@ -277,19 +273,19 @@ class Lane:
             printed=symptom.printed,
         )
 
-    async def _is_flaky(self, failure: Failure, test: Test) -> bool:
+    def _is_flaky(self, failure: Failure, test: Test) -> bool:
         sign = failure.inputs[-1], failure.kind, *failure.states[-1:]
         if not self._rules.reruns or self._confirmed[sign] >= _CONFIRMATIONS:
             return False
-        repeated = await self._fails_again(failure, test)
+        repeated = self._fails_again(failure, test)
         self._confirmed[sign] += repeated
         return not repeated
 
-    async def _fails_again(self, failure: Failure, test: Test) -> bool:
+    def _fails_again(self, failure: Failure, test: Test) -> bool:
         work = _Work([failure.test], [test], 0.0)
         scripts, again = self._scripts([test]), None
         while not work.done:
-            again = await self._advance(work, scripts)
+            again = self._advance(work, scripts)
         if again is None or again.kind != failure.kind:
             return False
         return again.inputs == failure.inputs or bool(self.monitor and self.monitor.choice)

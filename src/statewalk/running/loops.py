@@ -1,23 +1,19 @@
-"""Where an async adapter runs: in one task, which goes through whole batches of tests.
-
-Starting and stopping an event loop takes ten times as long as judging a step. So the runner's
-coroutine moves into the task, and awaits the adapter there as a hand-written test would.
-"""
+"""Where an async adapter runs: in one asyncio task, which makes each call that it is handed."""
 
 import asyncio
-from collections.abc import Generator
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from concurrent.futures import Future
 from inspect import isawaitable, iscoroutine
-from math import inf
-from time import perf_counter
-from types import coroutine
-from typing import Any
+from threading import Thread
+from typing import Any, NamedTuple, TypeVar
 
 from statewalk.model.errors import AdapterError
-from statewalk.running.sessions import Job, raised, timed_out
+from statewalk.running.interrupts import ctrl_c_held
+from statewalk.running.sessions import raised, timed_out
 from statewalk.running.specs import describe, place_of
 
-_MOST_SECONDS_BETWEEN_TURNS = 0.000_2
-_LEAVE = object()
+_Result = TypeVar("_Result")
 
 
 def new_runner() -> asyncio.Runner:
@@ -39,158 +35,146 @@ def refuse_inside_a_loop(reply: object) -> None:
     )
 
 
-class CallingTask:
-    """Awaits an adapter's replies in a task: by default, the one that is running."""
-
-    def __init__(self, task: "asyncio.Task[Any] | None" = None) -> None:
-        task = task or asyncio.current_task()
-        assert task is not None
-        self._task, self._loop = task, task.get_loop()
-        # asyncio's own loops show whether a callback is waiting. Any other gets every turn.
-        self._waiting_callbacks = getattr(self._loop, "_ready", True)
-        self._next_turn = 0.0
-        self._timer: asyncio.TimerHandle | None = None
-        self._deadline = self._timer_due = inf
-        self._overdue = False
-
-    async def settled(self, reply: Any, limit: float | None) -> object:
-        """The reply's value. Other tasks then get a turn, in case the call never waited."""
-        if limit is not None:
-            self._deadline = self._loop.time() + limit
-            if self._deadline < self._timer_due:
-                self._set_timer()
-        try:
-            if isawaitable(reply):
-                reply = await reply
-            if self._waiting_callbacks or perf_counter() > self._next_turn:
-                self._deadline = inf
-                await asyncio.sleep(0)
-                self._next_turn = perf_counter() + _MOST_SECONDS_BETWEEN_TURNS
-        except (asyncio.CancelledError, Exception) as error:
-            self._raise_if_overdue(limit, error)
-            if isinstance(error, Exception) or self._is_stopping():
-                raise
-            self._task.uncancel()
-            raise raised(error) from error
-        finally:
-            self._deadline = inf
-        if self._overdue:  # the adapter swallowed the cancellation
-            self._raise_if_overdue(limit, asyncio.CancelledError())
-        return reply
-
-    def _raise_if_overdue(self, limit: float | None, error: BaseException) -> None:
-        if self._overdue and limit is not None:
-            self._overdue = False
-            self._task.uncancel()
-            if not self._is_stopping():
-                raise timed_out(limit, place_of(error)) from None
-
-    def _is_stopping(self) -> bool:
-        """Whether a cancellation is meant for the whole run, and is no fault of the system."""
-        return self._task.cancelling() > 0
-
-    def _set_timer(self) -> None:
-        """One timer serves many calls, as setting one takes longer than a fast step does."""
-        if self._timer is not None:
-            self._timer.cancel()
-        self._timer_due = self._deadline
-        if self._deadline < inf:
-            self._timer = self._loop.call_at(self._deadline, self._on_timer)
-
-    def _on_timer(self) -> None:
-        if self._deadline <= self._timer_due:
-            self._overdue, self._deadline = True, inf
-            self._task.cancel()
-        self._set_timer()
-
-    def end(self) -> None:
-        self._deadline = inf
-        self._set_timer()
+class _Request(NamedTuple):
+    call: Callable[[], object]
+    limit: float | None
+    outcome: "asyncio.Future[Any] | Future[Any]"
+    """Its result is the reply and the exception, since asyncio treats some exceptions apart."""
 
 
-class AdapterTask(CallingTask):
-    """A task of the adapter's own, on a loop that runs only while the task has a job."""
+class AdapterTask(ABC):
+    _task: "asyncio.Task[Any]"
 
-    def __init__(self, runner: asyncio.Runner) -> None:
-        self._runner = runner
-        self._jobs: asyncio.Queue[tuple[Job[Any], asyncio.Future[Any]]] = asyncio.Queue()
-        self._stopping = self._ended = False
-        super().__init__(runner.get_loop().create_task(self._serve(), name="statewalk"))
+    def __init__(self) -> None:
+        self._requests: asyncio.Queue[_Request | None] = asyncio.Queue()
 
-    @property
-    def alive(self) -> bool:
-        """A signal's exception that lands between two jobs ends the task."""
-        return not self._task.done()
-
-    def carry(self, job: Job[Any]) -> Any:
-        """Go on with a job in the task until it ends, or awaits `leave`."""
-        outcome = self._loop.create_future()
-        self._jobs.put_nowait((job, outcome))
-        try:
-            self._run_until(outcome)
-        except BaseException:  # such as Ctrl-C: the call under way ends before close() begins
-            self._stopping = True
-            if not outcome.done():
-                self._task.cancel()
-                self._run_until(outcome)
-            self._stopping = False
-            raise
-        value, error = outcome.result() if outcome.done() else (None, KeyboardInterrupt())
+    def call(self, call: Callable[[], object], limit: float | None) -> Any:
+        """Make the call in the task, and await its reply there if it must be awaited."""
+        reply, error = self._outcome(call, limit)
         if error is not None:
             raise error
-        return value
+        return reply
 
-    @staticmethod
-    @coroutine
-    def leave() -> Generator[object, None, None]:
-        yield _LEAVE
+    @abstractmethod
+    def _outcome(self, call: Callable[[], object], limit: float | None) -> Any: ...
+
+    @abstractmethod
+    def _is_stopping(self) -> bool:
+        """Whether a cancellation is meant for the whole run, and is no fault of the system."""
+
+    async def _serve(self) -> None:
+        cancelled = False
+        while True:
+            try:
+                if (request := await self._requests.get()) is None:
+                    return
+            except asyncio.CancelledError:  # as by a TaskGroup of the adapter: its call must hear
+                cancelled = True
+                continue
+            if cancelled:
+                self._task.uncancel()
+                self._task.cancel()
+                cancelled = False
+            try:
+                request.outcome.set_result((await self._reply(request.call, request.limit), None))
+            except BaseException as error:
+                if isinstance(error, asyncio.CancelledError) and not self._is_stopping():
+                    self._task.uncancel()
+                    error = raised(error)
+                request.outcome.set_result((None, error))
+
+    async def _reply(self, call: Callable[[], object], limit: float | None) -> object:
+        reply, where = call(), None
+        if isawaitable(reply) and limit is None:
+            reply = await reply
+        elif isawaitable(reply) and limit is not None:
+            async with asyncio.timeout(limit) as timer:
+                try:
+                    reply = await reply
+                except (asyncio.CancelledError, Exception) as error:
+                    if not timer.expired():
+                        raise
+                    where = place_of(error)
+            if timer.expired():  # even if the adapter swallowed the cancellation
+                raise timed_out(limit, where)
+        await asyncio.sleep(0)  # other tasks get a turn, in case the call never waited
+        return reply
+
+
+class OwnTask(AdapterTask):
+    """A task of the adapter's own, on a loop that runs only during a call."""
+
+    def __init__(self, runner: asyncio.Runner) -> None:
+        super().__init__()
+        self._loop, self._stopping = runner.get_loop(), False
+        self._start()
+
+    def _start(self) -> None:
+        self._task = self._loop.create_task(self._serve(), name="statewalk")
+        self._loop.run_until_complete(asyncio.sleep(0))
 
     def end(self) -> None:
-        super().end()
-        self._ended = True
-        if self._task is not asyncio.current_task(self._loop):
-            self._task.cancel()
+        self._requests.put_nowait(None)
+        self._run_until(self._task)
 
     def _is_stopping(self) -> bool:
         return self._stopping
 
-    def _run_until(self, outcome: "asyncio.Future[Any]") -> None:
-        while self.alive and not outcome.done():
+    def _outcome(self, call: Callable[[], object], limit: float | None) -> Any:
+        if self._task.done():  # a signal's exception landed between two calls
+            self._start()
+        outcome, self._stopping = self._loop.create_future(), False
+
+        def stop() -> None:
+            if not outcome.done():
+                self._stopping = True
+                self._task.cancel()
+
+        with ctrl_c_held(lambda: self._loop.call_soon_threadsafe(stop)):
+            self._requests.put_nowait(_Request(call, limit, outcome))
             try:
-                self._runner.run(asyncio.wait([outcome, self._task], return_when="FIRST_COMPLETED"))
+                self._run_until(outcome)
+            except BaseException:  # the call under way ends before close() begins
+                stop()
+                self._run_until(outcome)
+                raise
+        return outcome.result()
+
+    def _run_until(self, future: "asyncio.Future[Any]") -> None:
+        while not (future.done() or self._task.done()):
+            try:
+                self._loop.run_until_complete(future)
             except SystemExit as error:  # from one of the adapter's other tasks
                 self._task.cancel(describe(error))
 
-    async def _serve(self) -> None:
-        cancelled = False
-        while not self._ended:
-            try:
-                job, outcome = await self._jobs.get()
-            except asyncio.CancelledError:
-                self._task.uncancel()
-                cancelled = not self._stopping
-                continue
-            if cancelled or self._stopping:  # as by a TaskGroup of the adapter: its call must hear
-                self._task.cancel()
-                cancelled = False
-            try:
-                outcome.set_result((await _until_it_leaves(job), None))
-            except BaseException as error:
-                outcome.set_result((None, error))
 
+class LentTask(AdapterTask):
+    """The running task, which makes the calls of sync code that waits on another thread."""
 
-@coroutine
-def _until_it_leaves(job: Job[Any]) -> Generator[Any, Any, Any]:
-    """`await job`, for a job that may have begun outside the loop, and may end there."""
-    try:
-        awaited = job.send(None)
-        while awaited is not _LEAVE:
+    async def lend_to(self, work: Callable[[], _Result]) -> _Result:
+        task, finished = asyncio.current_task(), Future[_Result]()
+        assert task is not None
+        self._task, self._cancels = task, task.cancelling()
+
+        def work_and_end() -> None:
             try:
-                yield awaited
+                finished.set_result(work())
             except BaseException as error:
-                awaited = job.throw(error)
-            else:
-                awaited = job.send(None)
-    except StopIteration as end:
-        return end.value
-    return None
+                finished.set_exception(error)
+            self._send(None)
+
+        Thread(target=work_and_end, name="statewalk", daemon=True).start()
+        await self._serve()
+        if self._is_stopping():
+            raise asyncio.CancelledError
+        return finished.result()
+
+    def _is_stopping(self) -> bool:
+        return self._task.cancelling() > self._cancels
+
+    def _outcome(self, call: Callable[[], object], limit: float | None) -> Any:
+        self._send(request := _Request(call, limit, Future()))
+        return request.outcome.result()
+
+    def _send(self, request: _Request | None) -> None:
+        self._task.get_loop().call_soon_threadsafe(self._requests.put_nowait, request)

@@ -13,6 +13,7 @@ from statewalk.model.errors import AdapterError, StatewalkError
 from statewalk.model.suite import Test
 from statewalk.running.interrupts import ctrl_c_held
 from statewalk.running.lane import Lane, Rules
+from statewalk.running.opening import open_session
 from statewalk.running.results import Batch
 from statewalk.running.sessions import Session
 from statewalk.running.specs import anchored, describe
@@ -49,11 +50,11 @@ def run_tests(
         system = replace(system, adapter=anchored(system.adapter, Path.cwd()))
         yield from _on_executor(dealer, jobs, executor, partial(_run_alone, system, rules))
     elif jobs > 1:
-        lanes = [Lane(system.open(n), rules) for n in range(jobs)]
+        lanes = [Lane(open_session(system, n), rules) for n in range(jobs)]
         yield from _on_threads(dealer, lanes)
         yield from closing_batches(lane.session for lane in lanes)
     else:
-        with system.open() as session:
+        with open_session(system) as session:
             lane = Lane(session, rules)
             try:
                 while hand := dealer.deal():
@@ -125,7 +126,7 @@ def _run_alone(
     seconds: float,
 ) -> Batch:
     """An executor's task. It closes its own session, as no later task may come to this worker."""
-    with system.open(worker) as session:
+    with open_session(system, worker) as session:
         batch = Lane(session, rules).run(numbers, tests, seconds)
     return with_closing(batch, session)
 

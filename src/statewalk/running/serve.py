@@ -16,7 +16,7 @@ from statewalk.model.outputs import output_name
 from statewalk.model.semantics import NO_ARGS
 from statewalk.running.adapters import AdapterSession
 from statewalk.running.binding import Call
-from statewalk.running.sessions import Breakdown, Job, Played, Script, Timings
+from statewalk.running.sessions import Breakdown, Played, Script, Timings
 from statewalk.running.system import System
 
 RESETS, STEPS, STAGES = range(COUNTERS := 3)
@@ -31,39 +31,37 @@ class _CountingSession(AdapterSession):
         super().__init__(system, worker)
         self._counts = counts
 
-    def reset(self) -> Job[None]:
+    def reset(self) -> None:
         self._counts[STEPS] = 0
         self._counts[RESETS] += 1
-        return super().reset()
+        super().reset()
 
-    def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> Job[object]:
+    def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> object:
         self._counts[STEPS] += 1
         return self._call(self._methods[symbol], args, None, symbol)
 
-    def _manage(self, call: Call) -> Job[Any]:
+    def _manage(self, call: Call, *, if_possible: bool = False) -> Any:
         self._counts[STAGES] += 1
         return super()._manage(call)
 
-    async def answer_all(self, pipe: BufferedRWPair) -> None:
+    def answer_all(self, pipe: BufferedRWPair) -> None:
         while pipe.peek(1):
-            answer = await self._answer(*pickle.load(pipe))
+            answer = self._answer(*pickle.load(pipe))
             pipe.write(pickle.dumps((answer, self.failed_closes)))
             pipe.flush()
             self.failed_closes.clear()
 
-    async def _answer(self, action: str, *arguments: Any) -> object:
+    def _answer(self, action: str, *arguments: Any) -> object:
         try:
             if action == "play":
-                return await self._metered_play(*arguments)
-            return _portable(await getattr(self, action)(*arguments))
+                return self._metered_play(*arguments)
+            return _portable(getattr(self, action)(*arguments))
         except (Breakdown, StatewalkError) as trouble:
             return trouble
 
-    async def _metered_play(
-        self, scripts: Sequence[Script], seconds: float
-    ) -> tuple[Played, Timings]:
+    def _metered_play(self, scripts: Sequence[Script], seconds: float) -> tuple[Played, Timings]:
         self.timings = Timings()
-        return await self.play(scripts, seconds), self.timings
+        return self.play(scripts, seconds), self.timings
 
 
 def _portable(reply: object) -> object:
@@ -85,7 +83,7 @@ def serve(socket_descriptor: int, counters_descriptor: int) -> None:
         sys.path[:], worker, setup = pickle.load(pipe)
         with _CountingSession(pickle.loads(setup), worker, counts) as session:
             try:
-                session.drive(session.answer_all(pipe))
+                session.answer_all(pipe)
             finally:  # a SIGTERM that was meant for a step must not cut close() short
                 signal.signal(signal.SIGTERM, lambda *_: None)
 

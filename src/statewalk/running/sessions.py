@@ -1,31 +1,23 @@
 """A session: one copy of the system under test, restarted whenever it breaks down.
 
-What talks to a system is written once, as coroutines, and a session's `drive` runs those. They
-suspend only for an async adapter, so nothing else needs an event loop.
-
 Worker processes import this module, so it stays clear of numpy.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Coroutine, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeAlias, TypeVar
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 from statewalk.model.errors import AdapterError, Location
 from statewalk.model.outputs import as_it_looks, output_name
 from statewalk.model.semantics import NO_ARGS
 from statewalk.running.specs import describe, place_of
-
-if TYPE_CHECKING:
-    from statewalk.running.system import System
-
-_Result = TypeVar("_Result")
+from statewalk.running.system import System
 
 Kind: TypeAlias = Literal["output", "assertion", "timeout", "livelock", "crash", "exception"]
 Script: TypeAlias = tuple[Sequence[str], Sequence[str | None], Sequence[Mapping[str, Any]] | None]
 """A test's inputs, expected outputs and arguments."""
-Job: TypeAlias = Coroutine[Any, Any, _Result]
 
 
 class Symptom(NamedTuple):
@@ -78,7 +70,9 @@ def timed_out(seconds: float, where: Location | None = None) -> Breakdown:
 
 def raised(error: BaseException) -> Breakdown:
     kind: Kind = "assertion" if isinstance(error, AssertionError) else "exception"
-    return Breakdown(Symptom(kind, describe(error), place_of(error)))
+    breakdown = Breakdown(Symptom(kind, describe(error), place_of(error)))
+    breakdown.__cause__ = error
+    return breakdown
 
 
 def cannot_start(symptom: Symptom, hint: str = "") -> AdapterError:
@@ -93,7 +87,7 @@ def cannot_start(symptom: Symptom, hint: str = "") -> AdapterError:
 class Session(ABC):
     """Call `reset`, then `step` for each input; after a `Breakdown`, `reset` again."""
 
-    def __init__(self, system: "System", worker: int) -> None:
+    def __init__(self, system: System, worker: int) -> None:
         self._system, self._worker = system, worker
         self.timings = Timings()
         self.cancelled = False
@@ -109,23 +103,15 @@ class Session(ABC):
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def drive(self, job: Job[_Result]) -> _Result:
-        """Run a coroutine that awaits nothing but this session."""
-        try:
-            job.send(None)
-        except StopIteration as end:
-            return end.value  # type: ignore[no-any-return]
-        raise AssertionError("only an async adapter suspends a job")
-
     @abstractmethod
-    def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> Job[object]:
+    def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> object:
         """The system's reply to an input. Raises `Breakdown`."""
 
     @abstractmethod
-    async def _start(self) -> None: ...
+    def _start(self) -> None: ...
 
     @abstractmethod
-    async def _reset(self) -> None: ...
+    def _reset(self) -> None: ...
 
     @abstractmethod
     def close(self) -> None:
@@ -144,14 +130,14 @@ class Session(ABC):
     def _refusal(self, symptom: Symptom) -> AdapterError:
         return cannot_start(symptom)
 
-    async def reset(self) -> None:
+    def reset(self) -> None:
         """Bring the system to its initial state, starting it anew if it must."""
         if self.cancelled:
             raise Cancelled
         timings, started = self.timings, perf_counter()
         if self._live:
             try:
-                await self._reset()
+                self._reset()
             except Breakdown as breakdown:
                 self._reset_failed(breakdown.symptom)
             else:
@@ -159,23 +145,23 @@ class Session(ABC):
                 timings.resets += 1
                 return
         try:
-            await self._start()
-            await self._reset()
+            self._start()
+            self._reset()
         except Breakdown as breakdown:
             raise self._refusal(breakdown.symptom) from breakdown.__cause__
         self._live = True
         timings.start_seconds += perf_counter() - started
 
-    async def play(self, scripts: Sequence[Script], seconds: float) -> Played:
+    def play(self, scripts: Sequence[Script], seconds: float) -> Played:
         """Run scripts until one goes wrong, or one ends after `seconds` have passed."""
         step, timings, deadline = self.step, self.timings, perf_counter() + seconds
         passed = position = 0
         try:
             for inputs, outputs, args in scripts:
-                await self.reset()
+                self.reset()
                 started = perf_counter()
                 for position, expected in enumerate(outputs):
-                    reply = await step(inputs[position], args[position] if args else NO_ARGS)
+                    reply = step(inputs[position], args[position] if args else NO_ARGS)
                     observed = reply if type(reply) is str else output_name(reply)
                     if observed != expected and expected not in (None, as_it_looks(observed)):
                         return Played(passed, position, Symptom("output", observed))

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from statewalk.model.errors import OptionError
-from statewalk.running.sessions import Session
 
 DEFAULT_TIMEOUT = 10.0
 """For a system in another process. In process there is none unless one is asked for."""
@@ -78,21 +77,7 @@ class System:
         except ValueError as error:
             raise OptionError(f"cannot split the command: {str(error).lower()}") from None
 
-    def open(self, worker: int = 0) -> Session:
-        """A session, which starts the system at its first reset."""
-        if not self.in_process and not hasattr(os, "killpg"):
-            raise needs_posix(
-                "running the system in a process of its own",
-                "run a Python adapter from pytest or with statewalk.run()",
-            )
-        if self.command is not None:
-            from statewalk.running.command import CommandSession
+    def open(self) -> Any:
+        from statewalk.running.opening import open_session
 
-            return CommandSession(self, worker)
-        if self.isolate:
-            from statewalk.running.worker import WorkerSession
-
-            return WorkerSession(self, worker)
-        from statewalk.running.adapters import AdapterSession
-
-        return AdapterSession(self, worker)
+        return open_session(self)

@@ -30,14 +30,16 @@ class WorkerSession(ChildSession):
         self._setup = _pickled(replace(system, isolate=False, timeout=None, reset_timeout=None))
         self._progress = [0] * COUNTERS
 
-    async def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> object:
+    def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> object:
         self._reached(self._position + 1)
         return self._ask("step", symbol, dict(args))
 
-    async def play(self, scripts: Sequence[Script], seconds: float) -> Played:
+    def play(self, scripts: Sequence[Script], seconds: float) -> Played:
+        if self._busy:
+            self.close()
         started, fresh = monotonic(), not self._live
         if fresh:
-            await self._start()
+            self._start()
         try:
             played, timings = self._ask("play", scripts, seconds)
         except Breakdown as breakdown:
@@ -57,7 +59,7 @@ class WorkerSession(ChildSession):
         assert isinstance(played, Played)
         return played
 
-    async def _start(self) -> None:
+    def _start(self) -> None:
         self._end_child()
         ours, theirs = socket.socketpair()
         with ours, theirs, tempfile.TemporaryFile() as counters:
@@ -75,7 +77,7 @@ class WorkerSession(ChildSession):
             self._readable = poller_for(ours.fileno(), select.POLLIN)
         self._greeting = pickle.dumps((sys.path, self._worker, self._setup))
 
-    async def _reset(self) -> None:
+    def _reset(self) -> None:
         self._ask("reset")
 
     def close(self) -> None:

@@ -55,7 +55,7 @@ class OnlineWalk:
         solved_tests: Callable[[], Iterable[Test]],
     ) -> None:
         self._rules, self._allowance = rules, allowance
-        self._lane, self._drive = Lane(session, rules), session.drive
+        self._lane = Lane(session, rules)
         assert self._lane.monitor is not None
         self._monitor = self._lane.monitor
         self._chooser = StepChooser(
@@ -87,9 +87,7 @@ class OnlineWalk:
         """
         while self.share_done < 1:
             started, self._lane.session.timings = perf_counter(), Timings()
-            run, failure = self._drive(
-                self._lane.follow(0, self._chooser.steps(), partial(self._took, show))
-            )
+            run, failure = self._lane.follow(0, self._chooser.steps(), partial(self._took, show))
             passed = run.first(len(run.inputs) - (failure is not None))
             if passed.inputs:
                 yield self._batch(passed, None, started)
@@ -152,7 +150,7 @@ class OnlineWalk:
         for _ in range(_RUNS_WITH_A_CHOICE):
             if self._charged >= self._allowance.reruns:
                 raise OutOfRerunsError
-            _, failure = self._drive(self._lane.follow(0, [edge.action for edge in path]))
+            _, failure = self._lane.follow(0, [edge.action for edge in path])
             self.reruns += 1
             self._charged += _RERUNS_PER_TIMEOUT if failure and failure.kind == "timeout" else 1
             if failure and failure.kind == self._failure.kind and not self._rules.excuses(failure):

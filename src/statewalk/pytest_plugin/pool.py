@@ -5,11 +5,12 @@ import re
 
 from statewalk.running.adapters import AdapterSession
 from statewalk.running.lane import Lane, Rules
-from statewalk.running.loops import new_runner
+from statewalk.running.loops import AdapterTask, new_runner
+from statewalk.running.opening import open_session
 from statewalk.running.system import System
 
 
-class Station:
+class SessionPool:
     """One event loop, so that an adapter's connections outlive an item, and one child process.
 
     Two children at once would have the same worker number, and so the same port or device.
@@ -24,14 +25,14 @@ class Station:
         number = re.search(r"\d+$", os.environ.get("PYTEST_XDIST_WORKER", ""))
         self._worker = int(number[0]) if number else 0
 
-    def session_in_process(self, system: System) -> AdapterSession:
-        return AdapterSession(system, self._worker, borrowed=True, runner=self._runner)
+    def session_in_process(self, system: System, task: AdapterTask | None) -> AdapterSession:
+        return AdapterSession(system, self._worker, borrowed=True, runner=self._runner, task=task)
 
     def kept_lane(self, system: System, rules: Rules) -> Lane:
         kept, kept_for = self._kept, self._kept_for
         if kept is None or kept_for is None or kept_for[0] != system:
             self._failed_closes = self.release()
-            kept = Lane(system.open(self._worker), rules)
+            kept = Lane(open_session(system, self._worker), rules)
         elif kept_for[1] is not rules:
             kept = Lane(kept.session, rules)
         self._kept, self._kept_for = kept, (system, rules)
