@@ -9,6 +9,7 @@ import numpy as np
 
 import statewalk
 from benchmarks.harness import time_call, time_cli, time_process
+from statewalk.model.guarantees import NO_GUARANTEE
 from statewalk.model.suite import ListedTests, Suite, Test, WalkedTests, Walks
 from tests.random_machines import random_machine
 
@@ -67,7 +68,7 @@ def random_suite(machine, steps):
             yield Walks(np.stack(taken, axis=1).ravel(), np.arange(len(state) + 1) * STEPS_PER_TEST)
 
     tests = WalkedTests(machine, batches, count=count, steps=count * STEPS_PER_TEST)
-    return Suite(tests, "random", "None.", machine)
+    return Suite(tests, "random", NO_GUARANTEE, machine)
 
 
 def write_systems(machine, folder: Path) -> Path:
@@ -100,7 +101,7 @@ def cost_per_step(report, machine, systems):
     stored = report.scratch / "usual.jsonl"
     statewalk.save_suite(usual, stored)
     results = report.scratch / "results.jsonl"
-    inputs_only = Suite(ListedTests(Test(test.inputs) for test in small), "", "", machine)
+    inputs_only = Suite(ListedTests(Test(test.inputs) for test in small), "", NO_GUARANTEE, machine)
     rows = {
         "in process, 20,000 steps": microseconds_a_step(small, table),
         "in process, 300,000 steps": microseconds_a_step(usual, table),

@@ -5,6 +5,7 @@ import pytest
 import statewalk
 from statewalk import ModelBuilder, Suite, SuiteError, Test
 from statewalk.analyses.code_mutants.model_kills import model_kills
+from statewalk.model.guarantees import NO_GUARANTEE
 from statewalk.model.semantics import Action
 from statewalk.model.suite import ListedTests
 from statewalk.mutation.data_faults import data_faults
@@ -19,7 +20,7 @@ def suite_of(*tests):
     """From tests written as lists of inputs, where a pair is an input and its arguments."""
     steps = [[(s, {}) if isinstance(s, str) else s for s in test] for test in tests]
     listed = (Test(tuple(s for s, _ in test), None, tuple(a for _, a in test)) for test in steps)
-    return Suite(ListedTests(listed), "given", "")
+    return Suite(ListedTests(listed), "given", NO_GUARANTEE)
 
 
 def survivors(model, *suites):
@@ -120,7 +121,7 @@ def test_captured_values_and_otherwise(tmp_path):
     given = suite_of(["login", ("use", {"key": "?token"})])
     assert "in --use [key == token]/done--> in has no guard" in survivors(model, given)
     killers = statewalk.score(model, given, kill=True).killing_tests
-    both = Suite(ListedTests([*given, *killers]), "both", "")
+    both = Suite(ListedTests([*given, *killers]), "both", NO_GUARANTEE)
     assert statewalk.score(model, both).suites[0].mutation_score == 1
 
 

@@ -9,6 +9,7 @@ from statewalk.api.score import score
 from statewalk.budgeted.budget import Budget
 from statewalk.budgeted.grammar import random_walks
 from statewalk.model.builder import ModelBuilder
+from statewalk.model.guarantees import NO_GUARANTEE
 from statewalk.model.suite import ListedTests, Suite, Test, WalkedTests, Walks
 from statewalk.mutation import faults as faults_module
 from statewalk.mutation.fault_report import Rate
@@ -95,6 +96,6 @@ def test_a_survivor_names_states_as_the_model_does():
     builder = ModelBuilder(initial="off")
     builder.transition("off", "press", "up and running", output="a")
     builder.transition("up and running", "press", "off", output="b")
-    suite = Suite(ListedTests([Test(("press", "press"))]), "given", "None.")
+    suite = Suite(ListedTests([Test(("press", "press"))]), "given", NO_GUARANTEE)
     (survivor,) = score(builder.build(), suite).suites[0].faults.survivors
     assert survivor.description.endswith("could go to up and running instead")

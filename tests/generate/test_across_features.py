@@ -6,7 +6,7 @@ import pytest
 
 import statewalk
 from statewalk import FileError, ModelBuilder, ModelError, SuiteError
-from statewalk.formats.suite_reader import NO_GUARANTEE
+from statewalk.model.guarantees import NO_GUARANTEE
 from tests.support import EXAMPLES
 
 
@@ -133,7 +133,7 @@ def test_a_suite_for_another_model_is_not_run_and_loses_its_guarantee(stored, tm
         suite = tmp_path / "suite.jsonl"
     with pytest.raises(statewalk.SuiteError, match="out of date"):
         statewalk.run(suite, LampWithNoReset, model=lamp())
-    assert statewalk.select(lamp(), suite).suite.guarantee == NO_GUARANTEE
+    assert statewalk.select(lamp(), suite).suite.claim == NO_GUARANTEE
 
 
 def test_results_of_a_suite_run_without_its_model_fit_no_other_model(tmp_path):

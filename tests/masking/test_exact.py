@@ -12,6 +12,7 @@ from pytest import approx
 from statewalk.analyses.masking import collisions, exact
 from statewalk.analyses.masking.api import masking
 from statewalk.analyses.masking.perspectives import channel_by_inputs, uniform_channel
+from statewalk.model.guarantees import NO_GUARANTEE
 from statewalk.model.suite import ListedTests, Suite, Test
 from tests.masking import reference
 from tests.masking.reference import machines, traces, with_classes
@@ -75,7 +76,7 @@ def test_weighted_inputs_follow_the_definitions(machine, length, alpha, drawn):
 def test_observed_sequences_weigh_by_their_frequency(alpha):
     machine, rng = random_machine(4, 3, 2, seed=1), np.random.default_rng(0)
     seen = [tuple(rng.choice(machine.inputs, rng.integers(1, 6)).tolist()) for _ in range(60)]
-    suite = Suite(ListedTests(map(Test, seen)), "given", "")
+    suite = Suite(ListedTests(map(Test, seen)), "given", NO_GUARANTEE)
     weigh, pairs = Counter(each[:3] for each in seen).__getitem__, traces(machine, 3)
     result = masking(machine, length=3, alpha=alpha, observed=suite)
     assert result.squeeziness.value == approx(reference.squeeziness(pairs, alpha, weigh))

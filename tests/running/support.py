@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 
 from statewalk import Suite, Test
+from statewalk.model.guarantees import Guarantee
 from statewalk.model.suite import ListedTests
 from tests.running import systems
 
@@ -44,8 +45,8 @@ def door_command(*args):
     return [sys.executable, "-S", SYSTEMS, *map(str, args)]
 
 
-def suite_of(tests, model=None, **details):
-    return Suite(ListedTests(tests), "given", "It is a door.", model, details=details)
+def suite_of(tests, model=None, **properties):
+    return Suite(ListedTests(tests), "given", Guarantee("It is a door."), model, **properties)
 
 
 def every_sequence(machine, length):

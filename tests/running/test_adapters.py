@@ -79,7 +79,7 @@ def test_a_time_out_that_no_clock_can_keep_is_refused(suite, timeout):
 
 
 def test_a_time_out_in_a_context_is_a_livelock(suite):
-    in_context = suite_of(suite, context=True)
+    in_context = suite_of(suite, in_context=True)
     result = statewalk.run(in_context, Door("hang"), timeout=AMPLE, only=[10])
     assert (result.failed, result.errors, result.failures[0].kind) == (1, 0, "livelock")
 

@@ -48,7 +48,7 @@ def generate(
 
         suite = diagram_walks.generate(model, request.tests or 0, request)
     if not request.reset:
-        suite = replace(suite, details={**suite.details, "reset": False})
+        suite = replace(suite, reset=False)
     notes = [*_error_notes(model), *model.origin.notes, *suite.notes]
     return replace(suite, notes=tuple(dict.fromkeys(notes)))
 

@@ -12,6 +12,7 @@ from statewalk.calls.suites import save_suite
 from statewalk.formats.files import PathLike
 from statewalk.formats.results_file import suite_hash
 from statewalk.model.errors import Location, ModelError
+from statewalk.model.guarantees import NoGuarantee
 from statewalk.model.kinds import Model
 from statewalk.model.suite import ListedTests, Suite, Test
 from statewalk.model.words import counted, listed
@@ -133,7 +134,7 @@ class OnlineSource(TestSource):
         for test in sorted(failing.values(), key=lambda each: len(each.inputs)):
             tests += [test] * (test not in tests)
         guarantee = "None: a pass shows only that these failures of an online walk are gone."
-        suite = Suite(ListedTests(tests), "online", guarantee, self._model, self._seed)
+        suite = Suite(ListedTests(tests), "online", NoGuarantee(guarantee), self._model, self._seed)
         if suite and path is not None:
             if os.path.isdir(path):  # named by its content, so it replaces no other run's failures
                 name = f"{method_name(self._model.name)}-failures-{suite_hash(tests)[:6]}.jsonl"

@@ -1,7 +1,6 @@
 """From what a user names to a suite, the rules that judge it, and a way to reach the system."""
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
@@ -152,11 +151,6 @@ def rules_for(
 
         rules = replace(rules, known=read_known_failures(known_failures, rules.model))
     return rules
-
-
-def guarantee_of(suite: Suite, rules: Rules) -> str:
-    """The suite's guarantee, with any assumption of fairness stated for the runs that are made."""
-    return re.sub(r"within \d+ runs", f"within {counted(rules.repeats, 'run')}", suite.guarantee)
 
 
 def system_for(

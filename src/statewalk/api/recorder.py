@@ -8,10 +8,10 @@ from dataclasses import replace
 from time import perf_counter
 
 from statewalk.formats.files import PathLike
+from statewalk.formats.guarantees import stored_guarantee
 from statewalk.formats.junit import JUnitWriter
 from statewalk.formats.results_file import ResultsWriter, read_results
 from statewalk.model.errors import AdapterError, OptionError, SuiteError
-from statewalk.model.guarantees import OpenGoals
 from statewalk.model.suite import Test
 from statewalk.model.words import counted
 from statewalk.running.interrupts import ctrl_c_held
@@ -127,7 +127,8 @@ class Recorder:
         if tally.coverage is not None:
             from statewalk.api.unreachable import leave_out_unreachable
 
-            leave_out_unreachable(tally.coverage, OpenGoals.in_details(tally.suite.details))
+            claim = stored_guarantee(tally.suite.method, tally.suite.guarantee, tally.suite.details)
+            leave_out_unreachable(tally.coverage, claim.goals)
         tally.suite = source.conclude(tally)
         if self._results is not None:
             self._results.end(tally.suite, finished=ended)

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import count, islice
@@ -17,12 +17,13 @@ from statewalk.calls.load import as_model
 from statewalk.calls.overwriting import REPORT, check_outputs
 from statewalk.calls.suites import as_suite
 from statewalk.formats.files import PathLike, write_text
+from statewalk.formats.guarantees import stored_guarantee
 from statewalk.formats.models import GRAPHWALKER_SUFFIXES, suffix_of
 from statewalk.formats.results_file import Recorded, read_heading, read_results
 from statewalk.model.arrays import Floats
 from statewalk.model.data_model import DataModel
 from statewalk.model.errors import FileError, LimitError, OptionError, StatewalkError
-from statewalk.model.guarantees import OpenGoals
+from statewalk.model.guarantees import Goals
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite, Test
@@ -134,7 +135,8 @@ class _Author:
 
     def on_run(self, result: RunResult, recorded: Recorded, output: PathLike) -> WrittenReport:
         model = self._model
-        evidence = self._evidence(result.suite.details, recorded.batches())
+        claim = stored_guarantee(result.suite.method, result.suite.guarantee, result.suite.details)
+        evidence = self._evidence(claim.goals, recorded.batches())
         ran = (test for batch in recorded.batches() for test in batch.tests)
         reliability = partial(reliability_section, model, recorded.paths)
         sections = [
@@ -155,12 +157,12 @@ class _Author:
             guarantee=suite.guarantee,
             tests=len(suite),
         )
-        evidence = self._evidence(suite.details, _batches(suite))
+        evidence = self._evidence(suite.claim.goals, _batches(suite))
         sections = [self._faults(iter(suite), suite.steps)]
         return self._write(output, heading, None, suite.steps, evidence, sections)
 
-    def _evidence(self, details: Mapping[str, Any], batches: Iterable[Batch]) -> Evidence:
-        evidence, goals = Evidence(self._model, batches), OpenGoals.in_details(details)
+    def _evidence(self, goals: Goals, batches: Iterable[Batch]) -> Evidence:
+        evidence = Evidence(self._model, batches)
         leave_out_unreachable(evidence.coverage, goals)
         evidence.name_open_goals(goals)
         return evidence

@@ -10,10 +10,10 @@ from statewalk.calls.load import as_model
 from statewalk.calls.machines import as_machine, for_machine, require_outputs
 from statewalk.calls.suites import as_suite, file_of, held_suite
 from statewalk.formats.files import PathLike
-from statewalk.formats.suite_reader import NO_GUARANTEE
 from statewalk.measures.profile import Diversity, Frequencies, Profiler, diversity_without_model
 from statewalk.model.effort import Effort
 from statewalk.model.errors import OptionError
+from statewalk.model.guarantees import NO_GUARANTEE, NoGuarantee
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite
@@ -123,7 +123,7 @@ def score(
     scores, followed, notes = [], [], [*model.origin.notes, *score_notes(model)]
     for given in suites:
         suite = held_suite(given, model)
-        notes += suite.notes if suite.guarantee == NO_GUARANTEE else ()
+        notes += suite.notes if suite.claim == NO_GUARANTEE else ()
         with job_of(suite.steps):
             followed.append(judge.follow(suite.tests, file_of(given)))
             walks = judge.walks(followed[-1])
@@ -135,7 +135,9 @@ def score(
     killers = None
     if kill:
         guarantee = "None on its own: it aims at the single faults that the scored suites miss."
-        killers = Suite(judge.killing_tests(followed), "killing", guarantee, model, seed)
+        killers = Suite(
+            judge.killing_tests(followed), "killing", NoGuarantee(guarantee), model, seed
+        )
     return Scores(tuple(scores), killers, tuple(notes))
 
 

@@ -1,6 +1,6 @@
 """Which of my tests fit the time, and in what order?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -74,7 +74,9 @@ def select(
     rate = judge.rate(judge.only(followed, order))
     chosen = ListedTests(tests[index] for index in order)
     if len(order) == len(given):
-        kept = Suite(chosen, "selected", given.guarantee, model, seed, given.details)
+        kept = replace(
+            given, tests=chosen, method="selected", model=model, seed=seed, notes=(), outdated=""
+        )
     else:
         kept = Suite(chosen, "selected", partial_guarantee(rate, model), model, seed)
     return Selection(kept, tuple(order), rate, given, judge.rate(followed))

@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import compress, count
 
-from statewalk.api.preparation import guarantee_of
 from statewalk.api.recorder import Recorder, TestSource
 from statewalk.formats.results_file import suite_hash
 from statewalk.model.errors import OptionError
@@ -61,7 +60,7 @@ class SuiteSource(TestSource):
             model=suite.model.name if suite.model else None,
             model_hash=suite.model.digest if suite.model and stored else suite.model_hash,
             method=suite.method,
-            guarantee=guarantee_of(suite, rules),
+            guarantee=str(suite.claim.with_repeats(rules.repeats)),
             tests=len(suite),
             details=dict(suite.details),
             suite_hash=suite_hash(suite) if stored else "",

@@ -1,18 +1,16 @@
 """Which of the transitions that no test took could not have been taken."""
 
-from itertools import chain
-
 import numpy as np
 
 from statewalk.algorithms.reachability import out_of_reach, reachable_states
 from statewalk.conformance.claims import NO_WAY_TO_END, no_path_from
 from statewalk.model.data_model import DataModel
 from statewalk.model.expressions.tree import TRUE
-from statewalk.model.guarantees import OpenGoals
+from statewalk.model.guarantees import Goals
 from statewalk.semantics.coverage import Coverage
 
 
-def leave_out_unreachable(coverage: Coverage, goals: OpenGoals) -> None:
+def leave_out_unreachable(coverage: Coverage, goals: Goals) -> None:
     """By the graph, by what the suite says of its `goals`, and by a short search for proofs."""
     model, graph = coverage.model, coverage.model.control
     untaken, reachable = coverage.passes == 0, reachable_states(graph)
@@ -22,7 +20,7 @@ def leave_out_unreachable(coverage: Coverage, goals: OpenGoals) -> None:
         for transition in np.flatnonzero(out_of_reach(graph) & untaken).tolist()
     }
     coverage.unreachable, left = found, []
-    for transition in coverage.uncovered if any(chain(*goals)) or _has_guards(model) else ():
+    for transition in coverage.uncovered if goals.unmet or _has_guards(model) else ():
         if (name := model.transition_id(transition)) in goals.unreachable:
             found[transition] = goals.unreachable[name]
         elif name not in goals.undecided:

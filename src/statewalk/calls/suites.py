@@ -7,14 +7,9 @@ from statewalk.calls.load import as_model, wrong_kind
 from statewalk.calls.overwriting import SUITE, check_outputs
 from statewalk.calls.suite_models import model_of
 from statewalk.formats.files import PathLike
-from statewalk.formats.suite_reader import (
-    NO_GUARANTEE,
-    on_reset,
-    other_model,
-    read_header,
-    read_suite,
-)
+from statewalk.formats.suite_reader import other_model, read_header, read_suite
 from statewalk.formats.suite_writer import write_suite
+from statewalk.model.guarantees import NO_GUARANTEE
 from statewalk.model.kinds import Model
 from statewalk.model.suite import ListedTests, Suite
 
@@ -37,7 +32,7 @@ def load_suite(path: PathLike, model: Model | PathLike | None = None) -> Suite:
             f"{header['model_file']} may have changed since this suite was made. To keep the "
             "guarantee, generate it again, or give --model with its --start and --product."
         )
-        return replace(suite, guarantee=NO_GUARANTEE, notes=(*suite.notes, note))
+        return replace(suite, claim=NO_GUARANTEE, notes=(*suite.notes, note))
     return replace(suite, outdated=found.outdated)
 
 
@@ -62,10 +57,8 @@ def as_suite(suite_or_path: Suite | PathLike, model: Model | PathLike | None = N
         return replace(suite, model=model, outdated="")
     inputs = ListedTests(replace(test, outputs=None) for test in suite)
     note = "The suite was made for another model, or version of it: only its inputs are used."
-    details, outdated = on_reset(suite.details), other_model(suite.method)
-    return Suite(
-        inputs, suite.method, NO_GUARANTEE, model, suite.seed, details, (note,), None, outdated
-    )
+    bare = Suite(inputs, suite.method, NO_GUARANTEE, model, suite.seed, reset=suite.reset)
+    return replace(bare, notes=(note,), outdated=other_model(suite.method))
 
 
 def held_suite(suite_or_path: Suite | PathLike, model: Model) -> Suite:

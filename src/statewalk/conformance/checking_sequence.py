@@ -7,6 +7,7 @@ from statewalk.algorithms.separation import minimised
 from statewalk.conformance.resetless.shortest import only_start_passes, shortest_found
 from statewalk.model.effort import Effort
 from statewalk.model.errors import LimitError, ModelError
+from statewalk.model.guarantees import Complete
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite, Test, WalkedTests
 from statewalk.model.words import counted
@@ -37,19 +38,17 @@ def checking_sequence(
         raise
     state_bound = len(minimal.states) + extra_states
     confirms_start = not extra_states and only_start_passes(minimal, inputs)
+    sentence = _guarantee(machine, state_bound, extra_states, confirms_start)
+    claim = Complete(sentence, extra_states, state_bound)
     tests = [Test(tuple(map(machine.inputs.__getitem__, inputs)))] if inputs else []
     return Suite(
         WalkedTests.of(machine, walks_of(machine, tests)),
         method="checking-sequence",
-        guarantee=_guarantee(machine, state_bound, extra_states, confirms_start),
+        claim=claim,
         model=machine,
         seed=seed,
-        details={
-            "reset": False,
-            "extra_states": extra_states,
-            "state_bound": state_bound,
-            "confirms_start": confirms_start,
-        },
+        details={"reset": False, **claim.as_json(), "confirms_start": confirms_start},
+        reset=False,
     )
 
 

@@ -13,6 +13,7 @@ from statewalk.conformance.specification import Job, Specification
 from statewalk.conformance.walks import walked_tests
 from statewalk.model.effort import Effort
 from statewalk.model.errors import ModelError
+from statewalk.model.guarantees import Complete
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite
 from statewalk.model.words import counted, listed
@@ -53,10 +54,9 @@ def complete_suite(
     return Suite(
         walked_tests(machine, spec, METHODS[method](job).parts),
         method=method,
-        guarantee=complete_guarantee(state_bound, partial=partial),
+        claim=Complete.of(extra_states, state_bound, partial=partial),
         model=machine,
         seed=seed,
-        details={"extra_states": extra_states, "state_bound": state_bound},
         notes=tuple(_notes(machine, spec, state_bound)),
     )
 
@@ -67,14 +67,6 @@ def rough_steps(machine: Machine) -> float:
     if not spec.fully_specified:
         return 0
     return estimated_symbols(Job(spec, 0, 0, "low", 0), harmonised_identifiers(spec, FEW_WORDS))
-
-
-def complete_guarantee(state_bound: int, *, partial: bool) -> str:
-    behaviour = "does all that the model specifies" if partial else "behaves exactly as the model"
-    return (
-        f"A system that passes {behaviour}, provided that it is deterministic, has at most "
-        f"{counted(state_bound, 'state')}, and resets reliably."
-    )
 
 
 def _typical_way_out(machine: Machine) -> int:

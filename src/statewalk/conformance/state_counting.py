@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 
 from statewalk.algorithms.observable import Observable, observable
-from statewalk.conformance.complete import complete_guarantee
 from statewalk.conformance.reduction.counting import LONGEST_TRACE, Counting, Trace
 from statewalk.conformance.reduction.identifiers import identifier_of
 from statewalk.conformance.reduction.relations import Relations, Word
 from statewalk.conformance.reduction.tree import SeparatedTree
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.errors import LimitError, Location
+from statewalk.model.guarantees import Complete, Fair
 from statewalk.model.machine import Machine
 from statewalk.model.suite import ListedTests, Suite, Test, Tests, WalkedTests
 from statewalk.model.words import counted
@@ -53,14 +53,16 @@ def reduction_suite(
     identifier = partial(identifier_of, counting.relations, tries=tries, rng=rng)
     tree = SeparatedTree(counting, identifier, reset_cost)
     tree.grow(_limited(machine, counting))
-    details = {"extra_states": extra_states, "state_bound": counting.state_bound}
+    claim = Complete.of(extra_states, counting.state_bound, partial=True)
+    if repeats := None if machine.deterministic else REPEATS:
+        claim = Fair.within(extra_states, counting.state_bound, repeats)
     return Suite(
         _tests(machine, tree.words()),
         method="state-counting",
-        guarantee=_guarantee(machine, counting.state_bound),
+        claim=claim,
         model=machine,
         seed=seed,
-        details=details if machine.deterministic else details | {"repeats": REPEATS},
+        repeats=repeats,
         notes=tuple(_why_long(model, counting)),
     )
 
@@ -78,17 +80,6 @@ def _tests(machine: Machine, words: Iterable[Word]) -> Tests:
     if machine.deterministic:
         return WalkedTests.of(machine, walks_of(machine, tests))
     return ListedTests(tests)
-
-
-def _guarantee(machine: Machine, state_bound: int) -> str:
-    if machine.deterministic:
-        return complete_guarantee(state_bound, partial=True)
-    bound = counted(state_bound, "state")
-    return (
-        f"Catches every system with at most {bound} that can give an answer the model does not "
-        "allow, if its inputs and outputs so far decide its state, its reset is reliable, and it "
-        f"is fair: every response it can give to a test shows within {REPEATS} runs of that test."
-    )
 
 
 def _why_long(model: Observable, counting: Counting) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """Suites that take every transition, or visit every state, of a plain machine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from statewalk.algorithms.reachability import end_states, out_of_reach, reachabl
 from statewalk.conformance.claims import NO_WAY_TO_END, fewest_steps, no_path_from
 from statewalk.model.arrays import Flags, Ints, Longs, offsets_of
 from statewalk.model.errors import ModelError
+from statewalk.model.guarantees import Goals, Guarantee
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite, WalkedTests, Walks
 from statewalk.model.words import counted, listed
@@ -30,14 +31,18 @@ def tour_suite(machine: Machine, *, reset_cost: int = 0) -> Suite:
         ends=end_states(machine),
         reset_cost=reset_cost,
     )
-    claim = f"Takes {_share(cover.taken, 'transition')}{fewest_steps(reset_cost)}"
+    claim = (
+        f"Takes {_share(cover.taken, 'transition')}{fewest_steps(reset_cost)}; a pass rules out "
+        "wrong outputs on them if each transition leads to the right state, which a tour does not "
+        "check."
+    )
+    goals = _transitions_taken(machine, cover.taken)
     return Suite(
         WalkedTests.of(machine, cover.walks),
         method="tour",
-        guarantee=f"{claim}; a pass rules out wrong outputs on them if each transition leads to "
-        "the right state, which a tour does not check.",
+        claim=Guarantee(claim, goals=goals),
         model=machine,
-        details=_coverage(machine, cover.taken) | {"shortest": True},
+        details=goals.as_json() | {"shortest": True},
         notes=_why_left_out(
             machine, ~cover.taken, machine.source, machine.transition_id, "transition"
         ),
@@ -59,17 +64,20 @@ def states_suite(machine: Machine, *, reset_cost: int = 0) -> Suite:
     visited[machine.source[taken]] = visited[machine.target[taken]] = True
     names = np.array(machine.states, dtype=object)
     claim = f"Visits {_share(visited, 'state')}{fewest_steps(reset_cost) if shortest else ''}"
+    claim += f"; it takes {_share(taken, 'transition')}, and a pass says nothing about any other."
     states = np.arange(len(names), dtype=np.int32)
+    goals = Goals(
+        names[visited].tolist(), why_unreachable(machine, names[~visited], states[~visited])
+    )
     return Suite(
         WalkedTests.of(machine, walks),
         method="states",
-        guarantee=f"{claim}; it takes {_share(taken, 'transition')}, and a pass says nothing "
-        "about any other.",
+        claim=Guarantee(claim, goals=goals),
         model=machine,
-        details=_coverage(machine, taken)
+        details=_transitions_taken(machine, taken).as_json()
         | {
-            "covered_states": names[visited].tolist(),
-            "unreachable_states": names[~visited].tolist(),
+            "covered_states": goals.covered,
+            "unreachable_states": list(goals.unreachable),
             "shortest": shortest,
         },
         notes=_why_left_out(machine, ~visited, states, machine.states.__getitem__, "state"),
@@ -154,12 +162,20 @@ def _share(done: Flags, noun: str) -> str:
     return f"{int(done.sum()):,} of {total}"
 
 
-def _coverage(machine: Machine, taken: Flags) -> dict[str, object]:
-    ids = np.array(machine.transition_ids(), dtype=object)
+def _transitions_taken(machine: Machine, taken: Flags) -> Goals:
+    ids, left_out = np.array(machine.transition_ids(), dtype=object), out_of_reach(machine)
+    reasons = why_unreachable(machine, ids[left_out], machine.source[left_out])
+    return Goals(ids[taken].tolist(), reasons)
+
+
+def why_unreachable(machine: Machine, goals: Iterable[str], origins: Ints) -> dict[str, str]:
+    """Why no test has these goals, given the state that each starts in."""
+    if not len(origins):
+        return {}
+    reachable, no_path = reachable_states(machine), no_path_from(machine.states[machine.initial])
     return {
-        "covered": ids[taken].tolist(),
-        "unreachable": ids[out_of_reach(machine)].tolist(),
-        "undecided": [],
+        name: NO_WAY_TO_END if reachable[state] else no_path
+        for name, state in zip(goals, origins, strict=True)
     }
 
 

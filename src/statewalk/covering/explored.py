@@ -3,9 +3,10 @@
 from statewalk.conformance.claims import NO_WAY_TO_END, fewest_steps
 from statewalk.covering.exploration import Exploration, limits_for
 from statewalk.covering.guidance import Guide
-from statewalk.covering.summary import with_summary
+from statewalk.covering.summary import covering
 from statewalk.covering.tours import merged
 from statewalk.model.effort import Effort
+from statewalk.model.guarantees import Goals
 from statewalk.model.suite import ListedTests, Suite
 from statewalk.model.words import counted
 from statewalk.semantics.explored import ExploredModel
@@ -26,10 +27,6 @@ def explored_suite(model: ExploredModel, *, effort: Effort, reset_cost: int, see
         claim += ", provided that the system chooses as the tests were planned"
     why = NO_WAY_TO_END if whole else "no way to end a test afterwards was found"
     missed = {str(goal): why for goal in sorted(goals - exploration.paths.keys())}
-    return with_summary(
-        Suite(ListedTests(tests), "cover", claim, model, details={"shortest": shortest}),
-        "transition",
-        list(map(str, exploration.paths)),
-        missed if whole else {},
-        {} if whole else missed,
-    )
+    met = list(map(str, exploration.paths))
+    fates = Goals(met, unreachable=missed) if whole else Goals(met, undecided=missed)
+    return covering(model, ListedTests(tests), fates, "transition", claim, {"shortest": shortest})

@@ -1,18 +1,19 @@
 """Covering plain machines, where the postman does alone what searches do for models with data."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
 from statewalk.algorithms.postman import shortest_cover
-from statewalk.algorithms.reachability import end_states, reachable_states
-from statewalk.conformance.claims import NO_WAY_TO_END, fewest_steps, no_path_from
-from statewalk.conformance.tour import states_suite, tour_suite
-from statewalk.covering.summary import pair_id, with_summary
+from statewalk.algorithms.reachability import end_states
+from statewalk.conformance.claims import fewest_steps
+from statewalk.conformance.tour import states_suite, tour_suite, why_unreachable
+from statewalk.covering.summary import covering, pair_id
 from statewalk.model.arrays import ranges
 from statewalk.model.errors import LimitError, Location
+from statewalk.model.guarantees import Goals
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite, WalkedTests, Walks
 
@@ -21,25 +22,14 @@ MAX_PAIRS = 5_000_000
 
 def _transitions(machine: Machine, reset_cost: int) -> Suite:
     suite = tour_suite(machine, reset_cost=reset_cost)
-    ids = suite.details["unreachable"]
-    sources = (
-        dict(zip(machine.transition_ids(), machine.source.tolist(), strict=True)) if ids else {}
-    )
-    reasons = _reasons(machine, ids, [sources[each] for each in ids])
-    return replace(suite, details={**suite.details, "reasons": reasons})
+    return replace(suite, details={**suite.details, "reasons": suite.claim.goals.unmet})
 
 
 def _states(machine: Machine, reset_cost: int) -> Suite:
     suite = states_suite(machine, reset_cost=reset_cost)
-    names = suite.details["unreachable_states"]
-    details = {
-        "covered": suite.details["covered_states"],
-        "unreachable": names,
-        "undecided": [],
-        "reasons": _reasons(machine, names, [machine.state_index[name] for name in names]),
-        "shortest": suite.details["shortest"],
-    }
-    return replace(suite, details=details)
+    goals = suite.claim.goals
+    more = {"reasons": goals.unmet, "shortest": suite.details["shortest"]}
+    return replace(suite, details=goals.as_json() | more)
 
 
 def _pairs(machine: Machine, reset_cost: int) -> Suite:
@@ -71,23 +61,10 @@ def _pairs(machine: Machine, reset_cost: int) -> Suite:
     ids = [pair_id(names[one], names[other]) for one, other in pairs]
     tests = WalkedTests.of(machine, Walks(second[cover.walks.transitions], cover.walks.offsets))
     claim = fewest_steps(reset_cost) if cover.shortest else ""
-    suite = Suite(tests, "cover", claim, machine, details={"shortest": cover.shortest})
     taken = cover.taken[is_pair]
-    origins = machine.source[first[is_pair][~taken]].tolist()
-    reasons = _reasons(machine, list(compress(ids, ~taken)), origins)
-    return with_summary(suite, "transition pair", list(compress(ids, taken)), reasons, {})
-
-
-def _reasons(machine: Machine, ids: Sequence[str], origins: Sequence[int]) -> dict[str, str]:
-    """Why no test has these goals, given the state that each starts in."""
-    if not ids:
-        return {}
-    reachable = reachable_states(machine)
-    no_path = no_path_from(machine.states[machine.initial])
-    return {
-        name: NO_WAY_TO_END if reachable[state] else no_path
-        for name, state in zip(ids, origins, strict=True)
-    }
+    origins = machine.source[first[is_pair][~taken]]
+    goals = Goals([*compress(ids, taken)], why_unreachable(machine, compress(ids, ~taken), origins))
+    return covering(machine, tests, goals, "transition pair", claim, {"shortest": cover.shortest})
 
 
 SUITES: dict[str, Callable[[Machine, int], Suite]] = {

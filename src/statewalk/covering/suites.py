@@ -12,11 +12,12 @@ from statewalk.covering.fixed_tests import fixed_test
 from statewalk.covering.goals import CoverageTask
 from statewalk.covering.guidance import SymbolicGuide
 from statewalk.covering.shortest import shortest_feasible_paths, unchecked_paths
-from statewalk.covering.summary import LIMIT, with_summary
+from statewalk.covering.summary import LIMIT, covering
 from statewalk.covering.survey import Survey
 from statewalk.covering.tours import merged
 from statewalk.model.captures import NEW_VALUES
 from statewalk.model.effort import Effort
+from statewalk.model.guarantees import Goals, Guarantee
 from statewalk.model.suite import ListedTests, Suite
 from statewalk.model.words import counted
 from statewalk.semantics.data.steps import DataSemantics
@@ -49,6 +50,7 @@ def mbfs_suite(
     survey, chooser = Survey(task, effort).settle(), measure if measured else None
     verdicts = Verdicts(survey)
     details: dict[str, Any] = {}
+    infeasible: dict[str, list[str]] = {}
     if checked:
         found = shortest_feasible_paths(survey, chooser)
         paths = {goal: each.path for goal, each in found.items()}
@@ -57,7 +59,8 @@ def mbfs_suite(
         claim += f" (for {len(doubtful):,}, the shortest found)" if doubtful else ""
         details["not_proved_shortest"] = doubtful
     else:
-        paths, details["infeasible"] = _feasible_ones(verdicts, unchecked_paths(survey, chooser))
+        paths, infeasible = _feasible_ones(verdicts, unchecked_paths(survey, chooser))
+        details["infeasible"] = infeasible
         claim = ", each by a shortest path of the graph that happens to be feasible"
     details["paths"] = {
         task.goals[goal].id: {
@@ -69,7 +72,7 @@ def mbfs_suite(
     details["mean_length"] = fmean(map(len, paths.values())) if paths else 0
     tests = [path + (survey.ending(path[-1].target) or []) for path in paths.values()]
     suite = _suite(verdicts, tests, "mbfs", noun, _qualified(claim, verdicts, tests), details)
-    if infeasible := details.get("infeasible"):
+    if infeasible:
         total = counted(len(infeasible) + len(paths), "path")
         note = f"Without the conflict check, {len(infeasible):,} of {total} were infeasible."
         return replace(suite, notes=(note, *suite.notes))
@@ -109,13 +112,13 @@ def target_suite(task: CoverageTask, *, effort: Effort) -> Suite:
     tests = [verdicts.planned.graph.followed(ROOT, each) or [] for each in steps]
     suite = _suite(verdicts, tests, "shortest", "target", "", {"shortest": shortest})
     target = task.goals[0].id
-    if not tests:
+    if tests:
+        how = "the fewest steps possible" if shortest else "the fewest steps that were found"
+        sentence = f"Reaches {target} in {_qualified(how, verdicts, tests)}; {LIMIT}."
+    else:
         verdict = "No test can reach" if verdicts.unreachable else "No test was found that reaches"
-        return replace(suite, guarantee=f"{verdict} {target}.")
-    how = "the fewest steps possible" if shortest else "the fewest steps that were found"
-    return replace(
-        suite, guarantee=f"Reaches {target} in {_qualified(how, verdicts, tests)}; {LIMIT}."
-    )
+        sentence = f"{verdict} {target}."
+    return replace(suite, claim=Guarantee(sentence, goals=suite.claim.goals))
 
 
 def _qualified(claim: str, verdicts: Verdicts, tests: Sequence[Path]) -> str:
@@ -140,16 +143,6 @@ def _suite(
     unreachable = {goals[g].id: why for g, why in verdicts.reasons().items()}
     undecided = {goals[g].id: why for g, why in sorted(verdicts.undecided.items()) if g not in met}
     covered = [goal.id for number, goal in enumerate(goals) if number in met]
-    return with_summary(
-        Suite(
-            ListedTests(fixed_test(semantics, test) for test in tests),
-            method,
-            claim,
-            semantics.model,
-            details=more,
-        ),
-        noun,
-        covered,
-        unreachable,
-        undecided,
-    )
+    fixed = ListedTests(fixed_test(semantics, test) for test in tests)
+    fates = Goals(covered, unreachable, undecided)
+    return covering(semantics.model, fixed, fates, noun, claim, more, method)

@@ -1,48 +1,29 @@
 """The summary of a covering suite: each goal covered, unreachable or undecided."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from typing import Any
 
-from statewalk.model.suite import Suite
-from statewalk.model.words import counted
+from statewalk.model.guarantees import Goals, Guarantee
+from statewalk.model.kinds import Model
+from statewalk.model.suite import Suite, Tests
 
 LIMIT = "a pass says nothing about other paths or other values"
-
-_MOST_NOTES = 12
 
 
 def pair_id(first: str, second: str) -> str:
     return f"{first} then {second}"
 
 
-def with_summary(
-    suite: Suite,
+def covering(
+    model: Model,
+    tests: Tests,
+    goals: Goals,
     noun: str,
-    covered: list[str],
-    unreachable: Mapping[str, str],
-    undecided: Mapping[str, str],
+    length: str,
+    more: Mapping[str, Any],
+    method: str = "cover",
 ) -> Suite:
-    """Say how each goal ended. The suite's guarantee so far is what it claims about its length."""
-    total = len(covered) + len(unreachable) + len(undecided)
-    share = "all" if len(covered) == total > 1 else f"{len(covered):,} of"
-    rest = {"proved unreachable": unreachable, "undecided": undecided}
-    others = ", ".join(f"{len(ids):,} {verdict}" for verdict, ids in rest.items() if ids)
-    notes = [
-        *(f"{goal} is undecided: {why}." for goal, why in undecided.items()),
-        *(f"{goal} is unreachable: {why}." for goal, why in unreachable.items()),
-    ]
-    if len(notes) > _MOST_NOTES:
-        notes[_MOST_NOTES:] = [f"--json gives the reasons for {len(notes) - _MOST_NOTES:,} more."]
-    others = f" ({others})" if others else ""
-    summary = {
-        "covered": covered,
-        "unreachable": list(unreachable),
-        "undecided": list(undecided),
-        "reasons": {**unreachable, **undecided},
-    }
-    return replace(
-        suite,
-        guarantee=f"Covers {share} {counted(total, noun)}{others}{suite.guarantee}; {LIMIT}.",
-        details={**summary, **suite.details},
-        notes=tuple(notes),
-    )
+    """`length` is what the suite claims about its length, and `more` adds to its details."""
+    claim = Guarantee(f"Covers {goals.share(noun)}{length}; {LIMIT}.", goals=goals)
+    details = {**goals.as_json(), "reasons": goals.unmet, **more}
+    return Suite(tests, method, claim, model, details=details, notes=goals.notes())

@@ -9,8 +9,9 @@ from types import UnionType
 from typing import Any, NamedTuple, get_args
 
 from statewalk.formats.files import PathLike
+from statewalk.formats.guarantees import are_sound
 from statewalk.formats.locks import LockedFile
-from statewalk.formats.suite_reader import are_sound, parse_test
+from statewalk.formats.suite_reader import parse_test
 from statewalk.formats.text.json_lines import json_lines
 from statewalk.model.errors import FileError, LimitError, Location
 from statewalk.model.json_values import json_encoder

@@ -9,19 +9,19 @@ from pathlib import Path
 from typing import Any
 
 from statewalk.formats.files import PathLike, read_text
+from statewalk.formats.guarantees import all_text, are_sound, stored_guarantee
 from statewalk.formats.headings import is_expected_output, is_remark, is_reply
 from statewalk.formats.suite_writer import JSON_SUFFIXES, SUITE_VERSION
 from statewalk.formats.text.json_lines import json_lines
 from statewalk.formats.text.json_text import parse_json
 from statewalk.formats.text.tables import read_table, uncorrected
 from statewalk.model.errors import Location, SuiteError, did_you_mean
+from statewalk.model.guarantees import NO_GUARANTEE
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.outputs import output_name
 from statewalk.model.suite import Suite, Test, Tests
 from statewalk.model.words import counted
-
-NO_GUARANTEE = "None beyond the tests themselves: passing shows only that these sequences work."
 
 _TABLE_SUFFIXES = ".csv", ".tsv"
 _ALIASES = {"test id": "test", "case": "test", "arguments": "args"}
@@ -114,8 +114,9 @@ def read_suite(path: PathLike, model: Model | None = None, *, in_memory: bool = 
         case _:
             read = partial(_line_tests, file, model)
     notes = tuple(map(str, header.get("notes", ())))
-    guarantee, details = header.get("guarantee") or NO_GUARANTEE, header.get("details", {})
-    method, outdated = header.get("method", "given"), ""
+    method, details, outdated = header.get("method", "given"), header.get("details", {}), ""
+    claim = stored_guarantee(method, header.get("guarantee") or str(NO_GUARANTEE), details)
+    reset = details.get("reset", True)  # it is of the system, so it holds under any model
     if model is not None and not _made_for(model, header, file):
         outdated = other_model(method)
         if details.get("context") and header.get("model") != model.name:
@@ -124,17 +125,18 @@ def read_suite(path: PathLike, model: Model | None = None, *, in_memory: bool = 
                 where=Location(file),
                 hint="The suite holds its model. `compose -o` writes that to a file.",
             )
-        read, guarantee, details = partial(_inputs_only, read), NO_GUARANTEE, on_reset(details)
+        read, claim, details = partial(_inputs_only, read), NO_GUARANTEE, {}
         notes = (f"{file} was made for another model, or version of it: only its inputs are used.",)
     elif model and model.control.dont_care and header and not header.get("dont_care"):
         # The hash does not tell, and such tests may count on `0-` and `00` to differ.
-        guarantee, details = NO_GUARANTEE, on_reset(details)
+        claim, details = NO_GUARANTEE, {}
         notes = (f"{file} took each '-' in an output for a name. Generate it again.",)
     tests = StoredTests(read, file, model, in_memory)
     _check_whole(tests, header)
     absent = None if model else header.get("model_hash")
-    seed = header.get("seed")
-    return Suite(tests, method, guarantee, model, seed, details, notes, absent, outdated)
+    suite = Suite(tests, method, claim, model, header.get("seed"), details, notes, absent, outdated)
+    repeats, in_context = details.get("repeats"), details.get("context", False)
+    return replace(suite, reset=reset, repeats=repeats, in_context=in_context)
 
 
 def held_model(header: Mapping[str, Any], path: PathLike) -> Model:
@@ -155,11 +157,6 @@ def _made_for(model: Model, header: Mapping[str, Any], file: str) -> bool:
 def other_model(method: str) -> str:
     """Why a suite may not be run with another model. A walk's failures cannot be made again."""
     return "" if method == "online" else "it was made for another model, or version of it"
-
-
-def on_reset(details: Mapping[str, Any]) -> dict[str, Any]:
-    """The detail that holds under any model: that the system has no reset."""
-    return {key: value for key, value in details.items() if key == "reset"}
 
 
 def holds_a_suite(path: PathLike) -> bool:
@@ -202,22 +199,9 @@ def _checked(header: Mapping[str, Any], where: Location) -> dict[str, Any]:
     for key, kind in _HEADER_TYPES.items():
         value = given.get(key, kind())
         names = key in ("model_files", "product")
-        if not isinstance(value, kind) or (names and not _all_text(value)):
+        if not isinstance(value, kind) or (names and not all_text(value)):
             raise SuiteError(f"the header's {key!r} has the wrong type", where=where)
     return given
-
-
-def are_sound(details: Mapping[str, Any]) -> bool:
-    """Whether the details that are about transitions give ids and reasons as text."""
-    if type(reasons := details.get("reasons", {})) is not dict:
-        return False
-    lists = [details.get(key, []) for key in ("covered", "unreachable", "undecided")]
-    lists.append(list(reasons.values()))
-    return all(map(_all_text, lists))
-
-
-def _all_text(value: object) -> bool:
-    return type(value) is list and _TEXT.issuperset(map(type, value))
 
 
 def _is_header(value: object) -> bool:

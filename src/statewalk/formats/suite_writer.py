@@ -63,7 +63,7 @@ def _header(suite: Suite, folder: Path) -> dict[str, Any]:
         if model.control.dont_care:
             header["dont_care"] = True
         # A composed model is in no file.
-        held = parts or suite.details.get("context")
+        held = parts or suite.in_context
         if isinstance(model, Machine | DataModel) and (held or model.needs_following):
             from statewalk.formats.machines.yaml.writer import write_yaml_model
 

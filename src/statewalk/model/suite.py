@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from itertools import chain, pairwise, repeat
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from statewalk.model.arrays import Ints, Longs, offsets_of, ranges
+from statewalk.model.guarantees import Guarantee
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.semantics import NO_ARGS, Action
@@ -190,18 +191,39 @@ class Suite:
 
     tests: Tests
     method: str
-    guarantee: str
-    """One plain sentence, with its assumptions."""
+    claim: Guarantee
     model: Model | None = None
     seed: int | None = None
     details: Mapping[str, Any] = field(default_factory=dict)
-    """What else the method reports, as JSON values; kept in the suite's header."""
+    """What the method reports, as JSON values, for people and files. No code acts on them."""
     notes: tuple[str, ...] = ()
     """Sentences for the user, such as why a goal is out of reach."""
     model_hash: str | None = None
     """For a stored suite whose model is not at hand: the digest of that model."""
     outdated: str = ""
     """Why it may not be run: how the model differs from the one that it was made for."""
+    _: KW_ONLY
+    reset: bool = True
+    """False for a system that has none, so that no test can be run twice."""
+    repeats: int | None = None
+    """Runs of every test. With None, a test is repeated only if the model has a choice in it."""
+    in_context: bool = False
+    """Its model is composed of a component and its context, and is in no file."""
+
+    def __post_init__(self) -> None:
+        details = {**self.details, **self.claim.as_json()}
+        if self.repeats is not None:
+            details["repeats"] = self.repeats
+        if self.in_context:
+            details["context"] = True
+        if not self.reset:
+            details["reset"] = False
+        object.__setattr__(self, "details", details)
+
+    @property
+    def guarantee(self) -> str:
+        """The `claim` as one plain sentence, with its assumptions."""
+        return str(self.claim)
 
     def __iter__(self) -> Iterator[Test]:
         return iter(self.tests)

@@ -10,6 +10,7 @@ import numpy as np
 from statewalk.model.arrays import Longs
 from statewalk.model.captures import NEW_VALUES
 from statewalk.model.data_model import DataModel
+from statewalk.model.guarantees import Guarantee, NoGuarantee
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.words import percent
@@ -80,19 +81,19 @@ def curve_of(kills_at: Longs, faults: int) -> tuple[tuple[int, float], ...]:
     return tuple((step, Rate(int(caught[step]), faults).value) for step in steps)
 
 
-def partial_guarantee(rate: Rate, model: Model) -> str:
+def partial_guarantee(rate: Rate, model: Model) -> Guarantee:
     """What a suite that is not complete promises."""
     has_rules = isinstance(model, DataModel)
     kind = "guard, update and target faults" if has_rules else "single transfer faults"
     whose = "the model's" if has_rules or type(model) is Machine else "the unfolded model's"
     if not rate.faults:
-        return f"None beyond the tests themselves: the model has no {kind} to catch."
+        return NoGuarantee(f"None beyond the tests themselves: the model has no {kind} to catch.")
     if rate.exact:
         share = f"{rate.caught:,} of {whose} {rate.faults:,} {kind} ({rate})"
     else:
         share = f"an estimated {rate} of {whose} {kind}"
     given = "a reliable reset" + f" and that {NEW_VALUES}" * _captures_values(model)
-    return f"It catches {share}, given {given}, and promises nothing about other faults."
+    return Guarantee(f"It catches {share}, given {given}, and promises nothing about other faults.")
 
 
 def score_notes(model: Model) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import pytest
 
-from statewalk.api.preparation import guarantee_of, system_for
+from statewalk.api.preparation import system_for
 from statewalk.formats.files import PathLike
 from statewalk.model.errors import StatewalkError
 from statewalk.model.suite import Suite, Test
@@ -51,7 +51,7 @@ class Walk:
     @property
     def guarantee(self) -> str:
         """What is proved if every test of the suite passes."""
-        return guarantee_of(self.suite, self._shared.rules)
+        return str(self.suite.claim.with_repeats(self._shared.rules.repeats))
 
     def run(
         self,

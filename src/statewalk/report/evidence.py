@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from statewalk.model.arrays import Longs
-from statewalk.model.guarantees import OpenGoals
+from statewalk.model.guarantees import Goals
 from statewalk.model.kinds import Model
 from statewalk.model.suite import Test
 from statewalk.report.replay import as_test
@@ -86,11 +86,11 @@ class Evidence:
                 elif self.requirements:
                     self._add_witnesses(number, [test, *batch.other_runs.get(number, ())])
 
-    def name_open_goals(self, named: OpenGoals) -> None:
+    def name_open_goals(self, named: Goals) -> None:
         """List those that the suite names, and the transitions that the coverage leaves out."""
         model, unreachable = self._model, self.coverage.unreachable
         left_out = {model.transition_id(t): why for t, why in unreachable.items()}
-        numbers = transition_numbers(model) if left_out or any(named) else {}
+        numbers = transition_numbers(model) if left_out or named.unmet else {}
         fates = {
             Fate.UNDECIDED: named.undecided,
             Fate.UNREACHABLE: {**named.unreachable, **left_out},

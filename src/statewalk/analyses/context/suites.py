@@ -16,6 +16,7 @@ from statewalk.conformance.endings import ending_in_final
 from statewalk.conformance.state_counting import reduction_suite
 from statewalk.model.effort import Effort
 from statewalk.model.errors import LimitError, check_choice
+from statewalk.model.guarantees import Guarantee, NoGuarantee
 from statewalk.model.machine import ANY_OUTPUT, Machine, Origin
 from statewalk.model.suite import ListedTests, Suite, Test, Tests, WalkedTests
 from statewalk.model.words import counted
@@ -78,12 +79,12 @@ def suite_in_context(
     suite = Suite(
         tests,
         method="in-context",
-        guarantee=_guarantee(
-            composed, promise, proven, single_faults and proven < models.state_bound
-        ),
+        claim=_guarantee(composed, promise, proven, single_faults and proven < models.state_bound),
         model=machine,
         seed=seed,
-        details=details | ({"repeats": 1} if fault_model == "local" else {"context": True}),
+        details=details,
+        repeats=1 if fault_model == "local" else None,
+        in_context=fault_model != "local",
         notes=tuple(_notes(composed, fault_model, proven, models.state_bound)),
     )
     return ending_in_final(suite, machine)
@@ -128,16 +129,16 @@ def _tests(machine: Machine, words: Iterable[list[int]]) -> Tests:
     return WalkedTests.of(machine, walks_of(machine, tests)) if machine.deterministic else tests
 
 
-def _guarantee(composed: Composed, promise: str, proven: int, single_faults: bool) -> str:
+def _guarantee(composed: Composed, promise: str, proven: int, single_faults: bool) -> Guarantee:
     bounds = [f"has at most {counted(proven, 'state')}"] * bool(proven)
     bounds += ["differs from its minimal model in one output or target"] * single_faults
     if not bounds:
-        return "None: the search ran out of effort before it proved anything."
+        return NoGuarantee("None: the search ran out of effort before it proved anything.")
     system = composed.system
     trusted = f"the context is {'deterministic and ' * bool(system.unnamed_outputs)}as modelled"
     if not all(machine.complete for machine in system.machines[1:]):
         trusted += " and fails the test on a message it has no transition for"
-    return (
+    return Guarantee(
         f"A component that passes {promise}, provided that it is deterministic, gives only "
         f"outputs that its model names and {' or '.join(bounds)}, {trusted}, and the system "
         "resets reliably."

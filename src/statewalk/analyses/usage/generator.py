@@ -18,6 +18,7 @@ from statewalk.analyses.usage.sharing import (
 from statewalk.calls.options import refuse_with
 from statewalk.calls.request import Request
 from statewalk.model.errors import LimitError
+from statewalk.model.guarantees import OfUse
 from statewalk.model.kinds import Model
 from statewalk.model.suite import Suite
 from statewalk.model.words import counted
@@ -44,10 +45,11 @@ def generate(model: Model, request: Request) -> Suite:
             else "Make the way to an exit likelier.",
         )
     rng = np.random.default_rng(new_rng(request.seed))
-    details: dict[str, Any] = {"profile": profile_digest(chain, cells)}
+    profile, seed, combined = profile_digest(chain, cells), None, None
+    details: dict[str, Any] = {"profile": profile}
     if method == "sample":
         walks = with_random_classes(Walker(chain).uses(count, rng), cells, rng)
-        details["seed"] = request.seed  # samples are independent only if their seeds differ
+        details["seed"] = seed = request.seed
         guarantee = (
             "Each test is an independent random use, so if all pass, then with 95% confidence "
             f"at most {_percent(1 - 0.05 ** (1 / count), up=True)} of uses fail, provided that "
@@ -72,6 +74,7 @@ def generate(model: Model, request: Request) -> Suite:
                 f"({_percent(allocation.combined_probability)} of use), any {steps} take every "
                 "combination of their classes of data"
             )
+            combined = strength
             details |= {
                 "strength": strength,
                 "adjacent": request.adjacent,
@@ -80,7 +83,8 @@ def generate(model: Model, request: Request) -> Suite:
             }
         guarantee += "."
     tests = tests_of(walks, cells, request.seed)
-    return Suite(tests, method, guarantee, model, request.seed, details, chain.notes)
+    claim = OfUse(guarantee, profile, seed, combined)
+    return Suite(tests, method, claim, model, request.seed, details, chain.notes)
 
 
 def _path_promise(allocation: Allocation) -> str:

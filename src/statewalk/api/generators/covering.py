@@ -51,7 +51,7 @@ def generate(model: Model, request: Request) -> Suite:
         data_model = with_no_data(model) if isinstance(model, Machine) else model
         suite = _searched(data_model, kinds, request, reset_cost)
     if len(request.to) > 1:
-        for target, why in suite.details["reasons"].items():
+        for target, why in suite.claim.goals.unmet.items():
             raise ModelError(
                 f"no test was found that reaches {target}: {why}", where=Location(model.origin.file)
             )
@@ -89,19 +89,15 @@ def _ending_at_target(model: Model, request: Request) -> Suite:
         raise OptionError(f"no test can end in {name!r}, which is not a final state of the model")
     graph, request = replace(graph, final=(graph.state_index[name],)), replace(request, to=())
     suite = generate(model.with_control(graph), request)
-    if lost := _goals_met(generate(model, request)) - _goals_met(suite):
+    if lost := {*generate(model, request).claim.goals.covered} - {*suite.claim.goals.covered}:
         raise ModelError(
             f"no test was found that covers {listed(sorted(lost))} and then ends in {name!r}",
             where=Location(model.origin.file),
             hint="Leave out --to, or add transitions that lead there.",
         )
     # The claim to be shortest holds only among the suites that end there.
-    guarantee = f"With every test ending in {name}: {suite.guarantee}"
-    return replace(suite, model=model, guarantee=guarantee)
-
-
-def _goals_met(suite: Suite) -> set[str]:
-    return set(suite.details.get("covered_states") or suite.details["covered"])
+    claim = replace(suite.claim, sentence=f"With every test ending in {name}: {suite.claim}")
+    return replace(suite, model=model, claim=claim)
 
 
 def _searched(model: DataModel, kinds: list[str], request: Request, reset_cost: int) -> Suite:

@@ -38,11 +38,12 @@ def generate(model: DataModel, count: int, request: Request) -> Suite:
     for state, symbol in model.choices:
         leaving[state].append(symbol)
     walks = [_random_walk(semantics, leaving, length, random) for _ in range(more)]
+    added = f"That takes {counted(len(suite), 'test')}, and the suite "
+    added += f"adds {counted(more, 'random walk')}."
     return replace(
         suite,
         tests=ListedTests([*suite, *walks]),
-        guarantee=f"{suite.guarantee} That takes {counted(len(suite), 'test')}, and the suite "
-        f"adds {counted(more, 'random walk')}.",
+        claim=replace(suite.claim, sentence=f"{suite.claim} {added}"),
         details={**suite.details, "shortest": False},
     )
 
