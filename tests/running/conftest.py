@@ -11,7 +11,7 @@ from tests.running.systems import DOOR_YAML
 @pytest.fixture(autouse=True)
 def _patience(monkeypatch):
     """However busy the machine is, a healthy process has time to start, answer and end."""
-    for name in "children.GRACE_SECONDS", "command.GRACE_SECONDS", "system.DEFAULT_TIMEOUT":
+    for name in "processes.GRACE_SECONDS", "command.GRACE_SECONDS", "system.DEFAULT_TIMEOUT":
         monkeypatch.setattr(f"statewalk.running.{name}", AMPLE)
     monkeypatch.setattr("statewalk.running.system._SHORTEST_DEFAULT_RESET_TIMEOUT", AMPLE)
 
@@ -26,7 +26,7 @@ def hangs_take_no_time(monkeypatch, tmp_path):
         skipped += AMPLE * any(is_asleep(pid) for pid, _ in logged(tmp_path, "hung"))
         return monotonic() + skipped
 
-    for module in "children", "command", "worker":
+    for module in "children", "processes", "worker":
         monkeypatch.setattr(f"statewalk.running.{module}.monotonic", clock)
 
 

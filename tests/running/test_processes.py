@@ -132,6 +132,25 @@ def test_a_command_gets_arguments_and_gives_values():
     assert statewalk.run(suite_of([test]), command=[sys.executable, "-Sc", program])
 
 
+def test_a_command_that_stops_reading_times_out_however_much_is_sent():
+    command = ["sh", "-c", "read line; echo {}; exec sleep 600"]
+    test = Test(("take",), ("cash",), ({"n": "x" * 200_000},))
+    result = statewalk.run(suite_of([test], reset=False), command=command, timeout=0.1)
+    assert result.failures[0].kind == "timeout"
+
+
+def test_a_crash_is_seen_though_a_grandchild_holds_the_pipes():
+    command = ["sh", "-c", "read line; echo {}; read line; sleep 600 & exit 3"]
+    result = statewalk.run(suite_of([Test(("a",), ("b",))], reset=False), command=command)
+    assert result.failures[0].observed == "the process exited with status 3"
+
+
+def test_a_worker_is_deaf_to_what_python_prints_as_it_starts(suite, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("print('hello', end='')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+    assert statewalk.run(suite, DOOR_SPEC, isolate=True)
+
+
 def test_endless_noise_does_not_put_off_the_time_out():
     command = ["sh", "-c", "read line; echo {}; exec yes noise"]
     result = statewalk.run(suite_of([Test(("a",), ("b",))]), command=command, timeout=0.1)

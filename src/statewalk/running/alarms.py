@@ -12,7 +12,6 @@ from statewalk.model.errors import OptionError
 from statewalk.running.binding import Call
 from statewalk.running.sessions import timed_out
 from statewalk.running.specs import place_of
-from statewalk.running.system import needs_posix
 
 _AT_ONCE = 1e-6
 # A signal that comes just before a system call does not interrupt it, so the alarm repeats.
@@ -70,13 +69,12 @@ class Alarm:
 
 
 def why_no_alarm() -> OptionError | None:
+    hint = "Pass isolate=True to run each adapter in a worker process, where time-outs always work."
     if not hasattr(signal, "setitimer"):
-        return needs_posix("a time-out for a method that is not async", "leave it out")
+        return OptionError("Windows cannot time out a sync method in this process", hint=hint)
     if threading.current_thread() is not threading.main_thread():
-        return OptionError(
-            "only the main thread can time out a method that is not async",
-            hint="Pass isolate=True to run each adapter in a worker process.",
-        )
+        problem = "only the main thread can time out a method that is not async"
+        return OptionError(problem, hint=hint)
     return None
 
 

@@ -1,19 +1,16 @@
 """A session with any program that exchanges JSON lines on its standard input and output."""
 
 import json
-import os
-import select
-import subprocess
-from collections import deque
 from collections.abc import Mapping
-from time import monotonic
+from contextlib import suppress
 from typing import Any
 
 from statewalk.model.errors import AdapterError, OptionError
 from statewalk.model.json_values import json_encoder
 from statewalk.model.semantics import NO_ARGS
-from statewalk.running.children import GRACE_SECONDS, Child, ChildSession, poller_for
-from statewalk.running.sessions import Breakdown, Symptom, cannot_start, timed_out
+from statewalk.running.children import ChildSession
+from statewalk.running.processes import GRACE_SECONDS, Child
+from statewalk.running.sessions import Breakdown, Symptom, cannot_start
 from statewalk.running.system import System
 
 _LONGEST_LINE = 2**24
@@ -57,17 +54,8 @@ class CommandSession(ChildSession):
             self._words,
             self._worker,
             show_output=self._system.show_output,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
+            longest_line=_LONGEST_LINE,
         )
-        process = self._child.process
-        assert process.stdin and process.stdout
-        self._requests, self._answers = process.stdin, process.stdout
-        os.set_blocking(self._requests.fileno(), False)
-        self._writable = poller_for(self._requests.fileno(), select.POLLOUT)
-        self._readable = poller_for(self._answers.fileno(), select.POLLIN)
-        self._lines: deque[bytes] = deque()
-        self._unended = b""
 
     def _reset(self) -> None:
         if self._live and self._child:
@@ -81,65 +69,33 @@ class CommandSession(ChildSession):
         child, self._child, self._live = self._child, None, False
         busy, self._busy = self._busy, False
         if child is not None:
-            with self._answers:
-                self._requests.close()
-                try:
-                    if not busy and child.wait(GRACE_SECONDS):
-                        self.failed_closes.append(child.crash().symptom)
-                finally:
-                    child.end(patience=0)
+            child.close_input()
+            try:
+                if not busy and child.wait(GRACE_SECONDS):
+                    self.failed_closes.append(child.crash().symptom)
+            finally:
+                child.end(patience=0)
 
     def _exchange(self, request: Mapping[str, Any], seconds: float) -> Any:
-        deadline, self._busy = monotonic() + seconds, True
+        assert self._child is not None
+        self._busy = True
+        self._child.send(_encode(request).encode() + b"\n")
         try:
-            self._send(_encode(request).encode() + b"\n", deadline)
-            answer = self._receive("input" in request, deadline)
-        except TimeoutError:
-            raise self._broken(timed_out(seconds)) from None
+            answer = self._answer("input" in request, seconds)
         except Breakdown as breakdown:
             raise self._broken(breakdown) from None
         self._busy = False
         return answer
 
-    def _send(self, line: bytes, deadline: float) -> None:
-        assert self._child is not None
-        try:
-            while line := line[self._requests.write(line) or 0 :]:
-                self._wait(self._writable, deadline)
-        except BrokenPipeError:
-            raise self._child.crash() from None
-
-    def _receive(self, needs_output: bool, deadline: float) -> Any:
+    def _answer(self, needs_output: bool, seconds: float) -> Any:
         """The next answer. Any other line is noise."""
         assert self._child is not None
-        overdue = False
+        lines = self._lines_within(seconds)
         while True:
-            while not self._lines:
-                if overdue:
-                    raise TimeoutError
-                overdue = monotonic() > deadline  # an answer that waits to be read still counts
-                self._read_more(deadline)
-            line = self._lines.popleft()
-            try:
-                answer = json.loads(line)
-            except (ValueError, RecursionError):
-                self._child.note_printed(line)
-                continue
-            if not needs_output or (isinstance(answer, dict) and "output" in answer):
-                return answer
-            self._stray_json = line
-            self._child.note_printed(line)
-
-    def _read_more(self, deadline: float) -> None:
-        assert self._child is not None
-        self._wait(self._readable, deadline)
-        if not (received := self._answers.read(2**16)):
-            self._child.note_printed(self._unended)
-            raise self._child.crash()
-        *lines, self._unended = (self._unended[-_LONGEST_LINE:] + received).split(b"\n")
-        self._lines.extend(lines)
-
-    def _wait(self, poller: "select.poll", deadline: float) -> None:
-        while not self._ready(poller, deadline):
-            if monotonic() >= deadline:
-                raise TimeoutError
+            line = next(lines)
+            with suppress(ValueError, RecursionError):
+                answer = json.loads(line.text)
+                if not needs_output or (isinstance(answer, dict) and "output" in answer):
+                    return answer
+                self._stray_json = line.text.strip()
+            self._child.note_printed(line.text)

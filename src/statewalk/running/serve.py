@@ -1,29 +1,39 @@
-"""The worker process: runs an adapter for a `WorkerSession`, until its socket closes."""
+"""The worker process: runs an adapter for a `WorkerSession`, until its input closes."""
 
 import mmap
 import os
 import pickle
 import signal
-import socket
 import sys
+from binascii import a2b_base64, b2a_base64
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from io import BufferedRWPair
-from typing import Any
+from typing import Any, BinaryIO
 
 from statewalk.model.errors import StatewalkError
 from statewalk.model.outputs import output_name
 from statewalk.model.semantics import NO_ARGS
 from statewalk.running.adapters import AdapterSession
 from statewalk.running.binding import Call
+from statewalk.running.processes import STOP_SIGNAL
 from statewalk.running.sessions import Breakdown, Played, Script, Timings
 from statewalk.running.system import System
 
 RESETS, STEPS, STAGES = range(COUNTERS := 3)
 """A stage is building, resetting or closing the adapter. Each has its own time limit."""
 COUNTER_BYTES = 8 * COUNTERS
+READY = b"ready\n"
 
 _PORTABLE = frozenset([str, int, float, bool, bytes, type(None)])
+
+
+def encoded(message: object) -> bytes:
+    """As one line."""
+    return b2a_base64(pickle.dumps(message))
+
+
+def decoded(line: bytes) -> Any:
+    return pickle.loads(a2b_base64(line))
 
 
 class _CountingSession(AdapterSession):
@@ -44,11 +54,10 @@ class _CountingSession(AdapterSession):
         self._counts[STAGES] += 1
         return super()._manage(call)
 
-    def answer_all(self, pipe: BufferedRWPair) -> None:
-        while pipe.peek(1):
-            answer = self._answer(*pickle.load(pipe))
-            pipe.write(pickle.dumps((answer, self.failed_closes)))
-            pipe.flush()
+    def answer_all(self, requests: BinaryIO, answers: BinaryIO) -> None:
+        for request in requests:
+            answers.write(encoded((self._answer(*decoded(request)), self.failed_closes)))
+            answers.flush()
             self.failed_closes.clear()
 
     def _answer(self, action: str, *arguments: Any) -> object:
@@ -73,19 +82,26 @@ def _portable(reply: object) -> object:
     return reply if type(reply) in _PORTABLE else output_name(reply)
 
 
-def serve(socket_descriptor: int, counters_descriptor: int) -> None:
+def serve(counters_path: str) -> None:
     # KeyboardInterrupt unwinds the adapter's call, through asyncio too, so its close() still runs.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    os.register_at_fork(after_in_child=_forget_handler)
-    os.set_inheritable(socket_descriptor, False)
-    counts = memoryview(mmap.mmap(counters_descriptor, COUNTER_BYTES)).cast("q")
-    with socket.socket(fileno=socket_descriptor) as link, link.makefile("rwb") as pipe:
-        sys.path[:], worker, setup = pickle.load(pipe)
-        with _CountingSession(pickle.loads(setup), worker, counts) as session:
+    signal.signal(STOP_SIGNAL, signal.default_int_handler)
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=_forget_handler)
+    counters = os.open(counters_path, os.O_RDWR | getattr(os, "O_TEMPORARY", 0))
+    counts = memoryview(mmap.mmap(counters, COUNTER_BYTES)).cast("q")
+    with open(os.dup(0), "rb") as requests, open(os.dup(1), "wb") as answers:
+        with open(os.devnull) as nothing:  # the adapter must not read or write our messages
+            os.dup2(nothing.fileno(), 0)
+        os.dup2(2, 1)
+        sys.path[:], worker, setup = decoded(requests.readline())
+        system = pickle.loads(setup)
+        answers.write(b"\n" + READY)
+        answers.flush()
+        with _CountingSession(system, worker, counts) as session:
             try:
-                session.answer_all(pipe)
-            finally:  # a SIGTERM that was meant for a step must not cut close() short
-                signal.signal(signal.SIGTERM, lambda *_: None)
+                session.answer_all(requests, answers)
+            finally:  # a signal that was meant for a step must not cut close() short
+                signal.signal(STOP_SIGNAL, lambda *_: None)
 
 
 def _forget_handler() -> None:
@@ -96,4 +112,4 @@ def _forget_handler() -> None:
 
 if __name__ == "__main__":
     with suppress(KeyboardInterrupt):
-        serve(*map(int, sys.argv[1:]))
+        serve(sys.argv[1])

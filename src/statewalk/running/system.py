@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,13 +14,6 @@ DEFAULT_TIMEOUT = 10.0
 
 _LONGEST_TIMEOUT = 1_000_000
 _SHORTEST_DEFAULT_RESET_TIMEOUT = 10.0
-
-
-def needs_posix(what: str, otherwise: str) -> OptionError:
-    return OptionError(
-        f"{what} needs Linux, macOS or another POSIX system",
-        hint=f"On Windows, use WSL, or {otherwise}.",
-    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,8 +66,12 @@ class System:
         """The command, split as a shell would split it."""
         if not isinstance(self.command, str):
             return [os.fspath(word) for word in self.command or ()]
+        lexer = shlex.shlex(self.command, posix=True)
+        lexer.whitespace_split, lexer.commenters = True, ""
+        if sys.platform == "win32":  # where a backslash parts folders, and only " quotes
+            lexer.escape, lexer.quotes = "", '"'
         try:
-            return shlex.split(self.command)
+            return list(lexer)
         except ValueError as error:
             raise OptionError(f"cannot split the command: {str(error).lower()}") from None
 

@@ -6,20 +6,18 @@ memory, so the runner knows how long a step has taken, and which one a crash bel
 
 import mmap
 import pickle
-import select
-import socket
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from time import monotonic
 from typing import Any
 
 from statewalk.model.errors import AdapterError, StatewalkError
 from statewalk.model.semantics import NO_ARGS
-from statewalk.running.children import Child, ChildSession, poller_for
-from statewalk.running.serve import COUNTER_BYTES, COUNTERS, RESETS, STEPS
+from statewalk.running.children import ChildSession
+from statewalk.running.processes import Child
+from statewalk.running.serve import COUNTER_BYTES, COUNTERS, READY, RESETS, STEPS, decoded, encoded
 from statewalk.running.sessions import Breakdown, Played, Script, timed_out
 from statewalk.running.system import System
 
@@ -38,9 +36,9 @@ class WorkerSession(ChildSession):
         if self._busy:
             self.close()
         started, fresh = monotonic(), not self._live
-        if fresh:
-            self._start()
         try:
+            if fresh:
+                self._start()
             played, timings = self._ask("play", scripts, seconds)
         except Breakdown as breakdown:
             passed, step = max(0, self._progress[RESETS] - 1), self._progress[STEPS] - 1
@@ -61,28 +59,28 @@ class WorkerSession(ChildSession):
 
     def _start(self) -> None:
         self._end_child()
-        ours, theirs = socket.socketpair()
-        with ours, theirs, tempfile.TemporaryFile() as counters:
+        self._progress = [0] * COUNTERS
+        with tempfile.NamedTemporaryFile() as counters:
             counters.truncate(COUNTER_BYTES)
             self._counts = memoryview(mmap.mmap(counters.fileno(), COUNTER_BYTES)).cast("q")
-            shared = theirs.fileno(), counters.fileno()
-            self._child = Child(
-                [sys.executable, "-P", "-m", "statewalk.running.serve", *map(str, shared)],
-                self._worker,
-                show_output=self._system.show_output,
-                pass_fds=shared,
-            )
-            ours.settimeout(self._reset_limit)
-            self._pipe = ours.makefile("rwb")
-            self._readable = poller_for(ours.fileno(), select.POLLIN)
-        self._greeting = pickle.dumps((sys.path, self._worker, self._setup))
+            words = [sys.executable, "-P", "-m", "statewalk.running.serve", counters.name]
+            self._child = child = Child(words, self._worker, show_output=self._system.show_output)
+            self._busy = True
+            child.send(encoded((sys.path, self._worker, self._setup)))
+            try:
+                lines = self._lines_within(self._reset_limit)
+                while (text := next(lines).text) != READY:  # as from a sitecustomize module
+                    child.note_printed(text)
+            except Breakdown as breakdown:
+                raise self._broken(breakdown) from None
+            self._busy = False
 
     def _reset(self) -> None:
         self._ask("reset")
 
     def close(self) -> None:
         try:
-            if self._child is not None and not self._busy and not self._greeting:
+            if self._child is not None and not self._busy:
                 self.cancelled = False  # that was meant for the tests; close() is waited for
                 self._ask("release")
         except Breakdown as breakdown:
@@ -94,8 +92,6 @@ class WorkerSession(ChildSession):
         child, self._child, self._live = self._child, None, False
         busy, self._busy = self._busy, False
         if child is not None:
-            with suppress(OSError):
-                self._pipe.close()
             child.end(patience=0 if busy else self._reset_limit)
 
     def _ask(self, *request: object) -> Any:
@@ -104,8 +100,9 @@ class WorkerSession(ChildSession):
             self._child.forget_printed()
         self._busy = True
         self._counts[RESETS] = self._counts[STEPS] = 0
+        self._child.send(encoded(request))
         try:
-            answer, failed_closes = self._exchange(pickle.dumps(request))
+            answer, failed_closes = decoded(self._wait_while_counting())
         except Breakdown as breakdown:
             # A step that timed out may yet end, and the worker go on, before it is stopped.
             if breakdown.symptom.kind != "timeout":
@@ -117,29 +114,24 @@ class WorkerSession(ChildSession):
             raise answer
         return answer
 
-    def _exchange(self, request: bytes) -> Any:
-        assert self._child is not None
-        try:
-            self._pipe.write(self._greeting + request)
-            self._pipe.flush()
-            self._greeting = b""
-            self._wait_while_counting()
-            return pickle.load(self._pipe)
-        except (OSError, EOFError, pickle.UnpicklingError):
-            raise self._child.crash() from None
-
-    def _wait_while_counting(self) -> None:
+    def _wait_while_counting(self) -> bytes:
         seen, limit = [0] * COUNTERS, self._reset_limit
-        deadline = monotonic() + limit
-        while not self._ready(self._readable, deadline):
+        deadline, overdue = monotonic() + limit, False
+        while not (line := self._next_line(deadline)):
             if seen != (seen := self._counts.tolist()):
                 limit = self._step_limit if seen[STEPS] else self._reset_limit
-                deadline = monotonic() + limit
+                deadline, overdue = monotonic() + limit, False
                 if seen[RESETS]:  # it is playing scripts
                     self._reached(seen[STEPS])
-            elif monotonic() >= deadline:
+            elif overdue:
                 self._progress = seen
                 raise timed_out(limit)
+            else:
+                overdue = monotonic() >= deadline
+        if not line.text.endswith(b"\n"):
+            assert self._child is not None
+            raise self._child.crash()
+        return line.text
 
 
 def _pickled(system: System) -> bytes:

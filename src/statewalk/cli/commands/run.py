@@ -1,5 +1,6 @@
 """`statewalk run`."""
 
+import os
 import shlex
 from collections.abc import Sequence
 from typing import Any
@@ -116,10 +117,19 @@ def _was_given(ctx: click.Context, name: str) -> bool:
 def _replay(ctx: click.Context, result: Any, test: int) -> str:
     source = ctx.params["source"]
     if not ctx.params["online"]:
-        return shlex.join([*_same_call(ctx, source, _NOT_FOR_A_REPLAY), "--only", str(test)])
+        return _joined([*_same_call(ctx, source, _NOT_FOR_A_REPLAY), "--only", str(test)])
     saved = [result.saved_to, *(word for file in source for word in ("--model", file))]
     words = _same_call(ctx, saved, _NOT_FOR_A_REPLAY | _ONLY_FOR_THE_WALK)
-    return shlex.join([*words, "--only", str(result.replay_numbers[test])])
+    return _joined([*words, "--only", str(result.replay_numbers[test])])
+
+
+def _joined(words: Sequence[str]) -> str:
+    """As the platform's shell reads them."""
+    if os.name == "nt":
+        from subprocess import list2cmdline
+
+        return list2cmdline(words)
+    return shlex.join(words)
 
 
 def _same_call(ctx: click.Context, source: Sequence[str], left_out: set[str]) -> list[str]:
