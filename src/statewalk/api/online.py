@@ -12,7 +12,7 @@ from statewalk.calls.suites import save_suite
 from statewalk.formats.files import PathLike
 from statewalk.formats.results_file import suite_hash
 from statewalk.model.errors import Location, ModelError
-from statewalk.model.guarantees import NoGuarantee
+from statewalk.model.guarantees import Goals, NoGuarantee
 from statewalk.model.kinds import Model
 from statewalk.model.suite import ListedTests, Suite, Test
 from statewalk.model.words import counted, listed
@@ -76,7 +76,7 @@ class OnlineSource(TestSource):
             model=model.name,
             model_hash=None,
             method="online",
-            guarantee="",
+            claim=NoGuarantee(""),
             tests=0,
             open_ended=True,
         )
@@ -122,7 +122,7 @@ class OnlineSource(TestSource):
         fates = {"covered": covered, "unreachable": unreachable, "uncovered": uncovered}
         return replace(
             self.heading,
-            guarantee=guarantee,
+            claim=NoGuarantee(guarantee, goals=Goals(covered, dict.fromkeys(unreachable, ""))),
             tests=tally.progress.done,
             details={"seed": self._seed, **fates},
             suite_hash=self._hash,

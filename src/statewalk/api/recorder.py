@@ -8,7 +8,6 @@ from dataclasses import replace
 from time import perf_counter
 
 from statewalk.formats.files import PathLike
-from statewalk.formats.guarantees import stored_guarantee
 from statewalk.formats.junit import JUnitWriter
 from statewalk.formats.results_file import ResultsWriter, read_results
 from statewalk.model.errors import AdapterError, OptionError, SuiteError
@@ -127,8 +126,7 @@ class Recorder:
         if tally.coverage is not None:
             from statewalk.api.unreachable import leave_out_unreachable
 
-            claim = stored_guarantee(tally.suite.method, tally.suite.guarantee, tally.suite.details)
-            leave_out_unreachable(tally.coverage, claim.goals)
+            leave_out_unreachable(tally.coverage, tally.suite.claim.goals)
         tally.suite = source.conclude(tally)
         if self._results is not None:
             self._results.end(tally.suite, finished=ended)

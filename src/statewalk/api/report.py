@@ -17,7 +17,6 @@ from statewalk.calls.load import as_model
 from statewalk.calls.overwriting import REPORT, check_outputs
 from statewalk.calls.suites import as_suite
 from statewalk.formats.files import PathLike, write_text
-from statewalk.formats.guarantees import stored_guarantee
 from statewalk.formats.models import GRAPHWALKER_SUFFIXES, suffix_of
 from statewalk.formats.results_file import Recorded, read_heading, read_results
 from statewalk.model.arrays import Floats
@@ -135,8 +134,7 @@ class _Author:
 
     def on_run(self, result: RunResult, recorded: Recorded, output: PathLike) -> WrittenReport:
         model = self._model
-        claim = stored_guarantee(result.suite.method, result.suite.guarantee, result.suite.details)
-        evidence = self._evidence(claim.goals, recorded.batches())
+        evidence = self._evidence(result.suite.claim.goals, recorded.batches())
         ran = (test for batch in recorded.batches() for test in batch.tests)
         reliability = partial(reliability_section, model, recorded.paths)
         sections = [
@@ -154,7 +152,7 @@ class _Author:
             model=self._model.name,
             model_hash=None,
             method=suite.method,
-            guarantee=suite.guarantee,
+            claim=suite.claim,
             tests=len(suite),
         )
         evidence = self._evidence(suite.claim.goals, _batches(suite))

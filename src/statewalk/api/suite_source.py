@@ -60,7 +60,7 @@ class SuiteSource(TestSource):
             model=suite.model.name if suite.model else None,
             model_hash=suite.model.digest if suite.model and stored else suite.model_hash,
             method=suite.method,
-            guarantee=str(suite.claim.with_repeats(rules.repeats)),
+            claim=suite.claim.with_repeats(rules.repeats),
             tests=len(suite),
             details=dict(suite.details),
             suite_hash=suite_hash(suite) if stored else "",

@@ -3,13 +3,13 @@
 import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import groupby, islice
 from types import UnionType
 from typing import Any, NamedTuple, get_args
 
 from statewalk.formats.files import PathLike
-from statewalk.formats.guarantees import are_sound
+from statewalk.formats.guarantees import are_sound, stored_guarantee
 from statewalk.formats.locks import LockedFile
 from statewalk.formats.suite_reader import parse_test
 from statewalk.formats.text.json_lines import json_lines
@@ -118,7 +118,11 @@ def whole_file(heading: Heading, batches: Iterable[Batch], *, ended: bool) -> It
 
 
 def _header_line(heading: Heading) -> bytes:
-    return _encode({"statewalk_results": RESULTS_VERSION, **asdict(heading)}).encode() + b"\n"
+    entries = (
+        ("guarantee", str(value)) if key == "claim" else (key, value)
+        for key, value in vars(heading).items()
+    )
+    return _encode({"statewalk_results": RESULTS_VERSION, **dict(entries)}).encode() + b"\n"
 
 
 def _lines(batch: Batch) -> bytes:
@@ -177,11 +181,14 @@ def _heading(header: Any, where: Location) -> Heading:
             hint="Upgrade statewalk.",
         )
     try:
-        heading = Heading(**header)
-        _require(str, heading.method, heading.guarantee, heading.suite_hash)
+        sentence, details = header.pop("guarantee", None), header.get("details", {})
+        if not are_sound(details):
+            raise TypeError
+        heading = Heading(**header, claim=stored_guarantee(header.get("method"), sentence, details))
+        _require(str, heading.method, sentence, heading.suite_hash)
         _require(str, heading.system, heading.system_hash)
         _require(str | None, heading.model, heading.model_hash)
-        if type(heading.tests) is not int or heading.tests < 0 or not are_sound(heading.details):
+        if type(heading.tests) is not int or heading.tests < 0:
             raise TypeError
     except (AttributeError, TypeError):
         raise FileError("the header is damaged", where=where) from None

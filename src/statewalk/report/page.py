@@ -11,19 +11,19 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from statewalk.model.arrays import Longs
+from statewalk.model.guarantees import NoGuarantee
 from statewalk.model.words import counted, percent
 from statewalk.report import plots
 from statewalk.report.contents import Contents, Figure
 from statewalk.report.evidence import Fate, Requirement
 from statewalk.report.explorer import Explorer
 from statewalk.report.replay import as_test
-from statewalk.running.summary import HEADINGS, shown, verdict_lines
+from statewalk.running.summary import HEADINGS, remarks, shown, verdict_of
 
 MOST_FAULTS = 100
 MOST_GOALS = 500
 
 _SCRIPT_PARTS = "data", "colours", "words", "neighbourhood", "stepping", "controls"
-_NOT_IN_THE_OPENING = "Guarantee:", "A reset takes"
 
 
 class Opening(NamedTuple):
@@ -51,6 +51,7 @@ def page(contents: Contents) -> str:
     return environment.from_string(_asset("page.html")).render(
         vars(contents),
         opening=opening_of(contents),
+        promises=contents.suite and not isinstance(contents.suite.claim, NoGuarantee),
         figures=list(_figures(contents)),
         standing=lambda requirement: _standing(requirement, fates, contents),
         notes=_notes(contents),
@@ -77,14 +78,12 @@ def opening_of(contents: Contents) -> Opening:
             return Opening("open", "No tests yet", ["This page shows the model alone."])
         size = f"{counted(suite.tests, 'test')} of {counted(contents.steps, 'step')} in all"
         return Opening("open", "Not run yet", [f"The suite has {size}."])
-    first, *others = (
-        line for line in verdict_lines(result) if not line.startswith(_NOT_IN_THE_OPENING)
-    )
-    headline, _, counts = first.partition(": ")
+    headline: str
+    headline, counts = verdict_of(result)
     if not result.failures and not result.covered_enough:
         headline = "Short of the required coverage"
     tone = "good" if result.ok else "open" if headline == "Incomplete" else "bad"
-    return Opening(tone, headline, [counts[0].upper() + counts[1:], *others])
+    return Opening(tone, headline, [counts[0].upper() + counts[1:], *remarks(result)])
 
 
 def _with_code(text: str) -> Markup:
@@ -95,9 +94,8 @@ def _with_code(text: str) -> Markup:
 
 def _notes(contents: Contents) -> list[str]:
     """Without those on goals, which have a table of their own."""
-    goals = contents.evidence.goals[:MOST_GOALS]
-    told = ("--json gives", *(f"{goal.name} is {goal.fate.name.lower()}" for goal in goals))
-    return [note for note in dict.fromkeys(contents.notes) if not note.startswith(told)]
+    told = contents.suite.claim.goals.notes() if contents.suite else ()
+    return [note for note in dict.fromkeys(contents.notes) if note not in told]
 
 
 def _figures(contents: Contents) -> Iterator[Figure]:

@@ -52,10 +52,10 @@ class Rules:
     def of(cls, suite: Suite) -> "Rules":
         return cls(
             model=suite.model,
-            repeats=suite.details.get("repeats", DEFAULT_REPEATS),
-            repeats_all="repeats" in suite.details,
-            reruns=suite.details.get("reset", True),
-            in_context=bool(suite.details.get("context")),
+            repeats=DEFAULT_REPEATS if suite.repeats is None else suite.repeats,
+            repeats_all=suite.repeats is not None,
+            reruns=suite.reset,
+            in_context=suite.in_context,
             file=getattr(suite.tests, "file", None),
         )
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any
 
+from statewalk.model.guarantees import Guarantee
 from statewalk.model.json_values import json_value
 from statewalk.model.semantics import Args
 from statewalk.model.suite import Test
@@ -125,7 +126,7 @@ class Heading:
     model: str | None
     model_hash: str | None
     method: str
-    guarantee: str
+    claim: Guarantee
     tests: int
     details: Mapping[str, Any] = field(default_factory=dict)
     suite_hash: str = ""
@@ -135,6 +136,10 @@ class Heading:
     """Of its arguments and its own file."""
     open_ended: bool = False
     """Its tests are made up as it goes, so their count and guarantee are known only at its end."""
+
+    @property
+    def guarantee(self) -> str:
+        return str(self.claim)
 
     def on(self, system: System) -> "Heading":
         name, digest = identity_of(system)

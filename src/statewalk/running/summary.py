@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from textwrap import indent
+from typing import Literal
 
 from statewalk.model.outputs import QUIET
 from statewalk.model.semantics import NO_ARGS, Action
@@ -100,20 +101,10 @@ def shown(text: str) -> str:
 
 
 def verdict_lines(result: RunResult) -> Iterator[str]:
-    yield f"{_counts(result)} ({counted(result.steps, 'step')}, {_duration(result.seconds)})."
-    yield from map(describe_failed_close, result.failed_closes)
-    if result.stopped:
-        yield f"Stopped early: {result.stopped}"
-    if result.coverage is not None:
-        short = "" if result.covered_enough else f", short of the {result.min_coverage:g}% required"
-        percent = percent_down(result.coverage / 100, places=1)
-        yield f"Passing tests took {percent:g}% of the transitions{short}."
+    yield ": ".join(verdict_of(result))
+    yield from remarks(result)
     if result.guaranteed:
         yield f"Guarantee: {result.suite.guarantee}"
-    elif not result.failures and result.known:
-        yield "No guarantee holds while there are known failures."
-    elif not result.failures and not result.failed_closes:
-        yield f"No guarantee yet: it needs all {result.suite.tests:,} tests of the suite to pass."
     if result.reset_cost is not None and not result.failures:
         if cost := round(result.reset_cost):
             yield f"A reset takes as long as {counted(cost, 'step')} (--reset-cost {cost})."
@@ -121,28 +112,44 @@ def verdict_lines(result: RunResult) -> Iterator[str]:
             yield "A reset takes less time than a step (--reset-cost 0)."
 
 
+def remarks(result: RunResult) -> Iterator[str]:
+    """What qualifies the verdict."""
+    yield from map(describe_failed_close, result.failed_closes)
+    if result.stopped:
+        yield f"Stopped early: {result.stopped}"
+    if result.coverage is not None:
+        short = "" if result.covered_enough else f", short of the {result.min_coverage:g}% required"
+        percent = percent_down(result.coverage / 100, places=1)
+        yield f"Passing tests took {percent:g}% of the transitions{short}."
+    if not result.failures and result.known:
+        yield "No guarantee holds while there are known failures."
+    elif not (result.guaranteed or result.failures or result.failed_closes):
+        yield f"No guarantee yet: it needs all {result.suite.tests:,} tests of the suite to pass."
+
+
 def describe_failed_close(how: str) -> str:
     return f"The tear-down failed: {shown(how)}"
 
 
-def _counts(result: RunResult) -> str:
-    if result.passed == result.selected and not result.failed_closes:
-        return f"Passed: {'all ' * (result.passed > 1)}{counted(result.passed, 'test')}"
-    tests = counted(result.selected, "test")
-    if result.failures:
-        faults = counted(len(result.failures), "fault")
-        verdict = f"Failed: {faults}, in {result.failed + result.errors:,} of {tests}"
-    elif result.failed_closes:
-        verdict = f"Failed: the tear-down, though {result.passed:,} of {tests} passed"
-    elif result.known == result.selected:
-        verdict = "Failed: no test passed"
-    elif result.executed == result.selected:
-        verdict = f"Passed: {result.passed:,} of {tests}"
-    else:
-        verdict = f"Incomplete: {result.passed:,} of {tests} passed"
+def verdict_of(result: RunResult) -> tuple[Literal["Passed", "Failed", "Incomplete"], str]:
+    """The verdict in a word, and the counts behind it."""
     others = {"failed as known": result.known, "did not run": result.selected - result.executed}
     rest = listed([f"{count:,} {what}" for what, count in others.items() if count])
-    return f"{verdict}; {rest}" if rest else verdict
+    rest = f"; {rest}" * bool(rest)
+    rest += f" ({counted(result.steps, 'step')}, {_duration(result.seconds)})."
+    tests = counted(result.selected, "test")
+    if result.passed == result.selected and not result.failed_closes:
+        return "Passed", f"{'all ' * (result.passed > 1)}{tests}{rest}"
+    if result.failures:
+        faults = counted(len(result.failures), "fault")
+        return "Failed", f"{faults}, in {result.failed + result.errors:,} of {tests}{rest}"
+    if result.failed_closes:
+        return "Failed", f"the tear-down, though {result.passed:,} of {tests} passed{rest}"
+    if result.known == result.selected:
+        return "Failed", f"no test passed{rest}"
+    if result.executed == result.selected:
+        return "Passed", f"{result.passed:,} of {tests}{rest}"
+    return "Incomplete", f"{result.passed:,} of {tests} passed{rest}"
 
 
 def _duration(seconds: float) -> str:

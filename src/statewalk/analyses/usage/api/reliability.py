@@ -23,6 +23,7 @@ from statewalk.formats.files import PathLike
 from statewalk.formats.results_file import Recorded, read_heading, read_results
 from statewalk.model.arrays import totals
 from statewalk.model.errors import FileError, Location, ModelError, OptionError, SuiteError
+from statewalk.model.guarantees import OfUse
 from statewalk.model.kinds import Model
 from statewalk.model.words import counted
 
@@ -148,7 +149,8 @@ def reliability(
     fails_at_random = independent or erratic
     independent = fails_at_random or sampled
     as_in_use = sampled or cells.sizes.max() == 1
-    strength = None if as_in_use else heading.details.get("strength", DEFAULT_STRENGTH)
+    combined = heading.claim.strength if isinstance(heading.claim, OfUse) else None
+    strength = None if as_in_use else combined or DEFAULT_STRENGTH
     sizes = sorted({-(-tests * part // _CURVE_POINTS) for part in range(1, _CURVE_POINTS + 1)})
     curve = []
     for size, so_far in zip(sizes, evidence.growing(chain, sizes, strength), strict=True):
@@ -200,9 +202,9 @@ def _runs(paths: Sequence[PathLike], profile: str) -> tuple[Recorded | None, dic
     """The one run whose tests are not random uses, if any, and the random samples by seed."""
     by_seed: dict[int | None, list[PathLike]] = {}
     for path in paths:
-        heading = read_heading(path)
-        sampled = (heading.method, heading.details.get("profile")) == ("sample", profile)
-        by_seed.setdefault(heading.details.get("seed", 0) if sampled else None, []).append(path)
+        claim = read_heading(path).claim
+        seed = claim.sample_seed if isinstance(claim, OfUse) and claim.profile == profile else None
+        by_seed.setdefault(seed, []).append(path)
     runs = {}
     for seed, files in by_seed.items():
         try:
