@@ -45,8 +45,8 @@ from .api.select import select as select
 from .calls.convert import Conversion as Conversion
 from .calls.convert import convert as convert
 from .calls.convert import save as save
+from .calls.load import for_product as for_product
 from .calls.load import load as load
-from .calls.product import for_product as for_product
 from .calls.suites import load_suite as load_suite
 from .calls.suites import save_suite as save_suite
 from .integrations.learning import Learned as Learned

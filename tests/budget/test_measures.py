@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from statewalk.measures.coverage import KINDS, WAYS, Coverage, label_numbers
+from statewalk.measures.coverage import KINDS, WAYS, SequenceCoverage, label_numbers
 from statewalk.measures.diversity import Sample, bmi, diameter, label_weights
 from statewalk.model.suite import Walks
 from tests.budget import naive
@@ -13,7 +13,7 @@ def test_coverage_agrees_with_listing_every_run():
     for rng, machine in naive.machines(80):
         suite = naive.random_suite(rng, machine)
         for kind, way in product(KINDS, WAYS):
-            found = Coverage(machine, kind).share(Walks.of(suite), way)
+            found = SequenceCoverage(machine, kind).share(Walks.of(suite), way)
             assert found == naive.coverage(machine, suite, kind, way)
 
 

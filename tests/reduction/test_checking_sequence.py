@@ -7,8 +7,8 @@ import pytest
 
 import statewalk
 from statewalk.algorithms.separation import minimised
+from statewalk.conformance.checking_extra_states import _every_run
 from statewalk.conformance.checking_sequence import checking_sequence
-from statewalk.conformance.resetless.extra_states import _every_run
 from statewalk.model.errors import LimitError, ModelError
 from statewalk.mutation.certify import certify
 from tests.certify.machines import KINDS, all_machines, any_faulty, small_machine

@@ -11,7 +11,7 @@ from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Test
 from statewalk.model.words import counted
-from statewalk.report.contents import Figure, Row, Section, Table
+from statewalk.report.contents import Figure, PageTable, Row, Section
 from statewalk.report.evidence import transition_numbers
 from statewalk.report.plots import Line, Plot
 
@@ -53,8 +53,8 @@ def faults_section(model: Model, tests: Sequence[Test]) -> Section | None:
         sentences,
         [Plot("Faults caught against steps", "Steps", "Caught", curve, y_ticks=_PERCENT_TICKS)],
         [
-            Table(["Kind of fault", "Tried", "Caught"], kinds),
-            Table([f"Surviving faults ({len(survivors)} listed)", "Line"], survivors),
+            PageTable(["Kind of fault", "Tried", "Caught"], kinds),
+            PageTable([f"Surviving faults ({len(survivors)} listed)", "Line"], survivors),
         ],
         Figure(str(rate), "mutation score", f"would catch {caught}"),
     )
@@ -81,7 +81,7 @@ def reliability_section(model: Model, results: Sequence[PathLike]) -> Section:
             *found.notes,
         ],
         [Plot("Reliability as the tests ran", "Tests", "Single-use reliability", [line])],
-        [Table(["What limits it", "Share of risk", "Passes", "Failures"], limiting)],
+        [PageTable(["What limits it", "Share of risk", "Passes", "Failures"], limiting)],
         Figure(value, "single-use reliability", interval),
     )
 

@@ -14,7 +14,14 @@ from statewalk.model.data_model import DataModel
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.suite import ListedTests, Test, Tests, Walks
 from statewalk.mutation.data_faults import KINDS, data_faults
-from statewalk.mutation.data_killing import Mutant, Run, as_test, run_of, runs_of, walks_of_runs
+from statewalk.mutation.data_killing import (
+    Mutant,
+    TakenTest,
+    as_test,
+    run_of,
+    runs_of,
+    walks_of_runs,
+)
 from statewalk.mutation.fault_report import FaultReport, Rate, Survivor, curve_of
 from statewalk.semantics.data.steps import DataSemantics
 
@@ -30,19 +37,19 @@ class DataJudge:
         self._mutants = [Mutant(self._semantics, fault) for fault in self._faults]
         self._witnesses = Witnesses(self._semantics, self._mutants, effort)
 
-    def follow(self, tests: Iterable[Test], file: str | None) -> list[Run]:
+    def follow(self, tests: Iterable[Test], file: str | None) -> list[TakenTest]:
         return runs_of(self._semantics, tests, file)
 
-    def walks(self, suite: Sequence[Run]) -> Walks:
+    def walks(self, suite: Sequence[TakenTest]) -> Walks:
         return walks_of_runs(suite)
 
-    def only(self, suite: Sequence[Run], tests: Sequence[int]) -> list[Run]:
+    def only(self, suite: Sequence[TakenTest], tests: Sequence[int]) -> list[TakenTest]:
         return [suite[test] for test in tests]
 
-    def rate(self, suite: Sequence[Run]) -> Rate:
+    def rate(self, suite: Sequence[TakenTest]) -> Rate:
         return self.report(suite, 0).overall
 
-    def report(self, suite: Sequence[Run], most_survivors: int) -> FaultReport:
+    def report(self, suite: Sequence[TakenTest], most_survivors: int) -> FaultReport:
         kills, alive = self._outcome(suite)
 
         def rate(*kinds: str) -> Rate:
@@ -60,10 +67,10 @@ class DataJudge:
             sum(fault not in self._witnesses.of for fault in alive),
         )
 
-    def caught(self, suite: Sequence[Run]) -> list[Ints]:
+    def caught(self, suite: Sequence[TakenTest]) -> list[Ints]:
         return self._caught(suite, range(len(self._faults)))
 
-    def killing_tests(self, suites: Sequence[Sequence[Run]]) -> Tests:
+    def killing_tests(self, suites: Sequence[Sequence[TakenTest]]) -> Tests:
         _, alive = self._outcome([run for suite in suites for run in suite])
         needed = self._needed(self._witnesses.runs, alive, UNLIMITED)
         return ListedTests(as_test(run) for run in needed)
@@ -78,7 +85,7 @@ class DataJudge:
         needed += _taking_the_rest(needed, candidates, budget)
         return [as_test(run) for run in needed]
 
-    def _cut(self, run: Run, budget: Budget) -> Run:
+    def _cut(self, run: TakenTest, budget: Budget) -> TakenTest:
         """The test if it fits, or else its longest beginning that does and may end."""
         ends = [
             length
@@ -87,11 +94,11 @@ class DataJudge:
         ]
         return run_of(run.steps[: max(ends, default=0)])
 
-    def _caught(self, runs: Sequence[Run], faults: Sequence[int]) -> list[Ints]:
+    def _caught(self, runs: Sequence[TakenTest], faults: Sequence[int]) -> list[Ints]:
         return [np.array(sorted(each), np.int32) for each in self._kills(runs, faults)]
 
     def _kills(
-        self, runs: Sequence[Run], faults: Iterable[int], *, once: bool = False
+        self, runs: Sequence[TakenTest], faults: Iterable[int], *, once: bool = False
     ) -> Iterator[dict[int, int]]:
         """For each test, the step at which it catches each fault: `once`, if no earlier one has."""
         by_cell: dict[tuple[int, str], list[int]] = {}
@@ -106,11 +113,13 @@ class DataJudge:
                     by_cell[cell] = [fault for fault, step in steps.items() if step is None]
             yield kills
 
-    def _needed(self, runs: Sequence[Run], faults: Sequence[int], budget: Budget) -> list[Run]:
+    def _needed(
+        self, runs: Sequence[TakenTest], faults: Sequence[int], budget: Budget
+    ) -> list[TakenTest]:
         lengths = [len(run.steps) for run in runs]
         return [runs[test] for test in best_few(lengths, self._caught(runs, faults), budget)]
 
-    def _outcome(self, suite: Sequence[Run]) -> tuple[dict[int, int], list[int]]:
+    def _outcome(self, suite: Sequence[TakenTest]) -> tuple[dict[int, int], list[int]]:
         """The step that first catches each fault, and the survivors not proven equivalent."""
         faults = range(len(self._faults))
         starts = accumulate((len(run.steps) for run in suite), initial=0)
@@ -133,7 +142,9 @@ class DataJudge:
         )
 
 
-def _taking_the_rest(chosen: list[Run], candidates: list[Run], budget: Budget) -> list[Run]:
+def _taking_the_rest(
+    chosen: list[TakenTest], candidates: list[TakenTest], budget: Budget
+) -> list[TakenTest]:
     """More tests that fit, for transitions not yet taken: their outputs may be wrong too."""
     runs = [*chosen, *candidates]
     taken = [sorted({step.outcome.fired[0] for step in run.steps}) for run in runs]

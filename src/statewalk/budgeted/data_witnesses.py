@@ -19,7 +19,7 @@ from statewalk.covering.survey import Survey
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.errors import LimitError
 from statewalk.model.expressions.tree import TRUE
-from statewalk.mutation.data_killing import Mutant, Run, Taken, run_of
+from statewalk.mutation.data_killing import Mutant, Taken, TakenTest, run_of
 from statewalk.mutation.side_by_side import Live, departures, side_by_side
 from statewalk.semantics.data import slicing
 from statewalk.semantics.data.slicing import Firing
@@ -37,7 +37,7 @@ class Witnesses:
     """Faults are numbered as the `mutants` are. One with no test and no proof is undecided."""
 
     def __init__(self, semantics: DataSemantics, mutants: Sequence[Mutant], effort: Effort) -> None:
-        self.of: dict[int, Run] = {}
+        self.of: dict[int, TakenTest] = {}
         self.equivalent: set[int] = set()
         self.by_chance: set[int] = set()
         """Undecided faults that show if the system happens to choose certain values."""
@@ -50,10 +50,10 @@ class Witnesses:
         self._work_left = by_effort(effort, low=200_000, normal=1_000_000, high=30_000_000)
 
     @property
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[TakenTest]:
         return list(self.of.values())
 
-    def settle(self, faults: Iterable[int], suite: Sequence[Run]) -> None:
+    def settle(self, faults: Iterable[int], suite: Sequence[TakenTest]) -> None:
         """The suite that missed these faults is a guide to where they may show."""
         before = set(self.equivalent)
         self._settle(faults, suite)
@@ -68,7 +68,7 @@ class Witnesses:
             self.equivalent = before | {doubtful[fault] for fault in free.equivalent}
             self.by_chance |= {doubtful[fault] for fault in free.of}
 
-    def _settle(self, faults: Iterable[int], suite: Sequence[Run]) -> None:
+    def _settle(self, faults: Iterable[int], suite: Sequence[TakenTest]) -> None:
         sharing: dict[Goal, list[int]] = {}
         for fault in (fault for fault in faults if fault not in self._examined):
             self._examined.add(fault)
@@ -102,7 +102,9 @@ class Witnesses:
                     self.of[fault] = run
         return [fault for fault in faults if fault not in self.of]
 
-    def _shown(self, survey: Survey, mutant: Mutant, start: Run, node: int) -> Run | None:
+    def _shown(
+        self, survey: Survey, mutant: Mutant, start: TakenTest, node: int
+    ) -> TakenTest | None:
         """Go on from a test until the fault shows, trying new kinds of difference first."""
         if isinstance(wrong := mutant.after(start), int):
             return self._run(start.steps, survey.ending(node))
@@ -149,11 +151,11 @@ class Witnesses:
                 self.of[fault] = run
         return not survey.open
 
-    def _actions(self, run: Run) -> list[Firing]:
+    def _actions(self, run: TakenTest) -> list[Firing]:
         arguments = self._semantics.arguments
         return [Firing(each.outcome.fired[0], arguments(each.action) or ()) for each in run.steps]
 
-    def _run(self, start: list[Taken], onward: Path | None) -> Run | None:
+    def _run(self, start: list[Taken], onward: Path | None) -> TakenTest | None:
         if onward is None:
             return None
         steps = list(start)

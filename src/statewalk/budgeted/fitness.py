@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from statewalk.measures.coverage import KINDS, WAYS, Coverage, label_numbers
+from statewalk.measures.coverage import KINDS, WAYS, SequenceCoverage, label_numbers
 from statewalk.measures.diversity import Sample, bmi, diameter, label_weights
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.errors import OptionError
@@ -25,7 +25,7 @@ COVERAGES = {f"{kind}-{way}": (kind, way) for kind in KINDS for way in WAYS}
 def named_fitness(name: str, machine: Machine, *, effort: Effort, seed: int) -> Fitness:
     if name in COVERAGES:
         kind, way = COVERAGES[name]
-        coverage = Coverage(machine, kind)
+        coverage = SequenceCoverage(machine, kind)
         return lambda walks: coverage.share(walks, way)
     if name == "mutation":
         space = FaultSpace(machine)

@@ -81,8 +81,15 @@ def model_for(
         raise OptionError("start goes with a model's file, not with a model that is loaded")
     else:
         model = as_model(source)
-    if product is None:
-        return model
-    from statewalk.calls.product import for_product
+    return model if product is None else for_product(model, product)
 
-    return for_product(model, product)
+
+def for_product(model: Model | PathLike, product: PathLike | Iterable[str]) -> Model:
+    """The model with its features fixed.
+
+    `product` is one from a sample, the names of the features that are on, a mapping from names
+    to on or off, `"A,B"`, `"sample.csv:3"` or a FeatureIDE configuration file.
+    """
+    from statewalk.calls.product import with_features_fixed
+
+    return with_features_fixed(as_model(model), product)

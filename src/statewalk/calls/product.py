@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 
-from statewalk.calls.load import as_model
 from statewalk.formats.files import PathLike
 from statewalk.formats.samples import read_selection
 from statewalk.model.data_model import DataModel
@@ -11,13 +10,7 @@ from statewalk.model.errors import OptionError, did_you_mean
 from statewalk.model.kinds import Model, with_origin
 
 
-def for_product(model: Model | PathLike, product: PathLike | Iterable[str]) -> Model:
-    """The model with its features fixed.
-
-    `product` is one from a sample, the names of the features that are on, a mapping from names
-    to on or off, `"A,B"`, `"sample.csv:3"` or a FeatureIDE configuration file.
-    """
-    model = as_model(model)
+def with_features_fixed(model: Model, product: PathLike | Iterable[str]) -> Model:
     if not isinstance(model, DataModel) or not model.features:
         raise OptionError(
             "this model reads no features, so it has no products",

@@ -18,7 +18,7 @@ from statewalk.model.machine import Origin
 _MOST_VARIANTS_TRIED = 1_024
 
 
-class Found(NamedTuple):
+class StoredModel(NamedTuple):
     model: Model | None = None
     """The one that the suite was made for."""
     outdated: str = ""
@@ -29,7 +29,7 @@ class Found(NamedTuple):
     """They hold another model, but the suite does not record options that could explain it."""
 
 
-def model_of(path: PathLike, header: Mapping[str, Any]) -> Found:
+def model_of(path: PathLike, header: Mapping[str, Any]) -> StoredModel:
     folder = Path(path).parent
     found = _in_files(folder, header)
     if found.model is not None or "model_source" not in header:
@@ -47,7 +47,7 @@ def _origin(folder: Path, part: Mapping[str, Any]) -> Origin:
     return Origin(files=files, start=part.get("start"), product=product)
 
 
-def _in_files(folder: Path, header: Mapping[str, Any]) -> Found:
+def _in_files(folder: Path, header: Mapping[str, Any]) -> StoredModel:
     names = header.get("model_files") or [Path(header.get("model_file", "")).name]
     places = (
         [os.path.normpath(folder.resolve() / name) for name in names],
@@ -56,24 +56,28 @@ def _in_files(folder: Path, header: Mapping[str, Any]) -> Found:
     )
     files = next((each for each in places if all(map(os.path.isfile, each))), None)
     if files is None or "model_hash" not in header:
-        return Found()
+        return StoredModel()
     shown = [_from_here(file) for file in files]
     # A model that was composed or otherwise derived is in no file, whatever its name.
     derived = header.get("model_files") == [] or header.get("method") == "in-context"
     try:
         model = model_for(shown, start=header.get("start"), product=header.get("product"))
     except StatewalkError as error:
-        return Found() if derived else Found(outdated=f"its model no longer loads ({error})")
+        return (
+            StoredModel()
+            if derived
+            else StoredModel(outdated=f"its model no longer loads ({error})")
+        )
     if model.digest == header["model_hash"]:
-        return Found(model)
+        return StoredModel(model)
     if derived:
-        return Found()
+        return StoredModel()
     if "model_files" not in header:  # nor, then, are --start and --product recorded
         if (variants := _variants(model)) is None:
-            return Found(unsure=True)
+            return StoredModel(unsure=True)
         if same := next((each for each in variants if each.digest == header["model_hash"]), None):
-            return Found(same)
-    return Found(None, f"its model, {', '.join(shown)}, has changed since it was made", model)
+            return StoredModel(same)
+    return StoredModel(None, f"its model, {', '.join(shown)}, has changed since it was made", model)
 
 
 def _from_here(file: PathLike) -> str:

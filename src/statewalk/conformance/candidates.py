@@ -12,7 +12,7 @@ from statewalk.conformance.obligations import FIRST, NO_OBLIGATIONS, Obligations
 from statewalk.conformance.ordering import verification_times
 from statewalk.conformance.plans import Plan
 from statewalk.conformance.proofs import (
-    Family,
+    IdentifierFamily,
     frontier_obligations,
     proof_obligations,
     without_convergence,
@@ -33,7 +33,7 @@ class Candidate(NamedTuple):
     plan: Plan
     identifiers: Obligations
     verified_at: Ints
-    family: Family | None
+    family: IdentifierFamily | None
     """None when the transitions into one state have identifiers of their own."""
 
     def cost(self) -> int:
@@ -65,9 +65,9 @@ class Search:
         return harmonised_identifiers(self._spec, weights, bias)
 
     def harmonised(self, identifiers: Obligations) -> Candidate:
-        return self.of(Family(identifiers, identifiers, identifiers))
+        return self.of(IdentifierFamily(identifiers, identifiers, identifiers))
 
-    def of(self, family: Family) -> Candidate:
+    def of(self, family: IdentifierFamily) -> Candidate:
         times = self._times(family.last)
         obligations = proof_obligations(self._spec, family, self._judged, times)
         return Candidate(Plan.of(self._job, obligations, times), family.last, times, family)
@@ -116,7 +116,7 @@ class Search:
         if self._job.extra_states or verified_at is None:
             inner = groups.identifiers(in_cover=True)
             cover = Obligations.joined(inner, groups.references(self._spec))
-            return self.of(Family(last, inner, cover, harmonised=False))
+            return self.of(IdentifierFamily(last, inner, cover, harmonised=False))
         own = Obligations.joined(groups.at_places(verified_at), groups.references(self._spec))
         obligations = frontier_obligations(self._spec, own, NO_OBLIGATIONS, verified_at)
         return Candidate(Plan.of(self._job, obligations, verified_at), last, verified_at, None)

@@ -26,7 +26,7 @@ def checking_sequence(
     """One test that every faulty implementation within the bound fails, with no reset."""
     prove = None
     if extra_states:
-        from statewalk.conformance.resetless.extra_states import prove_with_extra_states
+        from statewalk.conformance.checking_extra_states import prove_with_extra_states
 
         prove = partial(prove_with_extra_states, extra_states=extra_states, effort=effort)
     try:

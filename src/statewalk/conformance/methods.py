@@ -6,7 +6,7 @@ from functools import partial
 from statewalk.conformance.characterising import characterising_set
 from statewalk.conformance.harmonised import FEW_WORDS, SHORTEST_WORDS, harmonised_identifiers
 from statewalk.conformance.plans import Plan
-from statewalk.conformance.proofs import Family, proof_obligations, without_convergence
+from statewalk.conformance.proofs import IdentifierFamily, proof_obligations, without_convergence
 from statewalk.conformance.sizing import estimated_symbols
 from statewalk.conformance.smallest import or_checking_sequence, separated_in_tree, smallest_plan
 from statewalk.conformance.specification import Job
@@ -15,13 +15,13 @@ from statewalk.conformance.specification import Job
 def _w(job: Job) -> Plan:
     """Vasilevskii (1973) and Chow (1978): one characterising set everywhere."""
     whole, _ = characterising_set(job.spec)
-    return _from_resets(job, Family(whole, whole, whole))
+    return _from_resets(job, IdentifierFamily(whole, whole, whole))
 
 
 def _wp(job: Job) -> Plan:
     """Fujiwara et al. (1991): the last point of a test needs only its own part of that set."""
     whole, identifiers = characterising_set(job.spec)
-    return _from_resets(job, Family(identifiers, whole, whole))
+    return _from_resets(job, IdentifierFamily(identifiers, whole, whole))
 
 
 def _hsi(job: Job) -> Plan:
@@ -32,10 +32,10 @@ def _hsi(job: Job) -> Plan:
         (harmonised_identifiers(spec, weights) for weights in weightings),
         key=lambda words: (words.lengths + spec.depth.mean() + 1) @ spec.arrivals[words.state],
     )
-    return _from_resets(job, Family(best, best, best))
+    return _from_resets(job, IdentifierFamily(best, best, best))
 
 
-def _from_resets(job: Job, family: Family) -> Plan:
+def _from_resets(job: Job, family: IdentifierFamily) -> Plan:
     estimated_symbols(job, family.last)
     times = without_convergence(job.spec)
     return Plan.of(job, proof_obligations(job.spec, family, job.extra_states, times), times)

@@ -21,7 +21,7 @@ from statewalk.model.arrays import Ints, Longs
 from statewalk.model.machine import UNSPECIFIED
 
 
-class Family(NamedTuple):
+class IdentifierFamily(NamedTuple):
     """Identifiers for all states."""
 
     last: Obligations
@@ -40,7 +40,7 @@ def without_convergence(spec: Specification) -> Ints:
 
 
 def proof_obligations(
-    spec: Specification, family: Family, extra_states: int, verified_at: Ints
+    spec: Specification, family: IdentifierFamily, extra_states: int, verified_at: Ints
 ) -> Extension:
     inner = list(_inner_words(spec, family, extra_states))
     own = family.cover
@@ -70,7 +70,9 @@ def _traversals(spec: Specification, last: Obligations, inner: list[Obligations]
     return traversals
 
 
-def _inner_words(spec: Specification, family: Family, depth: int) -> Iterator[Obligations]:
+def _inner_words(
+    spec: Specification, family: IdentifierFamily, depth: int
+) -> Iterator[Obligations]:
     """What a point needs when one, two and more steps of the traversal lie ahead of it."""
     own = family.inner
     state = later = np.arange(spec.state_count)

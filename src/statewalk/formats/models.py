@@ -97,7 +97,7 @@ def lost_in(path: PathLike, machine: Machine) -> list[str]:
     if machine.usage:
         lost.append("its classes of data" if machine.usage.classes else "its experts' constraints")
     if written_as == "csv":
-        from statewalk.formats.machines.csv.writer import lost_in_csv
+        from statewalk.formats.machines.csv.machine_writer import lost_in_csv
 
         lost += lost_in_csv(machine)
     return lost

@@ -79,26 +79,28 @@ def _flags(table: Table, name: str, blank: str) -> Flags:
     return flags > 0
 
 
-class Selection(NamedTuple):
+class FeatureSelection(NamedTuple):
     on: list[tuple[str, Location]]
     decided: list[str] | None = None
     """Every feature that is said to be on or off, if those that are off were listed too."""
 
 
-def read_selection(product: PathLike | Iterable[str], known: Sequence[str]) -> Selection:
+def read_selection(product: PathLike | Iterable[str], known: Sequence[str]) -> FeatureSelection:
     """A product given as names, as a mapping to on or off, or in text."""
     if isinstance(product, str | os.PathLike):
         return _from_text(os.fspath(product), known)
     if isinstance(product, Mapping):
-        return Selection([(name, Location()) for name in product if product[name]], list(product))
+        return FeatureSelection(
+            [(name, Location()) for name in product if product[name]], list(product)
+        )
     decided = list(product.known) if isinstance(product, Product) else None
-    return Selection([(name, Location()) for name in product], decided)
+    return FeatureSelection([(name, Location()) for name in product], decided)
 
 
-def _from_text(text: str, known: Sequence[str]) -> Selection:
+def _from_text(text: str, known: Sequence[str]) -> FeatureSelection:
     """`A,B`, `sample.csv:3` or a configuration file."""
     if text in known:
-        return Selection([(text, Location())])
+        return FeatureSelection([(text, Location())])
     if match := _ROW_OF_SAMPLE.fullmatch(text):
         sample = read_sample(match[1], known)
         row = int(match[2] or len(sample.cells) == 1) - 1
@@ -108,14 +110,16 @@ def _from_text(text: str, known: Sequence[str]) -> Selection:
                 where=Location(match[1]),
                 hint=f"Write {match[1]}:1 for the first.",
             )
-        return Selection([(name, sample.header) for name in sample.product(row)], sample.features)
+        return FeatureSelection(
+            [(name, sample.header) for name in sample.product(row)], sample.features
+        )
     if text.casefold().endswith(".xml"):
-        return Selection(selected_features(read_text(text), text))
+        return FeatureSelection(selected_features(read_text(text), text))
     if text.casefold().endswith((".config", ".txt")):
         lines = enumerate((line.strip().strip('"') for line in read_text(text).split("\n")), 1)
-        return Selection([(name, Location(text, line)) for line, name in lines if name])
+        return FeatureSelection([(name, Location(text, line)) for line, name in lines if name])
     names = next(csv.reader([text.replace("\n", ",")], skipinitialspace=True))
-    return Selection([(name.strip(), Location()) for name in names if name.strip()])
+    return FeatureSelection([(name.strip(), Location()) for name in names if name.strip()])
 
 
 def selected_features(text: str, file: str) -> list[tuple[str, Location]]:

@@ -50,7 +50,7 @@ _TEXT_OR_NULL = frozenset([str, type(None)])
 _SEPARATOR = re.compile(r"[,;\t](?![^()]{0,200}\))")
 
 
-class _Names(dict[Any, Any]):
+class _Interned(dict[Any, Any]):
     """One string for each name, which makes tests several times smaller."""
 
     def __missing__(self, name: str | None) -> str | None:
@@ -74,7 +74,7 @@ class StoredTests(Tests):
         self._read = read
         self._count = self._steps = 0
         known = None if model is None else frozenset(model.inputs)
-        kept, names = [], _Names()
+        kept, names = [], _Interned()
         for test in read():
             if known is not None and not known.issuperset(test.inputs):
                 symbol = next(symbol for symbol in test.inputs if symbol not in known)

@@ -24,7 +24,7 @@ def label_numbers(machine: Machine) -> Ints:
     return np.unique(pairs, return_inverse=True)[1].astype(np.int32)
 
 
-class Coverage:
+class SequenceCoverage:
     """Coverage of one kind of element, out of the runs that a walk from the start can take."""
 
     def __init__(self, machine: Machine, kind: str) -> None:

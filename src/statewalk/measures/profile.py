@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from statewalk.measures.coverage import KINDS, WAYS, Coverage, label_numbers
+from statewalk.measures.coverage import KINDS, WAYS, SequenceCoverage, label_numbers
 from statewalk.measures.diversity import Sample, bmi, diameter, label_weights
 from statewalk.model.arrays import Floats
 from statewalk.model.effort import Effort, by_effort
@@ -34,7 +34,7 @@ class Profiler:
         self._labels = label_numbers(machine)
         self._symbols = {"input": machine.input, "output": machine.output, "io": self._labels}
         self._weights = label_weights(np.bincount(self._labels, weights=counts))
-        self._coverages = {kind: Coverage(machine, kind) for kind in KINDS}
+        self._coverages = {kind: SequenceCoverage(machine, kind) for kind in KINDS}
         self._sample = by_effort(
             effort, low=Sample(16, 1_000), normal=Sample(64, 4_000), high=Sample(200, 10_000)
         )

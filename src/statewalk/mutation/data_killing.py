@@ -21,7 +21,7 @@ class Taken(NamedTuple):
     outcome: Outcome
 
 
-class Run(NamedTuple):
+class TakenTest(NamedTuple):
     """A test as the model takes it."""
 
     steps: list[Taken]
@@ -29,14 +29,16 @@ class Run(NamedTuple):
     """The steps that give each input in each state."""
 
 
-def run_of(steps: list[Taken]) -> Run:
+def run_of(steps: list[Taken]) -> TakenTest:
     in_cell: dict[tuple[int, str], list[int]] = {}
     for number, step in enumerate(steps):
         in_cell.setdefault((step.before.state, step.action.input), []).append(number)
-    return Run(steps, in_cell)
+    return TakenTest(steps, in_cell)
 
 
-def runs_of(semantics: DataSemantics, tests: Iterable[Test], file: str | None = None) -> list[Run]:
+def runs_of(
+    semantics: DataSemantics, tests: Iterable[Test], file: str | None = None
+) -> list[TakenTest]:
     """Follow each test. Raises `SuiteError` if one is not a trace of the model."""
     monitor, runs, strays = Monitor(semantics), [], []
     for index, test in enumerate(tests):
@@ -60,12 +62,12 @@ def runs_of(semantics: DataSemantics, tests: Iterable[Test], file: str | None = 
     return runs
 
 
-def walks_of_runs(runs: Sequence[Run]) -> Walks:
+def walks_of_runs(runs: Sequence[TakenTest]) -> Walks:
     """The walks through the control graph."""
     return Walks.of([[step.outcome.fired[0] for step in run.steps] for run in runs])
 
 
-def as_test(run: Run) -> Test:
+def as_test(run: TakenTest) -> Test:
     """A run as a suite writes it."""
     outputs = [written(step.outcome.reply) for step in run.steps]
     return Test.of([step.action for step in run.steps], outputs)
@@ -81,12 +83,12 @@ class Mutant:
         self._right = semantics
         self._wrong = semantics.with_effects(fault.effects) if fault.effects else semantics
 
-    def caught_at(self, run: Run) -> int | None:
+    def caught_at(self, run: TakenTest) -> int | None:
         """The step, from 0, at which a test catches the fault."""
         end = self.after(run)
         return end if isinstance(end, int) else None
 
-    def after(self, run: Run) -> int | Configuration:
+    def after(self, run: TakenTest) -> int | Configuration:
         """The step that catches the fault, or else where the test leaves the faulty system."""
         steps, rejoined = run.steps, 0
         for start in run.in_cell.get(self.cell, ()):

@@ -2,8 +2,7 @@
 
 import pytest
 
-from statewalk.calls.load import model_for
-from statewalk.calls.product import for_product
+from statewalk.calls.load import for_product, model_for
 from statewalk.formats.samples import read_sample
 from statewalk.model.errors import FileError, OptionError, StatewalkError
 from statewalk.pytest_plugin.collection import beside, options_of, refuse_stacked, walks_of

@@ -25,7 +25,7 @@ class Row(NamedTuple):
     """What the first cell points at on the graph."""
 
 
-class Table(NamedTuple):
+class PageTable(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Row]
 
@@ -35,7 +35,7 @@ class Section:
     title: str
     sentences: Sequence[str]
     plots: Sequence[Plot] = ()
-    tables: Sequence[Table] = ()
+    tables: Sequence[PageTable] = ()
     figure: Figure | None = None
 
 

@@ -20,7 +20,7 @@ _MOST_CYCLES_CURVED = 150
 _MOST_CYCLES_TIMES_BOXES_CURVED = 5_000
 
 
-class Point(NamedTuple):
+class Position(NamedTuple):
     x: float
     y: float
 
@@ -37,15 +37,15 @@ class Arrow(NamedTuple):
 
 
 class Course(NamedTuple):
-    curve: list[Point]
+    curve: list[Position]
     """A start, then three points for each cubic Bézier segment."""
-    tip: Point
-    label: Point
+    tip: Position
+    label: Position
 
 
 class Layout(NamedTuple):
     size: Size
-    centres: list[Point]
+    centres: list[Position]
     courses: list[Course]
 
 
@@ -54,9 +54,9 @@ def laid_out(boxes: Sequence[Size], arrows: Sequence[Arrow]) -> Layout:
     graph = dot("\n".join(_dot_lines(boxes, arrows)))
     left, bottom, right, top = map(float, graph["bb"].split(","))
 
-    def point(text: str) -> Point:
+    def point(text: str) -> Position:
         x, y = map(float, text.split(",")[-2:])
-        return Point(x - left, top - y)
+        return Position(x - left, top - y)
 
     def course(edge: dict[str, str]) -> Course:
         tip, *curve = map(point, edge["pos"].split())

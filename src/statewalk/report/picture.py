@@ -13,7 +13,7 @@ from typing import NamedTuple
 from statewalk.model.kinds import Model
 from statewalk.model.words import counted
 from statewalk.report.captions import Span, caption, columns, line_columns, wrapped
-from statewalk.report.layout import Arrow, Course, Point, Size, laid_out
+from statewalk.report.layout import Arrow, Course, Position, Size, laid_out
 from statewalk.report.neighbourhood import transitions_from
 from statewalk.report.plots import THEME, safe_text
 
@@ -99,7 +99,7 @@ def _document(model: Model, parts: list[str], size: Size, footnote: str) -> str:
     )
 
 
-def _state(model: Model, box: _Box, centre: Point) -> str:
+def _state(model: Model, box: _Box, centre: Position) -> str:
     graph, (width, height) = model.control, box.size
     left, top = centre.x - width / 2, centre.y - height / 2
 
@@ -126,7 +126,7 @@ def _state(model: Model, box: _Box, centre: Point) -> str:
         parts.append(
             f'<path d="M{left:.1f} {below:.1f}h{width:.1f}" stroke="currentColor" opacity=".2"/>'
         )
-        parts += _text(model, box.lines, Point(left + _PADDING, below + 4))
+        parts += _text(model, box.lines, Position(left + _PADDING, below + 4))
     return f'<g class="state" data-s="{box.state}">{"".join(parts)}</g>'
 
 
@@ -135,9 +135,9 @@ def _arrow(model: Model, transitions: list[int], lines: _Lines, course: Course) 
     (x, y), tip = course.curve[-1], course.tip
     scale = 3.5 / (math.dist((x, y), tip) or 1)
     across, down = (tip.y - y) * scale, (x - tip.x) * scale
-    head = tip, Point(x + across, y + down), Point(x - across, y - down)
+    head = tip, Position(x + across, y + down), Position(x - across, y - down)
     width, height = _size(lines)
-    corner = Point(course.label.x - width / 2, course.label.y - height / 2)
+    corner = Position(course.label.x - width / 2, course.label.y - height / 2)
     return (
         f'<g class="arrow" {_numbers(transitions)} opacity=".55">{_tooltip(model, transitions)}'
         f'<path d="M{start}C{" ".join(rest)}" fill="none" stroke="currentColor"/>'
@@ -146,7 +146,7 @@ def _arrow(model: Model, transitions: list[int], lines: _Lines, course: Course) 
     )
 
 
-def _text(model: Model, lines: _Lines, corner: Point) -> Iterator[str]:
+def _text(model: Model, lines: _Lines, corner: Position) -> Iterator[str]:
     for row, line in enumerate(lines):
         spans = " ".join(
             f"<tspan {_numbers(span.transitions)}"
@@ -168,5 +168,5 @@ def _numbers(transitions: Sequence[int]) -> str:
     return f'data-t="{" ".join(map(str, transitions))}"'
 
 
-def _place(point: Point) -> str:
+def _place(point: Position) -> str:
     return f"{point.x:.1f},{point.y:.1f}"

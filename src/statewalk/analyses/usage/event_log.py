@@ -11,7 +11,7 @@ from statewalk.analyses.usage.times import DAY, seconds_of
 from statewalk.formats.files import PathLike, as_it_looks
 from statewalk.formats.models import suffix_of
 from statewalk.formats.text.json_lines import json_lines
-from statewalk.formats.text.tables import Table, folded, read_table
+from statewalk.formats.text.tables import Table, heading_key, read_table
 from statewalk.model.arrays import Ints, Longs, offsets_of
 from statewalk.model.columns import BLANK, Column, Numbering
 from statewalk.model.errors import FileError, Location, OptionError, did_you_mean
@@ -130,7 +130,7 @@ def _in_time(table: Table, headings: list[str], cases: Ints, dates: DateOrder | 
 
 
 def _json_table(path: PathLike, headings: list[str]) -> Table:
-    known = {folded(name): name for name in headings}
+    known = {heading_key(name): name for name in headings}
     file, lines = os.fspath(path), []
     cells: dict[str, tuple[Numbering, list[int], list[int]]] = {}
     by_key: dict[str, tuple[Numbering, list[int], list[int]] | None] = {}
@@ -144,7 +144,7 @@ def _json_table(path: PathLike, headings: list[str]) -> Table:
         lines.append(line)
         for key, value in entry.items():
             if key not in by_key:
-                name = known.get(folded(key))
+                name = known.get(heading_key(key))
                 by_key[key] = cells.setdefault(name, (Numbering(), [], [])) if name else None
             if (column := by_key[key]) and value is not None:
                 column[1].append(row)

@@ -95,7 +95,7 @@ def parse_table(
     aliases: Mapping[str, str] | None = None,
 ) -> Table:
     spellings = {name: name for name in (*required, *optional)}
-    known = {folded(each): name for each, name in ({**(aliases or {})} | spellings).items()}
+    known = {heading_key(each): name for each, name in ({**(aliases or {})} | spellings).items()}
     known |= spellings  # exact spellings, for names that differ only in case
     found = _find_header(text, known)
     header = [_known_as(cell, known) or _cell(cell) or "" for cell in found.cells]
@@ -245,10 +245,10 @@ def _cell(written: str) -> str | None:
 
 def _known_as(cell: str, known: Mapping[str, str]) -> str | None:
     text = _cell(cell) or ""
-    return known.get(text) or known.get(folded(text))
+    return known.get(text) or known.get(heading_key(text))
 
 
-def folded(name: str) -> str:
+def heading_key(name: str) -> str:
     return re.sub(r"[\s_]+", "", name).casefold()
 
 

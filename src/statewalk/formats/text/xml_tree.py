@@ -10,7 +10,7 @@ MAX_DEPTH = 500
 
 
 @dataclass(slots=True, eq=False)
-class Element:
+class XmlElement:
     """An element by its local name: `<y:NodeLabel>` has the tag `NodeLabel`."""
 
     tag: str
@@ -18,13 +18,13 @@ class Element:
     line: int
     text: str = ""
     """The text directly inside it, without that of its children."""
-    children: list["Element"] = field(default_factory=list)
+    children: list["XmlElement"] = field(default_factory=list)
 
-    def named(self, tag: str) -> list["Element"]:
+    def named(self, tag: str) -> list["XmlElement"]:
         """The children with this tag."""
         return [child for child in self.children if child.tag == tag]
 
-    def descendants(self, tag: str) -> Iterator["Element"]:
+    def descendants(self, tag: str) -> Iterator["XmlElement"]:
         """Elements with this tag at any depth below, in the order of the file."""
         waiting = self.children[::-1]
         while waiting:
@@ -34,11 +34,11 @@ class Element:
             waiting += element.children[::-1]
 
 
-def parse_xml(text: str, file: str | None = None) -> Element:
+def parse_xml(text: str, file: str | None = None) -> XmlElement:
     """The root element. Raises `FileError` with the line for XML that is not well formed."""
     parser = expat.ParserCreate()
     parser.buffer_text = True
-    document = Element("", {}, 0)
+    document = XmlElement("", {}, 0)
     path = [document]
 
     def here() -> Location:
@@ -47,7 +47,7 @@ def parse_xml(text: str, file: str | None = None) -> Element:
     def enter(name: str, attributes: dict[str, str]) -> None:
         if len(path) > MAX_DEPTH:
             raise LimitError(f"elements are nested past the limit of {MAX_DEPTH}", where=here())
-        element = Element(name.rpartition(":")[2], attributes, parser.CurrentLineNumber)
+        element = XmlElement(name.rpartition(":")[2], attributes, parser.CurrentLineNumber)
         path[-1].children.append(element)
         path.append(element)
 

@@ -14,7 +14,7 @@ from statewalk.mutation.escape.encoding import Unknown
 from statewalk.mutation.escape.reference import Reference, Row, bits
 
 
-class _Pair(NamedTuple):
+class _StateLiterals(NamedTuple):
     """A literal for each state of the model, and for each state of the unknown machine."""
 
     model: dict[int, int]
@@ -26,8 +26,8 @@ def differing_machine(unknown: Unknown) -> tuple[list[Row], int] | None:
     exposed = _states_that_can_fail(unknown.reference)
     anchors = [anchor for anchor in _anchors(unknown).items() if anchor[0] in exposed]
 
-    def new_pair() -> _Pair:
-        return _Pair(formula.one_of(exposed), formula.one_of(unknown.states))
+    def new_pair() -> _StateLiterals:
+        return _StateLiterals(formula.one_of(exposed), formula.one_of(unknown.states))
 
     path = [new_pair()]
     for chosen, (model_state, states) in zip(
@@ -56,7 +56,7 @@ def differing_machine(unknown: Unknown) -> tuple[list[Row], int] | None:
     return None
 
 
-def _step(unknown: Unknown, before: _Pair, after: _Pair) -> int:
+def _step(unknown: Unknown, before: _StateLiterals, after: _StateLiterals) -> int:
     """Take one specified input, and return the literal that says its output is wrong."""
     formula, reference = unknown.formula, unknown.reference
     wrong = formula.variable()

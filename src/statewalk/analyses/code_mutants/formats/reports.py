@@ -8,7 +8,7 @@ import numpy as np
 
 from statewalk.analyses.code_mutants.kills import KILLED, SURVIVED, UNKNOWN, KillMatrix
 from statewalk.formats.text.json_text import parse_json
-from statewalk.formats.text.xml_tree import Element, parse_xml
+from statewalk.formats.text.xml_tree import XmlElement, parse_xml
 from statewalk.model.errors import FileError, LimitError, Location
 from statewalk.model.words import counted
 
@@ -46,7 +46,7 @@ def read_pit(text: str, file: str) -> KillMatrix:
     return _matrix(outcomes, {}, file, lists_all_tests=full, advice=advice)
 
 
-def _pit_outcome(mutation: Element, number: int, full: bool) -> _Outcome:
+def _pit_outcome(mutation: XmlElement, number: int, full: bool) -> _Outcome:
     fields = {child.tag: child.text.strip() for child in mutation.children}
 
     def tests(tag: str) -> list[str]:

@@ -12,7 +12,7 @@ from statewalk.analyses.products.feature_model import (
 )
 from statewalk.analyses.products.formats.draft import Draft
 from statewalk.analyses.products.terms import check_nesting
-from statewalk.formats.text.xml_tree import Element, parse_xml
+from statewalk.formats.text.xml_tree import XmlElement, parse_xml
 from statewalk.model.errors import FileError, Location, did_you_mean
 
 _FEATURE_TAGS = ("and", "or", "alt", "feature")
@@ -48,7 +48,7 @@ def parse_featureide(text: str, file: str) -> FeatureModel:
     return draft.finish(root=1)
 
 
-def _features_in(element: Element, draft: Draft) -> list[Element]:
+def _features_in(element: XmlElement, draft: Draft) -> list[XmlElement]:
     for child in element.children:
         if child.tag not in (*_FEATURE_TAGS, *_NOTE_TAGS, "attribute"):
             raise FileError(
@@ -59,7 +59,7 @@ def _features_in(element: Element, draft: Draft) -> list[Element]:
     return [child for child in element.children if child.tag in _FEATURE_TAGS]
 
 
-def _read_feature(element: Element, draft: Draft, depth: int) -> int:
+def _read_feature(element: XmlElement, draft: Draft, depth: int) -> int:
     where = Location(draft.file, element.line)
     check_nesting(depth, where)
     if not (name := element.attributes.get("name", "").strip()):
@@ -83,7 +83,7 @@ def _read_feature(element: Element, draft: Draft, depth: int) -> int:
     return feature
 
 
-def _is_mandatory(element: Element, draft: Draft) -> bool:
+def _is_mandatory(element: XmlElement, draft: Draft) -> bool:
     where = Location(draft.file, element.line)
     for key in element.attributes.keys() - {"name", "mandatory", "abstract", "hidden"}:
         if hint := did_you_mean(key, ["mandatory"], most_listed=0):
@@ -94,7 +94,7 @@ def _is_mandatory(element: Element, draft: Draft) -> bool:
 
 
 def _operands(
-    element: Element, count: int | None, draft: Draft, depth: int
+    element: XmlElement, count: int | None, draft: Draft, depth: int
 ) -> tuple[Condition, ...]:
     children = [child for child in element.children if child.tag not in _NOTE_TAGS]
     if not children or len(children) != (count or len(children)):
@@ -105,7 +105,7 @@ def _operands(
     return tuple([_condition(child, draft, depth) for child in children])
 
 
-def _condition(element: Element, draft: Draft, depth: int) -> Condition:
+def _condition(element: XmlElement, draft: Draft, depth: int) -> Condition:
     where = Location(draft.file, element.line)
     check_nesting(depth, where)
     if element.tag == "var":
@@ -132,7 +132,7 @@ def _at_most_one(operands: tuple[Condition, ...]) -> Condition:
     return Operation("&", (not_both, *(_at_most_one(half) for half in halves if len(half) > 1)))
 
 
-def _flattened(element: Element) -> Element:
+def _flattened(element: XmlElement) -> XmlElement:
     """FeatureIDE saves a long conjunction or disjunction as a chain of pairs."""
     children, waiting = [], element.children[::-1]
     while waiting:
@@ -141,4 +141,4 @@ def _flattened(element: Element) -> Element:
             waiting += child.children[::-1]
         else:
             children.append(child)
-    return Element(element.tag, {}, element.line, children=children)
+    return XmlElement(element.tag, {}, element.line, children=children)

@@ -11,7 +11,7 @@ from decimal import Decimal
 
 from statewalk.analyses.products.feature_model import FeatureModel
 from statewalk.analyses.products.formats.draft import Draft
-from statewalk.analyses.products.formats.tokens import Tokens
+from statewalk.analyses.products.formats.tokens import FeatureTokens
 from statewalk.analyses.products.terms import (
     CERTAIN,
     EVEN,
@@ -41,7 +41,7 @@ def parse_spla(text: str, file: str) -> FeatureModel:
 
 class _Reader:
     def __init__(self, text: str, draft: Draft, look_up: Callable[[str, int], int]) -> None:
-        self._tokens = Tokens(text, draft.file, by_lines=False)
+        self._tokens = FeatureTokens(text, draft.file, by_lines=False)
         self._draft, self._look_up = draft, look_up
 
     def whole(self) -> Term:

@@ -19,7 +19,7 @@ _TOKEN = r"""[^\S\n]*(?:
 _TAB_WIDTH = 4
 
 
-class Token(NamedTuple):
+class FeatureToken(NamedTuple):
     kind: str
     text: str
     """As written, so a quoted name never equals a keyword. For a new line, the indentation."""
@@ -30,7 +30,7 @@ class Token(NamedTuple):
         return self.text[1:-1] if self.kind == "quoted" else self.text
 
 
-class Tokens:
+class FeatureTokens:
     """Line breaks are tokens only if `by_lines`, and never inside brackets.
 
     `name_signs` are further signs that a name may have in it without quotes.
@@ -42,19 +42,19 @@ class Tokens:
         self._tokens = self._split("\n" + text.rstrip(), by_lines)[::-1]
         self.next = self._taken = self._tokens.pop()
 
-    def _split(self, text: str, by_lines: bool) -> list[Token]:
-        tokens: list[Token] = []
-        opened: list[Token] = []
+    def _split(self, text: str, by_lines: bool) -> list[FeatureToken]:
+        tokens: list[FeatureToken] = []
+        opened: list[FeatureToken] = []
         line = 0
         for match in self._pattern.finditer(text):
             kind = match.lastgroup or ""
-            token = Token(kind, match[kind], line)
+            token = FeatureToken(kind, match[kind], line)
             if kind == "newline":
                 line += 1
                 if by_lines and not opened:
                     if tokens and tokens[-1].kind == "newline":
                         tokens.pop()
-                    tokens.append(Token(kind, token.text[1:].expandtabs(_TAB_WIDTH), line))
+                    tokens.append(FeatureToken(kind, token.text[1:].expandtabs(_TAB_WIDTH), line))
                 continue
             if kind == "comment":
                 line += token.text.count("\n")
@@ -75,7 +75,7 @@ class Tokens:
             raise FileError(f"this {opened[-1].text} is never closed", where=where)
         if tokens and tokens[-1].kind == "newline":
             tokens.pop()
-        return [*tokens, Token("end", "", line)]
+        return [*tokens, FeatureToken("end", "", line)]
 
     @property
     def where(self) -> Location:
@@ -86,7 +86,7 @@ class Tokens:
         """The text of the token after the next."""
         return self._tokens[-1].text if self._tokens else ""
 
-    def take(self) -> Token:
+    def take(self) -> FeatureToken:
         self._taken = self.next
         if self._tokens:
             self.next = self._tokens.pop()

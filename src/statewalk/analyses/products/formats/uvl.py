@@ -11,7 +11,7 @@ from statewalk.analyses.products.feature_model import (
     Operation,
 )
 from statewalk.analyses.products.formats.draft import Draft
-from statewalk.analyses.products.formats.tokens import Tokens
+from statewalk.analyses.products.formats.tokens import FeatureTokens
 from statewalk.analyses.products.formats.uvl_imports import ImportedFiles
 from statewalk.analyses.products.terms import check_nesting
 from statewalk.model.errors import FileError, Location, ModelError, did_you_mean
@@ -45,7 +45,7 @@ def parse_uvl(text: str, file: str) -> FeatureModel:
 
 class _Reader:
     def __init__(self, text: str, draft: Draft, files: ImportedFiles, place: _Placement) -> None:
-        self._tokens = Tokens(text, draft.file, by_lines=True, name_signs="?;'\\")
+        self._tokens = FeatureTokens(text, draft.file, by_lines=True, name_signs="?;'\\")
         self._draft, self._files, self._place = draft, files, place
         self._constraints: list[tuple[_Pending, int]] = []
         self._imports: dict[str, tuple[list[str], Location]] = {}

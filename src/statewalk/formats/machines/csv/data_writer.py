@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
+from statewalk.formats.machines.csv.machine_writer import rows_of, transition_cells
 from statewalk.formats.machines.csv.reader import read_csv_model
-from statewalk.formats.machines.csv.writer import rows_of, transition_cells
 from statewalk.formats.machines.yaml.data_writer import (
     otherwise_of,
     parameters_text,

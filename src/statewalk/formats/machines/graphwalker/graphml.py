@@ -7,7 +7,7 @@ from pathlib import Path
 from statewalk.formats.files import PathLike, as_it_looks, read_text
 from statewalk.formats.machines.graphwalker.drawn import Drawn, DrawnModel
 from statewalk.formats.machines.graphwalker.javascript import STRING
-from statewalk.formats.text.xml_tree import Element, parse_xml
+from statewalk.formats.text.xml_tree import XmlElement, parse_xml
 from statewalk.model.errors import FileError, Location, ModelError
 
 _COMMENT = re.compile(rf"({STRING})|/\*.*?(?:\*/|\Z)|(?<!\S)//[^\n]*", re.DOTALL)
@@ -68,7 +68,7 @@ def read_graphml(path: PathLike) -> list[DrawnModel]:
     return [model]
 
 
-def _drawn(element: Element, file: str, keys: dict[str | None, str]) -> Drawn:
+def _drawn(element: XmlElement, file: str, keys: dict[str | None, str]) -> Drawn:
     properties = {
         keys[data.attributes.get("key")]: data.text
         for data in element.named("data")
@@ -78,7 +78,7 @@ def _drawn(element: Element, file: str, keys: dict[str | None, str]) -> Drawn:
     return Drawn(element.attributes.get("id", ""), where, properties=properties)
 
 
-def _label(element: Element, tag: str) -> str:
+def _label(element: XmlElement, tag: str) -> str:
     text = as_it_looks("\n".join(label.text for label in element.descendants(tag)))
     return _COMMENT.sub(lambda found: found[1] or " ", text).strip()
 

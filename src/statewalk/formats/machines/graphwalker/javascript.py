@@ -44,13 +44,13 @@ _SUBSET = (
 )
 
 
-class Branch(NamedTuple):
+class Conditional(NamedTuple):
     condition: Expression
     then: list["Statement"]
     otherwise: list["Statement"]
 
 
-Statement: TypeAlias = Assignment | Branch
+Statement: TypeAlias = Assignment | Conditional
 
 
 def parse_guard(text: str) -> Expression:
@@ -114,7 +114,7 @@ class _Parser:
             condition = self.expression()
             self.expect(")")
             then = self._statement()
-            found = [Branch(condition, then, self._statement() if self.accept("else") else [])]
+            found = [Conditional(condition, then, self._statement() if self.accept("else") else [])]
         elif not self.accept(";"):
             self.accept("var", "let", "const")
             found += self._assignments()

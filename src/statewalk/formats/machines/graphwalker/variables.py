@@ -9,7 +9,7 @@ from typing import NamedTuple
 from statewalk.formats.machines.graphwalker.drawn import Drawn, DrawnModel
 from statewalk.formats.machines.graphwalker.javascript import (
     GLOBAL,
-    Branch,
+    Conditional,
     Statement,
     parse_guard,
     parse_script,
@@ -138,7 +138,7 @@ class Variables:
     ) -> Iterator[Assignment]:
         """Statements that take effect only `when` a condition holds."""
         for statement in statements:
-            if isinstance(statement, Branch):
+            if isinstance(statement, Conditional):
                 yield from self._branch(script, statement, when)
                 continue
             value, kind = self._translator(script).value(statement.value)
@@ -151,7 +151,9 @@ class Variables:
                 )
             yield Assignment(variable, simplified("if", when, value, Name(variable)))
 
-    def _branch(self, script: _Script, branch: Branch, when: Expression) -> Iterator[Assignment]:
+    def _branch(
+        self, script: _Script, branch: Conditional, when: Expression
+    ) -> Iterator[Assignment]:
         test = self._translator(script).condition(branch.condition)
         written = [self._names[_key(script, each.variable)] for each in _flattened([branch])]
         flag = ""
@@ -208,7 +210,7 @@ def _key(script: _Script, name: str) -> tuple[DrawnModel | None, str]:
 
 def _flattened(statements: list[Statement]) -> Iterator[Assignment]:
     for statement in statements:
-        if isinstance(statement, Branch):
+        if isinstance(statement, Conditional):
             yield from _flattened(statement.then + statement.otherwise)
         else:
             yield statement

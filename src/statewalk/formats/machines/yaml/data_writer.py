@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from statewalk.formats.machines.yaml.writer import (
+from statewalk.formats.machines.yaml.machine_writer import (
     description_pair,
     flow_list,
     head_lines,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from statewalk.formats.machines.yaml.data_writer import value_scalar
-from statewalk.formats.machines.yaml.writer import description_pair, quoted, scalar
+from statewalk.formats.machines.yaml.machine_writer import description_pair, quoted, scalar
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.machine import Descriptions
 from statewalk.model.usage import Usage
