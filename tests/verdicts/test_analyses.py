@@ -74,7 +74,7 @@ def test_a_stored_suite_keeps_its_guarantee(cli, context, fault_model):
 
 def test_a_suite_of_the_first_release_keeps_its_guarantee(cli):
     """Its hash covers `error 500`, which the composed machine never gives."""
-    suite = CASES / "store_in_context_0.1.jsonl"
+    suite = CASES.parent / "released" / "in_context.jsonl"
     result = cli("run", suite, "--adapter", "store.py:Right")
     assert result.exit_code == 0 and "behave as the composed model" in result.stdout
     assert cli("run", suite, "--adapter", "store.py:Wrong").exit_code == 1
