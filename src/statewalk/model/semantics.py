@@ -5,7 +5,7 @@ know nothing else of a model's behaviour.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Container, Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 from statewalk.model.outputs import fits, output_name, with_values
@@ -74,6 +74,16 @@ class Outcome(NamedTuple):
     """The transitions that are taken together."""
 
 
+class Timer(NamedTuple):
+    """A step that the system takes by itself, within a window of time after the timer starts."""
+
+    action: Action
+    """It names the timer."""
+    earliest: int
+    latest: int
+    """In milliseconds. With 0, the step is taken at once whenever it has an outcome."""
+
+
 class Chosen:
     """A value that the system chose, in the place of the stand-in that tests were planned with.
 
@@ -105,6 +115,10 @@ class Semantics(ABC, Generic[AnyAction]):
     """A test's own outputs say all that the model does, so a run need not follow the model."""
     exact = False
     """Some outputs only look like others, so a reply must be the very text."""
+    has_timers = False
+    """It implements `timers`, so `with_clocks` must wrap it before anything else asks it."""
+    timed = False
+    """It is so wrapped: its actions include waiting, and a run must listen to the system."""
 
     @abstractmethod
     def actions(self, at: Any) -> Options[AnyAction]:
@@ -158,6 +172,21 @@ class Semantics(ABC, Generic[AnyAction]):
 
     def boundaries(self, at: Any, symbol: str, fired: tuple[Any, ...]) -> Sequence[Args]:
         """Arguments at the edges of those with which an input fires these transitions."""
+        return ()
+
+    def timers(self, at: Any) -> Sequence[Timer]:
+        """Those that belong to a configuration. Each starts with the step that brings it in.
+
+        One that has expired stays spent for as long as it is listed, unless a step `restarts` it.
+        """
+        return ()
+
+    def expire(self, at: Any, timer: Timer) -> Sequence[Outcome]:
+        """What a timer does. The reply is an unprompted output; None and `quiet` are silent."""
+        return self.step(at, timer.action)  # type: ignore[arg-type]
+
+    def restarts(self, at: Any, action: AnyAction, outcome: Outcome) -> Container[Timer]:
+        """Of the timers listed both before and after a step, those that it starts anew."""
         return ()
 
     def alphabet(self) -> Sequence[AnyAction] | None:

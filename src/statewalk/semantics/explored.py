@@ -14,11 +14,20 @@ from statewalk.model.semantics import Action, Semantics, written
 from statewalk.semantics.graph import ROOT, StateGraph, sweep
 
 
+def with_clocks(semantics: Semantics[Action]) -> Semantics[Action]:
+    """The semantics itself, unless it has timers."""
+    if not semantics.has_timers:
+        return semantics
+    from statewalk.semantics.timed.steps import TimedSemantics
+
+    return TimedSemantics(semantics)
+
+
 class ExploredModel(ExtendedModel):
     """A transition is whatever an outcome names as fired. Those names must be sortable."""
 
     def __init__(self, semantics: Semantics[Action]) -> None:
-        self.semantics = semantics
+        self.semantics = with_clocks(semantics)
 
     def explore(self, effort: Effort = "normal") -> StateGraph[Action]:
         """A new graph, explored until all is seen or no new transition has shown for long."""

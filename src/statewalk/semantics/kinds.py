@@ -16,5 +16,8 @@ def semantics_of(model: Model) -> Semantics[Action]:
             from statewalk.semantics.data.steps import DataSemantics, DiagramSemantics
 
             return DiagramSemantics(model) if model.diagram else DataSemantics(model)
-    assert isinstance(model, ExploredModel)
-    return model.semantics
+        case ExploredModel():
+            return model.semantics
+    from statewalk.semantics.timed.states import timed_semantics
+
+    return timed_semantics(model)  # type: ignore[arg-type]

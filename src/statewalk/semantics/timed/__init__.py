@@ -1,0 +1,1 @@
+"""Clocks for any semantics that has timers: letting time pass becomes an action."""

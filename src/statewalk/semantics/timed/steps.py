@@ -1,0 +1,168 @@
+"""A semantics with timers, as one whose actions include waiting. In its plans, time is exact."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import isfinite
+from typing import TYPE_CHECKING, Any
+
+from statewalk.model.errors import ModelError
+from statewalk.model.outputs import QUIET, fits, output_name
+from statewalk.model.semantics import (
+    NO_ARGS,
+    Action,
+    Args,
+    Expected,
+    Options,
+    Outcome,
+    Pattern,
+    Semantics,
+    Timer,
+    written,
+)
+from statewalk.model.times import ALMOST_DUE, DUE, is_wait
+from statewalk.semantics.timed.runs import Point, Runs, Timed, urgent_steps, with_timers
+from statewalk.semantics.timed.zones import NO_TIMERS, NOW, ORIGIN, Zone
+
+if TYPE_CHECKING:
+    from statewalk.model.expressions.domains import Domain
+
+
+def step_text(reply: str | None, outputs: Sequence[str]) -> str:
+    """`ok, then done`: a reply, if the step has an input, and the outputs that came unprompted."""
+    unprompted = ", ".join(outputs)
+    if reply is None:
+        return unprompted or QUIET
+    return f"{reply}, then {unprompted}" if outputs else reply
+
+
+@dataclass(frozen=True, slots=True)
+class _AsWritten(Pattern):
+    """Several patterns in one step. Only a suite's text is ever held against it."""
+
+    whole: str
+
+    @property
+    def text(self) -> str:
+        return self.whole
+
+    def match(self, reply: object) -> Args | None:
+        return NO_ARGS if fits(self.whole, output_name(reply)) else None
+
+
+class TimedSemantics(Semantics[Action]):
+    timed = True
+
+    def __init__(self, untimed: Semantics[Action]) -> None:
+        self.untimed, self.exact = untimed, untimed.exact
+        self.initial = self.just_entered(untimed.initial)
+
+    def just_entered(self, at: Any) -> Timed:
+        timers = self.untimed.timers(at)
+        return Timed(at, with_timers(NO_TIMERS, timers, timers, 0))
+
+    def actions(self, at: Timed) -> Options[Action]:
+        if urgent_steps(self.untimed, at.at):
+            return Options([DUE])
+        actions, whole = self.untimed.actions(at.at)
+        waits = [DUE] * bool(at.zone.timers)
+        return Options([*actions, *waits], whole)
+
+    def step(self, at: Timed, action: Action) -> list[Outcome]:
+        if not is_wait(action):
+            plan = _Plan(self.untimed, action, (0, 0), 0, 0)
+        elif (end := self.duration(at, action)) is None:
+            return []
+        else:
+            kind = _UntilOutput if action.args.get("until") == "due" else _Plan
+            plan = kind(self.untimed, None, (0, 0), end, 0)
+        outcomes = [
+            Outcome(Timed(point.at, zone), plan.expected(point), tuple(dict.fromkeys(point.fired)))
+            for point, zone in plan.outcomes(at)
+        ]
+        return [] if plan.is_open else outcomes
+
+    def duration(self, at: Timed, wait: Action) -> int | None:
+        """How long a wait lasts at most, or None if its arguments mean nothing."""
+        zone, seconds = at.zone, wait.args.get("seconds")
+        if type(seconds) in (int, float) and isfinite(seconds) and seconds >= 0:  # type: ignore
+            return round(seconds * 1000)  # type: ignore[no-any-return, operator]
+        if (until := wait.args.get("until")) not in (DUE.args["until"], ALMOST_DUE.args["until"]):
+            return None
+        if not zone.timers or urgent_steps(self.untimed, at.at):
+            return 0
+        if until == DUE.args["until"]:
+            return max(0, min(map(zone.latest, zone.expiries)))
+        return max(0, min(map(zone.earliest, zone.expiries)) - 1)
+
+    def canonical(self, at: Timed, *, replies: bool) -> Timed:
+        """No two runs measure the same times, so theirs count as if each timer had just started."""
+        untimed, zone = self.untimed.canonical(at.at, replies=replies), at.zone
+        if at.measured:
+            zone = with_timers(NO_TIMERS, zone.timers, zone.timers, 0)
+        return Timed(untimed, zone)
+
+    def alphabet(self) -> Sequence[Action]:
+        raise ModelError("it has timers, and a table cannot say when an output comes")
+
+    def may_end(self, at: Timed) -> bool:
+        return self.untimed.may_end(at.at)
+
+    def state(self, at: Timed) -> str:
+        return self.untimed.state(at.at)
+
+    def variables(self, at: Timed, *, live: bool = False) -> Mapping[str, str]:
+        return self.untimed.variables(at.at, live=live)
+
+    def values(self, at: Timed) -> Sequence[Any]:
+        return self.untimed.values(at.at)
+
+    def fits(self, stated: str, reply: object) -> bool:
+        return self.untimed.fits(stated, reply)
+
+    def bound(self, at: Timed, values: Args) -> Timed:
+        return at._replace(at=self.untimed.bound(at.at, values))
+
+    def domains(self, symbol: str) -> Mapping[str, "Domain"]:
+        return self.untimed.domains(symbol)
+
+    def boundaries(self, at: Timed, symbol: str, fired: tuple[Any, ...]) -> Sequence[Args]:
+        return self.untimed.boundaries(at.at, symbol, fired)
+
+
+class _Plan(Runs):
+    """Every output is taken as given."""
+
+    def expected(self, point: Point) -> Expected:
+        parts = [point.reply] * bool(self.action) + list(point.outputs)
+        if len(parts) == 1:
+            return parts[0]
+        if self.action and written(point.reply) is None:
+            return None
+        reply = written(point.reply) if self.action else None
+        text = step_text(reply, [written(each) or "" for each in point.outputs])
+        return text if all(isinstance(each, str) for each in parts) else _AsWritten(text)
+
+    def _output(self, point: Point, timer: Timer, outcome: Outcome) -> Iterable[Point]:
+        point = point._replace(heard=point.heard + 1, outputs=(*point.outputs, outcome.reply))
+        return [self._taken(point, timer.action, outcome)]
+
+    def _reply(self, point: Point, outcome: Outcome) -> Outcome:
+        return outcome
+
+    def _told(self, point: Point) -> object:
+        return point.reply, point.outputs
+
+
+class _UntilOutput(_Plan):
+    """The step ends with its first output, and whatever else falls in the same moment."""
+
+    def _ended(self, point: Point) -> Zone | None:
+        return point.zone.ending(*((NOW, 0) if point.heard else (ORIGIN, self.end)))
+
+    def _expiring(self, point: Point) -> Iterator[Point]:
+        if not point.heard:
+            yield from super()._expiring(point)
+            return
+        for moment in point.zone.expiries:
+            if zone := point.zone.where((moment, NOW, 0)):
+                yield from super()._expiring(point._replace(zone=zone))
