@@ -71,7 +71,7 @@ def test_learned_models(name):
 
 @needs_corpus
 def test_a_loop_in_a_state_that_is_like_many_others_is_counted():
-    suite = statewalk.generate(CORPUS / "machines/kiss2/lgsynth_train11.kiss2", effort="low")
+    suite = reduction_suite(statewalk.load(CORPUS / "machines/kiss2/lgsynth_train11.kiss2"))
     assert max(len(test.inputs) for test in suite) < 30
 
 

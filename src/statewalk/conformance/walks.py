@@ -9,8 +9,9 @@ import numpy as np
 from statewalk.algorithms.jit import lean_kernel, sized
 from statewalk.algorithms.reachability import ways_out
 from statewalk.conformance.chaining import NONE, Chains
+from statewalk.conformance.priority import likeliest_first, sample_of
 from statewalk.conformance.specification import Specification
-from statewalk.model.arrays import Ints, Longs
+from statewalk.model.arrays import Ints, Longs, offsets_of
 from statewalk.model.machine import Machine
 from statewalk.model.suite import WalkedTests, Walks
 
@@ -29,32 +30,52 @@ class _Route(NamedTuple):
     toward_final: Ints
     any_final: bool
 
+    @classmethod
+    def of(cls, machine: Machine, spec: Specification) -> "_Route":
+        table, toward_final = machine.table, ways_out(machine).edge
+        cover = spec.depth, spec.entered_by, machine.initial
+        return cls(
+            *cover,
+            table.transition,
+            table.target,
+            machine.target,
+            toward_final,
+            bool(machine.final),
+        )
+
 
 def walked_tests(
     machine: Machine, spec: Specification, parts: Callable[[], Iterable[Chains]]
 ) -> WalkedTests:
-    """A test for each chain, continued to the nearest final state where there is one."""
-    route = _Route(
-        spec.depth,
-        spec.entered_by,
-        machine.initial,
-        machine.table.transition,
-        machine.table.target,
-        machine.target,
-        ways_out(machine).edge,
-        bool(machine.final),
-    )
-    offsets_by_part = [_walk(route, chains, chains.heads, room=0).offsets for chains in parts()]
+    """A test for each chain, continued to the nearest final state where there is one.
+
+    A sample from every part leads, with the likeliest to fail first. The rest stream after it.
+    """
+    route = _Route.of(machine, spec)
+    samples, rests, count, steps = [], [], 0, 0
+    for chains in parts():
+        offsets = _walk(route, chains, heads := chains.heads, room=0).offsets
+        lengths, sample = np.diff(offsets), sample_of(offsets)
+        samples.append(_walk(route, chains, heads[sample], room=lengths[sample].sum()))
+        rests.append((sample, offsets_of(np.delete(lengths, sample))))
+        count, steps = count + len(heads), steps + int(offsets[-1])
+    leading = likeliest_first(machine, Walks.joined(samples))
 
     def batches() -> Iterator[Walks]:
-        for chains, offsets in zip(parts(), offsets_by_part, strict=True):
-            heads = chains.heads
+        if len(leading.offsets) > 1:
+            yield leading
+        for chains, (sample, offsets) in zip(parts(), rests, strict=True):
+            heads = np.delete(chains.heads, sample)
             for first, stop in batch_ranges(offsets, _BATCH_STEPS):
                 yield _walk(route, chains, heads[first:stop], room=offsets[stop] - offsets[first])
 
-    count = sum(len(offsets) - 1 for offsets in offsets_by_part)
-    steps = sum(int(offsets[-1]) for offsets in offsets_by_part)
     return WalkedTests(machine, batches, count=count, steps=steps)
+
+
+def chain_walks(machine: Machine, spec: Specification, chains: Chains) -> Walks:
+    """A test for each chain, in the order of the chains."""
+    route, heads = _Route.of(machine, spec), chains.heads
+    return _walk(route, chains, heads, room=_walk(route, chains, heads, room=0).offsets[-1])
 
 
 def batch_ranges(offsets: Longs, size: int) -> Iterator[tuple[int, int]]:

@@ -9,6 +9,11 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def roughly(amount: float) -> str:
+    """'about 20,000', 'about 2.1e+10'."""
+    return f"about {float(f'{amount:.2g}'):,.0f}" if amount < 1e9 else f"about {amount:.1e}"
+
+
 def listed(names: Sequence[str], *, most: int = 6, word: str = "and") -> str:
     """'a, b and c', cut short with 'and 40 more' when long."""
     if len(names) > most:

@@ -1,15 +1,24 @@
 """`generate` for complete suites and checking sequences."""
 
 from dataclasses import replace
+from math import inf
 
 from statewalk.algorithms.threads import interruptibly
 from statewalk.calls.machines import as_machine, for_model, require_outputs
 from statewalk.calls.request import Request
 from statewalk.conformance.endings import ending_in_final
+from statewalk.model.effort import Effort
 from statewalk.model.errors import OptionError
+from statewalk.model.guarantees import Guarantee
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
-from statewalk.model.suite import Suite
+from statewalk.model.suite import Suite, WalkedTests
+from statewalk.model.words import counted
+
+_STEPS_PER_TRANSITION, _SMALL_MODEL = 30, 50
+"""A practical suite for a model of up to 50 transitions. A larger model's tests are longer too,
+so from there the allowance grows with the square of its size."""
+_FEWEST_STEPS_PER_TRACE = 2
 
 
 def generate(model: Model, request: Request) -> Suite:
@@ -22,11 +31,15 @@ def generate(model: Model, request: Request) -> Suite:
         return replace(tour, notes=(note, *tour.notes))
     require_outputs(machine, needed_for="a complete suite")
     return for_model(
-        _complete(machine, request) if request.reset else _one_sequence(machine, request)
+        complete(machine, request) if request.reset else _one_sequence(machine, request)
     )
 
 
-def _complete(machine: Machine, request: Request) -> Suite:
+def complete(machine: Machine, request: Request, *, most_steps: float = inf) -> Suite:
+    """With no method named, a partial model may get the single-fault suite instead.
+
+    Where states must be counted, it refuses a suite that is sure to be past `most_steps`.
+    """
     from statewalk.conformance.complete import InseparableStatesError, complete_suite
 
     named = request.method not in (None, "complete")
@@ -43,6 +56,12 @@ def _complete(machine: Machine, request: Request) -> Suite:
         except InseparableStatesError:
             if named:
                 raise
+        if not (request.method or request.extra_states):
+            return _practical(machine, request)
+    return _counting_states(machine, request, most_steps)
+
+
+def _counting_states(machine: Machine, request: Request, most_steps: float) -> Suite:
     from statewalk.conformance.state_counting import reduction_suite
 
     suite = reduction_suite(
@@ -51,7 +70,60 @@ def _complete(machine: Machine, request: Request) -> Suite:
         effort=request.effort,
         reset_cost=request.reset_cost,
         seed=request.seed,
+        most_traces=most_steps / _FEWEST_STEPS_PER_TRACE,
     )
+    return ending_in_final(suite, machine)
+
+
+def _practical(machine: Machine, request: Request) -> Suite:
+    """The complete suite, unless counting states puts it out of all proportion to the model."""
+    from statewalk.conformance.state_counting import TooManyTracesError
+    from statewalk.mutation.faults import FaultSpace
+
+    if not FaultSpace(machine).listable:
+        return _counting_states(machine, request, inf)
+    size = machine.transition_count
+    most_steps = _STEPS_PER_TRANSITION * size * max(1, size / _SMALL_MODEL)
+    try:
+        suite = _counting_states(machine, request, most_steps)
+    except TooManyTracesError as error:
+        return _single_faults(machine, request, error.size)
+    if suite.steps > most_steps:
+        return _single_faults(machine, request, counted(suite.steps, "step"))
+    return suite
+
+
+def _single_faults(machine: Machine, request: Request, complete_size: str) -> Suite:
+    from statewalk.budgeted.budget import UNLIMITED
+    from statewalk.budgeted.strongest import strongest_walks
+    from statewalk.conformance.priority import likeliest_first
+    from statewalk.conformance.specification import Specification
+    from statewalk.mutation.faults import FaultSpace
+
+    # With no final states, it also aims at the faults after which no test could end.
+    space = FaultSpace(replace(machine, final=()))
+    budget = replace(UNLIMITED, steps=2**60, reset_cost=request.reset_cost)
+    # More attempts save a few steps, but would make even a small model wait for compiled code.
+    effort: Effort = "normal" if request.effort == "high" else "low"
+    walks = strongest_walks(space, budget, effort=effort, seed=request.seed)
+    guarantee = (
+        "Catches every single fault that any test can: one transition with a wrong output or a "
+        "wrong target. It assumes that the system resets reliably and fails on an input that its "
+        "state lacks, and promises nothing about several faults at once or extra states."
+    )
+    first, second = Specification.of(machine).inseparable_pair or ("", "")
+    remedy = (
+        "Give every transition an output, or add an input that reports the state"
+        if machine.complete
+        else "Say what the other inputs must do, as with `otherwise: {output: refused}`"
+    )
+    note = (
+        f"A complete suite needs {complete_size}, since no input sequence that the model specifies "
+        f"tells {first!r} from {second!r}. {remedy}, and it becomes cheap. --method complete asks "
+        "for it as it is."
+    )
+    tests = WalkedTests.of(machine, likeliest_first(machine, walks))
+    suite = Suite(tests, "single-fault", Guarantee(guarantee), machine, request.seed, notes=(note,))
     return ending_in_final(suite, machine)
 
 

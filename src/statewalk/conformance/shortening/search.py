@@ -23,7 +23,7 @@ from statewalk.conformance.shortening.linked_suite import (
 from statewalk.conformance.shortening.prover import RESET, Proof, proves
 from statewalk.conformance.shortening.splices import TransferTable, gain_of, make, random_splice
 from statewalk.conformance.specification import Job, Specification
-from statewalk.conformance.walks import walked_tests
+from statewalk.conformance.walks import chain_walks
 from statewalk.model.arrays import Ints, Longs
 from statewalk.model.suite import Walks
 
@@ -55,12 +55,13 @@ class FinalPass:
         work_of_a_proof = _WORK_PER_FAULT * spec.machine.transition_count * spec.state_count
         if job.extra_states or not 0 < _FEWEST_PROOFS * work_of_a_proof <= self._work:
             return plan
-        tests = walked_tests(replace(spec.machine, final=()), spec, plan.parts)
-        if tests.steps * spec.state_count > _MOST_CELLS:
+        if sum(chains.cost(spec, 0) for chains in plan.parts()) * spec.state_count > _MOST_CELLS:
             return plan
         with self._lock:
             self._transfers = self._transfers or TransferTable.of(spec, job.reset_cost)
-        transitions, offsets = Walks.joined(list(tests.batches()))
+        machine = replace(spec.machine, final=())
+        walks = [chain_walks(machine, spec, chains) for chains in plan.parts()]
+        transitions, offsets = Walks.joined(walks)
         inputs = np.insert(spec.machine.input[transitions], offsets[:-1], RESET)
         inputs = shortened(spec, inputs, self._transfers, self._work, rng)
         return plan.or_tests(job, _tests_in(spec, inputs))
