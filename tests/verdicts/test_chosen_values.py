@@ -71,3 +71,29 @@ def test_a_choice_counts_as_covered_once_a_later_reply_reveals_it(cli):
     result = cli(*call, "--min-coverage", 50, "--json")
     assert result.exit_code == 0
     assert json.loads(result.stdout)["covered"] == ["keep", "r0", "r1"]
+
+
+def test_the_library_counts_that_choice_too():
+    keeps = f"{CASES}/may.py:Keeps"
+    result = statewalk.run(CASES / "may.yaml", keeps, online=True, steps=50, min_coverage=50)
+    assert result.ok and result.coverage == 75
+
+
+@pytest.mark.parametrize("field", ["_", "?n"])
+def test_a_value_that_a_faulty_system_may_choose_proves_no_equivalence(write, field):
+    """With a wrong target, `read` gives any value where 5 is due."""
+    model = write(
+        "m.yaml",
+        f"""
+        initial: a
+        variables: {{n: int}}
+        transitions:
+          - {{id: fix, from: a, input: fix, to: fixed, output: ok}}
+          - {{id: free, from: a, input: free, to: free, output: ok}}
+          - {{from: fixed, input: read, to: a, output: value(5)}}
+          - {{from: free, input: read, to: a, output: "value({field})"}}
+        """,
+    )
+    faults = statewalk.score(model, statewalk.generate(model), survivors=99).suites[0].faults
+    undecided = [each.transition for each in faults.survivors if "undecided" in each.description]
+    assert undecided == ["fix"]

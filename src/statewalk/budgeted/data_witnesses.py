@@ -16,6 +16,7 @@ from operator import eq
 from statewalk.covering.exploration import WorkLimits
 from statewalk.covering.goals import CoverageTask, Goal
 from statewalk.covering.survey import Survey
+from statewalk.model.data_model import DataModel
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.errors import LimitError
 from statewalk.model.expressions.tree import TRUE
@@ -57,8 +58,9 @@ class Witnesses:
         """The suite that missed these faults is a guide to where they may show."""
         before = set(self.equivalent)
         self._settle(faults, suite)
-        if self._model.stand_ins and (doubtful := sorted(self.equivalent - before)):
-            # These proofs took each captured value to be new, which the system does not promise.
+        if _leaves_values_open(self._model) and (doubtful := sorted(self.equivalent - before)):
+            # These proofs took each captured value to be new, and each value that the faulty
+            # system is free to choose to be the right one. It promises neither.
             semantics = DataSemantics(self._model.with_free_choices())
             mutants = [
                 Mutant(semantics, self._mutants[f].fault.with_free_choices()) for f in doubtful
@@ -173,3 +175,9 @@ class Witnesses:
             if len(outcomes := self._semantics.step(at, action)) == 1:
                 return Taken(action, at, outcomes[0])
         return None
+
+
+def _leaves_values_open(model: DataModel) -> bool:
+    replies = (reply for effect in model.effects for reply in effect.replies or ())
+    ignores = any(field is None for reply in replies for field in reply.fields)
+    return not model.free_choices and (ignores or bool(model.stand_ins))

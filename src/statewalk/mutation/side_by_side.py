@@ -150,7 +150,8 @@ class _Builder:
             for other in [transition] if same_choice else faulty:
                 wrong = faulty[other]
                 enabled = TRUE if same_choice else wrong.guard
-                passes.append(all_of([enabled, _agree(right, wrong, model.domains(symbol))]))
+                agree = _agree(right, wrong, model.domains(symbol), surely=model.free_choices)
+                passes.append(all_of([enabled, agree]))
                 if passes[-1] != FALSE:
                     condition = all_of([right.condition, passes[-1]])
                     yield from self._onward(pair, transition, other, wrong, condition)
@@ -230,17 +231,24 @@ def _equal(left: Expression, right: Expression) -> Expression:
     return TRUE if left == right else simplified("==", left, right)
 
 
-def _agree(right: Effect, wrong: Effect, domains: dict[str, Domain]) -> Expression:
-    """When one reply could satisfy both."""
+def _agree(right: Effect, wrong: Effect, domains: dict[str, Domain], *, surely: bool) -> Expression:
+    """When one reply could satisfy both, or `surely` does, whatever the faulty system chooses."""
     if right.replies is None or wrong.replies is None:
         return TRUE
     shapes = [[(name, len(fields)) for name, fields in e.replies or ()] for e in (right, wrong)]
     if shapes[0] != shapes[1]:
         return FALSE
     domains |= {f"{name}'": domain for name, domain in domains.items()}
-    return all_of(
-        _equal(one, other) if kind_of(one, domains) is kind_of(other, domains) else FALSE
+    fixed = [
+        (one, other)
         for (_, ones), (_, others) in zip(right.replies, wrong.replies, strict=True)
         for one, other in zip(ones, others, strict=True)
-        if not isinstance(one, Capture | None) and not isinstance(other, Capture | None)
+        if not isinstance(one, Capture | None)
+    ]
+    if surely and any(isinstance(other, Capture | None) for _, other in fixed):
+        return FALSE
+    return all_of(
+        _equal(one, other) if kind_of(one, domains) is kind_of(other, domains) else FALSE
+        for one, other in fixed
+        if not isinstance(other, Capture | None)
     )
