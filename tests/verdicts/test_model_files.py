@@ -187,3 +187,13 @@ def test_graphwalkers_lines_show_data_before_the_actions(cli, write, tmp_path):
     lines = map(json.loads, (tmp_path / "w.txt").read_text().splitlines())
     shown = [(line["currentElementID"], line["data"][0]["n"]) for line in lines]
     assert shown == [("v", "0"), ("e", "0"), ("v", "1")]
+
+
+def test_the_command_takes_that_edge_too(cli_json):
+    covered = cli_json("generate", CASES / "global_action.graphml")["covered"]
+    assert "e_zero" in covered and "e_one" not in covered
+
+
+def test_the_library_refuses_to_lose_an_empty_output(tmp_path):
+    with pytest.raises(statewalk.StatewalkError, match="the empty output"):
+        statewalk.convert(CASES / "empty_output.yaml", tmp_path / "e.csv")

@@ -64,3 +64,22 @@ def test_a_session_in_which_every_item_failed_as_known_fails(session, write, sys
     result = session(known=(marker, f"'systems.py:{system}'"))
     assert result.returncode == status
     assert ("no test passed" in result.stdout) == bool(status)
+
+
+def test_the_other_verdicts_of_run_hold(session, tmp_path, write):
+    stored = statewalk.generate(tmp_path / "store.yaml", context=tmp_path / "front.yaml")
+    statewalk.save_suite(stored, tmp_path / "s.jsonl")
+    write("lock.txt", "lock\n")
+    known = "'lock.txt', model='door.yaml', known_failures='known_heading.csv'"
+    printed = session(
+        "--continue-on-collection-errors",
+        crash=(known, "'door.py:LockCrash', isolate=True"),
+        context=("'s.jsonl'", "'store.py:Right'"),
+        conditional=("'conditional_output.yaml'", "'target.py:Ok'"),
+        table=("'tab_export.txt'", "'door.py:Door'"),
+        script=("'global_action.graphml'", "'target.py:Ok'"),
+    ).stdout
+    assert "FAILED test_crash.py" in printed and "ERROR test_conditional.py" in printed
+    for name in "context", "table", "script":
+        assert f"PASSED test_{name}.py" in printed
+    assert "behave as the composed model" in printed and "e_zero" in printed
