@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import statewalk
+from statewalk.model.guarantees import NoGuarantee
 from statewalk.model.suite import ListedTests, Suite, Test
 from statewalk.seeking.tests import seeking_tests
 from tests.seeking import queue_adapter
@@ -19,7 +20,9 @@ def first(count, model, **options):
 
 
 def passes(model, tests, adapter):
-    return bool(statewalk.run(Suite(ListedTests(tests), "seeking", "", model), adapter))
+    return bool(
+        statewalk.run(Suite(ListedTests(tests), "seeking", NoGuarantee(""), model), adapter)
+    )
 
 
 def test_items_differ_so_that_mix_ups_show():

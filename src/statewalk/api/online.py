@@ -26,7 +26,6 @@ from statewalk.running.system import System
 from statewalk.running.tally import Tally
 
 DEFAULT_STEPS = 1_000
-DEFAULT_RERUNS = 500
 DIAGRAM_RESET_COST = 500
 """GraphWalker never resets, so test code written for it tends to start slowly."""
 
@@ -51,7 +50,6 @@ class OnlineSource(TestSource):
         seconds: float | None = None,
         seed: int = 0,
         reset_cost: int | None = None,
-        max_reruns: int = DEFAULT_RERUNS,
         save_failures: PathLike | None = None,
     ) -> None:
         """`stored` says that its results go to a file."""
@@ -62,7 +60,6 @@ class OnlineSource(TestSource):
         allowance = Allowance(
             steps=inf if steps is None else steps,
             seconds=inf if seconds is None else seconds,
-            reruns=max_reruns,
             reset_cost=reset_cost if rules.reruns else inf,
         )
         self._model, self._seed, self._save_to, self._stored = model, seed, save_failures, stored

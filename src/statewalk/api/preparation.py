@@ -138,8 +138,11 @@ def rules_for(
     known_failures: PathLike | None = None,
     repeats: int | None = None,
     fail_fast: bool = False,
+    max_reruns: int | None = None,
 ) -> Rules:
-    rules = replace(rules, fail_fast=fail_fast)
+    if max_reruns is not None and max_reruns < 0:
+        raise OptionError("the cap on reruns cannot be negative")
+    rules = replace(rules, fail_fast=fail_fast, max_reruns=max_reruns)
     if repeats is not None:
         if repeats != 1 and not rules.reruns:
             raise OptionError("--repeats needs a reset between runs, and this suite has none")

@@ -100,7 +100,7 @@ class Recorder:
                     hint="Resume with the same --shard or --only as before.",
                 )
             failures = {
-                number: replace(failure, known=self._rules.excuses(failure))
+                number: replace(failure, known=self._rules.excuses(failure.unshrunk))
                 for number, failure in batch.failures.items()
             }
             self._count(replace(batch, failures=failures))

@@ -23,7 +23,7 @@ from statewalk.running.lane import Rules
 from statewalk.running.results import Progress, RunResult
 from statewalk.running.selection import selected_numbers
 
-_ONLINE_ONLY = "steps", "seconds", "max_reruns", "save_failures"
+_ONLINE_ONLY = "steps", "seconds", "save_failures"
 
 
 def run(
@@ -42,6 +42,7 @@ def run(
     fail_fast: bool = False,
     known_failures: PathLike | None = None,
     repeats: int | None = None,
+    max_reruns: int | None = None,
     min_coverage: float | None = None,
     jobs: int | None = None,
     executor: Executor | None = None,
@@ -65,11 +66,12 @@ def run(
     copies of the system run at once: here, on an `executor`, or on the Dask cluster whose
     `scheduler` has that address. `results` names a file that takes each verdict as it
     arrives, from which `resume` continues an unfinished run on the same system.
-    `min_coverage` is a percentage of transitions.
+    `min_coverage` is a percentage of transitions. `max_reruns` caps the variants that are run
+    to shrink failures.
     `junit` and `html` name files for JUnit XML and for the page that `write_report` makes.
 
     With `online`, a model is walked live for `steps` or `seconds` (1,000 steps by default), as
-    `seed` decides. Failures are shrunk within `max_reruns` and kept in the `OnlineResult`;
+    `seed` decides. Its shrunk failures are kept in the `OnlineResult`;
     `save_failures` names a file or a folder for them.
 
     A failing system is a result. A wrong model, suite or adapter raises `StatewalkError`: so does
@@ -95,7 +97,13 @@ def run(
         refuse_without("--online", **dict.fromkeys(walk, True))
         suite = suite_for(source, model=model, **generation)
         rules = Rules.of(suite)
-    rules = rules_for(rules, known_failures=known_failures, repeats=repeats, fail_fast=fail_fast)
+    rules = rules_for(
+        rules,
+        known_failures=known_failures,
+        repeats=repeats,
+        fail_fast=fail_fast,
+        max_reruns=max_reruns,
+    )
     system = system_for(
         rules,
         adapter,

@@ -66,7 +66,7 @@ _ONLINE_OPTIONS = [
         "--max-reruns",
         type=Whole(min=0),
         metavar="N",
-        help="With --online: run at most N variants to shrink failures.  [default: 500]",
+        help="Run at most N variants to shrink failures.  [default: 2000, within 30 s]",
     ),
     click.option(
         "--save-failures",

@@ -313,6 +313,8 @@ def _record(entry: Any, count: int, file: str, line: int) -> _Record:
 
 def _failure(entry: Any, number: int) -> Failure:
     entry = {key: tuple(value) if type(value) is list else value for key, value in entry.items()}
+    if (original := entry.get("original")) is not None:
+        entry["original"] = _failure(original, number)
     failure = Failure(**entry)
     steps, args = len(failure.inputs), failure.args or ()
     _require(tuple, failure.inputs, failure.outputs, failure.states, args)
@@ -320,7 +322,7 @@ def _failure(entry: Any, number: int) -> Failure:
     _require(str, *failure.inputs, *failure.states)
     _require(str | None, *failure.outputs)
     _require(dict, *args)
-    _require(bool, failure.flaky, failure.known)
+    _require(bool, failure.flaky, failure.known, failure.may_shrink)
     if (
         failure.test != number
         or type(failure.test) is not int

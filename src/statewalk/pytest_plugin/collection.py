@@ -13,6 +13,7 @@ from statewalk.pytest_plugin.guarantees import suite_label
 from statewalk.pytest_plugin.pool import SessionPool
 from statewalk.pytest_plugin.walks import Shared, Walk
 from statewalk.running.lane import Rules
+from statewalk.running.reruns import RerunBudget
 from statewalk.running.summary import describe_failed_close
 
 _PLUGIN_NAME = "statewalk-walks"
@@ -68,11 +69,14 @@ def walks_of(
     *,
     known_failures: Any = None,
     repeats: int | None = None,
+    max_reruns: int | None = None,
     **options: Any,
 ) -> list[Walk]:
     suite = suite_for(source, **options)
-    rules = rules_for(Rules.of(suite), known_failures=known_failures, repeats=repeats)
-    shared = Shared(suite, rules, folder, watch_walks(config).pool)
+    rules = rules_for(
+        Rules.of(suite), known_failures=known_failures, repeats=repeats, max_reruns=max_reruns
+    )
+    shared = Shared(suite, rules, folder, watch_walks(config).pool, RerunBudget(max_reruns))
     return [Walk(shared, number, test) for number, test in enumerate(suite, 1)]
 
 

@@ -15,6 +15,7 @@ from statewalk.model.suite import Suite, Test
 from statewalk.pytest_plugin.pool import SessionPool
 from statewalk.running.lane import Lane, Rules
 from statewalk.running.loops import LentTask
+from statewalk.running.reruns import RerunBudget
 from statewalk.running.results import Batch
 from statewalk.running.runner import with_closing
 from statewalk.running.specs import anchored
@@ -29,6 +30,7 @@ class Shared(NamedTuple):
     rules: Rules
     folder: Path
     pool: SessionPool
+    budget: RerunBudget
 
 
 class Walk:
@@ -102,7 +104,7 @@ class Walk:
         if not system.in_process:
             return pool.kept_lane(system, rules).run([self.number], [self.test], 0)
         with pool.session_in_process(system, task) as session:
-            batch = Lane(session, rules).run([self.number], [self.test], 0)
+            batch = Lane(session, rules, self._shared.budget).run([self.number], [self.test], 0)
         return with_closing(batch, session)
 
     @contextmanager

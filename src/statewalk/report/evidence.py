@@ -82,7 +82,7 @@ class Evidence:
             self.coverage.add(list(batch.passing_runs()))
             for number, test, failure in batch:
                 if failure is not None:
-                    self._add_failure(failure)
+                    self._add_failure(failure.unshrunk)
                 elif self.requirements:
                     self._add_witnesses(number, [test, *batch.other_runs.get(number, ())])
 

@@ -2,12 +2,12 @@
 
 A transition that leads to the wrong state shows only later, in many places. So for the shortest
 failure not yet explained, try each change to one transition on its path. Keep the changes that
-reproduce it and leave the passing tests passing, and take the one that explains the most.
+reproduce it and leave the passing tests passing, and name those that explain the most.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from statewalk.model.machine import ANY_OUTPUT, UNSPECIFIED, Machine
@@ -19,6 +19,8 @@ _SUSPECTS_PER_FAILURE = 50
 _PASSES_PER_SUSPECT = 300
 _MOST_FAILURES = 2_000
 _MOST_STEPS_SIMULATED = 4_000_000
+
+_MOST_NAMED = 3
 
 _FOREIGN = -2
 """An output that the model does not have, or none at all."""
@@ -54,7 +56,9 @@ class _Diagnosis:
                 if len(trace.cells) == len(fault.inputs):
                     trace.outputs[-1] = output_index.get(fault.observed, _FOREIGN)
                     self._open[index] = trace
-        self._passes = self._passes_through_suspects(passing)
+        # Shrinking cut steps that had passed, and those still rule explanations out.
+        cut = (Test(fault.original.inputs[:-1]) for fault in faults if fault.original)
+        self._passes = self._passes_through_suspects(chain(cut, passing))
 
     def groups(self) -> Iterator[Fault]:
         joined: set[int] = set()
@@ -99,7 +103,8 @@ class _Diagnosis:
         best: list[int] = []
         if not self._passes[last] and last not in trace.cells[:-1]:  # simply a wrong output
             best = [other for other, each in self._open.items() if each.cells[-1] == last]
-        changes: list[tuple[int, int]] = []
+        output_will_do = bool(best)
+        changes: dict[int, list[int]] = {}
         for cell, target in self._wrong_targets(trace):
             members = [
                 other
@@ -107,14 +112,16 @@ class _Diagnosis:
                 if cell in each.cells and self._reproduces(cell, target, each)
             ]
             if self._weight(members) > self._weight(best):
-                best, changes = members, [(cell, target)]
-            elif members == best and changes:
-                changes.append((cell, target))
-        if changes:
-            cause = self._describe(changes)
-            suspect = int(self._machine.table.transition.flat[changes[0][0]]) if cause else None
-            return best, cause, suspect
+                best, changes, output_will_do = members, {}, False
+            if members == best:
+                changes.setdefault(cell, []).append(target)
+        if changes and not output_will_do:
+            (first, *others) = changes
+            suspect = None if others else int(self._machine.table.transition.flat[first])
+            return best, self._describe(changes), suspect
         self._wrong_outputs.add((last, trace.outputs[-1]))
+        if changes:
+            return best, self._describe(changes, last), None
         return best or self._behind_a_dead_end(index), "", None
 
     def _wrong_targets(self, trace: _Trace) -> Iterator[tuple[int, int]]:
@@ -156,17 +163,21 @@ class _Diagnosis:
     def _weight(self, members: Iterable[int]) -> int:
         return sum(self._faults[member].count for member in members)
 
-    def _describe(self, changes: Sequence[tuple[int, int]]) -> str:
-        """As much as equally good explanations agree on."""
-        cell, target = changes[0]
-        if any(other != cell for other, _ in changes):
-            return ""
-        states, (source, symbol) = self._machine.states, divmod(cell, self._width)
-        wrong = "elsewhere than" if changes[1:] else f"to {states[target]!r} and not"
-        return (
-            f"in state {states[source]!r}, input {self._machine.inputs[symbol]!r} leads {wrong} "
-            f"to {states[self._target[cell]]!r}"
-        )
+    def _describe(self, changes: Mapping[int, Sequence[int]], wrong_output: int = -1) -> str:
+        """Explanations that are equally good: for each cell, the targets that it might have."""
+        states = self._machine.states
+        causes = [f"{self._place(wrong_output)} gives the wrong output"] * (wrong_output >= 0)
+        for cell, targets in changes.items():
+            wrong = f"to {' or '.join(repr(states[each]) for each in targets)} and not"
+            wrong = "elsewhere than" if len(targets) > _MOST_NAMED else wrong
+            causes.append(f"{self._place(cell)} leads {wrong} to {states[self._target[cell]]!r}")
+        if (more := len(causes) - _MOST_NAMED) > 1:
+            causes[_MOST_NAMED:] = [f"one of {more} earlier steps leads to the wrong state"]
+        return "; or ".join(causes)
+
+    def _place(self, cell: int) -> str:
+        source, symbol = divmod(cell, self._width)
+        return f"in state {self._machine.states[source]!r}, input {self._machine.inputs[symbol]!r}"
 
 
 def _suspects(trace: _Trace) -> list[int]:

@@ -12,6 +12,7 @@ from statewalk.model.outputs import output_name
 from statewalk.model.semantics import Action
 from statewalk.model.suite import Suite, Test
 from statewalk.running.known import KnownFailure
+from statewalk.running.reruns import RerunBudget, Shrinking
 from statewalk.running.results import Batch, Failure
 from statewalk.running.sessions import (
     Breakdown,
@@ -46,6 +47,8 @@ class Rules:
     in_context: bool = False
     known: Sequence[KnownFailure] = ()
     fail_fast: bool = False
+    max_reruns: int | None = None
+    """To shrink failures, or None for the default."""
     file: str | None = None
 
     @classmethod
@@ -81,8 +84,8 @@ class _Work:
 
 
 class Lane:
-    def __init__(self, session: Session, rules: Rules) -> None:
-        self.session = session
+    def __init__(self, session: Session, rules: Rules, budget: RerunBudget | None = None) -> None:
+        self.session, self.budget = session, budget or RerunBudget(rules.max_reruns)
         self._rules = rules
         self.monitor = None if rules.model is None else Monitor(semantics_of(rules.model))
         self._by_text = self.monitor is None or self.monitor.semantics.judged_by_text
@@ -123,8 +126,10 @@ class Lane:
             failure = self._advance(work, scripts)
             window = (2 * len(scripts) or 1) if failure is None else _SCRIPTS_AFTER_A_FAILURE
             if failure is not None and not failure.known:
-                if self._is_flaky(failure, work.tests[work.done - 1]):
+                if self._is_flaky(failure, test := work.tests[work.done - 1]):
                     work.failures[failure.test] = replace(failure, flaky=True)
+                else:
+                    self._shrink(work, failure, test)
                 if self._rules.fail_fast:
                     return
 
@@ -272,6 +277,32 @@ class Lane:
             where=str(symptom.where),
             printed=symptom.printed,
         )
+
+    def shrinking(self, failure: Failure, actions: Sequence[Action]) -> Shrinking:
+        def rerun(variant: Sequence[Action]) -> Failure | None:
+            _, again = self.follow(failure.test, variant)
+            return None if again is None or self._rules.excuses(again) else again
+
+        assert self._rules.model is not None and self.monitor is not None
+        return Shrinking(failure, actions, self._rules.model, self.monitor, self.budget, rerun)
+
+    def _shrink(self, work: _Work, failure: Failure, test: Test) -> None:
+        """Only the model can judge a variant, so a test's own expectation stays as it failed."""
+        if self.monitor is None or not self._rules.reruns:
+            return
+        shrinking = self.shrinking(failure, test.actions())
+        if not shrinking.is_due:
+            return
+        stated = test.outputs[len(failure.outputs)] if test.outputs else None
+        given = self.monitor.completed(shrinking.actions).outputs
+        if stated is not None and not (given and given[-1] == stated):
+            return
+        try:
+            shrinking.shrink()
+        finally:  # after Ctrl-C or a broken adapter, keep what was gained
+            smaller = shrinking.failure
+            same = (smaller.inputs, smaller.args) == (failure.inputs, failure.args)
+            work.failures[failure.test] = smaller if same else replace(smaller, original=failure)
 
     def _is_flaky(self, failure: Failure, test: Test) -> bool:
         sign = failure.inputs[-1], failure.kind, *failure.states[-1:]

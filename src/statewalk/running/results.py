@@ -1,12 +1,13 @@
 """What a run finds: failures, the faults behind them, and the verdict on the whole."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any
 
 from statewalk.model.guarantees import Guarantee
 from statewalk.model.json_values import json_value
+from statewalk.model.kinds import Model
 from statewalk.model.semantics import Args
 from statewalk.model.suite import Test
 from statewalk.running.identity import identity_of
@@ -47,6 +48,14 @@ class Failure:
     flaky: bool = False
     """The test was run again, and did not fail in the same way."""
     known: bool = False
+    original: "Failure | None" = None
+    """How the test itself failed, where this is a smaller variant that fails in the same way."""
+    may_shrink: bool = False
+    """The reruns ran out while it was being shrunk."""
+
+    @property
+    def unshrunk(self) -> "Failure":
+        return self.original or self
 
     @property
     def verdict(self) -> Verdict:
@@ -55,7 +64,25 @@ class Failure:
         return Verdict.FAILED if self.kind in ("output", "assertion", "livelock") else Verdict.ERROR
 
     def as_json(self) -> dict[str, Any]:
-        return vars(self) | {"args": json_value(self.args)}
+        original = self.original and self.original.as_json()
+        return vars(self) | {"args": json_value(self.args), "original": original}
+
+
+def output_names(model: Model | None) -> frozenset[str]:
+    """The model's outputs, without their values."""
+    return frozenset(each.partition("(")[0] for each in (model.control.outputs if model else ()))
+
+
+def symptom_of(failure: Failure, outputs: Container[str]) -> tuple[str, ...]:
+    """What failures that count as alike share. `outputs` are the model's `output_names`.
+
+    Any other output may hold a value, an id or a time, and differ in each test.
+    """
+    if failure.kind != "output":
+        return failure.inputs[-1], failure.kind, failure.where, failure.observed.partition(":")[0]
+    expected, observed = (each.partition("(")[0] for each in (failure.expected, failure.observed))
+    names = expected * (expected in outputs or not failure.states), observed * (observed in outputs)
+    return failure.inputs[-1], *failure.states[-1:], *names
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,9 +91,9 @@ class Fault(Failure):
 
     count: int = 1
     cause: str = ""
-    """A change to one transition that would explain them all, where one was found."""
+    """The changes to one transition that would each explain them all, where any was found."""
     suspect: int | None = None
-    """That transition's number in the model."""
+    """That transition's number in the model, if they agree on it."""
 
     @staticmethod
     def joined(

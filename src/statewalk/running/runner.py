@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from statewalk.model.errors import AdapterError, StatewalkError
 from statewalk.model.suite import Test
@@ -29,6 +29,7 @@ _EXECUTOR_BATCH_SECONDS = 1.0
 _BATCH_SECONDS_PER_START_SECOND = 10
 _MOST_TESTS_IN_A_BATCH = 500
 _LONGEST_WAIT_SECONDS = 0.1
+_MOST_SHRUNK_BY_TASKS = 20
 
 
 def run_tests(
@@ -48,7 +49,7 @@ def run_tests(
     dealer = _Dealer(tests, count, jobs, restarts=executor is not None)
     if executor is not None:
         system = replace(system, adapter=anchored(system.adapter, Path.cwd()))
-        yield from _on_executor(dealer, jobs, executor, partial(_run_alone, system, rules))
+        yield from _on_executor(dealer, jobs, executor, system, rules)
     elif jobs > 1:
         lanes = [Lane(open_session(system, n), rules) for n in range(jobs)]
         yield from _on_threads(dealer, lanes)
@@ -89,7 +90,7 @@ class _Dealer:
     def __init__(self, tests: Iterable[Numbered], count: int, jobs: int, *, restarts: bool) -> None:
         self._tests, self._left, self._jobs, self._restarts = iter(tests), count, jobs, restarts
         self._returned: list[Numbered] = []
-        self._size = 1
+        self._size, self.failures = 1, 0
         self.seconds = _EXECUTOR_BATCH_SECONDS if restarts else _BATCH_SECONDS
 
     def deal(self) -> list[Numbered]:
@@ -104,6 +105,7 @@ class _Dealer:
     def settle(self, hand: list[Numbered], batch: Batch) -> Batch:
         done, starting = len(batch.numbers), batch.timings.start_seconds
         self._returned += hand[done:]
+        self.failures += sum(not failure.known for failure in batch.failures.values())
         self._left += len(hand) - done
         if self._restarts:
             self.seconds = max(self.seconds, _BATCH_SECONDS_PER_START_SECOND * starting)
@@ -157,13 +159,15 @@ def _stop(lane: Lane, thread: Executor) -> None:
 
 
 def _on_executor(
-    dealer: _Dealer, jobs: int, executor: Executor, task: Callable[..., Batch]
+    dealer: _Dealer, jobs: int, executor: Executor, system: System, rules: Rules
 ) -> Generator[Batch, None, None]:
     """A run that stops early waits for its tasks, whose systems the next run may need."""
     latest: dict[int, Future[Batch]] = {}
 
-    def submit(worker: int, *hand: object) -> Future[Batch]:
-        latest[worker] = executor.submit(task, worker, *hand)
+    def submit(worker: int, *hand: Any) -> Future[Batch]:
+        # Each task has a budget of its own, so only those that start early may shrink.
+        now = rules if dealer.failures < _MOST_SHRUNK_BY_TASKS else replace(rules, max_reruns=0)
+        latest[worker] = executor.submit(_run_alone, system, now, worker, *hand)
         return latest[worker]
 
     try:

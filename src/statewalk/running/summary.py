@@ -42,6 +42,10 @@ def describe_failure(failure: Failure) -> str:
     heading = f"{HEADINGS[failure.kind]} in test {failure.test}"
     if isinstance(failure, Fault) and failure.count > 1:
         heading += f", the shortest of {failure.count:,} with this fault"
+    if failure.original and (steps := len(failure.original.inputs)) > len(failure.inputs):
+        heading += f", shrunk from {steps:,} steps"
+    elif failure.original:
+        heading += ", with simpler values"
     if failure.flaky:
         heading += " (flaky: it did not repeat when run again)"
     lines = [

@@ -9,7 +9,17 @@ from statewalk.model.machine import Machine
 from statewalk.model.suite import Test
 from statewalk.running.diagnosis import by_cause
 from statewalk.running.known import KnownFailure
-from statewalk.running.results import Batch, Failure, Fault, Heading, Progress, RunResult, Verdict
+from statewalk.running.results import (
+    Batch,
+    Failure,
+    Fault,
+    Heading,
+    Progress,
+    RunResult,
+    Verdict,
+    output_names,
+    symptom_of,
+)
 from statewalk.running.sessions import Timings
 from statewalk.semantics.coverage import Coverage
 
@@ -39,7 +49,7 @@ class Tally:
         self._min_coverage = min_coverage
         counts_coverage |= min_coverage is not None
         self.coverage = Coverage(model) if model is not None and counts_coverage else None
-        self._outputs = frozenset(model.control.outputs if model else ())
+        self._outputs = output_names(model)
         self._unmet = list(known)
         self._counts: Counter[Verdict] = Counter()
         self._symptoms: dict[tuple[str, ...], Fault] = {}
@@ -62,13 +72,15 @@ class Tally:
             verdicts[failure.test] = failure.verdict
             self._counts[failure.verdict] += 1
             if failure.known:
-                self._unmet = [entry for entry in self._unmet if not entry.covers(failure)]
+                self._unmet = [entry for entry in self._unmet if not entry.covers(failure.unshrunk)]
             else:
                 self._add_symptom(failure)
         for number in batch.numbers:
             verdicts[number] = verdicts[number] or passed
         self._counts[Verdict.PASSED] += len(batch.numbers) - len(batch.failures)
-        self._steps += sum(len((failure or test).inputs) for _, test, failure in batch)
+        self._steps += sum(
+            len((failure.unshrunk if failure else test).inputs) for _, test, failure in batch
+        )
         self._timings.add(batch.timings)
         distinct = dict.fromkeys([*self._failed_closes, *batch.failed_closes])
         self._failed_closes = tuple(distinct)[:_MOST_FAILED_CLOSES_KEPT]
@@ -76,13 +88,7 @@ class Tally:
             self.coverage.add(list(batch.passing_runs()))
 
     def _add_symptom(self, failure: Failure) -> None:
-        if failure.kind == "output":
-            # An output that the model lacks may hold an id or a time, and differ in each test.
-            observed = failure.observed if failure.observed in self._outputs else ""
-            sign = *failure.states[-1:], failure.expected.partition("(")[0], observed
-        else:
-            sign = failure.kind, failure.where, failure.observed.partition(":")[0]
-        key = failure.inputs[-1], *sign
+        key = symptom_of(failure, self._outputs)
         fault = Fault(**vars(failure))
         self._symptoms[key] = Fault.joined([self._symptoms.get(key), fault])
 
@@ -113,7 +119,7 @@ class Tally:
             coverage=self.coverage.percent if self.coverage else None,
             min_coverage=self._min_coverage,
             stopped=stopped,
-            notes=(*notes, *self._notes()),
+            notes=(*notes, *self._notes(faults)),
             verdicts=bytes(self.verdicts),
         )
 
@@ -123,7 +129,9 @@ class Tally:
             return None
         return (timings.reset_seconds / timings.resets) / (timings.step_seconds / timings.steps)
 
-    def _notes(self) -> Iterable[str]:
+    def _notes(self, faults: Iterable[Fault]) -> Iterable[str]:
+        if any(fault.may_shrink for fault in faults):
+            yield "A failure might shrink further with a higher --max-reruns."
         if self._counts.total() == self.suite.tests:
             for entry in self._unmet:
                 yield f"{entry.where}: this known failure did not occur. Is it fixed?"

@@ -128,6 +128,11 @@ class StateGraph(Generic[AnyAction]):
                 seen.append(edge)
 
 
+def planning_graph(semantics: Semantics[AnyAction]) -> StateGraph[AnyAction]:
+    """Configurations that allow the same steps share a node, whatever their replies."""
+    return StateGraph(semantics, lambda at: semantics.canonical(at, replies=False))
+
+
 Tree: TypeAlias = dict[int, Edge[Any] | None]
 """For each node found, the edge that it was found by; None for where the search began."""
 

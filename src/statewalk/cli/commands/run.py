@@ -18,7 +18,7 @@ _NOT_FOR_A_REPLAY = {
     *("jobs", "scheduler", "results", "resume", "junit", "html", "as_json"),
 }
 _ONLY_FOR_THE_WALK = {
-    *("online", "steps", "seconds", "max_reruns", "save_failures"),
+    *("online", "steps", "seconds", "save_failures"),
     *("seed", "reset", "reset_cost"),
 }
 

@@ -6,7 +6,6 @@ them all again, with random detours between, so that each is met after new histo
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import partial
 from itertools import compress
 from math import inf, isnan
 from random import Random
@@ -17,7 +16,7 @@ from statewalk.model.kinds import Model
 from statewalk.model.semantics import Action
 from statewalk.model.suite import Test
 from statewalk.seeking.values import varied
-from statewalk.semantics.graph import ROOT, BreadthFirst, Edge, Path, StateGraph
+from statewalk.semantics.graph import ROOT, BreadthFirst, Edge, Path, planning_graph
 from statewalk.semantics.monitor import Monitor
 
 MOST_SEARCHED = 1_000
@@ -34,11 +33,6 @@ _REPEAT_SHARE = 0.1
 _MOST_REPEATS = 64
 
 
-def planning_graph(monitor: Monitor) -> StateGraph[Action]:
-    """Configurations that allow the same steps share a node, whatever their replies."""
-    return StateGraph(monitor.semantics, partial(monitor.semantics.canonical, replies=False))
-
-
 class StepChooser:
     """Give `steps` to a lane for each walk, and call `took` after each step that passes."""
 
@@ -53,7 +47,7 @@ class StepChooser:
         solved_tests: Callable[[], Iterable[Test]],
     ) -> None:
         """`solved_tests` lead to transitions that a search may be too short to find."""
-        self.graph = planning_graph(monitor)
+        self.graph = planning_graph(monitor.semantics)
         self._model, self._monitor, self._rng = model, monitor, rng
         self._may_go_on, self._reset_cost = may_go_on, reset_cost
         self._solved_tests = solved_tests
@@ -72,7 +66,7 @@ class StepChooser:
     def steps(self) -> Iterator[Action]:
         """One walk from the initial state."""
         if len(self.graph) > max(MOST_KEPT, len(self._model.states)):
-            self.graph, self._solved = planning_graph(self._monitor), None
+            self.graph, self._solved = planning_graph(self._monitor.semantics), None
             self._restart_searches()
         self._node, self.path, self._refusals = ROOT, [], 0
         for edge in self._walk():
@@ -97,7 +91,7 @@ class StepChooser:
         self._avoided.update(edge.goals)
         self._close(edge)
 
-    def most_searched(self, effort: float = 1) -> float:
+    def _most_searched(self, effort: float) -> float:
         """How many nodes one search may look at: all, in a plain machine."""
         return max(effort * MOST_SEARCHED, len(self._model.states))
 
@@ -183,7 +177,7 @@ class StepChooser:
     def _route(
         self, search: BreadthFirst, wanted: Callable[[Edge[Action]], bool], effort: float = 1
     ) -> Path:
-        found = search.nearest(wanted, self.most_searched(effort))
+        found = search.nearest(wanted, self._most_searched(effort))
         return search.path_through(self._pick(found)) if found else []
 
     def _route_from_here(self) -> Path:

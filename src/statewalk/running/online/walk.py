@@ -12,17 +12,12 @@ from statewalk.model.kinds import Model
 from statewalk.model.suite import Test
 from statewalk.running.lane import Lane, Rules
 from statewalk.running.online.choosing import StepChooser
-from statewalk.running.online.shrinking import OutOfRerunsError, Shrinker
+from statewalk.running.reruns import Shrinking
 from statewalk.running.results import Batch, Failure, Progress
 from statewalk.running.sessions import Session, Timings
-from statewalk.semantics.graph import Path
 
 MOST_FAILURES = 10
 
-# Where the system has a choice, one pass does not show that a variant cannot fail.
-_RUNS_WITH_A_CHOICE = 4
-# A rerun that hangs takes a whole time-out, so it counts as several.
-_RERUNS_PER_TIMEOUT = 20
 _SECONDS_BETWEEN_SHOWS = 0.1
 
 
@@ -32,15 +27,12 @@ class Allowance:
 
     steps: float = inf
     seconds: float = inf
-    reruns: int
     reset_cost: float
     """In steps. Once everything is covered, a walk goes on at least this long before a reset."""
 
     def __post_init__(self) -> None:
         if not (self.steps >= 1 and self.seconds > 0):
             raise OptionError("a walk needs at least 1 step, and more than 0 seconds")
-        if self.reruns < 0:
-            raise OptionError("the cap on reruns cannot be negative")
 
 
 class OnlineWalk:
@@ -66,13 +58,16 @@ class OnlineWalk:
             reset_cost=allowance.reset_cost,
             solved_tests=solved_tests,
         )
-        self.steps = self.reruns = self._tests = 0
-        self._charged = 0
+        self.steps = self._tests = 0
         self._started: float | None = None
         self._shown_at = -inf
         self.failing: dict[int, Test] = {}
         """By number, each failing test that is not a known failure, ready for a suite."""
         self.notes: list[str] = []
+
+    @property
+    def reruns(self) -> int:
+        return self._lane.budget.reruns
 
     @property
     def share_done(self) -> float:
@@ -125,45 +120,24 @@ class OnlineWalk:
     def _failed(self, failure: Failure) -> Iterator[Batch]:
         started, path = perf_counter(), self._chooser.path
         self._lane.session.timings = Timings()
-        self._failure, self._path = replace(failure, known=self._rules.excuses(failure)), path
+        self._chooser.avoid(path[-1])
+        failure = replace(failure, known=self._rules.excuses(failure))
+        shrinking = self._lane.shrinking(failure, [edge.action for edge in path])
         try:
-            if self._rules.reruns and not self._failure.known:
-                self._shrink()
-        except OutOfRerunsError:
-            if self._allowance.reruns:
-                self.notes.append("A failure might shrink further with a higher --max-reruns.")
+            if self._rules.reruns and not failure.known:
+                if self._monitor.choice or shrinking.repeats():
+                    shrinking.shrink()
+                else:
+                    shrinking.failure = replace(failure, flaky=True)
         except KeyboardInterrupt:
-            yield self._failing_batch(started)
+            yield self._failing_batch(shrinking, started)
             raise
-        self._chooser.avoid(self._path[-1])
-        yield self._failing_batch(started)
+        yield self._failing_batch(shrinking, started)
 
-    def _shrink(self) -> None:
-        if not self._monitor.choice and not self._failing_steps(self._path):
-            self._failure = replace(self._failure, flaky=True)
-            return
-        chooser = self._chooser
-        Shrinker(chooser.graph, self._failing_steps, self._path, chooser.most_searched()).shrink()
-
-    def _failing_steps(self, path: Path) -> int:
-        """Run a variant. If it fails in the same kind of way, it becomes the failure."""
-        for _ in range(_RUNS_WITH_A_CHOICE):
-            if self._charged >= self._allowance.reruns:
-                raise OutOfRerunsError
-            _, failure = self._lane.follow(0, [edge.action for edge in path])
-            self.reruns += 1
-            self._charged += _RERUNS_PER_TIMEOUT if failure and failure.kind == "timeout" else 1
-            if failure and failure.kind == self._failure.kind and not self._rules.excuses(failure):
-                self._failure, self._path = failure, path[: len(failure.inputs)]
-                return len(failure.inputs)
-            if not self._monitor.choice:
-                break
-        return 0
-
-    def _failing_batch(self, started: float) -> Batch:
-        test = self._monitor.completed([edge.action for edge in self._path])
-        batch = self._batch(test, self._failure, started)
-        if not self._failure.known:
+    def _failing_batch(self, shrinking: Shrinking, started: float) -> Batch:
+        test = self._monitor.completed(shrinking.actions)
+        batch = self._batch(test, shrinking.failure, started)
+        if not shrinking.failure.known:
             self.failing[self._tests] = test
         return batch
 

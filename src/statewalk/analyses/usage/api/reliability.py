@@ -236,7 +236,7 @@ def _evidence(runs: Sequence[Recorded], cells: Cells) -> tuple[RunEvidence, list
                 for _, test, failure in batch:
                     if test.inputs:
                         sizes[-1] += 1
-                        yield Execution(test, len(failure.inputs) - 1 if failure else None)
+                        yield Execution(test, len(failure.unshrunk.inputs) - 1 if failure else None)
 
     try:
         evidence = RunEvidence(cells, *read_outcomes(executions(), cells))
