@@ -6,7 +6,7 @@ from pytest import approx
 
 from statewalk.analyses.masking import sqselect
 from statewalk.analyses.masking.api import best_alpha, masking
-from statewalk.report.plots import Line, Plot, round_ticks, svg
+from statewalk.report.plots import Plot, Series, round_ticks, svg
 from tests.random_machines import random_machine
 from tests.support import EXAMPLES, machine_of
 
@@ -97,7 +97,7 @@ def test_wrong_calls_name_their_cause(cli, flags, message):
 
 
 def test_names_stay_text_in_a_plot():
-    lines = [Line("</text><script>", [1, 2], [1, 2]), Line("a&\0b", [1, 2], [math.nan, 3])]
+    lines = [Series("</text><script>", [1, 2], [1, 2]), Series("a&\0b", [1, 2], [math.nan, 3])]
     assert {"</text><script>", "a& b"} <= {*texts(svg(Plot("t", "x", "y", lines)))}
 
 

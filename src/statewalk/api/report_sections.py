@@ -13,7 +13,7 @@ from statewalk.model.suite import Test
 from statewalk.model.words import counted
 from statewalk.report.contents import Figure, PageTable, Row, Section
 from statewalk.report.evidence import transition_numbers
-from statewalk.report.plots import Line, Plot
+from statewalk.report.plots import Plot, Series
 
 _MOST_SURVIVORS = 50
 _MASKING_LENGTHS = range(1, 9)
@@ -37,7 +37,7 @@ def faults_section(model: Model, tests: Sequence[Test]) -> Section | None:
     if len(report.survivors) == _MOST_SURVIVORS:
         sentences.append("The score command lists more survivors.")
     steps, shares = zip(*report.curve, strict=True)
-    curve = [Line("Caught", steps, shares)]
+    curve = [Series("Caught", steps, shares)]
     kinds = [
         Row([kind.replace("_", " ").capitalize(), f"{each.faults:,}", str(each)])
         for kind, each in report.kinds.items()
@@ -67,7 +67,7 @@ def reliability_section(model: Model, results: Sequence[PathLike]) -> Section:
     value, low, high = (f"{each:.{found.digits}f}" for each in (found.reliability, *found.interval))
     interval = f"{found.confidence:.0%} credible interval {low} to {high}"
     tests, estimates, lows, highs, _ = zip(*found.curve, strict=True)
-    line = Line("Reliability", tests, estimates, list(zip(lows, highs, strict=True)))
+    line = Series("Reliability", tests, estimates, list(zip(lows, highs, strict=True)))
     numbers = transition_numbers(model)
     limiting = [
         Row([arc, f"{share:.1%}", f"{passes:,}", f"{failures:,}"], numbers.get(arc))

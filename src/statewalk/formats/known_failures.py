@@ -2,7 +2,7 @@
 
 from statewalk.formats.files import PathLike
 from statewalk.formats.headings import is_expected_output, is_remark
-from statewalk.formats.text.tables import Table, read_table
+from statewalk.formats.text.tables import CsvTable, read_table
 from statewalk.model.errors import FileError, Location, did_you_mean
 from statewalk.model.kinds import Model
 from statewalk.running.known import KnownFailure
@@ -41,7 +41,7 @@ def read_known_failures(path: PathLike, model: Model | None) -> tuple[KnownFailu
     return tuple(entries)
 
 
-def _check_other_columns(table: Table) -> None:
+def _check_other_columns(table: CsvTable) -> None:
     """A column that was meant to narrow the entries, and is not read, would excuse too much."""
     absent = [column for column in _COLUMNS if column not in table]
     narrowing = [repr(column) for column in absent if column != "later"]

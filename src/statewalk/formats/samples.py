@@ -11,7 +11,7 @@ import numpy as np
 
 from statewalk.formats.files import PathLike, read_text
 from statewalk.formats.text.numbers import flag_word
-from statewalk.formats.text.tables import Table, read_table, write_table
+from statewalk.formats.text.tables import CsvTable, read_table, write_table
 from statewalk.formats.text.xml_tree import parse_xml
 from statewalk.model.arrays import Flags
 from statewalk.model.errors import FileError, Location, OptionError
@@ -53,11 +53,11 @@ def read_sample(path: PathLike, known: Sequence[str] = ()) -> SampleFile:
     return SampleFile(features, Location(table.file, table.header_line), cells, places)
 
 
-def _words(table: Table, name: str) -> set[str]:
+def _words(table: CsvTable, name: str) -> set[str]:
     return set(map(flag_word, table.column(name).names))
 
 
-def _is_remark(table: Table, name: str) -> bool:
+def _is_remark(table: CsvTable, name: str) -> bool:
     """Whether a column holds text, or numbers the rows as FeatureIDE does."""
     words = _words(table, name)
     if name == table.header[0] and name.casefold() in _LABELS:
@@ -65,7 +65,7 @@ def _is_remark(table: Table, name: str) -> bool:
     return bool(words) and words.isdisjoint(_ON | _OFF)
 
 
-def _flags(table: Table, name: str, blank: str) -> Flags:
+def _flags(table: CsvTable, name: str, blank: str) -> Flags:
     column = table.column(name)
     words = map(flag_word, column.names)
     meanings = [1 if word in _ON else 0 if word in _OFF else -1 for word in (*words, blank)]

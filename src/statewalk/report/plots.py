@@ -26,7 +26,7 @@ _Scale = Callable[[float], float]
 
 
 @dataclass(frozen=True)
-class Line:
+class Series:
     """Points in order of x. A y that is not finite leaves a gap."""
 
     name: str
@@ -41,7 +41,7 @@ class Plot:
     title: str
     x_label: str
     y_label: str
-    lines: Sequence[Line]
+    lines: Sequence[Series]
     x_ticks: Mapping[float, str] | None = None
     y_ticks: Mapping[float, str] | None = None
     """Labels by position, in place of round numbers. The axis spans them."""
@@ -108,7 +108,7 @@ def _scale(ticks: Mapping[float, str], start: float, end: float) -> _Scale:
     return lambda value: start + (value - low) / span * (end - start)
 
 
-def _line(line: Line, index: int, across: _Scale, up: _Scale) -> Iterator[str]:
+def _line(line: Series, index: int, across: _Scale, up: _Scale) -> Iterator[str]:
     def place(point: int, y: float) -> str:
         return f"{across(line.x[point]):.1f},{up(y):.1f}"
 
@@ -137,7 +137,7 @@ def _stroke(index: int) -> str:
     )
 
 
-def _legend(lines: Sequence[Line]) -> tuple[str, int]:
+def _legend(lines: Sequence[Series]) -> tuple[str, int]:
     """The names of several lines in rows below the plot, and the height of those rows."""
     if len(lines) < 2:
         return "", 0

@@ -12,7 +12,7 @@ _MANY = 3
 _IDLE_SHARE = 0.5
 
 
-class Step(NamedTuple):
+class SoughtStep(NamedTuple):
     action: Action
     outcome: Outcome
     signature: Hashable
@@ -31,15 +31,15 @@ class Novelty:
         self._last: tuple[Hashable, Hashable] = None, None
         self._enter(self._semantics.initial)
 
-    def step(self, action: Action, outcome: Outcome) -> Step:
+    def step(self, action: Action, outcome: Outcome) -> SoughtStep:
         moves = map(_move, self._values, self._semantics.values(outcome.after))
-        return Step(action, outcome, hash((outcome.fired, *moves)))
+        return SoughtStep(action, outcome, hash((outcome.fired, *moves)))
 
-    def score(self, step: Step) -> float:
+    def score(self, step: SoughtStep) -> float:
         score = sum(1 / (1 + self._seen[feature]) for feature in self._features(step))
         return score * (_IDLE_SHARE if step.outcome.after == self.at else 1)
 
-    def take(self, step: Step) -> None:
+    def take(self, step: SoughtStep) -> None:
         self._seen.update(self._features(step))
         self._last = self._last[1], step.signature
         self._enter(step.outcome.after)
@@ -48,7 +48,7 @@ class Novelty:
         self.at, self._values = at, self._semantics.values(at)
         self._shape = tuple(max(-1, min(_measure(each), _MANY)) for each in self._values)
 
-    def _features(self, step: Step) -> list[Hashable]:
+    def _features(self, step: SoughtStep) -> list[Hashable]:
         own, (second_last, last) = step.signature, self._last
         return [own, (last, own), (second_last, last, own), (self._shape, own)]
 

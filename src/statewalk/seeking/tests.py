@@ -9,7 +9,7 @@ from zlib import crc32
 from statewalk.model.kinds import Model
 from statewalk.model.semantics import Action, Semantics, written
 from statewalk.model.suite import Test
-from statewalk.seeking.novelty import Novelty, Step
+from statewalk.seeking.novelty import Novelty, SoughtStep
 from statewalk.seeking.values import Values
 from statewalk.semantics.graph import BreadthFirst, StateGraph
 from statewalk.semantics.kinds import semantics_of
@@ -79,11 +79,11 @@ class _Seeker:
         outputs = None if any(free) else [written(step.outcome.reply) for step in steps]
         return Test.of([step.action for step in steps], outputs)
 
-    def _walk(self, length: float) -> list[Step]:
+    def _walk(self, length: float) -> list[SoughtStep]:
         """Where the system has a choice, it is planned for one; the run judges by the model."""
         self._novelty.reset()
         self._values.reset()
-        steps: list[Step] = []
+        steps: list[SoughtStep] = []
         old: bytes | None = b""
         """The key of the steps, for as long as an earlier test begins with them."""
         while len(steps) < length or old is not None:
@@ -98,7 +98,7 @@ class _Seeker:
                 old = None
         return steps
 
-    def _chosen(self, old: bytes | None) -> Step | None:
+    def _chosen(self, old: bytes | None) -> SoughtStep | None:
         novelty, rng, steps = self._novelty, self._rng, []
         for action in self._values.candidates(novelty.at):
             if old is not None and self._spent and old + _key(action) in self._spent:
@@ -111,7 +111,7 @@ class _Seeker:
             return steps[0] if steps else None
         return max(steps, key=novelty.score)
 
-    def _end(self, steps: list[Step]) -> None:
+    def _end(self, steps: list[SoughtStep]) -> None:
         """Go on to where a test may end, or else drop the steps since it last could."""
         semantics, novelty = self._semantics, self._novelty
         if not semantics.may_end(novelty.at):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from statewalk.analyses.masking.estimate import Estimate, monotone
 from statewalk.analyses.masking.figures import AtLength
-from statewalk.report.plots import Line, Plot, round_ticks
+from statewalk.report.plots import Plot, Series, round_ticks
 
 _RAISED = str.maketrans("−0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹", ",")
 _LENGTH = "Length of the input sequence"
@@ -35,7 +35,7 @@ def plot_over_alpha(curves: Sequence[tuple[str, Mapping[float, Estimate]]], leng
 
 
 def plot_of_best_alphas(alphas: Mapping[int, float]) -> Plot:
-    line = Line("α", list(alphas), list(alphas.values()))
+    line = Series("α", list(alphas), list(alphas.values()))
     return Plot("The α that SqSelect predicts", _LENGTH, "α", [line])
 
 
@@ -44,6 +44,6 @@ def _place(alpha: float) -> float:
     return 1 - 2 / (alpha + 2)
 
 
-def _line(name: str, x: Sequence[float], estimates: Sequence[Estimate]) -> Line:
+def _line(name: str, x: Sequence[float], estimates: Sequence[Estimate]) -> Series:
     band = [] if all(each.exact for each in estimates) else [(e.low, e.high) for e in estimates]
-    return Line(name, x, [each.value for each in estimates], band)
+    return Series(name, x, [each.value for each in estimates], band)

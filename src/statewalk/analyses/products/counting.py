@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from statewalk.algorithms.sat import OutOfEffortError
 from statewalk.analyses.products.circuits.compiling import compile_circuit
 from statewalk.analyses.products.rules import FeatureRules
-from statewalk.analyses.products.runs import Runs
+from statewalk.analyses.products.runs import RunRules
 from statewalk.model.effort import Effort, by_effort
 
 # Ganak's interface has no limit, count of work or interrupt, so only a clock can stop its process.
@@ -36,7 +36,7 @@ def count_products(
     cnf = rules.cnf.extended([literal] for literal in fixed)
     work = by_effort(effort, low=1e7, normal=3e8, high=5e9)
     try:
-        first = range(1, feature_count + 1) if isinstance(rules, Runs) else ()
+        first = range(1, feature_count + 1) if isinstance(rules, RunRules) else ()
         return compile_circuit(cnf, work=work, first=first).count()
     except OutOfEffortError:
         if not has_counter():

@@ -22,7 +22,7 @@ from statewalk.analyses.products.feature_model import FeatureModel
 from statewalk.analyses.products.maxsat import minimise
 from statewalk.analyses.products.processes import TermProcess
 from statewalk.analyses.products.rules import FeatureRules
-from statewalk.analyses.products.runs import Runs, rules_of, runs_of
+from statewalk.analyses.products.runs import RunRules, rules_of, runs_of
 from statewalk.analyses.products.term_bound import highest_chance
 from statewalk.analyses.products.terms import CERTAIN, END, Term
 from statewalk.analyses.products.walking import Colony, Trace
@@ -59,7 +59,7 @@ class Chances:
         return rules_of(self.model)
 
     @cached_property
-    def runs(self) -> Runs:
+    def runs(self) -> RunRules:
         if isinstance(self.meaning, Draws):
             return runs_of_draws(self.meaning, self.valid)
         return runs_of(self.model, self.meaning)

@@ -29,7 +29,7 @@ _Sources: TypeAlias = dict[int, frozenset[int]]
 
 
 @dataclass(frozen=True)
-class Runs(FeatureRules):
+class RunRules(FeatureRules):
     weights: dict[int, Decimal]
 
 
@@ -37,7 +37,7 @@ def rules_of(model: FeatureModel) -> FeatureRules:
     return runs_of(model, model.term) if model.term else diagram_rules(model)
 
 
-def runs_of(model: FeatureModel, term: Term) -> Runs:
+def runs_of(model: FeatureModel, term: Term) -> RunRules:
     encoder = _Encoder(len(model.features))
     sources = encoder.encode(term, encoder.always)
     for feature, name in enumerate(model.features, 1):
@@ -48,7 +48,7 @@ def runs_of(model: FeatureModel, term: Term) -> Runs:
             ),
             FeatureRule(f"{name} must be on, given the term's choices", None, [[feature, -source]]),
         ]
-    return Runs(encoder.gates, encoder.rules, encoder.weights)
+    return RunRules(encoder.gates, encoder.rules, encoder.weights)
 
 
 class _Encoder:

@@ -11,7 +11,7 @@ from statewalk.analyses.usage.times import DAY, seconds_of
 from statewalk.formats.files import PathLike, as_it_looks
 from statewalk.formats.models import suffix_of
 from statewalk.formats.text.json_lines import json_lines
-from statewalk.formats.text.tables import Table, heading_key, read_table
+from statewalk.formats.text.tables import CsvTable, heading_key, read_table
 from statewalk.model.arrays import Ints, Longs, offsets_of
 from statewalk.model.columns import BLANK, Column, Numbering
 from statewalk.model.errors import FileError, Location, OptionError, did_you_mean
@@ -62,7 +62,7 @@ def read_event_log(
 
 
 def _found(
-    table: Table, headings: Mapping[str, tuple[str, ...]], required: list[str]
+    table: CsvTable, headings: Mapping[str, tuple[str, ...]], required: list[str]
 ) -> dict[str, str]:
     found = {}
     for role, names in headings.items():
@@ -77,7 +77,7 @@ def _found(
     return found
 
 
-def _events(table: Table, found: Mapping[str, str]) -> tuple[list[Event], Ints]:
+def _events(table: CsvTable, found: Mapping[str, str]) -> tuple[list[Event], Ints]:
     names = table.filled(found["event"]).renamed(as_it_looks)
     classes = table.column(found.get("class", "")).renamed(as_it_looks)
     labels = [None, *classes.names]
@@ -89,7 +89,7 @@ def _events(table: Table, found: Mapping[str, str]) -> tuple[list[Event], Ints]:
     )
 
 
-def _in_time(table: Table, headings: list[str], cases: Ints, dates: DateOrder | None) -> Longs:
+def _in_time(table: CsvTable, headings: list[str], cases: Ints, dates: DateOrder | None) -> Longs:
     """The rows by case, then by time, then as they stand in the file."""
     column = table.filled(headings[0])
     if len(headings) > 1:
@@ -129,7 +129,7 @@ def _in_time(table: Table, headings: list[str], cases: Ints, dates: DateOrder | 
     return order
 
 
-def _json_table(path: PathLike, headings: list[str]) -> Table:
+def _json_table(path: PathLike, headings: list[str]) -> CsvTable:
     known = {heading_key(name): name for name in headings}
     file, lines = os.fspath(path), []
     cells: dict[str, tuple[Numbering, list[int], list[int]]] = {}
@@ -159,7 +159,7 @@ def _json_table(path: PathLike, headings: list[str]) -> Table:
         codes = np.full(len(lines), BLANK, np.int32)
         codes[rows] = numbers
         columns[name] = Column(list(numbering), codes).renamed(lambda text: text.strip() or None)
-    return Table(file, tuple(columns), 1, tuple(columns.values()), np.array(lines, np.int32))
+    return CsvTable(file, tuple(columns), 1, tuple(columns.values()), np.array(lines, np.int32))
 
 
 def _text(value: Any, file: str, line: int) -> str:

@@ -26,7 +26,7 @@ _MOST_STEPS = 30_000
 LONGEST_TRACE = 5_000
 
 
-class Point(NamedTuple):
+class TracePoint(NamedTuple):
     """An input word, and the model state that one of its traces reaches."""
 
     word: Word
@@ -53,12 +53,12 @@ class BestCliques:
 
 
 class Trace(NamedTuple):
-    end: Point
+    end: TracePoint
     length: int
     best: BestCliques
     before: "Trace | None" = None
 
-    def counted_points(self) -> list[Point]:
+    def counted_points(self) -> list[TracePoint]:
         """Those of the best clique, in order."""
         trace, index, points = self, 0, []
         while before := trace.before:
@@ -87,7 +87,7 @@ class Counting:
 
     def roots(self) -> list[Trace]:
         empty = self._best((Clique(0, -1, sum(1 << state for state in self.cover)),))
-        return [Trace(Point(word, state), 0, empty) for state, word in self.cover.items()]
+        return [Trace(TracePoint(word, state), 0, empty) for state, word in self.cover.items()]
 
     def counted_out(self, trace: Trace) -> bool:
         return trace.best.count > self.state_bound
@@ -98,7 +98,7 @@ class Counting:
             return []
         word, state = trace.end
         return [
-            self._extended(trace, Point(longer, target))
+            self._extended(trace, TracePoint(longer, target))
             for symbol in self._worth_taking[state]
             if (longer := (*word, symbol)) not in self._cover_words
             for target in dict.fromkeys(self.relations.moves[state][symbol].values())
@@ -128,7 +128,7 @@ class Counting:
             total, probes = total + weight, probes + 1
         return total / probes
 
-    def _extended(self, trace: Trace, point: Point) -> Trace:
+    def _extended(self, trace: Trace, point: TracePoint) -> Trace:
         after = trace.best.after
         if point.state not in after:
             after[point.state] = self._after(trace.best.cliques, point.state)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import combinations
 from typing import NamedTuple, TypeAlias
 
-from statewalk.conformance.reduction.counting import Counting, Point, Trace
+from statewalk.conformance.reduction.counting import Counting, Trace, TracePoint
 from statewalk.conformance.reduction.identifiers import Identifier, longest_of
 from statewalk.conformance.reduction.relations import Word
 
@@ -44,14 +44,14 @@ class SeparatedTree:
         self._reset_cost = reset_cost
         self._root: _Node = {}
         self._cover = {
-            state: self._in_tree(Point(word, state)) for state, word in counting.cover.items()
+            state: self._in_tree(TracePoint(word, state)) for state, word in counting.cover.items()
         }
         self._tails: dict[tuple[int, int], list[Word]] = {}
 
     def grow(self, traces: Iterable[Trace]) -> None:
         """Separate the deepest points first: their tests often separate the others for free."""
-        from_cover: dict[Point, int] = defaultdict(int)
-        pairs: dict[tuple[Point, Point], None] = {}
+        from_cover: dict[TracePoint, int] = defaultdict(int)
+        pairs: dict[tuple[TracePoint, TracePoint], None] = {}
         bases = set()
         for trace in traces:
             self._add(trace.end.word, self._root)
@@ -141,7 +141,7 @@ class SeparatedTree:
     def _among(self, states: int) -> list[int]:
         return [state for state in self._cover if states >> state & 1]
 
-    def _in_tree(self, point: Point) -> _TreePoint:
+    def _in_tree(self, point: TracePoint) -> _TreePoint:
         node = self._add(point.word, self._root)
         return _TreePoint(node, point.state, self._reset_cost + len(point.word))
 

@@ -20,7 +20,7 @@ _COMMAS = re.compile(rf"{_BRACKETED}|([,;])")
 _SLASHES = re.compile(rf"{_BRACKETED}|(/)")
 
 
-class Step(NamedTuple):
+class Label(NamedTuple):
     input: str
     output: str | None
     """None accepts any."""
@@ -34,7 +34,7 @@ class LabelReader:
             label.partition("/")[0].strip() for label in labels if label.count("/") == 1
         }
 
-    def steps(self, label: str) -> list[Step]:
+    def steps(self, label: str) -> list[Label]:
         """What a label says: `a / x`, `a, b / x`, `a | b / x`, or `a/x` and `b/y` together."""
         lines = [line for line in map(str.strip, label.split("\n")) if line]
         if len(lines) > 1 and (all(line.find("/") > 0 for line in lines) or "/" not in label):
@@ -50,12 +50,12 @@ class LabelReader:
         return steps_of(text[:slash], text[slash + 1 :])
 
 
-def steps_of(inputs: str, output: str | None) -> list[Step]:
+def steps_of(inputs: str, output: str | None) -> list[Label]:
     """One step for each of the inputs. An output left empty is silence."""
     if output is not None:
         output = output.strip() or QUIET
     names = _split(_ALTERNATIVES, inputs) if "," in inputs or "|" in inputs else []
-    return [Step(name, output) for name in names or [inputs.strip()] if name]
+    return [Label(name, output) for name in names or [inputs.strip()] if name]
 
 
 def _dividing_slash(text: str, known_inputs: Collection[str]) -> int:
@@ -77,7 +77,7 @@ def _split(separators: re.Pattern[str], text: str) -> list[str]:
 
 
 def step_columns(
-    steps: Sequence[Sequence[Step]], codes: Ints, where: Location
+    steps: Sequence[Sequence[Label]], codes: Ints, where: Location
 ) -> tuple[np.ndarray, Column, Column]:
     """Edge, input and output for each step of each edge, where edge i has `steps[codes[i]]`."""
     sizes = np.array(list(map(len, steps)), np.int32)
@@ -88,13 +88,13 @@ def step_columns(
     return edges, inputs.take(entries), outputs.renamed(lambda name: name or None).take(entries)
 
 
-def reads_back(step: Step) -> bool:
+def reads_back(step: Label) -> bool:
     """Whether a step's label can only be read as that step."""
     label = label_of(step)
     return label.count("/") == (step.output is not None) and LabelReader([]).steps(label) == [step]
 
 
-def label_of(step: Step) -> str:
+def label_of(step: Label) -> str:
     return step.input if step.output is None else f"{step.input} / {step.output}"
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.formats.machines.labels import Step, names_cell
+from statewalk.formats.machines.labels import Label, names_cell
 from statewalk.model.arrays import Ints
 from statewalk.model.columns import Column
 from statewalk.model.machine import ANY_OUTPUT, Machine
@@ -42,13 +42,13 @@ def named_rows(
     )
 
 
-def labelled_steps(machine: Machine) -> tuple[list[Step], Ints]:
+def labelled_steps(machine: Machine) -> tuple[list[Label], Ints]:
     """The distinct pairs of input and output, and which one each transition has."""
     outputs = [None, *machine.outputs]
     keys = machine.input.astype(np.int64) * len(outputs) + _own_outputs(machine) + 1
     distinct, codes = np.unique(keys, return_inverse=True)
     pairs = (divmod(key, len(outputs)) for key in distinct.tolist())
-    return [Step(machine.inputs[i], outputs[o]) for i, o in pairs], codes.astype(np.int32)
+    return [Label(machine.inputs[i], outputs[o]) for i, o in pairs], codes.astype(np.int32)
 
 
 def _own_outputs(machine: Machine) -> Ints:

@@ -29,7 +29,7 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 @dataclass(frozen=True)
-class Table:
+class CsvTable:
     """The rows under a header, without empty ones. Cells are trimmed; empty ones are blank."""
 
     file: str
@@ -58,7 +58,7 @@ class Table:
             raise FileError(f"the row has no {name!r}", where=self.where(int(row)))
         return column
 
-    def take(self, rows: np.ndarray) -> "Table":
+    def take(self, rows: np.ndarray) -> "CsvTable":
         columns = tuple(column.take(rows) for column in self.columns)
         return replace(self, columns=columns, lines=self.lines[rows])
 
@@ -75,7 +75,7 @@ def read_table(
     required: Sequence[str] = (),
     optional: Collection[str] = (),
     aliases: Mapping[str, str] | None = None,
-) -> Table:
+) -> CsvTable:
     """Read a table with any usual separator, and perhaps titles above its header.
 
     The header is the row with most of the names asked for, whatever their letter case,
@@ -93,7 +93,7 @@ def parse_table(
     required: Sequence[str] = (),
     optional: Collection[str] = (),
     aliases: Mapping[str, str] | None = None,
-) -> Table:
+) -> CsvTable:
     spellings = {name: name for name in (*required, *optional)}
     known = {heading_key(each): name for each, name in ({**(aliases or {})} | spellings).items()}
     known |= spellings  # exact spellings, for names that differ only in case
@@ -111,7 +111,7 @@ def parse_table(
                 hint="Name the column, or put double quotes around a cell that has the separator.",
             )
     names, kept = tuple(header[i] for i in named), tuple(columns[i] for i in named)
-    return Table(file, names, found.line, kept, lines)
+    return CsvTable(file, names, found.line, kept, lines)
 
 
 class _Header(NamedTuple):

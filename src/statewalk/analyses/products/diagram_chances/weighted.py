@@ -8,11 +8,11 @@ from statewalk.algorithms.cnf import Cnf
 from statewalk.analyses.products.diagram_chances.draws import Draws
 from statewalk.analyses.products.diagram_chances.picks import Pick
 from statewalk.analyses.products.rules import FeatureRule, FeatureRules
-from statewalk.analyses.products.runs import Runs
+from statewalk.analyses.products.runs import RunRules
 from statewalk.analyses.products.terms import CERTAIN
 
 
-def runs_of_draws(draws: Draws, valid: FeatureRules) -> Runs:
+def runs_of_draws(draws: Draws, valid: FeatureRules) -> RunRules:
     """A feature that cannot be added is drawn exactly when it is on, so one variable is both."""
     gates, features = valid.definitions.extended(), range(1, len(draws.picks))
     on = [gates.all_of([]), *features]
@@ -31,7 +31,7 @@ def runs_of_draws(draws: Draws, valid: FeatureRules) -> Runs:
             causes = [*(drawn[top] for top in component.tops), *(on[f] for f in component.bringers)]
             text = f"{draws.model.name(first)} is there only if it is drawn or required"
             rules.append(FeatureRule(text, None, [[-first, *causes]]))
-    return Runs(gates, rules, dict(weights))
+    return RunRules(gates, rules, dict(weights))
 
 
 def _pick_rules(draws: Draws, pick: Pick, drawn: list[int], gates: Cnf) -> Iterator[FeatureRule]:

@@ -12,7 +12,7 @@ from statewalk.formats.machines.yaml.data import (
     read_value,
     read_variable,
 )
-from statewalk.formats.text.tables import Table
+from statewalk.formats.text.tables import CsvTable
 from statewalk.formats.text.yaml_tree import Node, parse_yaml
 from statewalk.model.arrays import Ints
 from statewalk.model.builder import ModelBuilder
@@ -41,7 +41,7 @@ class TableData:
         self._choices: set[str] = set()
         self._captured: list[str] = []
 
-    def declare(self, table: Table) -> None:
+    def declare(self, table: CsvTable) -> None:
         """The columns `constants` and `variables`, whose cells may stand in any row."""
         for name, node in self._column(table, "constants"):
             value = read_value(node, f"the constant {name!r}")
@@ -56,7 +56,7 @@ class TableData:
             self._builder.describe(description_in(node), variable=name)
             self._typed((None, name), domain or domain_of(type(initial).__name__))
 
-    def _column(self, table: Table, heading: str) -> Iterator[tuple[str, Node]]:
+    def _column(self, table: CsvTable, heading: str) -> Iterator[tuple[str, Node]]:
         """A cell that is repeated down the column counts once."""
         cells = zip(table.column(heading).cells(), table.lines.tolist(), strict=True)
         for cell, line in dict(cells).items():

@@ -8,7 +8,7 @@ import numpy as np
 
 from statewalk.formats.machines.labels import names_in
 from statewalk.formats.machines.transition_columns import DETAILS, add_transitions
-from statewalk.formats.text.tables import Table, parse_table, uncorrected
+from statewalk.formats.text.tables import CsvTable, parse_table, uncorrected
 from statewalk.model.builder import ANY, ModelBuilder
 from statewalk.model.columns import BLANK, Column, Numbering, interleaved, spread
 from statewalk.model.errors import FileError, Location, ModelError, did_you_mean
@@ -74,7 +74,7 @@ def read_csv_model(text: str, file: str) -> ModelBuilder:
     return builder.initial(initial)
 
 
-def _transition_rows(table: Table, builder: ModelBuilder) -> Table:
+def _transition_rows(table: CsvTable, builder: ModelBuilder) -> CsvTable:
     """Without the rows that hold nothing but declarations, or a description of the model."""
     keys = (key for key in (*_REQUIRED, *_OPTIONAL) if key != "description")
     filled = np.any([table.column(key).codes != BLANK for key in keys], axis=0)
@@ -83,7 +83,7 @@ def _transition_rows(table: Table, builder: ModelBuilder) -> Table:
     return table.take(filled)
 
 
-def _without_otherwise(table: Table, builder: ModelBuilder) -> Table:
+def _without_otherwise(table: CsvTable, builder: ModelBuilder) -> CsvTable:
     """A row from * on * is the model's `otherwise`."""
     source, symbol = (table.column(key).holds("*") for key in ("from", "input"))
     for index, row in enumerate(np.flatnonzero(source & symbol).tolist()):
@@ -100,7 +100,7 @@ def _without_otherwise(table: Table, builder: ModelBuilder) -> Table:
     return table.take(~(source & symbol))
 
 
-def _columns(table: Table, builder: ModelBuilder) -> tuple[dict[str, Column], np.ndarray, str]:
+def _columns(table: CsvTable, builder: ModelBuilder) -> tuple[dict[str, Column], np.ndarray, str]:
     """The columns and lines of the transitions, one for each source, and the initial state."""
     columns = {name: table.column(name) for name in ("to", *DETAILS)}
     columns |= {"from": _filled_down(table, builder), "input": table.filled("input")}
@@ -132,7 +132,7 @@ def _output(cell: str) -> str:
     return cell[1:] if cell.startswith("'") else cell.lower()
 
 
-def _filled_down(table: Table, builder: ModelBuilder) -> Column:
+def _filled_down(table: CsvTable, builder: ModelBuilder) -> Column:
     """A spreadsheet saves a merged cell in its first row, and leaves the others empty."""
     table.take(np.array([0])).filled("from")
     column = table.column("from")
@@ -179,7 +179,7 @@ def respelt_states(source: Column, target: Column) -> Iterator[tuple[int, str, s
             yield int(np.argmax(codes == state)) // 2, name, usual[key]
 
 
-def _check_columns(table: Table, builder: ModelBuilder) -> None:
+def _check_columns(table: CsvTable, builder: ModelBuilder) -> None:
     """Refuse a column that may say how the system behaves, as leaving it out would test less."""
     absent = [name for name in _OPTIONAL if name not in table and len(name) > 4]
     for name in table.header:
@@ -197,7 +197,7 @@ def _check_columns(table: Table, builder: ModelBuilder) -> None:
         builder.note(f"The column {name!r} is not part of a model, and is left out.")
 
 
-def _read_final(table: Table, builder: ModelBuilder) -> None:
+def _read_final(table: CsvTable, builder: ModelBuilder) -> None:
     """A mark in the column `final` makes that row's `to` a final state."""
     marks = table.column("final")
     for code, mark in enumerate(marks.names):

@@ -4,7 +4,7 @@ import re
 
 from statewalk.formats.machines.dot.graph import Attributes
 from statewalk.formats.machines.dot.tokens import Html
-from statewalk.formats.machines.labels import LabelReader, Step, steps_of
+from statewalk.formats.machines.labels import Label, LabelReader, steps_of
 
 _ESCAPES = {"n": "\n", "l": "\n", "r": "\n", "\\": "\\"}
 ENTITY = re.compile(r"&(?:\w{1,32}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});")
@@ -35,11 +35,11 @@ def edge_label(attributes: Attributes) -> str:
     return attributes.get("label") or attributes.get("xlabel", "")
 
 
-def edge_steps(attributes: Attributes, labels: LabelReader) -> list[Step]:
+def edge_steps(attributes: Attributes, labels: LabelReader) -> list[Label]:
     """The inputs and outputs on an edge. Exact `input` and `output` attributes come first."""
     if attributes.get("input"):
         output = attributes.get("output")
-        return [Step(plain_text(attributes["input"]), plain_text(output) if output else None)]
+        return [Label(plain_text(attributes["input"]), plain_text(output) if output else None)]
     label = edge_label(attributes)
     if isinstance(label, Html):
         rows = re.split(r"(?i)</tr\s*>", label)
@@ -47,11 +47,11 @@ def edge_steps(attributes: Attributes, labels: LabelReader) -> list[Step]:
     else:
         steps = labels.steps(plain_text(label))
     if output := attributes.get("output"):
-        return [Step(name, own or plain_text(output)) for name, own in steps]
+        return [Label(name, own or plain_text(output)) for name, own in steps]
     return steps
 
 
-def _row_steps(row: str, labels: LabelReader) -> list[Step]:
+def _row_steps(row: str, labels: LabelReader) -> list[Label]:
     """A table row is `input | / | output`; other HTML may have its output on a second line."""
     cells = [plain_text(Html(cell)) for cell in re.split(r"(?i)</td\s*>", row)[:-1]]
     if len(cells) == 2 or (len(cells) == 3 and cells[1] == "/"):

@@ -7,7 +7,7 @@ import numpy as np
 
 from statewalk.formats.machines.dot.graph import Attributes, Graph, parse_dot
 from statewalk.formats.machines.dot.labels import edge_label, edge_steps, moore_label, plain_text
-from statewalk.formats.machines.labels import LabelReader, Step, names_in, step_columns
+from statewalk.formats.machines.labels import Label, LabelReader, names_in, step_columns
 from statewalk.formats.machines.transition_columns import DETAILS, add_details
 from statewalk.model.arrays import Flags, Ints
 from statewalk.model.builder import ModelBuilder
@@ -147,7 +147,7 @@ class _Reader:
         add_details(self._builder, rule, cells, where)
 
 
-def _lost_attribute(attributes: Attributes, steps: list[Step]) -> tuple[str, str] | None:
+def _lost_attribute(attributes: Attributes, steps: list[Label]) -> tuple[str, str] | None:
     """An edge's attribute that bears on behaviour but is not read, and what to write instead."""
     if not steps:
         return None

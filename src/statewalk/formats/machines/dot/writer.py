@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from statewalk.formats.machines.dot.labels import ENTITY, moore_label
 from statewalk.formats.machines.dot.reader import START_PREFIX
 from statewalk.formats.machines.dot.tokens import KEYWORDS
-from statewalk.formats.machines.labels import Step, label_of, names_cell, reads_back
+from statewalk.formats.machines.labels import Label, label_of, names_cell, reads_back
 from statewalk.formats.machines.written_rows import (
     details_of,
     labelled_steps,
@@ -67,7 +67,7 @@ def _edge_lines(machine: Machine, nodes: list[str]) -> list[str]:
     return [f"  {a} -> {b} [{pair}];" for a, b, pair in zip(sources, targets, pairs, strict=True)]
 
 
-def _step_attributes(step: Step) -> dict[str, str]:
+def _step_attributes(step: Label) -> dict[str, str]:
     label = label_of(step).replace(" / ", "/", 1) if reads_back(step) else label_of(step)
     exact = {} if reads_back(step) else {"input": step.input, "output": step.output or ""}
     return {"label": label, **exact}

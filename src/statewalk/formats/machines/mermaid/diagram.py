@@ -46,7 +46,7 @@ class Mention(NamedTuple):
 
 
 @dataclass
-class Diagram:
+class StateDiagram:
     """States go by their ids, and each is listed with a line."""
 
     file: str
@@ -78,12 +78,12 @@ def end_of(composite: str) -> str:
     return f"{composite}.{ENDS}"
 
 
-def parse_diagram(text: str, file: str) -> Diagram:
+def parse_diagram(text: str, file: str) -> StateDiagram:
     text, first_line = _diagram_in(text, file)
     header = _HEADER.search(text)
     assert header
     title = re.search(r"""(?m)^title:[ \t]*["']?(.+?)["']?[ \t]*$""", text[: header.start()])
-    diagram = Diagram(file, decoded(title[1]) if title else Path(file).stem)
+    diagram = StateDiagram(file, decoded(title[1]) if title else Path(file).stem)
     body = re.sub(r"%%(?! statewalk ).*", "", text[header.end() :])
     body = re.sub(r"\n[ \t]*\{(?=[ \t]*\n)", " {\n", body)
     first_line += text.count("\n", 0, header.end())
@@ -116,7 +116,7 @@ def _diagram_in(text: str, file: str) -> tuple[str, int]:
 
 
 class _Parser:
-    def __init__(self, diagram: Diagram, lines: Iterator[tuple[int, str]]) -> None:
+    def __init__(self, diagram: StateDiagram, lines: Iterator[tuple[int, str]]) -> None:
         self._diagram = diagram
         self._lines = lines
         self._open: list[str] = []

@@ -3,21 +3,21 @@
 import re
 from collections.abc import Sequence
 
-from statewalk.formats.machines.labels import LabelReader, Step
+from statewalk.formats.machines.labels import Label, LabelReader
 
 _ENTITY = re.compile(r"#(\w{1,32});")
 _HIDDEN = re.compile("\0(\\w+)\0")
 
 
-def steps_of_labels(labels: Sequence[str]) -> list[list[Step]]:
+def steps_of_labels(labels: Sequence[str]) -> list[list[Label]]:
     """A label with no input gives one step, whose input is empty."""
     # Entity codes are set aside while a label is split, so that an escaped '/' stays text.
     texts = [re.sub(r"(?i)<br\s*/?>|\\n", "\n", _ENTITY.sub("\0\\1\0", each)) for each in labels]
     reader = LabelReader(texts)
     return [
         [
-            Step(_restored(name), output and _restored(output))
-            for name, output in reader.steps(text) or [Step("", text.strip().lstrip("/ ") or None)]
+            Label(_restored(name), output and _restored(output))
+            for name, output in reader.steps(text) or [Label("", text.strip().lstrip("/ ") or None)]
         ]
         for text in texts
     ]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from statewalk.formats.machines.labels import Step, step_columns
-from statewalk.formats.machines.mermaid.diagram import Diagram, parse_diagram
+from statewalk.formats.machines.labels import Label, step_columns
+from statewalk.formats.machines.mermaid.diagram import StateDiagram, parse_diagram
 from statewalk.formats.machines.mermaid.labels import steps_of_labels
 from statewalk.formats.machines.mermaid.statechart import flattened
 from statewalk.formats.machines.transition_columns import add_details
@@ -35,7 +35,9 @@ def read_mermaid_model(text: str, file: str) -> ModelBuilder:
     return builder
 
 
-def _refuse_missing_inputs(diagram: Diagram, steps: Sequence[Sequence[Step]], codes: Ints) -> None:
+def _refuse_missing_inputs(
+    diagram: StateDiagram, steps: Sequence[Sequence[Label]], codes: Ints
+) -> None:
     for code in (code for code, each in enumerate(steps) if not each[0].input):
         arrow = int(np.argmax(codes == code))
         source, target = diagram.ends[2 * arrow : 2 * arrow + 2]
@@ -46,7 +48,7 @@ def _refuse_missing_inputs(diagram: Diagram, steps: Sequence[Sequence[Step]], co
         )
 
 
-def _add_states(builder: ModelBuilder, diagram: Diagram, ends: Column) -> dict[str, str]:
+def _add_states(builder: ModelBuilder, diagram: StateDiagram, ends: Column) -> dict[str, str]:
     """Returns each state's name, by its id."""
     names = {state: diagram.names.get(state, state) for state in (*diagram.declared, *ends.names)}
     if len(set(names.values())) < len(names):
@@ -69,9 +71,9 @@ def _add_states(builder: ModelBuilder, diagram: Diagram, ends: Column) -> dict[s
 
 def _add_transitions(
     builder: ModelBuilder,
-    diagram: Diagram,
+    diagram: StateDiagram,
     ends: Column,
-    steps: Sequence[Sequence[Step]],
+    steps: Sequence[Sequence[Label]],
     codes: Ints,
 ) -> None:
     arrows, symbol, output = step_columns(steps, codes, Location(diagram.file))

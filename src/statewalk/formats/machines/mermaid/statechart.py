@@ -5,29 +5,37 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from statewalk.formats.machines.labels import Step
-from statewalk.formats.machines.mermaid.diagram import ENDS, MAX_DEPTH, Diagram, end_of, too_deep
+from statewalk.formats.machines.labels import Label
+from statewalk.formats.machines.mermaid.diagram import (
+    ENDS,
+    MAX_DEPTH,
+    StateDiagram,
+    end_of,
+    too_deep,
+)
 from statewalk.model.errors import LimitError, Location
 from statewalk.model.outputs import QUIET
 
 MAX_MOVES = 1_000_000
 
-_NO_STEP = Step("", None)
+_NO_STEP = Label("", None)
 
 
 class _Move(NamedTuple):
-    step: Step
+    step: Label
     target: str
     arrow: int
 
 
-def flattened(diagram: Diagram, steps: Sequence[Sequence[Step]]) -> tuple[Diagram, list[Step]]:
+def flattened(
+    diagram: StateDiagram, steps: Sequence[Sequence[Label]]
+) -> tuple[StateDiagram, list[Label]]:
     """A diagram of simple states, and its arrows' steps, given the steps of each drawn arrow."""
     return _Statechart(diagram, steps).flattened()
 
 
 class _Statechart:
-    def __init__(self, diagram: Diagram, steps: Sequence[Sequence[Step]]) -> None:
+    def __init__(self, diagram: StateDiagram, steps: Sequence[Sequence[Label]]) -> None:
         self._diagram = diagram
         self._parents = _parents(diagram)
         self._composites = set(self._parents.values())
@@ -60,7 +68,7 @@ class _Statechart:
         else:
             self._moves[source].append(move)
 
-    def flattened(self) -> tuple[Diagram, list[Step]]:
+    def flattened(self) -> tuple[StateDiagram, list[Label]]:
         diagram = self._diagram
         self._refuse_lost_parts()
         states = [state for state in self._simple if state not in self._ends]
@@ -216,16 +224,16 @@ class _Statechart:
                 yield row, details | ({"id": f"{details['id']}@{source}"} if shared else {})
 
 
-def _joined(first: Step, then: Step) -> Step:
+def _joined(first: Label, then: Label) -> Label:
     """One step for two arrows in a row. A second input is a guard on the first."""
     guard = then.input if then.input.startswith("[") else f"[{then.input}]"
     symbol = f"{first.input} {guard}" if first.input and then.input else first.input or then.input
     outputs = [output for output in (first.output, then.output) if output]
     replies = ", ".join(output for output in outputs if output != QUIET)
-    return Step(symbol, replies or (QUIET if outputs else None))
+    return Label(symbol, replies or (QUIET if outputs else None))
 
 
-def _parents(diagram: Diagram) -> dict[str, str]:
+def _parents(diagram: StateDiagram) -> dict[str, str]:
     """As Mermaid draws it, a state belongs to the composite state inside which it is named."""
     parents = {}
     for state, mentions in diagram.mentions.items():

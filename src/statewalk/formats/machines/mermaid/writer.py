@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from statewalk.formats.machines.labels import Step, label_of, names_cell, reads_back
+from statewalk.formats.machines.labels import Label, label_of, names_cell, reads_back
 from statewalk.formats.machines.mermaid.diagram import ENDS, EXTRA
 from statewalk.formats.machines.written_rows import (
     details_of,
@@ -67,11 +67,11 @@ def _arrows(machine: Machine, ids: list[str]) -> list[str]:
     return arrows
 
 
-def _label(step: Step) -> str:
+def _label(step: Label) -> str:
     name, output = _escaped(step.input), step.output and _escaped(step.output)
-    if reads_back(Step(name, output)):
-        return label_of(Step(name, output))
-    return re.sub("[,()]", _entity, label_of(Step(name, output)))
+    if reads_back(Label(name, output)):
+        return label_of(Label(name, output))
+    return re.sub("[,()]", _entity, label_of(Label(name, output)))
 
 
 def _escaped(text: str) -> str:
