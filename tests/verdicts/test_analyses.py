@@ -153,3 +153,25 @@ def test_learn_writes_what_it_says(cli):
     result = cli("learn", *WATCH_INPUTS, "--adapter", "watch.py:Store", "-o", "w.yaml")
     assert result.exit_code == 0 and "Wrote 18 states" in result.stdout
     assert len(statewalk.load("w.yaml").states) == 18
+
+
+def test_a_usage_suite_is_refused_once_the_probabilities_have_changed(cli):
+    statewalk.save_suite(statewalk.generate("target.yaml", method="sample", tests=5), "s.jsonl")
+    assert statewalk.run("s.jsonl", "target.py:Ok", results="r.jsonl").guaranteed
+    text = Path("target.yaml").read_text()
+    Path("target.yaml").write_text(text.replace("0.7", "0.1").replace("0.3", "0.9"))
+    result = cli("run", "s.jsonl", "--adapter", "target.py:Ok")
+    assert result.exit_code == 2 and "out of date: its model's probabilities" in result.stderr
+    assert cli("usage", "reliability", "target.yaml", "r.jsonl").exit_code == 0
+
+
+def test_the_library_s_advice_meets_its_target():
+    def sampled(results, **options):
+        statewalk.run("target.yaml", "target.py:Ok", method="sample", results=results, **options)
+        return results
+
+    first = sampled("first.jsonl", tests=100)
+    target = statewalk.reliability("target.yaml", first, target=0.99).target
+    more = sampled("more.jsonl", tests=target.further_tests, seed=target.seed)
+    assert target.further_tests
+    assert statewalk.reliability("target.yaml", first, more, target=0.99).ok

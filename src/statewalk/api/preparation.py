@@ -19,6 +19,7 @@ from statewalk.model.errors import (
     OptionError,
     SuiteError,
 )
+from statewalk.model.guarantees import OfUse
 from statewalk.model.kinds import Model
 from statewalk.model.suite import Suite
 from statewalk.model.words import counted
@@ -59,10 +60,10 @@ def suite_for(
             hint="Name its model with --model, or leave them out.",
         )
     suite = as_suite(stored, model_for(model, start=start, product=product) if model else None)
-    if suite.outdated:
+    if outdated := suite.outdated or _other_use(suite):
         file = file_of(stored)
         raise SuiteError(
-            f"the suite is out of date: {suite.outdated}",
+            f"the suite is out of date: {outdated}",
             where=Location(file),
             hint=f"Generate it again: statewalk generate MODEL -o {file or 'SUITE.jsonl'}, with "
             "the options it had. If the model is unchanged, name it with --model and give the "
@@ -71,6 +72,19 @@ def suite_for(
     if suite.model is not None and suite.method != "in-context" and not ignore_model_errors:
         _refuse_errors(suite.model)
     return _with_tests(suite)
+
+
+def _other_use(suite: Suite) -> str:
+    """A model's own hash leaves out how it is used, on which a usage suite's guarantee rests."""
+    model = suite.model
+    if not isinstance(suite.claim, OfUse) or model is None:
+        return ""
+    from statewalk.analyses.usage.profile import profile_digest, testable_cells, usage_chain
+
+    chain = usage_chain(model)
+    if profile_digest(chain, testable_cells(model, chain)) == suite.claim.profile:
+        return ""
+    return "its model's probabilities or classes of data, or their order, have changed"
 
 
 def _with_tests(suite: Suite) -> Suite:
