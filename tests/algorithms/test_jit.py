@@ -1,3 +1,4 @@
+import linecache
 import os
 import subprocess
 import sys
@@ -52,6 +53,15 @@ def test_compiled_code_is_cached_until_a_callee_changes(run):
     assert run(2) == ["Compiling", "8"]
     assert run(2) == ["8"]
     assert run(3) == ["Compiling", "12"]
+
+
+def test_the_cache_s_key_covers_the_options_of_the_compiler(monkeypatch):
+    def kernel(): ...
+
+    digest = jit._sources_digest.__wrapped__
+    before = digest(kernel)
+    monkeypatch.setitem(linecache.cache, jit.__file__, (0, None, ["edited"], jit.__file__))
+    assert digest(kernel) != before
 
 
 def test_numba_can_be_switched_off(run):

@@ -226,7 +226,8 @@ def _names_in(code: CodeType) -> Iterator[str]:
 @cache
 def _sources_digest(function: FunctionType) -> str:
     source = linecache.getlines(function.__code__.co_filename, function.__globals__)
-    parts = [*source, os.environ.get("NUMBA_BOUNDSCHECK", "")]
+    # This file holds the options, and the types, that a kernel is compiled with.
+    parts = [*source, *linecache.getlines(__file__), os.environ.get("NUMBA_BOUNDSCHECK", "")]
     parts += [_sources_digest(callee) for _, callee in _callees(function)]
     return hashlib.sha256("".join(parts).encode()).hexdigest()[:10]
 
