@@ -73,4 +73,14 @@ from .running.results import Fault as Fault
 from .running.results import Interrupted as Interrupted
 from .running.results import Progress as Progress
 from .running.results import RunResult as RunResult
+from .semantics.classes.declaring import action as action
+from .semantics.classes.declaring import choose as choose
+from .semantics.classes.declaring import invariant as invariant
+from .semantics.classes.declaring import new_id as new_id
+from .semantics.classes.declaring import require as require
+from .semantics.classes.patterns import ANY as ANY
+from .semantics.classes.patterns import about as about
+from .semantics.classes.patterns import one_of as one_of
+from .semantics.classes.patterns import such_that as such_that
+from .semantics.classes.patterns import unordered as unordered
 from .validation.problems import Problem as Problem

@@ -23,7 +23,6 @@ from statewalk.validation.behaviour import (
     equivalent_states,
     missing_inputs,
 )
-from statewalk.validation.explored import explored_problems, is_deterministic
 from statewalk.validation.problems import Problem, Severity
 from statewalk.validation.reachability import traps, unreachable_states
 from statewalk.validation.typos import likely_typos
@@ -69,6 +68,8 @@ def check(model: Model | PathLike) -> CheckResult:
     In a model with data, also type errors, overlapping guards and dead transitions.
     """
     model = as_model(model)
+    if isinstance(model, ExploredModel):
+        model = model.with_effort("high")
     graph = model.control
     reachable = reachable_states(graph)
     problems = [
@@ -76,7 +77,7 @@ def check(model: Model | PathLike) -> CheckResult:
             Problem("assumed", text, Location(graph.origin.file), "note")
             for text in graph.origin.notes
         ),
-        *likely_typos(graph),
+        *(() if isinstance(model, ExploredModel) else likely_typos(graph)),
         *_unreachable(graph, reachable),
         *traps(graph, reachable),
     ]
@@ -93,6 +94,8 @@ def check(model: Model | PathLike) -> CheckResult:
             minimal = bool(reachable.all() and len(np.unique(classes)) == len(classes))
             problems += equivalent_states(model, classes, reachable) if model.outputs else ()
     elif isinstance(model, ExploredModel):
+        from statewalk.validation.explored import explored_problems, is_deterministic
+
         problems += explored_problems(model)
         deterministic, complete = is_deterministic(model), None
     elif isinstance(model, DataModel):
@@ -130,6 +133,10 @@ def errors_in(model: Model) -> list[Problem]:
             for each in model.errors
         ]
         problems += [each for each in _literal_names(model) if each.severity == "error"]
+    elif isinstance(model, ExploredModel):
+        from statewalk.validation.explored import explored_errors
+
+        problems += explored_errors(model)
     problems += _usage_errors(model)
     return sorted(problems, key=lambda each: each.where.line or 0)
 

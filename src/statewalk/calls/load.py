@@ -1,15 +1,17 @@
 """Loading a model from a file of any format."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 
 from statewalk.formats.files import PathLike
 from statewalk.formats.models import GRAPHWALKER_SUFFIXES, read_model, suffix_of
 from statewalk.model.builder import ModelBuilder
-from statewalk.model.errors import OptionError
+from statewalk.model.errors import AdapterError, ModelError, OptionError
 from statewalk.model.kinds import Model, with_origin
 from statewalk.model.semantics import Semantics
 
+_CLASS = re.compile(r"(?:.*\.py|[\w.]{2,}):\w+")
 _HINT_FOR_SUFFIX = {
     ".py": "An adapter goes after --adapter, as file.py:Name.",
     ".jsonl": "A suite is written with `generate MODEL -o SUITE`, and run with `run SUITE`.",
@@ -19,13 +21,34 @@ _HINT_FOR_SUFFIX = {
 def load(path: PathLike, *more_paths: PathLike, start: str | None = None) -> Model:
     """Read a model; the file's suffix gives the format.
 
-    GraphWalker diagrams may be spread over several files. `start` names the state to begin
+    `model.py:Name` imports that class. GraphWalker diagrams may be spread over several files.
+    `start` names the state to begin
     in, in place of the model's own. What had to be assumed is in `model.origin.notes`.
     """
     paths = [path, *more_paths]
     for other in (each for each in paths if not isinstance(each, str | os.PathLike)):
         raise OptionError(f"the path of a file is needed here, not {type(other).__name__}")
+    if names_a_class(path) and not more_paths:
+        return _class_model(os.fspath(path), start)
     return with_origin(_read(paths, start), files=tuple(map(os.path.abspath, paths)), start=start)
+
+
+def names_a_class(source: PathLike) -> bool:
+    """`model.py:Name` or `package.module:Name`, unless a file is called so."""
+    text = os.fspath(source)
+    return text.endswith(".py") or (bool(_CLASS.fullmatch(text)) and not os.path.exists(text))
+
+
+def _class_model(spec: str, start: str | None) -> Model:
+    from statewalk.running.specs import load_object
+    from statewalk.semantics.classes.model import ClassModel
+
+    if start is not None:
+        raise OptionError("a class starts as its __init__ says, so start does not go with it")
+    try:
+        return ClassModel(load_object(spec))
+    except AdapterError as error:
+        raise ModelError(error.message, where=error.where, hint=error.hint) from error.__cause__
 
 
 def _read(paths: Sequence[PathLike], start: str | None) -> Model:
@@ -55,9 +78,13 @@ def as_model(model_or_path: Model | PathLike) -> Model:
         from statewalk.semantics.explored import ExploredModel
 
         return ExploredModel(model_or_path)
-    if not isinstance(model_or_path, Model):
-        raise wrong_kind("a model", model_or_path)
-    return model_or_path
+    if isinstance(model_or_path, Model):
+        return model_or_path
+    from statewalk.semantics.classes.model import ClassModel, has_actions
+
+    if isinstance(model_or_path, type) or has_actions(model_or_path):
+        return ClassModel(model_or_path)
+    raise wrong_kind("a model", model_or_path)
 
 
 def wrong_kind(needed: str, given: object) -> OptionError:

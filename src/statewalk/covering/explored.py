@@ -2,10 +2,11 @@
 
 from statewalk.conformance.claims import NO_WAY_TO_END, fewest_steps
 from statewalk.covering.exploration import Exploration, limits_for
+from statewalk.covering.fixed_tests import AS_PLANNED
 from statewalk.covering.guidance import Guide
 from statewalk.covering.summary import covering
 from statewalk.covering.tours import merged
-from statewalk.model.effort import Effort
+from statewalk.model.effort import Effort, by_effort
 from statewalk.model.guarantees import Goals
 from statewalk.model.suite import ListedTests, Suite
 from statewalk.model.words import counted
@@ -14,19 +15,24 @@ from statewalk.semantics.monitor import Monitor
 
 
 def explored_suite(model: ExploredModel, *, effort: Effort, reset_cost: int, seed: int) -> Suite:
-    graph = model.explore(effort)
+    graph = model.with_effort(effort).graph.copy()
     goals, whole, searched = set(graph.covering_edges), graph.exhausted, len(graph)
-    exploration = Exploration(graph, limits_for(effort))
+    # A step of the user's own code costs far more than one of a table, and merging only shortens.
+    limits = limits_for(effort)
+    search = by_effort(effort, low=100_000, normal=300_000, high=limits.search)
+    exploration = Exploration(graph, limits._replace(search=search))
     exploration.collect_paths(sorted(goals), goals)
     paths, shortest = merged(Guide(exploration), reset_cost=reset_cost, seed=seed)
     monitor = Monitor(model.semantics)
     tests = [monitor.completed([edge.action for edge in path]) for path in paths]
     claim = "" if whole else f" that were found among {counted(searched, 'configuration')}"
     claim += fewest_steps(reset_cost) if shortest and tests else ""
-    if any(test.outputs is None for test in tests):
-        claim += ", provided that the system chooses as the tests were planned"
+    claim += AS_PLANNED * any(test.outputs is None for test in tests)
     why = NO_WAY_TO_END if whole else "no way to end a test afterwards was found"
     missed = {str(goal): why for goal in sorted(goals - exploration.paths.keys())}
+    taken = {edges[0].action.input for edges in graph.covering_edges.values()}
+    why = "it is never enabled" if whole else "it was never found enabled"
+    missed |= {name: why for name in model.inputs if name not in taken}
     met = list(map(str, exploration.paths))
     fates = Goals(met, unreachable=missed) if whole else Goals(met, undecided=missed)
     return covering(model, ListedTests(tests), fates, "transition", claim, {"shortest": shortest})

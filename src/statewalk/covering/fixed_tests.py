@@ -12,6 +12,7 @@ from statewalk.semantics.data.steps import DataSemantics
 from statewalk.semantics.graph import Path
 from statewalk.semantics.monitor import Monitor
 
+AS_PLANNED = ", provided that the system chooses as the tests were planned"
 NO_FIXED_TEST = (
     "If the system is free to choose, no fixed test can steer it: use `statewalk run --online`."
 )

@@ -130,6 +130,8 @@ class AdapterSession(Session):
         except BaseException as error:
             if isinstance(error, TypeError) and (problem := wrong_call(call, args, symbol)):
                 raise problem from None
+            if _is_one_of(error, self._system.raises.get(symbol, ())):
+                return error
             # Outside our task, a cancellation comes from a loop of the adapter's own.
             cancelled = self._task is None and type(error).__name__ == "CancelledError"
             if not (cancelled or isinstance(error, Exception | SystemExit)):
@@ -155,3 +157,9 @@ class AdapterSession(Session):
         if (task := self._own_task) is not None:
             self._task = self._own_task = None
             task.end()
+
+
+def _is_one_of(error: BaseException, names: tuple[str, ...]) -> bool:
+    """By name, as a model need not import the system. An adapter's own check is never a reply."""
+    own = [each.__name__ for each in type(error).__mro__]
+    return any(name in names for name in (own[:1] if isinstance(error, AssertionError) else own))

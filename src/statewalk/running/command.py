@@ -8,6 +8,7 @@ from typing import Any
 from statewalk.model.errors import AdapterError, OptionError
 from statewalk.model.json_values import json_encoder
 from statewalk.model.semantics import NO_ARGS
+from statewalk.model.structures import FromJson
 from statewalk.running.children import ChildSession
 from statewalk.running.processes import GRACE_SECONDS, Child
 from statewalk.running.sessions import Breakdown, Symptom, cannot_start
@@ -45,6 +46,8 @@ class CommandSession(ChildSession):
             raise
         self._has_answered = True
         output, values = answer["output"], answer.get("values")
+        if self._system.structured:
+            return FromJson(output)
         if values is None:
             return output
         return (output, *values) if isinstance(values, list) else (output, values)

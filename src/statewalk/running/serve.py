@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 from statewalk.model.errors import StatewalkError
 from statewalk.model.outputs import output_name
 from statewalk.model.semantics import NO_ARGS
+from statewalk.model.structures import ATOMS, structure
 from statewalk.running.adapters import AdapterSession
 from statewalk.running.binding import Call
 from statewalk.running.processes import STOP_SIGNAL
@@ -23,8 +24,6 @@ RESETS, STEPS, STAGES = range(COUNTERS := 3)
 """A stage is building, resetting or closing the adapter. Each has its own time limit."""
 COUNTER_BYTES = 8 * COUNTERS
 READY = b"ready\n"
-
-_PORTABLE = frozenset([str, int, float, bool, bytes, type(None)])
 
 
 def encoded(message: object) -> bytes:
@@ -64,7 +63,8 @@ class _CountingSession(AdapterSession):
         try:
             if action == "play":
                 return self._metered_play(*arguments)
-            return _portable(getattr(self, action)(*arguments))
+            reply = getattr(self, action)(*arguments)
+            return structure(reply) if self._system.structured else _portable(reply)
         except (Breakdown, StatewalkError) as trouble:
             return trouble
 
@@ -79,7 +79,7 @@ def _portable(reply: object) -> object:
         return tuple(map(_portable, reply))
     if isinstance(reply, list):
         return list(map(_portable, reply))
-    return reply if type(reply) in _PORTABLE else output_name(reply)
+    return reply if type(reply) in ATOMS else output_name(reply)
 
 
 def serve(counters_path: str) -> None:

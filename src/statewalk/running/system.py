@@ -29,6 +29,10 @@ class System:
     show_output: bool = False
     inputs: tuple[str, ...] = ()
     """The inputs that will be sent, where known, so that a missing method is found at once."""
+    structured: bool = False
+    """Replies are judged by their structure and type, and not as text."""
+    raises: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each input, the names of the exceptions that are replies to it."""
     needs_reset: bool = True
     is_test_package: bool = False
     """The adapter runs AltWalker test code."""

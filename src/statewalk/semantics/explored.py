@@ -1,69 +1,112 @@
 """A model that is only a semantics. Its states and transitions are found by exploring it."""
 
 import hashlib
+from collections import deque
+from collections.abc import Hashable, Iterator, Sized
+from copy import copy
 from functools import cached_property
-from typing import Any
+from itertools import islice, pairwise
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from statewalk.model.columns import Numbering
 from statewalk.model.effort import Effort, by_effort
+from statewalk.model.errors import ModelError, StatewalkError
 from statewalk.model.kinds import ExtendedModel
 from statewalk.model.machine import ANY_OUTPUT, Machine, Origin
 from statewalk.model.semantics import Action, Semantics, written
-from statewalk.semantics.graph import ROOT, StateGraph, sweep
+from statewalk.semantics.graph import ROOT, BreadthFirst, Edge, StateGraph
+
+_EDGES_HASHED = 500
+# New transitions may never stop coming, as when an action has twenty independent branches.
+_MOST_PATIENCES = 10
 
 
-def with_clocks(semantics: Semantics[Action]) -> Semantics[Action]:
-    """The semantics itself, unless it has timers."""
-    if not semantics.has_timers:
-        return semantics
-    from statewalk.semantics.timed.steps import TimedSemantics
-
-    return TimedSemantics(semantics)
+class Explored(NamedTuple):
+    graph: StateGraph[Action]
+    mistake: StatewalkError | None = None
+    """What the model's own code did wrong, which ended the exploration."""
 
 
 class ExploredModel(ExtendedModel):
     """A transition is whatever an outcome names as fired. Those names must be sortable."""
 
     def __init__(self, semantics: Semantics[Action]) -> None:
-        self.semantics = with_clocks(semantics)
+        self.semantics = semantics
+        self._patience = _patience("normal")
 
-    def explore(self, effort: Effort = "normal") -> StateGraph[Action]:
-        """A new graph, explored until all is seen or no new transition has shown for long."""
+    def with_effort(self, effort: Effort) -> Self:
+        if _patience(effort) == self._patience:
+            return self
+        other = object.__new__(type(self))
+        cached = "explored", "transition_keys", "control"
+        vars(other).update({key: each for key, each in vars(self).items() if key not in cached})
+        other._patience = _patience(effort)
+        return other
+
+    @cached_property
+    def explored(self) -> Explored:
+        """Explored until all is seen, or no new transition has shown for long."""
         graph = StateGraph(self.semantics)
-        sweep(graph, None, by_effort(effort, low=5_000, normal=30_000, high=500_000))
+        try:
+            self._start()
+        except ModelError as mistake:
+            mistake.hint += "\nThat is at the start."
+            return Explored(graph, mistake)
+        for node in novel_first(graph, self._patience):
+            try:
+                graph.edges(node)
+            except ModelError as mistake:
+                return Explored(graph, self._traced(mistake, graph, node))
+        return Explored(graph)
+
+    @property
+    def graph(self) -> StateGraph[Action]:
+        """The exploration that the model's description rests on. Add only to a `copy` of it."""
+        graph, mistake = self.explored
+        if mistake is not None:
+            raise copy(mistake) from mistake.__cause__
         return graph
 
     @cached_property
-    def graph(self) -> StateGraph[Action]:
-        """The exploration that the model's own description rests on. Nothing may add to it."""
-        return self.explore()
-
-    @cached_property
     def transition_keys(self) -> tuple[Any, ...]:
-        return tuple(sorted(self.graph.covering_edges))
+        return tuple(sorted(self.explored.graph.covering_edges))
+
+    @property
+    def has_choices(self) -> bool:
+        """Whether an action was seen to have several outcomes."""
+        known = self.explored.graph.known
+        return any(one.action == two.action for edges in known for one, two in pairwise(edges))
+
+    def describe(self, transition: int) -> str:
+        return str(self.transition_keys[transition])
+
+    @property
+    def name(self) -> str:
+        return type(self.semantics).__name__
 
     @cached_property
     def control(self) -> Machine:  # type: ignore[override]
         """Each transition between the states that it was first seen to join."""
-        graph, states, inputs, outputs = self.graph, Numbering(), Numbering(), Numbering()
+        graph, states, inputs, outputs = self.explored.graph, Numbering(), Numbering(), Numbering()
 
         def state(node: int) -> int:
             return states[self.semantics.state(graph.configurations[node])]
 
         initial, rows = state(ROOT), []
-        replies: dict[Any, set[str | None]] = {}
+        replies: dict[Any, set[str | None]] = {key: set() for key in self.transition_keys}
         for edge in (edge for edges in graph.known for edge in edges):
             for key in edge.goals:
-                replies.setdefault(key, set()).add(written(edge.reply))
+                if len(replies[key]) < 2:
+                    replies[key].add(written(edge.reply))
         for key in self.transition_keys:
             edge, (reply, *others) = graph.covering_edges[key][0], replies[key]
             output = ANY_OUTPUT if others or reply is None else outputs[reply]
             rows.append((state(edge.source), inputs[edge.action.input], state(edge.target), output))
         source, symbol, target, given = np.array(rows, np.int32).reshape(-1, 4).T.copy()
         return Machine(
-            name=type(self.semantics).__name__,
+            name=self.name,
             states=tuple(states),
             inputs=tuple(inputs),
             outputs=tuple(outputs),
@@ -73,14 +116,91 @@ class ExploredModel(ExtendedModel):
             target=target,
             output=given,
             ids=dict(enumerate(map(str, self.transition_keys))),
-            origin=Origin(),
+            origin=self._placed(),
         )
 
     @cached_property
     def digest(self) -> str:
-        """A hash of the behaviour that was explored."""
-        digest = hashlib.sha256()
-        for edges in self.graph.known:
-            steps = [(str(each.action), written(each.reply), each.target) for each in edges]
-            digest.update(repr(steps).encode())
-        return digest.hexdigest()[:16]
+        """A hash of the model's code, and of its first steps, which other code may bear on."""
+        edges = islice(BreadthFirst(StateGraph(self.semantics).edges, [ROOT]), _EDGES_HASHED)
+        steps = [(str(each.action), written(each.reply), each.target) for each in edges]
+        return hashlib.sha256(repr([*self._code(), steps]).encode()).hexdigest()[:16]
+
+    def _start(self) -> None:
+        """Raise `ModelError` if the initial configuration is unsound."""
+
+    def _placed(self) -> Origin:
+        return Origin()
+
+    def _code(self) -> Iterator[str]:
+        return iter(())
+
+    def _traced(self, mistake: ModelError, graph: StateGraph[Action], node: int) -> ModelError:
+        """With the steps to it: the fewest, unless it lies too deep to search all nearer ones."""
+        plain = StateGraph(self.semantics)
+        search = BreadthFirst(plain.edges, [ROOT])
+        try:
+            while not search.finished and plain.work < graph.work + self._patience:
+                search.expand()
+        except ModelError as nearer:
+            mistake, graph, node, lead = nearer, plain, search.nodes[search.done], "shortest "
+        else:
+            search, lead = BreadthFirst(graph.known.__getitem__, [ROOT]), ""
+            deque(search, maxlen=0)
+        last = search.tree[node]
+        steps = [edge.action for edge in search.path_through(last)] if last else []
+        at = graph.configurations[node]
+        try:
+            for action in self.semantics.actions(at).actions:
+                steps.append(action)
+                self.semantics.step(at, action)
+                steps.pop()
+        except ModelError:
+            pass
+        if steps:
+            mistake.hint += f"\nThe {lead}trace to it is: {', '.join(map(str, steps))}"
+        return mistake
+
+
+def _patience(effort: Effort) -> int:
+    return by_effort(effort, low=2_000, normal=8_000, high=300_000)
+
+
+def novel_first(graph: StateGraph[Any], patience: int) -> Iterator[int]:
+    """Nodes to expand, until none is left or `patience` work has shown no new transition.
+
+    Breadth first alone goes only a few steps deep. So it takes turns with two searches that prune
+    by novelty: one keeps a node only if some variable has a new value or size there, and the other
+    only if the sizes together, or after that transition, are new.
+    """
+    queues = deque([ROOT]), deque[int](), deque[int]()
+    spent, seen = [0, 0, 0], set[Hashable]()
+    found, goals, stop = 1, 0, patience
+
+    def is_new(features: list[Hashable]) -> bool:
+        before = len(seen)
+        seen.update(features)
+        return len(seen) > before
+
+    def queue(edge: Edge[Any]) -> None:
+        values = graph.semantics.values(graph.configurations[edge.target])
+        sizes = [len(x) if isinstance(x, Sized) and type(x) is not str else x for x in values]
+        queues[0].append(edge.target)
+        if is_new(list(enumerate(sizes))):
+            queues[1].append(edge.target)
+        if is_new([(edge.goals, *sizes)]):
+            queues[2].append(edge.target)
+
+    while any(queues) and graph.work < min(stop, _MOST_PATIENCES * patience):
+        turn = min((each for each in range(3) if queues[each]), key=spent.__getitem__)
+        if graph.is_expanded(node := queues[turn].popleft()):
+            continue
+        before = graph.work
+        yield node
+        spent[turn] += graph.work - before
+        for edge in graph.known[node]:
+            if edge.target == found:
+                found += 1
+                queue(edge)
+        if goals < (goals := len(graph.covering_edges)):
+            stop = graph.work + patience

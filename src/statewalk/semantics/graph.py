@@ -1,7 +1,8 @@
 """The state graph: the configurations found so far, worked out as searches ask for them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Generic, NamedTuple, TypeAlias
+from copy import copy
+from typing import Any, Generic, NamedTuple, Self, TypeAlias
 
 from statewalk.model.semantics import AnyAction, Expected, Outcome, Semantics
 
@@ -55,6 +56,15 @@ class StateGraph(Generic[AnyAction]):
 
     def __len__(self) -> int:
         return len(self.configurations)
+
+    def copy(self) -> Self:
+        """A graph that goes on from what this one knows, and leaves it as it is."""
+        other = copy(self)
+        other.configurations, other._open = list(self.configurations), list(self._open)
+        other.known, other.sampled = list(map(list, self.known)), set(self.sampled)
+        other.covering_edges = {goal: list(each) for goal, each in self.covering_edges.items()}
+        other._numbers = dict(self._numbers)
+        return other
 
     @property
     def exhausted(self) -> bool:

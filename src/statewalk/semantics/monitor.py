@@ -8,7 +8,7 @@ from itertools import product
 from typing import Any, NamedTuple, TypeAlias
 
 from statewalk.model.outputs import as_it_looks, output_name
-from statewalk.model.semantics import Action, Chosen, Outcome, Semantics, written
+from statewalk.model.semantics import Action, Outcome, Pattern, Semantics, written
 from statewalk.model.suite import Test
 
 UNSEEN: Any = object()
@@ -54,6 +54,7 @@ class Monitor:
     def reset(self, test: Test | None = None) -> None:
         """With a `test`, each reply must also be what that states."""
         self._test = test
+        self._plan: Test | None = None
         self.configurations: list[Any] = [self.semantics.initial]
         self.choice: Step | None = None
         """The first step at which the system had a choice that makes a difference."""
@@ -68,19 +69,19 @@ class Monitor:
 
         It is open if it is so in any of the configurations that the model may be in.
         """
-        real = action
         if self.chosen and action.args:
             args = {name: self._known(value) for name, value in action.args.items()}
             action = Action(action.input, args)
-            real = Action(action.input, {name: _real(value) for name, value in args.items()})
         alternatives: list[Alternative] = []
         for at in self.configurations:
             if not (outcomes := self.semantics.step(at, action)):
                 return None
             for outcome in outcomes:
                 alternatives.append((at, outcome))
-        self.alternatives, self._sent = alternatives, real
-        return real
+        if action.args and (self.chosen or self.semantics.structured):
+            action = self.semantics.sent(at, action)
+        self.alternatives, self._sent = alternatives, action
+        return action
 
     @property
     def allowed(self) -> tuple[str | None, ...]:
@@ -113,6 +114,13 @@ class Monitor:
         self._history.append((self._sent, alternatives))
         return ()
 
+    def observed(self, reply: object) -> str:
+        """A reply that `receive` has refused, and where it differs if that is hard to see."""
+        text, expected = self.semantics.text(reply), self.alternatives[0][1].reply
+        is_one = len(self.allowed) == 1
+        why = expected.why_not(reply) if is_one and isinstance(expected, Pattern) else ""
+        return f"{text} ({why})" if why else text
+
     def trace(self) -> list[Step]:
         """The steps since the reset. A later reply may have revealed an earlier choice."""
         steps = list(map(Step._make, self._history))
@@ -139,9 +147,7 @@ class Monitor:
         for number, (action, stated) in enumerate(test.steps(), 1):
             if self.send(action) is None:
                 return f"at step {number}, {self._why_open(action)}"
-            if (
-                expected := self.receive(UNSEEN if stated is None else stated)
-            ) and stated is not None:
+            if (expected := self.receive(self._read(stated))) and stated is not None:
                 if self._leaves_open(stated, expected):
                     self.receive(UNSEEN)
                     continue
@@ -182,22 +188,27 @@ class Monitor:
             else:
                 break
             actions.append(action)
-            if self.receive(UNSEEN if reply is None else reply) or planned.receive(UNSEEN):
+            if self.receive(self._read(reply)) or planned.receive(UNSEEN):
                 break
         return Test.of(actions)
+
+    def _read(self, text: str | None) -> object:
+        return UNSEEN if text is None else self.semantics.read(text)
 
     def _broken(self, test: Test, reply: object) -> tuple[str, ...]:
         """What the test itself states for this step, if the reply is something else."""
         step = len(self._history)
         stated = test.outputs[step] if test.outputs else None
-        if stated is None or self.semantics.fits(stated, reply):
+        if stated is None or self.allowed == (stated,) or self.semantics.fits(stated, reply):
             return ()
         # A test that states the model's own outputs was planned as if all chosen values differed.
         planned = self._planned(test) if self.chosen else None
         return () if planned and planned[step] == stated else (stated,)
 
     def _planned(self, test: Test) -> tuple[str | None, ...] | None:
-        return Monitor(self.semantics).completed(test.actions()).outputs
+        if self._plan is None:
+            self._plan = Monitor(self.semantics).completed(test.actions())
+        return self._plan.outputs
 
     def _leaves_open(self, stated: str, expected: Iterable[str | None]) -> bool:
         """Whether a test ignores a value that the model gives."""
@@ -235,7 +246,3 @@ class Monitor:
             )
         call = action if action.args else repr(action.input)
         return f"state {self.state()!r} has no transition for {call}"
-
-
-def _real(value: Any) -> Any:
-    return value.value if isinstance(value, Chosen) else value

@@ -1,0 +1,99 @@
+"""A Python class as a model."""
+
+import ast
+import inspect
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from statewalk.model.errors import ModelError
+from statewalk.model.machine import Origin
+from statewalk.semantics.classes.declaring import ACTION
+from statewalk.semantics.classes.mistakes import location, raised_in_model
+from statewalk.semantics.classes.steps import ClassSemantics, marked
+from statewalk.semantics.explored import ExploredModel
+
+
+def has_actions(source: object) -> bool:
+    return bool(marked(source if isinstance(source, type) else type(source), ACTION))
+
+
+class ClassModel(ExploredModel):
+    semantics: ClassSemantics
+
+    def __init__(self, source: Any) -> None:
+        """From a class, or from an instance of one, which is then the initial configuration."""
+        self.source = source
+        if not has_actions(source):
+            raise ModelError(
+                f"{getattr(source, '__name__', type(source).__name__)} has no actions",
+                hint="Mark each method that tests should call with @statewalk.action().",
+            )
+        super().__init__(ClassSemantics(self.built()))
+
+    def built(self) -> object:
+        try:
+            return self.source() if isinstance(self.source, type) else self.source
+        except Exception as error:
+            advice = "A model that needs arguments is passed as an instance, or has a subclass."
+            needs = isinstance(error, TypeError) and "required" in str(error)
+            raise raised_in_model(error, "while it was built", advice * needs) from error
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ClassModel, (self.source,)
+
+    @property
+    def name(self) -> str:
+        return self.semantics.kind.__name__
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return tuple(self.semantics.methods)
+
+    @cached_property
+    def origin(self) -> Origin:  # type: ignore[override]
+        """It lists no `files`, from which a stored suite would load the model unasked."""
+        return Origin(location(self.semantics.files[-1], None).file)
+
+    def never_enabled(self) -> list[str]:
+        taken = {path.action for path in self.transition_keys}
+        return [name for name in self.inputs if name not in taken]
+
+    def _placed(self) -> Origin:
+        methods = self.semantics.methods
+        lines = [methods[key.action].where.line or 0 for key in self.transition_keys]
+        return replace(self.origin, transition_lines=np.array(lines, np.int32))
+
+    def _start(self) -> None:
+        self.semantics.check_invariants(self.semantics.instance(self.semantics.initial))
+
+    def _code(self) -> Iterator[str]:
+        """The class, and the statements of its module that define what it uses, less the layout."""
+        for base in self.semantics.kind.__mro__[:-1]:
+            if not has_actions(base):
+                continue
+            with suppress(OSError, TypeError, SyntaxError):  # typed at a prompt, it has no source
+                lines, start = inspect.findsource(base)
+                module = ast.parse("".join(lines))
+                classes = (each for each in ast.walk(module) if isinstance(each, ast.ClassDef))
+                own = [each for each in classes if each.name == base.__name__]
+                used: list[ast.AST] = [*sorted(own, key=lambda x: abs(x.lineno - start))[:1]]
+                for statement in used:
+                    names = _names(statement, ast.Load)
+                    used += [x for x in module.body if x not in used and _defined(x) & names]
+                yield from map(ast.unparse, used)
+
+
+def _defined(statement: ast.stmt) -> set[str]:
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return {statement.name}
+    is_assignment = isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign)
+    return _names(statement, ast.Store) if is_assignment else set()
+
+
+def _names(tree: ast.AST, use: type[ast.expr_context]) -> set[str]:
+    return {x.id for x in ast.walk(tree) if isinstance(x, ast.Name) and isinstance(x.ctx, use)}

@@ -1,0 +1,81 @@
+"""What can be wrong with a Python class as a model, beyond what ends its exploration."""
+
+import re
+from collections.abc import Iterator
+from types import CodeType
+from typing import Any
+
+from statewalk.model.errors import Location
+from statewalk.model.semantics import written
+from statewalk.semantics.classes.mistakes import location
+from statewalk.semantics.classes.model import ClassModel
+from statewalk.semantics.classes.paths import places, spans
+from statewalk.semantics.classes.steps import ClassSemantics
+from statewalk.validation.problems import Problem
+
+_STEPS_REPEATED = 300
+_ADDRESS = re.compile(r" at 0x\w+")
+_NO_CHANCE = (
+    "A model may not read the clock, random numbers, files or globals that change. Keep all "
+    "that changes on self, and use statewalk.choose() or new_id() for what the system decides."
+)
+
+
+def class_errors(model: ClassModel) -> Iterator[Problem]:
+    """Whether the same steps give the same results each time."""
+    semantics, graph, file = model.semantics, model.explored.graph, Location(model.origin.file)
+    for name in semantics.changed_class_attributes():
+        message = f"{model.name}.{name} belongs to the class, so all tests share its changes"
+        yield Problem("nondeterministic", message, file, "error", f"Set self.{name} in __init__.")
+        return
+    first, second = (_text(each) for each in (semantics, ClassSemantics(model.built())))
+    if first != second:
+        message = f"{model.name} is not deterministic: it starts with {first}, and then {second}"
+        yield Problem("nondeterministic", message, file, "error", _NO_CHANCE)
+    edges = [edge for edges in graph.known for edge in edges]
+    firsts = [edge for edges in graph.covering_edges.values() for edge in edges]
+    erratic = {}
+    for edge in [*firsts, *edges[:: len(edges) // _STEPS_REPEATED + 1]]:
+        outcomes = semantics.step(graph.configurations[edge.source], edge.action)
+        seen = graph.configurations[edge.target], written(edge.reply)
+        if seen not in [(each.after, written(each.reply)) for each in outcomes]:
+            erratic[edge.action.input] = edge.action
+    for name, action in erratic.items():
+        message = f"{action} is not deterministic: run again from the same state, it ends otherwise"
+        yield Problem(
+            "nondeterministic", message, semantics.methods[name].where, "error", _NO_CHANCE
+        )
+
+
+def _text(semantics: ClassSemantics) -> str:
+    return _ADDRESS.sub("", semantics.described(semantics.initial))
+
+
+def class_warnings(model: ClassModel) -> Iterator[Problem]:
+    """Actions that are never enabled, and lines that never run."""
+    semantics, whole = model.semantics, model.graph.exhausted
+    hint = "" if whole else "It may lie deeper than was explored."
+    for name in model.never_enabled():
+        message = f"the action {name} {'is never' if whole else 'was never found'} enabled"
+        advice = hint or "Its require() never holds, or a parameter never has a value."
+        yield Problem("never-enabled", message, semantics.methods[name].where, "warning", advice)
+    idle = {semantics.methods[name].function for name in model.never_enabled()}
+    for file, lines in unreached_lines(semantics, idle).items():
+        message = f"{'nothing reaches' if whole else 'nothing reached'} line"
+        message += f"{'s' * (len(lines) > 1)} {spans(lines)} of {file[1]}"
+        yield Problem("unreached-line", message, location(file[0], lines[0]), "warning", hint)
+
+
+def unreached_lines(semantics: ClassSemantics, idle: Any) -> dict[tuple[str, str], list[int]]:
+    """By file and function, in the methods that actions enter."""
+    ran, found = set(places(semantics.lines_run, semantics.files)), {}
+    for code in (each.__code__ for each in semantics.functions if each not in idle):
+        lines = _lines(code)
+        missed = sorted(line for line in lines if (code.co_filename, line) not in ran)
+        if 0 < len(missed) < len(lines):
+            found[code.co_filename, code.co_name] = missed
+    return found
+
+
+def _lines(code: CodeType) -> set[int]:
+    return {line for *_, line in code.co_lines() if line and line > code.co_firstlineno}

@@ -1,0 +1,50 @@
+"""A class as the model of a run."""
+
+import pytest
+
+import statewalk
+from tests.classes.models import Cache, RealCache, RealShop, Shop
+
+
+def test_each_path_and_kind_of_reply_is_covered():
+    suite = statewalk.generate(Cache)
+    assert suite.guarantee.startswith("Covers all 5 transitions in the fewest steps possible")
+    assert sorted(suite.details["covered"]) == [
+        "get (models.py:23) raises KeyError",
+        "get (models.py:23-24) gives int",
+        "oldest (models.py:28-29) gives str",
+        "put (models.py:16-18) gives None",
+        "put (models.py:16-19) gives None",
+    ]
+    assert statewalk.run(suite, RealCache(), min_coverage=100)
+
+
+@pytest.mark.parametrize("isolate", [False, True])
+def test_text_is_not_a_number(isolate):
+    assert statewalk.run(Cache, RealCache(), isolate=isolate)
+    failure = statewalk.run(Cache, RealCache("text"), isolate=isolate).failures[0]
+    assert failure.observed == repr(failure.expected)
+
+
+def test_a_small_class_gets_a_complete_suite():
+    suite = statewalk.generate(Cache, method="complete")
+    assert "at most 31 states" in suite.guarantee
+    assert statewalk.run(suite, RealCache()).guaranteed
+    assert not statewalk.run(suite, RealCache("fifo"))
+
+
+@pytest.mark.parametrize("ids", ["rising", "reused"])
+@pytest.mark.parametrize("options", [{}, {"online": True, "steps": 300}, {"isolate": True}])
+def test_ids_are_kept_and_sent_back(ids, options):
+    result = statewalk.run(Shop, RealShop(ids), min_coverage=100, **options)
+    assert result, result
+
+
+def test_an_id_that_is_in_use_is_a_failure():
+    failure = statewalk.run(Shop, RealShop("by size"), online=True).failures[0]
+    assert failure.inputs == ("create", "create", "delete", "create")
+    assert "the new id 2 is in use already" in failure.observed
+
+
+def test_an_id_has_its_type():
+    assert "the new id is '1'" in statewalk.run(Shop, RealShop("text")).failures[0].observed
