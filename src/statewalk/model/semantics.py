@@ -53,8 +53,12 @@ class Pattern(ABC):
     def match(self, reply: object) -> Args | None:
         """The values that the reply gives the model, by name, or None if it does not fit.
 
-        The reply is what the adapter returned, or an output as a suite writes it.
+        The reply is what the adapter returned, or what `Semantics.read` makes of a suite's output.
         """
+
+    def why_not(self, reply: object) -> str:
+        """Where a reply that does not fit differs, if the two texts do not show it at a glance."""
+        return ""
 
 
 Expected: TypeAlias = str | Pattern | None
@@ -115,6 +119,10 @@ class Semantics(ABC, Generic[AnyAction]):
     """A test's own outputs say all that the model does, so a run need not follow the model."""
     exact = False
     """Some outputs only look like others, so a reply must be the very text."""
+    structured = False
+    """Arguments and replies are Python values, and their text is only a picture of them."""
+    raises: Mapping[str, tuple[str, ...]] = {}
+    """For each input, the names of the exceptions that count as replies."""
     has_timers = False
     """It implements `timers`, so `with_clocks` must wrap it before anything else asks it."""
     timed = False
@@ -154,6 +162,19 @@ class Semantics(ABC, Generic[AnyAction]):
     def fits(self, stated: str, reply: object) -> bool:
         """Whether a reply is what a test itself says that it must be."""
         return fits(stated, output_name(reply))
+
+    def text(self, reply: object) -> str:
+        """A reply as failures show it and results keep it."""
+        return output_name(reply)
+
+    def read(self, text: str) -> object:
+        """The reply that such a text stands for."""
+        return text
+
+    def sent(self, at: Any, action: Action) -> Action:
+        """An action that has an outcome here, with the arguments that the system gets."""
+        args = action.args.items()
+        return Action(action.input, {k: v.value if isinstance(v, Chosen) else v for k, v in args})
 
     def bound(self, at: Any, values: Args) -> Any:
         """The configuration after a step whose pattern took these values from the reply."""

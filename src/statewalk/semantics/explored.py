@@ -21,6 +21,17 @@ from statewalk.semantics.graph import ROOT, BreadthFirst, Edge, StateGraph
 _EDGES_HASHED = 500
 # New transitions may never stop coming, as when an action has twenty independent branches.
 _MOST_PATIENCES = 10
+# A collection or a number may grow for ever, and each step then costs more than the last.
+_LARGEST_NEW_SIZE, _LARGEST_NEW_NUMBER = 130, 1_100
+
+
+def with_clocks(semantics: Semantics[Action]) -> Semantics[Action]:
+    """The semantics itself, unless it has timers."""
+    if not semantics.has_timers:
+        return semantics
+    from statewalk.semantics.timed.steps import TimedSemantics
+
+    return TimedSemantics(semantics)
 
 
 class Explored(NamedTuple):
@@ -33,7 +44,7 @@ class ExploredModel(ExtendedModel):
     """A transition is whatever an outcome names as fired. Those names must be sortable."""
 
     def __init__(self, semantics: Semantics[Action]) -> None:
-        self.semantics = semantics
+        self.semantics = with_clocks(semantics)
         self._patience = _patience("normal")
 
     def with_effort(self, effort: Effort) -> Self:
@@ -163,7 +174,17 @@ class ExploredModel(ExtendedModel):
 
 
 def _patience(effort: Effort) -> int:
-    return by_effort(effort, low=2_000, normal=8_000, high=300_000)
+    return by_effort(effort, low=2_000, normal=8_000, high=150_000)
+
+
+def _size(value: Any) -> Any:
+    """A short text or a small number stands for itself."""
+    if isinstance(value, Sized):
+        is_short = isinstance(value, str) and len(value) < _LARGEST_NEW_SIZE
+        return value if is_short else min(len(value), _LARGEST_NEW_SIZE)
+    if isinstance(value, int):
+        return max(-_LARGEST_NEW_NUMBER, min(value, _LARGEST_NEW_NUMBER))
+    return value
 
 
 def novel_first(graph: StateGraph[Any], patience: int) -> Iterator[int]:
@@ -184,7 +205,7 @@ def novel_first(graph: StateGraph[Any], patience: int) -> Iterator[int]:
 
     def queue(edge: Edge[Any]) -> None:
         values = graph.semantics.values(graph.configurations[edge.target])
-        sizes = [len(x) if isinstance(x, Sized) and type(x) is not str else x for x in values]
+        sizes = list(map(_size, values))
         queues[0].append(edge.target)
         if is_new(list(enumerate(sizes))):
             queues[1].append(edge.target)

@@ -307,8 +307,8 @@ class ClassSemantics(Semantics[Action]):
             expected = Raised.of(type(error))
         except (Exception, SystemExit) as error:
             advice = (
-                f"Before it, the model had {self.described(at)}. If the system must raise this too, "
-                f"add raises={type(error).__name__} to the action."
+                f"Before it, the model had {self.described(at)}. If the system must raise this "
+                f"too, add raises={type(error).__name__} to the action."
             )
             raise raised_in_model(error, f"in {action}", advice) from error
         after = self._snapshot(instance)
