@@ -27,7 +27,7 @@ def test_text_is_not_a_number(isolate):
 
 
 def test_a_small_class_gets_a_complete_suite():
-    suite = statewalk.generate(Cache, method="complete")
+    suite = statewalk.generate(Cache, method="complete", effort="low")
     assert "at most 31 states" in suite.guarantee
     assert statewalk.run(suite, RealCache()).guaranteed
     assert not statewalk.run(suite, RealCache("fifo"))

@@ -25,6 +25,7 @@ from statewalk.model.suite import Suite
 from statewalk.model.words import counted
 from statewalk.running.lane import Rules
 from statewalk.running.system import System
+from statewalk.semantics.kinds import semantics_of
 
 Source: TypeAlias = Suite | Model | PathLike | Sequence[PathLike]
 
@@ -187,6 +188,8 @@ def system_for(
         options["is_test_package"] = True
         if options.get("isolate") and options.get("timeout") is None:
             options["timeout"] = DEFAULT_TIMEOUT
+    if rules.model is not None and (semantics := semantics_of(rules.model)).structured:
+        options |= {"structured": True, "raises": semantics.raises}
     return System(
         adapter=adapter,
         adapter_args=dict(adapter_args or {}),

@@ -8,7 +8,6 @@ from time import perf_counter
 
 from statewalk.model.errors import Location, StatewalkError, SuiteError
 from statewalk.model.kinds import Model
-from statewalk.model.outputs import output_name
 from statewalk.model.semantics import Action
 from statewalk.model.suite import Suite, Test
 from statewalk.running.known import KnownFailure
@@ -241,9 +240,9 @@ class Lane:
                 symptom, expected = breakdown.symptom, monitor.allowed
                 break
             if expected := monitor.receive(reply):
-                symptom = Symptom("output", output_name(reply))
+                symptom = Symptom("output", monitor.observed(reply))
                 break
-            replies.append(reply if type(reply) is str else output_name(reply))
+            replies.append(monitor.semantics.text(reply))
             if on_step is not None:
                 on_step()
         run = Test.of(sent, replies)
