@@ -1,4 +1,4 @@
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -6,7 +6,6 @@ import pytest
 from statewalk.algorithms.refinement import NEVER, refine
 from statewalk.algorithms.separation import (
     distances_by_search,
-    distances_from,
     equivalence_classes,
     minimised,
     write_separator,
@@ -40,7 +39,10 @@ def distances_by_definition(machine):
 def test_refinement_finds_the_shortest_separators(seed):
     machine = hard_to_separate(seed)
     expected = distances_by_definition(machine)
-    assert (distances_from(refine(*machine.table[:2])) == expected).all()
+    assert (distances_by_search(*machine.table[:2]) == expected).all()
+    order, gap = refine(*machine.table[:2])
+    for first, last in combinations(range(len(order)), 2):
+        assert gap[first + 1 : last + 1].min() == expected[order[first], order[last]]
     assert (equivalence_classes(machine) == (expected == NEVER).argmax(axis=1)).all()
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from statewalk.algorithms.graphs import grouped_by
 from statewalk.algorithms.jit import kernel, lean_kernel, sized
 from statewalk.algorithms.reachability import reachable_states
-from statewalk.algorithms.refinement import NEVER, Refinement, refine
+from statewalk.algorithms.refinement import NEVER, refine
 from statewalk.model.arrays import Ints, Longs
 from statewalk.model.machine import ANY_OUTPUT, UNSPECIFIED, Machine, Origin
 
@@ -77,21 +77,11 @@ def differ(output: int, other: int) -> bool:
     return output != other and output != ANY_OUTPUT and other != ANY_OUTPUT
 
 
-def distances_from(refinement: Refinement) -> Ints:
-    """For each pair of states of a fully specified machine, the length of its shortest separator.
-
-    The entry is `NEVER` where there is none.
-    """
-    order, gap = refinement
-    places = np.arange(len(order))
-    ahead = np.minimum.accumulate(np.where(places > places[:, None], gap[:-1], NEVER), axis=1)
-    place = np.argsort(order)
-    distances: Ints = np.minimum(ahead, ahead.T)[np.ix_(place, place)]
-    return np.ascontiguousarray(distances)
-
-
 def distances_by_search(target: Ints, output: Ints) -> Ints:
-    """The same table for any machine, by searching backwards from the pairs one input splits."""
+    """For each pair of states, the length of its shortest separator, or `NEVER` if it has none.
+
+    The search goes backwards from the pairs that one input splits.
+    """
     state_count, input_count = target.shape
     cell_keys = np.where(target == UNSPECIFIED, state_count, target) * input_count
     cell_keys += np.arange(input_count, dtype=np.int32)

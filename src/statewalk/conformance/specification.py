@@ -8,7 +8,7 @@ import numpy as np
 
 from statewalk.algorithms.reachability import ways_in
 from statewalk.algorithms.refinement import NEVER, Refinement, refine
-from statewalk.algorithms.separation import distances_by_search, distances_from, minimised
+from statewalk.algorithms.separation import distances_by_search, minimised
 from statewalk.model.arrays import Flags, Ints, Longs
 from statewalk.model.effort import Effort
 from statewalk.model.errors import LimitError
@@ -93,8 +93,6 @@ class Specification:
                 hint="The default method has no such limit once every state has a transition "
                 "with an output on every input; `otherwise` gives them in one line.",
             )
-        if self.fully_specified:
-            return distances_from(self.refinement)
         return distances_by_search(self.target, self.output)
 
     @cached_property

@@ -132,7 +132,7 @@ def _breadth_first(
     seen, stop, length, complete_to = {ROOT}, graph.work + survey.limits.search, 0, 0
     while layer and wanted and graph.work < stop:
         length += 1
-        arties: dict[int, _Arrival] = {}
+        arrivals: dict[int, _Arrival] = {}
         before, layer = layer, {}
         for (node, _, _), (tally, trail) in before.items():
             if graph.work >= stop:
@@ -142,18 +142,18 @@ def _breadth_first(
                 after = measure.after(tally, edge.action.transition) if measure else tally
                 for goal in wanted.intersection(edge.goals):
                     value = measure.value(after.penalty, length) if measure else 0
-                    if (goal not in arties or value < arties[goal].value) and (
+                    if (goal not in arrivals or value < arrivals[goal].value) and (
                         not checked or survey.ending(edge.target) is not None
                     ):
-                        arties[goal] = _Arrival(value, (trail, edge))
+                        arrivals[goal] = _Arrival(value, (trail, edge))
                 key = edge.target, after.sources, not after.penalty
                 if edge.target not in seen and (key not in layer or after < layer[key].tally):
                     layer[key] = _Prefix(after, (trail, edge))
         if complete_to == length - 1 and not any(node in graph.sampled for node, _, _ in before):
             complete_to = length
         seen.update(node for node, _, _ in layer)
-        paths |= {goal: _path(trail) for goal, (_, trail) in arties.items()}
-        wanted -= arties.keys()
+        paths |= {goal: _path(trail) for goal, (_, trail) in arrivals.items()}
+        wanted -= arrivals.keys()
     return paths, complete_to
 
 

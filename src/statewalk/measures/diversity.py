@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from statewalk.algorithms.jit import lean_kernel, sized
-from statewalk.model.arrays import Floats, Ints, Longs, offsets_of
+from statewalk.model.arrays import Floats, Ints, Longs, offsets_of, ranges
 from statewalk.model.suite import Walks
 
 MATCHES_TRIED = 16
@@ -32,9 +32,8 @@ class Sample(NamedTuple):
         if self.holds(walks):
             return walks
         lengths = np.diff(walks.offsets)
-        longest = self.steps // len(lengths)
-        place = np.arange(walks.offsets[-1]) - np.repeat(walks.offsets[:-1], lengths)
-        return Walks(walks.transitions[place < longest], offsets_of(np.minimum(lengths, longest)))
+        kept = np.minimum(lengths, self.steps // len(lengths))
+        return Walks(walks.transitions[ranges(walks.offsets[:-1], kept)], offsets_of(kept))
 
 
 class _Room(NamedTuple):

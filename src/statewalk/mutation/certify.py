@@ -1,11 +1,10 @@
 """Whether a suite catches every faulty implementation within a bound on its states."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-import numpy as np
-
+from statewalk.algorithms.observable import explored
 from statewalk.algorithms.sat import Formula, OutOfEffortError
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.errors import OptionError
@@ -109,17 +108,14 @@ def _named(
 ) -> tuple[Machine, Test]:
     """The reachable part of a faulty machine, and the test that exposes it."""
     outputs = (*model.outputs, _unused("unexpected", model.outputs))
-    numbers = {initial: 0}
-    order = [initial]
-    transitions = []
-    for state in order:
+
+    def moves(state: int) -> Iterator[tuple[int, int, int]]:
         for symbol, step in rows[state].items():
             for output, (_, target) in zip(bits(step.outputs), step.branches, strict=True):
-                if numbers.setdefault(target, len(order)) == len(order):
-                    order.append(target)
-                transitions.append((numbers[state], symbol, numbers[target], output))
+                yield symbol, output, target
+
+    order, columns = explored(initial, moves, most=len(rows), what="the faulty machine")
     states = tuple(names[state] for state in order)
-    columns = np.array(transitions, dtype=np.int32).T.copy()
     faulty = Machine(f"{model.name}_faulty", states, model.inputs, outputs, 0, *columns)
 
     trace = exposing_trace(reference, rows, initial)

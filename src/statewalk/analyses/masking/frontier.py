@@ -11,7 +11,7 @@ import numpy as np
 from statewalk.algorithms.jit import kernel, lean_kernel, sized
 from statewalk.analyses.masking.channel import Adjacency, Channel, Indices
 from statewalk.analyses.masking.logs import log_sums
-from statewalk.model.arrays import Floats, Ints, Longs, offsets_of
+from statewalk.model.arrays import Floats, Ints, Longs, offsets_of, ranges
 
 _RADIX_BITS = 256
 _RADIX = 2.0**_RADIX_BITS
@@ -75,8 +75,7 @@ class Frontier(NamedTuple):
 
     def only(self, rows: Longs, log_count: Floats) -> "Frontier":
         lengths = np.diff(self.offsets)[rows]
-        offsets = offsets_of(lengths)
-        entries = np.arange(offsets[-1]) + np.repeat(self.offsets[rows] - offsets[:-1], lengths)
+        offsets, entries = offsets_of(lengths), ranges(self.offsets[rows], lengths)
         return Frontier(
             offsets, self.state[entries], self.value[entries], self.exponent[entries], log_count
         )

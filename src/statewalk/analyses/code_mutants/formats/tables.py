@@ -20,7 +20,6 @@ _CELLS = {
 }
 _BLANK_CORNER = re.compile(r'\A\s*?(?:"")?(?=[,;\t][^,;\s])')  # as pandas and R write it
 _WRONG = -1
-_BY_BYTE = np.array([_CELLS.get(chr(byte), _WRONG) for byte in range(256)], dtype=np.int8)
 
 
 def read_spaced(text: str, file: str) -> KillMatrix:
@@ -33,22 +32,17 @@ def read_spaced(text: str, file: str) -> KillMatrix:
     _check_header(len(body), tests, Location(file, first))
     rows = []  # not one array at once, as a wide header may stand over many short rows
     for number, line in body:
-        rows.append(row := np.empty(len(tests), dtype=np.int8))
-        mutant, *rest = line.split(maxsplit=1)
+        mutant, *words = line.split()
         mutants.append(mutant)
-        packed = "".join(rest).rstrip().encode()
-        if len(packed) == 2 * len(tests) - 1 and packed[1::2].isspace():
-            row[:] = _BY_BYTE[np.frombuffer(packed, dtype=np.uint8)[::2]]
-            if row.min() > _WRONG:
-                continue
-        if len(words := line.split()[1:]) != len(tests):
+        if len(words) != len(tests):
             raise FileError(
                 f"mutant {mutant!r} has {counted(len(words), 'cell')}, not {len(tests)}",
                 where=Location(file, number),
                 hint="Give a mutant's id and one cell for each test. Save a table with commas "
                 "or with blanks in its names as .csv.",
             )
-        row[:] = [_cell(word, Location(file, number)) for word in words]
+        states = {word: _cell(word, Location(file, number)) for word in dict.fromkeys(words)}
+        rows.append(np.fromiter(map(states.__getitem__, words), np.int8))
     _check_distinct(mutants, [number for number, _ in body], file)
     return KillMatrix(mutants, tests, np.array(rows))
 
