@@ -99,6 +99,25 @@ def test_numbers_that_explode_end_the_search_and_not_the_program():
     assert statewalk.generate(model, effort="low").details["covered"] == ["step0"]
 
 
+def test_a_near_miss_has_its_arguments_solved_past_the_depth_of_unrolling():
+    model = counters(
+        "c == 25 and a * b == 391 and a > 1 and b > 1", ("0 < x < 100", "a = b; b = x; c += 1")
+    )
+    assert statewalk.generate(model, effort="low").details["covered"] == ["step0", "goal"]
+
+
+def test_horn_clauses_prove_what_no_region_does():
+    model = counters(
+        "c == a + 20 and b == 60",
+        ("5 * a == 60 * c + 2", "b = x"),
+        ("c >= 60", "a += b; c -= 1"),
+        "c = b; b += 60",
+    )
+    details = statewalk.generate(model, effort="low").details
+    assert (details["unreachable"], details["undecided"]) == (["step0", "goal"], [])
+    assert any("the solver proved" in reason for reason in details["reasons"].values())
+
+
 def test_an_argument_that_matters_only_much_later_is_found():
     model = counters("b == 12 and a * 7 == 86415 + b - 12", ("b == 0", "a = x"), "b += 1")
     (test,) = statewalk.generate(model, to="goal", effort="low")
