@@ -1,5 +1,6 @@
 import inspect
 import re
+import typing
 
 import pytest
 
@@ -13,6 +14,8 @@ NAMED = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "library.md").read_text(enco
 def test_a_public_name_is_documented(name):
     public = getattr(statewalk, name)
     assert name in NAMED
+    if typing.get_origin(public) is typing.Literal:
+        return
     # A dataclass with no docstring is given its signature as one.
     assert public.__doc__ and not public.__doc__.startswith(f"{name}(")
     result = inspect.signature(public).return_annotation if inspect.isfunction(public) else None

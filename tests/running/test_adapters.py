@@ -207,7 +207,7 @@ WRONG_ADAPTERS = {
     "class B: pass": "no 'A' in it",
     "class A(:": "adapter.py:1: importing",
     "import no_such_module": "No module named 'no_such_module'",
-    "class A:\n def step(self, x): pass": "A has no reset()",
+    "class B:\n def step(self, x): pass\nA = B()": "B has no reset()",
     "class A:\n def reset(self): pass\n def opne(self): pass": "Did you mean 'opne'?",
     "class A:\n def reset(self): pass\n def step(self): pass": "def step(self, input, /):",
     "class A:\n def __init__(self, port): pass": "--adapter-arg",

@@ -192,3 +192,127 @@ def test_an_old_pytest_is_harmed_only_by_the_marker(run_pytest, tmp_path, capfd)
     assert run_pytest("def test_it(): pass") == {"test_it": ("passed", "")}
     run_pytest(torn_down())
     assert "the statewalk marker needs pytest 7.0 or later" in capfd.readouterr().out
+
+
+CHECKED = """
+import statewalk, systems
+
+class Checked(systems.Door):
+    closed = False
+
+    @statewalk.in_state("locked")
+    def holds(self):
+        bolts = ["top", "bottom"]
+        assert bolts == ["top", "middle"]
+
+    def close_(self):
+        return self.step("close")
+
+    def close(self):
+        self.closed = True
+"""
+
+
+@pytest.mark.parametrize("options", ["only=[10]", "online=True"])
+def test_a_failure_keeps_its_traceback_locals_and_diff(run_pytest, tmp_path, options):
+    (tmp_path / "checked.py").write_text(CHECKED)
+    code = (
+        f"pytestmark = pytest.mark.statewalk('door.yaml' if 'online' in {options!r} else "
+        f"'suite.jsonl', {options})\n"
+        "def test_here(walk): walk.run('checked.py:Checked')\n"
+        "def test_worker(walk): walk.run('checked.py:Checked', isolate=True)\n"
+    )
+    (_, here), (_, worker) = run_pytest(code, "--showlocals").values()
+    assert '>       assert bolts == ["top", "middle"]' in here
+    assert "At index 1 diff" in here and "bolts      = ['top', 'bottom']" in here
+    assert "Expected: state locked" in here and "\\n" not in here
+    assert "statewalk/running" not in here and "statewalk/pytest_plugin" not in here
+    assert 'checked.py", line 10, in holds' in worker and "Expected: state locked" in worker
+
+
+def test_pdb_stops_in_the_raising_frame_with_the_system_as_it_failed(tmp_path, suite_file):
+    shutil.copy(SYSTEMS, tmp_path)
+    (tmp_path / "test_it.py").write_text(
+        f"{CHECKED}\nimport pytest\n@pytest.mark.statewalk('suite.jsonl', only=[10])\n"
+        "def test_it(walk): walk.run(Checked)"
+    )
+    words = [sys.executable, "-m", "pytest", "--pdb"]
+    typed = "p 'seen', bolts, self.state, self.closed\ncontinue\n"
+    done = subprocess.run(
+        words, input=typed, cwd=tmp_path, capture_output=True, text=True, timeout=AMPLE
+    )
+    assert "('seen', ['top', 'bottom'], 'locked', False)" in done.stdout, done.stdout
+
+
+OPTIONS = """
+import asyncio, collections, statewalk
+
+class Stack:
+    def __init__(self):
+        self.items = []
+
+    @statewalk.action(x=[1, 2])
+    def append(self, x):
+        statewalk.require(len(self.items) < 2)
+        self.items.append(x)
+
+    @statewalk.action(raises=IndexError)
+    def pop(self):
+        return self.items.pop()
+
+@pytest.mark.statewalk(Stack)
+def test_class(walk):
+    walk.run(collections.deque)
+
+@pytest.mark.statewalk("test_it.py:Stack", adapter=list)
+def test_named_class(walk):
+    walk.run()
+
+@pytest.mark.statewalk("suite.jsonl", shard="1/9", adapter_args={"trouble": "wrong"})
+def test_shard(walk):
+    walk.run(systems.Door)
+
+@pytest.mark.statewalk("door.yaml", online=True, steps=40, junit="inner.xml")
+def test_online(walk):
+    door = systems.AsyncDoor()
+    door.close = lambda: 1 / 0
+    walk.run(door)
+    asyncio.run(walk.run_async(door))
+    assert walk.result.steps == 40
+
+@pytest.mark.statewalk("suite.jsonl", jobs=2, min_coverage=100)
+def test_jobs(walk):
+    walk.run(systems.Door)
+
+@pytest.mark.statewalk("suite.jsonl", only=[1])
+def test_no_asyncio(walk):
+    walk.run_async(systems.Door).send(None)
+
+@pytest.mark.statewalk("suite.jsonl", only=[1])
+def test_cancelled(walk):
+    class Hanging(systems.Door):
+        async def step(self, name):
+            asyncio.current_task().cancel()
+            await asyncio.sleep(600)
+
+        async def close(self):
+            await asyncio.sleep(0)
+            closed.append(self)
+
+    closed = []
+    with pytest.raises(asyncio.CancelledError):
+        asyncio.run(walk.run_async(Hanging))
+    assert closed
+"""
+
+
+def test_the_marker_takes_a_class_and_the_options_of_run(run_pytest, tmp_path, capfd):
+    outcomes = run_pytest(OPTIONS)
+    failed = {name: text for name, (outcome, text) in outcomes.items() if outcome != "passed"}
+    assert [name.partition("-")[0] for name in failed] == ["test_shard[10", "test_no_asyncio[1"]
+    assert "Async adapters run under asyncio" in failed.popitem()[1]
+    functions = [name.partition("[")[0] for name in outcomes]
+    assert {"test_class", "test_named_class"} <= set(functions)
+    assert list(map(functions.count, ["test_shard", "test_online", "test_jobs"])) == [3, 1, 1]
+    assert (tmp_path / "inner.xml").exists()
+    assert "test_it.py::test_jobs: Passed: all 27 tests" in capfd.readouterr().out

@@ -1,6 +1,7 @@
 """Results that were damaged on disk, and text that JUnit must keep."""
 
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
@@ -8,6 +9,7 @@ import pytest
 
 import statewalk
 from statewalk import AdapterError, FileError
+from tests.running.support import DOOR_SPEC
 
 MODEL = statewalk.ModelBuilder("m", initial="a").transition("a", "go", "a", output="ok").build()
 REPLY = "one\r\n\ttwo"
@@ -56,3 +58,13 @@ def test_an_executor_that_refuses_a_job_gives_an_error_of_ours():
     (closed := ThreadPoolExecutor(1)).shutdown()
     with pytest.raises(AdapterError, match="could not run its tests"):
         statewalk.run(MODEL, Wrong, executor=closed)
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="it needs a device that is always full")
+@pytest.mark.parametrize("flag", ["--junit", "--html"])
+def test_findings_are_shown_though_a_file_cannot_be_written(cli, suite_file, flag):
+    words = "run", suite_file, "--adapter", DOOR_SPEC, "--adapter-arg=trouble=wrong"
+    done = cli(*words, flag, "/dev/full")
+    assert done.exit_code == 2 and "Failed: 1 fault" in done.stdout and "/dev/full" in done.stderr
+    printed = json.loads(cli(*words, flag, "/dev/full", "--json").stdout)
+    assert printed["failed"] == 5 and printed["error"]["file"] == "/dev/full"

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from inspect import signature
-from typing import Any
+from typing import Unpack
 
 from statewalk.api.check import errors_in
 from statewalk.calls.load import model_for
 from statewalk.calls.options import refuse_with
-from statewalk.calls.request import METHODS, Family, Request
+from statewalk.calls.request import METHODS, Family, GenerateOptions, Request
 from statewalk.formats.files import PathLike
 from statewalk.model.data_model import DataModel
 from statewalk.model.errors import ModelError, check_choice
@@ -24,7 +24,7 @@ def generate(
     *,
     start: str | None = None,
     product: PathLike | Iterable[str] | None = None,
-    **options: Any,
+    **options: Unpack[GenerateOptions],
 ) -> Suite:
     """Write the fewest tests that give a guarantee, which the suite states.
 

@@ -20,6 +20,7 @@ from statewalk.running.binding import method_name
 from statewalk.running.lane import Rules
 from statewalk.running.online.result import OnlineResult
 from statewalk.running.online.walk import Allowance, OnlineWalk
+from statewalk.running.opening import open_session
 from statewalk.running.results import Batch, Heading, Progress, RunResult
 from statewalk.running.runner import closing_batches
 from statewalk.running.system import System
@@ -63,7 +64,7 @@ class OnlineSource(TestSource):
             reset_cost=reset_cost if rules.reruns else inf,
         )
         self._model, self._seed, self._save_to, self._stored = model, seed, save_failures, stored
-        self._session = system.open()
+        self._session = open_session(system)
         self._walk = OnlineWalk(
             model, self._session, rules, allowance, seed=seed, solved_tests=cache(self._solved)
         )

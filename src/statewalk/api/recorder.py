@@ -10,12 +10,19 @@ from time import perf_counter
 from statewalk.formats.files import PathLike
 from statewalk.formats.junit import JUnitWriter
 from statewalk.formats.results_file import ResultsWriter, read_results
-from statewalk.model.errors import AdapterError, OptionError, SuiteError
+from statewalk.model.errors import AdapterError, FileError, OptionError, SuiteError
 from statewalk.model.suite import Test
 from statewalk.model.words import counted
 from statewalk.running.interrupts import ctrl_c_held
 from statewalk.running.lane import Rules
-from statewalk.running.results import Batch, Heading, Interrupted, Progress, RunResult
+from statewalk.running.results import (
+    Batch,
+    Heading,
+    Interrupted,
+    Progress,
+    RunResult,
+    UnsavedRunError,
+)
 from statewalk.running.tally import Tally
 
 
@@ -74,6 +81,7 @@ class Recorder:
             counts_coverage=source.counts_coverage,
         )
         self._junit: JUnitWriter | None = None
+        self._junit_error: FileError | None = None
         self._results: ResultsWriter | None = None
         self._recalled, self._recorded_seconds = 0, 0.0
 
@@ -139,8 +147,9 @@ class Recorder:
                 notes=[*source.notes, *resumed],
             )
         )
-        if self._junit is not None:
-            self._junit.end(result)
+        self._to_junit(lambda junit: junit.end(result))
+        if self._junit_error is not None:
+            raise UnsavedRunError(self._junit_error, result)
         if interrupted:
             raise Interrupted(result)
         return result
@@ -160,5 +169,13 @@ class Recorder:
     def _count(self, batch: Batch) -> None:
         self.tally.add(batch)
         self._recorded_seconds += batch.seconds
-        if self._junit is not None and batch.numbers:
-            self._junit.add(batch)
+        if batch.numbers:
+            self._to_junit(lambda junit: junit.add(batch))
+
+    def _to_junit(self, write: Callable[[JUnitWriter], None]) -> None:
+        """A file that cannot be written is reported at the end, and costs no finding."""
+        try:
+            if self._junit is not None:
+                write(self._junit)
+        except FileError as error:
+            self._junit, self._junit_error = None, error

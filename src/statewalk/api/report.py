@@ -31,7 +31,7 @@ from statewalk.report.evidence import Evidence
 from statewalk.report.neighbourhood import nearest_first, sizes
 from statewalk.report.page import opening_of, page
 from statewalk.report.picture import picture
-from statewalk.running.results import Batch, Heading, Interrupted, RunResult
+from statewalk.running.results import Batch, Heading, Interrupted, RunResult, UnsavedRunError
 
 # Past these a part is left out, with a note, so that a report takes seconds.
 _MOST_TRANSITIONS_TO_GENERATE_FOR = 5_000
@@ -94,14 +94,17 @@ def reported(
         path = Path(folder, "results.jsonl") if results is None else results
 
         def write(result: RunResult) -> RunResult:
-            if result.executed:
-                _Author(model).on_run(result, read_results(path), output)
+            try:
+                if result.executed:
+                    _Author(model).on_run(result, read_results(path), output)
+            except FileError as error:
+                raise UnsavedRunError(error, result) from None
             return result
 
         try:
             result = run(path)
-        except Interrupted as interrupted:
-            write(interrupted.result)
+        except (Interrupted, UnsavedRunError) as ending:
+            write(ending.result)
             raise
         return write(result)
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
-from typing import Any
+from typing import Any, Unpack
 
 from statewalk.api.preparation import (
     Source,
@@ -16,14 +16,13 @@ from statewalk.api.recorder import Recorder, TestSource
 from statewalk.api.suite_source import SuiteSource, Workers
 from statewalk.calls.options import refuse_with, refuse_without
 from statewalk.calls.overwriting import JUNIT, REPORT, RESULTS, SUITE, check_outputs
+from statewalk.calls.request import GenerateOptions
 from statewalk.formats.files import PathLike
 from statewalk.model.errors import OptionError
 from statewalk.model.kinds import Model
 from statewalk.running.lane import Rules
 from statewalk.running.results import Progress, RunResult
 from statewalk.running.selection import selected_numbers
-
-_ONLINE_ONLY = "steps", "seconds", "save_failures"
 
 
 def run(
@@ -54,9 +53,14 @@ def run(
     on_progress: Callable[[Progress], None] | None = None,
     online: bool = False,
     ignore_model_errors: bool = False,
-    **generation: Any,
+    steps: int | None = None,
+    seconds: float | None = None,
+    save_failures: PathLike | None = None,
+    start: str | None = None,
+    product: PathLike | Iterable[str] | None = None,
+    **options: Unpack[GenerateOptions],
 ) -> RunResult:
-    """Run a suite, or the one that `generate(source, **generation)` makes for a model.
+    """Run a suite, or the one that `generate(source, **options)` makes for a model.
 
     The system is an `adapter` (an object, a class or function that makes one from
     `adapter_args`, or `"file.py:Name"`), or a `command` that exchanges JSON lines. An adapter
@@ -78,15 +82,17 @@ def run(
     a suite whose model has changed, and a model in which `check` finds an error, unless
     `ignore_model_errors`.
     """
-    failures = generation.get("save_failures")
+    failures = save_failures
     if failures is not None and os.path.isdir(failures):
         failures = None  # the file in that folder is named by its content
     check_outputs(
         {RESULTS: results, JUNIT: junit, REPORT: html, SUITE: failures},
-        inputs=[source, model, known_failures, generation.get("context")],
+        inputs=[source, model, known_failures, options.get("context")],
     )
+    generation: dict[str, Any] = {"start": start, "product": product, **options}
     generation["ignore_model_errors"] = ignore_model_errors
-    walk = {name: generation.pop(name) for name in _ONLINE_ONLY if name in generation}
+    walk: dict[str, Any] = {"steps": steps, "seconds": seconds, "save_failures": save_failures}
+    walk = {name: value for name, value in walk.items() if value is not None}
     if online:
         walk |= {key: generation.pop(key) for key in ("seed", "reset_cost") if key in generation}
         refuse_with("--online", model=model, only=only, shard=shard, repeats=repeats, jobs=jobs)

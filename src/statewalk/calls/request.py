@@ -6,7 +6,7 @@ The command line reads it for its help and completion, so it imports nothing hea
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from enum import Enum
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, get_args
 
 from statewalk.calls.options import flag_of
 from statewalk.model.effort import Effort
@@ -16,6 +16,12 @@ if TYPE_CHECKING:
     from statewalk.formats.files import PathLike
     from statewalk.model.kinds import Model
     from statewalk.model.suite import Test
+
+_Complete: TypeAlias = Literal["complete", "w", "wp", "hsi", "h", "spyh"]
+_Covering: TypeAlias = Literal["tour", "states", "cover", "mbfs"]
+_Budgeted: TypeAlias = Literal["greedy", "genetic", "random"]
+_Usage: TypeAlias = Literal["usage", "sample", "usage-random", "usage-even"]
+Method: TypeAlias = Literal[_Complete, _Covering, _Budgeted, _Usage]
 
 GOALS = "transitions", "states", "pairs", "requirements", "def-use", "boundaries"
 FAULT_MODELS = (
@@ -33,9 +39,34 @@ MAX_RESET_COST = 1_000_000_000
 _LEAST = {"extra_states": 0, "reset_cost": 0, "budget": 1, "tests": 1, "strength": 1}
 
 
+class GenerateOptions(TypedDict, total=False):
+    """The options of `generate`, as keywords of that function and of `run`."""
+
+    method: Method | None
+    extra_states: int
+    effort: Effort
+    reset_cost: int
+    reset: bool
+    seed: int
+    cover: str | Iterable[str]
+    to: str | Iterable[str]
+    conflict_check: bool
+    feasibility_measure: bool
+    penalties: "PathLike | None"
+    budget: int | None
+    fitness: "str | Callable[[Sequence[Test]], float] | None"
+    crossover: str | None
+    context: "Model | PathLike | Iterable[Model | PathLike]"
+    fault_model: str | None
+    wiring: Mapping[str, str] | None
+    tests: int | None
+    strength: int | None
+    adjacent: bool
+
+
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    """The options of `generate`."""
+    """`GenerateOptions` once they are checked, with their defaults."""
 
     method: str | None = None
     extra_states: int = 0
@@ -100,19 +131,19 @@ class Family(Enum):
 
     COMPLETE = (
         "a complete suite",
-        ("complete", "w", "wp", "hsi", "h", "spyh"),
+        get_args(_Complete),
         (),
         ("extra_states", "reset", "reset_cost"),
     )
     COVERING = (
         "a covering suite",
-        ("tour", "states", "cover", "mbfs"),
+        get_args(_Covering),
         ("cover", "to", "conflict_check", "feasibility_measure", "penalties"),
         ("reset", "reset_cost"),
     )
     BUDGETED = (
         "a suite under a budget",
-        ("greedy", "genetic", "random"),
+        get_args(_Budgeted),
         ("budget", "fitness", "crossover"),
         ("extra_states", "reset", "reset_cost"),
     )
@@ -124,7 +155,7 @@ class Family(Enum):
     )
     USAGE = (
         "a usage suite",
-        ("usage", "sample", "usage-random", "usage-even"),
+        get_args(_Usage),
         ("tests", "strength", "adjacent"),
         (),
     )

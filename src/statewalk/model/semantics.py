@@ -5,7 +5,7 @@ know nothing else of a model's behaviour.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Container, Hashable, Mapping, Sequence
+from collections.abc import Collection, Container, Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 from statewalk.model.outputs import fits, output_name, with_values
@@ -123,6 +123,8 @@ class Semantics(ABC, Generic[AnyAction]):
     """Arguments and replies are Python values, and their text is only a picture of them."""
     raises: Mapping[str, tuple[str, ...]] = {}
     """For each input, the names of the exceptions that count as replies."""
+    outer_states: Sequence[str] = ()
+    """Names that `active_states` may give, beside those of the model's control graph."""
     has_timers = False
     """It implements `timers`, so `with_clocks` must wrap it before anything else asks it."""
     timed = False
@@ -158,6 +160,15 @@ class Semantics(ABC, Generic[AnyAction]):
     def values(self, at: Any) -> Sequence[Any]:
         """The value of each variable, always in the same order. A collection has a length."""
         return (at,)
+
+    def active_states(self, at: Any) -> Collection[str]:
+        """Each state that it is in, where states nest or run side by side."""
+        return (self.state(at),)
+
+    def real_values(self, at: Any) -> dict[str, Any]:
+        """The variables by name, as an adapter's checks get them."""
+        values = (each.value if isinstance(each, Chosen) else each for each in self.values(at))
+        return dict(zip(self.variables(at), values, strict=False))
 
     def fits(self, stated: str, reply: object) -> bool:
         """Whether a reply is what a test itself says that it must be."""

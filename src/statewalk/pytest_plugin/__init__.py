@@ -6,7 +6,20 @@ uses nothing that an old pytest lacks.
 
 from __future__ import annotations
 
+from typing import Any
+
 import pytest
+
+
+class _Marker:
+    """`pytest.mark.statewalk`, but a lone class is its model: pytest would mark that class."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(type(pytest.mark).__getattr__(pytest.mark, "statewalk"), name)
+
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        takes_a_class = bool(args) and isinstance(args[0], type)
+        return (self.with_args if takes_a_class else self.with_args())(*args, **options)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -20,6 +33,7 @@ def pytest_configure(config: pytest.Config) -> None:
         "statewalk_products(sample, model=None, **options): call the test once for each "
         "`product` of the sample; with a model, once for each `walk` of each product.",
     )
+    vars(pytest.mark)["statewalk"] = _Marker()
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

@@ -1,7 +1,9 @@
 """Turning a marked test function into an item for each generated test."""
 
 import os
+import re
 from collections.abc import Generator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +13,27 @@ from statewalk.api.preparation import rules_for, suite_for
 from statewalk.model.errors import OptionError, StatewalkError
 from statewalk.pytest_plugin.guarantees import suite_label
 from statewalk.pytest_plugin.pool import SessionPool
-from statewalk.pytest_plugin.walks import Shared, Walk
+from statewalk.pytest_plugin.walks import (
+    SYSTEM_OPTIONS,
+    OneTest,
+    Setting,
+    SuiteItems,
+    Walk,
+    WholeRun,
+)
 from statewalk.running.lane import Rules
 from statewalk.running.reruns import RerunBudget
+from statewalk.running.selection import selected_numbers
 from statewalk.running.summary import describe_failed_close
 
 _PLUGIN_NAME = "statewalk-walks"
 _LEFT_OUT = pytest.skip.Exception, pytest.xfail.Exception
-_PATH_OPTIONS = "model", "known_failures", "context", "penalties"
+_FILES_OF_A_RUN = "results", "junit", "html", "save_failures"
+_PATH_OPTIONS = "model", "known_failures", "context", "penalties", *_FILES_OF_A_RUN
+_WHOLE_RUN_OPTIONS = (
+    *("online", "steps", "seconds", "min_coverage", "fail_fast", "resume", "on_progress"),
+    *("jobs", "executor", "scheduler", *_FILES_OF_A_RUN),
+)
 
 
 def parametrize(metafunc: pytest.Metafunc, marker: pytest.Mark) -> None:
@@ -62,22 +77,22 @@ def watch_walks(config: pytest.Config) -> "_Walks":
     return plugin
 
 
-def walks_of(
-    source: Any,
-    folder: Path,
-    config: pytest.Config,
-    *,
-    known_failures: Any = None,
-    repeats: int | None = None,
-    max_reruns: int | None = None,
-    **options: Any,
-) -> list[Walk]:
+def walks_of(source: Any, folder: Path, config: pytest.Config, **options: Any) -> list[Walk]:
+    def take(*names: str) -> dict[str, Any]:
+        return {name: options.pop(name) for name in names if name in options}
+
+    setting = Setting(folder, watch_walks(config).pool, take(*SYSTEM_OPTIONS))
+    whole = take(*_WHOLE_RUN_OPTIONS)
+    if any(value is not None and value is not False for value in whole.values()):
+        return [WholeRun(setting, source, options | whole)]
+    judging, picking = take("known_failures", "repeats", "max_reruns"), take("only", "shard")
     suite = suite_for(source, **options)
-    rules = rules_for(
-        Rules.of(suite), known_failures=known_failures, repeats=repeats, max_reruns=max_reruns
+    rules = replace(
+        rules_for(Rules.of(suite), **judging), debugging=config.getoption("usepdb", False)
     )
-    shared = Shared(suite, rules, folder, watch_walks(config).pool, RerunBudget(max_reruns))
-    return [Walk(shared, number, test) for number, test in enumerate(suite, 1)]
+    numbers = selected_numbers(len(suite), picking.get("only", ()), picking.get("shard"))
+    shared = SuiteItems(suite, rules, RerunBudget(rules.max_reruns))
+    return [OneTest(setting, shared, *each) for each in enumerate(suite, 1) if each[0] in numbers]
 
 
 class _Walks:
@@ -122,17 +137,16 @@ class _Walks:
             return
         if call.when == "setup":
             walk.ran = walk.failed = walk.known = False
+            walk.item = item
         elif call.when == "call":  # a plugin that tries an item again does not undo its failure
             passed = report.passed and not walk.failed
             self._passed[item.nodeid] = passed and self._passed.get(item.nodeid, True)
         elif item.nodeid in self._passed:  # it counts only once it has been torn down
             vars(report)["statewalk"] = {
                 "label": suite_label(item.nodeid, walk.name),
-                "number": walk.number,
                 "passed": self._passed[item.nodeid] and not walk.failed,
                 "known": walk.known,
-                "tests": len(walk.suite),
-                "guarantee": walk.guarantee,
+                **walk.proof(),
             }
 
 
@@ -146,6 +160,8 @@ def beside(folder: Path, value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [beside(folder, each) for each in value]
     if not isinstance(value, str | os.PathLike):
+        return value
+    if re.fullmatch(r"[\w.]{2,}(?<!\.py):\w+", os.fspath(value)):  # a class in a module
         return value
     path = folder / value
     return os.path.relpath(path) if path.drive == Path.cwd().drive else str(path)

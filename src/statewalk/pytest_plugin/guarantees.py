@@ -33,6 +33,8 @@ def guarantee_lines(reports: Sequence[Any]) -> Iterator[str]:
                 claim = (f"no guarantee yet, as only {ran:,} of {size} ran.",)
             elif broken:
                 claim = (f"no guarantee, as a fixture failed or was cut short in {broken}.",)
+            elif "verdict" in runs[0]:
+                claim = tuple(runs[0]["verdict"])
             else:
                 claim = (
                     f"{'all ' * (tests > 1)}{size} passed.",

@@ -6,7 +6,8 @@ import re
 from statewalk.running.adapters import AdapterSession
 from statewalk.running.lane import Lane, Rules
 from statewalk.running.loops import AdapterTask, new_runner
-from statewalk.running.opening import open_session
+from statewalk.running.opening import own_session
+from statewalk.running.sessions import Session
 from statewalk.running.system import System
 
 
@@ -25,14 +26,24 @@ class SessionPool:
         number = re.search(r"\d+$", os.environ.get("PYTEST_XDIST_WORKER", ""))
         self._worker = int(number[0]) if number else 0
 
-    def session_in_process(self, system: System, task: AdapterTask | None) -> AdapterSession:
-        return AdapterSession(system, self._worker, borrowed=True, runner=self._runner, task=task)
+    def session(
+        self, system: System, job: int = 0, jobs: int = 1, task: AdapterTask | None = None
+    ) -> Session:
+        if system.in_process and not system.needs_factory:  # jobs on threads cannot share a loop
+            return AdapterSession(
+                system, self._worker, borrowed=True, runner=self._runner, task=task
+            )
+        return own_session(system, self._worker * jobs + job)
+
+    def make_way(self) -> None:
+        """Close the kept system for another. How that failed is told at the session's end."""
+        self._failed_closes = self.release()
 
     def kept_lane(self, system: System, rules: Rules) -> Lane:
         kept, kept_for = self._kept, self._kept_for
         if kept is None or kept_for is None or kept_for[0] != system:
-            self._failed_closes = self.release()
-            kept = Lane(open_session(system, self._worker), rules)
+            self.make_way()
+            kept = Lane(self.session(system), rules)
         elif kept_for[1] is not rules:
             kept = Lane(kept.session, rules)
         self._kept, self._kept_for = kept, (system, rules)

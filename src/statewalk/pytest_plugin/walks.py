@@ -1,70 +1,83 @@
-"""What a test function receives: one generated test, ready to run."""
+"""What a test function receives: one generated test, or a whole run, ready to start."""
 
-import asyncio
-from collections.abc import Iterator, Mapping, Sequence
+import os
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn, TypeAlias, TypedDict, Unpack
 
 import pytest
 
 from statewalk.api.preparation import system_for
+from statewalk.api.run import run
 from statewalk.formats.files import PathLike
-from statewalk.model.errors import StatewalkError
+from statewalk.model.errors import OptionError, StatewalkError, did_you_mean
 from statewalk.model.suite import Suite, Test
 from statewalk.pytest_plugin.pool import SessionPool
 from statewalk.running.lane import Lane, Rules
 from statewalk.running.loops import LentTask
+from statewalk.running.opening import sessions_from
 from statewalk.running.reruns import RerunBudget
-from statewalk.running.results import Batch
+from statewalk.running.results import Failure, RunResult
 from statewalk.running.runner import with_closing
-from statewalk.running.specs import anchored
-from statewalk.running.summary import describe_failed_close, describe_failure, name_of
-from statewalk.running.system import System
+from statewalk.running.sessions import Session
+from statewalk.running.specs import RemoteError, anchored, place_of
+from statewalk.running.summary import (
+    describe_failed_close,
+    describe_failure,
+    name_of,
+    verdict_lines,
+)
+
+_Judge: TypeAlias = Callable[[], None]
+"""It passes or fails the item, and so is called in the test's own frame."""
 
 
-class Shared(NamedTuple):
-    """What the tests of one suite have in common."""
+class SystemOptions(TypedDict, total=False):
+    """The options of `statewalk.run` that say how to reach the system."""
 
-    suite: Suite
-    rules: Rules
+    command: str | Sequence[PathLike] | None
+    adapter_args: Mapping[str, Any] | None
+    timeout: float | None
+    reset_timeout: float | None
+    isolate: bool
+    show_output: bool
+
+
+SYSTEM_OPTIONS = "adapter", *SystemOptions.__annotations__
+
+
+class Setting(NamedTuple):
+    """What the items of one marker have in common."""
+
     folder: Path
     pool: SessionPool
-    budget: RerunBudget
+    system: Mapping[str, Any]
+    """The marker's own `SYSTEM_OPTIONS`."""
 
 
-class Walk:
-    """One test of a suite. `number`, `test` and `suite` say which."""
+class Walk(ABC):
+    """The `walk` argument of a test with the statewalk marker."""
 
-    __slots__ = "_shared", "failed", "known", "name", "number", "ran", "test"
+    number: int
+    test: Test
+    suite: Suite
+    """With `number` and `test`, it says which test this is, unless the item is a whole run."""
+    result: RunResult | None = None
+    """Of a whole run, once that has ended."""
 
-    def __init__(self, shared: Shared, number: int, test: Test) -> None:
-        self._shared, self.number, self.test = shared, number, test
-        self.name = name_of(number, test)
+    def __init__(self, name: str, setting: Setting) -> None:
+        self.name, self._setting = name, setting
+        self.item: pytest.Item | None = None
         self.ran = self.failed = self.known = False
 
     def __repr__(self) -> str:
         return f"<Walk {self.name}>"
 
-    @property
-    def suite(self) -> Suite:
-        return self._shared.suite
-
-    @property
-    def guarantee(self) -> str:
-        """What is proved if every test of the suite passes."""
-        return str(self.suite.claim.with_repeats(self._shared.rules.repeats))
-
-    def run(
-        self,
-        adapter: Any = None,
-        *,
-        command: str | Sequence[PathLike] | None = None,
-        adapter_args: Mapping[str, Any] | None = None,
-        timeout: float | None = None,
-        reset_timeout: float | None = None,
-        isolate: bool = False,
-    ) -> None:
+    def run(self, adapter: Any = None, **options: Unpack[SystemOptions]) -> None:
         """Reset the system, run this test on it, and fail the item if it does not conform.
 
         The options are those of `statewalk.run`. An adapter object is not closed: its fixture
@@ -72,40 +85,34 @@ class Walk:
         """
         __tracebackhide__ = True
         with self._judged():
-            system = self._system(
-                adapter,
-                adapter_args,
-                command=command,
-                timeout=timeout,
-                reset_timeout=reset_timeout,
-                isolate=isolate,
-            )
-            self._require_a_pass(self._run_on(system))
+            self._execute(self._system(adapter, options), None)()
 
-    async def run_async(self, adapter: Any = None, **options: Any) -> None:
-        """As `run`, in an async test: the adapter runs in that test's own task."""
+    async def run_async(self, adapter: Any = None, **options: Unpack[SystemOptions]) -> None:
+        """As `run`, in an asyncio test: the adapter runs in that test's own task."""
         __tracebackhide__ = True
         with self._judged():
-            system = self._system(adapter, **options)
-            if system.in_process:
-                task = LentTask()
-                self._require_a_pass(await task.lend_to(lambda: self._run_on(system, task)))
-            else:  # the test's loop stays free to serve the other process
-                self._require_a_pass(await asyncio.to_thread(self._run_on, system))
+            system, task = self._system(adapter, options), LentTask()
+            (await task.lend_to(lambda: self._execute(system, task)))()
 
-    def _system(
-        self, adapter: Any, adapter_args: Mapping[str, Any] | None = None, **options: Any
-    ) -> System:
-        adapter = anchored(adapter, self._shared.folder)
-        return system_for(self._shared.rules, adapter, adapter_args, **options)
+    @abstractmethod
+    def _execute(self, system: dict[str, Any], task: LentTask | None) -> _Judge: ...
 
-    def _run_on(self, system: System, task: LentTask | None = None) -> Batch:
-        pool, rules = self._shared.pool, self._shared.rules
-        if not system.in_process:
-            return pool.kept_lane(system, rules).run([self.number], [self.test], 0)
-        with pool.session_in_process(system, task) as session:
-            batch = Lane(session, rules, self._shared.budget).run([self.number], [self.test], 0)
-        return with_closing(batch, session)
+    @abstractmethod
+    def proof(self) -> dict[str, Any]:
+        """For the session's summary: how many items must pass, and what they then show."""
+
+    def _system(self, adapter: Any, options: Mapping[str, Any]) -> dict[str, Any]:
+        for name in (each for each in options if each not in SYSTEM_OPTIONS):
+            hint = did_you_mean(name, SYSTEM_OPTIONS, most_listed=0) or "Give it to the marker."
+            raise OptionError(f"walk.run has no option {name!r}", hint=hint)
+        system = {"adapter_args": None, **self._setting.system, **options}
+        if adapter is None:
+            adapter = system.get("adapter")
+        if isinstance(adapter, str) and (source := adapter.rpartition(":")[0]):
+            module = os.path.basename(source[:-3]) if source.endswith(".py") else source
+            if module not in sys.modules:
+                pytest.register_assert_rewrite(module)
+        return system | {"adapter": anchored(adapter, self._setting.folder)}
 
     @contextmanager
     def _judged(self) -> Iterator[None]:
@@ -116,15 +123,96 @@ class Walk:
         try:
             yield
         except StatewalkError as error:
-            raise pytest.fail.Exception(str(error), pytrace=False) from None
-        self.failed = failed_before
+            problem = error
+        else:
+            self.failed = failed_before
+            return
+        cause = problem.__cause__
+        _fail(str(problem), cause if cause and place_of(cause).file else None)
 
-    def _require_a_pass(self, batch: Batch) -> None:
+
+def _fail(message: str, error: BaseException | None = None) -> NoReturn:
+    """With the user's own exception, where there is one, so that pytest shows and debugs that."""
+    __tracebackhide__ = True
+    if isinstance(error, RemoteError):
+        message = f"{message}\n{error}"
+    elif isinstance(error, Exception):
+        error.add_note(f"\n{message}")
+        raise error
+    pytest.fail(message, pytrace=False)
+
+
+class SuiteItems(NamedTuple):
+    """What the tests of one suite have in common."""
+
+    suite: Suite
+    rules: Rules
+    budget: RerunBudget
+
+
+class OneTest(Walk):
+    def __init__(self, setting: Setting, shared: SuiteItems, number: int, test: Test) -> None:
+        super().__init__(name_of(number, test), setting)
+        self._shared, self.suite, self.number, self.test = shared, shared.suite, number, test
+
+    def proof(self) -> dict[str, Any]:
+        guarantee = self.suite.claim.with_repeats(self._shared.rules.repeats)
+        return {"number": self.number, "tests": len(self.suite), "guarantee": str(guarantee)}
+
+    def _execute(self, system: dict[str, Any], task: LentTask | None) -> _Judge:
+        pool, rules, tests = self._setting.pool, self._shared.rules, ([self.number], [self.test])
+        reached = system_for(rules, **system)
+        if not reached.in_process:
+            batch = pool.kept_lane(reached, rules).run(*tests, 0)
+        else:
+            session = pool.session(reached, task=task)
+            lane = Lane(session, rules, self._shared.budget)
+            if rules.debugging and task is None and self.item is not None:
+                self.item.addfinalizer(lambda: _close(session))
+                batch = lane.run(*tests, 0)
+            else:
+                with session:
+                    batch = lane.run(*tests, 0)
+                batch = with_closing(batch, session)
+        return partial(self._require_a_pass, batch.failures.get(self.number), batch.failed_closes)
+
+    def _require_a_pass(self, failure: Failure | None, closes: Sequence[str]) -> None:
         __tracebackhide__ = True
-        failure, closes = batch.failures.get(self.number), batch.failed_closes
         if failure and failure.known and not closes:
             self.known = True
             pytest.xfail(f"known failure: expected {failure.expected}, observed {failure.observed}")
-        problems = [describe_failure(failure)] if failure else []
+        problems = [describe_failure(failure, briefly=bool(failure.error))] if failure else []
         if problems := [*problems, *map(describe_failed_close, closes)]:
-            pytest.fail("\n".join(problems), pytrace=False)
+            _fail("\n".join(problems), failure.error if failure else None)
+
+
+def _close(session: Session) -> None:
+    session.close()
+    if failed := session.take_failed_closes():
+        _fail("\n".join(map(describe_failed_close, failed)))
+
+
+class WholeRun(Walk):
+    """For options that concern all the tests together, and for tests that are made up live."""
+
+    def __init__(self, setting: Setting, source: Any, options: Mapping[str, Any]) -> None:
+        super().__init__("online" if options.get("online") else "run", setting)
+        self._source, self._options = source, options
+
+    def proof(self) -> dict[str, Any]:
+        lines = [] if self.result is None else [*verdict_lines(self.result), *self.result.notes]
+        return {"number": 1, "tests": 1, "verdict": lines}
+
+    def _execute(self, system: dict[str, Any], task: LentTask | None) -> _Judge:
+        pool, jobs = self._setting.pool, self._options.get("jobs") or 1
+        pool.make_way()
+        with sessions_from(lambda reached, job: pool.session(reached, job, jobs, task)):
+            self.result = run(self._source, **system, **self._options)
+        return partial(_require_success, self.result)
+
+
+def _require_success(result: RunResult) -> None:
+    __tracebackhide__ = True
+    if not result:
+        errors = (fault.error for fault in result.failures if fault.error)
+        _fail("\n".join([str(result), *result.notes]), next(errors, None))

@@ -8,8 +8,17 @@ from typing import TYPE_CHECKING, Any
 from statewalk.model.errors import AdapterError, OptionError
 from statewalk.model.semantics import NO_ARGS
 from statewalk.running.alarms import Alarm, why_no_alarm
-from statewalk.running.binding import Call, Methods, constructor, is_factory, wrong_call
-from statewalk.running.sessions import Breakdown, Session, raised
+from statewalk.running.binding import (
+    Call,
+    Methods,
+    constructor,
+    is_factory,
+    no_reset,
+    wrong_call,
+    wrong_loop,
+)
+from statewalk.running.hooks import Hook, hooks_of
+from statewalk.running.sessions import Breakdown, Session, Symptom, raised
 from statewalk.running.specs import load_object
 from statewalk.running.system import System
 
@@ -46,10 +55,22 @@ class AdapterSession(Session):
         self._runner, self._owns_runner = runner, runner is None
         self._task = task
         self._own_task: OwnTask | None = None
+        self._adapter: object = None
         self._rebuilds = self._open = False
 
     def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> object:
         return self._call(self._methods[symbol], args, self._step_limit, symbol)
+
+    def call_hook(self, hook: Hook, arguments: Mapping[str, Any]) -> object:
+        was_live = self._live
+        try:
+            answer = self._call(getattr(self._adapter, hook.name), arguments, self._step_limit)
+        except Breakdown as breakdown:
+            self._live = was_live and breakdown.symptom.kind == "assertion"
+            raise
+        if hook.kind == "check" and answer is not None and not answer:
+            raise Breakdown(Symptom("assertion", f"{hook.name}() returned {answer!r}", hook.where))
+        return None
 
     def _start(self) -> None:
         if self._open and not self._rebuilds:
@@ -58,7 +79,8 @@ class AdapterSession(Session):
         self._end_task()  # each adapter is built as the first one was
         adapter, given = self._system.adapter, self._system.adapter_args
         if isinstance(adapter, str):
-            adapter = load_object(adapter)
+            # In the task, if there is one, since what an import makes may keep to its thread.
+            (adapter,) = self._call(lambda: [load_object(self._system.adapter)], NO_ARGS, None)
         self._rebuilds = is_factory(adapter)
         if self._rebuilds:
             build = constructor(adapter, given, self._worker)
@@ -71,12 +93,17 @@ class AdapterSession(Session):
                 "each job needs an adapter of its own",
                 hint="Pass the adapter's class, or a function that makes one.",
             )
-        self._methods = Methods(adapter, self._system.inputs, needs_reset=self._system.needs_reset)
-        self._open = True
+        is_new = self._rebuilds and adapter is not self._adapter
+        self._methods = Methods(adapter, self._system.inputs)
+        if self._methods.reset is None and self._system.needs_reset and not is_new:
+            raise no_reset(adapter)
+        self._adapter, self.hooks, self._open = adapter, hooks_of(adapter), True
 
     def _reset(self) -> None:
         if reset := self._methods.reset:
             self._manage(reset)
+        elif self._system.needs_reset and not self._unused:
+            self._start()
 
     def close(self) -> None:
         try:
@@ -129,6 +156,8 @@ class AdapterSession(Session):
             raise
         except BaseException as error:
             if isinstance(error, TypeError) and (problem := wrong_call(call, args, symbol)):
+                raise problem from None
+            if isinstance(error, RuntimeError) and (problem := wrong_loop(error)):
                 raise problem from None
             if _is_one_of(error, self._system.raises.get(symbol, ())):
                 return error

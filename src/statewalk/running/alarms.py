@@ -11,7 +11,6 @@ from typing import Any
 from statewalk.model.errors import OptionError
 from statewalk.running.binding import Call
 from statewalk.running.sessions import timed_out
-from statewalk.running.specs import place_of
 
 _AT_ONCE = 1e-6
 # A signal that comes just before a system call does not interrupt it, so the alarm repeats.
@@ -45,7 +44,7 @@ class Alarm:
                 signal.setitimer(signal.ITIMER_REAL, 0)
         except _Overdue as overdue:
             signal.setitimer(signal.ITIMER_REAL, 0)  # it may have come just as the call ended
-            raise timed_out(seconds, place_of(overdue)) from None
+            raise timed_out(seconds, overdue) from None
         finally:
             if self._timer[0]:  # another's timer is waiting, and must be able to ring
                 self.give_back()

@@ -9,10 +9,34 @@ from typing import Any
 
 from statewalk.model.errors import AdapterError, Location, did_you_mean
 from statewalk.model.words import listed
+from statewalk.running.specs import place_of
 
 Call = Callable[..., Any]
 
-_CONTRACT = "An adapter has reset(), and either step(input) or one method for each input."
+_CONTRACT = "An adapter has either step(input) or one method for each input."
+ONLY_ASYNCIO = (
+    "Async adapters run under asyncio. With anyio, choose that backend. Reach trio code from sync "
+    "methods, through anyio.from_thread.start_blocking_portal('trio')."
+)
+_OWN_LOOP = (
+    "Make connections, tasks and locks in an async reset(), or pass an `async def` that builds the "
+    "adapter. To use those of an async fixture, call `await walk.run_async(adapter)`."
+)
+# Neither asyncio nor trio has a class for these errors.
+_ADVICE_FOR_LOOP_ERRORS = {
+    "attached to a different loop": _OWN_LOOP,
+    "bound to a different event loop": _OWN_LOOP,
+    "Event loop is closed": _OWN_LOOP,
+    "no running event loop": _OWN_LOOP,
+    "asyncio.run() cannot be called": "Make the method async, and await what it runs.",
+    "Task got bad yield": ONLY_ASYNCIO,
+    "must be called from async context": ONLY_ASYNCIO,
+}
+_CALLED_AS_THEY_ARE = (
+    *("reset", "__len__", "__contains__"),
+    *("__getitem__", "__setitem__", "__delitem__"),
+)
+"""A real object's own methods. No other input reaches a name with a leading underscore."""
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _CONVERTERS: dict[str, Callable[[str], object]] = {
     "int": int,
@@ -82,6 +106,27 @@ def wrong_call(call: Call, args: Mapping[str, Any], symbol: str) -> AdapterError
     )
 
 
+def wrong_loop(error: RuntimeError) -> AdapterError | None:
+    """The error for an adapter that needs another event loop, if that is the trouble."""
+    for sign, advice in _ADVICE_FOR_LOOP_ERRORS.items():
+        if sign in str(error):
+            problem = f"the adapter cannot run on this event loop: {sign}"
+            return AdapterError(problem, where=place_of(error), hint=advice)
+    return None
+
+
+def no_reset(adapter: object) -> AdapterError:
+    if hasattr(adapter, "reset"):
+        return AdapterError(
+            f"{_name(adapter)} has no reset_() method for the input 'reset'",
+            hint="Add one, or pass a class, whose reset() can then be that input's.",
+        )
+    return AdapterError(
+        f"{_name(adapter)} has no reset() method",
+        hint="Add one, or pass a class or a function that makes a new object for each test.",
+    )
+
+
 def _signature(function: Call) -> inspect.Signature | None:
     try:
         return inspect.signature(function)
@@ -114,10 +159,29 @@ def _listing(method: Call) -> Call:
     return wraps(method)(listed_replies) if inspect.isgeneratorfunction(method) else method
 
 
+def _by_position(method: Call) -> Call:
+    """A method with parameters that take no keyword, as built-ins have. Others as they are."""
+    code = getattr(method, "__code__", None)
+    if code is not None and code.co_posonlyargcount <= inspect.ismethod(method):
+        return method
+    signature = _signature(method)
+    parameters = {} if signature is None else signature.parameters
+    places = [name for name, each in parameters.items() if each.kind is each.POSITIONAL_ONLY]
+    if signature is not None and not places:
+        return method
+
+    def call(**args: Any) -> Any:
+        named = {name: args.pop(name) for name in parameters if name in args and name not in places}
+        order = [name for name in places if name in args]
+        return method(*map(args.get, order if len(order) == len(args) else args), **named)
+
+    return call
+
+
 class Methods(dict[str, Call]):
     """An adapter's callable for each input, found on first use."""
 
-    def __init__(self, adapter: object, inputs: Iterable[str], *, needs_reset: bool) -> None:
+    def __init__(self, adapter: object, inputs: Iterable[str]) -> None:
         self._adapter = adapter
         self._taken: dict[str, str] = {}
         self.asynchronous: set[str] = set()
@@ -125,8 +189,6 @@ class Methods(dict[str, Call]):
         self.reset: Call | None = self._method("reset")
         self.close: Call | None = self._method("close")
         self._step = self._method("step")
-        if self.reset is None and needs_reset:
-            raise AdapterError(f"{_name(adapter)} has no reset() method", hint=_CONTRACT)
         if self._step and "step" in inputs and misfit(self._step, "input"):
             self._step = None  # the method of an input that is itself named "step"
         if self._step is None and (missing := [each for each in inputs if not self._find(each)]):
@@ -136,7 +198,7 @@ class Methods(dict[str, Call]):
         method = _listing(self._step or self._own(symbol))
         if inspect.iscoroutinefunction(method):
             self.asynchronous.add(symbol)
-        call = self[symbol] = partial(method, symbol) if self._step else method
+        call = self[symbol] = partial(method, symbol) if self._step else _by_position(method)
         return call
 
     def _own(self, symbol: str) -> Call:
@@ -146,15 +208,17 @@ class Methods(dict[str, Call]):
 
     def _find(self, symbol: str) -> Call | None:
         plain = method_name(symbol)
-        for name in (f"{plain}_", plain, method_name(symbol.lower())):
-            if not name.startswith("_") and (method := self._method(name)):
+        names = (f"{plain}_", plain, method_name(symbol.lower()))
+        own = symbol in _CALLED_AS_THEY_ARE
+        for name in [each for each in names if not each.startswith("_")] + [symbol] * own:
+            if method := self._method(name):
                 if (other := self._taken.setdefault(name, symbol)) != symbol:
                     raise AdapterError(
                         f"the inputs {other!r} and {symbol!r} would both call {name}()",
                         hint="Give the adapter a step(input) method.",
                     )
-                if name == "close":
-                    self.close = None
+                if name in ("close", "reset"):
+                    setattr(self, name, None)
                 return method
         return None
 

@@ -22,11 +22,22 @@ class ChildSession(Session):
         self._busy = False
         """A request is under way. If a signal cuts it short, its answer must never be read."""
 
+    def start(self) -> None:
+        if self._busy:
+            self.close()
+        super().start()
+
     def reset(self) -> None:
         if self._busy:
             self.close()
         self._position = 0
         super().reset()
+
+    def _forget_child(self) -> tuple[Child | None, bool]:
+        """The child, which is now to be ended, and whether it is busy."""
+        child, busy = self._child, self._busy
+        self._child, self._live, self._unused, self._busy = None, False, False, False
+        return child, busy
 
     def _reached(self, position: int) -> None:
         self._position = position

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from math import inf
 from time import perf_counter
 
@@ -10,6 +11,8 @@ from statewalk.model.errors import Location, StatewalkError, SuiteError
 from statewalk.model.kinds import Model
 from statewalk.model.semantics import Action
 from statewalk.model.suite import Suite, Test
+from statewalk.running.checks import checks_of, failed_check
+from statewalk.running.hooks import Hook
 from statewalk.running.known import KnownFailure
 from statewalk.running.reruns import RerunBudget, Shrinking
 from statewalk.running.results import Batch, Failure
@@ -48,6 +51,8 @@ class Rules:
     fail_fast: bool = False
     max_reruns: int | None = None
     """To shrink failures, or None for the default."""
+    debugging: bool = False
+    """A failure leaves the system as it is, and so is neither confirmed nor shrunk."""
     file: str | None = None
 
     @classmethod
@@ -92,6 +97,11 @@ class Lane:
         self._confirmed: Counter[tuple[str, ...]] = Counter()
         self._work = _Work((), [], 0.0)
 
+    @cached_property
+    def _checks(self) -> Sequence[Hook]:
+        self.session.start()
+        return checks_of(self.session, self._rules.model, self.monitor)
+
     def run(self, numbers: Sequence[int], tests: Sequence[Test], seconds: float) -> Batch:
         """Run the first of the tests, and more until `seconds` have passed."""
         self.session.timings = Timings()
@@ -125,6 +135,9 @@ class Lane:
             failure = self._advance(work, scripts)
             window = (2 * len(scripts) or 1) if failure is None else _SCRIPTS_AFTER_A_FAILURE
             if failure is not None and not failure.known:
+                self.session.tell_of(failure)
+                if self._rules.debugging:
+                    return
                 if self._is_flaky(failure, test := work.tests[work.done - 1]):
                     work.failures[failure.test] = replace(failure, flaky=True)
                 else:
@@ -144,7 +157,7 @@ class Lane:
     def _scripts(self, tests: Sequence[Test]) -> list[Script]:
         """The leading tests that carry their own expected outputs, and so need no model."""
         scripts: list[Script] = []
-        if self._by_text:
+        if self._by_text and not self._checks:
             for test in tests:
                 if test.outputs is None:
                     break
@@ -222,7 +235,10 @@ class Lane:
         monitor, session = self.monitor, self.session
         assert monitor is not None
         monitor.reset(test)
+        checks = self._checks
         session.reset()
+        wrong_start = failed_check(session, checks, monitor) if checks else None
+        expected: Sequence[str | None] = ()
         sent, replies, symptom, started = list[Action](), [], None, perf_counter()
         for action in actions:
             if (real := monitor.send(action)) is None:
@@ -234,6 +250,10 @@ class Lane:
                     where=Location(self._rules.file, test.line),
                 )
             sent.append(real)
+            if wrong_start:
+                symptom = wrong_start.symptom
+                expected = (f"{wrong_start.expected}, before this step",)
+                break
             try:
                 reply = session.step(*real)
             except Breakdown as breakdown:
@@ -242,13 +262,16 @@ class Lane:
             if expected := monitor.receive(reply):
                 symptom = Symptom("output", monitor.observed(reply))
                 break
+            if checks and (failed := failed_check(session, checks, monitor)):
+                symptom, expected = failed.symptom, (failed.expected,)
+                break
             replies.append(monitor.semantics.text(reply))
             if on_step is not None:
                 on_step()
         run = Test.of(sent, replies)
         if symptom is not None:
             return run, self._failure(
-                number, run, len(replies), expected, symptom, monitor.states()
+                number, run, len(replies), expected, symptom, monitor.states()[: len(sent)]
             )
         session.timings.step_seconds += perf_counter() - started
         session.timings.steps += len(sent)
@@ -275,6 +298,7 @@ class Lane:
             states=tuple(states),
             where=str(symptom.where),
             printed=symptom.printed,
+            error=symptom.error,
         )
 
     def shrinking(self, failure: Failure, actions: Sequence[Action]) -> Shrinking:
@@ -283,7 +307,15 @@ class Lane:
             return None if again is None or self._rules.excuses(again) else again
 
         assert self._rules.model is not None and self.monitor is not None
-        return Shrinking(failure, actions, self._rules.model, self.monitor, self.budget, rerun)
+        return Shrinking(
+            failure,
+            actions,
+            self._rules.model,
+            self.monitor,
+            self.budget,
+            rerun,
+            self.session.tell_of,
+        )
 
     def _shrink(self, work: _Work, failure: Failure, test: Test) -> None:
         """Only the model can judge a variant, so a test's own expectation stays as it failed."""

@@ -9,9 +9,10 @@ from threading import Thread
 from typing import Any, NamedTuple, TypeVar
 
 from statewalk.model.errors import AdapterError
+from statewalk.running.binding import ONLY_ASYNCIO
 from statewalk.running.interrupts import ctrl_c_held
 from statewalk.running.sessions import raised, timed_out
-from statewalk.running.specs import describe, place_of
+from statewalk.running.specs import describe
 
 _Result = TypeVar("_Result")
 
@@ -84,7 +85,7 @@ class AdapterTask(ABC):
                 request.outcome.set_result((None, error))
 
     async def _reply(self, call: Callable[[], object], limit: float | None) -> object:
-        reply, where = call(), None
+        reply, interruption = call(), None
         if isawaitable(reply) and limit is None:
             reply = await reply
         elif isawaitable(reply) and limit is not None:
@@ -94,9 +95,9 @@ class AdapterTask(ABC):
                 except (asyncio.CancelledError, Exception) as error:
                     if not timer.expired():
                         raise
-                    where = place_of(error)
+                    interruption = error
             if timer.expired():  # even if the adapter swallowed the cancellation
-                raise timed_out(limit, where)
+                raise timed_out(limit, interruption)
         await asyncio.sleep(0)  # other tasks get a turn, in case the call never waited
         return reply
 
@@ -152,7 +153,10 @@ class LentTask(AdapterTask):
     """The running task, which makes the calls of sync code that waits on another thread."""
 
     async def lend_to(self, work: Callable[[], _Result]) -> _Result:
-        task, finished = asyncio.current_task(), Future[_Result]()
+        try:
+            task, finished = asyncio.current_task(), Future[_Result]()
+        except RuntimeError:
+            raise AdapterError("this test does not run under asyncio", hint=ONLY_ASYNCIO) from None
         assert task is not None
         self._task, self._cancels = task, task.cancelling()
 

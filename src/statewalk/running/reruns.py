@@ -58,11 +58,12 @@ class Shrinking:
         monitor: Monitor,
         budget: RerunBudget,
         rerun: Callable[[Sequence[Action]], Failure | None],
+        on_smaller: Callable[[Failure], None],
     ) -> None:
         """`rerun` judges by the model and the `monitor`, and passes over known failures."""
         self.failure, self.actions = failure, actions[: len(failure.inputs)]
         self._model, self._monitor, self._budget, self._rerun = model, monitor, budget, rerun
-        self._outputs = output_names(model)
+        self._on_smaller, self._outputs = on_smaller, output_names(model)
         self._symptom = symptom_of(failure, self._outputs)
 
     def repeats(self) -> bool:
@@ -114,6 +115,8 @@ class Shrinking:
             hung = failure is not None and failure.kind in ("timeout", "livelock")
             budget.charged += _RERUNS_PER_TIMEOUT if hung else 1
             if failure and symptom_of(failure, self._outputs) == self._symptom:
+                if (failure.inputs, failure.args) != (self.failure.inputs, self.failure.args):
+                    self._on_smaller(failure)
                 self.failure, self.actions = failure, actions[: len(failure.inputs)]
                 return True
             if not self._monitor.choice:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any
 
+from statewalk.model.errors import FileError
 from statewalk.model.guarantees import Guarantee
 from statewalk.model.json_values import json_value
 from statewalk.model.kinds import Model
@@ -12,10 +13,13 @@ from statewalk.model.semantics import Args
 from statewalk.model.suite import Test
 from statewalk.running.identity import identity_of
 from statewalk.running.sessions import Kind, Timings
+from statewalk.running.specs import portable_error
 from statewalk.running.system import System
 
 
 class Verdict(IntEnum):
+    """How a test ended."""
+
     NOT_RUN = 0
     PASSED = 1
     FAILED = 2
@@ -52,6 +56,11 @@ class Failure:
     """How the test itself failed, where this is a smaller variant that fails in the same way."""
     may_shrink: bool = False
     """The reruns ran out while it was being shrunk."""
+    error: BaseException | None = field(default=None, compare=False, repr=False)
+    """What was raised, with its traceback. From another process, one that gives that as text."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"error": portable_error(self.error)}
 
     @property
     def unshrunk(self) -> "Failure":
@@ -65,7 +74,8 @@ class Failure:
 
     def as_json(self) -> dict[str, Any]:
         original = self.original and self.original.as_json()
-        return vars(self) | {"args": json_value(self.args), "original": original}
+        plain = {name: value for name, value in vars(self).items() if name != "error"}
+        return plain | {"args": json_value(self.args), "original": original}
 
 
 def output_names(model: Model | None) -> frozenset[str]:
@@ -249,6 +259,14 @@ class RunResult:
             "stopped": self.stopped or None,
             "notes": self.notes,
         }
+
+
+class UnsavedRunError(FileError):
+    """A run has ended, but a file with its outcome cannot be written. It holds the `result`."""
+
+    def __init__(self, cause: FileError, result: RunResult) -> None:
+        super().__init__(cause.message, where=cause.where, hint=cause.hint)
+        self.result = result
 
 
 class Interrupted(KeyboardInterrupt):

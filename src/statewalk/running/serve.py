@@ -10,14 +10,16 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, BinaryIO
 
-from statewalk.model.errors import StatewalkError
+from statewalk.model.errors import AdapterError, StatewalkError
 from statewalk.model.outputs import output_name
 from statewalk.model.semantics import NO_ARGS
 from statewalk.model.structures import ATOMS, structure
 from statewalk.running.adapters import AdapterSession
 from statewalk.running.binding import Call
+from statewalk.running.hooks import Hook
 from statewalk.running.processes import STOP_SIGNAL
 from statewalk.running.sessions import Breakdown, Played, Script, Timings
+from statewalk.running.specs import describe
 from statewalk.running.system import System
 
 RESETS, STEPS, STAGES = range(COUNTERS := 3)
@@ -33,6 +35,14 @@ def encoded(message: object) -> bytes:
 
 def decoded(line: bytes) -> Any:
     return pickle.loads(a2b_base64(line))
+
+
+def cannot_send(hook: Hook, error: Exception) -> AdapterError:
+    return AdapterError(
+        f"cannot send {hook.name}() its arguments in a worker: {describe(error)}",
+        where=hook.where,
+        hint="Keep the model's values to types that can be pickled and imported.",
+    )
 
 
 class _CountingSession(AdapterSession):
@@ -53,6 +63,18 @@ class _CountingSession(AdapterSession):
         self._counts[STAGES] += 1
         return super()._manage(call)
 
+    def started_hooks(self) -> Sequence[Hook]:
+        self.start()
+        return self.hooks
+
+    def unpack_for_hook(self, hook: Hook, pickled: bytes) -> object:
+        try:
+            arguments = pickle.loads(pickled)
+        except Exception as error:
+            raise cannot_send(hook, error) from None
+        self._counts[STEPS] += 1  # so it has a step's time
+        return self.call_hook(hook, arguments)
+
     def answer_all(self, requests: BinaryIO, answers: BinaryIO) -> None:
         for request in requests:
             answers.write(encoded((self._answer(*decoded(request)), self.failed_closes)))
@@ -64,6 +86,8 @@ class _CountingSession(AdapterSession):
             if action == "play":
                 return self._metered_play(*arguments)
             reply = getattr(self, action)(*arguments)
+            if action != "step":
+                return reply
             return structure(reply) if self._system.structured else _portable(reply)
         except (Breakdown, StatewalkError) as trouble:
             return trouble

@@ -12,7 +12,8 @@ from typing import Any, Literal, NamedTuple, Self, TypeAlias
 from statewalk.model.errors import AdapterError, Location
 from statewalk.model.outputs import as_it_looks, output_name
 from statewalk.model.semantics import NO_ARGS
-from statewalk.running.specs import describe, place_of
+from statewalk.running.hooks import Hook
+from statewalk.running.specs import describe, place_of, portable_error, users_traceback
 from statewalk.running.system import System
 
 Kind: TypeAlias = Literal["output", "assertion", "timeout", "livelock", "crash", "exception"]
@@ -27,6 +28,10 @@ class Symptom(NamedTuple):
     observed: str
     where: Location = Location()
     printed: str = ""
+    error: BaseException | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Symptom, tuple(self._replace(error=portable_error(self.error)))
 
 
 class Breakdown(Exception):  # noqa: N818 (a finding about the system, not an error of the call)
@@ -64,15 +69,19 @@ class Timings:
             setattr(self, name, getattr(self, name) + getattr(other, name))
 
 
-def timed_out(seconds: float, where: Location | None = None) -> Breakdown:
-    return Breakdown(Symptom("timeout", f"no answer within {seconds:g} s", where or Location()))
+def timed_out(seconds: float, interruption: BaseException | None = None) -> Breakdown:
+    """The `interruption` of a call in this process shows where that was waiting."""
+    observed = f"no answer within {seconds:g} s"
+    if interruption is None:
+        return Breakdown(Symptom("timeout", observed))
+    error = TimeoutError(observed).with_traceback(users_traceback(interruption))
+    return Breakdown(Symptom("timeout", observed, place_of(error), error=error))
 
 
 def raised(error: BaseException) -> Breakdown:
     kind: Kind = "assertion" if isinstance(error, AssertionError) else "exception"
-    breakdown = Breakdown(Symptom(kind, describe(error), place_of(error)))
-    breakdown.__cause__ = error
-    return breakdown
+    error = error.with_traceback(users_traceback(error))
+    return Breakdown(Symptom(kind, describe(error), place_of(error), error=error))
 
 
 def cannot_start(symptom: Symptom, hint: str = "") -> AdapterError:
@@ -95,7 +104,11 @@ class Session(ABC):
         """Tear-downs that failed, until `take_failed_closes` reports them."""
         self.on_position: Callable[[int], None] | None = None
         """A session with another process tells this, now and then, the steps since its reset."""
+        self.hooks: Sequence[Hook] = ()
+        """The adapter's marked methods, known once it has started."""
         self._live = False
+        self._unused = False
+        """It has started, and waits for its first reset."""
 
     def __enter__(self) -> Self:
         return self
@@ -106,6 +119,19 @@ class Session(ABC):
     @abstractmethod
     def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> object:
         """The system's reply to an input. Raises `Breakdown`."""
+
+    def call_hook(self, hook: Hook, arguments: Mapping[str, Any]) -> object:
+        """Raises `Breakdown`. After a failed assertion alone, the system can still be asked."""
+        raise NotImplementedError
+
+    def tell_of(self, failure: object) -> None:
+        """Call the hooks on a failure. One that fails must not hide that failure."""
+        for hook in (each for each in self.hooks if each.kind == "failure"):
+            try:
+                self.call_hook(hook, hook.arguments({"failure": failure}))
+            except Breakdown as breakdown:
+                observed = f"in {hook.name}(), {breakdown.symptom.observed}"
+                self.failed_closes.append(breakdown.symptom._replace(observed=observed))
 
     @abstractmethod
     def _start(self) -> None: ...
@@ -130,6 +156,18 @@ class Session(ABC):
     def _refusal(self, symptom: Symptom) -> AdapterError:
         return cannot_start(symptom)
 
+    def start(self) -> None:
+        """Start the system, unless it is running. `reset` does so too."""
+        if self._live or self._unused:
+            return
+        started = perf_counter()
+        try:
+            self._start()
+        except Breakdown as breakdown:
+            raise self._refusal(breakdown.symptom) from breakdown.symptom.error
+        self._unused = True
+        self.timings.start_seconds += perf_counter() - started
+
     def reset(self) -> None:
         """Bring the system to its initial state, starting it anew if it must."""
         if self.cancelled:
@@ -144,11 +182,14 @@ class Session(ABC):
                 timings.reset_seconds += perf_counter() - started
                 timings.resets += 1
                 return
+        self.start()
+        started = perf_counter()
         try:
-            self._start()
             self._reset()
         except Breakdown as breakdown:
-            raise self._refusal(breakdown.symptom) from breakdown.__cause__
+            raise self._refusal(breakdown.symptom) from breakdown.symptom.error
+        finally:
+            self._unused = False
         self._live = True
         timings.start_seconds += perf_counter() - started
 

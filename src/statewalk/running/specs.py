@@ -4,10 +4,10 @@ import os
 import sys
 import traceback
 from importlib import import_module
-from importlib.util import module_from_spec, spec_from_file_location
+from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
 from threading import RLock
-from types import ModuleType
+from types import ModuleType, TracebackType
 from typing import Any
 
 from statewalk.model.errors import AdapterError, Location, did_you_mean
@@ -81,7 +81,9 @@ def _import_file(path: Path) -> ModuleType:
         if getattr(sys.modules[name], "__file__", None) == str(path):
             return sys.modules[name]
         name += "_"
-    spec = spec_from_file_location(name, path)
+    spec = find_spec(name) if name.isidentifier() else None  # so pytest can rewrite its asserts
+    if spec is None or spec.origin != str(path):
+        spec = spec_from_file_location(name, path)
     assert spec is not None and spec.loader is not None
     module = sys.modules[name] = module_from_spec(spec)
     try:
@@ -96,6 +98,25 @@ def describe(error: BaseException) -> str:
     """`ValueError: no such port`."""
     text = error.msg if isinstance(error, SyntaxError) else str(error)
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def users_traceback(error: BaseException) -> TracebackType | None:
+    """From the first frame that is not statewalk's own."""
+    entry = error.__traceback__
+    while entry and entry.tb_frame.f_globals.get("__package__") == __package__:
+        entry = entry.tb_next
+    return entry
+
+
+class RemoteError(Exception):
+    """An exception in another process. The message is its traceback."""
+
+
+def portable_error(error: BaseException | None) -> RemoteError | None:
+    """Pickling loses a traceback, and an exception's class may be unknown where it arrives."""
+    if error is None or isinstance(error, RemoteError):
+        return error
+    return RemoteError("".join(["\n", *traceback.format_exception(error)]).rstrip())
 
 
 def place_of(error: BaseException) -> Location:

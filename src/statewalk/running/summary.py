@@ -12,6 +12,7 @@ from statewalk.running.results import Failure, Fault, RunResult
 
 _MOST_FAULTS_SHOWN = 10
 _MOST_STEPS_SHOWN = 20
+_MOST_LINES_SHOWN = 20
 _LONGEST_TEXT = 300
 _LONGEST_NAME = 120
 HEADINGS = {
@@ -37,8 +38,11 @@ def fault_paragraphs(result: RunResult, replay: Callable[[int], str]) -> Iterato
         yield f"... and {counted(hidden, 'more fault')}. The JSON output lists them all."
 
 
-def describe_failure(failure: Failure) -> str:
-    """A heading, the path through the model, and expected against observed."""
+def describe_failure(failure: Failure, *, briefly: bool = False) -> str:
+    """A heading, the path through the model, and expected against observed.
+
+    `briefly` gives only the first line of an exception's message.
+    """
     heading = f"{HEADINGS[failure.kind]} in test {failure.test}"
     if isinstance(failure, Fault) and failure.count > 1:
         heading += f", the shortest of {failure.count:,} with this fault"
@@ -48,10 +52,14 @@ def describe_failure(failure: Failure) -> str:
         heading += ", with simpler values"
     if failure.flaky:
         heading += " (flaky: it did not repeat when run again)"
+    is_message = failure.kind in ("assertion", "exception")
+    observed, *more = failure.observed.split("\n") if is_message else [failure.observed]
+    more = [] if briefly else more[:_MOST_LINES_SHOWN]
     lines = [
         *_path(failure),
         f"Expected: {shown(failure.expected)}",
-        f"Observed: {shown(failure.observed)}" + (f" (at {failure.where})" * bool(failure.where)),
+        f"Observed: {shown(observed)}" + (f" (at {failure.where})" * bool(failure.where)),
+        *(f"  {shown(line.rstrip())}" for line in more if line.strip()),
     ]
     if failure.printed:
         printed = map(shown, failure.printed.split("\n"))

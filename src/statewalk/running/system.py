@@ -78,8 +78,3 @@ class System:
             return list(lexer)
         except ValueError as error:
             raise OptionError(f"cannot split the command: {str(error).lower()}") from None
-
-    def open(self) -> Any:
-        from statewalk.running.opening import open_session
-
-        return open_session(self)

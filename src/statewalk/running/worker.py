@@ -16,8 +16,18 @@ from typing import Any
 from statewalk.model.errors import AdapterError, StatewalkError
 from statewalk.model.semantics import NO_ARGS
 from statewalk.running.children import ChildSession
+from statewalk.running.hooks import Hook
 from statewalk.running.processes import Child
-from statewalk.running.serve import COUNTER_BYTES, COUNTERS, READY, RESETS, STEPS, decoded, encoded
+from statewalk.running.serve import (
+    COUNTER_BYTES,
+    COUNTERS,
+    READY,
+    RESETS,
+    STEPS,
+    cannot_send,
+    decoded,
+    encoded,
+)
 from statewalk.running.sessions import Breakdown, Played, Script, timed_out
 from statewalk.running.system import System
 
@@ -32,13 +42,19 @@ class WorkerSession(ChildSession):
         self._reached(self._position + 1)
         return self._ask("step", symbol, dict(args))
 
-    def play(self, scripts: Sequence[Script], seconds: float) -> Played:
-        if self._busy:
-            self.close()
-        started, fresh = monotonic(), not self._live
+    def call_hook(self, hook: Hook, arguments: Mapping[str, Any]) -> object:
+        if self._child is None:  # it hung or crashed, and there is nothing left to ask
+            return None
         try:
-            if fresh:
-                self._start()
+            sent = pickle.dumps(arguments)
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            raise cannot_send(hook, error) from None
+        return self._ask("unpack_for_hook", hook, sent)
+
+    def play(self, scripts: Sequence[Script], seconds: float) -> Played:
+        self.start()
+        started, fresh, self._unused = monotonic(), not self._live, False
+        try:
             played, timings = self._ask("play", scripts, seconds)
         except Breakdown as breakdown:
             passed, step = max(0, self._progress[RESETS] - 1), self._progress[STEPS] - 1
@@ -59,7 +75,6 @@ class WorkerSession(ChildSession):
 
     def _start(self) -> None:
         self._end_child()
-        self._progress = [0] * COUNTERS
         with tempfile.NamedTemporaryFile() as counters:
             counters.truncate(COUNTER_BYTES)
             self._counts = memoryview(mmap.mmap(counters.fileno(), COUNTER_BYTES)).cast("q")
@@ -74,6 +89,7 @@ class WorkerSession(ChildSession):
             except Breakdown as breakdown:
                 raise self._broken(breakdown) from None
             self._busy = False
+        self.hooks = self._ask("started_hooks")
 
     def _reset(self) -> None:
         self._ask("reset")
@@ -89,14 +105,13 @@ class WorkerSession(ChildSession):
             self._end_child()
 
     def _end_child(self) -> None:
-        child, self._child, self._live = self._child, None, False
-        busy, self._busy = self._busy, False
+        child, busy = self._forget_child()
         if child is not None:
             child.end(patience=0 if busy else self._reset_limit)
 
     def _ask(self, *request: object) -> Any:
         assert self._child is not None
-        if request[0] != "step":
+        if request[0] not in ("step", "unpack_for_hook"):
             self._child.forget_printed()
         self._busy = True
         self._counts[RESETS] = self._counts[STEPS] = 0

@@ -91,7 +91,7 @@ def command(ctx: click.Context, /, source: tuple[str, ...], as_json: bool, **fla
     """
     from statewalk.api.run import run
     from statewalk.cli.views.run import progress_display, show_result
-    from statewalk.running.results import Interrupted
+    from statewalk.running.results import Interrupted, UnsavedRunError
 
     given = {name: value for name, value in flags.items() if _was_given(ctx, name)}
     if flags["online"]:
@@ -104,6 +104,11 @@ def command(ctx: click.Context, /, source: tuple[str, ...], as_json: bool, **fla
         status = 0 if result.ok else FINDING
     except Interrupted as interrupted:
         result, status = interrupted.result, INTERRUPTED
+    except UnsavedRunError as error:
+        result = error.result
+        if not as_json:  # where the error and the result make one object
+            show_result(result, lambda test: _replay(ctx, result, test), as_json=False)
+        raise
     show_result(result, lambda test: _replay(ctx, result, test), as_json=as_json)
     if status == INTERRUPTED and "results" in given and not flags["online"]:
         click.echo("To continue, repeat the command with --resume.", err=True)

@@ -121,9 +121,11 @@ class OnlineWalk:
         started, path = perf_counter(), self._chooser.path
         self._lane.session.timings = Timings()
         self._chooser.avoid(path[-1])
-        failure = replace(failure, known=self._rules.excuses(failure))
+        failure = replace(failure, test=self._tests + 1, known=self._rules.excuses(failure))
         shrinking = self._lane.shrinking(failure, [edge.action for edge in path])
         try:
+            if not failure.known:
+                self._lane.session.tell_of(failure)
             if self._rules.reruns and not failure.known:
                 if self._monitor.choice or shrinking.repeats():
                     shrinking.shrink()

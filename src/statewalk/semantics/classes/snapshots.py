@@ -5,7 +5,7 @@ Order counts, but not in a set. An object that is held in two places stays one o
 """
 
 import copyreg
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from itertools import chain
 from types import BuiltinFunctionType, FunctionType, ModuleType
@@ -226,19 +226,27 @@ def _by_value(key: Any, real: Mapping[str, Any]) -> Any:
 
 def with_names_for_ids(taken: Any) -> Any:
     """The snapshot as it was while tests were planned."""
+    return _ids_replaced(taken, lambda name, value: (_ID, (name, name)))
+
+
+def with_values_for_ids(taken: Any) -> Any:
+    return _ids_replaced(taken, lambda name, value: (_AS_IT_IS, value))
+
+
+def _ids_replaced(taken: Any, new: Callable[[str, Any], Any]) -> Any:
     if type(taken) is not tuple or type(taken[0]) is not int:
         return taken
     kind, content = taken
     if kind == _ID:
-        return kind, (content[0], content[0])
+        return new(*content)
     if kind == _DICT:
-        return kind, tuple(map(_each_with_names, content))
+        return kind, tuple([_each_replaced(pair, new) for pair in content])
     if kind == _OBJECT:
         build, *both, items, pairs = content
-        inner = _each_with_names(items), tuple(map(_each_with_names, pairs))
-        return kind, (build, *_each_with_names(both), *inner)
-    return (kind, _each_with_names(content)) if kind < _OBJECT else taken
+        inner = _each_replaced(items, new), tuple([_each_replaced(pair, new) for pair in pairs])
+        return kind, (build, *_each_replaced(both, new), *inner)
+    return (kind, _each_replaced(content, new)) if kind < _OBJECT else taken
 
 
-def _each_with_names(snapshots: Any) -> tuple[Any, ...]:
-    return tuple(map(with_names_for_ids, snapshots))
+def _each_replaced(snapshots: Any, new: Callable[[str, Any], Any]) -> tuple[Any, ...]:
+    return tuple([_ids_replaced(each, new) for each in snapshots])

@@ -43,7 +43,13 @@ from statewalk.semantics.classes.replies import (
     mentions,
     taken_apart,
 )
-from statewalk.semantics.classes.snapshots import outline, restored, snapshot, with_names_for_ids
+from statewalk.semantics.classes.snapshots import (
+    outline,
+    restored,
+    snapshot,
+    with_names_for_ids,
+    with_values_for_ids,
+)
 
 MOST_OUTCOMES = 1_000
 MOST_ACTIONS = 100_000
@@ -161,6 +167,10 @@ class ClassSemantics(Semantics[Action]):
 
     def values(self, at: Configuration) -> Sequence[Any]:
         return list(map(outline, at[1:]))
+
+    def real_values(self, at: Configuration) -> dict[str, Any]:
+        instance = self.instance((at[0], *map(with_values_for_ids, at[1:])))
+        return {name: getattr(instance, name) for name in at[0]}
 
     def fits(self, stated: str, reply: object) -> bool:
         given, _ = taken_apart(reply)

@@ -1,6 +1,6 @@
 """A semantics with timers, as one whose actions include waiting. In its plans, time is exact."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import isfinite
 from typing import TYPE_CHECKING, Any
@@ -54,6 +54,7 @@ class TimedSemantics(Semantics[Action]):
 
     def __init__(self, untimed: Semantics[Action]) -> None:
         self.untimed, self.exact = untimed, untimed.exact
+        self.outer_states = untimed.outer_states
         self.initial = self.just_entered(untimed.initial)
 
     def just_entered(self, at: Any) -> Timed:
@@ -115,6 +116,12 @@ class TimedSemantics(Semantics[Action]):
 
     def values(self, at: Timed) -> Sequence[Any]:
         return self.untimed.values(at.at)
+
+    def active_states(self, at: Timed) -> Collection[str]:
+        return self.untimed.active_states(at.at)
+
+    def real_values(self, at: Timed) -> dict[str, Any]:
+        return self.untimed.real_values(at.at)
 
     def fits(self, stated: str, reply: object) -> bool:
         return self.untimed.fits(stated, reply)
