@@ -132,11 +132,11 @@ def test_wrong_options_are_explained(options, words):
         statewalk.generate(ATM, **options)
 
 
-def test_a_test_is_refused_where_the_system_could_do_otherwise():
-    with pytest.raises(ModelError, match="enables both withdraw_all and denied"):
-        statewalk.generate(
-            from_yaml(ATM.read_text().replace("amount > balance", "amount >= balance"))
-        )
+def test_where_guards_overlap_the_guarantee_and_a_note_say_so():
+    model = from_yaml(ATM.read_text().replace("amount > balance", "amount >= balance"))
+    suite = statewalk.generate(model)
+    assert "provided that the system chooses as the tests were planned" in suite.guarantee
+    assert "enables both withdraw_all and denied" in suite.notes[0]
 
 
 TWO_WAYS = """

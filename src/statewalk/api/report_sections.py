@@ -11,6 +11,7 @@ from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Test
 from statewalk.model.words import counted
+from statewalk.mutation.fault_report import has_code_faults
 from statewalk.report.contents import Figure, PageTable, Row, Section
 from statewalk.report.evidence import transition_numbers
 from statewalk.report.plots import Plot, Series
@@ -25,7 +26,8 @@ def faults_section(model: Model, tests: Sequence[Test]) -> Section | None:
     report = judge.report(judge.follow(tests, None), _MOST_SURVIVORS)
     if not (rate := report.overall).faults:
         return None
-    fault = "one small change" if isinstance(model, DataModel) else "one wrong target state"
+    has_rules = isinstance(model, DataModel) or has_code_faults(model)
+    fault = "one small change" if has_rules else "one wrong target state"
     caught = f"{rate.caught:,} of {rate.faults:,}" + " sampled" * (not rate.exact)
     sentences = [f"The tests catch {caught} faulty copies of the model, each with {fault}."]
     if report.undecided:

@@ -13,7 +13,7 @@ from statewalk.model.effort import Effort
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import ListedTests, Test, Tests, WalkedTests, Walks
-from statewalk.mutation.fault_report import FaultReport, Rate
+from statewalk.mutation.fault_report import FaultReport, Rate, has_code_faults
 from statewalk.mutation.faults import FaultSpace
 from statewalk.mutation.live_faults import LiveFaults
 from statewalk.mutation.scoring import fault_report, mutation_score
@@ -52,6 +52,10 @@ class Judge(Protocol[Followed]):
 def judge_of(model: Model, *, effort: Effort, seed: int) -> Judge[Any]:
     if isinstance(model, Machine):
         return PlainJudge(FaultSpace(model), effort, seed)
+    if has_code_faults(model):
+        from statewalk.budgeted.class_judge import ClassJudge
+
+        return ClassJudge(model, effort, seed)
     if not isinstance(model, DataModel):
         return _UnfoldedJudge(unfolded(model), effort, seed)
     from statewalk.budgeted.data_judge import DataJudge

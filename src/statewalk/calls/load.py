@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from statewalk.formats.files import PathLike
 from statewalk.formats.models import GRAPHWALKER_SUFFIXES, read_model, suffix_of
@@ -40,13 +41,13 @@ def names_a_class(source: PathLike) -> bool:
 
 
 def _class_model(spec: str, start: str | None) -> Model:
-    from statewalk.running.specs import load_object
+    from statewalk.running.specs import anchored, load_object
     from statewalk.semantics.classes.model import ClassModel
 
     if start is not None:
         raise OptionError("a class starts as its __init__ says, so start does not go with it")
     try:
-        return ClassModel(load_object(spec))
+        return ClassModel(load_object(spec), (load, (anchored(spec, Path.cwd()),)))
     except AdapterError as error:
         raise ModelError(error.message, where=error.where, hint=error.hint) from error.__cause__
 

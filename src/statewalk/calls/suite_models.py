@@ -7,7 +7,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from statewalk.calls.load import model_for
+from statewalk.calls.load import model_for, names_a_class
 from statewalk.formats.files import PathLike
 from statewalk.formats.suite_reader import held_model
 from statewalk.model.data_model import DataModel
@@ -55,7 +55,8 @@ def _in_files(folder: Path, header: Mapping[str, Any]) -> StoredModel:
         [Path(name).name for name in names],
     )
     files = next((each for each in places if all(map(os.path.isfile, each))), None)
-    if files is None or "model_hash" not in header:
+    # Only the user may name code to run.
+    if files is None or "model_hash" not in header or any(map(names_a_class, files)):
         return StoredModel()
     shown = [_from_here(file) for file in files]
     # A model that was composed or otherwise derived is in no file, whatever its name.

@@ -9,6 +9,7 @@ from statewalk.calls.suite_models import model_of
 from statewalk.formats.files import PathLike
 from statewalk.formats.suite_reader import other_model, read_header, read_suite
 from statewalk.formats.suite_writer import write_suite
+from statewalk.model.errors import Location, SuiteError
 from statewalk.model.guarantees import NO_GUARANTEE
 from statewalk.model.kinds import Model
 from statewalk.model.suite import ListedTests, Suite
@@ -44,12 +45,12 @@ def save_suite(suite: Suite, path: PathLike) -> None:
 
 def as_suite(suite_or_path: Suite | PathLike, model: Model | PathLike | None = None) -> Suite:
     if isinstance(suite_or_path, str | os.PathLike):
-        return load_suite(suite_or_path, model)
+        return _with_its_class(load_suite(suite_or_path, model))
     if not isinstance(suite_or_path, Suite):
         raise wrong_kind("a suite", suite_or_path)
     suite = suite_or_path
     if model is None:
-        return suite
+        return _with_its_class(suite)
     model = as_model(model)
     if suite.model is model:
         return suite
@@ -59,6 +60,16 @@ def as_suite(suite_or_path: Suite | PathLike, model: Model | PathLike | None = N
     note = "The suite was made for another model, or version of it: only its inputs are used."
     bare = Suite(inputs, suite.method, NO_GUARANTEE, model, suite.seed, reset=suite.reset)
     return replace(bare, notes=(note,), outdated=other_model(suite.method))
+
+
+def _with_its_class(suite: Suite) -> Suite:
+    if suite.model is None and suite.model_class:
+        raise SuiteError(
+            "only its model can judge this suite, and a class is imported only when you name it",
+            where=Location(file_of(suite)),
+            hint=f"Add --model {suite.model_class}, with the path to that file.",
+        )
+    return suite
 
 
 def held_suite(suite_or_path: Suite | PathLike, model: Model) -> Suite:

@@ -169,7 +169,7 @@ def _problem(verdicts: Verdicts, goal: int, suspicion: _Suspicion) -> Problem:
     where = model.origin.of_transition(suspicion.transitions[-1])
     if not suspicion.harm:
         message = overlap_text(model, suspicion.transitions, values) + way
-        hint = "Make their guards disjoint, unless the system may choose: that needs --online."
+        hint = "Make their guards disjoint, unless the system may take either."
         return Problem("overlap" if path else "possible-overlap", message, where, "warning", hint)
     read = [name for name in names_in(suspicion.condition) if name in values]
     witness = ", ".join(f"{name} = {value_text(values[name])}" for name in read)

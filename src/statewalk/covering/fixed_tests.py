@@ -1,9 +1,8 @@
-"""Turning planned paths into tests, and naming two transitions that no fixed test can part."""
+"""Turning planned paths into tests, and naming two transitions that are both enabled."""
 
 from collections.abc import Mapping, Sequence
 
 from statewalk.model.data_model import DataModel
-from statewalk.model.errors import ModelError
 from statewalk.model.expressions.operators import Value
 from statewalk.model.expressions.text import value_text
 from statewalk.model.expressions.tree import names_in
@@ -13,25 +12,23 @@ from statewalk.semantics.graph import Path
 from statewalk.semantics.monitor import Monitor
 
 AS_PLANNED = ", provided that the system chooses as the tests were planned"
-NO_FIXED_TEST = (
-    "If the system is free to choose, no fixed test can steer it: use `statewalk run --online`."
-)
 
 
-def fixed_test(semantics: DataSemantics, path: Path) -> Test:
-    """The test for a path. Raises `ModelError` if at some step the model could do otherwise."""
+def planned_tests(semantics: DataSemantics, paths: Sequence[Path]) -> tuple[list[Test], list[str]]:
+    """A test for each path, and a note on each overlap of guards at which the system may leave it.
+
+    The model judges such a test while it runs, so it states no outputs.
+    """
     monitor, model = Monitor(semantics), semantics.model
-    test = monitor.completed([semantics.action(edge.action) for edge in path])
-    if monitor.choice is None:
-        return test
-    action, ((at, first), *others) = monitor.choice
-    rival = next(each for _, each in others if each[:2] != first[:2])
-    values = dict(zip(model.variables, at.values, strict=True)) | dict(action.args)
-    raise ModelError(
-        overlap_text(model, first.fired + rival.fired, values),
-        where=model.origin.of_transition(max(first.fired + rival.fired)),
-        hint=f"Make their guards disjoint. {NO_FIXED_TEST}",
-    )
+    tests, notes = [], dict[tuple[int, ...], str]()
+    for path in paths:
+        tests.append(monitor.completed([semantics.action(edge.action) for edge in path]))
+        if monitor.choice is not None:
+            action, ((at, first), *others) = monitor.choice
+            pair = first.fired + next(each for _, each in others if each[:2] != first[:2]).fired
+            values = dict(zip(model.variables, at.values, strict=True)) | dict(action.args)
+            notes.setdefault(pair, f"Either way passes: {overlap_text(model, pair, values)}.")
+    return tests, list(notes.values())
 
 
 def overlap_text(model: DataModel, pair: Sequence[int], values: Mapping[str, Value]) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from statewalk.conformance.claims import fewest_steps
 from statewalk.covering.choices import Verdicts
 from statewalk.covering.feasibility import FeasibilityMeasure
-from statewalk.covering.fixed_tests import fixed_test
+from statewalk.covering.fixed_tests import AS_PLANNED, planned_tests
 from statewalk.covering.goals import CoverageTask
 from statewalk.covering.guidance import SymbolicGuide
 from statewalk.covering.shortest import shortest_feasible_paths, unchecked_paths
@@ -22,6 +22,8 @@ from statewalk.model.suite import ListedTests, Suite
 from statewalk.model.words import counted
 from statewalk.semantics.data.steps import DataSemantics
 from statewalk.semantics.graph import ROOT, Path
+
+_MOST_OVERLAPS_NOTED = 3
 
 
 def covering_suite(
@@ -114,7 +116,9 @@ def target_suite(task: CoverageTask, *, effort: Effort) -> Suite:
     target = task.goals[0].id
     if tests:
         how = "the fewest steps possible" if shortest else "the fewest steps that were found"
-        sentence = f"Reaches {target} in {_qualified(how, verdicts, tests)}; {LIMIT}."
+        free = any(test.outputs is None for test in suite)
+        how = _qualified(how, verdicts, tests) + AS_PLANNED * free
+        sentence = f"Reaches {target} in {how}; {LIMIT}."
     else:
         verdict = "No test can reach" if verdicts.unreachable else "No test was found that reaches"
         sentence = f"{verdict} {target}."
@@ -143,6 +147,8 @@ def _suite(
     unreachable = {goals[g].id: why for g, why in verdicts.reasons().items()}
     undecided = {goals[g].id: why for g, why in sorted(verdicts.undecided.items()) if g not in met}
     covered = [goal.id for number, goal in enumerate(goals) if number in met]
-    fixed = ListedTests(fixed_test(semantics, test) for test in tests)
+    planned, overlaps = planned_tests(semantics, tests)
     fates = Goals(covered, unreachable, undecided)
-    return covering(semantics.model, fixed, fates, noun, claim, more, method)
+    claim += AS_PLANNED * bool(overlaps)
+    suite = covering(semantics.model, ListedTests(planned), fates, noun, claim, more, method)
+    return replace(suite, notes=(*overlaps[:_MOST_OVERLAPS_NOTED], *suite.notes))

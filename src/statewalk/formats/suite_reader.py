@@ -135,8 +135,17 @@ def read_suite(path: PathLike, model: Model | None = None, *, in_memory: bool = 
     _check_whole(tests, header)
     absent = None if model else header.get("model_hash")
     suite = Suite(tests, method, claim, model, header.get("seed"), details, notes, absent, outdated)
+    model_class = "" if model else _class_of(header)
     repeats, in_context = details.get("repeats"), details.get("context", False)
-    return replace(suite, reset=reset, repeats=repeats, in_context=in_context)
+    return replace(
+        suite, reset=reset, repeats=repeats, in_context=in_context, model_class=model_class
+    )
+
+
+def _class_of(header: Mapping[str, Any]) -> str:
+    """A class that was typed at a prompt has a file such as `<stdin>`."""
+    file = header.get("model_file", "")
+    return f"{file}:{header.get('model')}" if file.endswith((".py", ">")) else ""
 
 
 def held_model(header: Mapping[str, Any], path: PathLike) -> Model:

@@ -5,6 +5,10 @@ from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
 
+USE_A_CLASS = (
+    "For lists, maps and fractions, write the model as a Python class: see docs/python-models.md."
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Location:

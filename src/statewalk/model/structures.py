@@ -62,6 +62,9 @@ class Record(SimpleNamespace):
     def __reduce__(self) -> tuple[Any, ...]:
         return Record, (self._type, vars(self))
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Record) and shown(self) == shown(other)
+
     def __hash__(self) -> int:  # type: ignore[override]
         return hash(self._type)
 

@@ -209,6 +209,8 @@ class Suite:
     """Runs of every test. With None, a test is repeated only if the model has a choice in it."""
     in_context: bool = False
     """Its model is composed of a component and its context, and is in no file."""
+    model_class: str = ""
+    """For a stored suite whose model is a class and is not at hand: how to name that class."""
 
     def __post_init__(self) -> None:
         details = {**self.details, **self.claim.as_json()}

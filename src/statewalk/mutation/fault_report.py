@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from statewalk.model.guarantees import Guarantee, NoGuarantee
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.words import percent
+from statewalk.semantics.classes.model import ClassModel
 
 _Z_95 = 1.959964
 _CURVE_POINTS = 100
@@ -81,11 +82,18 @@ def curve_of(kills_at: Longs, faults: int) -> tuple[tuple[int, float], ...]:
     return tuple((step, Rate(int(caught[step]), faults).value) for step in steps)
 
 
+def has_code_faults(model: Model) -> TypeGuard[ClassModel]:
+    """Whether its faults are changes to its code. A class that is a table has those of a table."""
+    return isinstance(model, ClassModel) and not model.is_table
+
+
 def partial_guarantee(rate: Rate, model: Model) -> Guarantee:
     """What a suite that is not complete promises."""
     has_rules = isinstance(model, DataModel)
     kind = "guard, update and target faults" if has_rules else "single transfer faults"
     whose = "the model's" if has_rules or type(model) is Machine else "the unfolded model's"
+    if has_code_faults(model):
+        kind, whose = "mutants", "the class's"
     if not rate.faults:
         return NoGuarantee(f"None beyond the tests themselves: the model has no {kind} to catch.")
     if rate.exact:
@@ -98,6 +106,8 @@ def partial_guarantee(rate: Rate, model: Model) -> Guarantee:
 
 def score_notes(model: Model) -> list[str]:
     """What a mutation score assumes."""
+    if has_code_faults(model):
+        return ["The faults are small changes to the class's own code."]
     note = f"A fault counts as caught if a test catches it when {NEW_VALUES}."
     return [note] if _captures_values(model) else []
 

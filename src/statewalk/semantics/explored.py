@@ -68,8 +68,10 @@ class ExploredModel(ExtendedModel):
         for node in novel_first(graph, self._patience):
             try:
                 graph.edges(node)
-            except ModelError as mistake:
-                return Explored(graph, self._traced(mistake, graph, node))
+                continue
+            except ModelError as error:
+                first = error
+            return Explored(graph, self._traced(first, graph, node))  # not in the error's context
         return Explored(graph)
 
     @property

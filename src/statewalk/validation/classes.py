@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from types import CodeType
-from typing import Any
 
 from statewalk.model.errors import Location
 from statewalk.model.semantics import written
 from statewalk.semantics.classes.mistakes import location
 from statewalk.semantics.classes.model import ClassModel
-from statewalk.semantics.classes.paths import places, spans
+from statewalk.semantics.classes.paths import spans
 from statewalk.semantics.classes.steps import ClassSemantics
 from statewalk.validation.problems import Problem
 
@@ -59,23 +57,9 @@ def class_warnings(model: ClassModel) -> Iterator[Problem]:
         message = f"the action {name} {'is never' if whole else 'was never found'} enabled"
         advice = hint or "Its require() never holds, or a parameter never has a value."
         yield Problem("never-enabled", message, semantics.methods[name].where, "warning", advice)
-    idle = {semantics.methods[name].function for name in model.never_enabled()}
-    for file, lines in unreached_lines(semantics, idle).items():
-        message = f"{'nothing reaches' if whole else 'nothing reached'} line"
-        message += f"{'s' * (len(lines) > 1)} {spans(lines)} of {file[1]}"
-        yield Problem("unreached-line", message, location(file[0], lines[0]), "warning", hint)
-
-
-def unreached_lines(semantics: ClassSemantics, idle: Any) -> dict[tuple[str, str], list[int]]:
-    """By file and function, in the methods that actions enter."""
-    ran, found = set(places(semantics.lines_run, semantics.files)), {}
-    for code in (each.__code__ for each in semantics.functions if each not in idle):
-        lines = _lines(code)
-        missed = sorted(line for line in lines if (code.co_filename, line) not in ran)
-        if 0 < len(missed) < len(lines):
-            found[code.co_filename, code.co_name] = missed
-    return found
-
-
-def _lines(code: CodeType) -> set[int]:
-    return {line for *_, line in code.co_lines() if line and line > code.co_firstlineno}
+    for code, lines in semantics.entered().items():
+        if lines and code.co_name not in model.never_enabled():
+            message = f"{'nothing reaches' if whole else 'nothing reached'} line"
+            message += f"{'s' * (len(lines) > 1)} {spans(lines)} of {code.co_name}"
+            where = location(code.co_filename, lines[0])
+            yield Problem("unreached-line", message, where, "warning", hint)

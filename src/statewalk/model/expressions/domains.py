@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from statewalk.model.errors import ModelError, did_you_mean
+from statewalk.model.errors import USE_A_CLASS, ModelError, did_you_mean
 from statewalk.model.expressions.evaluate import simplified
 from statewalk.model.expressions.operators import Kind, Value
 from statewalk.model.expressions.text import value_text
@@ -13,6 +13,7 @@ from statewalk.model.expressions.tree import Constant, Expression, all_of, any_o
 INTEGER = r"[-+]?(?:[0-9][0-9_]{0,1299}|0[xX][0-9a-fA-F]{1,1024})"
 
 _RANGE = re.compile(rf"\s*({INTEGER})?\s*\.\.\s*({INTEGER})?\s*")
+_TYPES_OF_A_CLASS = "list", "dict", "map", "set", "array", "float", "double", "decimal", "real"
 _KINDS: dict[str, Kind] = {
     "int": int,
     "integer": int,
@@ -97,7 +98,8 @@ def domain_of(declared: DomainLike) -> Domain:
         raise ModelError(
             f"{declared!r} is not a type",
             hint=f"{did_you_mean(declared, _KINDS, most_listed=0)} A type is int, bool, str, "
-            "a range such as 0..9, or a list of choices.".strip(),
+            "a range such as 0..9, or a list of choices.".strip()
+            + f" {USE_A_CLASS}" * declared.lower().startswith(_TYPES_OF_A_CLASS),
         )
     kinds = {type(choice) for choice in declared}
     if len(kinds) != 1 or not kinds <= set(_KINDS.values()):

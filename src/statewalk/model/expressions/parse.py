@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import reduce
 from itertools import pairwise
 
-from statewalk.model.errors import LimitError, ModelError, did_you_mean
+from statewalk.model.errors import USE_A_CLASS, LimitError, ModelError, did_you_mean
 from statewalk.model.expressions.operators import MAX_BITS
 from statewalk.model.expressions.tree import (
     MAX_DEPTH,
@@ -102,9 +102,10 @@ def _assignment(node: ast.stmt) -> Assignment:
             return Assignment(name, _expression(value, 0))
         case ast.AugAssign(ast.Name(name), operator, value):
             return Assignment(name, _expression(ast.BinOp(ast.Name(name), operator, value), 0))
+    is_item = any(isinstance(each, ast.Subscript | ast.Attribute) for each in ast.walk(node))
     raise ModelError(
         f"`{_cut(ast.unparse(node))}` is not an assignment to one variable",
-        hint="Write statements such as `count = 0; total += amount`.",
+        hint="Write statements such as `count = 0; total += amount`." + f" {USE_A_CLASS}" * is_item,
     )
 
 
@@ -163,7 +164,14 @@ def _expression(node: ast.expr, depth: int) -> Expression:
 def _instead(node: ast.expr) -> str:
     match node:
         case ast.BinOp(op=ast.Div()) | ast.Constant(float()):
-            return "Numbers are whole: divide with `//`, and count in the smallest unit."
+            whole = "Numbers are whole: divide with `//`, and count in the smallest unit."
+            return f"{whole} {USE_A_CLASS}"
+        case ast.Call(ast.Attribute(attr=method)) if method in _METHODS:
+            return f"{method} takes one string."
+        case ast.List() | ast.Dict() | ast.Set() | ast.Tuple() | ast.Subscript():
+            return f"Values are integers, booleans and strings. {USE_A_CLASS}"
+        case ast.Call(ast.Attribute() | ast.Name("list" | "dict" | "set" | "float")):
+            return f"Values are integers, booleans and strings. {USE_A_CLASS}"
         case ast.BinOp() | ast.UnaryOp():
             return "Join conditions with `and`, `or` and `not`; pick out bits with `//` and `%`."
         case ast.Call(ast.Name(name)) if name in _FUNCTIONS:

@@ -66,7 +66,7 @@ class NotNow(BaseException):
 
 def require(condition: object) -> None:
     """Unless the condition holds, tests do not make this call now, and its changes are dropped."""
-    if not condition:
+    if not condition and not getattr(getattr(current, "performance", None), "as_system", None):
         raise NotNow
 
 
@@ -83,6 +83,8 @@ class Performance:
     choices: Sequence[int] = ()
     real: Mapping[str, Any] | None = None
     """The values of the new ids, once the reply has shown them."""
+    as_system: Callable[[type | None], Any] | None = None
+    """Set where the class stands in for its system: it makes up each id, and refuses no call."""
     widths: list[int] = field(default_factory=list)
     """How many options each call of `choose` had."""
     new_ids: dict[str, NewId] = field(default_factory=dict)
@@ -116,6 +118,8 @@ def new_id(kind: type | None = None, *, unique: bool = True) -> Any:
     system fails where it gives one that is a key already of the collection that the new one joins.
     """
     performance, number = _performance("new_id"), 1
+    if performance.as_system:
+        return performance.as_system(kind)
     held = ids_in(performance.at[1:])
     while (name := f"?{number}") in held or name in performance.new_ids:
         number += 1

@@ -14,6 +14,8 @@ from statewalk.model.errors import ModelError
 from statewalk.model.machine import Origin
 from statewalk.semantics.classes.declaring import ACTION
 from statewalk.semantics.classes.mistakes import location, raised_in_model
+from statewalk.semantics.classes.patterns import is_open
+from statewalk.semantics.classes.replies import Reply
 from statewalk.semantics.classes.steps import ClassSemantics, marked
 from statewalk.semantics.explored import ExploredModel
 
@@ -25,9 +27,12 @@ def has_actions(source: object) -> bool:
 class ClassModel(ExploredModel):
     semantics: ClassSemantics
 
-    def __init__(self, source: Any) -> None:
-        """From a class, or from an instance of one, which is then the initial configuration."""
-        self.source = source
+    def __init__(self, source: Any, reloading: tuple[Any, ...] = ()) -> None:
+        """From a class, or from an instance of one, which is then the initial configuration.
+
+        `reloading` is a function and its arguments, by which another process can get the model.
+        """
+        self.source, self._reloading = source, reloading
         if not has_actions(source):
             raise ModelError(
                 f"{getattr(source, '__name__', type(source).__name__)} has no actions",
@@ -44,7 +49,7 @@ class ClassModel(ExploredModel):
             raise raised_in_model(error, "while it was built", advice * needs) from error
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return ClassModel, (self.source,)
+        return self._reloading or (ClassModel, (self.source,))
 
     @property
     def name(self) -> str:
@@ -58,6 +63,15 @@ class ClassModel(ExploredModel):
     def origin(self) -> Origin:  # type: ignore[override]
         """It lists no `files`, from which a stored suite would load the model unasked."""
         return Origin(location(self.semantics.files[-1], None).file)
+
+    @property
+    def is_table(self) -> bool:
+        """Whether all of it is known, and each call has just one right reply."""
+        graph = self.graph
+        if not graph.exhausted or self.semantics.has_ids or self.has_choices:
+            return False
+        replies = (edge.reply for edges in graph.known for edge in edges)
+        return not any(is_open(each.expected) for each in replies if isinstance(each, Reply))
 
     def never_enabled(self) -> list[str]:
         taken = {path.action for path in self.transition_keys}

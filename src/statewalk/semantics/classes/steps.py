@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
 from functools import partial
+from types import CodeType
 from typing import Any
 
 from statewalk.model.errors import LimitError, Location, ModelError
@@ -232,6 +233,16 @@ class ClassSemantics(Semantics[Action]):
                     where=place_of(inspect.unwrap(invariant)),
                     hint=f"The model then has {self.described(self._snapshot(instance))}.",
                 )
+
+    def entered(self) -> dict[CodeType, list[int]]:
+        """The methods that actions were seen to enter, each with the lines that never ran."""
+        ran, found = set(places(self.lines_run, self.files)), {}
+        for code in (each.__code__ for each in self.functions):
+            lines = {line for *_, line in code.co_lines() if line and line > code.co_firstlineno}
+            missed = sorted(line for line in lines if (code.co_filename, line) not in ran)
+            if len(missed) < len(lines):
+                found[code] = missed
+        return found
 
     def changed_class_attributes(self) -> list[str]:
         now = self._class_attributes()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from statewalk.formats.text.yaml_tree import Node
 from statewalk.model.builder import ModelBuilder
-from statewalk.model.errors import StatewalkError
+from statewalk.model.errors import USE_A_CLASS, StatewalkError
 from statewalk.model.expressions.domains import INTEGER, Domain, domain_of, integer_of, named_domain
 from statewalk.model.expressions.operators import Value
 
@@ -49,8 +49,14 @@ def _entries(fields: dict[str, Node], key: str) -> Iterator[tuple[str, Node]]:
 
 def read_variable(node: Node, what: str) -> tuple[Value | None, Domain | None]:
     """An initial value, a type, or a mapping with either or both."""
+    if node.value in ([], {}):
+        raise _collection(node, what)
     if isinstance(node.value, dict):
-        fields = node.fields(what, VARIABLE_KEYS)
+        try:
+            fields = node.fields(what, VARIABLE_KEYS)
+        except StatewalkError as error:
+            error.hint += f" {USE_A_CLASS}" * (not error.hint.startswith("Did you mean"))
+            raise
         domain = read_domain(fields["type"], "'type'") if "type" in fields else None
         if "initial" not in fields:
             return None, domain
@@ -75,14 +81,25 @@ def read_domain(node: Node, what: str) -> Domain:
         raise
 
 
+def _collection(node: Node, what: str) -> StatewalkError:
+    kind = "map" if isinstance(node.value, dict) else "list"
+    return node.error(
+        f"{what} must be an integer, a boolean or a string, not a {kind}",
+        f"If the brackets or the colon are part of a string, put it in quotes. {USE_A_CLASS}",
+    )
+
+
 def read_value(node: Node, what: str) -> Value:
+    if not isinstance(node.value, str):
+        raise _collection(node, what)
     text = node.text(what)
     if node.quoted:
         return text
     if _FRACTION.fullmatch(text):
         raise node.error(
             f"{what} is {text}, but numbers must be whole",
-            "Count in the smallest unit, or put the value in quotes to make it a string.",
+            "Count in the smallest unit, or put the value in quotes to make it a string. "
+            + USE_A_CLASS,
         )
     if re.fullmatch(INTEGER, text):
         return integer_of(text)
