@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeGuard
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -14,7 +14,10 @@ from statewalk.model.guarantees import Guarantee, NoGuarantee
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.words import percent
-from statewalk.semantics.classes.model import ClassModel
+from statewalk.semantics.explored import ExploredModel
+
+if TYPE_CHECKING:
+    from statewalk.semantics.classes.model import ClassModel
 
 _Z_95 = 1.959964
 _CURVE_POINTS = 100
@@ -82,9 +85,9 @@ def curve_of(kills_at: Longs, faults: int) -> tuple[tuple[int, float], ...]:
     return tuple((step, Rate(int(caught[step]), faults).value) for step in steps)
 
 
-def has_code_faults(model: Model) -> TypeGuard[ClassModel]:
+def has_code_faults(model: Model) -> TypeGuard["ClassModel"]:
     """Whether its faults are changes to its code. A class that is a table has those of a table."""
-    return isinstance(model, ClassModel) and not model.is_table
+    return isinstance(model, ExploredModel) and not model.is_table
 
 
 def partial_guarantee(rate: Rate, model: Model) -> Guarantee:

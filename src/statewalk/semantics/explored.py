@@ -87,6 +87,11 @@ class ExploredModel(ExtendedModel):
         return tuple(sorted(self.explored.graph.covering_edges))
 
     @property
+    def is_table(self) -> bool:
+        """Whether tests are scored on its unfolding. Only a class has another way."""
+        return True
+
+    @property
     def has_choices(self) -> bool:
         """Whether an action was seen to have several outcomes."""
         known = self.explored.graph.known
