@@ -310,7 +310,7 @@ def test_the_marker_takes_a_class_and_the_options_of_run(run_pytest, tmp_path, c
     outcomes = run_pytest(OPTIONS)
     failed = {name: text for name, (outcome, text) in outcomes.items() if outcome != "passed"}
     assert [name.partition("-")[0] for name in failed] == ["test_shard[10", "test_no_asyncio[1"]
-    assert "Async adapters run under asyncio" in failed.popitem()[1]
+    assert failed.popitem()[1].count("Async adapters run under asyncio") == 1
     functions = [name.partition("[")[0] for name in outcomes]
     assert {"test_class", "test_named_class"} <= set(functions)
     assert list(map(functions.count, ["test_shard", "test_online", "test_jobs"])) == [3, 1, 1]

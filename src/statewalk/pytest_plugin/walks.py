@@ -3,8 +3,7 @@
 import os
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn, TypeAlias, TypedDict, Unpack
@@ -84,15 +83,25 @@ class Walk(ABC):
         owns it.
         """
         __tracebackhide__ = True
-        with self._judged():
-            self._execute(self._system(adapter, options), None)()
+        failed_before = self._begin()
+        try:
+            judge = self._execute(self._system(adapter, options), None)
+        except StatewalkError as error:
+            judge = partial(_refuse, error)
+        judge()
+        self.failed = failed_before
 
     async def run_async(self, adapter: Any = None, **options: Unpack[SystemOptions]) -> None:
         """As `run`, in an asyncio test: the adapter runs in that test's own task."""
         __tracebackhide__ = True
-        with self._judged():
+        failed_before = self._begin()
+        try:
             system, task = self._system(adapter, options), LentTask()
-            (await task.lend_to(lambda: self._execute(system, task)))()
+            judge = await task.lend_to(lambda: self._execute(system, task))
+        except StatewalkError as error:
+            judge = partial(_refuse, error)
+        judge()
+        self.failed = failed_before
 
     @abstractmethod
     def _execute(self, system: dict[str, Any], task: LentTask | None) -> _Judge: ...
@@ -114,21 +123,16 @@ class Walk(ABC):
                 pytest.register_assert_rewrite(module)
         return system | {"adapter": anchored(adapter, self._setting.folder)}
 
-    @contextmanager
-    def _judged(self) -> Iterator[None]:
+    def _begin(self) -> bool:
         """Failed until it has passed, as the test function may catch what a run raises."""
-        __tracebackhide__ = True
-        self.ran = True
-        failed_before, self.failed = self.failed, True
-        try:
-            yield
-        except StatewalkError as error:
-            problem = error
-        else:
-            self.failed = failed_before
-            return
-        cause = problem.__cause__
-        _fail(str(problem), cause if cause and place_of(cause).file else None)
+        failed_before, self.failed, self.ran = self.failed, True, True
+        return failed_before
+
+
+def _refuse(error: StatewalkError) -> NoReturn:
+    __tracebackhide__ = True
+    cause = error.__cause__
+    _fail(str(error), cause if cause and place_of(cause).file else None)
 
 
 def _fail(message: str, error: BaseException | None = None) -> NoReturn:

@@ -78,4 +78,5 @@ def why_no_alarm() -> OptionError | None:
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
+    __tracebackhide__ = True  # from pytest, which shows where the call was waiting
     raise _Overdue
