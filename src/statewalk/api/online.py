@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache
 from math import inf
 
+from statewalk.api.further import DIAGRAM_RESET_COST
 from statewalk.api.recorder import Recorder, TestSource
 from statewalk.calls.suites import save_suite
 from statewalk.formats.files import PathLike
@@ -27,8 +28,6 @@ from statewalk.running.system import System
 from statewalk.running.tally import Tally
 
 DEFAULT_STEPS = 1_000
-DIAGRAM_RESET_COST = 500
-"""GraphWalker never resets, so test code written for it tends to start slowly."""
 
 _MOST_STEPS_KEPT = 500_000
 """Of passing walks, to weigh the causes of failures by. More would seldom rule another out."""

@@ -40,7 +40,7 @@ def suite_for(
     **generation: Any,
 ) -> Suite:
     """A suite as it is, or the one that `generate` makes for a model, if it is fit to run."""
-    stored, request = _stored(source, model), Request.of(generation)
+    stored, request = stored_suite(source, model), Request.of(generation)
     if stored is None:
         from statewalk.api.generate import generate
 
@@ -117,7 +117,7 @@ def model_to_walk(
 ) -> Model:
     """The model of an online run, whose tests are made up as it goes."""
     refuse_with("--online", **dict.fromkeys(rest, True))
-    if _stored(source, None) is not None:
+    if stored_suite(source, None) is not None:
         raise OptionError("--online walks a model, but this is a suite", hint="Name the model.")
     assert not isinstance(source, Suite)
     model = model_for(source, start=start, product=product)
@@ -137,7 +137,8 @@ def _model_to_test(
         raise
 
 
-def _stored(source: Source, model: object) -> Suite | PathLike | None:
+def stored_suite(source: Source, model: object) -> Suite | PathLike | None:
+    """None if the source is a model."""
     if isinstance(source, Suite):
         return source
     if isinstance(source, str | os.PathLike) and (model is not None or holds_a_suite(source)):

@@ -47,6 +47,9 @@ class TestSource(ABC):
     def passing(self, tally: Tally) -> Iterable[Test]:
         """Tests that passed, against which to weigh explanations for failures."""
 
+    def unfinished(self, tally: Tally) -> bool:
+        return tally.progress.done < tally.selected
+
     def conclude(self, tally: Tally) -> Heading:
         """The heading of an open-ended run, now that it has ended."""
         return self.heading
@@ -161,8 +164,8 @@ class Recorder:
                     self._results.add(batch)
                 self._count(batch)
             self.report_progress()
-            progress = self.tally.progress
-            if self._rules.fail_fast and progress.failing and progress.done < progress.total:
+            failing = self._rules.fail_fast and self.tally.progress.failing
+            if failing and self._source.unfinished(self.tally):
                 return "at the first failure, as asked."
         return ""
 

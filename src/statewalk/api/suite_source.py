@@ -13,7 +13,7 @@ from statewalk.model.errors import OptionError
 from statewalk.model.suite import Suite, Test
 from statewalk.running.lane import Rules
 from statewalk.running.results import Batch, Heading, Verdict
-from statewalk.running.runner import run_tests
+from statewalk.running.runner import Numbered, run_tests
 from statewalk.running.system import System
 from statewalk.running.tally import Tally
 
@@ -72,12 +72,9 @@ class SuiteSource(TestSource):
             executor, jobs = self._workers.start(stack)
             recorder.recall(self._numbers)
             recorder.report_progress()
-            to_do = bytearray(len(self._suite))
-            for number in self._numbers:
-                to_do[number - 1] = not recorder.tally.verdicts[number]
-            left = to_do.count(True)
+            tests, left = self._to_run(recorder.tally)
             yield from run_tests(
-                compress(zip(count(1), self._suite), to_do),
+                tests,
                 left,
                 self._system,
                 self._rules,
@@ -85,6 +82,13 @@ class SuiteSource(TestSource):
                 executor=executor,
                 on_part=recorder.report_progress,
             )
+
+    def _to_run(self, tally: Tally) -> tuple[Iterable[Numbered], int]:
+        """The tests that have no verdict, and how many they are at most."""
+        to_do = bytearray(len(self._suite))
+        for number in self._numbers:
+            to_do[number - 1] = not tally.verdicts[number]
+        return compress(zip(count(1), self._suite), to_do), to_do.count(True)
 
     def passing(self, tally: Tally) -> Iterable[Test]:
         return compress(self._suite, map(int(Verdict.PASSED).__eq__, tally.verdicts[1:]))

@@ -10,7 +10,7 @@ from statewalk.model.arrays import Floats, Longs
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Walks
 
-_MOST_STEPS_RANKED = 15_000
+_MOST_STEPS_RANKED = 6_000
 """A fault that many tests catch is caught by a sample of them, and ranking all would be slow."""
 
 _IN_A_SINK, _LOOPING = 0.05, 0.3

@@ -29,7 +29,7 @@ def stored_guarantee(method: str, sentence: str, details: Mapping[str, Any]) -> 
         case {"extra_states": extra, "state_bound": bound, "repeats": repeats}:
             return Fair(sentence, extra, bound, repeats)
         case {"extra_states": extra, "state_bound": bound}:
-            return Complete(sentence, extra, bound)
+            return Complete(sentence, extra, bound, goals=goals)
         case {"profile": profile}:
             seed = details.get("seed", 0) if method == "sample" else None
             return OfUse(sentence, profile, seed, details.get("strength"))

@@ -45,7 +45,7 @@ class Tally:
                 f"the least coverage is a percentage above 1 and up to 100, not {min_coverage:g}"
             )
         self.verdicts = bytearray(suite.tests + 1)
-        self.suite, self._model, self._selected = suite, model, selected
+        self.suite, self._model, self.selected = suite, model, selected
         self._min_coverage = min_coverage
         counts_coverage |= min_coverage is not None
         self.coverage = Coverage(model) if model is not None and counts_coverage else None
@@ -55,18 +55,18 @@ class Tally:
         self._symptoms: dict[tuple[str, ...], Fault] = {}
         self._timings = Timings()
         self._failed_closes: tuple[str, ...] = ()
-        self._steps = 0
+        self.steps = 0
 
     @property
     def progress(self) -> Progress:
         failing = self._counts[Verdict.FAILED] + self._counts[Verdict.ERROR]
-        return Progress(self._counts.total(), self._selected, failing)
+        return Progress(self._counts.total(), self.selected, failing)
 
     def add(self, batch: Batch) -> None:
         """Failures come first, so that Ctrl-C leaves none of them marked as passed."""
         verdicts, passed = self.verdicts, int(Verdict.PASSED)
-        if self.suite.open_ended and (more := max(batch.numbers, default=0) - self._selected) > 0:
-            self._selected += more
+        if self.suite.open_ended and (more := max(batch.numbers, default=0) - self.selected) > 0:
+            self.selected += more
             verdicts += bytes(more)
         for failure in batch.failures.values():
             verdicts[failure.test] = failure.verdict
@@ -78,7 +78,7 @@ class Tally:
         for number in batch.numbers:
             verdicts[number] = verdicts[number] or passed
         self._counts[Verdict.PASSED] += len(batch.numbers) - len(batch.failures)
-        self._steps += sum(
+        self.steps += sum(
             len((failure.unshrunk if failure else test).inputs) for _, test, failure in batch
         )
         self._timings.add(batch.timings)
@@ -106,14 +106,14 @@ class Tally:
             faults = by_cause(faults, self._model, passing_tests())
         return RunResult(
             suite=self.suite,
-            selected=self._selected,
+            selected=self.selected,
             passed=self._counts[Verdict.PASSED],
             failed=self._counts[Verdict.FAILED],
             errors=self._counts[Verdict.ERROR],
             known=self._counts[Verdict.KNOWN],
             failures=tuple(faults),
             failed_closes=self._failed_closes,
-            steps=self._steps,
+            steps=self.steps,
             seconds=seconds,
             reset_cost=self._reset_cost(),
             coverage=self.coverage.percent if self.coverage else None,

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from math import inf
 
 import numpy as np
 
@@ -65,7 +66,7 @@ class _Converted(Tests):
         return self._tests.steps
 
 
-def unfolded(model: Model) -> Unfolded:
+def unfolded(model: Model, *, most_transitions: float = inf) -> Unfolded:
     """Raises `ModelError` or `LimitError`, saying why, where the model is not finite and small."""
     semantics = semantics_of(model)
     alphabet = semantics.alphabet()
@@ -75,7 +76,8 @@ def unfolded(model: Model) -> Unfolded:
     outputs, rows, fired = Numbering(), [], []
     search = BreadthFirst(graph.edges, [ROOT])
     while not search.finished:
-        if len(graph) > MAX_STATES or len(graph) * len(inputs) > MAX_CELLS:
+        cells = len(graph) * len(inputs)
+        if len(graph) > MAX_STATES or cells > MAX_CELLS or len(rows) > most_transitions:
             raise _too_large(model, graph, len(inputs))
         for edge in search.expand():
             actions.setdefault(name := _name(edge.action), edge.action)
