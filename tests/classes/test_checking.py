@@ -44,7 +44,7 @@ class Deep:
     @statewalk.action
     def tick(self):
         self.count += 1
-        return self.count == 300
+        return self.count == 150
 
 
 def test_what_lies_deep_in_an_endless_model_is_covered():

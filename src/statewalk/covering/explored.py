@@ -27,7 +27,10 @@ def explored_suite(model: ExploredModel, *, effort: Effort, reset_cost: int, see
     tests = [monitor.completed([edge.action for edge in path]) for path in paths]
     claim = "" if whole else f" that were found among {counted(searched, 'configuration')}"
     claim += fewest_steps(reset_cost) if shortest and tests else ""
-    claim += AS_PLANNED * any(test.outputs is None for test in tests)
+    if any(test.outputs is None for test in tests):
+        claim += AS_PLANNED + " and gives no id twice" * model.semantics.has_ids
+    elif model.semantics.has_ids:
+        claim += ", provided that the system gives no id twice"
     why = NO_WAY_TO_END if whole else "no way to end a test afterwards was found"
     missed = {str(goal): why for goal in sorted(goals - exploration.paths.keys())}
     taken = {edges[0].action.input for edges in graph.covering_edges.values()}

@@ -121,6 +121,8 @@ class Semantics(ABC, Generic[AnyAction]):
     """Some outputs only look like others, so a reply must be the very text."""
     structured = False
     """Arguments and replies are Python values, and their text is only a picture of them."""
+    has_ids = False
+    """A step was seen to take an id from the system. Tests are planned as if all ids differ."""
     raises: Mapping[str, tuple[str, ...]] = {}
     """For each input, the names of the exceptions that count as replies."""
     outer_states: Sequence[str] = ()
@@ -148,6 +150,10 @@ class Semantics(ABC, Generic[AnyAction]):
         """Each action with each of its outcomes. Override it where one pass is quicker."""
         actions, whole = self.actions(at) if alphabet is None else (alphabet, True)
         return Options([(each, one) for each in actions for one in self.step(at, each)], whole)
+
+    def work(self, at: Any) -> int:
+        """What a step from here counts as in a search, where some take far longer than others."""
+        return 1
 
     def state(self, at: Any) -> str:
         """The state that pictures draw it in, and that failures name."""

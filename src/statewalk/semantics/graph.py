@@ -90,12 +90,13 @@ class StateGraph(Generic[AnyAction]):
         if self._open[node]:
             self._open[node] = False
             self.expanded += 1
-            successors, whole = self.semantics.successors(self.configurations[node], self._alphabet)
+            at = self.configurations[node]
+            successors, whole = self.semantics.successors(at, self._alphabet)
             for action, outcome in successors:
                 self._keep(self._edge(node, action, outcome))
             if not whole:
                 self.sampled.add(node)
-            self.work += self._work_of_expanding(len(successors))
+            self.work += self._work_of_expanding(len(successors)) * self.semantics.work(at)
         return self.known[node]
 
     def taken(

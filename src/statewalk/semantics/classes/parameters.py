@@ -63,6 +63,11 @@ class Method:
                     return None
                 args[key] = value
                 continue
+            name = value.stand_in if type(value) is Id else value
+            ids = () if key in self._by_text else values
+            if same := [x for x in ids if type(x) is Id and x.stand_in == name]:  # the quick way
+                args[key] = same[0]
+                continue
             known = self._by_text.get(key) or _by_text(values)
             if (text := _text(value)) not in known:
                 return None

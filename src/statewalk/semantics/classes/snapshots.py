@@ -17,6 +17,7 @@ from statewalk.model.structures import Shown
 _ATOMS = frozenset([str, int, bytes, type(None)])
 """Not bool and float: `True` and `1.0` are equal to `1`, but other replies."""
 _KEPT = type, Enum, FunctionType, ModuleType, range, Shown
+_ATOMS_AT_A_TIME = 4
 _all_atoms = _ATOMS.issuperset
 
 # A collection of atoms has its own type as its kind. The other kinds are numbers.
@@ -189,6 +190,17 @@ def _children(kind: int, content: Any) -> Any:
     if kind == _DICT:
         return chain.from_iterable(content)
     return content if kind < _OBJECT else ()
+
+
+def size_of(snapshots: Any) -> int:
+    """About how many objects it takes to restore them. Atoms are copied several at a time."""
+    size = 0
+    for kind, content in (each for each in snapshots if type(each) is tuple):
+        if type(kind) is int:
+            size += 1 + size_of(_children(kind, content))
+        else:
+            size += 1 + (len(content) // _ATOMS_AT_A_TIME if type(content) is tuple else 0)
+    return size
 
 
 def ids_in(snapshots: Any) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from statewalk.model.errors import LimitError, Location, ModelError
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.outputs import output_name
 from statewalk.model.semantics import Action, Args, Options, Outcome, Semantics
-from statewalk.model.structures import Raised, parsed, shown, structure
+from statewalk.model.structures import ATOMS, Raised, parsed, shown, structure
 from statewalk.semantics.classes.declaring import (
     ACTION,
     INVARIANT,
@@ -45,8 +45,10 @@ from statewalk.semantics.classes.replies import (
     taken_apart,
 )
 from statewalk.semantics.classes.snapshots import (
+    Id,
     outline,
     restored,
+    size_of,
     snapshot,
     with_names_for_ids,
     with_values_for_ids,
@@ -54,8 +56,10 @@ from statewalk.semantics.classes.snapshots import (
 
 MOST_OUTCOMES = 1_000
 MOST_ACTIONS = 100_000
+_SIZE_OF_A_STEP = 16
+"""Copying so many objects takes about as long as the rest of a step."""
 _MOST_SHARED_REPLIES = 10_000
-_UNCHANGING = frozenset([str, int, float, bool, bytes, type(None)])
+_UNCHANGING = ATOMS | {Id}
 
 Configuration = tuple[Any, ...]
 """The names of the attributes, in order, and then the snapshot of each."""
@@ -97,7 +101,6 @@ class ClassSemantics(Semantics[Action]):
             for name, method in self.methods.items()
             if method.raises
         }
-        self.has_ids = False
         self.lines_run: set[int] = set()
         """As a `Tracer` numbers them, those of calls that `require` refused too."""
         self._literals = frozenset(x for f in self.functions for x in returned_literals(f.__code__))
@@ -153,6 +156,9 @@ class ClassSemantics(Semantics[Action]):
             return action
         args = with_real_ids(self._arguments(at, self.methods[action.input], action))
         return Action(action.input, restored(snapshot(args, {}), []))
+
+    def work(self, at: Configuration) -> int:
+        return 1 + size_of(at[1:]) // _SIZE_OF_A_STEP
 
     def state(self, at: Configuration) -> str:
         if not self._has_state:
@@ -384,7 +390,7 @@ class ClassSemantics(Semantics[Action]):
 
     def _reply(self, expected: Any) -> Reply:
         """Simple replies are shared, as a large exploration holds one for each transition."""
-        if type(expected) not in _UNCHANGING and type(expected) is not Raised:
+        if type(expected) not in ATOMS and type(expected) is not Raised:
             return Reply(expected)
         if (reply := self._replies.get(key := (type(expected), expected))) is None:
             reply = Reply(expected)
