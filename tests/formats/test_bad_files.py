@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import pytest
 
@@ -40,7 +41,7 @@ def test_wrong_paths(cli, tmp_path):
     model = EXAMPLES / "models" / "component.dot"
     for arguments, cause in [
         (("check", tmp_path / "absent.yaml"), "No such file"),
-        (("check", sheet), ".csv"),
+        (("check", sheet), "not a readable Excel workbook" if find_spec("openpyxl") else "[excel]"),
         (("check", model.with_suffix("")), "Did you mean 'component.dot'?"),
         (("check", model.with_name("compnent.dot")), "Did you mean 'component.dot'?"),
         (("check", tmp_path / "absent" / "model.dot"), "no such folder"),

@@ -92,8 +92,7 @@ def test_labels_replace_made_up_node_names_unless_they_clash(dot):
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        ("a -> b [label=x]\nb -> a", "dot:3: the edge from 'b' to 'a' has no input"),
-        ("a -> b [label=x]\ni -> a\nj -> b", "dot:4: both 'a' and 'b'"),
+        ("a -> b [label=x]\n__start0 -> a\n__start1 -> b", "dot:4: both 'a' and 'b'"),
         ("a -> b [label=x]\n__start0 -> c", "dot:3: the initial state is 'c', but"),
         ("a; b", "no transitions"),
         ("", "no transitions"),

@@ -53,6 +53,18 @@ def test_the_example_passes_in_one_walk(cli_json):
     assert (result["passed"], result["failed"], result["steps"]) == (1, 0, 12)
 
 
+def test_a_step_has_actions_properties_and_data(tmp_path, package):
+    code = """class M:
+    def a(self, data, step): assert "actions" not in step
+    def go(self, data, step):
+        assert (step["actions"], step["properties"]) == (["n++"], {"url": "/"})
+        assert step["data"] == {"n": "1"}
+"""
+    go = edge("go", "a", "a", actions=["n++"], properties={"url": "/"})
+    result = run(write_json(tmp_path, model(go, actions=["n = 0"])), package(code))
+    assert (result.ok, result.steps) == (True, 1)
+
+
 def test_fixtures_data_and_steps_come_as_in_altwalker(tmp_path, package):
     unnamed = {"id": "b", "name": ""}
     drawn = model(edge("go", "a", "b", actions=["n++"]), vertices=[unnamed], actions=["n = 0"])

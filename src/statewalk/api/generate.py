@@ -1,6 +1,7 @@
 """Generating a suite: choosing the family of methods that a request asks for."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from inspect import signature
 from typing import Unpack
@@ -38,15 +39,11 @@ def generate(
     family = _family(model, request)
     asked = f"--method {request.method}" if request.method else family.purpose
     refuse_with(asked, **{name: name not in family.options for name in request.given})
-    try:
+    only_a_count = request.tests and set(request.given) <= {"tests", "effort", "seed"}
+    if only_a_count and isinstance(model, DataModel) and model.diagram:
+        suite = _walks(model, request)
+    else:
         suite = _generator(family)(model, request)
-    except ModelError:
-        only_a_count = request.tests and set(request.given) <= {"tests", "effort", "seed"}
-        if not (only_a_count and isinstance(model, DataModel) and model.diagram):
-            raise
-        from statewalk.api.generators import diagram_walks  # the diagram is no usage model
-
-        suite = diagram_walks.generate(model, request.tests or 0, request)
     if not request.reset:
         suite = replace(suite, reset=False)
     notes = [*_error_notes(model), *model.origin.notes, *suite.notes]
@@ -58,6 +55,16 @@ def generate(
 vars(generate)["__signature__"] = signature(generate).replace(
     parameters=[*_own, *signature(Request).parameters.values()]
 )
+
+
+def _walks(diagram: DataModel, request: Request) -> Suite:
+    """With weights, and an end for every walk, a diagram is a usage model."""
+    if diagram.control.probability is not None:
+        with suppress(ModelError):
+            return _generator(Family.USAGE)(diagram, request)
+    from statewalk.api.generators import diagram_walks
+
+    return diagram_walks.generate(diagram, request.tests or 0, request)
 
 
 def _error_notes(model: Model) -> Iterator[str]:

@@ -8,11 +8,12 @@ from pathlib import Path
 from statewalk.formats.files import PathLike
 from statewalk.formats.models import GRAPHWALKER_SUFFIXES, read_model, suffix_of
 from statewalk.model.builder import ModelBuilder
-from statewalk.model.errors import AdapterError, ModelError, OptionError
+from statewalk.model.errors import AdapterError, FileError, ModelError, OptionError
 from statewalk.model.kinds import Model, with_origin
 from statewalk.model.semantics import Semantics
 
 _CLASS = re.compile(r"(?:.*\.py|[\w.]{2,}):\w+")
+_WORKBOOK = re.compile(r"(?is)(.*\.xls[xm])(?:#(.+))?")
 _HINT_FOR_SUFFIX = {
     ".py": "An adapter goes after --adapter, as file.py:Name.",
     ".jsonl": "A suite is written with `generate MODEL -o SUITE`, and run with `run SUITE`.",
@@ -31,7 +32,15 @@ def load(path: PathLike, *more_paths: PathLike, start: str | None = None) -> Mod
         raise OptionError(f"the path of a file is needed here, not {type(other).__name__}")
     if names_a_class(path) and not more_paths:
         return _class_model(os.fspath(path), start)
-    return with_origin(_read(paths, start), files=tuple(map(os.path.abspath, paths)), start=start)
+    try:
+        model = _read(paths, start)
+    except (FileError, ModelError):
+        from statewalk.formats.other_kinds import refuse_other_kind
+
+        for each in paths:
+            refuse_other_kind(each)
+        raise
+    return with_origin(model, files=tuple(map(os.path.abspath, paths)), start=start)
 
 
 def names_a_class(source: PathLike) -> bool:
@@ -69,6 +78,11 @@ def _read(paths: Sequence[PathLike], start: str | None) -> Model:
             "spread over several files",
             hint=hint or "Give one model file, or several .json and .graphml files.",
         )
+    if workbook := _WORKBOOK.fullmatch(os.fspath(path)):
+        from statewalk.formats.machines.csv.workbook import read_workbook_model
+
+        builder = read_workbook_model(workbook[1], workbook[2] or "")
+        return (builder if start is None else builder.initial(start)).build()
     return read_model(path, start=start)
 
 

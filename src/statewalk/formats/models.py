@@ -142,7 +142,7 @@ def _format_of(path: PathLike, formats: Mapping[str, _Name], verb: str) -> _Name
         message = f"a state model is needed here, and this file holds {holds}"
         raise FileError(message, where=Location(os.fspath(path)), hint=hint)
     kind = f"a {suffix} file" if suffix else "a file with no suffix"
-    known = [*formats, *GRAPHWALKER_SUFFIXES] if verb == "read" else formats
+    known = [*formats, *GRAPHWALKER_SUFFIXES, ".xlsx"] if verb == "read" else formats
     raise FileError(
         f"cannot {verb} {kind} as a model",
         where=Location(os.fspath(path)),

@@ -16,6 +16,8 @@ class Element:
     name: str
     assignments: tuple[Assignment, ...] = ()
     properties: Mapping[str, Any] = field(default_factory=dict)
+    actions: tuple[str, ...] = ()
+    """The scripts that the assignments come from, as they are written."""
 
 
 class Route(NamedTuple):

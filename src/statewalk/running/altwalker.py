@@ -73,6 +73,9 @@ class AltWalkerAdapter:
         if not element.name:
             return
         step: _Step = {"id": element.id, "name": element.name, "modelName": model}
+        step |= {"data": self._data(), "properties": dict(element.properties)}
+        if element.actions:  # AltWalker has the key only then
+            step["actions"] = list(element.actions)
         self._fixture(None, "beforeStep", step)
         self._fixture(model, "beforeStep", step)
         passed = False
@@ -94,16 +97,18 @@ class AltWalkerAdapter:
         if count == 0:
             method()
             return
-        # AltWalker hands over the diagram's values as strings.
-        given: dict[str, object] = {
-            name: output_name(value) for name, value in self._walk.data(self._model).items()
-        }
-        given |= {name: kept for (model, name), kept in self._kept.items() if model == self._model}
+        given = self._data()
         data = dict(given)
         method(*(data, dict(step))[:count])
         for name, value in data.items():
             if name not in given or value != given[name]:
                 self._set(name, value)
+
+    def _data(self) -> dict[str, object]:
+        """AltWalker hands over the diagram's values as strings."""
+        own = {name: output_name(value) for name, value in self._walk.data(self._model).items()}
+        kept = {name: text for (model, name), text in self._kept.items() if model == self._model}
+        return {**own, **kept}
 
     def _set(self, name: str, value: object) -> None:
         text = output_name(value)

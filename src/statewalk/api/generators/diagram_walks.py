@@ -1,4 +1,4 @@
-"""`generate --tests N` for a diagram with no exit: its covering walks, then random ones."""
+"""`generate --tests N` for a diagram: its covering walks, then random ones, all different."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -16,6 +16,9 @@ from statewalk.model.words import counted
 from statewalk.semantics.data.steps import DataSemantics
 
 MOST_STEPS = 1_000_000
+# Once the walks of one length keep repeating, longer ones give more to choose from.
+_REPEATS_BEFORE_LONGER = 10
+_MOST_REPEATS = 1_000
 
 
 def generate(model: DataModel, count: int, request: Request) -> Suite:
@@ -37,12 +40,23 @@ def generate(model: DataModel, count: int, request: Request) -> Suite:
     leaving = defaultdict[int, list[str]](list)
     for state, symbol in model.choices:
         leaving[state].append(symbol)
-    walks = [_random_walk(semantics, leaving, length, random) for _ in range(more)]
+    different, steps, repeats = {test.inputs: test for test in suite}, 0, 0
+    while len(different) < count:
+        walk = _random_walk(semantics, leaving, length, random)
+        repeats = repeats + 1 if different.setdefault(walk.inputs, walk) is not walk else 0
+        if repeats and not repeats % _REPEATS_BEFORE_LONGER:
+            length += 1
+        if (steps := steps + len(walk.inputs) + 1) > 2 * MOST_STEPS or repeats > _MOST_REPEATS:
+            raise OptionError(
+                f"only {counted(len(different), 'different walk')} can be found in the diagram, "
+                f"and --tests asks for {count:,}",
+                hint="Lower --tests, or leave it out.",
+            )
     added = f"That takes {counted(len(suite), 'test')}, and the suite "
     added += f"adds {counted(more, 'random walk')}."
     return replace(
         suite,
-        tests=ListedTests([*suite, *walks]),
+        tests=ListedTests(list(different.values())),
         claim=replace(suite.claim, sentence=f"{suite.claim} {added}"),
         details={**suite.details, "shortest": False},
     )

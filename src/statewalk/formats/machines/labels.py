@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +13,29 @@ from statewalk.model.columns import Column, spread
 from statewalk.model.errors import Location
 from statewalk.model.outputs import QUIET
 from statewalk.model.rules import refuse_too_many
+from statewalk.model.words import counted
 
 # Bracketed text is matched first, so that a separator inside `SYN(V,0)` is passed over.
 _BRACKETED = r"\([^()]*+\)|\[[^][]*+\]|\{[^{}]*+\}|<[^<>]*+>"
 _ALTERNATIVES = re.compile(rf"{_BRACKETED}|(,|\s\|\s)")
+_BARS = re.compile(rf"{_BRACKETED}|(\s\|\s)")
+_LISTED = re.compile(rf"""{_BRACKETED}|','|","|(,)""")
 _COMMAS = re.compile(rf"{_BRACKETED}|([,;])")
 _SLASHES = re.compile(rf"{_BRACKETED}|(/)")
+_WORD = re.compile(rf"(?:{_BRACKETED}|\S)++")
+_PATH = re.compile(r"\b(?:GET|HEAD|POST|PUT|PATCH|DELETE) /[^\s\d]|\w://")
+_NEGATED = re.compile(r"[\^¬][^\s,][^\^¬]*$")
+_CODE = re.compile(r"\(\)|=|\+\+|--")
+
+# How a label was read where the file does not settle it, and how to have it read otherwise.
+_WRAPPED = "a line break only wraps the text", "For several inputs, put ' | ' between them."
+_PROSE = "a comma is part of the input's name", "For several inputs, put ' | ' between them."
+_LIST = "a comma separates inputs", "For one input, write 'and' in its place."
+_NAME = "a '/' is part of the input's name", "For an output, put spaces around it."
+_OUTPUT = (
+    "the expected output follows a '/'",
+    "For one input, write 'or' in its place.",
+)
 
 
 class Label(NamedTuple):
@@ -27,27 +45,120 @@ class Label(NamedTuple):
 
 
 class LabelReader:
-    """Splits the labels of one file, whose plain labels show how to read those with many `/`."""
+    """Splits the labels of one file, but only where the file shows that they are not prose.
 
-    def __init__(self, labels: Iterable[str]) -> None:
-        self._inputs = {
-            label.partition("/")[0].strip() for label in labels if label.count("/") == 1
-        }
+    In a file that a tool has `generated`, every comma and slash separates.
+    """
+
+    def __init__(self, labels: Iterable[str], *, generated: bool = False) -> None:
+        self._labels, self._generated = set(filter(None, map(str.strip, labels))), generated
+        self._all_have_outputs = generated or all(
+            "/" in label[1:] and not _PATH.search(label) for label in self._labels
+        )
+        self._guesses: dict[tuple[str, str], dict[str, None]] = {}
 
     def steps(self, label: str) -> list[Label]:
         """What a label says: `a / x`, `a, b / x`, `a | b / x`, or `a/x` and `b/y` together."""
         lines = [line for line in map(str.strip, label.split("\n")) if line]
-        if len(lines) > 1 and (all(line.find("/") > 0 for line in lines) or "/" not in label):
-            return [step for line in lines for step in self.steps(line)]
         text = " ".join(lines)
-        if text.count("/") > 1:
-            parts = _split(_ALTERNATIVES, text)
-            if len(parts) > 1 and all(len(_split(_SLASHES, part)) == 2 for part in parts):
-                return [step for part in parts for step in self.steps(part)]
-        slash = _dividing_slash(text, self._inputs)
+        if lines[1:] and (self._all_divide(lines) or all(map(self._alone, lines))):
+            return [step for line in lines for step in self.steps(line)]
+        parts = _split(_ALTERNATIVES, text) if text.count("/") > 1 else []
+        if (
+            parts[1:]
+            and self._all_divide(parts)
+            and all(len(_split(_SLASHES, x)) == 2 for x in parts)
+        ):
+            return [step for part in parts for step in self.steps(part)]
+        slash = self._divider(text)
         if slash < 0:
-            return steps_of(text, None)
-        return steps_of(text[:slash], text[slash + 1 :])
+            if lines[1:] and not any(line.endswith((",", "|")) for line in lines):
+                self._guessed(_WRAPPED, text)
+            if re.search(r"\w/\w", text) and not _PATH.search(text):
+                self._guessed(_NAME, text)
+            return [Label(name, None) for name in self._inputs(text, has_output=False)]
+        output = text[slash + 1 :].strip()
+        if slash and output and not (self.mostly_outputs or _CODE.search(output)):
+            self._guessed(_OUTPUT, text)
+        names = self._inputs(text[:slash].strip(), has_output=True)
+        return [Label(name, output or QUIET) for name in names]
+
+    def notes(self) -> list[str]:
+        """On the labels so far whose reading was a guess."""
+        return [
+            f"In {counted(len(labels), 'label')}{', such as' if len(labels) > 1 else ','} "
+            f"{next(iter(labels))!r}, {reading}. {otherwise}"
+            for (reading, otherwise), labels in self._guesses.items()
+        ]
+
+    @cached_property
+    def mostly_outputs(self) -> bool:
+        """Whether half of the labels or more plainly have an output."""
+        plain = (x for x in self._labels if re.search(r"(?m)\s/(?:\s|$)|^[^\s/]+/\S*$", x))
+        return self._all_have_outputs or 2 * sum(1 for _ in plain) >= len(self._labels)
+
+    @cached_property
+    def _known(self) -> set[str]:
+        """The inputs that have a label to themselves."""
+        plain = (label for label in self._labels if label.count("/") < 2)
+        return {label.partition("/")[0].strip() for label in plain}
+
+    @cached_property
+    def _has_prose(self) -> bool:
+        return not all(_WORD.fullmatch(name) for name in self._known if name and "," not in name)
+
+    def _alone(self, piece: str) -> bool:
+        return (len(piece) == 1 and piece not in "/|") or piece in self._known
+
+    def _all_divide(self, pieces: Sequence[str]) -> bool:
+        """Whether each has an output of its own."""
+        return all(self._divider(piece) > 0 for piece in pieces)
+
+    def _divider(self, text: str) -> int:
+        """Where the `/` between input and output is, or -1."""
+        if "/" not in text or (text[0] == "/" and not re.search(r"\w", text)):
+            return -1
+        if self._all_have_outputs:
+            return _dividing_slash(text, self._known)
+        slashes = [mark.start() for mark in _SLASHES.finditer(text) if mark[1]]
+        for at in slashes:
+            if not (text[at - 1 : at].strip() or text[at + 1 : at + 2].strip()):
+                return at
+        if not slashes or _PATH.search(text):
+            return -1
+        before, after = text[: slashes[0]].strip(), text[slashes[0] + 1 :].strip()
+        is_code = _CODE.search(after) if before else re.fullmatch(r"\w+\(\)|\w+ ?:?= ?\w+", after)
+        if not after or is_code or before.endswith("]"):
+            return slashes[0]
+        if before in self._labels and after not in self._labels:
+            return slashes[0]
+        terse = before and not self._has_prose and _WORD.fullmatch(after)
+        return slashes[0] if terse or self.mostly_outputs else -1
+
+    def _inputs(self, text: str, *, has_output: bool) -> list[str]:
+        if "," not in text and "|" not in text:
+            return [text] if text else []
+        if self._generated:
+            return _split(_ALTERNATIVES, text) or [text]
+        names = []
+        for part in _split(_BARS, text):
+            pieces = [part] if _NEGATED.match(part) else _split(_LISTED, part)
+            is_list = all(self._alone(piece) or _WORD.fullmatch(piece) for piece in pieces)
+            if pieces[1:] and not (is_list and (has_output or all(map(self._alone, pieces)))):
+                self._guessed(_LIST if is_list else _PROSE, part)
+            names += pieces if pieces and is_list else [part]
+        return names
+
+    def _guessed(self, reading: tuple[str, str], label: str) -> None:
+        self._guesses.setdefault(reading, {})[label] = None
+
+
+def unlabelled_note(lines: Sequence[int]) -> list[str]:
+    return [
+        f"An arrow with no label is an input named after its target: {counted(len(lines), 'arrow')}"
+        f", from line {line}."
+        for line in lines[:1]
+    ]
 
 
 def steps_of(inputs: str, output: str | None) -> list[Label]:
@@ -91,7 +202,8 @@ def step_columns(
 def reads_back(step: Label) -> bool:
     """Whether a step's label can only be read as that step."""
     label = label_of(step)
-    return label.count("/") == (step.output is not None) and LabelReader([]).steps(label) == [step]
+    eager = LabelReader([], generated=True)
+    return label.count("/") == (step.output is not None) and eager.steps(label) == [step]
 
 
 def label_of(step: Label) -> str:

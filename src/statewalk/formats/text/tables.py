@@ -21,7 +21,7 @@ from statewalk.model.words import listed
 MAX_CELLS_LEFT_OUT = 10_000_000
 
 _SEPARATORS = ",;\t|"
-_ROWS_SEARCHED_FOR_HEADER = 50
+ROWS_SEARCHED_FOR_HEADER = 50
 _ROWS_AT_A_TIME = 512
 _NO_ROWS: tuple[list[str], ...] = [], ["```"]  # an empty line, or the end of a Markdown block
 # A spreadsheet would run these as formulas. An apostrophe in front keeps them text.
@@ -114,6 +114,26 @@ def parse_table(
     return CsvTable(file, names, found.line, kept, lines)
 
 
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def parse_rows(text: str, file: str) -> list[Row]:
+    """For a table of no set form: the rows that are not empty, up to their last filled cells."""
+    reader, rows = _reader(text, _find_header(text, {}).separator), []
+    try:
+        for written in reader:
+            cells = [_cell(cell) or "" for cell in written]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells not in _NO_ROWS:
+                rows.append(Row(reader.line_num, cells))
+    except csv.Error as error:
+        raise FileError(f"not valid CSV: {error}", where=Location(file, reader.line_num)) from None
+    return rows
+
+
 class _Header(NamedTuple):
     separator: str
     line: int
@@ -129,7 +149,7 @@ def _find_header(text: str, known: Mapping[str, str]) -> _Header:
     for separator in _SEPARATORS:
         reader = _reader(text[: 2**20], separator)
         try:
-            rows = [(reader.line_num, row) for row in islice(reader, _ROWS_SEARCHED_FOR_HEADER)]
+            rows = [(reader.line_num, row) for row in islice(reader, ROWS_SEARCHED_FOR_HEADER)]
         except csv.Error:
             continue
         for line, row in rows:

@@ -1,14 +1,23 @@
 """Reads a transition table, as people save it from a spreadsheet."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from statewalk.formats.headings import letters
 from statewalk.formats.machines.labels import names_in
 from statewalk.formats.machines.transition_columns import DETAILS, add_transitions
-from statewalk.formats.text.tables import CsvTable, parse_table, uncorrected
+from statewalk.formats.text.tables import (
+    ROWS_SEARCHED_FOR_HEADER,
+    CsvTable,
+    Row,
+    parse_rows,
+    parse_table,
+    uncorrected,
+)
 from statewalk.model.builder import ANY, ModelBuilder
 from statewalk.model.columns import BLANK, Column, Numbering, interleaved, spread
 from statewalk.model.errors import FileError, Location, ModelError, did_you_mean
@@ -41,26 +50,48 @@ _SPELLINGS = {
     "variables": ("variable",),
 }
 _ALIASES = {alias: name for name, aliases in _SPELLINGS.items() for alias in aliases}
+_WEAKER = {
+    "from": r"(src|cur|curr|current|present|old|prev|previous|origin|start|starting|initial|source"
+    r"|from)?(state|status|node)?(s|id|name)?",
+    "to": r"(dst|dest|destination|new|next|nxt|end|ending|final|result|resulting|target|goto|to)"
+    r"(state|status|node)?(s|id|name)?",
+    "input": r"(input|event|trigger|transition|symbol|signal|command|message|label|action|on|char"
+    r"|character|read)(s|name|symbol|event|id)?",
+}
+"""Headings that may mean something else, so they count only where the column is missing."""
 _BEHAVIOUR = re.compile(
     r"(?i)(?<![a-z])(?:out|outputs?|outcomes?|results?|expect\w*|repl(?:y|ies)|responses?|answers?"
     r"|returns?|actions?|effects?|guards?|(?:pre|post)?conditions?|if|then|after|timeout|delay"
     r"|weight|prob|param(?:eter)?s?|arg(?:ument)?s?|initial|start|skip|enabled|disabled|blocked)"
     r"(?![a-z])"
 )
-_REMARK = re.compile(r"(?i)#|(?:notes?|comments?|remarks?|owner|author|priority|row|n[or])\b")
-_FINAL = {"yes", "y", "true", "x", "1", "final"}
-_NOT_FINAL = {"no", "n", "false", "0", "-"}
+REMARK = re.compile(r"(?i)#|(?:notes?|comments?|remarks?|owner|author|priority|row|n[or])\b")
+FINAL = {"yes", "y", "true", "x", "1", "final"}
+NOT_FINAL = {"no", "n", "false", "0", "-"}
 
 
 def read_csv_model(text: str, file: str) -> ModelBuilder:
-    table = parse_table(text, file, required=_REQUIRED, optional=_KNOWN, aliases=_ALIASES)
     builder = ModelBuilder(Path(file).stem, file=file)
+    try:
+        table = parse_table(text, file, required=_REQUIRED, optional=_KNOWN, aliases=_ALIASES)
+    except FileError:
+        from statewalk.formats.machines.csv.grid import read_grid
+
+        rows = parse_rows(text, file)
+        if other := _with_other_headings(text, file, rows, builder):
+            table = other
+        elif read_grid(rows, builder, file):
+            return builder
+        elif other := _with_no_header(rows, file, builder):
+            table = other
+        else:
+            raise
     _check_columns(table, builder)
-    rows = _without_otherwise(_transition_rows(table, builder), builder)
-    if not len(rows):
+    transitions = _without_otherwise(_transition_rows(table, builder), builder)
+    if not len(transitions):
         return builder
-    columns, lines, initial = _columns(rows, builder)
-    _read_final(rows, builder)
+    columns, lines, initial = _columns(transitions, builder)
+    _read_final(transitions, builder)
     _check_states(columns, lines, file)
     if "variables" in table or "constants" in table or any(columns[key].names for key in _RULES):
         from statewalk.formats.machines.csv.data import TableData
@@ -72,6 +103,52 @@ def read_csv_model(text: str, file: str) -> ModelBuilder:
     else:
         add_transitions(builder, columns, lines, file)
     return builder.initial(initial)
+
+
+def _with_other_headings(
+    text: str, file: str, rows: Sequence[Row], builder: ModelBuilder
+) -> CsvTable | None:
+    """A list of transitions under headings such as `Old state`, or with no inputs at all."""
+    for _, cells in rows[:ROWS_SEARCHED_FOR_HEADER]:
+        headings, aliases = {letters(cell): cell for cell in cells if letters(cell)}, {}
+        for name, pattern in _WEAKER.items():
+            usual = {letters(each) for each in (name, *_SPELLINGS[name])}
+            found = [x for x in headings if x in usual] or [
+                x for x in headings if re.fullmatch(pattern, x)
+            ]
+            if len(found) == 1:
+                aliases[headings.pop(found[0])] = name
+        if len(aliases) == len(_REQUIRED):
+            known = _ALIASES | aliases
+            table = parse_table(text, file, required=_REQUIRED, optional=_KNOWN, aliases=known)
+            # The inputs of a table with a row for each state may be called `read` and `next`.
+            return (
+                None
+                if set(table.column("input").names) <= set(table.column("from").names)
+                else table
+            )
+        if list(aliases.values()) == ["from", "to"] and not headings:
+            table = parse_table(text, file, required=("from", "to"), aliases=aliases)
+            builder.note("The table has no inputs, so each is named after its row's target.")
+            columns = *table.columns, table.column("to")
+            return replace(table, header=(*table.header, "input"), columns=columns)
+    return None
+
+
+def _with_no_header(rows: Sequence[Row], file: str, builder: ModelBuilder) -> CsvTable | None:
+    """Rows of three cells, of which the first and one other are plainly states."""
+    if len(rows) < 3 or not all(len(cells) == 3 and all(cells) for _, cells in rows):
+        return None
+    columns = tuple(map(Column.of, zip(*(cells for _, cells in rows), strict=True)))
+    states, first = set(columns[0].names), rows[0].cells
+    shares = [sum(cell in states for cell in each.cells()) / len(rows) for each in columns[1:]]
+    to = 1 + (shares[1] > shares[0])
+    is_heading = not any(first[0] in cells for _, cells in rows[1:])
+    if min(shares) or max(shares) <= 0.5 or (is_heading and first[to] not in states):
+        return None
+    header = ("from", "input", "to") if to == 2 else ("from", "to", "input")
+    builder.note(f"The table has no header, so its columns are taken as {', '.join(header)}.")
+    return CsvTable(file, header, 0, columns, np.array([row.line for row in rows], np.int32))
 
 
 def _transition_rows(table: CsvTable, builder: ModelBuilder) -> CsvTable:
@@ -95,7 +172,7 @@ def _without_otherwise(table: CsvTable, builder: ModelBuilder) -> CsvTable:
                 where=table.where(row),
                 hint="A table has one such row, with no other cells.",
             )
-        output = _output(cells.get("output", "")) or ANY
+        output = output_in(cells.get("output", "")) or ANY
         builder.otherwise(output=output, to=cells["to"] or None, line=int(table.lines[row]))
     return table.take(~(source & symbol))
 
@@ -105,7 +182,7 @@ def _columns(table: CsvTable, builder: ModelBuilder) -> tuple[dict[str, Column],
     columns = {name: table.column(name) for name in ("to", *DETAILS)}
     columns |= {"from": _filled_down(table, builder), "input": table.filled("input")}
     columns |= {name: table.column(name).renamed(_unless_dash) for name in _RULES}
-    columns["output"] = table.column("output").renamed(_output)
+    columns["output"] = table.column("output").renamed(output_in)
     lines, sources = table.lines, _sources(columns["from"], columns["to"])
     several = np.array([each == [""] or len(each) > 1 for each in sources])
     table.take(~several[columns["from"].codes]).filled("to")
@@ -126,7 +203,7 @@ def _unless_dash(cell: str) -> str | None:
     return None if cell in DASHES else cell
 
 
-def _output(cell: str) -> str:
+def output_in(cell: str) -> str:
     if not TRUTH_CELL.fullmatch(cell):
         return cell
     return cell[1:] if cell.startswith("'") else cell.lower()
@@ -187,7 +264,9 @@ def _check_columns(table: CsvTable, builder: ModelBuilder) -> None:
             continue
         hint = did_you_mean(name, absent, most_listed=0)
         doubtful = "output" not in table or _BEHAVIOUR.search(name)
-        if not _REMARK.match(name) and (hint or (doubtful and table.column(name).names)):
+        if not REMARK.match(name) and (hint or (doubtful and table.column(name).names)):
+            if not hint and "output" not in table:
+                hint = "If it is what the system must answer, call it 'output'."
             hint = hint or f"The columns of a model are {', '.join((*_REQUIRED, *_KNOWN))}."
             raise FileError(
                 f"unknown column {name!r}",
@@ -202,9 +281,9 @@ def _read_final(table: CsvTable, builder: ModelBuilder) -> None:
     marks = table.column("final")
     for code, mark in enumerate(marks.names):
         rows = np.flatnonzero(marks.codes == code)
-        if mark.lower() in _FINAL:
+        if mark.lower() in FINAL:
             builder.final(*table.take(rows).filled("to").cells())
-        elif mark.lower() not in _NOT_FINAL and len(rows):
+        elif mark.lower() not in NOT_FINAL and len(rows):
             raise FileError(
                 f"'final' must be yes or no, not {mark!r}",
                 where=table.where(int(rows[0])),

@@ -33,9 +33,17 @@ class Graph:
     node_attributes: list[Attributes] = field(default_factory=list)
     node_lines: list[int] = field(default_factory=list)
     edge_attributes: list[Attributes] = field(default_factory=list)
+    subgraphs: dict[str, "Scope"] = field(default_factory=dict)
+    """Those that have a name, at any depth."""
     edge_columns: tuple["array[int]", ...] = field(
         default_factory=lambda: tuple(array("i") for _ in range(4))
     )
+
+    def add_edge(self, tail: int, head: int, line: int) -> None:
+        """It has the attributes that are next added to `edge_attributes`."""
+        row = tail, head, len(self.edge_attributes), line
+        for column, value in zip(self.edge_columns, row, strict=True):
+            column.append(value)
 
     def edges(self) -> tuple[Ints, ...]:
         """Tail, head, index into `edge_attributes` and line, for each edge."""
@@ -43,12 +51,12 @@ class Graph:
 
 
 @dataclass
-class _Scope:
+class Scope:
     """A graph or subgraph: its own defaults, and the nodes named in it."""
 
     defaults: dict[str, Attributes] = field(default_factory=dict)
     members: dict[int, None] = field(default_factory=dict)
-    subgraphs: dict[str, "_Scope"] = field(default_factory=dict)
+    subgraphs: dict[str, "Scope"] = field(default_factory=dict)
 
 
 def parse_dot(text: str, file: str) -> Graph:
@@ -60,7 +68,7 @@ class _Parser:
         self._file = file
         self._tokens = Tokens(text, file)
         self._graph = Graph()
-        self._scopes = [_Scope()]
+        self._scopes = [Scope()]
         self._edges_between_groups = 0
         self._plain_lines = None
         if len(text) > BULK_ABOVE:
@@ -140,9 +148,11 @@ class _Parser:
         return node
 
     def _subgraph(self) -> list[int]:
-        scope = _Scope()
+        scope = Scope()
         if self._tokens.accept("subgraph") and self._tokens.next.kind == ID:
-            scope = self._scopes[-1].subgraphs.setdefault(self._name(), scope)
+            name = self._name()
+            scope = self._scopes[-1].subgraphs.setdefault(name, scope)
+            self._graph.subgraphs[name] = scope
         if len(self._scopes) > MAX_DEPTH:
             where = Location(self._file, self._tokens.next.line)
             raise LimitError(f"the nesting is past the limit of {MAX_DEPTH} levels", where=where)
@@ -185,10 +195,8 @@ class _Parser:
                     f"edges between groups are past the limit of {MAX_EDGES_BETWEEN_GROUPS:,}",
                     where=Location(self._file, line),
                 )
-            for ends in product(tails, heads):
-                row = *ends, len(graph.edge_attributes), line
-                for column, value in zip(graph.edge_columns, row, strict=True):
-                    column.append(value)
+            for tail, head in product(tails, heads):
+                graph.add_edge(tail, head, line)
         graph.edge_attributes.append(attributes)
 
     def _take_run(self, run: "Run") -> None:

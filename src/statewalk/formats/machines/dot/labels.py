@@ -1,12 +1,16 @@
 """What the labels of a DOT file say: plain and HTML ones on edges, Moore outputs on nodes."""
 
 import re
+from collections.abc import Iterable, Mapping
 
 from statewalk.formats.machines.dot.graph import Attributes
 from statewalk.formats.machines.dot.tokens import Html
 from statewalk.formats.machines.labels import Label, LabelReader, steps_of
+from statewalk.model.outputs import QUIET
 
-_ESCAPES = {"n": "\n", "l": "\n", "r": "\n", "\\": "\\"}
+_ESCAPES = {"n": "\n", "l": "\n", "r": "\n", "/": "/", "\\": "\\"}
+_BREAK = re.compile(r"(?i)<br\b[^<>]*>|</td\s*>")
+_DESCRIBES = re.compile(r"(?i)\S\s*\n\s*\S|^(?:on ?)?(?:entry|enter|exit|do|during)\s*[:/]")
 ENTITY = re.compile(r"&(?:\w{1,32}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});")
 
 
@@ -32,11 +36,24 @@ def _character(entity: re.Match[str]) -> str:
 
 
 def edge_label(attributes: Attributes) -> str:
-    return attributes.get("label") or attributes.get("xlabel", "")
+    keys = "label", "xlabel", "taillabel", "headlabel"
+    return next(filter(None, map(attributes.get, keys)), "")
+
+
+def label_reader(edges: Iterable[Attributes], *, generated: bool) -> LabelReader:
+    """An HTML label with several lines or cells counts as one with an output."""
+    texts = (
+        _BREAK.sub(" / ", label) if isinstance(label, Html) else plain_text(label)
+        for label in map(edge_label, edges)
+    )
+    return LabelReader(texts, generated=generated)
 
 
 def edge_steps(attributes: Attributes, labels: LabelReader) -> list[Label]:
-    """The inputs and outputs on an edge. Exact `input` and `output` attributes come first."""
+    """The inputs and outputs on an edge. Exact `input` and `output` attributes come first.
+
+    An edge with no input has one step, whose input is empty.
+    """
     if attributes.get("input"):
         output = attributes.get("output")
         return [Label(plain_text(attributes["input"]), plain_text(output) if output else None)]
@@ -46,6 +63,7 @@ def edge_steps(attributes: Attributes, labels: LabelReader) -> list[Label]:
         steps = [step for row in rows for step in _row_steps(row, labels)]
     else:
         steps = labels.steps(plain_text(label))
+    steps = steps or [Label("", plain_text(label).strip().lstrip("/ ") or None)]
     if output := attributes.get("output"):
         return [Label(name, own or plain_text(output)) for name, own in steps]
     return steps
@@ -59,9 +77,24 @@ def _row_steps(row: str, labels: LabelReader) -> list[Label]:
         return [step for line in cells[0].split("\n") for step in steps_of(line, output)]
     text = " ".join(cells) or plain_text(Html(row))
     first, *rest = text.split("\n")
-    if len(rest) == 1 and "/" not in first:
+    if len(rest) == 1 and "/" not in first and labels.mostly_outputs:
         return steps_of(first, rest[0].removeprefix("/"))
     return labels.steps(text)
+
+
+def moore_outputs(nodes: Mapping[str, Attributes], *, generated: bool) -> dict[str, str]:
+    """The outputs in the states' labels, by node, unless the labels describe the states."""
+    labels = {name: parts for name, each in nodes.items() if (parts := moore_label(each))}
+    if not generated and any(_DESCRIBES.search(output) for _, output in labels.values()):
+        return {}
+    return {
+        name: output or QUIET
+        for name, (shown, output) in labels.items()
+        if generated
+        or shown == name
+        or len(labels) == len(nodes)
+        or re.search(r"\|| / ", nodes[name]["label"])
+    }
 
 
 def moore_label(attributes: Attributes) -> tuple[str, str] | None:

@@ -5,36 +5,49 @@ from pathlib import Path
 
 import numpy as np
 
+from statewalk.formats.machines.dot.drawing import Drawing
 from statewalk.formats.machines.dot.graph import Attributes, Graph, parse_dot
-from statewalk.formats.machines.dot.labels import edge_label, edge_steps, moore_label, plain_text
-from statewalk.formats.machines.labels import Label, LabelReader, names_in, step_columns
+from statewalk.formats.machines.dot.labels import (
+    edge_steps,
+    label_reader,
+    moore_label,
+    moore_outputs,
+    plain_text,
+)
+from statewalk.formats.machines.labels import Label, names_in, step_columns, unlabelled_note
 from statewalk.formats.machines.transition_columns import DETAILS, add_details
-from statewalk.model.arrays import Flags, Ints
 from statewalk.model.builder import ModelBuilder
 from statewalk.model.columns import Column
 from statewalk.model.errors import Location, ModelError
-from statewalk.model.outputs import QUIET
 
-START_PREFIX = "__start"
 NUMBERED = re.compile(r"[A-Za-z_]{0,5}\d+")
 """A node name that a tool made up, such as `n12`, for which a label is the better name."""
 
-_MARKER_SHAPES = frozenset({"none", "point", "plain", "plaintext", "note"})
+_CODE = re.compile(r"\w\(\)|\w ?:=|\w(?:\+\+|--)(?!\S)")
 _NOT_READ = frozenset({"guard", "when", "condition", "cond", "do", "action", "event", "trigger"})
 
 
 def read_dot_model(text: str, file: str) -> ModelBuilder:
-    return _Reader(parse_dot(text, file), file).read()
+    return model_of_graph(parse_dot(text, file), file)
+
+
+def model_of_graph(graph: Graph, file: str) -> ModelBuilder:
+    return _Reader(graph, file).read()
 
 
 class _Reader:
     def __init__(self, graph: Graph, file: str) -> None:
         self._graph, self._file = graph, file
-        self._tail, self._head, self._kind, self._lines = graph.edges()
-        labels = LabelReader(map(edge_label, graph.edge_attributes))
-        self._steps = [edge_steps(attributes, labels) for attributes in graph.edge_attributes]
-        self._step_counts = np.array(list(map(len, self._steps)), np.int32)
-        self._moore = not any(step.output for steps in self._steps for step in steps)
+        self._drawing = drawing = Drawing(graph, file)
+        used = np.flatnonzero(np.bincount(drawing.arrows.kind)).tolist()
+        edges = {kind: graph.edge_attributes[kind] for kind in used}
+        self._labels = label_reader(edges.values(), generated=drawing.generated)
+        self._steps: list[list[Label]] = [[]] * len(graph.edge_attributes)
+        for kind, attributes in edges.items():
+            self._steps[kind] = edge_steps(attributes, self._labels)
+        self._code = {} if drawing.generated else self._without_code()
+        self._has_outputs = any(step.output for steps in self._steps for step in steps)
+        self._outputs = {} if self._has_outputs else self._moore_outputs()
         self._names = self._state_names()
         self._initial: int | None = None
         unnamed = graph.name.lower() in ("", "g")
@@ -42,76 +55,80 @@ class _Reader:
         self._builder = ModelBuilder(plain_text(name), file=file)
 
     def read(self) -> ModelBuilder:
-        attributes, node_count = self._graph.node_attributes, len(self._names)
-        starts = np.array([name.startswith(START_PREFIX) for name in self._graph.nodes], np.bool_)
-        labelled = (self._step_counts > 0)[self._kind] & ~starts[self._tail]
-        is_state = np.zeros(node_count, np.bool_)
-        is_state[self._tail[labelled]] = is_state[self._head[labelled]] = True
-        alone = ~(is_state | starts)
-        alone[self._tail] = alone[self._head] = False
-        for node in np.flatnonzero(alone).tolist():
-            is_state[node] = not _looks_like_marker(attributes[node])
         self._builder.describe(plain_text(self._graph.attributes.get("description", "")))
         self._refuse_lost_attributes()
-        self._read_markers(np.flatnonzero(~labelled), is_state, starts)
-        self._read_states(np.flatnonzero(is_state).astype(np.int32))
+        for node, line in self._drawing.starts:
+            self._start_at(node, line)
+        for node, line in self._drawing.ends:
+            self._builder.final(self._names[node], line=line)
+        self._read_states()
         for name in names_in(plain_text(self._graph.attributes.get("inputs", ""))):
             self._builder.input(name)
-        self._read_transitions(np.flatnonzero(labelled).astype(np.int32))
+        for note in (*self._drawing.notes, *self._labels.notes()):
+            self._builder.note(note)
+        if self._code:
+            self._builder.note(
+                f"Code after a '/', such as {next(iter(self._code))!r}, is not expected as an "
+                'output. To expect it, give the edge output="…".'
+            )
+        self._read_transitions()
         return self._builder
 
+    def _without_code(self) -> dict[str, None]:
+        """Take from the labels' outputs those that are calls or assignments, and return them."""
+        code = {}
+        for kind, steps in enumerate(self._steps):
+            for index, (name, output) in enumerate(steps):
+                exact = "output" in self._graph.edge_attributes[kind]
+                if output and not exact and _CODE.search(output):
+                    steps[index], code[output] = Label(name, None), None
+        return code
+
     def _refuse_lost_attributes(self) -> None:
+        arrows = self._drawing.arrows
         for kind, attributes in enumerate(self._graph.edge_attributes):
             if lost := _lost_attribute(attributes, self._steps[kind]):
-                for line in self._lines[self._kind == kind][:1].tolist():
-                    raise ModelError(lost[0], where=Location(self._file, line), hint=lost[1])
+                line = int(arrows.line[arrows.kind == kind][0])
+                raise ModelError(lost[0], where=Location(self._file, line), hint=lost[1])
+
+    def _moore_outputs(self) -> dict[str, str]:
+        nodes, attributes = list(self._graph.nodes), self._graph.node_attributes
+        states = (node for node in self._drawing.states.tolist() if "state" not in attributes[node])
+        labelled = {nodes[node]: attributes[node] for node in states}
+        return moore_outputs(labelled, generated=self._drawing.generated)
 
     def _state_names(self) -> list[str]:
         """Node names, with made-up ones replaced by their labels if all stay distinct."""
-        plain = list(map(plain_text, self._graph.nodes))
+        nodes, states = list(self._graph.nodes), self._drawing.states.tolist()
+        plain = list(map(plain_text, nodes))
         names = plain.copy()
-        for node, attributes in enumerate(self._graph.node_attributes):
+        for node in states:
+            attributes = self._graph.node_attributes[node]
             label = attributes.get("label", "")
             if "state" in attributes:
                 names[node] = plain[node] = plain_text(attributes["state"])
             elif label and label != plain[node] and NUMBERED.fullmatch(plain[node]):
-                parts = moore_label(attributes) if self._moore else None
+                is_record = "record" in attributes.get("shape", "").lower()
+                divided = nodes[node] in self._outputs or (is_record and not self._has_outputs)
+                parts = moore_label(attributes) if divided else None
                 label = " ".join((parts[0] if parts else plain_text(label)).split())
                 if label and label != "\\N" and not NUMBERED.fullmatch(label):
                     names[node] = label
-        return names if names == plain or len(set(names)) == len(names) else plain
-
-    def _read_markers(self, edges: np.ndarray, is_state: Flags, starts: Flags) -> None:
-        """Edges without a label mark the initial state or a final one, or only guide layout."""
-        attributes = self._graph.node_attributes
-        for edge in edges.tolist():
-            tail, head, line = int(self._tail[edge]), int(self._head[edge]), int(self._lines[edge])
-            if not starts[tail] and _invisible(self._graph.edge_attributes[self._kind[edge]]):
-                continue
-            if is_state[tail] and not is_state[head] and _looks_like_marker(attributes[head]):
-                self._builder.final(self._names[tail], line=line)
-            elif is_state[tail] or not (starts[tail] or is_state[head]):
-                raise ModelError(
-                    f"the edge from {self._names[tail]!r} to {self._names[head]!r} has no input",
-                    where=Location(self._file, line),
-                    hint='Give it [label="input / output"].',
-                )
-            else:
-                self._start_at(head, line)
-                is_state[head] |= len(self._graph.node_attributes[head]) > 0
+        return names if len({names[node] for node in states}) == len(states) else plain
 
     def _start_at(self, node: int, line: int) -> None:
         if self._initial is not None and self._initial != node:
             raise ModelError(
                 f"both {self._names[self._initial]!r} and {self._names[node]!r} are marked as the "
-                "initial state, by an edge with no label or by initial=true",
+                "initial state, by an arrow from a dot or by initial=true",
                 where=Location(self._file, line),
-                hint='Keep one such mark, and give any other edge a [label="input / output"].',
+                hint="Keep one such mark, and one machine to a file.",
             )
         self._initial = node
         self._builder.initial(self._names[node], line=line)
 
-    def _read_states(self, nodes: Ints) -> None:
+    def _read_states(self) -> None:
+        nodes, ids = self._drawing.states, list(self._graph.nodes)
         lines = np.array(self._graph.node_lines, np.int32)[nodes]
         self._builder.state_column(Column(self._names, nodes), lines)
         for node in nodes.tolist():
@@ -122,29 +139,34 @@ class _Reader:
                 self._start_at(node, self._graph.node_lines[node])
             if description := attributes.get("description"):
                 self._builder.describe(plain_text(description), state=name)
-            if output := attributes.get("output"):
-                self._builder.state(name, output=plain_text(output))
-            elif self._moore and "state" not in attributes and (parts := moore_label(attributes)):
-                self._builder.state(name, output=parts[1] or QUIET)
+            if output := plain_text(attributes.get("output", "")) or self._outputs.get(ids[node]):
+                self._builder.state(name, output=output)
 
-    def _read_transitions(self, edges: Ints) -> None:
-        """One transition for each step on each edge."""
-        rows, symbol, output = step_columns(self._steps, self._kind[edges], Location(self._file))
-        edges = edges[rows]
-        source, target = (Column(self._names, end[edges]) for end in (self._tail, self._head))
-        rules = self._builder.columns(source, symbol, target, output, self._lines[edges])
-        detailed = np.array(
-            [not each.keys().isdisjoint(DETAILS) for each in self._graph.edge_attributes]
-        )
-        for row in np.flatnonzero(detailed[self._kind[edges]]).tolist():
-            self._read_details(rules[row], int(edges[row]))
-
-    def _read_details(self, rule: int, edge: int) -> None:
-        kind, where = self._kind[edge], Location(self._file, int(self._lines[edge]))
-        cells = {key: plain_text(self._graph.edge_attributes[kind].get(key, "")) for key in DETAILS}
-        if cells["id"] and self._step_counts[kind] > 1:
-            cells["id"] += f"#{rule}"
-        add_details(self._builder, rule, cells, where)
+    def _read_transitions(self) -> None:
+        """One transition for each step on each arrow."""
+        steps, arrows = self._steps.copy(), self._drawing.arrows
+        codes = arrows.kind.copy()
+        bare = np.array([bool(each) and not each[0].input for each in steps], np.bool_)[codes]
+        for arrow in np.flatnonzero(bare).tolist():
+            steps.append([Label(self._names[arrows.head[arrow]], steps[codes[arrow]][0].output)])
+            codes[arrow] = len(steps) - 1
+        for note in unlabelled_note(arrows.line[bare].tolist()):
+            self._builder.note(note)
+        rows, symbol, output = step_columns(steps, codes, Location(self._file))
+        if (shared := self._drawing.shared[rows]).any():
+            cells = arrows.tail[rows].astype(np.int64) * len(symbol.names) + symbol.codes
+            kept = np.flatnonzero(~(shared & np.isin(cells, cells[~shared])))
+            rows, symbol, output = rows[kept], symbol.take(kept), output.take(kept)
+        tail, head, kind, lines = arrows.take(rows)
+        source, target = Column(self._names, tail), Column(self._names, head)
+        rules = self._builder.columns(source, symbol, target, output, lines)
+        attributes, copies = self._graph.edge_attributes, np.bincount(kind)
+        detailed = np.array([not each.keys().isdisjoint(DETAILS) for each in attributes], np.bool_)
+        for row in np.flatnonzero(detailed[kind]).tolist():
+            details = {key: plain_text(attributes[kind[row]].get(key, "")) for key in DETAILS}
+            if details["id"] and copies[kind[row]] > 1:
+                details["id"] += f"#{rules[row]}"
+            add_details(self._builder, rules[row], details, Location(self._file, int(lines[row])))
 
 
 def _lost_attribute(attributes: Attributes, steps: list[Label]) -> tuple[str, str] | None:
@@ -154,18 +176,6 @@ def _lost_attribute(attributes: Attributes, steps: list[Label]) -> tuple[str, st
     for key in (key for key in attributes if key in _NOT_READ and attributes[key]):
         hint = "Put the input and output in the label. Write a model with data as YAML or a table."
         return f"an edge's attribute {key!r} is not read", hint
-    if attributes.get("dir") in ("back", "both"):
-        hint = "Write each transition as an edge of its own, from its source to its target."
-        return f"dir={attributes['dir']} draws an arrow against the edge's direction", hint
     if (output := attributes.get("output")) and steps[0].output != plain_text(output):
         return "the edge's label and its attribute 'output' disagree", "Keep one of them."
     return None
-
-
-def _invisible(attributes: Attributes) -> bool:
-    return "invis" in attributes.get("style", "")
-
-
-def _looks_like_marker(attributes: Attributes) -> bool:
-    shape = attributes.get("shape")
-    return shape in _MARKER_SHAPES or attributes.get("label") == "" or _invisible(attributes)

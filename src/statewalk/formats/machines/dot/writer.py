@@ -4,10 +4,11 @@ What a label cannot say exactly goes into attributes of its own, which Graphviz 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import count
 
+from statewalk.formats.machines.dot.drawing import START_PREFIX
 from statewalk.formats.machines.dot.labels import ENTITY, moore_label
-from statewalk.formats.machines.dot.reader import START_PREFIX
 from statewalk.formats.machines.dot.tokens import KEYWORDS
 from statewalk.formats.machines.labels import Label, label_of, names_cell, reads_back
 from statewalk.formats.machines.written_rows import (
@@ -23,7 +24,7 @@ _BARE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*|[0-9]+")
 
 
 def write_dot_model(machine: Machine, file: str) -> str:
-    nodes = [_name(f"state {s}" if s.startswith(START_PREFIX) else s) for s in machine.states]
+    nodes = _node_names(machine.states)
     lines = [f"digraph {_name(machine.name)} {{"]
     if machine.name.lower() == "g":
         lines.append(f"  model={_quoted(machine.name)};")
@@ -31,11 +32,20 @@ def write_dot_model(machine: Machine, file: str) -> str:
         lines.append(f"  description={_quoted(about)};")
     if unused_inputs(machine):
         lines.append(f"  inputs={_quoted(names_cell(machine.inputs))};")
-    lines += _node_lines(machine, nodes)
+    # AALpy takes any line with the word `label` for a node, and any with `->` for an edge.
+    lines[1:] = [line.replace("label", "l&#97;bel") for line in lines[1:]]
+    lines = [line.replace("->", "-&gt;") for line in (*lines, *_node_lines(machine, nodes))]
     lines += _edge_lines(machine, nodes)
     lines.append(f'  {START_PREFIX}0 [label="", shape=none];')
     lines.append(f"  {START_PREFIX}0 -> {nodes[machine.initial]};")
     return "\n".join([*lines, "}", ""])
+
+
+def _node_names(states: Sequence[str]) -> list[str]:
+    """AALpy reads no quoted name, so a state that would need quotes gets a number."""
+    taken = set(states)
+    spare = (name for number in count() if (name := f"s{number}") not in taken)
+    return [x if _name(x) == x and not x.startswith(START_PREFIX) else next(spare) for x in states]
 
 
 def _node_lines(machine: Machine, nodes: list[str]) -> Iterator[str]:
@@ -48,11 +58,7 @@ def _node_lines(machine: Machine, nodes: list[str]) -> Iterator[str]:
         if state in final:
             attributes |= {"peripheries": "2"} if name in outputs else {"shape": "doublecircle"}
         meant = (name, outputs[name]) if name in outputs else None
-        if (
-            name.startswith(START_PREFIX)
-            or "\\" in attributes["label"]
-            or (moore_label(attributes) != meant)
-        ):
+        if node != name or moore_label(attributes) != meant or "\\" in attributes["label"]:
             attributes |= {"state": name, "output": outputs.get(name, "")}
         attributes["description"] = machine.origin.descriptions.states.get(name, "")
         yield f"  {node} [{_pairs(attributes)}];"

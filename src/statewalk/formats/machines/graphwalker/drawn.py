@@ -37,6 +37,8 @@ class DrawnModel:
     actions: list[str] = field(default_factory=list)
     start: str = ""
     """The id of a vertex or an edge."""
+    has_path: bool = False
+    """It lists edges for GraphWalker's `predefined_path` generator."""
 
     @property
     def elements(self) -> list[Drawn]:

@@ -33,7 +33,7 @@ _VERTEX_ONLY, _EDGE_ONLY = {"shared_state"}, {"guard", "weight", "dependency"}
 def read_graphml(path: PathLike) -> list[DrawnModel]:
     file = os.fspath(path)
     root = parse_xml(read_text(path), file)
-    if root.tag != "graphml" or not any(root.descendants("NodeLabel")):
+    if root.tag != "graphml" or not any(label_text(node) for node in root.descendants("node")):
         raise FileError(
             "this is not a yEd diagram: it has no labelled vertices",
             where=Location(file),
@@ -49,7 +49,7 @@ def read_graphml(path: PathLike) -> list[DrawnModel]:
         if node.named("graph") or any(node.descendants("UMLNoteNode")):
             continue  # a group or a note
         vertex = _drawn(node, file, keys)
-        _read_label(vertex, _label(node, "NodeLabel"), model)
+        _read_label(vertex, _label(node), model)
         if vertex.name.lower() == "start":
             start_ids.add(vertex.id)
         else:
@@ -57,7 +57,7 @@ def read_graphml(path: PathLike) -> list[DrawnModel]:
     for element in root.descendants("edge"):
         edge = _drawn(element, file, keys)
         edge.source, edge.target = (element.attributes.get(end, "") for end in ("source", "target"))
-        _read_label(edge, _label(element, "EdgeLabel"), model)
+        _read_label(edge, _label(element), model)
         if edge.target in start_ids:
             raise ModelError(f"{edge} leads into Start, which no edge may", where=edge.where)
         if edge.source in start_ids:
@@ -78,8 +78,16 @@ def _drawn(element: XmlElement, file: str, keys: dict[str | None, str]) -> Drawn
     return Drawn(element.attributes.get("id", ""), where, properties=properties)
 
 
-def _label(element: XmlElement, tag: str) -> str:
-    text = as_it_looks("\n".join(label.text for label in element.descendants(tag)))
+def label_text(element: XmlElement) -> str:
+    """The labels of a node or an edge, as yEd and yEd Live keep them."""
+    tags = "NodeLabel", "EdgeLabel", "Label.Text"
+    texts = [label.text for tag in tags for label in element.descendants(tag)]
+    texts += [x.attributes["Text"] for x in element.descendants("Label") if "Text" in x.attributes]
+    return as_it_looks("\n".join(texts)).strip()
+
+
+def _label(element: XmlElement) -> str:
+    text = label_text(element)
     return _COMMENT.sub(lambda found: found[1] or " ", text).strip()
 
 

@@ -74,6 +74,7 @@ class _Joiner:
                 each.name,
                 self._variables.actions(each, model),
                 each.properties,
+                tuple(each.actions),
             )
             for model in models
             for each in model.elements

@@ -51,6 +51,7 @@ class _Reader:
             edges=[self._edge(each) for each in _objects(fields, "edges", where)],
             actions=_texts(fields, "actions", where),
             start=_text(fields, "startElementId", where),
+            has_path=bool(fields.get("predefinedPathEdgeIds")),
         )
 
     def _element(self, fields: dict[str, Any]) -> Drawn:

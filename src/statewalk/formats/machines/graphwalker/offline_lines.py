@@ -34,4 +34,6 @@ def _lines(walk: DiagramWalk, elements: Iterator[Element]) -> Iterator[bytes]:
             "data": [{name: output_name(value)} for name, value in data.items()],
             "properties": [{name: value} for name, value in element.properties.items()],
         }
+        if element.actions:
+            fields["actions"] = [{"Action": action} for action in element.actions]
         yield f"{json.dumps(fields, separators=(',', ':'))}\n".encode()

@@ -8,12 +8,26 @@ from statewalk.formats.files import PathLike
 from statewalk.formats.machines.graphwalker.drawn import Drawn, DrawnModel
 from statewalk.formats.machines.graphwalker.joining import Entry, joined
 from statewalk.model.data_model import DataModel
-from statewalk.model.errors import Location, ModelError, OptionError, did_you_mean
+from statewalk.model.errors import FileError, Location, ModelError, OptionError, did_you_mean
+from statewalk.model.kinds import Model
 from statewalk.model.words import counted, listed
 
 
-def read_diagrams(paths: Sequence[PathLike], *, start: str | None = None) -> DataModel:
+def read_diagrams(paths: Sequence[PathLike], *, start: str | None = None) -> Model:
     """All the models in the files as one. `start` names a vertex or an edge to begin with."""
+    try:
+        return _joined_models(paths, start)
+    except (FileError, ModelError) as error:
+        from statewalk.formats.machines.graphwalker.plain_graphml import read_plain_graphml
+
+        is_graphml = len(paths) == 1 and Path(paths[0]).suffix.lower() == ".graphml"
+        if not (builder := is_graphml and read_plain_graphml(paths[0])):
+            raise
+        builder.note(f"It is read as a plain drawing. For GraphWalker, {error.message}.")
+    return (builder if start is None else builder.initial(start)).build()
+
+
+def _joined_models(paths: Sequence[PathLike], start: str | None) -> DataModel:
     models = [model for path in paths for model in _read(path)]
     by_name: dict[str, DrawnModel] = {}
     for model in models:
@@ -31,6 +45,11 @@ def read_diagrams(paths: Sequence[PathLike], *, start: str | None = None) -> Dat
     entries = [_named(models, start)] if start else _own_starts(models, blocked)
     names = listed([str(element) for element in blocked])
     notes = [f"Left out {counted(len(blocked), 'blocked element')}: {names}."] if blocked else []
+    if with_paths := [repr(model.name) for model in models if model.has_path]:
+        notes.append(
+            f"The predefinedPathEdgeIds of {listed(with_paths)} are not followed. "
+            "To run that path, write its edges' names as a test of a suite."
+        )
     return joined(Path(paths[0]).stem, models, entries, notes + _lone_shared_states(models))
 
 
