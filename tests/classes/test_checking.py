@@ -71,7 +71,8 @@ def test_idle_actions_and_lines_are_named():
     assert found["never-enabled"].message == "the action never is never enabled"
     assert found["unreached-line"].where.line == Idle.size.__code__.co_firstlineno + 3
     assert found["explored"].message == "the exploration was exhaustive: 31 configurations"
-    assert statewalk.generate(Idle).details["unreachable"] == ["never"]
+    suite = statewalk.generate(Idle)
+    assert suite.details["unreachable"] == ["never"] and "nothing reaches line" in suite.notes[-1]
 
 
 class Dice:
@@ -162,3 +163,23 @@ def test_a_wrong_declaration_is_explained(values, words):
     with pytest.raises(ModelError, match=words) as caught:
         statewalk.check(Wrong)
     assert caught.value.where.line == Wrong.get.__code__.co_firstlineno
+
+
+def test_a_call_that_never_ends_is_a_mistake():
+    class Spinning:
+        @statewalk.action
+        def spin(self):
+            while True:
+                self.turned = True
+
+    with pytest.raises(ModelError, match="spin has not ended after"):
+        statewalk.check(Spinning)
+
+
+@pytest.mark.parametrize("wrap", [staticmethod, classmethod, property])
+def test_no_marked_method_is_left_out_in_silence(wrap):
+    class Wrapped(Cache):
+        size = wrap(statewalk.action(lambda self: 0))
+
+    with pytest.raises(ModelError, match=f"Wrapped.size is marked .* a {wrap.__name__}"):
+        statewalk.check(Wrapped)

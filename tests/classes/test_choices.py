@@ -103,3 +103,18 @@ def test_lists_maps_and_fractions_in_yaml_point_to_classes(text):
     rest = "" if "transitions" in text else "\ntransitions: [{from: a, input: i, to: a}]"
     with pytest.raises(statewalk.ModelError, match="as a Python class"):
         statewalk.generate(from_yaml(f"initial: a\n{text}{rest}"))
+
+
+def test_choices_that_never_show_do_not_stall_a_run():
+    class Lossy:
+        def __init__(self):
+            self.kept = ""
+
+        @statewalk.action
+        def send(self):
+            self.kept += statewalk.choose("ab")
+
+    class Real:
+        def send(self): ...
+
+    assert statewalk.run(Lossy, Real, online=True, steps=30, reset_cost=100).steps == 30

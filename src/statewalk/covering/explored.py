@@ -1,5 +1,7 @@
 """A covering suite for a model that is known only by exploring it."""
 
+from dataclasses import replace
+
 from statewalk.conformance.claims import NO_WAY_TO_END, fewest_steps
 from statewalk.covering.exploration import Exploration, limits_for
 from statewalk.covering.fixed_tests import AS_PLANNED
@@ -7,11 +9,15 @@ from statewalk.covering.guidance import Guide
 from statewalk.covering.summary import covering
 from statewalk.covering.tours import merged
 from statewalk.model.effort import Effort, by_effort
+from statewalk.model.errors import LimitError
 from statewalk.model.guarantees import Goals
-from statewalk.model.suite import ListedTests, Suite
+from statewalk.model.semantics import Action
+from statewalk.model.suite import ListedTests, Suite, Test
 from statewalk.model.words import counted
+from statewalk.semantics.classes.model import ClassModel
 from statewalk.semantics.explored import ExploredModel
 from statewalk.semantics.monitor import Monitor
+from statewalk.validation.classes import class_warnings
 
 
 def explored_suite(model: ExploredModel, *, effort: Effort, reset_cost: int, seed: int) -> Suite:
@@ -24,7 +30,7 @@ def explored_suite(model: ExploredModel, *, effort: Effort, reset_cost: int, see
     exploration.collect_paths(sorted(goals), goals)
     paths, shortest = merged(Guide(exploration), reset_cost=reset_cost, seed=seed)
     monitor = Monitor(model.semantics)
-    tests = [monitor.completed([edge.action for edge in path]) for path in paths]
+    tests = [_followed(monitor, [edge.action for edge in path]) for path in paths]
     claim = "" if whole else f" that were found among {counted(searched, 'configuration')}"
     claim += fewest_steps(reset_cost) if shortest and tests else ""
     if any(test.outputs is None for test in tests):
@@ -38,4 +44,20 @@ def explored_suite(model: ExploredModel, *, effort: Effort, reset_cost: int, see
     missed |= {name: why for name in model.inputs if name not in taken}
     met = list(map(str, exploration.paths))
     fates = Goals(met, unreachable=missed) if whole else Goals(met, undecided=missed)
-    return covering(model, ListedTests(tests), fates, "transition", claim, {"shortest": shortest})
+    suite = covering(model, ListedTests(tests), fates, "transition", claim, {"shortest": shortest})
+    return replace(suite, notes=(*suite.notes, *_lines_left_out(model)))
+
+
+def _followed(monitor: Monitor, actions: list[Action]) -> Test:
+    test = monitor.completed(actions)
+    if len(monitor.configurations) > (most := monitor.semantics.most_followed):
+        raise LimitError(
+            f"in one test, the system's choices leave more than {most:,} configurations possible",
+            hint="Return what it chose, or choose among fewer options.",
+        )
+    return test
+
+
+def _lines_left_out(model: ExploredModel) -> list[str]:
+    found = class_warnings(model) if isinstance(model, ClassModel) else ()
+    return [f"{each.where}: {each.message}." for each in found if each.kind == "unreached-line"]

@@ -121,6 +121,10 @@ class Semantics(ABC, Generic[AnyAction]):
     """Some outputs only look like others, so a reply must be the very text."""
     structured = False
     """Arguments and replies are Python values, and their text is only a picture of them."""
+    has_states = True
+    """Without, `state` gives one name for all configurations, which failures need not show."""
+    most_followed: float = float("inf")
+    """A test ends once hidden choices have left more configurations than this possible."""
     has_ids = False
     """A step was seen to take an id from the system. Tests are planned as if all ids differ."""
     raises: Mapping[str, tuple[str, ...]] = {}

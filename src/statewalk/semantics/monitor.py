@@ -69,6 +69,8 @@ class Monitor:
 
         It is open if it is so in any of the configurations that the model may be in.
         """
+        if len(self.configurations) > self.semantics.most_followed:
+            return None
         if self.chosen and action.args:
             args = {name: self._known(value) for name, value in action.args.items()}
             action = Action(action.input, args)
@@ -139,6 +141,8 @@ class Monitor:
 
     def states(self) -> list[str]:
         """The state before each step since the reset, and the one that the model is in."""
+        if not self.semantics.has_states:
+            return []
         return [*(self.state(step.configurations) for step in self.trace()), self.state()]
 
     def replay(self, test: Test) -> str:

@@ -9,7 +9,13 @@ from typing import Any, NamedTuple
 
 from statewalk.model.structures import Raised, Record, Shown
 
+MOST_LINES = 1_000_000
+"""That one call may run."""
 _LINES_PER_FILE = 10**7
+
+
+class Endless(BaseException):
+    """No `except Exception` in the model's loop may catch it."""
 
 
 class CodePath(NamedTuple):
@@ -46,7 +52,7 @@ class Tracer:
     """
 
     def __init__(self, files: Sequence[str]) -> None:
-        self.lines: set[int] = set()
+        self.lines: list[int] = []
         tracers = {file: self._for_file(at * _LINES_PER_FILE) for at, file in enumerate(files)}
 
         def on_call(frame: FrameType, event: str, arg: object) -> Any:
@@ -55,11 +61,13 @@ class Tracer:
         self.on_call = on_call
 
     def _for_file(self, offset: int) -> Callable[..., Any]:
-        add = self.lines.add
+        lines = self.lines
 
         def on_line(frame: FrameType, event: str, arg: object) -> Any:
             if event == "line":
-                add(offset + frame.f_lineno)
+                lines.append(offset + frame.f_lineno)
+                if len(lines) > MOST_LINES:
+                    raise Endless
             return on_line
 
         return on_line

@@ -24,12 +24,15 @@ from statewalk.semantics.classes.declaring import (
 from statewalk.semantics.classes.mistakes import (
     UncopyableModelError,
     UnsoundModelError,
+    location,
     place_of,
     raised_in_model,
 )
 from statewalk.semantics.classes.parameters import Method, count_of, with_real_ids
 from statewalk.semantics.classes.paths import (
+    MOST_LINES,
     CodePath,
+    Endless,
     Tracer,
     kind_of,
     places,
@@ -58,6 +61,7 @@ MOST_OUTCOMES = 1_000
 MOST_ACTIONS = 100_000
 _SIZE_OF_A_STEP = 16
 """Copying so many objects takes about as long as the rest of a step."""
+_MARKS = ACTION, INVARIANT
 _MOST_SHARED_REPLIES = 10_000
 _UNCHANGING = ATOMS | {Id}
 
@@ -75,12 +79,25 @@ def marked(kind: type, mark: str) -> dict[str, Any]:
     }
 
 
+def _refuse_wrapped(kind: type) -> None:
+    """`marked` sees only functions, and a marked method must not be left out in silence."""
+    for name, each in inspect.getmembers_static(kind, lambda x: not inspect.isfunction(x)):
+        inner = getattr(each, "fget", None) or getattr(each, "__func__", None)
+        if any(mark in getattr(x, "__dict__", ()) for x in (each, inner) for mark in _MARKS):
+            raise ModelError(
+                f"{kind.__name__}.{name} is marked for statewalk, but is a {type(each).__name__}",
+                hint="Actions and invariants are plain methods.",
+            )
+
+
 class ClassSemantics(Semantics[Action]):
     exact = structured = True
+    most_followed = 2_000
 
     def __init__(self, instance: object) -> None:
         """The instance is the initial configuration, and is never changed."""
         self.kind = kind = type(instance)
+        _refuse_wrapped(kind)
         self.methods = {
             name: Method(name, each := getattr(kind, name), how, place_of(inspect.unwrap(each)))
             for name, how in marked(kind, ACTION).items()
@@ -110,7 +127,7 @@ class ClassSemantics(Semantics[Action]):
             for name, each in vars(base).items()
             if inspect.ismemberdescriptor(each)
         ]
-        self._has_state = isinstance(getattr(instance, "state", None), str | Enum)
+        self.has_states = isinstance(getattr(instance, "state", None), str | Enum)
         self._local = threading.local()
         self._layouts: dict[tuple[str, ...], tuple[str, ...]] = {}
         self._paths: dict[Any, tuple[CodePath]] = {}
@@ -161,7 +178,7 @@ class ClassSemantics(Semantics[Action]):
         return 1 + size_of(at[1:]) // _SIZE_OF_A_STEP
 
     def state(self, at: Configuration) -> str:
-        if not self._has_state:
+        if not self.has_states:
             return self.kind.__name__
         if "state" not in at[0]:
             return output_name(self.instance(at).state)
@@ -169,7 +186,7 @@ class ClassSemantics(Semantics[Action]):
 
     def variables(self, at: Configuration, *, live: bool = False) -> Mapping[str, str]:
         instance = self.instance(at)
-        names = (each for each in at[0] if each != "state" or not self._has_state)
+        names = (each for each in at[0] if each != "state" or not self.has_states)
         return {name: shown(structure(getattr(instance, name))) for name in names}
 
     def values(self, at: Configuration) -> Sequence[Any]:
@@ -328,8 +345,14 @@ class ClassSemantics(Semantics[Action]):
                 sys.settrace(outer)
                 current.performance = None
         except NotNow:
-            self.lines_run |= tracer.lines
+            self.lines_run.update(tracer.lines)
             return None
+        except Endless:
+            raise ModelError(
+                f"{action} has not ended after {MOST_LINES:,} lines",
+                where=location(*places(tracer.lines[-1:], self.files)[0]),
+                hint=f"Before it, the model had {self.described(at)}.",
+            ) from None
         except method.raises as error:
             expected = Raised.of(type(error))
         except (Exception, SystemExit) as error:
@@ -348,11 +371,11 @@ class ClassSemantics(Semantics[Action]):
             kind = "an id" if type(expected) is str else kind_of(expected, self._literals)
         else:
             reply, kind = self._reply(expected), kind_of(expected, self._literals)
-        states = (self.state(at), self.state(after)) if self._has_state else ()
+        states = (self.state(at), self.state(after)) if self.has_states else ()
         key = method.name, frozenset(tracer.lines), kind, states
         if (fired := self._paths.get(key)) is None:
-            self.lines_run |= tracer.lines
-            lines = places(tracer.lines, self.files)
+            self.lines_run.update(tracer.lines)
+            lines = places(key[1], self.files)
             fired = self._paths[key] = (CodePath(method.name, lines, kind, states),)
         return Outcome(after, reply, fired)
 
