@@ -10,7 +10,7 @@ from time import perf_counter
 from statewalk.formats.files import PathLike
 from statewalk.formats.junit import JUnitWriter
 from statewalk.formats.results_file import ResultsWriter, read_results
-from statewalk.model.errors import AdapterError, FileError, OptionError, SuiteError
+from statewalk.model.errors import AdapterError, FileError, ModelError, OptionError, SuiteError
 from statewalk.model.suite import Test
 from statewalk.model.words import counted
 from statewalk.running.interrupts import ctrl_c_held
@@ -129,7 +129,7 @@ class Recorder:
                 stopped, ended = self._take(batches), True
         except KeyboardInterrupt:
             stopped, interrupted = "interrupted.", True
-        except (AdapterError, SuiteError) as error:
+        except (AdapterError, ModelError, SuiteError) as error:
             if not tally.progress.failing:
                 raise
             stopped = str(error)  # what was found so far must not be lost

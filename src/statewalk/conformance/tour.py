@@ -8,6 +8,7 @@ from statewalk.algorithms.jit import kernel, sized
 from statewalk.algorithms.postman import shortest_cover
 from statewalk.algorithms.reachability import end_states, out_of_reach, reachable_states
 from statewalk.conformance.claims import NO_WAY_TO_END, fewest_steps, no_path_from
+from statewalk.conformance.priority import likeliest_first
 from statewalk.model.arrays import Flags, Ints, Longs, offsets_of
 from statewalk.model.errors import ModelError
 from statewalk.model.guarantees import Goals, Guarantee
@@ -38,7 +39,7 @@ def tour_suite(machine: Machine, *, reset_cost: int = 0) -> Suite:
     )
     goals = _transitions_taken(machine, cover.taken)
     return Suite(
-        WalkedTests.of(machine, cover.walks),
+        WalkedTests.of(machine, likeliest_first(machine, cover.walks)),
         method="tour",
         claim=Guarantee(claim, goals=goals),
         model=machine,

@@ -9,6 +9,7 @@ import numpy as np
 from statewalk.algorithms.postman import shortest_cover
 from statewalk.algorithms.reachability import end_states
 from statewalk.conformance.claims import fewest_steps
+from statewalk.conformance.priority import likeliest_first
 from statewalk.conformance.tour import states_suite, tour_suite, why_unreachable
 from statewalk.covering.summary import covering, pair_id
 from statewalk.model.arrays import ranges
@@ -59,7 +60,8 @@ def _pairs(machine: Machine, reset_cost: int) -> Suite:
     names = machine.transition_ids()
     pairs = zip(first[is_pair].tolist(), second[is_pair].tolist(), strict=True)
     ids = [pair_id(names[one], names[other]) for one, other in pairs]
-    tests = WalkedTests.of(machine, Walks(second[cover.walks.transitions], cover.walks.offsets))
+    walks = Walks(second[cover.walks.transitions], cover.walks.offsets)
+    tests = WalkedTests.of(machine, likeliest_first(machine, walks))
     claim = fewest_steps(reset_cost) if cover.shortest else ""
     taken = cover.taken[is_pair]
     origins = machine.source[first[is_pair][~taken]]
