@@ -19,7 +19,7 @@ def test_a_public_name_is_documented(name):
     # A dataclass with no docstring is given its signature as one.
     assert public.__doc__ and not public.__doc__.startswith(f"{name}(")
     result = inspect.signature(public).return_annotation if inspect.isfunction(public) else None
-    if inspect.isclass(result):
+    if inspect.isclass(result) and result is not typing.Any:
         assert getattr(statewalk, result.__name__) is result
 
 

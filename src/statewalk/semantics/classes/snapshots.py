@@ -136,9 +136,13 @@ def restored(taken: Any, made: list[Any]) -> Any:
             key = restored(key, made)
             value[key] = restored(each, made)
         return value
-    if kind in (_LIST, _SET):
-        made.append(value := [] if kind == _LIST else set())
-        (value.extend if kind == _LIST else value.update)([restored(x, made) for x in content])
+    if kind == _LIST:
+        made.append(value := [])
+        value += [restored(each, made) for each in content]
+        return value
+    if kind == _SET:
+        made.append(value := set())
+        value.update([restored(each, made) for each in content])
         return value
     if kind in (_TUPLE, _FROZENSET):
         return (tuple if kind == _TUPLE else frozenset)([restored(x, made) for x in content])

@@ -447,7 +447,7 @@ class ClassSemantics(Semantics[Action]):
         first = next(iter(self.methods.values()), None)
         return UncopyableModelError(
             f"self.{name} of {self.kind.__name__} cannot be copied or compared ({error})",
-            where=Location(first and first.where.file),
+            where=Location(first.where.file if first else None),
             hint="A model holds plain data. Connections, locks and files belong in the adapter.",
         )
 
