@@ -83,10 +83,12 @@ from .running.results import RunResult as RunResult
 from .running.results import UnsavedRunError as UnsavedRunError
 from .running.results import Verdict as Verdict
 from .semantics.classes.declaring import action as action
+from .semantics.classes.declaring import after as after
 from .semantics.classes.declaring import choose as choose
 from .semantics.classes.declaring import invariant as invariant
 from .semantics.classes.declaring import new_id as new_id
 from .semantics.classes.declaring import require as require
+from .semantics.classes.declaring import restart as restart
 from .semantics.classes.patterns import ANY as ANY
 from .semantics.classes.patterns import about as about
 from .semantics.classes.patterns import one_of as one_of

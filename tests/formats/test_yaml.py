@@ -146,7 +146,7 @@ def test_bulk_reading_agrees_with_the_yaml_parser(monkeypatch):
     def outcome(text, bulk_above):
         monkeypatch.setattr(yaml_reader, "BULK_ABOVE", bulk_above)
         try:
-            machine = yaml_reader.read_yaml_model(text, "m.yaml").build()
+            machine = yaml_reader.read_yaml_model(text, "m.yaml").build().control
         except StatewalkError as error:
             return str(error)
         return content(machine), machine.states, machine.origin.transition_lines.tolist()

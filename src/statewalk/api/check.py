@@ -16,6 +16,7 @@ from statewalk.model.data_model import DataModel
 from statewalk.model.errors import Location, StatewalkError
 from statewalk.model.kinds import Model
 from statewalk.model.machine import MAX_TABLE_CELLS, Machine
+from statewalk.model.timed_model import TimedModel
 from statewalk.semantics.explored import ExploredModel
 from statewalk.validation.behaviour import (
     behaviour_classes,
@@ -85,7 +86,11 @@ def check(model: Model | PathLike) -> CheckResult:
     complete: bool | None = graph.complete
     minimal = None
     for_usage = graph.usage or graph.probability is not None  # leaves out what users never do
-    if isinstance(model, Machine):
+    if isinstance(model, TimedModel):
+        problems += _timed_problems(model, reachable)
+        deterministic, complete = deterministic or _guards_are_disjoint(problems), None
+        deterministic = deterministic and not any(each.kind == "conflict" for each in problems)
+    elif isinstance(model, Machine):
         problems += conflicts(model)
         if not for_usage:
             problems += missing_inputs(model, reachable)
@@ -112,7 +117,7 @@ def check(model: Model | PathLike) -> CheckResult:
         name=graph.name,
         initial=graph.states[graph.initial],
         states=len(graph.states),
-        inputs=len(graph.inputs),
+        inputs=len(model.inputs if isinstance(model, TimedModel) else graph.inputs),
         outputs=len(graph.outputs),
         transitions=graph.transition_count,
         deterministic=deterministic,
@@ -124,6 +129,10 @@ def check(model: Model | PathLike) -> CheckResult:
 
 def errors_in(model: Model) -> list[Problem]:
     """The errors that `check` finds, without its search for anything less grave."""
+    if isinstance(model, TimedModel):
+        from statewalk.validation.timed import timelocks
+
+        return errors_in(model.untimed) or ([] if model.features else timelocks(model))
     graph = model.control
     reachable = reachable_states(graph)
     problems = [*_unreachable(graph, reachable), *(traps(graph, reachable) if graph.final else ())]
@@ -139,6 +148,22 @@ def errors_in(model: Model) -> list[Problem]:
         problems += explored_errors(model)
     problems += _usage_errors(model)
     return sorted(problems, key=lambda each: each.where.line or 0)
+
+
+def _timed_problems(model: TimedModel, reachable: Flags) -> list[Problem]:
+    from statewalk.covering.checks import data_problems
+    from statewalk.validation.timed import passing_states, timed_problems
+
+    if isinstance(untimed := model.untimed, Machine):
+        problems = list(conflicts(untimed))
+    else:
+        problems = [*data_problems(untimed), *_literal_names(untimed)]
+    if not (model.features or any(each.severity == "error" for each in problems)):
+        lines = {each.where.line for each in problems if each.where.line}
+        problems += timed_problems(model, reachable, lines)
+    resting = reachable.copy()
+    resting[list(passing_states(model))] = False
+    return [*problems, *missing_inputs(model.control, resting, model.windows)]
 
 
 def _literal_names(model: DataModel) -> Iterator[Problem]:

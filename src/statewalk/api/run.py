@@ -34,6 +34,7 @@ def run(
     model: Model | PathLike | Sequence[PathLike] | None = None,
     timeout: float | None = None,
     reset_timeout: float | None = None,
+    tolerance: float | None = None,
     isolate: bool = False,
     show_output: bool = False,
     only: Iterable[int] = (),
@@ -65,6 +66,7 @@ def run(
     The system is an `adapter` (an object, a class or function that makes one from
     `adapter_args`, or `"file.py:Name"`), or a `command` that exchanges JSON lines. An adapter
     runs in this process, with no time-out, unless `isolate` or `timeout` says otherwise.
+    On the real clock, a model's timers may be `tolerance` seconds early or late (0.1 by default).
 
     `only` picks tests by their number, from 1, and `shard="2/4"` a share of them. `jobs`
     copies of the system run at once: here, on an `executor`, or on the Dask cluster whose
@@ -118,6 +120,7 @@ def run(
         isolate=isolate,
         timeout=timeout,
         reset_timeout=reset_timeout,
+        tolerance=tolerance,
         show_output=show_output,
         needs_factory=not isolate and bool(scheduler or executor or (jobs or 1) > 1),
     )

@@ -24,11 +24,11 @@ class ClassJudge:
         self.graph, self._model, self._seed = model.control, model, seed
         self._steps = by_effort(effort, low=500, normal=3_000, high=30_000)
         self._coverage = Coverage(model)
-        self._faults = list(class_faults(model.semantics))
-        self._mutants = [Mutant(model.semantics, fault) for fault in self._faults]
+        self._faults = list(class_faults(model.code))
+        self._mutants = [Mutant(model.code, fault) for fault in self._faults]
 
     def follow(self, tests: Iterable[Test], file: str | None) -> list[Test]:
-        tests, right = list(tests), Mutant(self._model.semantics, None)
+        tests, right = list(tests), Mutant(self._model.code, None)
         reasons = ((n, test, self._coverage.monitor.replay(test)) for n, test in enumerate(tests))
         if strays := [each for each in reasons if each[2]]:
             raise not_traces(strays, file)

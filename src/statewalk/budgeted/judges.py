@@ -10,6 +10,7 @@ from statewalk.algorithms.packed_sets import PackedSets, Sets
 from statewalk.budgeted.budget import UNLIMITED
 from statewalk.model.data_model import DataModel
 from statewalk.model.effort import Effort
+from statewalk.model.errors import Location, ModelError
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import ListedTests, Test, Tests, WalkedTests, Walks
@@ -17,6 +18,7 @@ from statewalk.mutation.fault_report import FaultReport, Rate, has_code_faults
 from statewalk.mutation.faults import FaultSpace
 from statewalk.mutation.live_faults import LiveFaults
 from statewalk.mutation.scoring import fault_report, mutation_score
+from statewalk.semantics.kinds import semantics_of
 from statewalk.semantics.unfolding import Unfolded, unfolded
 from statewalk.semantics.walks import walks_of
 
@@ -52,6 +54,12 @@ class Judge(Protocol[Followed]):
 def judge_of(model: Model, *, effort: Effort, seed: int) -> Judge[Any]:
     if isinstance(model, Machine):
         return PlainJudge(FaultSpace(model), effort, seed)
+    if semantics_of(model).timed:
+        raise ModelError(
+            "the faults of a model with timers are not counted, so it has no mutation score",
+            where=Location(model.origin.file),
+            hint="`generate` with no options covers its transitions and checks its timers.",
+        )
     if has_code_faults(model):
         from statewalk.budgeted.class_judge import ClassJudge
 

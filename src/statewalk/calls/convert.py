@@ -14,7 +14,10 @@ from statewalk.model.data_model import DataModel
 from statewalk.model.errors import Location, ModelError
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
+from statewalk.model.timed_model import TimedModel
 from statewalk.model.words import listed
+
+_YAML = ".yaml", ".yml"
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,11 @@ def save(model: Model, path: PathLike) -> None:
 
 def _write(model: Model, path: PathLike, *, lossy: bool) -> Conversion:
     notes, lost = model.origin.notes, []
-    if not isinstance(model, Machine | DataModel):
+    if isinstance(model, TimedModel):
+        if suffix_of(path) not in _YAML:
+            lost.append("its timers, which would become inputs")
+            model = model.untimed
+    elif not isinstance(model, Machine | DataModel):
         model = as_machine(model, needed_for="`convert`")
     if isinstance(model, DataModel) and not holds_data(path, model):
         lost.append("its variables, parameters and updates")
@@ -61,7 +68,7 @@ def _write(model: Model, path: PathLike, *, lossy: bool) -> Conversion:
             f"a {suffix_of(path)} file cannot hold all of this model: it would lose {listed(lost)}",
             where=Location(model.origin.file),
             hint="Pass --lossy to write the rest."
-            if suffix_of(path) in (".yaml", ".yml")
+            if suffix_of(path) in _YAML
             else "Write it as .yaml, or pass --lossy to write the rest.",
         )
     write_model(model, path)

@@ -25,7 +25,12 @@ def as_machine(
         if not overlapping:
             model.require_disjoint_outputs(needed_for)
         return model
-    semantics_of(model)  # a mistake in the model is not a reason why it does not unfold
+    if semantics_of(model).timed:  # a mistake in the model is not a reason why it does not unfold
+        raise ModelError(
+            f"{needed_for} needs a model in which every step has an input, and this one has timers",
+            where=Location(model.origin.file),
+            hint="`generate` with no method covers its transitions and checks its timers.",
+        )
     try:
         return unfolded(model)
     except (ModelError, LimitError) as error:

@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from statewalk.formats.files import PathLike
 from statewalk.formats.samples import read_selection
 from statewalk.model.data_model import DataModel
 from statewalk.model.errors import OptionError, did_you_mean
 from statewalk.model.kinds import Model, with_origin
+from statewalk.model.timed_model import TimedModel
 
 
 def with_features_fixed(model: Model, product: PathLike | Iterable[str]) -> Model:
+    if isinstance(model, TimedModel):
+        return replace(model, untimed=with_features_fixed(model.untimed, product))  # type: ignore[arg-type]
     if not isinstance(model, DataModel) or not model.features:
         raise OptionError(
             "this model reads no features, so it has no products",

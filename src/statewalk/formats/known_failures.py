@@ -6,6 +6,7 @@ from statewalk.formats.text.tables import CsvTable, read_table
 from statewalk.model.errors import FileError, Location, did_you_mean
 from statewalk.model.kinds import Model
 from statewalk.running.known import KnownFailure
+from statewalk.semantics.kinds import step_names
 
 _COLUMNS = "state", "input", "observed", "later"
 _ALIASES = {
@@ -32,7 +33,7 @@ def read_known_failures(path: PathLike, model: Model | None) -> tuple[KnownFailu
         if model is not None:
             for what, name, names in (
                 ("state", state, model.states),
-                ("input", symbol, model.inputs),
+                ("input", symbol, step_names(model)),
             ):
                 if name and name not in names:
                     hint = did_you_mean(name, names)

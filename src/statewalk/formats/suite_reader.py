@@ -22,6 +22,7 @@ from statewalk.model.machine import Machine
 from statewalk.model.outputs import output_name
 from statewalk.model.suite import Suite, Test, Tests
 from statewalk.model.words import counted
+from statewalk.semantics.kinds import step_names
 
 _TABLE_SUFFIXES = ".csv", ".tsv"
 _ALIASES = {"test id": "test", "case": "test", "arguments": "args"}
@@ -73,7 +74,7 @@ class StoredTests(Tests):
     ) -> None:
         self._read = read
         self._count = self._steps = 0
-        known = None if model is None else frozenset(model.inputs)
+        known = None if model is None else frozenset(step_names(model))
         kept, names = [], _Interned()
         for test in read():
             if known is not None and not known.issuperset(test.inputs):

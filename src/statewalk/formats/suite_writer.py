@@ -17,6 +17,7 @@ from statewalk.model.data_model import DataModel
 from statewalk.model.errors import SuiteError
 from statewalk.model.machine import Machine, Origin
 from statewalk.model.suite import ArgumentTable, CodedTests, Suite, Test, WalkedTests, Walks
+from statewalk.model.timed_model import TimedModel
 
 SUITE_VERSION = 1
 JSON_SUFFIXES = ".jsonl", ".ndjson"
@@ -64,7 +65,9 @@ def _header(suite: Suite, folder: Path) -> dict[str, Any]:
             header["dont_care"] = True
         # A composed model is in no file.
         held = parts or suite.in_context
-        if isinstance(model, Machine | DataModel) and (held or model.needs_following):
+        if isinstance(model, TimedModel) or (
+            isinstance(model, Machine | DataModel) and (held or model.needs_following)
+        ):
             from statewalk.formats.machines.yaml.writer import write_yaml_model
 
             header["model_source"] = write_yaml_model(model, file or "")

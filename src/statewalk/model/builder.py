@@ -10,13 +10,14 @@ import numpy as np
 
 from statewalk.model.arrays import Floats, Ints
 from statewalk.model.columns import Column, Numbering, first_uses, interleaved
+from statewalk.model.data_model import DataModel
 from statewalk.model.data_parts import DataParts
 from statewalk.model.errors import Location, ModelError, did_you_mean
 from statewalk.model.expressions.domains import Domain, DomainLike, domain_of
 from statewalk.model.expressions.operators import Value
 from statewalk.model.kinds import Model
 from statewalk.model.machine import ANY_OUTPUT, Descriptions, Machine, Origin
-from statewalk.model.outputs import DONT_CARE, output_name
+from statewalk.model.outputs import ANY_ORDER, DONT_CARE, in_any_order, output_name, split_replies
 from statewalk.model.rules import (
     EVERY_STATE,
     OTHERWISE,
@@ -28,6 +29,9 @@ from statewalk.model.rules import (
     with_gaps_filled,
     with_wildcards_spread,
 )
+from statewalk.model.structures import Unordered
+from statewalk.model.timed_model import TimedModel, trigger_of
+from statewalk.model.times import AT_ONCE, Window, WindowLike, window_of
 from statewalk.model.usage import DataClass, Statement, Usage, parameter_types
 from statewalk.model.words import counted
 
@@ -80,6 +84,8 @@ class ModelBuilder:
         self._dont_care_line: int | None = None
         self._notes: list[str] = []
         self._data = DataParts(file)
+        self._windows: dict[str, Window] = {}
+        self._staying: set[int] = set()
         self._usage = Usage()
         self._experts: dict[str, list[Statement]] = {}
 
@@ -99,7 +105,7 @@ class ModelBuilder:
         if line:
             self._state_lines.setdefault(state, line)
         if output is not ANY:
-            self._state_outputs[state] = self._output(output)
+            self._state_outputs[state] = self._output(output, line)
         return self
 
     def describe(
@@ -193,9 +199,10 @@ class ModelBuilder:
     def transition(
         self,
         source: Name | Iterable[Name],
-        input: Name | Iterable[Name],
+        input: Name | Iterable[Name] | None,
         target: Name | None,
         *,
+        after: WindowLike | None = None,
         output: object = ANY,
         when: str | None = None,
         do: str | Iterable[str] = (),
@@ -210,13 +217,23 @@ class ModelBuilder:
         `source` may be a list, or `"*"` for every state with no transition of its own on this
         input. `input` may be a list too. A `target` of None stays in the source. An `output` of
         None is silence and a list is several replies; leave it out to accept any. `when` is a
-        guard and `do` has assignments, as text that is parsed.
+        guard and `do` has assignments, as text that is parsed. An `output` of
+        `unordered([...])` is several replies in any order.
+
+        With an `input` of None, the system takes the step by itself: at once, or `after` a time
+        or window such as `"2s..3s"`. It is silent unless it has an `output`.
         """
         if source == "*":
             sources = [EVERY_STATE]
         else:
             sources = [self._states[name] for name in self._all(source, "a state", line)]
-        symbols = self._all(input, "an input", line)
+        if input is not None and after is not None:
+            hint = "`after` is for a step that the system takes by itself. Write one for each."
+            raise ModelError(
+                "the transition has both an input and `after`", where=self._at(line), hint=hint
+            )
+        trigger = self._trigger(after, line) if input is None else input
+        symbols = self._all(trigger, "an input", line)
         if not sources or not symbols:
             lack = "has no input" if sources else "starts from no state"
             raise ModelError(f"the transition {lack}", where=self._at(line))
@@ -224,7 +241,9 @@ class ModelBuilder:
         for symbol in symbols:
             rule, number = self._rule_count, self._inputs[symbol]
             for state in sources:
-                self._store.add(state, number, end, self._output(output), line, rule)
+                self._store.add(state, number, end, self._output(output, line), line, rule)
+            if target is None:
+                self._staying.add(rule)
             self.rule(rule, when=when, do=do, line=line)
             own_id = f"{id}@{symbol}" if id and len(symbols) > 1 else id
             self.annotate(
@@ -240,7 +259,7 @@ class ModelBuilder:
 
     def otherwise(self, *, output: object = ANY, to: Name | None = None, line: int = 0) -> Self:
         """What an input with no transition does: give `output`, and go `to` a state or stay."""
-        self._otherwise = None if to is None else output_name(to), self._output(output), line
+        self._otherwise = None if to is None else output_name(to), self._output(output, line), line
         return self
 
     def dont_care(self, *, line: int = 0) -> Self:
@@ -317,12 +336,35 @@ class ModelBuilder:
     def build(self) -> Model:
         """The finished model. Raises `ModelError` if the parts do not fit together."""
         machine, rules = self._expand()
-        machine = self._with_usage(machine, rules)
-        if not self._data:
+        model = self._with_data(self._with_usage(machine, rules), rules)
+        if not self._windows:
+            return model
+        if model.control.usage or model.control.probability is not None:
+            first = next(each for each in machine.input if machine.inputs[each] in self._windows)
+            raise ModelError(
+                "a transition with no input does not go with probabilities or classes of data",
+                where=machine.origin.of_transition(int(np.argmax(machine.input == first))),
+                hint="In a usage model, every step is an input. Give this one a name.",
+            )
+        stays = [OTHERWISE] if self._otherwise and self._otherwise[0] is None else []
+        staying = np.flatnonzero(np.isin(rules, [*self._staying, *stays])).tolist()
+        return TimedModel(model, dict(self._windows), frozenset(staying))
+
+    def _trigger(self, after: WindowLike | None, line: int) -> str:
+        try:
+            window = AT_ONCE if after is None else window_of(after)
+        except ModelError as error:
+            error.where = self._at(line)
+            raise
+        self._windows[name := trigger_of(window)] = window
+        return name
+
+    def _with_data(self, machine: Machine, rules: Ints) -> Machine | DataModel:
+        if not self._data and not (machine.has_any_order and _orders_overlap(machine)):
             return machine
         if self._dont_care_line is not None:
             raise ModelError(
-                "'dont_care' does not go with variables, parameters or guards",
+                "'dont_care' does not go with variables, parameters, guards or 'any_order'",
                 where=self._at(self._dont_care_line),
                 hint="Write _ for a value that does not matter, as in status(_, 1).",
             )
@@ -373,6 +415,8 @@ class ModelBuilder:
             rows = with_gaps_filled(
                 rows, shape, self._at(line), target=target, output=output, conditional=guarded
             )
+            if self._windows:
+                rows = self._without_idle_gaps(rows)
         if self._state_outputs:
             rows = self._with_state_outputs(rows)
         machine = self._machine(rows, origin)
@@ -385,6 +429,13 @@ class ModelBuilder:
             rows = rows.take(np.delete(np.arange(len(rows.rule)), again))
             machine = self._machine(rows, replace(origin, notes=(note,)))
         return machine, rows.rule
+
+    def _without_idle_gaps(self, rows: Rows) -> Rows:
+        """`otherwise` is not for timers, nor for a state that is always left at once."""
+        filled, timers = rows.rule == OTHERWISE, [self._inputs[name] for name in self._windows]
+        at_once = ~filled & (rows.input == self._inputs.get(trigger_of(AT_ONCE), -1))
+        passing = rows.source[at_once & ~np.isin(rows.rule, self._data.guarded)]
+        return rows.take(~(filled & (np.isin(rows.input, timers) | np.isin(rows.source, passing))))
 
     def _machine(self, rows: Rows, origin: Origin) -> Machine:
         states, notes = tuple(self._states), [*self._notes, *origin.notes]
@@ -487,8 +538,22 @@ class ModelBuilder:
             raise ModelError(f"{what} has no name", where=self._at(line))
         return text
 
-    def _output(self, output: object) -> int:
+    def _output(self, output: object, line: int) -> int:
+        if isinstance(output, Unordered):
+            output = {"any_order": output.items}
+        if isinstance(output, Mapping) and list(output) == ["any_order"]:
+            if not isinstance(replies := output["any_order"], list | tuple | set | frozenset):
+                raise ModelError("'any_order' takes a list of replies", where=self._at(line))
+            names = sorted(map(output_name, replies))
+            output = f"{ANY_ORDER}{', '.join(names)})" if len(set(names)) > 1 else names
         return ANY_OUTPUT if output is ANY else self._outputs[output_name(output)]
 
     def _at(self, line: int) -> Location:
         return Location(self._file, line or None)
+
+
+def _orders_overlap(machine: Machine) -> bool:
+    """Whether one reply may fit an `any_order` and another output, which no table can say."""
+    free = [tuple(sorted(each)) for each in map(in_any_order, machine.outputs) if each]
+    others = {tuple(sorted(split_replies(each))) for each in machine.outputs}
+    return machine.dont_care or len(set(free)) < len(free) or not others.isdisjoint(free)

@@ -135,6 +135,8 @@ class DataModel(ExtendedModel):
     @cached_property
     def needs_following(self) -> bool:
         """Whether some output ignores or captures a value, so text alone cannot judge it."""
+        if self.control.has_any_order:
+            return True
         replies = (reply for effect in self.effects for reply in effect.replies or ())
         return any(part is None or isinstance(part, Capture) for r in replies for part in r.fields)
 

@@ -12,7 +12,7 @@ import numpy as np
 from statewalk.model.arrays import Flags, Floats, Ints, Longs, frozen, offsets_of
 from statewalk.model.display import Displayed
 from statewalk.model.errors import LimitError, Location, ModelError
-from statewalk.model.outputs import DONT_CARE
+from statewalk.model.outputs import ANY_ORDER, DONT_CARE
 
 if TYPE_CHECKING:
     from statewalk.model.usage import Usage
@@ -216,7 +216,11 @@ class Machine(Displayed):
     @property
     def needs_following(self) -> bool:
         """Whether text alone cannot judge a reply, since the model allows several."""
-        return self.dont_care or not self.deterministic
+        return self.dont_care or self.has_any_order or not self.deterministic
+
+    @cached_property
+    def has_any_order(self) -> bool:
+        return ANY_ORDER in "".join(self.outputs)
 
     @cached_property
     def overlap(self) -> Flags:

@@ -1,16 +1,15 @@
 """Outputs with values, as a model writes them: `cash(amount)`, `stat(_, size)`, `ok(?token)`."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 from statewalk.model.errors import ModelError
 from statewalk.model.expressions.parse import parse_expression
 from statewalk.model.expressions.tree import Expression
+from statewalk.model.outputs import in_any_order, split_replies
 
 IGNORED = "_"
 
-_TOKEN = re.compile(r"""(?<!\w)"(?:\\.|[^"\\])*"|(?<!\w)'(?:\\.|[^'\\])*'|[(),\[\]]""")
 _WITH_VALUES = re.compile(r"([^()]*[^()\s])\((.*)\)", re.DOTALL)
 
 
@@ -33,7 +32,7 @@ def parse_replies(text: str) -> tuple[Reply, ...]:
     """An output as its replies in order. Most outputs have one."""
     if "(" not in text:
         return (Reply(text),)
-    return tuple(map(_reply, split_replies(text)))
+    return tuple(map(_reply, in_any_order(text) or split_replies(text)))
 
 
 def _reply(text: str) -> Reply:
@@ -51,14 +50,3 @@ def _field(text: str) -> Field:
     if not text[1:].isidentifier():
         raise ModelError(f"cannot read `{text}`", hint="Capture a value with `?variable`.")
     return Capture(text[1:])
-
-
-def split_replies(text: str) -> Iterator[str]:
-    """The pieces between commas that are outside brackets and quotes."""
-    depth = start = 0
-    for token in _TOKEN.finditer(text):
-        depth += (token[0] in "([") - (token[0] in ")]")
-        if token[0] == "," and depth == 0:
-            yield text[start : token.start()].strip()
-            start = token.end()
-    yield text[start:].strip()

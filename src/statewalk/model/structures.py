@@ -83,6 +83,14 @@ class FromJson(Shown):
         return shown(self.value)
 
 
+@dataclass(frozen=True, repr=False, eq=False)
+class Unordered(Shown):
+    items: list[Any]
+
+    def __repr__(self) -> str:
+        return f"unordered([{', '.join(sorted(map(shown, self.items)))}])"
+
+
 def structure(value: Any) -> Any:
     """A copy that shares nothing with the value. What is a structure already stays as it is."""
     if type(value) in ATOMS or isinstance(value, Shown):

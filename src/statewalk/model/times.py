@@ -3,7 +3,7 @@
 import re
 from datetime import timedelta
 from decimal import Decimal
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from statewalk.model.errors import ModelError
 from statewalk.model.semantics import Action
@@ -34,6 +34,14 @@ _HINT = "Write a time such as 500ms, 2s, 1.5min or 1h, or a window such as 2s..3
 _LONGEST_DAYS = 10_000
 
 
+class TimelockError(ModelError):
+    """Steps that are taken at once follow each other for ever."""
+
+    kind = "timelock"
+    fired: tuple[Any, ...] = ()
+    """Transitions on the loop."""
+
+
 class Window(NamedTuple):
     earliest: int
     latest: int
@@ -53,7 +61,7 @@ AT_ONCE = Window(0, 0)
 
 def window_of(given: WindowLike) -> Window:
     """From text such as `2s..3s`, from seconds or a `timedelta`, or from a pair of those."""
-    ends = given.lower().split("..") if isinstance(given, str) else given
+    ends: Any = given.lower().split("..") if isinstance(given, str) else given
     ends = list(ends) if isinstance(ends, list | tuple) else [ends]
     if len(ends) not in (1, 2):
         raise ModelError(f"cannot read the time {given!r}", hint=_HINT)

@@ -42,6 +42,7 @@ class SystemOptions(TypedDict, total=False):
     adapter_args: Mapping[str, Any] | None
     timeout: float | None
     reset_timeout: float | None
+    tolerance: float | None
     isolate: bool
     show_output: bool
 

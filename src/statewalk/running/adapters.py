@@ -1,5 +1,6 @@
 """A session with a Python adapter in this process, sync or async."""
 
+import time
 from collections.abc import Mapping
 from functools import partial
 from inspect import isawaitable, iscoroutinefunction
@@ -60,6 +61,25 @@ class AdapterSession(Session):
 
     def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> object:
         return self._call(self._methods[symbol], args, self._step_limit, symbol)
+
+    def timekeeping(self) -> tuple[bool, bool]:
+        self._receive, self._advance = map(self._methods.for_time, ("receive", "advance"))
+        return self._receive is not None, self._advance is not None
+
+    def receive(self, timeout: float) -> object:
+        if self._receive is not None:
+            limit = self._step_limit and self._step_limit + timeout
+            return self._call(partial(self._receive, timeout), NO_ARGS, limit, "receive()")
+        if self._task is None or not timeout:
+            time.sleep(timeout)
+            return None
+        import asyncio
+
+        return self._call(partial(asyncio.sleep, timeout), NO_ARGS, None)  # its loop must run
+
+    def advance(self, seconds: float) -> None:
+        assert self._advance is not None
+        self._call(partial(self._advance, seconds), NO_ARGS, self._step_limit, "advance()")
 
     def call_hook(self, hook: Hook, arguments: Mapping[str, Any]) -> object:
         was_live = self._live

@@ -201,6 +201,17 @@ class Methods(dict[str, Call]):
         call = self[symbol] = partial(method, symbol) if self._step else _by_position(method)
         return call
 
+    def for_time(self, name: str) -> Call | None:
+        """`receive` or `advance`, if the adapter has it."""
+        if name in self._taken:
+            raise AdapterError(
+                f"in a model with timers, {name}() is the adapter's own, and not for an input",
+                hint=f"Call the input's method {name}_().",
+            )
+        if inspect.iscoroutinefunction(method := self._method(name)):
+            self.asynchronous.add(f"{name}()")
+        return method
+
     def _own(self, symbol: str) -> Call:
         if method := self._find(symbol):
             return method

@@ -1,8 +1,9 @@
 """A session with any program that exchanges JSON lines on its standard input and output."""
 
 import json
+from collections import deque
 from collections.abc import Mapping
-from contextlib import suppress
+from time import monotonic
 from typing import Any
 
 from statewalk.model.errors import AdapterError, OptionError
@@ -11,7 +12,7 @@ from statewalk.model.semantics import NO_ARGS
 from statewalk.model.structures import FromJson
 from statewalk.running.children import ChildSession
 from statewalk.running.processes import GRACE_SECONDS, Child
-from statewalk.running.sessions import Breakdown, Symptom, cannot_start
+from statewalk.running.sessions import Breakdown, Cancelled, Symptom, cannot_start
 from statewalk.running.system import System
 
 _LONGEST_LINE = 2**24
@@ -19,6 +20,7 @@ _PROTOCOL = (
     'The command must answer the line {"reset": true} with any JSON line, and {"input": "x"} '
     'with {"output": "y"}, and flush after each.'
 )
+_NOISE, _HEARD = object(), object()
 _encode = json_encoder()
 
 
@@ -30,6 +32,8 @@ class CommandSession(ChildSession):
             raise OptionError("the command is empty")
         self._has_answered = False
         self._stray_json = b""
+        self._events = deque[object]()
+        self._advances = False
 
     def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> object:
         self._reached(self._position + 1)
@@ -45,7 +49,31 @@ class CommandSession(ChildSession):
                 ) from None
             raise
         self._has_answered = True
-        output, values = answer["output"], answer.get("values")
+        return self._output(answer, "output")
+
+    def timekeeping(self) -> tuple[bool, bool]:
+        return True, self._advances
+
+    def receive(self, timeout: float) -> object:
+        assert self._child is not None
+        if self.cancelled:
+            raise Cancelled
+        deadline = monotonic() + timeout
+        try:
+            while not self._events and (line := self._child.next_line(timeout)):
+                if self._parsed(line.text) is not _HEARD:
+                    self._child.note_printed(line.text)
+                if (timeout := max(0, deadline - monotonic())) == 0 and line.arrived > deadline:
+                    break
+        except Breakdown as breakdown:
+            raise self._broken(breakdown) from None
+        return self._events.popleft() if self._events else None
+
+    def advance(self, seconds: float) -> None:
+        self._exchange({"advance": seconds}, self._step_limit)
+
+    def _output(self, line: Mapping[str, Any], key: str) -> object:
+        output, values = line[key], line.get("values")
         if self._system.structured:
             return FromJson(output)
         if values is None:
@@ -63,7 +91,9 @@ class CommandSession(ChildSession):
     def _reset(self) -> None:
         if self._live and self._child:
             self._child.forget_printed()
-        self._exchange({"reset": True}, self._reset_limit)
+        answer = self._exchange({"reset": True}, self._reset_limit)
+        self._events.clear()  # they came before the answer, and so belong to the last test
+        self._advances = isinstance(answer, dict) and answer.get("advance") is True
 
     def _refusal(self, symptom: Symptom) -> AdapterError:
         return cannot_start(symptom, _PROTOCOL)
@@ -96,9 +126,21 @@ class CommandSession(ChildSession):
         lines = self._lines_within(seconds)
         while True:
             line = next(lines)
-            with suppress(ValueError, RecursionError):
-                answer = json.loads(line.text)
+            if (answer := self._parsed(line.text)) is _HEARD:
+                continue
+            if answer is not _NOISE:
                 if not needs_output or (isinstance(answer, dict) and "output" in answer):
                     return answer
                 self._stray_json = line.text.strip()
             self._child.note_printed(line.text)
+
+    def _parsed(self, text: bytes) -> Any:
+        """A line's JSON. An event is kept for `receive`."""
+        try:
+            value = json.loads(text)
+        except (ValueError, RecursionError):
+            return _NOISE
+        if self.listens and isinstance(value, dict) and "event" in value and "output" not in value:
+            self._events.append(self._output(value, "event"))
+            return _HEARD
+        return value

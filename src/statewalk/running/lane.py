@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from math import inf
 from time import perf_counter
+from typing import TYPE_CHECKING
 
 from statewalk.model.errors import Location, StatewalkError, SuiteError
 from statewalk.model.kinds import Model
@@ -26,6 +27,9 @@ from statewalk.running.sessions import (
 )
 from statewalk.semantics.kinds import semantics_of
 from statewalk.semantics.monitor import Monitor
+
+if TYPE_CHECKING:
+    from statewalk.running.timed import TimedSteps
 
 DEFAULT_REPEATS = 10
 
@@ -92,6 +96,12 @@ class Lane:
         self.session, self.budget = session, budget or RerunBudget(rules.max_reruns)
         self._rules = rules
         self.monitor = None if rules.model is None else Monitor(semantics_of(rules.model))
+        self._timed: TimedSteps | None = None
+        if self.monitor is not None and self.monitor.semantics.timed:
+            from statewalk.running import timed
+
+            self._timed = timed.TimedSteps(session, self.monitor.semantics, rules.reruns)
+            self.monitor = self._timed.monitor
         self._by_text = self.monitor is None or self.monitor.semantics.judged_by_text
         self._runs = rules.repeats if rules.repeats_all and rules.reruns else 1
         self._confirmed: Counter[tuple[str, ...]] = Counter()
@@ -232,11 +242,22 @@ class Lane:
         Each is asked for only after `on_step` has heard of the last. If they are those of a
         `test`, its own outputs count too, and only the system's choices may cut it short.
         """
-        monitor, session = self.monitor, self.session
+        if self._timed is None:
+            return self._follow_once(number, test, actions, on_step)
+        return self._timed.follow(partial(self._follow_once, number, test), actions, on_step, test)
+
+    def _follow_once(
+        self,
+        number: int,
+        test: Test | None,
+        actions: Iterable[Action],
+        on_step: Callable[[], None] | None,
+    ) -> tuple[Test, Failure | None]:
+        monitor, session, steps = self.monitor, self.session, self._timed or self.session
         assert monitor is not None
         monitor.reset(test)
         checks = self._checks
-        session.reset()
+        steps.reset()
         wrong_start = failed_check(session, checks, monitor) if checks else None
         expected: Sequence[str | None] = ()
         sent, replies, symptom, started = list[Action](), [], None, perf_counter()
@@ -255,7 +276,7 @@ class Lane:
                 expected = (f"{wrong_start.expected}, before this step",)
                 break
             try:
-                reply = session.step(*real)
+                reply = steps.step(*real)
             except Breakdown as breakdown:
                 symptom, expected = breakdown.symptom, monitor.allowed
                 break
@@ -332,7 +353,7 @@ class Lane:
             shrinking.shrink()
         finally:  # after Ctrl-C or a broken adapter, keep what was gained
             smaller = shrinking.failure
-            same = (smaller.inputs, smaller.args) == (failure.inputs, failure.args)
+            same = shrinking.actions == test.actions()[: len(failure.inputs)]
             work.failures[failure.test] = smaller if same else replace(smaller, original=failure)
 
     def _is_flaky(self, failure: Failure, test: Test) -> bool:

@@ -16,6 +16,8 @@ from statewalk.running.sessions import Kind, Timings
 from statewalk.running.specs import portable_error
 from statewalk.running.system import System
 
+_FINDINGS = "output", "timing", "assertion", "livelock"
+
 
 class Verdict(IntEnum):
     """How a test ended."""
@@ -70,7 +72,7 @@ class Failure:
     def verdict(self) -> Verdict:
         if self.known:
             return Verdict.KNOWN
-        return Verdict.FAILED if self.kind in ("output", "assertion", "livelock") else Verdict.ERROR
+        return Verdict.FAILED if self.kind in _FINDINGS else Verdict.ERROR
 
     def as_json(self) -> dict[str, Any]:
         original = self.original and self.original.as_json()
@@ -205,6 +207,8 @@ class RunResult:
     coverage: float | None = None
     """The percentage of transitions that passing tests took, measured for `min_coverage`."""
     min_coverage: float | None = None
+    off_plan: int = 0
+    """Tests that passed, but in which a timer kept coming before a step that was planned."""
     stopped: str = ""
     """Why the run ended early, if it did."""
     notes: tuple[str, ...] = ()
@@ -228,7 +232,7 @@ class RunResult:
     @property
     def guaranteed(self) -> bool:
         """Every test of the suite passed, so its guarantee holds."""
-        return 0 < self.passed == self.suite.tests and not self.failed_closes
+        return 0 < self.passed == self.suite.tests and not (self.failed_closes or self.off_plan)
 
     def __bool__(self) -> bool:
         return self.ok
@@ -256,6 +260,7 @@ class RunResult:
             "seconds": self.seconds,
             "reset_cost": self.reset_cost,
             "coverage": self.coverage,
+            "off_plan": self.off_plan,
             "stopped": self.stopped or None,
             "notes": self.notes,
         }

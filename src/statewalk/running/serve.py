@@ -86,7 +86,7 @@ class _CountingSession(AdapterSession):
             if action == "play":
                 return self._metered_play(*arguments)
             reply = getattr(self, action)(*arguments)
-            if action != "step":
+            if action not in ("step", "receive"):
                 return reply
             return structure(reply) if self._system.structured else _portable(reply)
         except (Breakdown, StatewalkError) as trouble:

@@ -14,9 +14,11 @@ from statewalk.model.outputs import as_it_looks, output_name
 from statewalk.model.semantics import NO_ARGS
 from statewalk.running.hooks import Hook
 from statewalk.running.specs import describe, place_of, portable_error, users_traceback
-from statewalk.running.system import System
+from statewalk.running.system import DEFAULT_TOLERANCE, System
 
-Kind: TypeAlias = Literal["output", "assertion", "timeout", "livelock", "crash", "exception"]
+Kind: TypeAlias = Literal[
+    "output", "timing", "assertion", "timeout", "livelock", "crash", "exception"
+]
 Script: TypeAlias = tuple[Sequence[str], Sequence[str | None], Sequence[Mapping[str, Any]] | None]
 """A test's inputs, expected outputs and arguments."""
 
@@ -63,6 +65,8 @@ class Timings:
     resets: int = 0
     step_seconds: float = 0.0
     steps: int = 0
+    off_plan: int = 0
+    """Tests that passed, but in which a timer kept coming before a step that was planned."""
 
     def add(self, other: "Timings") -> None:
         for name in self.__slots__:
@@ -106,6 +110,9 @@ class Session(ABC):
         """A session with another process tells this, now and then, the steps since its reset."""
         self.hooks: Sequence[Hook] = ()
         """The adapter's marked methods, known once it has started."""
+        self.tolerance = system.tolerance or DEFAULT_TOLERANCE
+        self.listens = False
+        """The model has timers, so the system may speak unprompted."""
         self._live = False
         self._unused = False
         """It has started, and waits for its first reset."""
@@ -119,6 +126,18 @@ class Session(ABC):
     @abstractmethod
     def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> object:
         """The system's reply to an input. Raises `Breakdown`."""
+
+    @abstractmethod
+    def timekeeping(self) -> tuple[bool, bool]:
+        """After a reset: whether the system can be heard unprompted, and can `advance`."""
+
+    @abstractmethod
+    def receive(self, timeout: float) -> object:
+        """The next unprompted output, or None after so many seconds. Raises `Breakdown`."""
+
+    @abstractmethod
+    def advance(self, seconds: float) -> None:
+        """Move the system's own clock on. Raises `Breakdown`."""
 
     def call_hook(self, hook: Hook, arguments: Mapping[str, Any]) -> object:
         """Raises `Breakdown`. After a failed assertion alone, the system can still be asked."""

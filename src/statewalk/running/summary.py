@@ -17,6 +17,7 @@ _LONGEST_TEXT = 300
 _LONGEST_NAME = 120
 HEADINGS = {
     "output": "Wrong output",
+    "timing": "Wrong timing",
     "assertion": "Failed assertion",
     "timeout": "Time-out",
     "livelock": "Livelock",
@@ -135,6 +136,11 @@ def remarks(result: RunResult) -> Iterator[str]:
         yield f"Passing tests took {percent:g}% of the transitions{short}."
     if not result.failures and result.known:
         yield "No guarantee holds while there are known failures."
+    elif result.off_plan and not result.failures:
+        yield (
+            f"No guarantee holds: in {counted(result.off_plan, 'test')}, a timer kept coming too "
+            "close to a step for the test to go as planned. The model allows what the system did."
+        )
     elif not (result.guaranteed or result.failures or result.failed_closes):
         yield f"No guarantee yet: it needs all {result.suite.tests:,} tests of the suite to pass."
 

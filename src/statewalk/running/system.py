@@ -12,6 +12,9 @@ from statewalk.model.errors import OptionError
 DEFAULT_TIMEOUT = 10.0
 """For a system in another process. In process there is none unless one is asked for."""
 
+DEFAULT_TOLERANCE = 0.1
+"""Seconds by which a timer may be early or late on the real clock."""
+
 _LONGEST_TIMEOUT = 1_000_000
 _SHORTEST_DEFAULT_RESET_TIMEOUT = 10.0
 
@@ -26,6 +29,7 @@ class System:
     isolate: bool = False
     timeout: float | None = None
     reset_timeout: float | None = None
+    tolerance: float | None = None
     show_output: bool = False
     inputs: tuple[str, ...] = ()
     """The inputs that will be sent, where known, so that a missing method is found at once."""
@@ -50,6 +54,8 @@ class System:
         for limit in self.timeout, self.reset_timeout:
             if limit is not None and not 0 < limit <= _LONGEST_TIMEOUT:
                 raise OptionError(f"a time-out must be above 0 and up to {_LONGEST_TIMEOUT:,} s")
+        if self.tolerance is not None and not 0.001 <= self.tolerance <= _LONGEST_TIMEOUT:
+            raise OptionError(f"the tolerance must be from 0.001 to {_LONGEST_TIMEOUT:,} s")
 
     @property
     def in_process(self) -> bool:

@@ -118,6 +118,7 @@ class Tally:
             reset_cost=self._reset_cost(),
             coverage=self.coverage.percent if self.coverage else None,
             min_coverage=self._min_coverage,
+            off_plan=self._timings.off_plan,
             stopped=stopped,
             notes=(*notes, *self._notes(faults)),
             verdicts=bytes(self.verdicts),

@@ -42,6 +42,16 @@ class WorkerSession(ChildSession):
         self._reached(self._position + 1)
         return self._ask("step", symbol, dict(args))
 
+    def timekeeping(self) -> tuple[bool, bool]:
+        receives, advances = self._ask("timekeeping")
+        return receives, advances
+
+    def receive(self, timeout: float) -> object:
+        return self._ask("receive", timeout)
+
+    def advance(self, seconds: float) -> None:
+        self._ask("advance", seconds)
+
     def call_hook(self, hook: Hook, arguments: Mapping[str, Any]) -> object:
         if self._child is None:  # it hung or crashed, and there is nothing left to ask
             return None
@@ -111,7 +121,7 @@ class WorkerSession(ChildSession):
 
     def _ask(self, *request: object) -> Any:
         assert self._child is not None
-        if request[0] not in ("step", "unpack_for_hook"):
+        if request[0] not in ("step", "unpack_for_hook", "receive", "advance"):
             self._child.forget_printed()
         self._busy = True
         self._counts[RESETS] = self._counts[STEPS] = 0

@@ -142,10 +142,12 @@ class Shrinker:
                 node = edge.target
 
     def _alike(self, node: int, action: Action) -> list[Action]:
-        """The actions on offer that have the same input."""
+        """The actions on offer that have the same input and parameters."""
         graph = self._graph
         offered = graph.semantics.actions(graph.configurations[node]).actions if action.args else ()
-        return [each for each in offered if each.input == action.input]
+        return [
+            x for x in offered if (x.input, x.args.keys()) == (action.input, action.args.keys())
+        ]
 
     def _place(self, edge: Edge[Action]) -> tuple[str, str]:
         graph = self._graph

@@ -16,6 +16,7 @@ from statewalk.model.errors import ModelError, StatewalkError
 from statewalk.model.kinds import ExtendedModel
 from statewalk.model.machine import ANY_OUTPUT, Machine, Origin
 from statewalk.model.semantics import Action, Semantics, written
+from statewalk.model.times import WAIT
 from statewalk.semantics.graph import ROOT, BreadthFirst, Edge, StateGraph
 
 _EDGES_HASHED = 500
@@ -99,6 +100,11 @@ class ExploredModel(ExtendedModel):
 
     def describe(self, transition: int) -> str:
         return str(self.transition_keys[transition])
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        inputs = self.control.inputs
+        return tuple(each for each in inputs if each != WAIT) if self.semantics.timed else inputs
 
     @property
     def name(self) -> str:

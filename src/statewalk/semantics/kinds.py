@@ -4,6 +4,7 @@ from statewalk.model.data_model import DataModel
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.semantics import Action, Semantics
+from statewalk.model.times import WAIT
 from statewalk.semantics.explored import ExploredModel
 from statewalk.semantics.tables import TableSemantics
 
@@ -21,3 +22,14 @@ def semantics_of(model: Model) -> Semantics[Action]:
     from statewalk.semantics.timed.states import timed_semantics
 
     return timed_semantics(model)  # type: ignore[arg-type]
+
+
+def explored(model: Model) -> ExploredModel:
+    """The model as exploring shows it, whatever else is known of it."""
+    return model if isinstance(model, ExploredModel) else ExploredModel(semantics_of(model))
+
+
+def step_names(model: Model) -> tuple[str, ...]:
+    """What a test may do: send each input and, if the model has timers, wait."""
+    timed = not isinstance(model, Machine | DataModel) and semantics_of(model).timed
+    return (*model.inputs, WAIT) if timed else model.inputs

@@ -4,7 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from statewalk.model.machine import Machine
-from statewalk.model.outputs import DONT_CARE, fits_pattern, has_lookalikes, output_name
+from statewalk.model.outputs import (
+    DONT_CARE,
+    fits_pattern,
+    has_lookalikes,
+    in_any_order,
+    output_name,
+)
 from statewalk.model.semantics import (
     NO_ARGS,
     Action,
@@ -15,6 +21,7 @@ from statewalk.model.semantics import (
     Pattern,
     Semantics,
 )
+from statewalk.semantics.any_order import AnyOrder
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +78,8 @@ class TableSemantics(Semantics[Action]):
 
     def _reply(self, transition: int) -> Expected:
         output = self._machine.output_of(transition)
+        if output is not None and (replies := in_any_order(output)):
+            return AnyOrder(tuple(replies))
         if output is not None and self._machine.dont_care and DONT_CARE in output:
             return _WithDontCares(output)
         return output

@@ -1,6 +1,6 @@
 """Inputs with several transitions or with none, and states that behave alike."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice
 
 import numpy as np
@@ -46,15 +46,19 @@ def _conflict(machine: Machine, rivals: list[int]) -> Problem:
     return Problem("conflict", message, where, "warning", hint)
 
 
-def missing_inputs(machine: Machine, reachable: Flags) -> Iterator[Problem]:
+def missing_inputs(
+    machine: Machine, reachable: Flags, timers: Collection[str] = ()
+) -> Iterator[Problem]:
+    """The `timers` stand among the inputs, but are never missing."""
     if machine.complete:
         return
     order, starts = machine.outgoing
     inputs, final = machine.input[order].tolist(), set(machine.final)
+    no_inputs = set(map(machine.inputs.index, timers))
     for state in np.flatnonzero(reachable).tolist():
-        given = set(inputs[starts[state] : starts[state + 1]])
+        given = no_inputs.union(inputs[starts[state] : starts[state + 1]])
         count = len(machine.inputs) - len(given)
-        if not count or (state in final and not given):
+        if not count or (state in final and given == no_inputs):
             continue
         absent = (repr(name) for index, name in enumerate(machine.inputs) if index not in given)
         names = list(islice(absent, _MOST_NAMED))

@@ -21,7 +21,7 @@ _NO_CHANCE = (
 
 def class_errors(model: ClassModel) -> Iterator[Problem]:
     """Whether the same steps give the same results each time."""
-    semantics, graph, file = model.semantics, model.explored.graph, Location(model.origin.file)
+    semantics, graph, file = model.code, model.explored.graph, Location(model.origin.file)
     for name in semantics.changed_class_attributes():
         message = f"{model.name}.{name} belongs to the class, so all tests share its changes"
         yield Problem("nondeterministic", message, file, "error", f"Set self.{name} in __init__.")
@@ -34,10 +34,10 @@ def class_errors(model: ClassModel) -> Iterator[Problem]:
     firsts = [edge for edges in graph.covering_edges.values() for edge in edges]
     erratic = {}
     for edge in [*firsts, *edges[:: len(edges) // _STEPS_REPEATED + 1]]:
-        outcomes = semantics.step(graph.configurations[edge.source], edge.action)
+        outcomes = model.semantics.step(graph.configurations[edge.source], edge.action)
         seen = graph.configurations[edge.target], written(edge.reply)
         if seen not in [(each.after, written(each.reply)) for each in outcomes]:
-            erratic[edge.action.input] = edge.action
+            erratic[edge.goals[0].action if edge.goals else edge.action.input] = edge.action
     for name, action in erratic.items():
         message = f"{action} is not deterministic: run again from the same state, it ends otherwise"
         yield Problem(
@@ -51,7 +51,7 @@ def _text(semantics: ClassSemantics) -> str:
 
 def class_warnings(model: ClassModel) -> Iterator[Problem]:
     """Actions that are never enabled, and lines that never run."""
-    semantics, whole = model.semantics, model.graph.exhausted
+    semantics, whole = model.code, model.graph.exhausted
     hint = "" if whole else "It may lie deeper than was explored."
     for name in model.never_enabled():
         message = f"the action {name} {'is never' if whole else 'was never found'} enabled"

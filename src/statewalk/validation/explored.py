@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from statewalk.model.errors import Location
+from statewalk.model.times import TimelockError
 from statewalk.model.words import counted
 from statewalk.semantics.classes.mistakes import UnsoundModelError
 from statewalk.semantics.classes.model import ClassModel
@@ -15,8 +16,9 @@ def explored_errors(model: ExploredModel) -> list[Problem]:
     """An exception in the model's own code is raised, with its traceback."""
     mistake = model.explored.mistake
     errors = list(class_errors(model)) if isinstance(model, ClassModel) else []
-    if isinstance(mistake, UnsoundModelError):
-        errors.append(Problem(mistake.kind, mistake.message, mistake.where, "error", mistake.hint))
+    if isinstance(mistake, UnsoundModelError | TimelockError):
+        where = mistake.where if mistake.where.file else Location(model.origin.file)
+        errors.append(Problem(mistake.kind, mistake.message, where, "error", mistake.hint))
     elif mistake is not None and not errors:
         raise mistake
     return errors

@@ -9,7 +9,7 @@ from dataclasses import replace
 from statewalk.model.data_model import DataModel
 from statewalk.model.errors import Location
 from statewalk.model.expressions.parse import MAX_CHARACTERS
-from statewalk.model.replies import split_replies
+from statewalk.model.outputs import split_replies
 from statewalk.validation.problems import Problem, Severity
 
 _WORD = re.compile(r"[^\W\d]\w*")

@@ -14,8 +14,10 @@ from statewalk.model.expressions.tree import TRUE
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite
+from statewalk.model.timed_model import TimedModel
 from statewalk.model.words import listed
 from statewalk.semantics.explored import ExploredModel
+from statewalk.semantics.kinds import semantics_of
 
 _GOAL_OF_METHOD = {"tour": "transitions", "states": "states"}
 _ALSO_CALLED = {
@@ -44,7 +46,7 @@ def generate(model: Model, request: Request) -> Suite:
         return _visiting(model, request, reset_cost)
     if graph and by_postman and not request.to and request.method != "mbfs":
         suite = plain.SUITES[kinds[0]](graph, reset_cost)
-    elif isinstance(model, ExploredModel):
+    elif isinstance(model, ExploredModel | TimedModel):
         suite = _explored(model, kinds, request, reset_cost)
     else:
         assert isinstance(model, Machine | DataModel)
@@ -132,11 +134,19 @@ def _searched(model: DataModel, kinds: list[str], request: Request, reset_cost: 
     )
 
 
-def _explored(model: ExploredModel, kinds: list[str], request: Request, reset_cost: int) -> Suite:
+def _explored(
+    model: ExploredModel | TimedModel, kinds: list[str], request: Request, reset_cost: int
+) -> Suite:
     from statewalk.covering.explored import explored_suite
 
+    timed = semantics_of(model).timed
     if request.to or request.method == "mbfs" or kinds != ["transitions"]:
-        raise OptionError(f"{model.name} has no expressions, so only transitions can be covered")
+        why = "has timers" if timed else "has no expressions"
+        raise OptionError(f"{model.name} {why}, so only transitions can be covered")
+    if timed or isinstance(model, TimedModel):
+        from statewalk.covering.timed.suite import timed_suite
+
+        return timed_suite(model, effort=request.effort, reset_cost=reset_cost, seed=request.seed)
     return explored_suite(model, effort=request.effort, reset_cost=reset_cost, seed=request.seed)
 
 

@@ -11,7 +11,7 @@ from click.core import ParameterSource
 from statewalk.cli import run_options, suite_options
 from statewalk.terminal import options
 from statewalk.terminal.output import FINDING, INTERRUPTED
-from statewalk.terminal.values import PATH, Whole
+from statewalk.terminal.values import PATH, Real, Whole
 
 _NOT_FOR_A_REPLAY = {
     *("only", "shard", "fail_fast", "known_failures", "min_coverage"),
@@ -26,6 +26,12 @@ _ONLY_FOR_THE_WALK = {
 @click.command()
 @click.argument("source", type=PATH, metavar="MODEL_OR_SUITE", nargs=-1, required=True)
 @run_options.system_options
+@click.option(
+    "--tolerance",
+    type=Real(min=0.001, max=1_000_000),
+    metavar="SECONDS",
+    help="How early or late a model's timers may be on the real clock.  [default: 0.1]",
+)
 @click.option(
     "--model",
     type=PATH,

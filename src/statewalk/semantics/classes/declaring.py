@@ -3,9 +3,11 @@
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from inspect import signature
 from typing import Any, NamedTuple, TypeVar, overload
 
 from statewalk.model.errors import ModelError
+from statewalk.model.times import WindowLike
 from statewalk.semantics.classes.snapshots import Id, ids_in, in_order
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
@@ -20,6 +22,8 @@ ACTION, INVARIANT = "__statewalk_action__", "__statewalk_invariant__"
 class Declared(NamedTuple):
     parameters: Mapping[str, Values]
     raises: Any
+    after: Any = None
+    """For a timer: its window, or a function that gives it."""
 
 
 @overload
@@ -43,6 +47,24 @@ def action(method: Any = None, /, *, raises: Exceptions = (), **parameters: Valu
             hint='Write @statewalk.action(key=["a", "b"]).',
         )
     return mark if method is None else mark(method)
+
+
+def after(
+    time: WindowLike | Callable[..., WindowLike], /, **parameters: Values
+) -> Callable[[_Method], _Method]:
+    """Mark a method as a step that the system takes by itself. It returns the output, if any.
+
+    `time` is seconds, a window such as `"2s..3s"`, 0 for at once, or a function of the model and
+    the parameters. Each set of arguments has a timer, which runs while `require` allows the call.
+    """
+    if getattr(time, "__name__", "<lambda>") != "<lambda>" and "self" in signature(time).parameters:  # type: ignore[arg-type]
+        raise ModelError("after needs a time", hint='Write @statewalk.after("2s..3s").')
+
+    def mark(method: _Method) -> _Method:
+        setattr(method, ACTION, Declared(parameters, (), time))
+        return method
+
+    return mark
 
 
 @overload
@@ -88,6 +110,7 @@ class Performance:
     widths: list[int] = field(default_factory=list)
     """How many options each call of `choose` had."""
     new_ids: dict[str, NewId] = field(default_factory=dict)
+    restarted: Sequence[tuple[str, Mapping[str, Any]]] = ()
 
 
 current = threading.local()
@@ -109,6 +132,12 @@ def choose(options: Iterable[_Option]) -> _Option:
     made, choices = len(performance.widths) - 1, performance.choices
     chosen: _Option = listed[choices[made] if made < len(choices) else 0]
     return chosen
+
+
+def restart(timer: Callable[..., Any], /, **args: Any) -> None:
+    """Start a running timer anew: `restart(self.expire, key=key)`, or with no arguments for all."""
+    performance = _performance("restart")
+    performance.restarted = (*performance.restarted, (getattr(timer, "__name__", str(timer)), args))
 
 
 def new_id(kind: type | None = None, *, unique: bool = True) -> Any:

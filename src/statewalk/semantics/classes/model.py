@@ -16,7 +16,8 @@ from statewalk.semantics.classes.declaring import ACTION
 from statewalk.semantics.classes.mistakes import location, raised_in_model
 from statewalk.semantics.classes.patterns import is_open
 from statewalk.semantics.classes.replies import Reply
-from statewalk.semantics.classes.steps import ClassSemantics, marked
+from statewalk.semantics.classes.steps import marked
+from statewalk.semantics.classes.timers import semantics_of_class
 from statewalk.semantics.explored import ExploredModel
 
 
@@ -25,8 +26,6 @@ def has_actions(source: object) -> bool:
 
 
 class ClassModel(ExploredModel):
-    semantics: ClassSemantics
-
     def __init__(self, source: Any, reloading: tuple[Any, ...] = ()) -> None:
         """From a class, or from an instance of one, which is then the initial configuration.
 
@@ -38,7 +37,9 @@ class ClassModel(ExploredModel):
                 f"{getattr(source, '__name__', type(source).__name__)} has no actions",
                 hint="Mark each method that tests should call with @statewalk.action().",
             )
-        super().__init__(ClassSemantics(self.built()))
+        self.code = semantics_of_class(self.built())
+        """The semantics without its clocks, which knows the methods and lines."""
+        super().__init__(self.code)
 
     def built(self) -> object:
         try:
@@ -53,41 +54,41 @@ class ClassModel(ExploredModel):
 
     @property
     def name(self) -> str:
-        return self.semantics.kind.__name__
+        return self.code.kind.__name__
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        return tuple(self.semantics.methods)
+        return tuple(name for name, x in marked(self.code.kind, ACTION).items() if x.after is None)
 
     @cached_property
     def origin(self) -> Origin:  # type: ignore[override]
         """It lists no `files`, from which a stored suite would load the model unasked."""
-        return Origin(location(self.semantics.files[-1], None).file)
+        return Origin(location(self.code.files[-1], None).file)
 
     @property
     def is_table(self) -> bool:
         """Whether all of it is known, and each call has just one right reply."""
         graph = self.graph
-        if not graph.exhausted or self.semantics.has_ids or self.has_choices:
+        if not graph.exhausted or self.code.has_ids or self.code.has_timers or self.has_choices:
             return False
         replies = (edge.reply for edges in graph.known for edge in edges)
         return not any(is_open(each.expected) for each in replies if isinstance(each, Reply))
 
     def never_enabled(self) -> list[str]:
         taken = {path.action for path in self.transition_keys}
-        return [name for name in self.inputs if name not in taken]
+        return [name for name in self.code.methods if name not in taken]
 
     def _placed(self) -> Origin:
-        methods = self.semantics.methods
+        methods = self.code.methods
         lines = [methods[key.action].where.line or 0 for key in self.transition_keys]
         return replace(self.origin, transition_lines=np.array(lines, np.int32))
 
     def _start(self) -> None:
-        self.semantics.check_invariants(self.semantics.instance(self.semantics.initial))
+        self.code.check_invariants(self.code.instance(self.code.initial))
 
     def _code(self) -> Iterator[str]:
         """The class, and the statements of its module that define what it uses, less the layout."""
-        for base in self.semantics.kind.__mro__[:-1]:
+        for base in self.code.kind.__mro__[:-1]:
             if not has_actions(base):
                 continue
             with suppress(OSError, TypeError, SyntaxError):  # typed at a prompt, it has no source

@@ -5,8 +5,17 @@ from dataclasses import dataclass
 from math import isclose
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from statewalk.model.outputs import output_name
-from statewalk.model.structures import ATOMS, Raised, Record, Shown, Symbol, shown, structure
+from statewalk.model.outputs import output_name, paired
+from statewalk.model.structures import (
+    ATOMS,
+    Raised,
+    Record,
+    Shown,
+    Symbol,
+    Unordered,
+    shown,
+    structure,
+)
 
 Source: TypeAlias = Literal["python", "json", "text"]
 """How a reply came. JSON and text cannot tell all of Python's types apart."""
@@ -29,14 +38,6 @@ class OneOf(Shown):
 
     def __repr__(self) -> str:
         return f"one_of({shown(self.options)[1:-1]})"
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Unordered(Shown):
-    items: list[Any]
-
-    def __repr__(self) -> str:
-        return f"unordered([{', '.join(sorted(map(shown, self.items)))}])"
 
 
 ANY: Any = SuchThat(lambda _: True, "ANY")
@@ -156,19 +157,11 @@ def _passes(pattern: SuchThat, reply: Any, source: Source) -> bool:
 
 
 def _unpaired(expected: list[Any], items: list[Any], source: Source) -> Difference | None:
-    """Pairs them off by augmenting paths, since one item may fit several patterns."""
-    taken_by: dict[int, int] = {}
-
-    def place(wanted: int, tried: set[int]) -> bool:
-        for index in sorted(range(len(items)), key=taken_by.__contains__):
-            if index not in tried and not difference(expected[wanted], items[index], source):
-                tried.add(index)
-                if index not in taken_by or place(taken_by[index], tried):
-                    taken_by[index] = wanted
-                    return True
-        return False
-
-    missing = [each for number, each in enumerate(expected) if not place(number, set())]
+    taken_by = paired(
+        len(expected), len(items), lambda x, y: not difference(expected[x], items[y], source)
+    )
+    placed = set(taken_by.values())
+    missing = [each for number, each in enumerate(expected) if number not in placed]
     extra = [each for index, each in enumerate(items) if index not in taken_by]
     if len(missing) == len(extra) == 1 and (found := difference(missing[0], extra[0], source)):
         index = next(index for index in range(len(items)) if index not in taken_by)

@@ -5,14 +5,22 @@ from itertools import islice, product
 from typing import Any, NamedTuple
 
 from statewalk.model.semantics import NO_ARGS, Args, Outcome, Pattern
-from statewalk.model.structures import ATOMS, FromJson, Raised, Record, parsed, shown, structure
+from statewalk.model.structures import (
+    ATOMS,
+    FromJson,
+    Raised,
+    Record,
+    Unordered,
+    parsed,
+    shown,
+    structure,
+)
 from statewalk.semantics.classes.declaring import NewId
 from statewalk.semantics.classes.patterns import (
     MISSING,
     Difference,
     OneOf,
     Source,
-    Unordered,
     difference,
     parts,
     such_that,

@@ -14,7 +14,7 @@ from statewalk.model.errors import LimitError, Location, ModelError
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.evaluate import Evaluator, evaluator
 from statewalk.model.expressions.operators import Value
-from statewalk.model.outputs import has_lookalikes, output_name, with_values
+from statewalk.model.outputs import has_lookalikes, in_any_order, output_name, with_values
 from statewalk.model.replies import Capture
 from statewalk.model.semantics import (
     Action,
@@ -26,6 +26,7 @@ from statewalk.model.semantics import (
     Semantics,
     written,
 )
+from statewalk.semantics.any_order import AnyOrder
 from statewalk.semantics.data.patterns import Captured, Changes, Part, Replies
 from statewalk.semantics.data.slicing import Firing, sliced
 
@@ -49,7 +50,8 @@ class _Compiled(NamedTuple):
     """Empty where the reply is `fixed`."""
     fixed: Expected
     is_open: bool
-    """Some value is ignored or captured."""
+    """Some value is ignored or captured, or the order is free."""
+    any_order: bool
     target: int
     fired: tuple[int]
 
@@ -166,7 +168,8 @@ class DataSemantics(Semantics[Action]):
                 f"the system chooses the value of {variable!r}",
                 where=self.model.origin.of_transition(transition),
             )
-        return None if transition in self._vague else written(outcome.reply)
+        is_vague = transition in self._vague or isinstance(outcome.reply, AnyOrder)
+        return None if is_vague else written(outcome.reply)
 
     @cached_property
     def _sliced(self) -> "SlicedSemantics":
@@ -202,7 +205,10 @@ class DataSemantics(Semantics[Action]):
         reply = compiled.fixed
         if compiled.is_open:
             part = partial(self._part, row, values)
-            reply = Replies(tuple((n, tuple(map(part, each))) for n, each in compiled.replies))
+            parts = tuple((n, tuple(map(part, each))) for n, each in compiled.replies)
+            reply = Replies(parts)
+            if compiled.any_order:
+                reply = AnyOrder(tuple(Replies((each,)) for each in parts))
         elif compiled.replies:
             text = self._text
             reply = ", ".join(
@@ -231,12 +237,16 @@ class DataSemantics(Semantics[Action]):
             for name, fields in effect.replies or ()
         ]
         fields = [field for _, own in replies for field in own]
+        any_order = bool(in_any_order(self.model.control.output_of(transition) or ""))
+        if any_order and self.model.plain_outputs:
+            replies = [(each, []) for name, _ in replies for each in in_any_order(name)]
         compiled = self._compiled[transition] = _Compiled(
             evaluator(effect.condition, slots),
             [(slots[name], evaluator(value, slots)) for name, value in effect.updates.items()],
-            replies if fields else [],
+            replies if fields or any_order else [],
             self._fixed_reply(effect),
-            not all(map(callable, fields)),
+            any_order or not all(map(callable, fields)),
+            any_order,
             int(self.model.control.target[transition]),
             (transition,),
         )

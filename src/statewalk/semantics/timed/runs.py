@@ -5,27 +5,18 @@ Planning and judging both follow these runs. They differ in what they do with an
 
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from statewalk.model.errors import LimitError, ModelError
+from statewalk.model.errors import LimitError
 from statewalk.model.outputs import QUIET
 from statewalk.model.semantics import Action, Expected, Outcome, Semantics, Timer, written
+from statewalk.model.times import TimelockError
+from statewalk.model.words import listed
 from statewalk.semantics.timed.zones import FOREVER, NOW, ORIGIN, Zone
 
 MOST_STEPS_AT_ONCE = 1_000
 MOST_POINTS = 100_000
-
-
-class TimelockError(ModelError):
-    """Steps with no input follow each other for ever."""
-
-    def __init__(self, states: Iterable[str], fired: tuple[Any, ...] = ()) -> None:
-        super().__init__(
-            f"steps with no input loop through {', '.join(map(repr, dict.fromkeys(states)))} "
-            "and never let time pass",
-            hint="Give one of them an input or an `after`, or a guard that ends the loop.",
-        )
-        self.fired = fired
 
 
 class Timed(NamedTuple):
@@ -35,6 +26,28 @@ class Timed(NamedTuple):
     zone: Zone
     measured: bool = False
     """The zone comes from a run, and has its tolerance in it."""
+
+
+class Heard(NamedTuple):
+    """An unprompted output, which came between two times."""
+
+    output: object
+    after: int
+    by: int
+
+
+@dataclass
+class Observation:
+    """One step of a real run. Its times are milliseconds since the end of the step before."""
+
+    sent: tuple[int, int] | None = None
+    """When the call with the input began and ended, unless the step is a wait."""
+    reply: object = None
+    heard: list[Heard] = field(default_factory=list)
+    end: int = 0
+    """Nothing more had come by then."""
+    text: str = ""
+    """All of it, once it is judged."""
 
 
 class Point(NamedTuple):
@@ -48,7 +61,8 @@ class Point(NamedTuple):
     """How many unprompted outputs it has given."""
     fired: tuple[Any, ...] = ()
     reply: Expected = None
-    outputs: tuple[Expected, ...] = ()
+    outputs: tuple[Any, ...] = ()
+    """Each unprompted output: in a plan as expected, and in a real run as heard."""
     instant: tuple[Any, ...] = ()
     """The configurations that it has just left at once."""
 
@@ -141,7 +155,14 @@ class Runs(ABC):
     def _at_once(self, point: Point, steps: list[tuple[Timer, Outcome]]) -> Iterator[Point]:
         if point.at in point.instant or len(point.instant) > MOST_STEPS_AT_ONCE:
             first = point.instant.index(point.at) if point.at in point.instant else -10
-            raise TimelockError(map(self.semantics.state, point.instant[first:]), steps[0][1].fired)
+            states = dict.fromkeys(map(self.semantics.state, point.instant[first:]))
+            error = TimelockError(
+                f"steps with no input loop through {listed(list(map(repr, states)))}, "
+                "and never let time pass",
+                hint="Give one of them an input, a time, or a guard that ends the loop.",
+            )
+            error.fired = steps[0][1].fired
+            raise error
         point = point._replace(instant=(*point.instant, point.at))
         for timer, outcome in steps:
             yield from self._expired(point, timer, outcome)

@@ -1,12 +1,11 @@
 """A semantics with timers, as one whose actions include waiting. In its plans, time is exact."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from math import isfinite
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from statewalk.model.errors import ModelError
-from statewalk.model.outputs import QUIET, fits, output_name
+from statewalk.model.outputs import QUIET, output_name
 from statewalk.model.semantics import (
     NO_ARGS,
     Action,
@@ -20,41 +19,52 @@ from statewalk.model.semantics import (
     written,
 )
 from statewalk.model.times import ALMOST_DUE, DUE, is_wait
-from statewalk.semantics.timed.runs import Point, Runs, Timed, urgent_steps, with_timers
-from statewalk.semantics.timed.zones import NO_TIMERS, NOW, ORIGIN, Zone
+from statewalk.semantics.timed.runs import (
+    Observation,
+    Point,
+    Runs,
+    Timed,
+    urgent_steps,
+    with_timers,
+)
+from statewalk.semantics.timed.zones import FOREVER, NO_TIMERS, NOW, ORIGIN, Zone
 
 if TYPE_CHECKING:
     from statewalk.model.expressions.domains import Domain
 
 
-def step_text(reply: str | None, outputs: Sequence[str]) -> str:
-    """`ok, then done`: a reply, if the step has an input, and the outputs that came unprompted."""
-    unprompted = ", ".join(outputs)
-    if reply is None:
-        return unprompted or QUIET
-    return f"{reply}, then {unprompted}" if outputs else reply
+THEN = ", then "
+"""In a step's text, it parts the reply and each output that came unprompted."""
 
 
 @dataclass(frozen=True, slots=True)
-class _AsWritten(Pattern):
-    """Several patterns in one step. Only a suite's text is ever held against it."""
+class _InTurn(Pattern):
+    """Several patterns in one step. Only the text of a suite or a run is ever held against it."""
 
-    whole: str
+    parts: tuple[Expected, ...]
+    read: Callable[[str], object] = field(compare=False)
 
     @property
     def text(self) -> str:
-        return self.whole
+        return THEN.join(written(each) or "_" for each in self.parts)
 
     def match(self, reply: object) -> Args | None:
-        return NO_ARGS if fits(self.whole, output_name(reply)) else None
+        texts = output_name(reply).split(THEN)
+        fitting = len(texts) == len(self.parts) and all(map(self._fits, self.parts, texts))
+        return NO_ARGS if fitting else None
+
+    def _fits(self, part: Expected, text: str) -> bool:
+        if isinstance(part, Pattern):
+            return part.match(self.read(text)) is not None
+        return part in (None, text)
 
 
 class TimedSemantics(Semantics[Action]):
     timed = True
 
     def __init__(self, untimed: Semantics[Action]) -> None:
-        self.untimed, self.exact = untimed, untimed.exact
-        self.outer_states = untimed.outer_states
+        self.untimed, self.exact, self.structured = untimed, untimed.exact, untimed.structured
+        self.raises, self.outer_states = untimed.raises, untimed.outer_states
         self.initial = self.just_entered(untimed.initial)
 
     def just_entered(self, at: Any) -> Timed:
@@ -70,11 +80,11 @@ class TimedSemantics(Semantics[Action]):
 
     def step(self, at: Timed, action: Action) -> list[Outcome]:
         if not is_wait(action):
-            plan = _Plan(self.untimed, action, (0, 0), 0, 0)
+            plan = Plan(self.untimed, action, (0, 0), 0, 0)
         elif (end := self.duration(at, action)) is None:
             return []
         else:
-            kind = _UntilOutput if action.args.get("until") == "due" else _Plan
+            kind = _UntilOutput if action.args.get("until") == "due" else Plan
             plan = kind(self.untimed, None, (0, 0), end, 0)
         outcomes = [
             Outcome(Timed(point.at, zone), plan.expected(point), tuple(dict.fromkeys(point.fired)))
@@ -85,15 +95,15 @@ class TimedSemantics(Semantics[Action]):
     def duration(self, at: Timed, wait: Action) -> int | None:
         """How long a wait lasts at most, or None if its arguments mean nothing."""
         zone, seconds = at.zone, wait.args.get("seconds")
-        if type(seconds) in (int, float) and isfinite(seconds) and seconds >= 0:  # type: ignore
-            return round(seconds * 1000)  # type: ignore[no-any-return, operator]
+        if isinstance(seconds, int | float) and 0 <= seconds * 1000 < FOREVER:
+            return round(seconds * 1000)
         if (until := wait.args.get("until")) not in (DUE.args["until"], ALMOST_DUE.args["until"]):
             return None
         if not zone.timers or urgent_steps(self.untimed, at.at):
             return 0
         if until == DUE.args["until"]:
-            return max(0, min(map(zone.latest, zone.expiries)))
-        return max(0, min(map(zone.earliest, zone.expiries)) - 1)
+            return max(0, zone.next_expiry[1])
+        return max(0, zone.next_expiry[0] - 1)
 
     def canonical(self, at: Timed, *, replies: bool) -> Timed:
         """No two runs measure the same times, so theirs count as if each timer had just started."""
@@ -126,6 +136,15 @@ class TimedSemantics(Semantics[Action]):
     def fits(self, stated: str, reply: object) -> bool:
         return self.untimed.fits(stated, reply)
 
+    def text(self, reply: object) -> str:
+        return reply.text if isinstance(reply, Observation) else self.untimed.text(reply)
+
+    def read(self, text: str) -> object:
+        return self.untimed.read(text)
+
+    def sent(self, at: Timed, action: Action) -> Action:
+        return action if is_wait(action) else self.untimed.sent(at.at, action)
+
     def bound(self, at: Timed, values: Args) -> Timed:
         return at._replace(at=self.untimed.bound(at.at, values))
 
@@ -136,18 +155,15 @@ class TimedSemantics(Semantics[Action]):
         return self.untimed.boundaries(at.at, symbol, fired)
 
 
-class _Plan(Runs):
+class Plan(Runs):
     """Every output is taken as given."""
 
     def expected(self, point: Point) -> Expected:
         parts = [point.reply] * bool(self.action) + list(point.outputs)
-        if len(parts) == 1:
-            return parts[0]
-        if self.action and written(point.reply) is None:
-            return None
-        reply = written(point.reply) if self.action else None
-        text = step_text(reply, [written(each) or "" for each in point.outputs])
-        return text if all(isinstance(each, str) for each in parts) else _AsWritten(text)
+        if len(parts) < 2:
+            return parts[0] if parts else QUIET
+        whole = _InTurn(tuple(parts), self.semantics.read)
+        return whole.text if all(isinstance(each, str) for each in parts) else whole
 
     def _output(self, point: Point, timer: Timer, outcome: Outcome) -> Iterable[Point]:
         point = point._replace(heard=point.heard + 1, outputs=(*point.outputs, outcome.reply))
@@ -160,7 +176,7 @@ class _Plan(Runs):
         return point.reply, point.outputs
 
 
-class _UntilOutput(_Plan):
+class _UntilOutput(Plan):
     """The step ends with its first output, and whatever else falls in the same moment."""
 
     def _ended(self, point: Point) -> Zone | None:

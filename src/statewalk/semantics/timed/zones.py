@@ -35,6 +35,12 @@ class Zone(NamedTuple):
     def latest(self, moment: int) -> int:
         return self.bounds[moment][ORIGIN]
 
+    @property
+    def next_expiry(self) -> tuple[int, int]:
+        """The earliest and the latest that the first timer can expire."""
+        earliest = min(map(self.earliest, self.expiries), default=FOREVER)
+        return earliest, min(map(self.latest, self.expiries), default=FOREVER)
+
     def where(self, *limits: tuple[int, int, int]) -> "Zone | None":
         """Each limit `(a, b, most)` says `a - b <= most`. None if they cannot all hold."""
         bounds = self.bounds

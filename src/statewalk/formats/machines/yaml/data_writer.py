@@ -17,9 +17,10 @@ from statewalk.model.expressions.operators import Value
 from statewalk.model.expressions.text import assignments_text, text_of
 from statewalk.model.expressions.tree import TRUE
 from statewalk.model.machine import Machine
+from statewalk.model.timed_model import TimedModel
 
 
-def data_model_lines(model: DataModel) -> Iterator[str]:
+def data_model_lines(model: DataModel, timed: TimedModel | None = None) -> Iterator[str]:
     control = with_given_ids(model)
     yield from head_lines(control, all_states=True)
     if model.features:
@@ -28,9 +29,10 @@ def data_model_lines(model: DataModel) -> Iterator[str]:
         "constants", {n: value_scalar(value) for n, value in model.constants.items()}
     )
     yield from _section("variables", {name: variable_text(model, name) for name in model.variables})
-    yield from _section("inputs", {s: f"{{{parameters_text(model, s)}}}" for s in model.inputs})
+    inputs = (timed or model).inputs
+    yield from _section("inputs", {s: f"{{{parameters_text(model, s)}}}" for s in inputs})
     yield "transitions:"
-    for pairs, rule in zip(transition_pairs(control), model.rules, strict=True):
+    for pairs, rule in zip(transition_pairs(control, timed), model.rules, strict=True):
         if rule.guard != TRUE:
             pairs += f", when: {scalar(text_of(rule.guard))}"
         if rule.assignments:
@@ -38,6 +40,9 @@ def data_model_lines(model: DataModel) -> Iterator[str]:
         if not rule.otherwise:
             yield f"  - {{{pairs}}}"
     if (otherwise := otherwise_of(model)) is not None:
+        first = [rule.otherwise for rule in model.rules].index(True)
+        if timed and first not in timed.staying:  # a `to` restarts timers
+            otherwise["to"] = control.states[control.target[first]]
         pairs = ", ".join(f"{key}: {scalar(text)}" for key, text in otherwise.items())
         yield f"otherwise: {{{pairs}}}"
 

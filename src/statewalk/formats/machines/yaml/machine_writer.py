@@ -12,6 +12,7 @@ from statewalk.formats.machines.written_rows import (
     unused_states,
 )
 from statewalk.model.machine import Machine
+from statewalk.model.timed_model import TimedModel
 
 _PLAIN = re.compile(r"\w[\w.+\-/()|=<> ]*(?<! )")
 # statewalk would read these as names anyway, but other YAML tools would not.
@@ -45,11 +46,16 @@ def head_lines(machine: Machine, *, all_states: bool = False) -> Iterator[str]:
         yield f"states: {flow_list(machine.states)}"
 
 
-def transition_pairs(machine: Machine) -> Iterator[str]:
+def transition_pairs(machine: Machine, timed: TimedModel | None = None) -> Iterator[str]:
     details = details_of(machine)
     for index, (source, input, target, output) in enumerate(named_rows(machine, scalar)):
         source = '["*"]' if source == '"*"' else source  # a state of that name, not every state
         pairs = f"from: {source}, input: {input}, to: {target}"
+        if timed:
+            window = timed.windows.get(machine.inputs[machine.input[index]])
+            cause = f", after: {window}" * bool(window.latest) if window else f", input: {input}"
+            stays = index in timed.staying
+            pairs = f"from: [{target}]{cause}" if stays else f"from: {source}{cause}, to: {target}"
         if output:
             pairs += f", output: {output}"
         if index in details:

@@ -72,7 +72,7 @@ class _Linker:
         for name, node in declared.items():
             self._declare(name, node, depth + 1)
         transitions = [
-            (node, node.fields("a transition", self._keys, required=["from", "input", "to"]))
+            (node, node.fields("a transition", self._keys, required=["from", "to"]))
             for node in fields["transitions"].items("'transitions'")
         ]
         experts = experts_in(fields["experts"]) if "experts" in fields else {}
@@ -173,7 +173,7 @@ class _Linker:
             if prefix:
                 names = fields["from"].texts("'from'")
                 if fields["from"].value == "*":
-                    names = _without_own(module, own, fields["input"].text("'input'"))
+                    names = _without_own(module, own, _trigger(fields))
                 sources = [replace(fields["from"], value=state(name)) for name in names]
                 fields["from"] = replace(fields["from"], value=sources)
                 if "id" in fields:
@@ -205,7 +205,7 @@ def _without_uncalled(flat: Flat, entries: list[str]) -> Flat:
     kept = Flat(states=[state for state in flat.states if state not in unused])
     names: dict[bool, set[str]] = {True: set(), False: set()}
     for node, row in zip(flat.transitions, rows, strict=True):
-        sources, symbol = row["from"].items("'from'"), row["input"].text("'input'")
+        sources, symbol = row["from"].items("'from'"), _trigger(row)
         for state in row["from"].texts("'from'"):
             own = [row["id"].text("'id'")] if "id" in row else []
             module = state.partition(".")[0]
@@ -235,11 +235,17 @@ def _sources(module: _Module) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def _trigger(fields: _Fields) -> str:
+    """A transition's input, or else its time."""
+    key = "input" if "input" in fields else "after"
+    return "..".join(fields[key].texts(repr(key))) if key in fields else ""
+
+
 def _without_own(module: _Module, states: list[str], symbol: str) -> list[str]:
     taken = {
         name
         for _, fields in module.transitions
-        if fields["input"].value == symbol
+        if _trigger(fields) == symbol
         for name in fields["from"].texts("'from'")
     }
     return [name for name in states if name not in taken]

@@ -31,6 +31,7 @@ MODEL_KEYS = (*_PLAIN_KEYS, "variables", "constants", "features", "modules", "cl
 TRANSITION_KEYS = (
     "from",
     "input",
+    "after",
     "to",
     "output",
     "when",
@@ -143,7 +144,7 @@ def _read_inputs(node: Node, builder: ModelBuilder) -> None:
 
 
 def _read_transition(node: Node, builder: ModelBuilder) -> None:
-    fields = node.fields("a transition", TRANSITION_KEYS, required=["from", "input"])
+    fields = node.fields("a transition", TRANSITION_KEYS, required=["from"])
     if "call" in fields:
         raise node.error("the transition calls a module, but the model has no 'modules'")
     source, probability = _one_or_more(fields["from"], "'from'"), _optional(fields, "probability")
@@ -151,8 +152,9 @@ def _read_transition(node: Node, builder: ModelBuilder) -> None:
         raise node.error("a transition has no 'to'", f"To stay in the state, write to: {source}.")
     builder.transition(
         source,
-        _one_or_more(fields["input"], "'input'"),
+        _one_or_more(fields["input"], "'input'") if "input" in fields else None,
         _optional(fields, "to"),
+        after=_window(fields["after"]) if "after" in fields else None,
         output=_output(fields),
         when=_optional(fields, "when"),
         do=fields["do"].texts("'do'") if "do" in fields else (),
@@ -162,6 +164,11 @@ def _read_transition(node: Node, builder: ModelBuilder) -> None:
         description=description_in(node),
         line=node.line,
     )
+
+
+def _window(node: Node) -> str:
+    """`[2s, 3s]` is `2s..3s` too."""
+    return "..".join(node.texts("'after'"))
 
 
 def _one_or_more(node: Node, what: str) -> str | list[str]:
@@ -190,6 +197,9 @@ def _output(fields: dict[str, Node]) -> object:
         raise node.error(
             "'output' has no value", "Write 'quiet' for silence, or leave it out to accept any."
         )
+    if isinstance(node.value, dict):
+        replies = node.fields("'output'", ["any_order"], required=["any_order"])["any_order"]
+        return {"any_order": _one_or_more(replies, "'any_order'")}
     return _one_or_more(node, "'output'")
 
 

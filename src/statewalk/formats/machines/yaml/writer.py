@@ -1,17 +1,20 @@
 """Writes the YAML model file."""
 
 from statewalk.formats.machines.yaml.machine_writer import machine_lines
-from statewalk.model.data_model import DataModel
+from statewalk.model.data_model import DataModel, with_no_data
 from statewalk.model.machine import Machine
+from statewalk.model.timed_model import TimedModel
 
 
-def write_yaml_model(model: Machine | DataModel, file: str) -> str:
+def write_yaml_model(model: Machine | DataModel | TimedModel, file: str) -> str:
     if isinstance(model, Machine):
         usage, lines = model.usage, machine_lines(model)
     else:
         from statewalk.formats.machines.yaml.data_writer import data_model_lines
 
-        usage, lines = model.control.usage, list(data_model_lines(model))
+        timed, data = (model, model.untimed) if isinstance(model, TimedModel) else (None, model)
+        data = with_no_data(data) if isinstance(data, Machine) else data
+        usage, lines = model.control.usage, list(data_model_lines(data, timed))
     if usage:
         from statewalk.formats.machines.yaml.usage_writer import usage_lines
 

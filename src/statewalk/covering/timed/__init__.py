@@ -1,0 +1,1 @@
+"""Covering suites for models with timers."""

@@ -1,0 +1,55 @@
+"""The few tests that really wait. Their windows are wide, so that a busy machine passes them."""
+
+import sys
+
+import pytest
+
+import statewalk
+from statewalk.model.guarantees import NO_GUARANTEE
+from statewalk.model.semantics import Action
+from statewalk.model.suite import ListedTests, Suite, Test
+from statewalk.model.times import DUE
+from tests.support import EXAMPLES
+from tests.timed import real_systems
+from tests.timed.systems import SESSION, model_of
+
+BROKER = f"{EXAMPLES / 'mqtt/broker.py'}"
+SYSTEMS = {
+    "sync": {"adapter": real_systems.Threaded},
+    "async": {"adapter": real_systems.Async},
+    "worker": {"adapter": f"{real_systems.__file__}:Async", "isolate": True},
+    "command": {"command": [sys.executable, real_systems.__file__, "0.2"]},
+}
+
+
+@pytest.mark.parametrize("system", SYSTEMS)
+@pytest.mark.parametrize(("window", "ok"), [("1ms..20s", True), ("30s", False)])
+def test_each_kind_of_system_is_heard(tmp_path, system, window, ok):
+    (path := tmp_path / "model.yaml").write_text(real_systems.MODEL.format(window=window))
+    test = Test.of([Action("connect"), DUE, Action("ping")])
+    suite = Suite(ListedTests([test]), "own", NO_GUARANTEE, statewalk.load(path))
+    result = statewalk.run(suite, **SYSTEMS[system], tolerance=0.3, max_reruns=0, repeats=1)
+    assert result.ok == ok
+    assert ok or result.failures[0].observed.startswith("will was early")
+
+
+COMMAND_WITH_A_CLOCK = """
+import json, sys
+sys.path.insert(0, sys.argv[1])
+from tests.timed.systems import SESSION, Device
+device = Device(SESSION)
+for request in map(json.loads, sys.stdin):
+    if "input" in request:
+        answer = {"output": device.step(request["input"])}
+    else:
+        device.reset() if "reset" in request else device.advance(request["advance"])
+        answer = {"advance": True}
+    while event := device.receive(0):
+        print(json.dumps({"event": event}))
+    print(json.dumps(answer), flush=True)
+"""
+
+
+def test_a_command_may_own_the_clock():
+    command = [sys.executable, "-c", COMMAND_WITH_A_CLOCK, str(EXAMPLES.parent)]
+    assert statewalk.run(model_of(SESSION), command=command, method="cover").guaranteed
