@@ -19,6 +19,14 @@ WRONG = [
     'statewalk.generate("m.yaml", online=True)',
     "def test(walk: statewalk.Walk) -> None: walk.run(timout=1)",
 ]
+RIGHT = """
+import statewalk
+class Cache: ...
+options: statewalk.GenerateOptions = {"method": "cover", "cover": "pairs", "effort": "low"}
+statewalk.check(Cache)
+statewalk.run(Cache, dict, online=True, seconds=0.5, seed=1)
+statewalk.run(statewalk.generate(Cache, **options), command=["./cache"])
+"""
 
 
 def snippets_of(page):
@@ -33,6 +41,7 @@ def test_mypy_accepts_the_manual_and_rejects_wrong_options(tmp_path):
     pytest.importorskip("mypy")
     for number, page in enumerate(PAGES):
         (tmp_path / f"page_{number}_{page.stem.replace('-', '_')}.py").write_text(snippets_of(page))
+    (tmp_path / "right.py").write_text(RIGHT)
     (tmp_path / "wrong.py").write_text("\n".join([*WRONG, "import statewalk"]))
     words = [sys.executable, "-m", "mypy", "--follow-imports=silent", "--ignore-missing-imports"]
     words += ["--disable-error-code=used-before-def", "--allow-redefinition", "."]

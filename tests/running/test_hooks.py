@@ -3,12 +3,13 @@
 import asyncio
 import collections
 import queue
+import threading
 
 import pytest
 
 import statewalk
 from statewalk import AdapterError, Test
-from tests.running.support import SYSTEMS, suite_of
+from tests.running.support import AMPLE, SYSTEMS, suite_of
 from tests.running.systems import AsyncDoor, Door
 
 CART = """
@@ -210,6 +211,11 @@ def test_a_classs_variables_hold_the_ids_that_the_system_chose(isolate):
     assert statewalk.run(Orders, OrderBook, **options)
     fault = statewalk.run(Orders, OrderBook, adapter_args={"most": 1}, **options).failures[0]
     assert (fault.kind, fault.args) == ("assertion", ({"amount": 2},))
+
+
+def test_jobs_start_their_systems_side_by_side(suite):
+    both = threading.Barrier(2, timeout=AMPLE)
+    assert statewalk.run(suite, lambda: (both.wait(), Door())[1], jobs=2)
 
 
 def calls(*steps):

@@ -63,7 +63,7 @@ class CheckResult:
         return {"model": facts.pop("name"), **facts}
 
 
-def check(model: Model | PathLike) -> CheckResult:
+def check(model: Model | type | PathLike) -> CheckResult:
     """Find unreachable states, traps, conflicts, missing inputs, equivalent states and typos.
 
     In a model with data, also type errors, overlapping guards and dead transitions.

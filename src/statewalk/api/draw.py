@@ -39,7 +39,7 @@ class Drawing:
 
 
 def draw(
-    model: Model | PathLike,
+    model: Model | type | PathLike,
     output: PathLike | None = None,
     *,
     around: str | None = None,

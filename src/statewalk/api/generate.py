@@ -21,7 +21,7 @@ _MOST_ERRORS_SHOWN = 5
 
 
 def generate(
-    model: Model | PathLike | Sequence[PathLike],
+    model: Model | type | PathLike | Sequence[PathLike],
     *,
     start: str | None = None,
     product: PathLike | Iterable[str] | None = None,

@@ -27,13 +27,13 @@ from statewalk.running.lane import Rules
 from statewalk.running.system import System
 from statewalk.semantics.kinds import semantics_of
 
-Source: TypeAlias = Suite | Model | PathLike | Sequence[PathLike]
+Source: TypeAlias = Suite | Model | type | PathLike | Sequence[PathLike]
 
 
 def suite_for(
     source: Source,
     *,
-    model: Model | PathLike | Sequence[PathLike] | None = None,
+    model: Model | type | PathLike | Sequence[PathLike] | None = None,
     start: str | None = None,
     product: Any = None,
     ignore_model_errors: bool = False,
@@ -127,7 +127,7 @@ def model_to_walk(
 
 
 def _model_to_test(
-    source: Model | PathLike | Sequence[PathLike], start: str | None, product: Any
+    source: Model | type | PathLike | Sequence[PathLike], start: str | None, product: Any
 ) -> Model:
     try:
         return model_for(source, start=start, product=product)

@@ -61,7 +61,7 @@ class WrittenReport:
 
 
 def write_report(
-    model: Model | PathLike,
+    model: Model | type | PathLike,
     *results: PathLike,
     output: PathLike,
     suite: Suite | PathLike | None = None,

@@ -87,7 +87,7 @@ class Scores:
 
 
 def score(
-    model: Model | PathLike | None,
+    model: Model | type | PathLike | None,
     *suites: Suite | PathLike,
     frequencies: Frequencies | PathLike | None = None,
     survivors: int = 10,

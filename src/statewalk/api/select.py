@@ -44,7 +44,7 @@ class Selection:
 
 
 def select(
-    model: Model | PathLike,
+    model: Model | type | PathLike,
     suite: Suite | PathLike,
     *,
     budget: int | None = None,

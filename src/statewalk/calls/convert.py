@@ -35,7 +35,7 @@ class Conversion:
         return dict(vars(self))
 
 
-def convert(model: Model | PathLike, path: PathLike, *, lossy: bool = False) -> Conversion:
+def convert(model: Model | type | PathLike, path: PathLike, *, lossy: bool = False) -> Conversion:
     """Write a model as YAML, DOT, CSV or Mermaid, by the suffix of `path`.
 
     If the format cannot hold all of the model, nothing is written unless `lossy` is set.

@@ -86,7 +86,7 @@ def _read(paths: Sequence[PathLike], start: str | None) -> Model:
     return read_model(path, start=start)
 
 
-def as_model(model_or_path: Model | PathLike) -> Model:
+def as_model(model_or_path: Model | type | PathLike) -> Model:
     if isinstance(model_or_path, str | os.PathLike):
         return load(model_or_path)
     if isinstance(model_or_path, Semantics):
@@ -109,7 +109,7 @@ def wrong_kind(needed: str, given: object) -> OptionError:
 
 
 def model_for(
-    source: Model | PathLike | Sequence[PathLike],
+    source: Model | type | PathLike | Sequence[PathLike],
     *,
     start: str | None = None,
     product: PathLike | Iterable[str] | None = None,
@@ -126,7 +126,7 @@ def model_for(
     return model if product is None else for_product(model, product)
 
 
-def for_product(model: Model | PathLike, product: PathLike | Iterable[str]) -> Model:
+def for_product(model: Model | type | PathLike, product: PathLike | Iterable[str]) -> Model:
     """The model with its features fixed.
 
     `product` is one from a sample, the names of the features that are on, a mapping from names

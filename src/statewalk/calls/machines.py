@@ -13,7 +13,7 @@ from statewalk.semantics.unfolding import Unfolded, unfolded
 
 
 def as_machine(
-    model_or_path: Model | PathLike, *, needed_for: str, overlapping: bool = False
+    model_or_path: Model | type | PathLike, *, needed_for: str, overlapping: bool = False
 ) -> Machine:
     """A plain machine, unfolded if the model has data, or an error that says why there is none.
 

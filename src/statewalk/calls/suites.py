@@ -15,7 +15,7 @@ from statewalk.model.kinds import Model
 from statewalk.model.suite import ListedTests, Suite
 
 
-def load_suite(path: PathLike, model: Model | PathLike | None = None) -> Suite:
+def load_suite(path: PathLike, model: Model | type | PathLike | None = None) -> Suite:
     """Read a suite: `.jsonl`, a `.csv` table of steps, or text with one sequence a line.
 
     Without `model`, it takes the file that it was generated from, or else the model that it
@@ -43,7 +43,9 @@ def save_suite(suite: Suite, path: PathLike) -> None:
     write_suite(suite, path)
 
 
-def as_suite(suite_or_path: Suite | PathLike, model: Model | PathLike | None = None) -> Suite:
+def as_suite(
+    suite_or_path: Suite | PathLike, model: Model | type | PathLike | None = None
+) -> Suite:
     if isinstance(suite_or_path, str | os.PathLike):
         return _with_its_class(load_suite(suite_or_path, model))
     if not isinstance(suite_or_path, Suite):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from math import inf
 from time import perf_counter
 from typing import TYPE_CHECKING
@@ -104,13 +104,17 @@ class Lane:
             self.monitor = self._timed.monitor
         self._by_text = self.monitor is None or self.monitor.semantics.judged_by_text
         self._runs = rules.repeats if rules.repeats_all and rules.reruns else 1
+        self._found_checks: Sequence[Hook] | None = None
         self._confirmed: Counter[tuple[str, ...]] = Counter()
         self._work = _Work((), [], 0.0)
 
-    @cached_property
+    @property
     def _checks(self) -> Sequence[Hook]:
-        self.session.start()
-        return checks_of(self.session, self._rules.model, self.monitor)
+        """Not a `cached_property`, whose lock in Python 3.11 would start the jobs one by one."""
+        if self._found_checks is None:
+            self.session.start()
+            self._found_checks = checks_of(self.session, self._rules.model, self.monitor)
+        return self._found_checks
 
     def run(self, numbers: Sequence[int], tests: Sequence[Test], seconds: float) -> Batch:
         """Run the first of the tests, and more until `seconds` have passed."""
