@@ -15,7 +15,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from statewalk import ANY, about, one_of, such_that, unordered
+from statewalk import ANY, ModelError, about, one_of, such_that, unordered
 from statewalk.model.structures import parsed, shown, structure
 from statewalk.semantics.classes.patterns import difference
 from statewalk.semantics.classes.snapshots import restored, snapshot
@@ -121,3 +121,16 @@ def test_unordered_patterns_are_paired_off_whenever_they_can_be(allowed, items):
     )
     expected = unordered(such_that(each.__contains__) for each in allowed)
     assert (difference(expected, items) is None) == possible
+
+
+def test_a_reply_may_hold_itself():
+    box = Box([])
+    box.content.append(box)
+    assert shown(structure(box)) == "Box(content=[...])"
+    assert difference(structure(box), parsed("Box(content=[...])"), "text") is None
+
+
+def test_a_typo_in_a_predicate_is_the_models_mistake():
+    with pytest.raises(ModelError, match="AttributeError while it judged the reply 1"):
+        difference(such_that(lambda value: value > Box(0).contnet), 1)
+    assert difference(such_that(lambda value: value.content), 1)

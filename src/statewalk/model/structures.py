@@ -8,9 +8,19 @@ import ast
 import dataclasses
 import sys
 from collections import deque
-from collections.abc import Iterator, Mapping, MappingView, Set
+from collections.abc import (
+    Callable,
+    Hashable,
+    ItemsView,
+    Iterator,
+    KeysView,
+    Mapping,
+    Set,
+    ValuesView,
+)
 from dataclasses import dataclass
 from enum import Enum
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -91,13 +101,27 @@ class Unordered(Shown):
         return f"unordered([{', '.join(sorted(map(shown, self.items)))}])"
 
 
-def structure(value: Any) -> Any:
-    """A copy that shares nothing with the value. What is a structure already stays as it is."""
+def structure(value: Any, holders: tuple[int, ...] = ()) -> Any:
+    """A copy that shares nothing with the value. What is a structure already stays as it is.
+
+    `holders` has the `id` of each object that the value is a part of.
+    """
     if type(value) in ATOMS or isinstance(value, Shown):
         return value
+    if id(value) in holders:  # as an order holds its customer, who holds the order
+        return Symbol("...")
+    part = partial(structure, holders=(*holders, id(value)))
     match value:
+        case dict() | Mapping():
+            return {_hashable(part(key)): part(each) for key, each in value.items()}
+        case tuple():
+            return tuple(map(part, value))
+        case list() | deque() | range() | KeysView() | ValuesView() | ItemsView() | Iterator():
+            return list(map(part, value))
+        case Set():
+            return frozenset(_hashable(part(each)) for each in value)
         case Chosen():
-            return structure(value.value)
+            return part(value.value)
         case str() | int() | float():  # with its subclasses, such as HTTPStatus
             kind = next(each for each in (str, int, float) if isinstance(value, each))
             return kind.__getnewargs__(value)[0]  # type: ignore[arg-type]
@@ -108,35 +132,29 @@ def structure(value: Any) -> Any:
         case type():
             return Raised.of(value) if issubclass(value, BaseException) else Symbol(value.__name__)
         case Record():
-            return Record(value._type, structure(vars(value)))
-        case Mapping():
-            return {_hashable(structure(key)): structure(each) for key, each in value.items()}
-        case tuple():
-            return tuple(map(structure, value))
-        case list() | deque() | range() | MappingView() | Iterator():
-            return list(map(structure, value))  # type: ignore[call-overload]
-        case Set():
-            return frozenset(_hashable(structure(each)) for each in value)
-    return _object(value)
+            return Record(value._type, part(vars(value)))
+    return _object(value, part)
 
 
 def _hashable(key: Any) -> Any:
     return Symbol(shown(key)) if isinstance(key, dict | list) else key
 
 
-def _object(value: Any) -> Any:
+def _object(value: Any, part: Callable[[Any], Any]) -> Any:
     kind = type(value)
     if dataclasses.is_dataclass(kind):
         names = [each.name for each in dataclasses.fields(kind) if each.compare]
-    elif kind.__module__.partition(".")[0] in sys.stdlib_module_names and kind.__hash__:
+    elif kind.__module__.partition(".")[0] in sys.stdlib_module_names and isinstance(
+        value, Hashable
+    ):
         comparable = kind.__eq__ is not object.__eq__  # type: ignore[comparison-overlap]
         return value if comparable else Symbol(repr(value))  # a Decimal, a date, a UUID
     elif callable(getattr(value, "tolist", None)):  # an array, or one of numpy's numbers
-        return structure(value.tolist())
+        return part(value.tolist())
     else:
         slots = (name for base in kind.__mro__ for name in vars(base).get("__slots__", ()))
         names = [each for each in (*getattr(value, "__dict__", ()), *slots) if each[0] != "_"]
-    fields = {name: structure(getattr(value, name)) for name in names if hasattr(value, name)}
+    fields = {name: part(getattr(value, name)) for name in names if hasattr(value, name)}
     return Record(kind.__name__, fields) if fields else Symbol(repr(value))
 
 
@@ -166,6 +184,8 @@ def parsed(text: str) -> Any:
 
 def _parsed(node: ast.expr | None) -> Any:
     match node:
+        case ast.Constant(value) if value is ...:
+            return Symbol("...")
         case ast.Constant() | ast.UnaryOp(ast.USub(), ast.Constant()):
             return ast.literal_eval(node)
         case ast.List(items):

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from copy import copy
+from functools import partial
 from itertools import count
 from types import CodeType, FrameType, FunctionType
 from typing import Any, NamedTuple
@@ -58,6 +59,7 @@ def _faults_in(name: str, function: FunctionType) -> list[ClassFault]:
         if isinstance(each, ast.FunctionDef)
         and min(x.lineno for x in (each, *each.decorator_list)) == code.co_firstlineno
     )
+    node: Any
     cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
     for node, put in list(_places(definition, "body")):
         for kind, wrong, how in _changes(node):
@@ -79,10 +81,10 @@ def _places(parent: ast.AST, *fields: str) -> Iterator[tuple[Any, Any]]:
     """Each node below, with a function that puts another in its place."""
     for field in fields or parent._fields:
         held = getattr(parent, field, None)
-        holder, keys = (held, range(len(held))) if type(held) is list else (vars(parent), [field])
-        for key in keys if held is not None else ():
-            if isinstance(node := holder[key], ast.AST) and not _is_for_tests(node):
-                yield node, lambda other, holder=holder, key=key: holder.__setitem__(key, other)
+        holder: Any = held if type(held) is list else vars(parent)
+        for key, node in list(enumerate(held)) if type(held) is list else [(field, held)]:
+            if isinstance(node, ast.AST) and not _is_for_tests(node):
+                yield node, partial(holder.__setitem__, key)
                 yield from _places(node)
 
 

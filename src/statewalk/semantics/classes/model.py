@@ -61,7 +61,7 @@ class ClassModel(ExploredModel):
         return tuple(name for name, x in marked(self.code.kind, ACTION).items() if x.after is None)
 
     @cached_property
-    def origin(self) -> Origin:  # type: ignore[override]
+    def origin(self) -> Origin:
         """It lists no `files`, from which a stored suite would load the model unasked."""
         return Origin(location(self.code.files[-1], None).file)
 

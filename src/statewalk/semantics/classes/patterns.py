@@ -16,6 +16,7 @@ from statewalk.model.structures import (
     shown,
     structure,
 )
+from statewalk.semantics.classes.mistakes import raised_in_model
 
 Source: TypeAlias = Literal["python", "json", "text"]
 """How a reply came. JSON and text cannot tell all of Python's types apart."""
@@ -127,6 +128,7 @@ MISSING: Any = object()
 def parts(expected: Any, reply: Any, source: Source) -> Iterator[tuple[str, Any, Any]] | None:
     """The parts that go together, each after the step to it. None if the two differ in kind."""
     kind, json = type(expected), source == "json"
+    ours: dict[Any, Any]
     if kind in (list, tuple) and type(reply) is (list if json else kind):
         ours, theirs = dict(enumerate(expected)), dict(enumerate(reply))
     elif kind is Record and type(reply) is Record and expected._type == reply._type:
@@ -152,8 +154,18 @@ def _passes(pattern: SuchThat, reply: Any, source: Source) -> bool:
         return type(reply) is not Raised
     try:
         return bool(pattern.test(reply)) or (source == "text" and type(reply) is Symbol)
-    except (TypeError, ValueError, AttributeError, LookupError):  # a value of another kind
+    except Exception as error:
+        if not _is_about_the_reply(error, reply):
+            raise raised_in_model(error, f"while it judged the reply {_brief(reply)}") from error
         return source == "text" and type(reply) is Symbol
+
+
+def _is_about_the_reply(error: Exception, reply: Any) -> bool:
+    """Whether a test broke on a value of another kind, as `None > 0` does, and not on a typo."""
+    if isinstance(error, AttributeError):
+        kinds = list, tuple, dict, frozenset, Record
+        return error.obj is reply or type(error.obj) in ATOMS or type(error.obj) in kinds
+    return isinstance(error, TypeError | ValueError | LookupError | AssertionError)
 
 
 def _unpaired(expected: list[Any], items: list[Any], source: Source) -> Difference | None:
