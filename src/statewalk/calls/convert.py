@@ -16,6 +16,7 @@ from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.timed_model import TimedModel
 from statewalk.model.words import listed
+from statewalk.semantics.kinds import semantics_of
 
 _YAML = ".yaml", ".yml"
 
@@ -58,7 +59,9 @@ def _write(model: Model, path: PathLike, *, lossy: bool) -> Conversion:
             lost.append("its timers, which would become inputs")
             model = model.untimed
     elif not isinstance(model, Machine | DataModel):
+        structured = semantics_of(model).structured
         model = as_machine(model, needed_for="`convert`")
+        model = _with_output_names(model) if structured else model
     if isinstance(model, DataModel) and not holds_data(path, model):
         lost.append("its variables, parameters and updates")
         model = _outline(model)
@@ -75,6 +78,14 @@ def _write(model: Model, path: PathLike, *, lossy: bool) -> Conversion:
     return Conversion(
         os.fspath(path), len(model.states), model.transition_count, tuple(lost), notes
     )
+
+
+def _with_output_names(machine: Machine) -> Machine:
+    """A table names the reply `"ok"` as `ok`. Python's text stays if two names would clash."""
+    from statewalk.model.structures import name_of, parsed
+
+    names = tuple(name_of(parsed(each)) for each in machine.outputs)
+    return replace(machine, outputs=names) if len(set(names)) == len(names) else machine
 
 
 def _outline(model: DataModel) -> Machine:

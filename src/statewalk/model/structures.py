@@ -24,6 +24,7 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
+from statewalk.model.outputs import output_name
 from statewalk.model.semantics import Chosen
 
 ATOMS = frozenset([str, int, float, bool, bytes, type(None)])
@@ -170,6 +171,13 @@ def shown(value: Any) -> str:
     if kind is frozenset:
         return f"{{{', '.join(sorted(map(shown, value)))}}}" if value else "set()"
     return repr(value)
+
+
+def name_of(value: Any) -> str:
+    """As `output_name` names what the structure stands for."""
+    if isinstance(value, Raised):
+        return value.names[0]
+    return value.text.rpartition(".")[2] if isinstance(value, Symbol) else output_name(value)
 
 
 def parsed(text: str) -> Any:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from statewalk.model.errors import AdapterError, OptionError
 from statewalk.model.semantics import NO_ARGS
+from statewalk.model.structures import ATOMS, structure
 from statewalk.running.alarms import Alarm, why_no_alarm
 from statewalk.running.binding import (
     Call,
@@ -60,7 +61,10 @@ class AdapterSession(Session):
         self._rebuilds = self._open = False
 
     def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> object:
-        return self._call(self._methods[symbol], args, self._step_limit, symbol)
+        reply = self._call(self._methods[symbol], args, self._step_limit, symbol)
+        if self._system.structured and type(reply) not in ATOMS:  # an iterator can be read but once
+            return self._call(partial(structure, reply), NO_ARGS, None, symbol)
+        return reply
 
     def timekeeping(self) -> tuple[bool, bool]:
         self._receive, self._advance = map(self._methods.for_time, ("receive", "advance"))

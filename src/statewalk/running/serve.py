@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 from statewalk.model.errors import AdapterError, StatewalkError
 from statewalk.model.outputs import output_name
 from statewalk.model.semantics import NO_ARGS
-from statewalk.model.structures import ATOMS, structure
+from statewalk.model.structures import ATOMS
 from statewalk.running.adapters import AdapterSession
 from statewalk.running.binding import Call
 from statewalk.running.hooks import Hook
@@ -57,7 +57,7 @@ class _CountingSession(AdapterSession):
 
     def step(self, symbol: str, args: Mapping[str, Any] = NO_ARGS) -> object:
         self._counts[STEPS] += 1
-        return self._call(self._methods[symbol], args, None, symbol)
+        return super().step(symbol, args)
 
     def _manage(self, call: Call, *, if_possible: bool = False) -> Any:
         self._counts[STAGES] += 1
@@ -88,7 +88,7 @@ class _CountingSession(AdapterSession):
             reply = getattr(self, action)(*arguments)
             if action not in ("step", "receive"):
                 return reply
-            return structure(reply) if self._system.structured else _portable(reply)
+            return reply if self._system.structured else _portable(reply)
         except (Breakdown, StatewalkError) as trouble:
             return trouble
 

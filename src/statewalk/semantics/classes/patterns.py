@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import isclose
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from statewalk.model.outputs import output_name, paired
+from statewalk.model.outputs import paired
 from statewalk.model.structures import (
     ATOMS,
     Raised,
@@ -13,6 +13,7 @@ from statewalk.model.structures import (
     Shown,
     Symbol,
     Unordered,
+    name_of,
     shown,
     structure,
 )
@@ -137,7 +138,7 @@ def parts(expected: Any, reply: Any, source: Source) -> Iterator[tuple[str, Any,
         ours, theirs = vars(expected), reply
     elif kind is dict and type(reply) is dict:
         # Keys go by their text, as Python takes 1, 1.0 and True for one key.
-        ours = {shown(_json_text(key) if json else key): each for key, each in expected.items()}
+        ours = {shown(name_of(key) if json else key): each for key, each in expected.items()}
         return _joined(ours, {shown(key): each for key, each in reply.items()}, "[{}]")
     else:
         return None
@@ -187,18 +188,12 @@ def _is_json_of(expected: Any, reply: Any) -> bool:
     if type(expected) is float:
         return type(reply) is int and reply == expected
     has_its_own = type(expected) in (str, int, bool, type(None), list, tuple, dict, frozenset)
-    return not has_its_own and reply == _json_text(expected)
+    return not has_its_own and reply == name_of(expected)
 
 
 def _bare(expected: Any, reply: Any) -> str | None:
     """In a suite of one's own, `ok` will do for `'ok'`."""
-    return _json_text(expected) if type(reply) is Symbol else None
-
-
-def _json_text(value: Any) -> str:
-    if isinstance(value, Raised):
-        return value.names[0]
-    return value.text.rpartition(".")[2] if isinstance(value, Symbol) else output_name(value)
+    return name_of(expected) if type(reply) is Symbol else None
 
 
 def _brief(value: Any) -> str:
