@@ -40,7 +40,10 @@ def notes(model):
         ("GET /items / 200", ["go"], ["GET /items/200"], ""),
         ("coin/ok", ["push"], ["coin/ok"], ""),
         ("coin/ok", ["push", "kick"], ["coin/ok"], "the expected output follows"),
-        ("coin/thank you", ["coin", "go on"], ["coin/thank you"], "the expected output follows"),
+        ("coin/thank you", ["coin", "go on", "x / y"], ["coin/thank you"], "output follows"),
+        (r"join/\nexit", ["join", "go on"], ["join/ exit/"], "a line break only wraps"),
+        ("yes, i++", ["yes", "go on"], ["yes, i++"], "a comma is part"),
+        ("cr (row), lf (row)", ["go"], ["cr (row)", "lf (row)"], "a comma separates"),
         ("coin / count++", ["push"], ["coin"], "is not expected as an output"),
     ],
 )
@@ -53,7 +56,7 @@ def test_a_label_is_split_only_on_evidence(dot, label, others, steps, note):
     else:
         halves = (step.rpartition("/") for step in steps)
         assert read == [
-            (name, output) if slash else (output, None) for name, slash, output in halves
+            (name, output or None) if slash else (output, None) for name, slash, output in halves
         ]
     assert note in notes(machine)
     assert note or not notes(machine)

@@ -22,7 +22,7 @@ _BARS = re.compile(rf"{_BRACKETED}|(\s\|\s)")
 _LISTED = re.compile(rf"""{_BRACKETED}|','|","|(,)""")
 _COMMAS = re.compile(rf"{_BRACKETED}|([,;])")
 _SLASHES = re.compile(rf"{_BRACKETED}|(/)")
-_WORD = re.compile(rf"(?:{_BRACKETED}|\S)++")
+_WORD = re.compile(rf"(?:{_BRACKETED}| (?=\()|\S)++")
 _PATH = re.compile(r"\b(?:GET|HEAD|POST|PUT|PATCH|DELETE) /[^\s\d]|\w://")
 _NEGATED = re.compile(r"[\^¬][^\s,][^\^¬]*$")
 _CODE = re.compile(r"\(\)|=|\+\+|--")
@@ -94,8 +94,13 @@ class LabelReader:
     @cached_property
     def mostly_outputs(self) -> bool:
         """Whether half of the labels or more plainly have an output."""
-        plain = (x for x in self._labels if re.search(r"(?m)\s/(?:\s|$)|^[^\s/]+/\S*$", x))
-        return self._all_have_outputs or 2 * sum(1 for _ in plain) >= len(self._labels)
+        return self._all_have_outputs or 2 * self._plain_outputs >= len(self._labels)
+
+    @cached_property
+    def _plain_outputs(self) -> int:
+        return sum(
+            bool(re.search(r"(?m)\s/(?:\s|$)|^[^\s/]+/(?:\S+$|\Z)", x)) for x in self._labels
+        )
 
     @cached_property
     def _known(self) -> set[str]:
@@ -130,7 +135,7 @@ class LabelReader:
         is_code = _CODE.search(after) if before else re.fullmatch(r"\w+\(\)|\w+ ?:?= ?\w+", after)
         if not after or is_code or before.endswith("]"):
             return slashes[0]
-        if before in self._labels and after not in self._labels:
+        if before in self._labels and after not in self._labels and self._plain_outputs:
             return slashes[0]
         terse = before and not self._has_prose and _WORD.fullmatch(after)
         return slashes[0] if terse or self.mostly_outputs else -1
@@ -144,6 +149,7 @@ class LabelReader:
         for part in _split(_BARS, text):
             pieces = [part] if _NEGATED.match(part) else _split(_LISTED, part)
             is_list = all(self._alone(piece) or _WORD.fullmatch(piece) for piece in pieces)
+            is_list &= not any(re.search(r"\w(?:\+\+|--)$", piece) for piece in pieces)
             if pieces[1:] and not (is_list and (has_output or all(map(self._alone, pieces)))):
                 self._guessed(_LIST if is_list else _PROSE, part)
             names += pieces if pieces and is_list else [part]

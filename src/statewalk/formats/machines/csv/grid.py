@@ -1,12 +1,13 @@
 """Reads a table that has a row for each state and a column for each input, or the reverse."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from statewalk.formats.headings import letters
 from statewalk.formats.machines.csv.reader import DASHES, FINAL, NOT_FINAL, REMARK, output_in
-from statewalk.formats.machines.labels import names_in
+from statewalk.formats.machines.labels import Label, LabelReader, names_in
 from statewalk.formats.text.tables import Row, uncorrected
 from statewalk.model.builder import ANY, ModelBuilder
 from statewalk.model.errors import FileError, Location, ModelError, did_you_mean
@@ -14,7 +15,9 @@ from statewalk.model.outputs import QUIET
 from statewalk.model.words import listed
 
 _MOST_TITLES = 10
-_MARKED = re.compile(r"(?s)((?:(?:-*>|→|\*)\s*){0,2})(.+?)(\s*\*)?")
+_STATES = re.compile(r"(current|present|from)?states?(id)?")
+_NO_INPUT = re.compile(r"(?i)[\d.,%]+|[x✓✔]|yes|no|true|false")
+_MARKED = re.compile(r"(?s)((?:(?:-*>|→|\*|[-+](?=[^\W\d]))\s*){0,2})(.+?)(\s*\*)?")
 _UNSPECIFIED = frozenset(
     {"", *DASHES, "--", "∅", "ø", "{}", "[]", "x", "n/a", "na", "can't happen"}
 )
@@ -43,8 +46,13 @@ def read_grid(rows: Sequence[Row], builder: ModelBuilder, file: str) -> bool:
         if any(sum(map(bool, x.cells)) >= sum(map(bool, header.cells)) for x in rows[:titles]):
             continue
         body = [row for row in body if row.cells != header.cells]
-        if not any(row.cells[0] for row in (header, *body)):  # the table starts further right
-            return read_grid([Row(x.line, x.cells[1:]) for x in (header, *body)], builder, file)
+        margin = min(next(n for n, x in enumerate(row.cells) if x) for row in (header, *body))
+        header, *body = (Row(row.line, row.cells[margin:]) for row in (header, *body))
+        headings = [letters(cell) for cell in header.cells]
+        if first := next((n for n, x in enumerate(headings) if _STATES.fullmatch(x)), 0):
+            header, *body = (_with_column_first(row, first) for row in (header, *body))
+        if _read_state_matrix(header, body, builder):
+            return True
         for by_rows in True, False:
             grid = _Grid(header, body, file, by_rows=by_rows)
             if (
@@ -55,15 +63,46 @@ def read_grid(rows: Sequence[Row], builder: ModelBuilder, file: str) -> bool:
     return False
 
 
+def _with_column_first(row: Row, column: int) -> Row:
+    cells = row.cells
+    return Row(
+        row.line, [*(cells[column : column + 1] or [""]), *cells[:column], *cells[column + 1 :]]
+    )
+
+
 def _with_sets_whole(row: Row) -> Row:
     """`{a,b}` is often typed without the quotes that would keep it in one cell."""
-    cells: list[str] = []
+    groups: list[list[str]] = []
+    is_open = False
     for cell in row.cells:
-        if cells and re.fullmatch(r"[{[]\w[^]}]*", cells[-1]):
-            cells[-1] += f",{cell}"
-        else:
-            cells.append(cell)
-    return Row(row.line, cells)
+        groups += [] if is_open else [[]]
+        groups[-1].append(cell)
+        is_open = bool(is_open or re.match(r"[{[]\w", cell)) and not re.search(r"[]}]", cell)
+    return Row(row.line, list(map(",".join, groups)))
+
+
+def _read_state_matrix(header: Row, body: Sequence[Row], builder: ModelBuilder) -> bool:
+    """States down the side and along the top, and in a cell the inputs from one to the other."""
+    targets, sources = header.cells[1:], [row.cells[0] for row in body]
+    cells = [
+        (line, source, target, text)
+        for line, (source, *texts) in body
+        for target, text in zip(targets, texts, strict=False)
+        if text and text not in DASHES
+    ]
+    texts = {text for *_, text in cells}
+    if not (texts and set(sources) <= set(targets) and all(targets)) or texts & set(targets):
+        return False
+    if any(row.cells[len(header.cells) :] for row in body) or all(map(_NO_INPUT.fullmatch, texts)):
+        return False
+    labels = LabelReader(texts)
+    for line, source, target, text in cells:
+        for name, output in labels.steps(text) or [Label(target, text.lstrip("/ "))]:
+            builder.transition(source, name, target, output=output or ANY, line=line)
+    for note in "Each cell is taken to lead from its row's state to its column's.", *labels.notes():
+        builder.note(note)
+    builder.initial(sources[0])
+    return True
 
 
 class _Grid:
@@ -75,14 +114,21 @@ class _Grid:
         self._states = {_unmarked(text): line for line, text in self._headed}
         self._cells: list[list[_Cell]] = [[] for _ in self._inputs]
         """The filled ones, for each input."""
+        self._passed_over: dict[str, None] = {}
         for row, (line, cells) in enumerate(body):
             for column, text in enumerate(cells[1 : len(header.cells)]):
                 state, symbol = (row, column) if by_rows else (column, row)
                 if text:
                     self._cells[symbol].append(_Cell(line, _unmarked(self._headed[state][1]), text))
 
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {uncorrected(state): state for state in self._states}
+
     def is_plausible(self) -> bool:
         if len(self._states) < len(self._headed) or not all(self._states):
+            return False
+        if any(" / " in state or state in DASHES for state in self._states):
             return False
         columns = [
             [name for cell in cells for name in self._move(cell)[0]]
@@ -93,6 +139,18 @@ class _Grid:
         return 2 * sum(known) > sum(map(len, columns)) or 2 * sum(map(bool, known)) > len(columns)
 
     def add_to(self, builder: ModelBuilder) -> None:
+        names = [name for _, name in self._inputs]
+        corner = letters(self._header.cells[0])
+        if (
+            all(x in self._states and not x.isdigit() for x in names)
+            and corner
+            and "state" not in corner
+        ):
+            raise FileError(
+                "the first row names states, so the table seems to have no header",
+                where=Location(self._file, self._header.line),
+                hint="Add a first row with 'State', and then the name of each column's input.",
+            )
         for line, cells in self._body:
             if extra := cells[len(self._header.cells) :]:
                 hint = "Name the column, or put double quotes around a cell that has the separator."
@@ -102,8 +160,8 @@ class _Grid:
         for line, text in self._headed:
             builder.state(state := _unmarked(text), line=line)
             marks = text.replace(state, "", 1)
-            initial |= {state: line} if ">" in marks or "→" in marks else {}
-            builder.final(*[state] * ("*" in marks), line=line)
+            initial |= {state: line} if re.search("[->→]", marks) else {}
+            builder.final(*[state] * ("*" in marks or "+" in marks), line=line)
         for (line, heading), cells in zip(self._inputs, self._cells, strict=True):
             if role := self._role(heading, cells):
                 initial |= self._describe_states(builder, role, heading, cells)
@@ -117,6 +175,8 @@ class _Grid:
             message = f"{listed(list(map(repr, initial)))} are each marked as the initial state"
             raise ModelError(message, where=Location(self._file, max(initial.values())))
         builder.initial(next(iter(initial or self._states)))
+        for text in self._passed_over:
+            builder.note(f"A cell {text!r} leaves its input untested in that state.")
         if undeclared:
             names = listed(list(map(repr, undeclared)))
             builder.note(f"Taken as states with no transitions, as only cells name them: {names}.")
@@ -177,8 +237,12 @@ class _Grid:
     def _moves(self, cells: Sequence[_Cell]) -> Iterator[tuple[_Cell, str, object]]:
         for cell in cells:
             targets, output = self._move(cell)
+            if not targets and cell.text.isalpha():
+                self._passed_over[cell.text] = None
             for target in targets:
-                if target not in self._states and (meant := _respelt(target, self._states)):
+                if target not in self._states and (
+                    meant := self._spellings.get(uncorrected(target))
+                ):
                     raise ModelError(
                         f"{target!r} is not among the table's states",
                         where=Location(self._file, cell.line),
@@ -197,7 +261,9 @@ class _Grid:
             first, slash, second = map(str.strip, first.partition(","))
             if second.partition(",")[0].strip() in self._states and not second.isdigit():
                 first, slash, second = cell.text, "", ""
-        if second in self._states and first not in self._states and first not in DASHES:
+        if second in self._states and not (
+            first in self._states or first in DASHES or second.isdigit()
+        ):
             first, second = second, first  # `action / next state`
         output = ANY if not slash or second in DASHES else output_in(second) or QUIET
         if first in self._states:
@@ -209,11 +275,6 @@ class _Grid:
 
 
 def _unmarked(heading: str) -> str:
-    """Textbooks put an arrow before the initial state, and a star at a final one."""
+    """Textbooks mark the initial state with an arrow or -, and a final one with * or +."""
     found = _MARKED.fullmatch(heading)
     return found[2] if found else ""
-
-
-def _respelt(name: str, states: Collection[str]) -> str:
-    key = uncorrected(name)
-    return next((state for state in states if uncorrected(state) == key), "")

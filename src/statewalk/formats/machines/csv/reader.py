@@ -74,7 +74,7 @@ def read_csv_model(text: str, file: str) -> ModelBuilder:
     builder = ModelBuilder(Path(file).stem, file=file)
     try:
         table = parse_table(text, file, required=_REQUIRED, optional=_KNOWN, aliases=_ALIASES)
-    except FileError:
+    except FileError as error:
         from statewalk.formats.machines.csv.grid import read_grid
 
         rows = parse_rows(text, file)
@@ -85,6 +85,8 @@ def read_csv_model(text: str, file: str) -> ModelBuilder:
         elif other := _with_no_header(rows, file, builder):
             table = other
         else:
+            if error.message.startswith("the header has no"):
+                error.hint += " Or it has a row for each state, and a column for each input."
             raise
     _check_columns(table, builder)
     transitions = _without_otherwise(_transition_rows(table, builder), builder)
