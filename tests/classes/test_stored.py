@@ -112,3 +112,16 @@ def test_a_command_answers_in_json(missing, passes):
 
     command = [sys.executable, "-c", JSON_SHOP, missing]
     assert bool(statewalk.run(TextShop, command=command, min_coverage=100)) == passes
+
+
+def test_a_suite_is_refused_for_another_instance():
+    class Gate:
+        def __init__(self, limit):
+            self.limit = limit
+
+        @statewalk.action
+        def ask(self):
+            return self.limit > 0
+
+    with pytest.raises(SuiteError, match="out of date"):
+        statewalk.run(statewalk.generate(Gate(1)), Gate(1), model=Gate(2))

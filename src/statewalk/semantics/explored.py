@@ -19,7 +19,7 @@ from statewalk.model.semantics import Action, Semantics, written
 from statewalk.model.times import WAIT
 from statewalk.semantics.graph import ROOT, BreadthFirst, Edge, StateGraph
 
-_EDGES_HASHED = 500
+_EDGES_HASHED = 2_000
 # New transitions may never stop coming, as when an action has twenty independent branches.
 _MOST_PATIENCES = 10
 # A collection or a number may grow for ever, and each step then costs more than the last.

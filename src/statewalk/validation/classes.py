@@ -1,6 +1,5 @@
 """What can be wrong with a Python class as a model, beyond what ends its exploration."""
 
-import re
 from collections.abc import Iterator
 
 from statewalk.model.errors import Location
@@ -12,7 +11,6 @@ from statewalk.semantics.classes.steps import ClassSemantics
 from statewalk.validation.problems import Problem
 
 _STEPS_REPEATED = 300
-_ADDRESS = re.compile(r" at 0x\w+")
 _NO_CHANCE = (
     "A model may not read the clock, random numbers, files or globals that change. Keep all "
     "that changes on self, and use statewalk.choose() or new_id() for what the system decides."
@@ -26,7 +24,7 @@ def class_errors(model: ClassModel) -> Iterator[Problem]:
         message = f"{model.name}.{name} belongs to the class, so all tests share its changes"
         yield Problem("nondeterministic", message, file, "error", f"Set self.{name} in __init__.")
         return
-    first, second = (_text(each) for each in (semantics, ClassSemantics(model.built())))
+    first, second = semantics.start_text, ClassSemantics(model.built()).start_text
     if first != second:
         message = f"{model.name} is not deterministic: it starts with {first}, and then {second}"
         yield Problem("nondeterministic", message, file, "error", _NO_CHANCE)
@@ -43,10 +41,6 @@ def class_errors(model: ClassModel) -> Iterator[Problem]:
         yield Problem(
             "nondeterministic", message, semantics.methods[name].where, "error", _NO_CHANCE
         )
-
-
-def _text(semantics: ClassSemantics) -> str:
-    return _ADDRESS.sub("", semantics.described(semantics.initial))
 
 
 def class_warnings(model: ClassModel) -> Iterator[Problem]:

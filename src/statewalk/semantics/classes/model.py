@@ -87,7 +87,8 @@ class ClassModel(ExploredModel):
         self.code.check_invariants(self.code.instance(self.code.initial))
 
     def _code(self) -> Iterator[str]:
-        """The class, and the statements of its module that define what it uses, less the layout."""
+        """How it starts, and the statements that define the class and what it uses, less layout."""
+        yield self.semantics.start_text
         for base in self.code.kind.__mro__[:-1]:
             if not has_actions(base):
                 continue

@@ -1,6 +1,7 @@
 """A Python class as a semantics. A configuration is a snapshot of an instance's attributes."""
 
 import inspect
+import re
 import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -134,6 +135,11 @@ class ClassSemantics(Semantics[Action]):
         self._replies: dict[Any, Reply] = {}
         self._shared = self._class_attributes()
         self.initial = self._snapshot(instance)
+
+    @property
+    def start_text(self) -> str:
+        """The initial configuration, in words that are the same in every process."""
+        return re.sub(r" at 0x\w+", "", self.described(self.initial, most=None))
 
     def instance(self, at: Configuration) -> Any:
         made: list[Any] = [instance := object.__new__(self.kind)]
@@ -451,10 +457,10 @@ class ClassSemantics(Semantics[Action]):
             hint="A model holds plain data. Connections, locks and files belong in the adapter.",
         )
 
-    def described(self, at: Configuration) -> str:
+    def described(self, at: Configuration, most: int | None = 1_000) -> str:
         instance = self.instance(at)
         each = (f"{name} = {shown(structure(getattr(instance, name)))}" for name in at[0])
-        return f"{', '.join(each):.1000}" or "no attributes"
+        return ", ".join(each)[:most] or "no attributes"
 
 
 def _domain(values: Any) -> Domain | None:
