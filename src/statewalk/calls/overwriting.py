@@ -62,6 +62,11 @@ REPORT = FileKind(
     _starting(rb"<!doctype html>.*default-src 'none'; style-src 'unsafe-inline'; script-src 'sha"),
     (".html", ".htm", ""),
 )
+COMPARISON = FileKind(
+    "a page of differences",
+    _starting(rb'<!doctype html>\s*<html [^>]*class="statewalk-diff"'),
+    (".html", ".htm", ""),
+)
 DRAWING = FileKind("a drawing of a model", _starting(rb'<svg [^>]*class="picture"'), (".svg", ""))
 PLOT = FileKind("a plot", _starting(rb'<svg [^>]*class="plot"'))
 GRAPHWALKER_WALK = FileKind("a walk in GraphWalker's lines", _starting(rb'\{[^\n]*"currentElement'))

@@ -1,7 +1,7 @@
 """The words on a picture: what each transition is called, set in lines of monospaced text."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 from unicodedata import east_asian_width
 
@@ -19,16 +19,21 @@ class Span(NamedTuple):
     faint: bool = False
 
 
-def caption(model: Model, transitions: Sequence[int], most_lines: int) -> list[list[Span]]:
-    """`a, b / output` for the transitions that do the same; those that do not fit are counted."""
+def caption(
+    model: Model, transitions: Sequence[int], most_lines: int, marked: Container[int] = ()
+) -> list[list[Span]]:
+    """`a, b / output` for the transitions that do the same; those that do not fit are counted.
+
+    The `marked` ones come first, apart from the others.
+    """
     width = _COLUMNS if model is model.control else _COLUMNS_WITH_DATA
-    by_effect: dict[tuple[tuple[str, ...], str], list[int]] = {}
-    for transition in transitions:
-        key = _effect(model, transition), model.rule_texts(transition)[0]
+    by_effect: dict[tuple[tuple[str, ...], str, bool], list[int]] = {}
+    for transition in sorted(transitions, key=lambda each: each not in marked):
+        key = _effect(model, transition), model.rule_texts(transition)[0], transition in marked
         by_effect.setdefault(key, []).append(transition)
     lines: list[list[Span]] = []
     rest: list[int] = []
-    for (effect, _), alike in by_effect.items():
+    for (effect, *_), alike in by_effect.items():
         room = most_lines - len(lines)
         named = alike[: _MOST_NAMED * max(room, 0)]
         while named:

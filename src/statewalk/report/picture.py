@@ -6,7 +6,7 @@ of its page; `data-s` and `data-t` number states and transitions for the report'
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from html import escape
 from typing import NamedTuple
 
@@ -43,19 +43,21 @@ class _Box(NamedTuple):
         return Size(width + 2 * _PADDING, self.heading_height + text.height + 10 * bool(self.lines))
 
 
-def picture(model: Model, states: list[int], *, footnote: str = "") -> str:
-    """These states, the first on top, and the transitions between them."""
+def picture(
+    model: Model, states: list[int], *, footnote: str = "", marked: Container[int] = ()
+) -> str:
+    """These states, the first on top, and the transitions between them, the `marked` by name."""
     place = {state: index for index, state in enumerate(states)}
     between: dict[tuple[int, int | None], list[int]] = defaultdict(list)
     for transition, source, target in transitions_from(model.control, states):
         between[place[source], place.get(target)].append(transition)
     most_lines = max(_FEWEST_LINES, _LINES_TO_SHARE // max(len(between), len(states)))
     boxes = [
-        _box(model, state, between[index, index], between[index, None], 2 * most_lines)
+        _box(model, state, between[index, index], between[index, None], 2 * most_lines, marked)
         for state, index in place.items()
     ]
     links = [
-        (source, target, transitions, caption(model, transitions, most_lines))
+        (source, target, transitions, caption(model, transitions, most_lines, marked))
         for (source, target), transitions in between.items()
         if target is not None and target != source
     ]
@@ -70,8 +72,15 @@ def picture(model: Model, states: list[int], *, footnote: str = "") -> str:
     return _document(model, parts, layout.size, footnote)
 
 
-def _box(model: Model, state: int, staying: list[int], leaving: list[int], most_lines: int) -> _Box:
-    lines = caption(model, staying, most_lines)
+def _box(
+    model: Model,
+    state: int,
+    staying: list[int],
+    leaving: list[int],
+    most_lines: int,
+    marked: Container[int],
+) -> _Box:
+    lines = caption(model, staying, most_lines, marked)
     if leaving:
         lines.append([Span(f"→ {len(leaving):,} to states not shown", leaving, faint=True)])
     return _Box(state, wrapped(model.states[state]) or ["''"], lines)

@@ -94,7 +94,7 @@ class ReplyWithIds(Reply):
     So the model may build text from a new id, or sort by it, in the very step that gets it.
     """
 
-    __slots__ = "_after", "_again", "_new"
+    __slots__ = "_after", "_again", "new"
 
     def __init__(
         self,
@@ -104,7 +104,7 @@ class ReplyWithIds(Reply):
         again: Callable[[Mapping[str, Any]], Outcome | None],
     ) -> None:
         super().__init__(expected)
-        self._after, self._new, self._again = after, new, again
+        self._after, self.new, self._again = after, new, again
 
     def _match(self, reply: Any, source: Source) -> Args | None:
         return next((x for x in self._readings(reply, source) if isinstance(x, Binding)), None)
@@ -114,7 +114,7 @@ class ReplyWithIds(Reply):
         return first if isinstance(first, Difference) else super()._difference(reply, source)
 
     def _readings(self, reply: Any, source: Source) -> Iterator[Binding | Difference]:
-        found: dict[str, list[Any]] = {name: [] for name in self._new}
+        found: dict[str, list[Any]] = {name: [] for name in self.new}
         for name, value in _places(self.expected, reply, source, found):
             if _can_be_an_id(value) and value not in found[name]:
                 found[name].append(value)
@@ -122,10 +122,10 @@ class ReplyWithIds(Reply):
             yield self._reading(dict(zip(found, values, strict=True)), reply, source)
 
     def _reading(self, real: dict[str, Any], reply: Any, source: Source) -> Binding | Difference:
-        for name, (kind, _) in self._new.items():
+        for name, (kind, _) in self.new.items():
             if kind and (wrong := difference(such_that(kind), real[name], source)):
                 return Difference("", f"the new id is {wrong.problem}")
-        unique = {name: value for name, value in real.items() if self._new[name].unique}
+        unique = {name: value for name, value in real.items() if self.new[name].unique}
         if repeated := repeated_id(self._after, unique):
             return Difference("", f"the new id {shown(real[repeated])} is in use already")
         if (outcome := self._again(real)) is None:

@@ -1,0 +1,55 @@
+"""Expected replies as sets, to hold against each other and not against a system."""
+
+import re
+
+from statewalk.model.outputs import output_name
+from statewalk.model.semantics import Expected, Pattern, written
+from statewalk.model.structures import Raised, Symbol
+from statewalk.semantics.classes.patterns import ANY, OneOf, difference, is_open
+from statewalk.semantics.classes.replies import Reply, ReplyWithIds, Written
+
+STAND_IN = re.compile(r"\?[\w.]+(?:#\d+)?")
+"""How a value that the system chooses is written."""
+
+
+def alternatives(expected: Expected, *, as_text: bool) -> list[Expected]:
+    """With `one_of` spelt out. `as_text` names a class's replies as a model file would."""
+    if not isinstance(expected, Reply) or isinstance(expected, ReplyWithIds):
+        return [None if written(expected) is None else expected]
+    value = expected.expected
+    if isinstance(value, OneOf):
+        return [x for each in value.options for x in alternatives(Reply(each), as_text=as_text)]
+    if not as_text or is_open(value):
+        return [None if as_text and value is ANY else expected]
+    if isinstance(value, Symbol):
+        return [value.text.rpartition(".")[2]]
+    return [value.names[0] if isinstance(value, Raised) else output_name(value)]
+
+
+def covers(wide: Expected, narrow: Expected) -> bool:
+    """Whether the first allows every reply that the second does."""
+    if wide is None or narrow is None or isinstance(wide, str):
+        return wide is None or wide == narrow
+    text = written(narrow) or ""
+    if wide.text == text:
+        return True
+    if isinstance(wide, Reply) and isinstance(narrow, Reply):
+        return difference(wide.expected, narrow.expected) is None
+    # The text of a pattern is a reply with something unforeseen in each open place.
+    return wide.match(Written(text) if isinstance(wide, Reply) else text) is not None
+
+
+def runs_code(expected: Expected) -> bool:
+    """Whether its text does not say all that it allows."""
+    return isinstance(expected, Reply) and bool(re.search(r"such_that\(|about\(", expected.text))
+
+
+def chosen_in(expected: Expected) -> list[str]:
+    """The stand-ins for the values that the system chooses in this very reply."""
+    if isinstance(expected, ReplyWithIds):
+        return list(expected.new)
+    if not isinstance(expected, Pattern) or isinstance(expected, Reply):
+        return []
+    text = expected.text or ""
+    trials = ((x[0], f"{text[: x.start()]}1{text[x.end() :]}") for x in STAND_IN.finditer(text))
+    return [name for name, reply in trials if name in (expected.match(reply) or ())]
