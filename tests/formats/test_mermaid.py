@@ -54,7 +54,7 @@ def test_an_input_may_lead_to_the_end(load_text):
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        ("a --> b", "mmd:3: the arrow from 'a' to 'b' has no input"),
+        ("a -->", "mmd:3: the arrow 'a -->' leads to no state"),
         ("a -> b : x", "mmd:3: not a line"),
         ("a --", "mmd:3: not a line"),
         ("}", "mmd:3: not a line"),

@@ -6,8 +6,10 @@ from jsonschema import Draft7Validator
 
 from statewalk import StatewalkError
 from statewalk.api.schema import model_schema
+from statewalk.formats.machines.yaml import chart as yaml_chart
 from statewalk.formats.machines.yaml import data as yaml_data
 from statewalk.formats.machines.yaml import reader as yaml_reader
+from tests.charts.support import SEEDS
 from tests.formats.test_yaml import DOOR, ONE
 from tests.support import EXAMPLES
 
@@ -28,9 +30,9 @@ def test_the_command_prints_a_valid_schema(cli):
 @pytest.mark.parametrize(
     ("part", "keys"),
     [
-        (SCHEMA, yaml_reader.MODEL_KEYS),
-        (SCHEMA["definitions"]["transition"], yaml_reader.TRANSITION_KEYS),
-        (SCHEMA["definitions"]["state"], yaml_reader.STATE_KEYS),
+        (SCHEMA, (*yaml_reader.MODEL_KEYS, "type")),
+        (SCHEMA["definitions"]["transition"], (*yaml_reader.TRANSITION_KEYS, "raise")),
+        (SCHEMA["definitions"]["state"], yaml_chart.STATE_KEYS),
         (SCHEMA["definitions"]["otherwise"], yaml_reader.OTHERWISE_KEYS),
         (SCHEMA["definitions"]["variable"], yaml_data.VARIABLE_KEYS),
     ],
@@ -48,6 +50,7 @@ def test_it_accepts_the_examples(path):
     "text",
     [
         DOOR,
+        (SEEDS / "chart.yaml").read_text(),
         ONE + "states: {a: , b: {output: [x, 1]}}\ninputs: [x, on]",
         ONE + "variables: {n: 0, m: 0..3, e: [p, q], v: {type: str, initial: hi}}",
         ONE + "constants: {most: 3}\nfeatures: [Fast]\ninputs: {x: {code: 0..9}, y: }",

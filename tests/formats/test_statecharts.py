@@ -42,7 +42,7 @@ def test_arrows_enter_at_the_start_and_leave_from_every_inner_state(chart):
     }
     assert (initial(machine), final(machine)) == ("off", {"idle", "playing", "paused"})
     assert set(machine.ids.values()) == {"down@idle", "down@playing"}
-    assert machine.origin.notes == ()
+    assert not [note for note in machine.origin.notes if "is named inside" in note]
 
 
 ORDER = "[*] --> order\nstate order {\n[*] --> cart\n%s\n}\n"
@@ -123,20 +123,15 @@ def test_a_state_that_an_arrow_draws_inside_is_noted(chart):
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        ("state a {\n[*] --> b\n--\n[*] --> c\n}", "mmd:4: concurrent regions"),
-        ("state f <<fork>>", "mmd:2: 'f' is a <<fork>>"),
-        ("state j [[join]]", "mmd:2: 'j' is a <<join>>"),
+        ("state f <<fork>>", "mmd:2: no arrow leaves the fork 'f'"),
+        ("state f <<spoon>>", "mmd:2: 'f' is a <<spoon>>"),
         ("state a {\nb --> c : x", "mmd:2: the '{' of the state 'a' is never closed"),
-        ("state a { b --> c : x }\nd --> a : y", "mmd:2: the composite state 'a' is entered"),
         ("state a {\n[*] --> b\n[*] --> c\n}", "mmd:4: a second arrow"),
         ("state a { [*] --> i }\nstate b { [*] --> i }", "mmd:3: the state 'i' is in both"),
         ("state a { x --> b : y }\nstate b { z --> a : y }", "each inside the other"),
-        ("state a { [*] --> b }\na --> c", "mmd:3: the arrow from 'b' to 'c' has no input"),
-        ("state a {\nb --> b : x\nb --> [*]\n}\na --> c", "mmd:4: the arrow from 'b' to"),
-        ("state a { [*] --> b }\na : entry / beep", "mmd:2: 'a' has an output"),
+        ("state a { [*] --> b }\na : / beep\na --> a : x", "mmd:2: 'a' has an output"),
         ("state c <<choice>>\na --> c : x", "mmd:2: no arrow leaves the choice 'c'"),
-        ("state c <<choice>>\na --> c : x\nc --> c : y", "mmd:3: arrows with no input lead"),
-        ("state c <<choice>>\n[*] --> c\nc --> a : x\nc --> b : y", "mmd:3: .* to a choice"),
+        ("state a {\n[*] --> b\nb --> [*]\n}\na --> a", "mmd:6: the chart never comes to rest"),
     ],
 )
 def test_what_has_no_flat_meaning_is_refused_by_name(chart, body, cause):
@@ -144,8 +139,28 @@ def test_what_has_no_flat_meaning_is_refused_by_name(chart, body, cause):
         chart(body)
 
 
+@pytest.mark.parametrize(
+    ("body", "expected", "note"),
+    [
+        ("state a { b --> c : x }\nd --> a : y", ["b --x--> c", "d --y--> b"], "'b' is assumed"),
+        ("state a { [*] --> b }\na --> c", ["b --c--> c"], "named after its target"),
+        ("state c <<choice>>\na --> c : x\nc --> c : y", ["a --x--> c", "c --y--> c"], "a loop"),
+        ("state c <<choice>>\n[*] --> c\nc --> a : x", ["c --x--> a"], "at the start"),
+    ],
+)
+def test_what_a_drawing_leaves_open_is_assumed_with_a_note(chart, body, expected, note):
+    machine = chart(body)
+    assert sorted(transitions(machine)) == expected
+    assert note in " ".join(machine.origin.notes)
+
+
+def test_an_inner_arrow_wins_where_a_choice_spells_its_input(chart):
+    body = "state c <<choice>>\nstate on { a }\na --> b : go [x]\non --> c : go\nc --> z : [x]"
+    assert transitions(chart(body)) == ["a --go [x]--> b"]
+
+
 def test_limits(chart, monkeypatch):
-    monkeypatch.setattr("statewalk.formats.machines.mermaid.statechart.MAX_MOVES", 1000)
+    monkeypatch.setattr("statewalk.semantics.charts.macrostep.MAX_WAYS", 100)
     nested = "".join(f"state s{n} {{\n" for n in range(200))
     chained = "".join(f"state s{n} {{ [*] --> s{n + 1} }}\n" for n in range(200))
     branches = (f"state c{n} <<choice>>" + f"\nc{n} --> c{n + 1}" * 2 for n in range(40))

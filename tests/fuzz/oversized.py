@@ -82,6 +82,18 @@ def _checked(path):
 CASES = {
     "large.dot": (load, lambda: 513 << 20, "512 MB"),
     "nested.yaml": (load, lambda: "transitions: " + "[" * _DEEP, "100 levels"),
+    "nested.scxml": (
+        load,
+        lambda: f"<scxml>{'<state>' * 400}{'</state>' * 400}</scxml>",
+        "100 levels",
+    ),
+    "wide.scxml": (load, lambda: f"<scxml>{'<state/>' * _DEEP}</scxml>", "10,000 states"),
+    "states.json": (load, lambda: '{"states": {"a": ' * _DEEP, "100 levels"),
+    "nested.puml": (
+        load,
+        lambda: "@startuml\n" + _names(_DEEP, "\n", "state n{} {{"),
+        "100 levels",
+    ),
     "aliases.yaml": (load, _aliases, "1,000,000 values"),
     "calls.yaml": (load, lambda: _modules(40, 2), "1,000,000 transitions"),
     "modules.yaml": (load, lambda: _modules(300, 1), "100 levels"),

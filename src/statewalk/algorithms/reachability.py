@@ -27,10 +27,14 @@ def ways_out(machine: Machine) -> ShortestPaths:
 
 
 def reachable_states(machine: Machine) -> Flags:
+    if machine.outline:
+        return np.ones(len(machine.states), np.bool_)
     return reached(len(machine.states), machine.source, machine.target, [machine.initial])
 
 
 def states_that_reach(machine: Machine, goals: list[int]) -> Flags:
+    if machine.outline:
+        return np.ones(len(machine.states), np.bool_)
     return reached(len(machine.states), machine.target, machine.source, goals)
 
 
@@ -43,6 +47,8 @@ def end_states(machine: Machine) -> Flags:
 
 def out_of_reach(machine: Machine) -> Flags:
     """The transitions that no test can come to, or after which none can end."""
+    if machine.outline:
+        return np.zeros(machine.transition_count, np.bool_)
     usable = nodes_on_walks(
         len(machine.states), machine.source, machine.target, machine.initial, end_states(machine)
     )

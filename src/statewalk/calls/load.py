@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from statewalk.formats.files import PathLike
-from statewalk.formats.models import GRAPHWALKER_SUFFIXES, read_model, suffix_of
+from statewalk.formats.models import GRAPHWALKER_SUFFIXES, is_graphwalker, read_model, suffix_of
 from statewalk.model.builder import ModelBuilder
 from statewalk.model.errors import AdapterError, FileError, ModelError, OptionError
 from statewalk.model.kinds import Model, with_origin
@@ -63,7 +63,7 @@ def _class_model(spec: str, start: str | None) -> Model:
 
 def _read(paths: Sequence[PathLike], start: str | None) -> Model:
     path, *more_paths = paths
-    if all(suffix_of(each) in GRAPHWALKER_SUFFIXES for each in paths):
+    if all(map(is_graphwalker, paths)):
         from statewalk.formats.machines.graphwalker.reading import read_diagrams
 
         return read_diagrams(paths, start=start)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from statewalk.calls.load import model_for, names_a_class
 from statewalk.formats.files import PathLike
+from statewalk.formats.models import file_and_part
 from statewalk.formats.suite_reader import held_model
 from statewalk.model.data_model import DataModel
 from statewalk.model.errors import StatewalkError
@@ -54,7 +55,7 @@ def _in_files(folder: Path, header: Mapping[str, Any]) -> StoredModel:
         [folder / Path(name).name for name in names],
         [Path(name).name for name in names],
     )
-    files = next((each for each in places if all(map(os.path.isfile, each))), None)
+    files = next((each for each in places if all(map(_is_there, each))), None)
     # Only the user may name code to run.
     if files is None or "model_hash" not in header or any(map(names_a_class, files)):
         return StoredModel()
@@ -79,6 +80,10 @@ def _in_files(folder: Path, header: Mapping[str, Any]) -> StoredModel:
         if same := next((each for each in variants if each.digest == header["model_hash"]), None):
             return StoredModel(same)
     return StoredModel(None, f"its model, {', '.join(shown)}, has changed since it was made", model)
+
+
+def _is_there(model: PathLike) -> bool:
+    return os.path.isfile(file_and_part(model)[0])
 
 
 def _from_here(file: PathLike) -> str:

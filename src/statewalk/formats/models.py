@@ -13,10 +13,11 @@ from statewalk.model.machine import Machine
 from statewalk.model.words import listed
 
 if TYPE_CHECKING:
+    from statewalk.formats.machines.charts.builder import ChartBuilder
     from statewalk.model.data_model import DataModel
 
 _WrittenFormat: TypeAlias = Literal["yaml", "dot", "csv", "mermaid"]
-_Format: TypeAlias = _WrittenFormat | Literal["kiss2", "fst"]
+_Format: TypeAlias = _WrittenFormat | Literal["kiss2", "fst", "scxml", "xstate", "plantuml"]
 _Name = TypeVar("_Name", bound=_Format)
 
 _WRITTEN: dict[str, _WrittenFormat] = {
@@ -38,8 +39,14 @@ _READ: dict[str, _Format] = {
     ".fst": "fst",
     ".att": "fst",
     ".txt": "fst",
+    ".scxml": "scxml",
+    ".json": "xstate",
+    **dict.fromkeys((".puml", ".plantuml", ".pu", ".iuml", ".wsd"), "plantuml"),
 }
 GRAPHWALKER_SUFFIXES = (".json", ".graphml")
+_WITH_PART = re.compile(
+    r"(?is)(.*?\.(?:md|markdown|mmd|mermaid|puml|plantuml|pu|iuml|wsd|xls[xm]))#(.+)"
+)
 _NO_MODELS = dict.fromkeys(
     (".jsonl", ".ndjson"),
     ("a suite, results or a log", "Where a command takes several files, the model comes first."),
@@ -53,15 +60,36 @@ def suffix_of(path: PathLike) -> str:
     return os.path.splitext(path)[1].lower()
 
 
+def file_and_part(path: PathLike) -> tuple[PathLike, str]:
+    """`design.md#Door` names one diagram or sheet of a file, unless a file is called so."""
+    if not os.path.exists(path) and (found := _WITH_PART.fullmatch(os.fspath(path))):
+        return found[1], found[2]
+    return path, ""
+
+
+def is_graphwalker(path: PathLike) -> bool:
+    """Statecharts come as JSON too."""
+    if suffix_of(path) != ".json":
+        return suffix_of(path) in GRAPHWALKER_SUFFIXES
+    text = read_text(path)
+    return not re.search(r'"states"\s*:', text) or bool(
+        re.search(r'"(?:edges|vertices)"\s*:\s*\[', text)
+    )
+
+
 def read_model(path: PathLike, *, start: str | None = None) -> Model:
     """The model in one file of any format but GraphWalker's."""
+    path, which = file_and_part(path)
     with reading(path):  # a mistyped name is a likelier cause than an unknown format
         os.stat(path)
     written_as, text = _format_of(path, _READ, "read"), read_text(path)
     # Spreadsheets export tables as .txt too. OpenFST's lines start with a state's number.
     if suffix_of(path) == ".txt" and not re.match(r"\s*\d+(?:\s|$)", text):
         written_as = "csv"
-    builder = _reader(written_as)(text, os.fspath(path))
+    if written_as != "plantuml" and suffix_of(path) in (".txt", ".md", ".markdown"):
+        is_plantuml = "@startuml" in text and "stateDiagram" not in text
+        written_as = "plantuml" if is_plantuml else written_as
+    builder = _reader(written_as)(text, os.fspath(path), *[which] * bool(which))
     if start is not None:
         builder.initial(start)
     return builder.build()
@@ -103,7 +131,8 @@ def lost_in(path: PathLike, machine: Machine) -> list[str]:
     return lost
 
 
-def _reader(name: _Format) -> Callable[[str, str], ModelBuilder]:
+def _reader(name: _Format) -> "Callable[..., ModelBuilder | ChartBuilder]":
+    read: Callable[..., ModelBuilder | ChartBuilder]
     match name:
         case "yaml":
             from statewalk.formats.machines.yaml.reader import read_yaml_model as read
@@ -117,6 +146,12 @@ def _reader(name: _Format) -> Callable[[str, str], ModelBuilder]:
             from statewalk.formats.machines.kiss2.reader import read_kiss2_model as read
         case "fst":
             from statewalk.formats.machines.fst.reader import read_fst_model as read
+        case "scxml":
+            from statewalk.formats.machines.charts.scxml import read_scxml_model as read
+        case "xstate":
+            from statewalk.formats.machines.charts.xstate import read_xstate_model as read
+        case "plantuml":
+            from statewalk.formats.machines.plantuml.reader import read_plantuml_model as read
     return read
 
 
@@ -142,7 +177,7 @@ def _format_of(path: PathLike, formats: Mapping[str, _Name], verb: str) -> _Name
         message = f"a state model is needed here, and this file holds {holds}"
         raise FileError(message, where=Location(os.fspath(path)), hint=hint)
     kind = f"a {suffix} file" if suffix else "a file with no suffix"
-    known = [*formats, *GRAPHWALKER_SUFFIXES, ".xlsx"] if verb == "read" else formats
+    known = dict.fromkeys([*formats, *GRAPHWALKER_SUFFIXES, ".xlsx"]) if verb == "read" else formats
     raise FileError(
         f"cannot {verb} {kind} as a model",
         where=Location(os.fspath(path)),

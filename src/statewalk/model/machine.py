@@ -104,6 +104,8 @@ class Machine(Displayed):
     """A usage model's classes of data and its experts' constraints, if it has any."""
     dont_care: bool = False
     """A `-` in an output stands for any one character, as in KISS2."""
+    outline: bool = False
+    """It shows a statechart's arrows, which are not all the ways from one state to another."""
     diagram: ClassVar[None] = None
     features: ClassVar[tuple[str, ...]] = ()
 

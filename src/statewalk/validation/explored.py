@@ -36,6 +36,12 @@ def explored_problems(model: ExploredModel) -> Iterator[Problem]:
     else:
         message = f"the exploration was not exhaustive: it stopped after {size}"
         yield Problem("explored", message, where, "note", "What lies deeper is not checked.")
+    if mistake is None and graph.exhausted:
+        for number, key in enumerate(model.transition_keys):
+            if key not in graph.covering_edges:
+                message = f"no step of a test can take {model.describe(number)}"
+                hint = "Its state is never active, its guard never holds, or another comes first."
+                yield Problem("dead", message, model.origin.of_transition(number), "warning", hint)
     if mistake is None and isinstance(model, ClassModel):
         yield from class_warnings(model)
 

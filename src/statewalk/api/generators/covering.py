@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from statewalk.algorithms.postman import NO_RESET
+from statewalk.calls.machines import as_machine, for_model
 from statewalk.calls.options import refuse_with, refuse_without
 from statewalk.calls.request import GOALS, Request
 from statewalk.conformance.tour import states_suite, tour_suite
@@ -34,6 +35,8 @@ _ALSO_CALLED = {
 
 def generate(model: Model, request: Request) -> Suite:
     _refuse_mismatches(request)
+    if model.control.outline and not semantics_of(model).timed:
+        return _of_chart(model, request)
     if request.to and request.method != "mbfs" and (request.method or request.cover):
         return _ending_at_target(model, request)
     kinds = _kinds(request.cover or [_GOAL_OF_METHOD.get(request.method or "", "transitions")])
@@ -52,6 +55,10 @@ def generate(model: Model, request: Request) -> Suite:
         assert isinstance(model, Machine | DataModel)
         data_model = with_no_data(model) if isinstance(model, Machine) else model
         suite = _searched(data_model, kinds, request, reset_cost)
+    return _finished(suite, model, request)
+
+
+def _finished(suite: Suite, model: Model, request: Request) -> Suite:
     if len(request.to) > 1:
         for target, why in suite.claim.goals.unmet.items():
             raise ModelError(
@@ -64,6 +71,31 @@ def generate(model: Model, request: Request) -> Suite:
             hint="Allow resets, or add transitions that lead back.",
         )
     return replace(suite, model=model, seed=request.seed)
+
+
+def _of_chart(model: Model, request: Request) -> Suite:
+    from statewalk.covering.charts import DEFAULT_KINDS, GoalKind, chart_suite
+    from statewalk.semantics.charts.model import ChartModel
+
+    assert isinstance(model, ChartModel)
+    own = {"transitions": GoalKind.TRANSITION, "states": GoalKind.STATE}
+    named = request.method in _GOAL_OF_METHOD and [_GOAL_OF_METHOD[request.method or ""]]
+    kinds = _kinds(request.cover) if request.cover else named or []
+    if request.method == "mbfs" or (request.to and kinds) or not own.keys() >= set(kinds):
+        return for_model(generate(as_machine(model, needed_for="this kind of suite"), request))
+    numbers = {state.name: number for number, state in enumerate(model.chart.states)}
+    targets = [each.removeprefix("state:") for each in request.to]
+    for name in (each for each in targets if each not in numbers):
+        raise OptionError(f"the chart has no state {name!r}", hint=did_you_mean(name, numbers))
+    suite = chart_suite(
+        model,
+        [own[kind] for kind in kinds] or DEFAULT_KINDS,
+        to=[numbers[name] for name in targets],
+        effort=request.effort,
+        reset_cost=request.reset_cost if request.reset else NO_RESET,
+        seed=request.seed,
+    )
+    return _finished(suite, model, request)
 
 
 def _visiting(machine: Machine, request: Request, reset_cost: int) -> Suite:

@@ -1,6 +1,6 @@
 """Running a model with data on concrete values."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property, partial
 from itertools import product
@@ -159,7 +159,8 @@ class DataSemantics(Semantics[Action]):
         return [self.action(each).args for each in firings]
 
     def alphabet(self) -> Sequence[Action]:
-        return list(_every_action(self.model))
+        model = self.model
+        return list(every_action(model.inputs, model.parameters, Location(model.origin.file)))
 
     def table_output(self, outcome: Outcome) -> str | None:
         (transition,) = outcome.fired
@@ -269,10 +270,12 @@ class DiagramSemantics(DataSemantics):
         return self._changes
 
 
-def _every_action(model: DataModel) -> Iterator[Action]:
-    where, total = Location(model.origin.file), 0
-    for symbol in model.inputs:
-        parameters = model.parameters.get(symbol, {})
+def every_action(
+    inputs: Iterable[str], types: Mapping[str, Mapping[str, Domain]], where: Location
+) -> Iterator[Action]:
+    total = 0
+    for symbol in inputs:
+        parameters = types.get(symbol, {})
         for name, domain in parameters.items():
             if domain.size is None:
                 raise ModelError(

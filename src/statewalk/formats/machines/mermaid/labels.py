@@ -3,23 +3,19 @@
 import re
 from collections.abc import Sequence
 
-from statewalk.formats.machines.labels import Label, LabelReader
+from statewalk.formats.machines.charts.diagram import StateDiagram
+from statewalk.formats.machines.labels import Label
 
 _ENTITY = re.compile(r"#(\w{1,32});")
 _HIDDEN = re.compile("\0(\\w+)\0")
 
 
-def steps_of_labels(labels: Sequence[str]) -> list[list[Label]]:
-    """A label with no input gives one step, whose input is empty."""
+def steps_of_labels(labels: Sequence[str], diagram: StateDiagram) -> list[list[Label]]:
     # Entity codes are set aside while a label is split, so that an escaped '/' stays text.
     texts = [re.sub(r"(?i)<br\s*/?>|\\n", "\n", _ENTITY.sub("\0\\1\0", each)) for each in labels]
-    reader = LabelReader(texts)
     return [
-        [
-            Label(_restored(name), output and _restored(output))
-            for name, output in reader.steps(text) or [Label("", text.strip().lstrip("/ ") or None)]
-        ]
-        for text in texts
+        [Label(_restored(name), output and _restored(output)) for name, output in steps]
+        for steps in diagram.steps_of(texts)
     ]
 
 

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from statewalk.formats.machines.charts.diagram import ENDS
 from statewalk.formats.machines.labels import Label, label_of, names_cell, reads_back
-from statewalk.formats.machines.mermaid.diagram import ENDS, EXTRA
+from statewalk.formats.machines.mermaid.syntax import EXTRA
 from statewalk.formats.machines.written_rows import (
     details_of,
     labelled_steps,
@@ -49,7 +50,7 @@ def _declarations(machine: Machine, ids: list[str]) -> Iterator[str]:
         elif name in alone:
             yield id
         if name in outputs:
-            yield f"{id} : entry / {_escaped(outputs[name])}"
+            yield f"{id} : / {_escaped(outputs[name])}"
         if name in descriptions.states:
             yield f"{id} : {_escaped(descriptions.states[name])}"
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from statewalk.formats.machines.labels import names_in
 from statewalk.formats.machines.yaml.data import (
@@ -14,6 +15,9 @@ from statewalk.formats.machines.yaml.usage import read_classes, read_experts
 from statewalk.formats.text.numbers import parse_number
 from statewalk.formats.text.yaml_tree import Node, parse_yaml
 from statewalk.model.builder import ANY, ModelBuilder
+
+if TYPE_CHECKING:
+    from statewalk.formats.machines.charts.builder import ChartBuilder
 
 _PLAIN_KEYS = (
     "name",
@@ -43,15 +47,32 @@ TRANSITION_KEYS = (
     "description",
 )
 STATE_KEYS = ("output", "description")
+CHART_KEYS = ("type", "initial", "states", "entry", "exit", "raise")
 OTHERWISE_KEYS = ("output", "to")
 
 BULK_ABOVE = 20_000
 
 
-def read_yaml_model(text: str, file: str) -> ModelBuilder:
-    return (len(text) > BULK_ABOVE and _in_bulk(text, file)) or model_from_tree(
-        parse_yaml(text, file)
-    )
+def read_yaml_model(text: str, file: str) -> "ModelBuilder | ChartBuilder":
+    if builder := len(text) > BULK_ABOVE and _in_bulk(text, file):
+        return builder
+    if not _is_chart(root := parse_yaml(text, file)):
+        return model_from_tree(root)
+    from statewalk.formats.machines.yaml.chart import chart_from_tree
+
+    return chart_from_tree(root)
+
+
+def _is_chart(root: Node) -> bool:
+    """Whether it has any key that only a statechart can."""
+    fields = {key.lower(): node.value for key, node in root.entries("the model").items()}
+    states, transitions = fields.get("states"), fields.get("transitions")
+    parts = [
+        *(states.values() if isinstance(states, dict) else ()),
+        *(transitions if isinstance(transitions, list) else ()),
+    ]
+    keys = {key.lower() for part in parts if isinstance(part.value, dict) for key in part.value}
+    return "states" in fields and ("type" in fields or not keys.isdisjoint(CHART_KEYS))
 
 
 def _in_bulk(text: str, file: str) -> ModelBuilder | None:
@@ -67,6 +88,8 @@ def _in_bulk(text: str, file: str) -> ModelBuilder | None:
     if not listed or listed.key_line != plain.key_line or not listed.blank:
         return None
     if fields.keys() - _PLAIN_KEYS or (inputs and isinstance(inputs.value, dict)):
+        return None
+    if _is_chart(root):
         return None
     builder = model_from_tree(root)
     add_transitions(builder, plain.columns, plain.lines, file)

@@ -1,0 +1,3 @@
+from tests.formats.conftest import load_text
+
+__all__ = ["load_text"]
