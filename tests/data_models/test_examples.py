@@ -23,4 +23,4 @@ def test_pyftpdlib_logs_in_locks_out_and_keeps_files(cli_json, attempts, failed)
     folder = EXAMPLES / "ftp"
     adapter = "--adapter", f"{folder}/adapter.py:Ftp", "--adapter-arg", f"attempts={attempts}"
     result = cli_json("run", folder / "model.yaml", *adapter, status=failed)
-    assert (result["failed"], result["errors"]) == (failed, 0) and result["passed"] >= 3
+    assert (bool(result["failed"]), result["errors"]) == (failed, 0) and result["passed"] >= 3

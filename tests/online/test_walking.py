@@ -126,7 +126,7 @@ def test_results_are_kept_as_for_any_run(tmp_path):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"steps": 5}, "--steps goes only with --online"),
+        ({"save_failures": "f.jsonl"}, "--save-failures goes only with --online"),
         ({"online": True, "jobs": 2}, "--jobs does not go with --online"),
         ({"online": True, "method": "tour"}, "--method does not go with --online"),
         ({"online": True, "steps": 0}, "at least 1 step"),

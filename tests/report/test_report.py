@@ -125,7 +125,7 @@ def test_captured_values_are_scored_as_the_suite_wrote_them(tmp_path, html):
     path = tmp_path / "tokens.yaml"
     path.write_text(TOKENS)
     rate = statewalk.score(path, statewalk.generate(path), effort="low").suites[0].faults.overall
-    assert statewalk.run(path, Tokens(), html=html)
+    assert statewalk.run(path, Tokens(), method="cover", html=html)
     assert f"would catch {rate.caught} of {rate.faults}" in words_of(html)
 
 

@@ -16,6 +16,7 @@ from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite, Test
 from statewalk.model.words import counted, roughly
+from statewalk.semantics.kinds import semantics_of
 
 DIAGRAM_RESET_COST = 500
 """GraphWalker never resets, so test code written for it tends to start slowly."""
@@ -35,6 +36,8 @@ class Aim(NamedTuple):
     steps: int | None = None
     """The most that it takes from here, if it has been made."""
     estimate: str = ""
+    begun: bool = False
+    """Its guarantee rests on every test from here until that is reached."""
 
 
 Item: TypeAlias = Test | Aim | Guarantee
@@ -86,7 +89,7 @@ def _ever_more_states(
             return
         except LimitError:
             return
-        yield Aim(name, suite.steps)
+        yield Aim(name, suite.steps, begun=True)
         new = _Passed(chain.from_iterable(done)).others(suite)
         first = list(islice(new, 1))
         yield from chain(first, new, [suite.claim])
@@ -109,7 +112,7 @@ def _around_unfolding(model: Model, suite: Suite, request: Request, reach: float
         return
     # Seeking comes first, since most faults in such systems add states.
     room, sought = min(reach - steps, max(steps, _LEAST_STEPS_SEEKING)), []
-    yield Aim(name, steps + int(room))
+    yield Aim(name, steps + int(room), begun=True)
     for test in seeking:
         if (room := room - len(test.inputs)) < 0:
             seeking = chain([test], seeking)
@@ -127,6 +130,8 @@ def _unfolded_suite(model: Model, request: Request, reach: float) -> Suite | Non
     from statewalk.conformance.complete import rough_steps
     from statewalk.semantics.unfolding import unfolded
 
+    if semantics_of(model).timed:
+        return None
     with suppress(ModelError, LimitError):
         machine = unfolded(model, most_transitions=reach)
         if not (machine.deterministic and machine.outputs):
@@ -134,7 +139,7 @@ def _unfolded_suite(model: Model, request: Request, reach: float) -> Suite | Non
         if rough_steps(machine) > _ESTIMATE_ERROR * reach:
             return None
         with suppress(ModelError):  # this one needs no compiled code, and so no wait for it
-            if 4 * (plain := complete(machine, replace(request, method="hsi"))).steps < reach:
+            if 2 * (plain := complete(machine, replace(request, method="hsi"))).steps < reach:
                 return for_model(plain)
         return for_model(complete(machine, replace(request, method="complete"), most_steps=reach))
     return None

@@ -21,7 +21,7 @@ class _Stored(TestSource):
     def __init__(self, recorded: Recorded) -> None:
         self._recorded = recorded
         self.heading = heading = recorded.heading
-        self.selected = heading.tests
+        self.selected = heading.due or heading.tests
         if heading.system and not heading.system_hash:
             self.notes = [f"The parts may have run {heading.system} with different arguments."]
 
@@ -66,7 +66,7 @@ def merge(
     source = _Stored(recorded)
     result = Recorder(source, Rules(model=loaded), min_coverage=min_coverage, junit=junit).record()
     if output is not None:
-        ended = result.executed == heading.tests
+        ended = result.executed == result.selected
         with replacing(output) as file:
             file.writelines(whole_file(heading, recorded.batches(), ended=ended))
     return result

@@ -9,10 +9,13 @@ from statewalk.api.preparation import (
     Source,
     model_to_walk,
     rules_for,
+    stored_suite,
     suite_for,
     system_for,
 )
 from statewalk.api.recorder import Recorder, TestSource
+from statewalk.api.stream import stream_of
+from statewalk.api.stream_source import StreamSource
 from statewalk.api.suite_source import SuiteSource, Workers
 from statewalk.calls.options import refuse_with, refuse_without
 from statewalk.calls.overwriting import JUNIT, REPORT, RESULTS, SUITE, check_outputs
@@ -68,6 +71,9 @@ def run(
     runs in this process, with no time-out, unless `isolate` or `timeout` says otherwise.
     On the real clock, a model's timers may be `tolerance` seconds early or late (0.1 by default).
 
+    A model's default suite is followed by further tests, until there have been `steps` in all
+    or `seconds` have passed. For a model with data, that is by default 2,000 steps, or 30 s more.
+
     `only` picks tests by their number, from 1, and `shard="2/4"` a share of them. `jobs`
     copies of the system run at once: here, on an `executor`, or on the Dask cluster whose
     `scheduler` has that address. `results` names a file that takes each verdict as it
@@ -94,7 +100,7 @@ def run(
     generation: dict[str, Any] = {"start": start, "product": product, **options}
     generation["ignore_model_errors"] = ignore_model_errors
     walk: dict[str, Any] = {"steps": steps, "seconds": seconds, "save_failures": save_failures}
-    walk = {name: value for name, value in walk.items() if value is not None}
+    only, stream = frozenset(only), None
     if online:
         walk |= {key: generation.pop(key) for key in ("seed", "reset_cost") if key in generation}
         refuse_with("--online", model=model, only=only, shard=shard, repeats=repeats, jobs=jobs)
@@ -102,9 +108,10 @@ def run(
         reset = generation.pop("reset", True)
         suite, rules = None, Rules(model=model_to_walk(source, **generation), reruns=reset)
     else:
-        refuse_without("--online", **dict.fromkeys(walk, True))
+        refuse_without("--online", save_failures=save_failures)
         suite = suite_for(source, model=model, **generation)
-        rules = Rules.of(suite)
+        made_by = generation if stored_suite(source, model) is None else None
+        rules, stream = Rules.of(suite), stream_of(suite, made_by, steps, seconds)
     rules = rules_for(
         rules,
         known_failures=known_failures,
@@ -129,15 +136,17 @@ def run(
 
     def execute(results: PathLike | None) -> RunResult:
         tests: TestSource
+        stored, workers = results is not None, Workers(jobs, executor, scheduler)
         if suite is None:
             from statewalk.api.online import OnlineSource
 
             assert rules.model is not None
-            tests = OnlineSource(rules.model, system, rules, stored=results is not None, **walk)
+            tests = OnlineSource(rules.model, system, rules, stored=stored, **walk)
+        elif stream is not None:
+            tests = StreamSource(stream, only, shard, system, rules, workers, stored=stored)
         else:
             numbers = selected_numbers(len(suite), only, shard)
-            workers = Workers(jobs, executor, scheduler)
-            tests = SuiteSource(suite, numbers, system, rules, workers, stored=results is not None)
+            tests = SuiteSource(suite, numbers, system, rules, workers, stored=stored)
         files: dict[str, Any] = {"results": results, "resume": resume, "junit": junit}
         return Recorder(
             tests, rules, min_coverage=min_coverage, on_progress=on_progress, **files

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import chain
 from math import inf
 from time import monotonic
 from typing import Any
@@ -15,6 +14,7 @@ from statewalk.model.guarantees import Guarantee
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite, Test
+from statewalk.semantics.kinds import semantics_of
 
 DEFAULT_STEPS, DEFAULT_SECONDS = 2_000, 30
 """For a model with data: steps in all, and seconds after its suite."""
@@ -22,6 +22,7 @@ DEFAULT_STEPS, DEFAULT_SECONDS = 2_000, 30
 _STEPS_A_SECOND = 5_000
 """To size the suites of a run that only the clock limits. The real speed would vary the tests."""
 _SHORTEST_CUT_TEST = 20
+_GRACE_SECONDS = 2
 _TUNING = {"effort", "seed", "reset_cost", "start", "product", "ignore_model_errors"}
 """Options that leave the choice of suite to the default."""
 
@@ -50,7 +51,9 @@ def stream_of(
         model = suite.model
         if generation is None or named or model is None or suite.steps >= DEFAULT_STEPS:
             return None
-        return None if isinstance(model, Machine) or model.diagram else Stream(suite, request)
+        # One test of a model with timers may wait for far longer than the default allows.
+        suite_only = isinstance(model, Machine) or model.diagram or semantics_of(model).timed
+        return None if suite_only else Stream(suite, request)
     if generation is None or named:
         exact = flag_of(named[0]) if named else "a stored suite"
         raise OptionError(
@@ -69,7 +72,7 @@ def stream_of(
 
 @dataclass
 class Stream:
-    """One pass over the tests. They never depend on the clock, which only says where they end."""
+    """One pass over the tests. The clock never changes them, and only says where they end."""
 
     suite: Suite
     request: Request
@@ -94,47 +97,54 @@ class Stream:
         return DEFAULT_STEPS if self.is_default else self.steps or inf
 
     def tests(self, *, timed_after: float = 1) -> Iterator[Test]:
-        """The clock ends it no sooner than after `timed_after` tests."""
-        suite, deadline = self.suite, monotonic() + (self.seconds or inf)
-        reach = self.most_steps - suite.steps
-        if reach == inf:
-            reach = _STEPS_A_SECOND * (self.seconds or 0)
-        items: Iterator[Item] = chain(
-            [Aim("the whole suite", suite.steps)],
-            suite,
-            [suite.claim],
-            further_tests(suite, self.request, reach=reach),
-        )
-        for item in items:
+        """The clock counts only after `timed_after` tests."""
+        started = monotonic()
+        deadline, proving = started + (self.seconds or inf), False
+        for item in self._items():
             if isinstance(item, Guarantee):
                 if self.is_default and not self.reached:
                     deadline = monotonic() + DEFAULT_SECONDS
-                self.reached[self.count], self.next = item, ""
+                self.reached[self.count], self.next, proving = item, "", False
                 continue
             if isinstance(item, Aim):
                 self._aim_at(item)
-            if self.count >= timed_after and monotonic() > deadline:
+                proving = item.begun
+            now, timed = monotonic(), self.count >= timed_after
+            if timed and now > deadline:
                 self.out_of_time = True
                 return
-            if isinstance(item, Test):
-                if (test := self._fitted(item)) is None:
+            if isinstance(item, Aim):
+                continue
+            room, test = self.most_steps - self.spent, item
+            if len(test.inputs) > room and self.count:  # the first test always runs
+                if not (self.reached and self._may_cut and room >= _SHORTEST_CUT_TEST):
                     return
-                self.count, self.spent = self.count + 1, self.spent + len(test.inputs)
-                yield test
-                if test is not item:
-                    return
+                test = test.first(int(room))
+            # At the pace so far, so many steps fit. On a slow system, one test can take minutes.
+            in_time = self.spent * (deadline + _GRACE_SECONDS - now) / max(now - started, 1e-9)
+            self.count, self.spent = self.count + 1, self.spent + len(test.inputs)
+            if timed and len(test.inputs) > in_time and self._may_cut and not proving:
+                self.out_of_time, test = True, test.first(int(in_time) + 1)
+            yield test
+            if len(item.inputs) > room and self.reached:
+                return
+
+    def _items(self) -> Iterator[Item]:
+        suite = self.suite
+        yield Aim("the whole suite", suite.steps, begun=True)
+        yield from suite
+        yield suite.claim
+        reach = self.most_steps - suite.steps
+        if reach == inf:
+            reach = _STEPS_A_SECOND * (self.seconds or 0)
+        yield from further_tests(suite, self.request, reach=reach)
+
+    @property
+    def _may_cut(self) -> bool:
+        return self.suite.model is not None and not self.suite.model.control.final
 
     def _aim_at(self, aim: Aim) -> None:
         if aim.steps is None:
             self.next = f"Next: {aim.name}, which needs {aim.estimate}."
         else:
             self.next = f"Next: {aim.name}, with --steps {self.spent + aim.steps}."
-
-    def _fitted(self, test: Test) -> Test | None:
-        """The first test always runs. One past the suite may be cut short, if it can end there."""
-        room = self.most_steps - self.spent
-        if len(test.inputs) <= room or not self.count:
-            return test
-        assert self.suite.model is not None
-        may_cut = self.reached and not self.suite.model.control.final
-        return test.first(int(room)) if may_cut and room >= _SHORTEST_CUT_TEST else None

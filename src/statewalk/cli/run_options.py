@@ -57,10 +57,11 @@ _ONLINE_OPTIONS = [
         "--steps",
         type=Whole(min=1),
         metavar="N",
-        help="With --online: stop after N steps.  [default: 1000, unless --seconds is given]",
+        help="Go on past the suite, for N steps in all.  [default: 2000 for a model with data; "
+        "1000 with --online]",
     ),
     click.option(
-        "--seconds", type=_SECONDS, metavar="N", help="With --online: stop after N seconds."
+        "--seconds", type=_SECONDS, metavar="N", help="Go on past the suite, for N seconds in all."
     ),
     click.option(
         "--max-reruns",

@@ -156,13 +156,15 @@ def read_heading(path: PathLike) -> Heading:
     heading = _heading(header, Location(os.fspath(path), line))
     if not heading.open_ended:
         return heading
-    done = 0
+    highest, final = 0, None
     for line, entry in islice(json_lines(path, skip_unended=True), 1, None):
         if _is_header(entry):
-            return _heading(entry, Location(os.fspath(path), line))
-        done += isinstance(entry, dict) and "test" in entry
-    # The run was killed, and with it the test under way.
-    return replace(heading, tests=done + 1, open_ended=False)
+            final = _heading(entry, Location(os.fspath(path), line))
+        elif isinstance(entry, dict) and type(number := entry.get("test")) is int:
+            highest, final = max(highest, number), None  # a resumed run goes on after a heading
+    # With no heading at its end, the run was killed, and with it the test under way.
+    tests = min(max(heading.tests, highest + 1), MAX_TESTS)
+    return final or replace(heading, tests=tests, open_ended=False)
 
 
 def _is_header(entry: object) -> bool:
@@ -188,7 +190,9 @@ def _heading(header: Any, where: Location) -> Heading:
         _require(str, heading.method, sentence, heading.suite_hash)
         _require(str, heading.system, heading.system_hash)
         _require(str | None, heading.model, heading.model_hash)
-        if type(heading.tests) is not int or heading.tests < 0:
+        _require(str, heading.next)
+        counts = heading.tests, heading.needed, 0 if heading.due is None else heading.due
+        if any(type(each) is not int or each < 0 for each in counts):
             raise TypeError
     except (AttributeError, TypeError):
         raise FileError("the header is damaged", where=where) from None
@@ -204,7 +208,11 @@ def _require(kind: type | UnionType, *values: object) -> None:
 
 def _check_same_suite(recorded: Heading, wanted: Heading, where: Location) -> None:
     # Tests that hold only inputs are the same under another model, or with fewer repeats.
-    suites = {(each.suite_hash, each.tests, each.guarantee) for each in (recorded, wanted)}
+    # Runs that go past their suite may end at different tests, and their hash covers the rest.
+    suites = {
+        each.suite_hash if each.needed else (each.suite_hash, each.tests, each.guarantee)
+        for each in (recorded, wanted)
+    }
     models = {recorded.model_hash, wanted.model_hash} - {None}
     if len(suites) > 1 or len(models) > 1:
         raise FileError(
@@ -294,7 +302,21 @@ def read_results(path: PathLike, *more_paths: PathLike) -> Recorded:
             )
         if part.system_hash != heading.system_hash:  # as with a port for each shard
             heading = replace(heading, system=heading.system or part.system, system_hash="")
+        if heading.needed:
+            heading = _as_far_as_both(heading, part)
     return Recorded(heading, (path, *more_paths))
+
+
+def _as_far_as_both(heading: Heading, part: Heading) -> Heading:
+    """Shards that went past their suite have the guarantee of the one that got least far."""
+    weaker = min(heading, part, key=lambda each: each.needed)
+    return replace(
+        weaker,
+        tests=max(heading.tests, part.tests),
+        due=min(filter(None, [heading.due, part.due]), default=None),
+        system=heading.system,
+        system_hash=heading.system_hash,
+    )
 
 
 def _record(entry: Any, count: int, file: str, line: int) -> _Record:

@@ -9,12 +9,14 @@ from typing import Any
 
 import pytest
 
-from statewalk.api.preparation import rules_for, suite_for
+from statewalk.api.preparation import rules_for, stored_suite, suite_for
+from statewalk.api.stream import stream_of
 from statewalk.model.errors import OptionError, StatewalkError
 from statewalk.pytest_plugin.guarantees import suite_label
 from statewalk.pytest_plugin.pool import SessionPool
 from statewalk.pytest_plugin.walks import (
     SYSTEM_OPTIONS,
+    FurtherTests,
     OneTest,
     Setting,
     SuiteItems,
@@ -31,7 +33,7 @@ _LEFT_OUT = pytest.skip.Exception, pytest.xfail.Exception
 _FILES_OF_A_RUN = "results", "junit", "html", "save_failures"
 _PATH_OPTIONS = "model", "known_failures", "context", "penalties", *_FILES_OF_A_RUN
 _WHOLE_RUN_OPTIONS = (
-    *("online", "steps", "seconds", "min_coverage", "fail_fast", "resume", "on_progress"),
+    *("online", "min_coverage", "fail_fast", "resume", "on_progress"),
     *("jobs", "executor", "scheduler", *_FILES_OF_A_RUN),
 )
 
@@ -86,13 +88,22 @@ def walks_of(source: Any, folder: Path, config: pytest.Config, **options: Any) -
     if any(value is not None and value is not False for value in whole.values()):
         return [WholeRun(setting, source, options | whole)]
     judging, picking = take("known_failures", "repeats", "max_reruns"), take("only", "shard")
+    limits = take("steps", "seconds")
     suite = suite_for(source, **options)
+    made_by = options if stored_suite(source, options.get("model")) is None else None
+    stream = stream_of(suite, made_by, **limits)
+    items = len(suite) + (stream is not None and stream.most_steps > suite.steps)
     rules = replace(
         rules_for(Rules.of(suite), **judging), debugging=config.getoption("usepdb", False)
     )
-    numbers = selected_numbers(len(suite), picking.get("only", ()), picking.get("shard"))
-    shared = SuiteItems(suite, rules, RerunBudget(rules.max_reruns))
-    return [OneTest(setting, shared, *each) for each in enumerate(suite, 1) if each[0] in numbers]
+    numbers = selected_numbers(items, picking.get("only", ()), picking.get("shard"))
+    shared = SuiteItems(suite, rules, RerunBudget(rules.max_reruns), items)
+    walks: list[Walk] = [
+        OneTest(setting, shared, *each) for each in enumerate(suite, 1) if each[0] in numbers
+    ]
+    if stream is not None and len(suite) + 1 in numbers:
+        walks.append(FurtherTests(setting, shared, stream))
+    return walks
 
 
 class _Walks:

@@ -6,6 +6,7 @@ The facts travel on the items' reports: under xdist, the process that prints col
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from typing import Any
 
 from statewalk.model.words import counted, listed
@@ -38,7 +39,7 @@ def guarantee_lines(reports: Sequence[Any]) -> Iterator[str]:
             else:
                 claim = (
                     f"{'all ' * (tests > 1)}{size} passed.",
-                    f"Guarantee: {runs[0]['guarantee']}",
+                    f"Guarantee: {max(runs, key=itemgetter('number'))['guarantee']}",
                 )
             labels_by_claim[claim].append(label)
     for (verdict, *guarantee), labels in labels_by_claim.items():

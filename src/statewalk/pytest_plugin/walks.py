@@ -4,7 +4,9 @@ import os
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn, TypeAlias, TypedDict, Unpack
 
@@ -12,6 +14,7 @@ import pytest
 
 from statewalk.api.preparation import system_for
 from statewalk.api.run import run
+from statewalk.api.stream import Stream
 from statewalk.formats.files import PathLike
 from statewalk.model.errors import OptionError, StatewalkError, did_you_mean
 from statewalk.model.suite import Suite, Test
@@ -20,11 +23,12 @@ from statewalk.running.lane import Lane, Rules
 from statewalk.running.loops import LentTask
 from statewalk.running.opening import sessions_from
 from statewalk.running.reruns import RerunBudget
-from statewalk.running.results import Failure, RunResult
+from statewalk.running.results import Batch, Failure, RunResult
 from statewalk.running.runner import with_closing
 from statewalk.running.sessions import Session
 from statewalk.running.specs import RemoteError, anchored, place_of
 from statewalk.running.summary import (
+    OUT_OF_TIME,
     describe_failed_close,
     describe_failure,
     name_of,
@@ -153,6 +157,8 @@ class SuiteItems(NamedTuple):
     suite: Suite
     rules: Rules
     budget: RerunBudget
+    items: int
+    """One for each test, and one more if further tests follow."""
 
 
 class OneTest(Walk):
@@ -162,24 +168,28 @@ class OneTest(Walk):
 
     def proof(self) -> dict[str, Any]:
         guarantee = self.suite.claim.with_repeats(self._shared.rules.repeats)
-        return {"number": self.number, "tests": len(self.suite), "guarantee": str(guarantee)}
+        return {"number": self.number, "tests": self._shared.items, "guarantee": str(guarantee)}
 
     def _execute(self, system: dict[str, Any], task: LentTask | None) -> _Judge:
-        pool, rules, tests = self._setting.pool, self._shared.rules, ([self.number], [self.test])
+        pool, rules = self._setting.pool, self._shared.rules
         reached = system_for(rules, **system)
         if not reached.in_process:
-            batch = pool.kept_lane(reached, rules).run(*tests, 0)
+            batch = self._run_in(pool.kept_lane(reached, rules))
         else:
             session = pool.session(reached, task=task)
             lane = Lane(session, rules, self._shared.budget)
             if rules.debugging and task is None and self.item is not None:
                 self.item.addfinalizer(lambda: _close(session))
-                batch = lane.run(*tests, 0)
+                batch = self._run_in(lane)
             else:
                 with session:
-                    batch = lane.run(*tests, 0)
+                    batch = self._run_in(lane)
                 batch = with_closing(batch, session)
-        return partial(self._require_a_pass, batch.failures.get(self.number), batch.failed_closes)
+        failure = next(iter(batch.failures.values()), None)
+        return partial(self._require_a_pass, failure, batch.failed_closes)
+
+    def _run_in(self, lane: Lane) -> Batch:
+        return lane.run([self.number], [self.test], 0)
 
     def _require_a_pass(self, failure: Failure | None, closes: Sequence[str]) -> None:
         __tracebackhide__ = True
@@ -189,6 +199,33 @@ class OneTest(Walk):
         problems = [describe_failure(failure, briefly=bool(failure.error))] if failure else []
         if problems := [*problems, *map(describe_failed_close, closes)]:
             _fail("\n".join(problems), failure.error if failure else None)
+
+
+class FurtherTests(OneTest):
+    """All the tests after the suite, as one item. They are made as it runs, so `test` is empty."""
+
+    def __init__(self, setting: Setting, shared: SuiteItems, stream: Stream) -> None:
+        super().__init__(setting, shared, shared.items, Test(()))
+        self.name, self._stream = "further-tests", stream
+
+    def proof(self) -> dict[str, Any]:
+        stream = self._stream
+        claim = [self.suite.claim, *stream.reached.values()][-1]
+        lines = str(claim.with_repeats(self._shared.rules.repeats)), stream.next
+        ending = "\n".join(filter(None, [*lines, OUT_OF_TIME * stream.out_of_time]))
+        return super().proof() | {"guarantee": ending}
+
+    def _run_in(self, lane: Lane) -> Batch:
+        """Up to the first failure that counts. If there is none, it gives a known one."""
+        self._stream = stream = replace(self._stream)  # each system gets a pass of its own
+        tests, excused = enumerate(stream.tests(timed_after=self.number), 1), Batch((), ())
+        for number, test in islice(tests, len(self.suite), None):
+            batch = lane.run([number], [test], 0)
+            failure = batch.failures.get(number)
+            if batch.failed_closes or (failure and not failure.known):
+                return batch
+            excused = batch if failure else excused
+        return excused
 
 
 def _close(session: Session) -> None:

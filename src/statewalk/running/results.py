@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import Any
 
 from statewalk.model.errors import FileError
-from statewalk.model.guarantees import Guarantee
+from statewalk.model.guarantees import Complete, Guarantee
 from statewalk.model.json_values import json_value
 from statewalk.model.kinds import Model
 from statewalk.model.semantics import Args
@@ -175,6 +175,13 @@ class Heading:
     """Of its arguments and its own file."""
     open_ended: bool = False
     """Its tests are made up as it goes, so their count and guarantee are known only at its end."""
+    needed: int = 0
+    """In a run that may end before or after its suite: how many of the first tests the claim
+    rests on. With 0, it rests on all."""
+    due: int | None = None
+    """If the clock ended the run: the tests up to this one. Some shards may have gone further."""
+    next: str = ""
+    """A sentence on what the next guarantee would cost."""
 
     @property
     def guarantee(self) -> str:
@@ -231,8 +238,21 @@ class RunResult:
 
     @property
     def guaranteed(self) -> bool:
-        """Every test of the suite passed, so its guarantee holds."""
-        return 0 < self.passed == self.suite.tests and not (self.failed_closes or self.off_plan)
+        """The tests that the guarantee rests on all passed, and no other failed."""
+        return self._claim_passed and self.passed == self.executed
+
+    @property
+    def extra_states(self) -> int | None:
+        """The most for which a complete suite has passed, even if a later test failed."""
+        claim = self.suite.claim
+        return claim.extra_states if isinstance(claim, Complete) and self._claim_passed else None
+
+    @property
+    def _claim_passed(self) -> bool:
+        needed = self.suite.needed
+        passed = self.verdicts.count(Verdict.PASSED, 1, needed + 1) if needed else self.passed
+        spoilt = self.failed_closes or self.off_plan
+        return 0 < passed == (needed or self.suite.tests) and not spoilt
 
     def __bool__(self) -> bool:
         return self.ok
@@ -256,6 +276,9 @@ class RunResult:
             "failures": [fault.as_json() for fault in self.failures],
             "failed_closes": self.failed_closes,
             "guarantee": self.suite.guarantee if self.guaranteed else None,
+            "extra_states": self.extra_states,
+            "next": self.suite.next or None,
+            "out_of_time": self.suite.due is not None,
             "steps": self.steps,
             "seconds": self.seconds,
             "reset_cost": self.reset_cost,

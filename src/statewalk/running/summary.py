@@ -15,6 +15,7 @@ _MOST_STEPS_SHOWN = 20
 _MOST_LINES_SHOWN = 20
 _LONGEST_TEXT = 300
 _LONGEST_NAME = 120
+OUT_OF_TIME = "The time limit ended this run, so another may end at a different test."
 HEADINGS = {
     "output": "Wrong output",
     "timing": "Wrong timing",
@@ -118,6 +119,8 @@ def verdict_lines(result: RunResult) -> Iterator[str]:
     yield from remarks(result)
     if result.guaranteed:
         yield f"Guarantee: {result.suite.guarantee}"
+    if result.suite.next and result.passed == result.executed:
+        yield result.suite.next
     if result.reset_cost is not None and not result.failures:
         if cost := round(result.reset_cost):
             yield f"A reset takes as long as {counted(cost, 'step')} (--reset-cost {cost})."
@@ -130,6 +133,8 @@ def remarks(result: RunResult) -> Iterator[str]:
     yield from map(describe_failed_close, result.failed_closes)
     if result.stopped:
         yield f"Stopped early: {result.stopped}"
+    if result.suite.due is not None:
+        yield OUT_OF_TIME
     if result.coverage is not None:
         short = "" if result.covered_enough else f", short of the {result.min_coverage:g}% required"
         percent = percent_down(result.coverage / 100, places=1)
@@ -142,7 +147,8 @@ def remarks(result: RunResult) -> Iterator[str]:
             "close to a step for the test to go as planned. The model allows what the system did."
         )
     elif not (result.guaranteed or result.failures or result.failed_closes):
-        yield f"No guarantee yet: it needs all {result.suite.tests:,} tests of the suite to pass."
+        needed = result.suite.needed or result.suite.tests
+        yield f"No guarantee yet: it needs all {needed:,} tests of the suite to pass."
 
 
 def describe_failed_close(how: str) -> str:

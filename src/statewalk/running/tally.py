@@ -65,9 +65,9 @@ class Tally:
     def add(self, batch: Batch) -> None:
         """Failures come first, so that Ctrl-C leaves none of them marked as passed."""
         verdicts, passed = self.verdicts, int(Verdict.PASSED)
-        if self.suite.open_ended and (more := max(batch.numbers, default=0) - self.selected) > 0:
-            self.selected += more
-            verdicts += bytes(more)
+        if (highest := max(batch.numbers, default=0)) > (due := self.suite.due or self.suite.tests):
+            self.selected += sum(number > due for number in batch.numbers)
+            verdicts += bytes(max(0, highest + 1 - len(verdicts)))
         for failure in batch.failures.values():
             verdicts[failure.test] = failure.verdict
             self._counts[failure.verdict] += 1
@@ -133,6 +133,6 @@ class Tally:
     def _notes(self, faults: Iterable[Fault]) -> Iterable[str]:
         if any(fault.may_shrink for fault in faults):
             yield "A failure might shrink further with a higher --max-reruns."
-        if self._counts.total() == self.suite.tests:
+        if self._counts.total() == self.suite.tests >= self.suite.needed:
             for entry in self._unmet:
                 yield f"{entry.where}: this known failure did not occur. Is it fixed?"
