@@ -134,6 +134,29 @@ def test_where_the_system_may_choose_one_state_must_pass():
     assert results[0].failures[0].expected == "state b or c"
 
 
+def test_a_check_may_be_for_an_outer_state_of_a_chart(tmp_path):
+    (chart := tmp_path / "oven.scxml").write_text(
+        '<scxml xmlns="http://www.w3.org/2005/07/scxml" initial="off">'
+        '<datamodel><data id="uses" expr="0"/></datamodel>'
+        '<state id="off"><transition event="go" target="on">'
+        '<assign location="uses" expr="uses + 1"/></transition></state>'
+        '<state id="on"><state id="cold"><transition event="go" target="hot"/></state>'
+        '<state id="hot"/></state></scxml>'
+    )
+    seen = []
+
+    class Oven:
+        def go(self):
+            pass
+
+        @statewalk.in_state("on")
+        def glows(self, state, variables):
+            seen.append((state, variables))
+
+    assert statewalk.run(suite_of([Test(("go", "go"))], statewalk.load(chart)), Oven)
+    assert seen == [("cold", {"uses": 1}), ("hot", {"uses": 1})]
+
+
 def test_a_check_that_could_never_run_is_an_error(suite):
     class Adapter(Door):
         @statewalk.in_state("closed")

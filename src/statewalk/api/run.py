@@ -34,7 +34,7 @@ def run(
     *,
     command: str | Sequence[PathLike] | None = None,
     adapter_args: Mapping[str, Any] | None = None,
-    model: Model | PathLike | Sequence[PathLike] | None = None,
+    model: Model | type | PathLike | Sequence[PathLike] | None = None,
     timeout: float | None = None,
     reset_timeout: float | None = None,
     tolerance: float | None = None,

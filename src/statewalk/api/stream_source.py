@@ -10,8 +10,9 @@ from statewalk.api.stream import Stream
 from statewalk.api.suite_source import SuiteSource, Workers
 from statewalk.formats.results_file import MAX_TESTS, suite_hash
 from statewalk.model.suite import Test
+from statewalk.running.failures import Verdict
 from statewalk.running.lane import Rules
-from statewalk.running.results import Heading, Progress, Verdict
+from statewalk.running.results import Heading, Progress
 from statewalk.running.runner import Numbered
 from statewalk.running.selection import selected_numbers
 from statewalk.running.system import System

@@ -11,8 +11,9 @@ from statewalk.api.recorder import Recorder, TestSource
 from statewalk.formats.results_file import suite_hash
 from statewalk.model.errors import OptionError
 from statewalk.model.suite import Suite, Test
+from statewalk.running.failures import Verdict
 from statewalk.running.lane import Rules
-from statewalk.running.results import Batch, Heading, Verdict
+from statewalk.running.results import Batch, Heading
 from statewalk.running.runner import Numbered, run_tests
 from statewalk.running.system import System
 from statewalk.running.tally import Tally

@@ -10,8 +10,9 @@ from html import escape
 from statewalk.formats.files import PathLike, replacing
 from statewalk.model.errors import FileError, Location
 from statewalk.model.suite import Test
-from statewalk.running.results import Batch, Failure, RunResult, Verdict
-from statewalk.running.summary import describe_failure, name_of, verdict_lines
+from statewalk.running.failures import Failure, Verdict
+from statewalk.running.results import Batch, RunResult, verdict_lines
+from statewalk.running.summary import describe_failure, name_of
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _ELEMENTS = {Verdict.FAILED: "failure", Verdict.ERROR: "error", Verdict.KNOWN: "skipped"}

@@ -16,7 +16,8 @@ from statewalk.formats.text.json_lines import json_lines
 from statewalk.model.errors import FileError, LimitError, Location
 from statewalk.model.json_values import json_encoder
 from statewalk.model.suite import Test
-from statewalk.running.results import Batch, Failure, Heading, Verdict
+from statewalk.running.failures import Failure, Verdict
+from statewalk.running.results import Batch, Heading
 from statewalk.running.sessions import Kind
 
 RESULTS_VERSION = 2

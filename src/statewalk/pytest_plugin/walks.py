@@ -19,21 +19,16 @@ from statewalk.formats.files import PathLike
 from statewalk.model.errors import OptionError, StatewalkError, did_you_mean
 from statewalk.model.suite import Suite, Test
 from statewalk.pytest_plugin.pool import SessionPool
+from statewalk.running.failures import Failure
 from statewalk.running.lane import Lane, Rules
 from statewalk.running.loops import LentTask
 from statewalk.running.opening import sessions_from
 from statewalk.running.reruns import RerunBudget
-from statewalk.running.results import Batch, Failure, RunResult
+from statewalk.running.results import Batch, RunResult, verdict_lines
 from statewalk.running.runner import with_closing
 from statewalk.running.sessions import Session
 from statewalk.running.specs import RemoteError, anchored, place_of
-from statewalk.running.summary import (
-    OUT_OF_TIME,
-    describe_failed_close,
-    describe_failure,
-    name_of,
-    verdict_lines,
-)
+from statewalk.running.summary import OUT_OF_TIME, describe_failed_close, describe_failure, name_of
 
 _Judge: TypeAlias = Callable[[], None]
 """It passes or fails the item, and so is called in the test's own frame."""

@@ -13,7 +13,8 @@ from statewalk.model.guarantees import Goals
 from statewalk.model.kinds import Model
 from statewalk.model.suite import Test
 from statewalk.report.replay import as_test
-from statewalk.running.results import Batch, Failure
+from statewalk.running.failures import Failure
+from statewalk.running.results import Batch
 from statewalk.semantics.coverage import Coverage
 
 _TESTS_KEPT_FOR_A_REQUIREMENT = 5

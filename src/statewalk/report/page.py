@@ -18,7 +18,8 @@ from statewalk.report.contents import Contents, Figure
 from statewalk.report.evidence import Fate, Requirement
 from statewalk.report.explorer import Explorer
 from statewalk.report.replay import as_test
-from statewalk.running.summary import HEADINGS, remarks, shown, verdict_of
+from statewalk.running.results import remarks, verdict_of
+from statewalk.running.summary import HEADINGS, shown
 
 MOST_FAULTS = 100
 MOST_GOALS = 500

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from statewalk.model.suite import Test
-from statewalk.running.results import Failure
+from statewalk.running.failures import Failure
 from statewalk.semantics.coverage import Coverage
 
 

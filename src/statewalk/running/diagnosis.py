@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from statewalk.model.machine import ANY_OUTPUT, UNSPECIFIED, Machine
 from statewalk.model.suite import Test
-from statewalk.running.results import Fault
+from statewalk.running.failures import Fault
 
 # Past these bounds, which keep grouping to about a second, failures stay grouped by symptom.
 _SUSPECTS_PER_FAILURE = 50

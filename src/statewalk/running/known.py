@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from statewalk.model.errors import Location
 from statewalk.model.outputs import as_it_looks
-from statewalk.running.results import Failure
+from statewalk.running.failures import Failure
 
 
 @dataclass(frozen=True)

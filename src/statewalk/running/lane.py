@@ -13,10 +13,11 @@ from statewalk.model.kinds import Model
 from statewalk.model.semantics import Action
 from statewalk.model.suite import Suite, Test
 from statewalk.running.checks import checks_of, failed_check
+from statewalk.running.failures import Failure
 from statewalk.running.hooks import Hook
 from statewalk.running.known import KnownFailure
 from statewalk.running.reruns import RerunBudget, Shrinking
-from statewalk.running.results import Batch, Failure
+from statewalk.running.results import Batch
 from statewalk.running.sessions import (
     Breakdown,
     Played,

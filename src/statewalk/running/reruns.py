@@ -9,7 +9,7 @@ from time import perf_counter
 from statewalk.model.kinds import Model
 from statewalk.model.semantics import Action
 from statewalk.model.suite import Test
-from statewalk.running.results import Failure, output_names, symptom_of
+from statewalk.running.failures import Failure, output_names, symptom_of
 from statewalk.seeking.shrinking import Shrinker
 from statewalk.semantics.graph import ROOT, Path, StateGraph, planning_graph
 from statewalk.semantics.monitor import Monitor

@@ -1,124 +1,20 @@
-"""What a run finds: failures, the faults behind them, and the verdict on the whole."""
+"""What a run finds, and its verdict in words."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from enum import IntEnum
-from typing import Any
+from typing import Any, Literal
 
 from statewalk.model.errors import FileError
 from statewalk.model.guarantees import Complete, Guarantee
-from statewalk.model.json_values import json_value
-from statewalk.model.kinds import Model
-from statewalk.model.semantics import Args
 from statewalk.model.suite import Test
+from statewalk.model.words import counted, listed, percent_down
+from statewalk.running.failures import Failure, Fault, Verdict
 from statewalk.running.identity import identity_of
-from statewalk.running.sessions import Kind, Timings
-from statewalk.running.specs import portable_error
+from statewalk.running.sessions import Timings
+from statewalk.running.summary import OUT_OF_TIME, describe_failed_close, describe_failure
 from statewalk.running.system import System
 
-_FINDINGS = "output", "timing", "assertion", "livelock"
-
-
-class Verdict(IntEnum):
-    """How a test ended."""
-
-    NOT_RUN = 0
-    PASSED = 1
-    FAILED = 2
-    """The system gave a wrong output, failed an adapter's assertion, or is in livelock."""
-    ERROR = 3
-    """The system hung, crashed or raised an exception."""
-    KNOWN = 4
-    """Either of those, but on the list of known failures."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Failure:
-    """A test up to the step where it went wrong, which is the last of `inputs`."""
-
-    test: int
-    """Its number in the suite, from 1."""
-    kind: Kind
-    inputs: tuple[str, ...]
-    expected: str
-    observed: str
-    outputs: tuple[str | None, ...] = ()
-    """The replies to the earlier steps."""
-    args: tuple[Args, ...] | None = None
-    states: tuple[str, ...] = ()
-    """The model's state before each step; empty without a model."""
-    where: str = ""
-    """The line of the adapter that raised."""
-    printed: str = ""
-    """The last lines that a process printed before it hung or crashed."""
-    flaky: bool = False
-    """The test was run again, and did not fail in the same way."""
-    known: bool = False
-    original: "Failure | None" = None
-    """How the test itself failed, where this is a smaller variant that fails in the same way."""
-    may_shrink: bool = False
-    """The reruns ran out while it was being shrunk."""
-    error: BaseException | None = field(default=None, compare=False, repr=False)
-    """What was raised, with its traceback. From another process, one that gives that as text."""
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"error": portable_error(self.error)}
-
-    @property
-    def unshrunk(self) -> "Failure":
-        return self.original or self
-
-    @property
-    def verdict(self) -> Verdict:
-        if self.known:
-            return Verdict.KNOWN
-        return Verdict.FAILED if self.kind in _FINDINGS else Verdict.ERROR
-
-    def as_json(self) -> dict[str, Any]:
-        original = self.original and self.original.as_json()
-        plain = {name: value for name, value in vars(self).items() if name != "error"}
-        return plain | {"args": json_value(self.args), "original": original}
-
-
-def output_names(model: Model | None) -> frozenset[str]:
-    """The model's outputs, without their values."""
-    return frozenset(each.partition("(")[0] for each in (model.control.outputs if model else ()))
-
-
-def symptom_of(failure: Failure, outputs: Container[str]) -> tuple[str, ...]:
-    """What failures that count as alike share. `outputs` are the model's `output_names`.
-
-    Any other output may hold a value, an id or a time, and differ in each test.
-    """
-    if failure.kind != "output":
-        return failure.inputs[-1], failure.kind, failure.where, failure.observed.partition(":")[0]
-    expected, observed = (each.partition("(")[0] for each in (failure.expected, failure.observed))
-    names = expected * (expected in outputs or not failure.states), observed * (observed in outputs)
-    return failure.inputs[-1], *failure.states[-1:], *names
-
-
-@dataclass(frozen=True, kw_only=True)
-class Fault(Failure):
-    """The failures that seem to have one cause, shown by the shortest of them."""
-
-    count: int = 1
-    cause: str = ""
-    """The changes to one transition that would each explain them all, where any was found."""
-    suspect: int | None = None
-    """That transition's number in the model, if they agree on it."""
-
-    @staticmethod
-    def joined(
-        faults: "Iterable[Fault | None]", cause: str = "", suspect: int | None = None
-    ) -> "Fault":
-        parts = [fault for fault in faults if fault is not None]
-        return replace(
-            min(parts, key=lambda fault: (len(fault.inputs), fault.test)),
-            count=sum(fault.count for fault in parts),
-            flaky=any(fault.flaky for fault in parts),
-            cause=cause,
-            suspect=suspect,
-        )
+_MOST_FAULTS_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -258,8 +154,6 @@ class RunResult:
         return self.ok
 
     def __repr__(self) -> str:
-        from statewalk.running.summary import summary
-
         return summary(self)
 
     def as_json(self) -> dict[str, Any]:
@@ -303,3 +197,80 @@ class Interrupted(KeyboardInterrupt):
     def __init__(self, result: RunResult) -> None:
         super().__init__()
         self.result = result
+
+
+def summary(result: RunResult, replay: Callable[[int], str] = "run(..., only=[{}])".format) -> str:
+    """Each fault, then the verdict. `replay` spells how to run one test again."""
+    return "\n\n".join([*fault_paragraphs(result, replay), "\n".join(verdict_lines(result))])
+
+
+def fault_paragraphs(result: RunResult, replay: Callable[[int], str]) -> Iterator[str]:
+    for fault in result.failures[:_MOST_FAULTS_SHOWN]:
+        again = replay(fault.test)
+        yield describe_failure(fault) + (f"\n  Replay: {again}" if again else "")
+    if (hidden := len(result.failures) - _MOST_FAULTS_SHOWN) > 0:
+        yield f"... and {counted(hidden, 'more fault')}. The JSON output lists them all."
+
+
+def verdict_lines(result: RunResult) -> Iterator[str]:
+    yield ": ".join(verdict_of(result))
+    yield from remarks(result)
+    if result.guaranteed:
+        yield f"Guarantee: {result.suite.guarantee}"
+    if result.suite.next and result.passed == result.executed:
+        yield result.suite.next
+    if result.reset_cost is not None and not result.failures:
+        if cost := round(result.reset_cost):
+            yield f"A reset takes as long as {counted(cost, 'step')} (--reset-cost {cost})."
+        else:
+            yield "A reset takes less time than a step (--reset-cost 0)."
+
+
+def remarks(result: RunResult) -> Iterator[str]:
+    """What qualifies the verdict."""
+    yield from map(describe_failed_close, result.failed_closes)
+    if result.stopped:
+        yield f"Stopped early: {result.stopped}"
+    if result.suite.due is not None:
+        yield OUT_OF_TIME
+    if result.coverage is not None:
+        short = "" if result.covered_enough else f", short of the {result.min_coverage:g}% required"
+        percent = percent_down(result.coverage / 100, places=1)
+        yield f"Passing tests took {percent:g}% of the transitions{short}."
+    if not result.failures and result.known:
+        yield "No guarantee holds while there are known failures."
+    elif result.off_plan and not result.failures:
+        yield (
+            f"No guarantee holds: in {counted(result.off_plan, 'test')}, a timer kept coming too "
+            "close to a step for the test to go as planned. The model allows what the system did."
+        )
+    elif not (result.guaranteed or result.failures or result.failed_closes):
+        needed = result.suite.needed or result.suite.tests
+        yield f"No guarantee yet: it needs all {needed:,} tests of the suite to pass."
+
+
+def verdict_of(result: RunResult) -> tuple[Literal["Passed", "Failed", "Incomplete"], str]:
+    """The verdict in a word, and the counts behind it."""
+    others = {"failed as known": result.known, "did not run": result.selected - result.executed}
+    rest = listed([f"{count:,} {what}" for what, count in others.items() if count])
+    rest = f"; {rest}" * bool(rest)
+    rest += f" ({counted(result.steps, 'step')}, {_duration(result.seconds)})."
+    tests = counted(result.selected, "test")
+    if result.passed == result.selected and not result.failed_closes:
+        return "Passed", f"{'all ' * (result.passed > 1)}{tests}{rest}"
+    if result.failures:
+        faults = counted(len(result.failures), "fault")
+        return "Failed", f"{faults}, in {result.failed + result.errors:,} of {tests}{rest}"
+    if result.failed_closes:
+        return "Failed", f"the tear-down, though {result.passed:,} of {tests} passed{rest}"
+    if result.known == result.selected:
+        return "Failed", f"no test passed{rest}"
+    if result.executed == result.selected:
+        return "Passed", f"{result.passed:,} of {tests}{rest}"
+    return "Incomplete", f"{result.passed:,} of {tests} passed{rest}"
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.{2 if seconds < 10 else 0}f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6_000 else f"{seconds / 3_600:.1f} h"

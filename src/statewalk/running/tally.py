@@ -8,18 +8,9 @@ from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Test
 from statewalk.running.diagnosis import by_cause
+from statewalk.running.failures import Failure, Fault, Verdict, output_names, symptom_of
 from statewalk.running.known import KnownFailure
-from statewalk.running.results import (
-    Batch,
-    Failure,
-    Fault,
-    Heading,
-    Progress,
-    RunResult,
-    Verdict,
-    output_names,
-    symptom_of,
-)
+from statewalk.running.results import Batch, Heading, Progress, RunResult
 from statewalk.running.sessions import Timings
 from statewalk.semantics.coverage import Coverage
 

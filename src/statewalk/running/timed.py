@@ -12,7 +12,7 @@ from statewalk.model.suite import Test
 from statewalk.model.times import ALMOST_DUE, DUE, is_wait, seconds_text
 from statewalk.model.words import counted
 from statewalk.running.clocks import AdapterClock, Clock, RealClock
-from statewalk.running.results import Failure
+from statewalk.running.failures import Failure
 from statewalk.running.sessions import Breakdown, Session
 from statewalk.semantics.timed.monitor import Judgement, TimedMonitor
 from statewalk.semantics.timed.runs import Observation

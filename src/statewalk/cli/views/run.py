@@ -8,8 +8,7 @@ from time import monotonic
 
 import click
 
-from statewalk.running.results import Progress, RunResult
-from statewalk.running.summary import fault_paragraphs, verdict_lines
+from statewalk.running.results import Progress, RunResult, fault_paragraphs, verdict_lines
 from statewalk.terminal.output import print_json, print_notes
 
 _SECONDS_BETWEEN_LOG_LINES = 30

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from statewalk.model.suite import Suite
-from statewalk.running.results import RunResult
-from statewalk.running.summary import summary
+from statewalk.running.results import RunResult, summary
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

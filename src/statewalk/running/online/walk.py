@@ -10,10 +10,11 @@ from time import perf_counter
 from statewalk.model.errors import OptionError
 from statewalk.model.kinds import Model
 from statewalk.model.suite import Test
+from statewalk.running.failures import Failure
 from statewalk.running.lane import Lane, Rules
 from statewalk.running.online.choosing import StepChooser
 from statewalk.running.reruns import Shrinking
-from statewalk.running.results import Batch, Failure, Progress
+from statewalk.running.results import Batch, Progress
 from statewalk.running.sessions import Session, Timings
 
 MOST_FAILURES = 10

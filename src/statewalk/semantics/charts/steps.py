@@ -38,6 +38,7 @@ class ChartSemantics(Semantics[Action]):
             for number in chart.takers(event):
                 self._inputs_of[chart.transitions[number].source].add(event)
         self._timers = {name: Timer(Action(name), *window) for name, window in chart.timers.items()}
+        self.outer_states = [state.name for state in chart.states]
         self.has_timers = bool(chart.timers)
 
     @cached_property
@@ -123,6 +124,12 @@ class ChartSemantics(Semantics[Action]):
     def state(self, at: ChartConfiguration) -> str:
         """The active innermost states, in the order of the file."""
         return self.chart.names(at.active & self.chart.leaves)
+
+    def active_states(self, at: ChartConfiguration) -> list[str]:
+        return [self.chart.states[each].name for each in members(at.active)]
+
+    def real_values(self, at: ChartConfiguration) -> dict[str, Any]:
+        return dict(zip(self.chart.variables, map(_constant, at.values), strict=True))
 
     def variables(self, at: ChartConfiguration, *, live: bool = False) -> dict[str, str]:
         chart = self.chart

@@ -1,0 +1,116 @@
+"""How a test went wrong, and the faults that failures share."""
+
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from typing import Any
+
+from statewalk.model.json_values import json_value
+from statewalk.model.kinds import Model
+from statewalk.model.semantics import Args
+from statewalk.running.sessions import Kind
+from statewalk.running.specs import portable_error
+
+_FINDINGS = "output", "timing", "assertion", "livelock"
+
+
+class Verdict(IntEnum):
+    """How a test ended."""
+
+    NOT_RUN = 0
+    PASSED = 1
+    FAILED = 2
+    """The system gave a wrong output, failed an adapter's assertion, or is in livelock."""
+    ERROR = 3
+    """The system hung, crashed or raised an exception."""
+    KNOWN = 4
+    """Either of those, but on the list of known failures."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failure:
+    """A test up to the step where it went wrong, which is the last of `inputs`."""
+
+    test: int
+    """Its number in the suite, from 1."""
+    kind: Kind
+    inputs: tuple[str, ...]
+    expected: str
+    observed: str
+    outputs: tuple[str | None, ...] = ()
+    """The replies to the earlier steps."""
+    args: tuple[Args, ...] | None = None
+    states: tuple[str, ...] = ()
+    """The model's state before each step; empty without a model."""
+    where: str = ""
+    """The line of the adapter that raised."""
+    printed: str = ""
+    """The last lines that a process printed before it hung or crashed."""
+    flaky: bool = False
+    """The test was run again, and did not fail in the same way."""
+    known: bool = False
+    original: "Failure | None" = None
+    """How the test itself failed, where this is a smaller variant that fails in the same way."""
+    may_shrink: bool = False
+    """The reruns ran out while it was being shrunk."""
+    error: BaseException | None = field(default=None, compare=False, repr=False)
+    """What was raised, with its traceback. From another process, one that gives that as text."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"error": portable_error(self.error)}
+
+    @property
+    def unshrunk(self) -> "Failure":
+        return self.original or self
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.known:
+            return Verdict.KNOWN
+        return Verdict.FAILED if self.kind in _FINDINGS else Verdict.ERROR
+
+    def as_json(self) -> dict[str, Any]:
+        original = self.original and self.original.as_json()
+        plain = {name: value for name, value in vars(self).items() if name != "error"}
+        return plain | {"args": json_value(self.args), "original": original}
+
+
+def output_names(model: Model | None) -> frozenset[str]:
+    """The model's outputs, without their values."""
+    return frozenset(each.partition("(")[0] for each in (model.control.outputs if model else ()))
+
+
+def symptom_of(failure: Failure, outputs: Container[str]) -> tuple[str, ...]:
+    """What failures that count as alike share. `outputs` are the model's `output_names`.
+
+    Any other output may hold a value, an id or a time, and differ in each test.
+    """
+    if failure.kind != "output":
+        return failure.inputs[-1], failure.kind, failure.where, failure.observed.partition(":")[0]
+    expected, observed = (each.partition("(")[0] for each in (failure.expected, failure.observed))
+    names = expected * (expected in outputs or not failure.states), observed * (observed in outputs)
+    return failure.inputs[-1], *failure.states[-1:], *names
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fault(Failure):
+    """The failures that seem to have one cause, shown by the shortest of them."""
+
+    count: int = 1
+    cause: str = ""
+    """The changes to one transition that would each explain them all, where any was found."""
+    suspect: int | None = None
+    """That transition's number in the model, if they agree on it."""
+
+    @staticmethod
+    def joined(
+        faults: "Iterable[Fault | None]", cause: str = "", suspect: int | None = None
+    ) -> "Fault":
+        parts = [fault for fault in faults if fault is not None]
+        return replace(
+            min(parts, key=lambda fault: (len(fault.inputs), fault.test)),
+            count=sum(fault.count for fault in parts),
+            flaky=any(fault.flaky for fault in parts),
+            cause=cause,
+            suspect=suspect,
+        )
