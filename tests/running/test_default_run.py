@@ -18,7 +18,7 @@ from statewalk.running import runner
 from statewalk.running.results import Interrupted
 from statewalk.running.specs import load_object
 from tests.random_machines import random_machine
-from tests.support import ROOT
+from tests.support import EXAMPLES, ROOT
 
 QUEUE = """
 initial: open
@@ -329,3 +329,30 @@ def test_table(walk):
     assert printed.count("Guarantee: Covers all 3 transitions") == 1
     items = len(statewalk.generate(tmp_path / "table.yaml")) + 1
     assert re.search(f"all {items} tests passed.\nGuarantee: .* 5 states.*\nNext: ", printed)
+
+
+def test_a_diagram_goes_on_walking_only_when_asked():
+    diagram, package = EXAMPLES / "graphwalker/shop.json", EXAMPLES / "graphwalker/tests"
+    assert statewalk.run(diagram, package).steps == statewalk.generate(diagram).steps
+    result = statewalk.run(diagram, package, steps=300)
+    assert (result.guaranteed, result.steps) == (True, 300)
+
+
+def test_a_system_that_may_choose_goes_on_with_its_repeats():
+    builder = statewalk.ModelBuilder("coin", initial="s")
+    for output in "heads", "tails":
+        builder.transition("s", "toss", "s", output=output)
+
+    class Coin:
+        def reset(self):
+            self.tosses = 0
+
+        def toss(self):
+            self.tosses += 1
+            return "heads" if self.tosses < 4 else "edge"
+
+    result = statewalk.run(builder.build(), Coin, steps=5, repeats=3)
+    assert result.extra_states == 1
+    assert "at most 2 states" in result.suite.guarantee
+    assert "within 3 runs" in result.suite.guarantee
+    assert not statewalk.run(builder.build(), Coin, steps=50)

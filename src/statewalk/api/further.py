@@ -25,6 +25,8 @@ _WORTH_STARTING, _ALWAYS_WORTH_STARTING = 20, 20_000
 """A suite is made only if it is at most this many times the steps in reach, or this small."""
 _ESTIMATE_ERROR = 3
 """The most that searching is likely to save on a first estimate of a complete suite."""
+_GAIN_OF_EFFORT = 1.25
+"""A full search takes ten times as long as a brief one, and saves no more than this."""
 _LEAST_STEPS_SEEKING = 2_000
 _MOST_TESTS_LEARNT_FROM = 2_000
 
@@ -120,7 +122,7 @@ def _around_unfolding(model: Model, suite: Suite, request: Request, reach: float
         sought.append(test)
         yield test
     yield from _Passed([*suite, *sought]).others(whole)
-    sentence = f"{whole.guarantee} Whatever its number of states: {suite.guarantee}"
+    sentence = f"{whole.guarantee} Without those assumptions: {suite.guarantee}"
     yield replace(whole.claim, sentence=sentence, goals=suite.claim.goals)
     yield from _Passed(whole).others(seeking)
 
@@ -141,7 +143,11 @@ def _unfolded_suite(model: Model, request: Request, reach: float) -> Suite | Non
         with suppress(ModelError):  # this one needs no compiled code, and so no wait for it
             if 2 * (plain := complete(machine, replace(request, method="hsi"))).steps < reach:
                 return for_model(plain)
-        return for_model(complete(machine, replace(request, method="complete"), most_steps=reach))
+        search = replace(request, method="complete")
+        suite = complete(machine, replace(search, effort="low"), most_steps=reach)
+        if reach < suite.steps < _GAIN_OF_EFFORT * reach:
+            suite = complete(machine, search, most_steps=reach)
+        return for_model(suite)
     return None
 
 

@@ -27,7 +27,7 @@ _PICKS_PER_RESCORING = 0.1
 
 def scattered(count: int) -> Floats:
     """Numbers from 0 to 1 that spread evenly over any run of neighbours, with no period."""
-    return np.arange(count) * ((5**0.5 - 1) / 2) % 1
+    return np.arange(count, dtype=np.float64) * ((5**0.5 - 1) / 2) % 1
 
 
 def sample_of(offsets: Longs) -> Longs:

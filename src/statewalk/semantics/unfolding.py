@@ -73,7 +73,8 @@ def unfolded(model: Model, *, most_transitions: float = inf) -> Unfolded:
     graph = StateGraph(semantics, partial(semantics.canonical, replies=True), alphabet)
     actions = {_name(action): action for action in alphabet or ()}
     inputs = Numbering(zip(actions, range(len(actions)), strict=True))
-    outputs, rows, fired = Numbering(), [], []
+    outputs, fired = Numbering(), []
+    rows: list[tuple[int, int, int, int]] = []
     search = BreadthFirst(graph.edges, [ROOT])
     while not search.finished:
         cells = len(graph) * len(inputs)
