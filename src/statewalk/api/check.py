@@ -1,21 +1,26 @@
 """Is my model sound?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import compress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from statewalk.algorithms.reachability import reachable_states
 from statewalk.calls.load import as_model, load
+from statewalk.calls.overwriting import SUITE, check_outputs
 from statewalk.formats.files import PathLike
 from statewalk.model.arrays import Flags
 from statewalk.model.data_model import DataModel
+from statewalk.model.effort import Effort
 from statewalk.model.errors import Location, StatewalkError
+from statewalk.model.guarantees import NoGuarantee
 from statewalk.model.kinds import Model
 from statewalk.model.machine import MAX_TABLE_CELLS, Machine
+from statewalk.model.properties import Property
+from statewalk.model.suite import ListedTests, Suite
 from statewalk.model.timed_model import TimedModel
 from statewalk.semantics.explored import ExploredModel
 from statewalk.validation.behaviour import (
@@ -28,6 +33,11 @@ from statewalk.validation.problems import Problem, Severity
 from statewalk.validation.reachability import traps, unreachable_states
 from statewalk.validation.typos import likely_typos
 
+if TYPE_CHECKING:
+    from statewalk.api.properties import PropertyResult
+
+COUNTEREXAMPLES = "counterexamples"
+"""The method of a suite of traces that break properties."""
 _SEVERITIES = ("error", "warning", "note")
 
 
@@ -46,6 +56,8 @@ class CheckResult:
     minimal: bool | None
     problems: tuple[Problem, ...]
     """The gravest first, then by line."""
+    properties: tuple["PropertyResult", ...] = ()
+    """What became of each invariant and rule. One that is not proved is a problem too."""
 
     @property
     def ok(self) -> bool:
@@ -60,14 +72,27 @@ class CheckResult:
 
     def as_json(self) -> dict[str, Any]:
         facts = vars(self) | {"problems": [problem.as_json() for problem in self.problems]}
+        facts["properties"] = [each.as_json() for each in self.properties]
         return {"model": facts.pop("name"), **facts}
 
 
-def check(model: Model | type | PathLike) -> CheckResult:
+def check(
+    model: Model | type | PathLike,
+    *,
+    rules: str | Iterable[str] = (),
+    invariants: str | Iterable[str] = (),
+    suite: PathLike | None = None,
+    effort: Effort = "normal",
+) -> CheckResult:
     """Find unreachable states, traps, conflicts, missing inputs, equivalent states and typos.
 
-    In a model with data, also type errors, overlapping guards and dead transitions.
+    In a model with data, also type errors, overlapping guards and dead transitions. The model's
+    invariants and rules, and those given here, are each proved, broken or left undecided. `suite`
+    is a file for the traces that break them, as tests.
     """
+    check_outputs({SUITE: suite}, inputs=[model])
+    given = [Property("invariant", text) for text in _texts(invariants)]
+    given += [Property("rule", text) for text in _texts(rules)]
     model = as_model(model)
     if isinstance(model, ExploredModel):
         model = model.with_effort("high")
@@ -112,6 +137,14 @@ def check(model: Model | type | PathLike) -> CheckResult:
         deterministic = deterministic or _guards_are_disjoint(problems)
         complete = complete and None  # guards may leave gaps
     problems += _usage_errors(model)
+    properties: list[PropertyResult] = []
+    if given or model.origin.properties:
+        from statewalk.api.properties import checked_properties
+
+        properties, found = checked_properties(model, given, effort)
+        problems += found
+    if suite is not None:
+        _write_traces(model, properties, suite)
     problems.sort(key=lambda each: (_SEVERITIES.index(each.severity), each.where.line or 0))
     return CheckResult(
         name=graph.name,
@@ -124,15 +157,43 @@ def check(model: Model | type | PathLike) -> CheckResult:
         complete=complete,
         minimal=minimal,
         problems=tuple(problems),
+        properties=tuple(properties),
     )
 
 
-def errors_in(model: Model) -> list[Problem]:
-    """The errors that `check` finds, without its search for anything less grave."""
+def _texts(given: str | Iterable[str]) -> Iterable[str]:
+    return [given] if isinstance(given, str) else given
+
+
+def _write_traces(model: Model, properties: Iterable["PropertyResult"], path: PathLike) -> None:
+    from statewalk.formats.suite_writer import write_suite
+
+    claim = NoGuarantee(
+        "None beyond the tests themselves. Each follows the model to where it breaks a property, "
+        "so a system that passes breaks that property too."
+    )
+    tests = ListedTests(each.test for each in properties if each.test)
+    write_suite(Suite(tests, COUNTEREXAMPLES, claim, model), path)
+
+
+def errors_in(model: Model, *, properties: bool = True) -> list[Problem]:
+    """The errors that `check` finds, without its search for anything less grave.
+
+    Properties get only a short search, and only from the start that they were written for.
+    """
+    errors = _mistakes_in(model)
+    if errors or not (properties and model.origin.properties) or model.origin.start is not None:
+        return errors
+    from statewalk.api.properties import property_errors
+
+    return property_errors(model)
+
+
+def _mistakes_in(model: Model) -> list[Problem]:
     if isinstance(model, TimedModel):
         from statewalk.validation.timed import timelocks
 
-        return errors_in(model.untimed) or ([] if model.features else timelocks(model))
+        return _mistakes_in(model.untimed) or ([] if model.features else timelocks(model))
     graph = model.control
     reachable = reachable_states(graph)
     problems = [*_unreachable(graph, reachable), *(traps(graph, reachable) if graph.final else ())]

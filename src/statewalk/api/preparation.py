@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-from statewalk.api.check import errors_in
+from statewalk.api.check import COUNTEREXAMPLES, errors_in
 from statewalk.calls.load import as_model, model_for
 from statewalk.calls.options import refuse_with
 from statewalk.calls.request import Request
@@ -71,7 +71,8 @@ def suite_for(
             "suite's --start and --product.",
         )
     if suite.model is not None and suite.method != "in-context" and not ignore_model_errors:
-        _refuse_errors(suite.model)
+        # The tests that show how a model breaks its rules are there to be run.
+        _refuse_errors(suite.model, properties=suite.method != COUNTEREXAMPLES)
     return _with_tests(suite)
 
 
@@ -96,8 +97,8 @@ def _with_tests(suite: Suite) -> Suite:
     return suite
 
 
-def _refuse_errors(model: Model) -> None:
-    if errors := errors_in(model):
+def _refuse_errors(model: Model, *, properties: bool = True) -> None:
+    if errors := errors_in(model, properties=properties):
         first, *others = errors
         more = f"`statewalk check` lists {counted(len(others), 'more error')}. " * bool(others)
         raise ModelError(

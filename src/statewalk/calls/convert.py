@@ -53,7 +53,7 @@ def save(model: Model, path: PathLike) -> None:
 
 
 def _write(model: Model, path: PathLike, *, lossy: bool) -> Conversion:
-    notes, lost = model.origin.notes, []
+    notes, lost, properties = model.origin.notes, [], model.origin.properties
     if isinstance(model, TimedModel):
         if suffix_of(path) not in _YAML:
             lost.append("its timers, which would become inputs")
@@ -65,6 +65,8 @@ def _write(model: Model, path: PathLike, *, lossy: bool) -> Conversion:
     if isinstance(model, DataModel) and not holds_data(path, model):
         lost.append("its variables, parameters and updates")
         model = _outline(model)
+    if properties and (suffix_of(path) not in _YAML or model.origin.properties != properties):
+        lost.append(f"its {listed(sorted({f'{each.kind}s' for each in properties}))}")
     lost += lost_in(path, model.control)
     if lost and not lossy:
         raise ModelError(

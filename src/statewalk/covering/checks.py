@@ -27,6 +27,7 @@ from statewalk.model.expressions.tree import (
     negated,
 )
 from statewalk.model.machine import ANY_OUTPUT
+from statewalk.model.product import CHOICE_OF_PRODUCT
 from statewalk.model.words import listed
 from statewalk.semantics.data.sliced import SOLVER_LIMIT
 from statewalk.validation.problems import Problem
@@ -46,13 +47,13 @@ def data_problems(model: DataModel) -> list[Problem]:
     if model.errors:
         return [Problem("expression", e.message, e.where, "error", e.hint) for e in model.errors]
     model = replace(model, control=replace(model.control, final=()))
-    model = _with_choice_of_product(model) if model.features else model
+    model = with_choice_of_product(model) if model.features else model
     return [*_dead_transitions(model), *_clashes(model)]
 
 
-def _with_choice_of_product(model: DataModel) -> DataModel:
+def with_choice_of_product(model: DataModel) -> DataModel:
     """The model after a first step that sets its features in any way."""
-    control, choose = model.control, "a choice of product"
+    control, choose = model.control, CHOICE_OF_PRODUCT
     added = len(control.states), len(control.inputs), control.initial, ANY_OUTPUT
     columns = control.source, control.input, control.target, control.output
     source, symbol, target, output = (

@@ -18,6 +18,7 @@ from statewalk.model.expressions.operators import Value
 from statewalk.model.kinds import Model
 from statewalk.model.machine import ANY_OUTPUT, Descriptions, Machine, Origin
 from statewalk.model.outputs import ANY_ORDER, DONT_CARE, in_any_order, output_name, split_replies
+from statewalk.model.properties import Property
 from statewalk.model.rules import (
     EVERY_STATE,
     OTHERWISE,
@@ -87,6 +88,7 @@ class ModelBuilder:
         self._windows: dict[str, Window] = {}
         self._staying: set[int] = set()
         self._usage = Usage()
+        self._properties: list[Property] = []
         self._experts: dict[str, list[Statement]] = {}
 
     def initial(self, state: Name, *, line: int = 0) -> Self:
@@ -194,6 +196,20 @@ class ModelBuilder:
     ) -> Self:
         """Say what an expert knows of the probabilities, such as `P(a) == 2 * P(b)`."""
         self._experts.setdefault(expert, []).append(Statement(text, where or self._at(0)))
+        return self
+
+    def invariant(self, condition: str, *, name: str = "", line: int = 0) -> Self:
+        """Claim that a condition over the variables and `state` holds between all steps."""
+        return self._claim(Property("invariant", condition, name, self._at(line)))
+
+    def order_rule(self, text: str, *, name: str = "", line: int = 0) -> Self:
+        """Claim something of the order of steps, such as `DATA/354 only after MAIL/250`."""
+        return self._claim(Property("rule", text, name, self._at(line)))
+
+    def _claim(self, stated: Property) -> Self:
+        if not isinstance(stated.text, str):
+            raise ModelError(f"the {stated.kind} must be text", where=stated.where)
+        self._properties.append(stated)
         return self
 
     def transition(
@@ -398,6 +414,7 @@ class ModelBuilder:
             raise ModelError("the model has no transitions", where=self._at(0))
         refuse_too_many(len(rows.rule), self._at(0))
         origin = Origin(self._file, state_lines=self._lines_of_states(rows))
+        origin = replace(origin, properties=tuple(self._properties))
         if self._listed_states is not None and self._listed_states < len(self._states):
             names, unknown = list(self._states), self._listed_states
             raise ModelError(

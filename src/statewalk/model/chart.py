@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from statewalk.model.effects import Variable
 from statewalk.model.expressions.domains import Domain
+from statewalk.model.expressions.operators import Value
 from statewalk.model.expressions.tree import Assignment, Expression
 from statewalk.model.machine import Origin
 from statewalk.model.replies import Reply
@@ -127,6 +128,8 @@ class Statechart:
     parameters: Mapping[str, Mapping[str, Domain]]
     """For every input, the values that come with it and whatever the adapter arranges."""
     variables: Mapping[str, Variable] = field(default_factory=dict)
+    constants: Mapping[str, Value] = field(default_factory=dict, kw_only=True)
+    """For properties. The chart's own expressions have their values already."""
     watched: Mapping[str, int] = field(default_factory=dict)
     """The names by which expressions ask whether a state is active."""
     timers: Mapping[str, Window] = field(default_factory=dict)

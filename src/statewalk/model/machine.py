@@ -13,6 +13,7 @@ from statewalk.model.arrays import Flags, Floats, Ints, Longs, frozen, offsets_o
 from statewalk.model.display import Displayed
 from statewalk.model.errors import LimitError, Location, ModelError
 from statewalk.model.outputs import ANY_ORDER, DONT_CARE
+from statewalk.model.properties import Property
 
 if TYPE_CHECKING:
     from statewalk.model.usage import Usage
@@ -63,6 +64,7 @@ class Origin:
     descriptions: Descriptions = field(default_factory=Descriptions)
     parts: tuple[tuple["Origin", str], ...] = ()
     """For a model made from several others, the origin and the digest of each."""
+    properties: tuple[Property, ...] = ()
 
     def of_transition(self, transition: int) -> Location:
         return self._at(self.transition_lines, transition)

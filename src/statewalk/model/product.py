@@ -5,6 +5,9 @@ from typing import Self
 
 from statewalk.model.errors import Location, OptionError, StatewalkError, did_you_mean
 
+CHOICE_OF_PRODUCT = "a choice of product"
+"""The state, and the input, with which a model of all products begins."""
+
 
 class Product(frozenset[str]):
     """The features that are on. Asking for one that the line does not have is an error."""

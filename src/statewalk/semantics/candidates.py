@@ -1,6 +1,6 @@
 """The actions to try when a question turns on replies and values, and not only on paths."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence, Sized
 from itertools import product
 from math import inf, prod
 from typing import Any
@@ -10,6 +10,30 @@ from statewalk.model.semantics import Action, Options, Semantics
 from statewalk.model.times import ALMOST_DUE, DUE, waiting
 
 FEW_ARGUMENTS, MANY_ARGUMENTS = 32, 5_000
+MOST_DEPTH = 1_500
+"""For a model that is no table. A value may grow with each step, and so may the step's cost."""
+
+# Why a search that went to its end still proves nothing.
+_SAMPLED = "only a sample of the arguments was tried"
+_TIMED = "inputs were tried only at the moments when timers start or end"
+CHOSEN = "each value that the system chooses was taken to be new"
+TOO_LARGE = "some values grew past the limits"
+
+
+class Novelty:
+    """For a search that goes deep, by keeping only what gives a variable a new value or size."""
+
+    def __init__(self) -> None:
+        self._seen: set[Hashable] = set()
+
+    def is_new(self, semantics: Semantics[Action], at: Any, *context: Hashable) -> bool:
+        before, state = len(self._seen), semantics.state(at)
+        sizes = (
+            len(x) if isinstance(x, Sized) and type(x) is not str else x
+            for x in semantics.values(at)
+        )
+        self._seen.update((state, *context, *each) for each in enumerate(sizes))
+        return len(self._seen) > before
 
 
 class Candidates:
@@ -19,7 +43,7 @@ class Candidates:
     """
 
     def __init__(self, semantics: Semantics[Action], inputs: Sequence[str], most: int) -> None:
-        self._semantics = semantics
+        self._semantics, self.gap = semantics, _TIMED if semantics.timed else _SAMPLED
         try:
             alphabet = semantics.alphabet()
             self._lists_all = alphabet is None

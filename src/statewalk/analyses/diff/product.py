@@ -5,9 +5,10 @@ monitor does. So models are compared by their traces, and not by when they make 
 """
 
 from collections import deque
-from collections.abc import Hashable, Iterator, Sequence, Sized
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any, NamedTuple
 
 from statewalk.analyses.diff.aliases import Aliases
@@ -17,15 +18,11 @@ from statewalk.model.kinds import Model
 from statewalk.model.outputs import QUIET
 from statewalk.model.semantics import Action, Expected, Outcome, written
 from statewalk.model.times import is_wait
-from statewalk.semantics.candidates import FEW_ARGUMENTS, Candidates
+from statewalk.semantics.candidates import CHOSEN, FEW_ARGUMENTS, TOO_LARGE, Candidates, Novelty
 from statewalk.semantics.kinds import semantics_of
 from statewalk.semantics.replies import alternatives, covers, runs_code
 
-SAMPLED = "only a sample of the arguments was tried"
-TIMED = "inputs were tried only at the moments when timers start or end"
-CHOSEN = "each value that the system chooses was taken to be new"
 PREDICATES = "replies with `such_that` or `about` were compared by how they are written"
-TOO_LARGE = "some values grew past the limits"
 
 _Nodes = tuple[int, ...]
 
@@ -65,12 +62,6 @@ class _Side:
 
     def variables(self, nodes: _Nodes) -> dict[str, str]:
         return dict(self.semantics.variables(self.configurations[nodes[0]], live=True))
-
-    def sizes(self, nodes: _Nodes) -> Iterator[Hashable]:
-        for at in map(self.configurations.__getitem__, nodes):
-            for place, value in enumerate(self.semantics.values(at)):
-                size = len(value) if isinstance(value, Sized) else value
-                yield self, self.semantics.state(at), place, size
 
     def _number(self, at: Any) -> int:
         at = self.semantics.canonical(at, replies=True)
@@ -118,7 +109,7 @@ class ProductSearch:
         self._partners: tuple[dict[str, str], dict[str, str]] = {}, {}
         ours, theirs = (each.variables((0,)) for each in self.sides)
         self._unlike = {name for name, value in ours.items() if theirs.get(name, value) != value}
-        self._sizes: set[Hashable] | None = set() if novel else None
+        self._novelty = Novelty() if novel else None
         self._queue, self._beyond = deque[_Visit](), deque[tuple[_Visit, Step, _Pair]]()
         self._seen: set[_Pair] = set()
         self._symptoms: dict[Hashable, Symptom] = {}
@@ -139,7 +130,7 @@ class ProductSearch:
                 break
             self._expand(self._queue.popleft())
             self._pairs += 1
-        finished = not (self._queue or self._beyond) and self._sizes is None
+        finished = not (self._queue or self._beyond) and not self._novelty
         symptoms = list(self._symptoms.values())
         return Findings(symptoms, self._pairs, self._depth, finished, tuple(self._gaps))
 
@@ -155,7 +146,7 @@ class ProductSearch:
             for node in nodes:
                 own, whole = side.candidates.at(side.configurations[node])
                 if not whole:
-                    self._gaps[TIMED if side.semantics.timed else SAMPLED] = None
+                    self._gaps[side.candidates.gap] = None
                 for action in own:
                     both = aliases.actions(action, other.semantics, is_left=side is self._left)
                     actions.setdefault(f"{both[0]}{both[1]}" if aliases else str(action), both)
@@ -219,11 +210,11 @@ class ProductSearch:
 
     def _enter(self, before: _Visit | None, step: Step | None, pair: _Pair) -> None:
         self._seen.add(pair)
-        if self._sizes is not None:
-            sizes = {*self._left.sizes(pair.left), *self._right.sizes(pair.right)}
-            if before and sizes <= self._sizes:
+        if self._novelty:
+            both = zip(self.sides, pair[:2], strict=True)
+            each = [(x.semantics, x.configurations[n], x) for x, nodes in both for n in nodes]
+            if not sum(starmap(self._novelty.is_new, each)) and before:
                 return
-            self._sizes |= sizes
         visit = _Visit(pair, step, (self._left.state(pair.left), self._right.state(pair.right)))
         visit.looks_alike = self._look_alike(visit)
         if before and not visit.looks_alike:

@@ -8,13 +8,12 @@ from statewalk.model.data_model import DataModel, with_no_data
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
-from statewalk.semantics.candidates import FEW_ARGUMENTS, MANY_ARGUMENTS
+from statewalk.semantics.candidates import FEW_ARGUMENTS, MANY_ARGUMENTS, MOST_DEPTH
+from statewalk.semantics.charts.model import ChartModel
 from statewalk.semantics.explored import ExploredModel
 
 _STEPS_PER_TRANSITION = 10
 """A larger model is given this many steps of search more."""
-_MOST_DEPTH = 1_500
-"""Unless both models are tables. A value may grow with each step, and so may the step's cost."""
 _SHARE_BEFORE_THE_SOLVER = 4
 
 
@@ -24,7 +23,7 @@ def compare_any(left: Model, right: Model, effort: Effort) -> Findings:
     work += _STEPS_PER_TRANSITION * (left.transition_count + right.transition_count)
     if isinstance(left, Machine) and isinstance(right, Machine):
         return ProductSearch(left, right).run(work, most_depth=work)
-    depth = _MOST_DEPTH * by_effort(effort, low=1, normal=1, high=10)
+    depth = MOST_DEPTH * by_effort(effort, low=1, normal=1, high=10)
     search, ours, theirs = ProductSearch(left, right, MANY_ARGUMENTS), *map(_data, (left, right))
     found = search.run(work // _SHARE_BEFORE_THE_SOLVER, depth)
     if not found.symptoms and not found.is_complete and _are_written_alike(left, right):
@@ -50,7 +49,8 @@ def _exact_to(found: Findings) -> int:
 def _data(model: Model) -> DataModel | None:
     if isinstance(model, Machine):
         return None if model.needs_following else with_no_data(model)
-    return model if isinstance(model, DataModel) and not model.diagram else None
+    is_plain = not (model.diagram or model.control.has_any_order)
+    return model if isinstance(model, DataModel) and is_plain else None
 
 
 def _are_written_alike(left: Model, right: Model) -> bool:
@@ -60,7 +60,8 @@ def _are_written_alike(left: Model, right: Model) -> bool:
         each = ((model.describe(x), model.rule_texts(x)) for x in range(model.transition_count))
         return type(model), model.digest, model.control.dont_care, sorted(each)
 
-    return not isinstance(left, ExploredModel) and written(left) == written(right)
+    is_code = isinstance(left, ExploredModel) and not isinstance(left, ChartModel)
+    return not is_code and written(left) == written(right)
 
 
 def _solved(found: Findings, left: DataModel, right: DataModel, effort: Effort) -> Findings:

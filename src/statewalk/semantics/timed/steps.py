@@ -38,7 +38,7 @@ THEN = ", then "
 
 
 @dataclass(frozen=True, slots=True)
-class _InTurn(Pattern):
+class InTurn(Pattern):
     """Several patterns in one step. Only the text of a suite or a run is ever held against it."""
 
     parts: tuple[Expected, ...]
@@ -162,7 +162,7 @@ class Plan(Runs):
         parts = [point.reply] * bool(self.action) + list(point.outputs)
         if len(parts) < 2:
             return parts[0] if parts else QUIET
-        whole = _InTurn(tuple(parts), self.semantics.read)
+        whole = InTurn(tuple(parts), self.semantics.read)
         return whole.text if all(isinstance(each, str) for each in parts) else whole
 
     def _output(self, point: Point, timer: Timer, outcome: Outcome) -> Iterable[Point]:

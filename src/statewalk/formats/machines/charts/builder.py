@@ -31,6 +31,7 @@ from statewalk.model.expressions.operators import Value
 from statewalk.model.expressions.tree import TRUE, Assignment, Expression
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Origin
+from statewalk.model.properties import Property
 from statewalk.model.times import Window
 from statewalk.model.words import counted, listed
 from statewalk.semantics.charts.flattening import is_flat, table_of
@@ -98,6 +99,8 @@ class ChartBuilder:
         self.otherwise: DraftTransition | None = None
         """Taken on any input for which no transition is enabled."""
         self.scripts = Scripts({})
+        self.constants: Mapping[str, Value] = {}
+        self.properties: tuple[Property, ...] = ()
         self.variables: dict[str, Variable] = {}
         self.inputs: dict[str, Mapping[str, Domain]] = {}
         """Those that are declared, with their parameters."""
@@ -191,9 +194,11 @@ class ChartBuilder:
             last = last._replace(events=tuple(parameters))
             chart = replace(chart, transitions=(*chart.transitions, last))
         origin = Origin(
-            self.file, notes=(*dict.fromkeys(self.notes), *self._notes(chart, parameters))
+            self.file,
+            notes=(*dict.fromkeys(self.notes), *self._notes(chart, parameters)),
+            properties=self.properties,
         )
-        return replace(chart, parameters=parameters, origin=origin)
+        return replace(chart, parameters=parameters, constants=self.constants, origin=origin)
 
     def _node(self, name: str, line: int) -> DraftState:
         if name not in self.nodes:

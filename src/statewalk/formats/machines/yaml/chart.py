@@ -27,7 +27,7 @@ from statewalk.model.times import window_of
 
 _MODEL_KEYS = (
     *("name", "description", "initial", "type", "states", "inputs", "transitions", "otherwise"),
-    *("variables", "constants"),
+    *("variables", "constants", "invariants", "rules"),
 )
 STATE_KEYS = ("type", "initial", "states", "entry", "exit", "output", "description")
 _ACTION_KEYS = ("do", "output", "raise")
@@ -71,6 +71,7 @@ class _Reader:
         built = declarations.build()
         self._data = built if isinstance(built, DataModel) else with_no_data(built.control)
         chart.variables, chart.ignores = dict(self._data.variables), False
+        chart.constants, chart.properties = self._data.constants, built.origin.properties
 
     def read(self) -> ChartBuilder:
         chart, fields = self._chart, self._fields

@@ -1,4 +1,4 @@
-"""The YAML model file's declarations of data: variables, constants, features and parameters."""
+"""The YAML model file's declarations: variables, constants, features, parameters, properties."""
 
 import re
 from collections.abc import Iterator
@@ -23,6 +23,15 @@ def read_declarations(fields: dict[str, Node], builder: ModelBuilder) -> None:
         initial, domain = read_variable(node, f"the variable {name!r}")
         builder.variable(name, initial, type=domain, line=node.key_line)
         builder.describe(description_in(node), variable=name)
+    for key, add in (("invariants", builder.invariant), ("rules", builder.order_rule)):
+        for name, node in _properties(fields[key], key) if key in fields else ():
+            add(node.text(f"an item of {key!r}"), name=name, line=node.line)
+
+
+def _properties(node: Node, key: str) -> Iterator[tuple[str, Node]]:
+    """Each is its text, or a name with its text."""
+    for item in [node] if isinstance(node.value, dict) else node.items(repr(key)):
+        yield from item.value.items() if isinstance(item.value, dict) else [("", item)]
 
 
 def description_in(node: Node) -> str:

@@ -30,6 +30,8 @@ _PLAIN_KEYS = (
     "otherwise",
     "dont_care",
     "experts",
+    "invariants",
+    "rules",
 )
 MODEL_KEYS = (*_PLAIN_KEYS, "variables", "constants", "features", "modules", "classes")
 TRANSITION_KEYS = (

@@ -1,8 +1,11 @@
 """Writes the YAML model file."""
 
-from statewalk.formats.machines.yaml.machine_writer import machine_lines
+from collections.abc import Iterator, Sequence
+
+from statewalk.formats.machines.yaml.machine_writer import machine_lines, scalar
 from statewalk.model.data_model import DataModel, with_no_data
 from statewalk.model.machine import Machine
+from statewalk.model.properties import Property
 from statewalk.model.timed_model import TimedModel
 
 
@@ -19,4 +22,12 @@ def write_yaml_model(model: Machine | DataModel | TimedModel, file: str) -> str:
         from statewalk.formats.machines.yaml.usage_writer import usage_lines
 
         lines += usage_lines(usage, model.origin.descriptions)
-    return "\n".join([*lines, ""])
+    return "\n".join([*lines, *_property_lines(model.origin.properties), ""])
+
+
+def _property_lines(properties: Sequence[Property]) -> Iterator[str]:
+    for kind in ("invariant", "rule"):
+        if own := [each for each in properties if each.kind == kind]:
+            yield f"{kind}s:"
+        for each in own:
+            yield "  - " + f"{scalar(each.name)}: " * bool(each.name) + scalar(each.text)

@@ -1,0 +1,223 @@
+"""Does the model keep its invariants and rules?"""
+
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, replace
+from math import inf
+from typing import Any, Literal
+
+from statewalk.model.data_model import DataModel
+from statewalk.model.effort import Effort, by_effort
+from statewalk.model.errors import Location, OptionError, StatewalkError
+from statewalk.model.expressions.tree import TRUE
+from statewalk.model.kinds import Model
+from statewalk.model.machine import Machine
+from statewalk.model.properties import Property
+from statewalk.model.suite import Test
+from statewalk.model.timed_model import TimedModel
+from statewalk.semantics.candidates import FEW_ARGUMENTS, MANY_ARGUMENTS, MOST_DEPTH
+from statewalk.semantics.explored import ExploredModel
+from statewalk.semantics.monitor import Monitor
+from statewalk.validation.problems import Problem
+from statewalk.validation.properties.names import Names
+from statewalk.validation.properties.notation import (
+    Claim,
+    Invariant,
+    Observer,
+    StaysReachable,
+    claim_of,
+)
+from statewalk.validation.properties.reachable import stays_reachable
+from statewalk.validation.properties.search import UNFORESEEN, Answer, Search
+from statewalk.validation.properties.steps import is_known
+
+_QUICK_WORK = 2_000
+"""Steps of search for each property before a run, and before the solver is asked."""
+_MOST_STEPS_SHOWN = 30
+
+
+@dataclass(frozen=True)
+class PropertyResult:
+    """What became of one invariant or rule."""
+
+    kind: Literal["invariant", "rule"]
+    text: str
+    name: str
+    where: Location
+    status: Literal["proved", "violated", "undecided"]
+    reason: str
+    """How it was proved, where its trace ends, or how far the search went."""
+    trace: Test | None = None
+    """Steps that break it, with the replies that do."""
+    shortest: bool | None = None
+    test: Test | None = None
+    """The trace as a test. None if it has no step, or if no test can force it."""
+
+    def as_json(self) -> dict[str, Any]:
+        facts = {key: getattr(self, key) for key in ("kind", "text", "name", "status", "reason")}
+        trace = self.trace and {
+            "inputs": list(self.trace.inputs),
+            "args": [dict(each.args) for each in self.trace.actions()],
+            "outputs": list(self.trace.outputs or ()),
+        }
+        place = {"file": self.where.file, "line": self.where.line}
+        return {**facts, **place, "trace": trace, "shortest": self.shortest}
+
+
+def checked_properties(
+    model: Model, more: Sequence[Property], effort: Effort
+) -> tuple[list[PropertyResult], list[Problem]]:
+    """The model's own and `more`. A mistake in one of those is in the call, and is raised."""
+    if _cannot_be_run(model):
+        why = "the model has errors that keep it from being run"
+        return [PropertyResult(*x, "undecided", why) for x in (*model.origin.properties, *more)], []
+    names, results, problems = Names(_of_all_products(model)), [], []
+    claims, mistakes = _claims(model.origin.properties, names)
+    for stated in more:
+        try:
+            claims.append((stated, claim_of(stated, names)))
+        except StatewalkError as error:
+            raise OptionError(f"in {stated}: {error.message}", hint=error.hint) from None
+    for stated, claim in claims:
+        answer = _decided(names, claim, effort)
+        results.append(result := _result(stated, answer, None if model.features else names))
+        where = stated.where if stated.where.line else Location(model.origin.file)
+        if answer.holds is False:
+            problems.append(_violation(stated, claim, result, where))
+        elif why := next(_emptiness(names, claim), None):
+            problems.append(Problem("vacuous", f"{stated} holds vacuously: {why}", where))
+        elif answer.holds is None:
+            message, hint = (
+                f"{stated} is undecided: {answer.reason}",
+                "--effort high searches further.",
+            )
+            problems.append(Problem("unproved", message, where, hint=hint * (effort != "high")))
+    return results, [*mistakes, *problems]
+
+
+def property_errors(model: Model) -> list[Problem]:
+    """Those that cannot be read, or that a short search breaks. It proves nothing."""
+    names = Names(_of_all_products(model))
+    claims, problems = _claims(model.origin.properties, names)
+    for stated, claim in claims:
+        if isinstance(claim, StaysReachable):
+            answer = stays_reachable(names, claim.states, _QUICK_WORK)
+        else:
+            answer = Search(names, claim).run(FEW_ARGUMENTS, _QUICK_WORK, MOST_DEPTH)
+        if answer.holds is False:
+            problems.append(_violation(stated, claim, _result(stated, answer, None), stated.where))
+    return problems
+
+
+def _cannot_be_run(model: Model) -> bool:
+    if isinstance(model, ExploredModel):
+        return model.explored.mistake is not None
+    data = model.untimed if isinstance(model, TimedModel) else model
+    return isinstance(data, DataModel) and bool(data.errors)
+
+
+def _of_all_products(model: Model) -> Model:
+    """With a first step that chooses the product, in whose state no property is looked at."""
+    if not model.features:
+        return model
+    from statewalk.covering.checks import with_choice_of_product
+
+    if isinstance(model, TimedModel):
+        return replace(model, untimed=_of_all_products(model.untimed))  # type: ignore[arg-type]
+    assert isinstance(model, DataModel)
+    return with_choice_of_product(model)
+
+
+def _claims(
+    properties: Sequence[Property], names: Names
+) -> tuple[list[tuple[Property, Claim]], list[Problem]]:
+    claims, problems = [], []
+    for stated in properties:
+        try:
+            claims.append((stated, claim_of(stated, names)))
+        except StatewalkError as error:
+            message = f"in {stated}: {error.message}"
+            problems.append(Problem("property", message, stated.where, "error", error.hint))
+    return claims, problems
+
+
+def _decided(
+    names: Names, claim: Claim, effort: Effort, timers: Container[str] | None = None
+) -> Answer:
+    """A table is searched to the end. Others get a short search, the solver, and a long search."""
+    model = names.model
+    work = by_effort(effort, low=5_000, normal=50_000, high=1_000_000)
+    if isinstance(claim, StaysReachable):
+        return stays_reachable(names, claim.states, inf if isinstance(model, Machine) else work)
+    search, depth = Search(names, claim, timers), MOST_DEPTH
+    if isinstance(model, Machine):
+        return search.run(MANY_ARGUMENTS, inf, inf)
+    if _is_settled(first := search.run(MANY_ARGUMENTS, _QUICK_WORK, depth)):
+        return first
+    answers = [first]
+    if isinstance(model, TimedModel) and first.holds is None:
+        # What holds if a timer may expire at any moment holds of the real windows too.
+        if _decided(Names(model.untimed), claim, "low", model.windows).holds:
+            return Answer(True, "whenever the timers expire")
+    elif isinstance(model, DataModel):
+        from statewalk.covering.properties import solved
+
+        found = solved(model, claim, "low" if effort == "normal" else effort, timers)
+        if found.holds is False and found.is_forced:
+            real = search.along(found.trace.actions)
+            found = real._replace(is_shortest=found.is_shortest)
+        if _is_settled(found) and (found.is_forced or first.holds is None):
+            return found
+        answers.append(found)
+    for most_arguments, novel in ((MANY_ARGUMENTS, False), (FEW_ARGUMENTS, True)):
+        if all(each.holds is None for each in answers):
+            answers.append(search.run(most_arguments, work, depth, novel=novel))
+    if settled := [each for each in answers if each.holds is not None]:
+        return min(settled, key=lambda each: (not each.is_forced, len(each.trace.actions)))
+    return answers[-2]
+
+
+def _is_settled(answer: Answer) -> bool:
+    return answer.holds is not None and answer.is_shortest
+
+
+def _emptiness(names: Names, claim: Claim) -> Iterator[str]:
+    """Why a property could not have been broken, whatever the order of the steps."""
+    if isinstance(claim, Invariant) and claim.condition == TRUE:
+        yield "it is true whatever the model does"
+    if isinstance(claim, Observer):
+        for output in (each for each in claim.outputs if not is_known(each, names)):
+            yield f"no output of the model fits `{output.text}`"
+        for steps in claim.premises:
+            if _decided(names, Observer.forbidding(steps), "low").holds:
+                yield f"{steps.text} never happens"
+
+
+def _result(stated: Property, answer: Answer, runnable: Names | None) -> PropertyResult:
+    if answer.holds is not False:
+        return PropertyResult(*stated, "proved" if answer.holds else "undecided", answer.reason)
+    actions, replies, ending = answer.trace
+    trace, test = Test.of(actions, [None if x == UNFORESEEN else x for x in replies]), None
+    if runnable and actions and answer.is_forced:
+        monitor = Monitor(runnable.semantics)
+        test = monitor.completed(actions)
+        if test.outputs is None or None in test.outputs:  # the system has a say in it
+            test = test if monitor.replay(trace) else trace
+    return PropertyResult(*stated, "violated", ending, trace, answer.is_shortest, test)
+
+
+def _violation(stated: Property, claim: Claim, result: PropertyResult, where: Location) -> Problem:
+    assert result.trace
+    steps = [f"{x}" if reply is None else f"{x}/{reply}" for x, reply in result.trace.steps()]
+    if (hidden := len(steps) - _MOST_STEPS_SHOWN) > 1:
+        steps[:hidden] = [f"({hidden:,} steps)"]
+    how = f"by {', '.join(steps)}" if steps else "at the start"
+    hints = [f"{result.reason[0].upper()}{result.reason[1:]}."] if result.reason else []
+    if isinstance(claim, Observer) and "followed" not in stated.text:
+        action, reply = list(result.trace.steps())[-1]
+        if reply and not any(each.outputs for each in claim.steps[0].kinds):
+            hints.append(
+                f"`{action.input}` counts whatever its reply, even a refusal. "
+                f"To mean only one reply, write `{action.input}/REPLY`."
+            )
+    hints += ["A shorter trace may exist."] * (not result.shortest)
+    return Problem("violation", f"{stated} is broken {how}", where, "error", " ".join(hints))

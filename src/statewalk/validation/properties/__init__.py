@@ -1,0 +1,1 @@
+"""Invariants, and rules about the order of steps."""
