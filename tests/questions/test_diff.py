@@ -241,6 +241,22 @@ def test_a_change_behind_another_is_found(write):
     assert [each.behind_another for each in result.differences] == [False, True]
 
 
+def test_the_command(cli, cli_json, write, tmp_path):
+    left = write("a.yaml", DOOR)
+    right = write("b.yaml", DOOR + "  - {from: shut, input: '<knock>', to: shut, output: hello}")
+    assert cli_json("diff", left, left)["equivalent"] is True
+    suite, page = tmp_path / "new.jsonl", tmp_path / "diff.html"
+    for _ in range(2):
+        found = cli_json("diff", left, right, "-o", suite, "--page", page, status=1)
+    assert (found["right_refines_left"], found["left_refines_right"]) == (True, False)
+    (difference,) = found["differences"]
+    assert [difference[key] for key in ("inputs", "left", "right")] == [["<knock>"], None, "hello"]
+    assert [test.outputs for test in statewalk.load_suite(suite)] == [("hello",)]
+    assert "&lt;knock&gt;" in page.read_text() and "<knock>" not in page.read_text()
+    assert "no test for 1 difference" in cli("diff", right, left, "-o", suite).stderr
+    assert cli("diff", left, right, "--page", left).exit_code == 2
+
+
 @pytest.mark.parametrize("name", ["atm", "inres", "lossy_link", "needle"])
 def test_an_example_is_like_itself(name):
     path = EXAMPLES / "models" / f"{name}.yaml"

@@ -3,8 +3,8 @@
 import click
 
 NAMES = (
-    *("check", "compose", "convert", "draw", "generate", "init", "learn", "masking", "merge"),
-    *("mutants", "products", "report", "run", "schema", "score", "select", "usage"),
+    *("check", "compose", "convert", "diff", "draw", "generate", "init", "learn", "masking"),
+    *("merge", "mutants", "products", "report", "run", "schema", "score", "select", "usage"),
 )
 
 
@@ -17,6 +17,8 @@ def command_named(name: str) -> click.Command | None:
             from statewalk.analyses.context.commands import command
         case "convert":
             from statewalk.cli.commands.convert import command
+        case "diff":
+            from statewalk.analyses.diff.commands import command
         case "draw":
             from statewalk.cli.commands.draw import command
         case "generate":
