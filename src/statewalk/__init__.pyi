@@ -2,8 +2,8 @@ from .analyses.code_mutants.api import HardMutants as HardMutants
 from .analyses.code_mutants.api import mutants as mutants
 from .analyses.context.api import Composition as Composition
 from .analyses.context.api import compose as compose
-from .analyses.diff.api import Comparison as Comparison
 from .analyses.diff.api import diff as diff
+from .analyses.diff.comparison import Comparison as Comparison
 from .analyses.diff.findings import Difference as Difference
 from .analyses.masking.api import AlphaChoice as AlphaChoice
 from .analyses.masking.api import Masking as Masking

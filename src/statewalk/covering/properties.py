@@ -71,7 +71,7 @@ def _solved(
     if survey.undecided:
         return Answer(None, survey.undecided[0].replace("no path was", "no trace to break it was"))
     path, is_shortest = shortest_feasible_paths(survey, None)[0]
-    actions, replies, choices = [], [], []
+    actions, replies, choices = [], [], list[str]()
     for taken, values in (edge.action for edge in path if edge.action.transition < len(origins)):
         transition, reply = origins[taken]
         args = dict(zip(model.parameters_of(transition), values, strict=True))

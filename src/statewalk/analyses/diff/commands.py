@@ -11,7 +11,7 @@ from statewalk.terminal.output import FINDING, print_left_out, print_notes, prin
 from statewalk.terminal.values import PATH
 
 if TYPE_CHECKING:
-    from statewalk.analyses.diff.api import Comparison
+    from statewalk.analyses.diff.comparison import Comparison
 
 _MOST_SHOWN, _MOST_STEPS_SHOWN = 20, 30
 

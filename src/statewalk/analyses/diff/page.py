@@ -5,7 +5,7 @@ from os.path import basename
 
 import numpy as np
 
-from statewalk.analyses.diff.api import Comparison
+from statewalk.analyses.diff.comparison import Comparison
 from statewalk.analyses.diff.findings import Difference
 from statewalk.analyses.diff.views import remarks, replies, title, witness
 from statewalk.model.kinds import Model

@@ -233,7 +233,7 @@ class _Product:
             self._goal(_DIFFERS, step, symbol, TRUE)
             return TRUE if None in (left.shape(), right.shape()) else FALSE
         domains = {n: x.domain for n, x in self._variables.items()} | dict(step.parameters)
-        fixed, chosen, is_looser = [], [], False
+        fixed, chosen, is_looser = list[Expression](), list[Expression](), False
         for ours, theirs in zip(*values, strict=True):
             if ours is None or theirs is None or ours == theirs:
                 is_looser |= ours != theirs

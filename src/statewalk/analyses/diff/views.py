@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from statewalk.analyses.diff.api import Comparison
+from statewalk.analyses.diff.comparison import Comparison
 from statewalk.analyses.diff.findings import Difference
 from statewalk.model.words import counted
 
