@@ -68,10 +68,8 @@ def checked_properties(
 ) -> tuple[list[PropertyResult], list[Problem]]:
     """The model's own and `more`. A mistake in one of those is in the call, and is raised."""
     if _cannot_be_run(model):
-        reason = "the model has errors that keep it from being run"
-        return [
-            PropertyResult(*x, "undecided", reason) for x in (*model.origin.properties, *more)
-        ], []
+        reason, every = "the model has errors", (*model.origin.properties, *more)
+        return [PropertyResult(*x, "undecided", reason) for x in every], []
     names, results, problems = Names(_of_all_products(model)), [], []
     claims, mistakes = _claims(model.origin.properties, names)
     for stated in more:
