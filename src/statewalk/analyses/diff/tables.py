@@ -34,9 +34,9 @@ _KINDS: list[Kind] = [
     "conflict",
 ]
 _CONFLICT = _KINDS.index("conflict")
-_PAIRS_PER_STATE, _SPARE_PAIRS = 2, 5_000
-"""Once neither model can refine the other, more pairs than these would only lengthen the list."""
-_CELLS_AT_ONCE = 1_000_000
+_PAIRS_PER_STATE, _SPARE_PAIRS, _MOST_CONFLICTS = 2, 5_000, 4_000
+"""Once neither model can refine the other, going past these would only lengthen the list."""
+_CELLS_AT_ONCE = 8_000
 _CELLS_PER_CALL = 1_500
 """What one depth of a search costs, however narrow it is."""
 _ROW_CELLS_PER_CELL = 50
@@ -67,7 +67,8 @@ class _Search:
     """Nodes are pairs of states, in the order found. A symptom is a node, an input and a kind."""
 
     def __init__(self, tables: _Tables, most_cells: int, most_symptoms: float = np.inf) -> None:
-        self.tables, self.work, self.done, self.depth = tables, 0, 0, 0
+        self.tables = tables
+        self.work = self.done = self.depth = self._conflicts = 0
         self._sizes = len(tables.target[0]), len(tables.target[1])
         self._paired = [np.zeros(size, np.bool_) for size in self._sizes]
         self._seen: set[int] = set()
@@ -80,11 +81,8 @@ class _Search:
         inputs, is_agreed, end = tables.target[0].shape[1], True, 1
         enough = _PAIRS_PER_STATE * sum(self._sizes) + _SPARE_PAIRS
         while not self.finished and self.work < most_cells and len(self.symptoms) <= most_symptoms:
-            if (
-                self.done > enough
-                and self._kinds & LEFT_IS_LOOSER
-                and self._kinds & RIGHT_IS_LOOSER
-            ):
+            is_decided = self._kinds & LEFT_IS_LOOSER and self._kinds & RIGHT_IS_LOOSER
+            if is_decided and (self.done > enough or self._conflicts > _MOST_CONFLICTS):
                 break
             self._expand(min(end, self.done + 1 + min(enough, _CELLS_AT_ONCE // max(inputs, 1))))
             if self.done == end:
@@ -126,6 +124,7 @@ class _Search:
             self._kinds.update(_KINDS[each] for each in set(kinds.tolist()))
             conflicts = rows[kinds == _CONFLICT], symbols[kinds == _CONFLICT]
             agreed[conflicts] = False
+            self._conflicts += len(conflicts[0])
             self._beyond.append(edges(*conflicts))
         self._add(edges(*np.nonzero(agreed)))
 
