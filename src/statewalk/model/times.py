@@ -2,7 +2,6 @@
 
 import re
 from datetime import timedelta
-from decimal import Decimal
 from typing import Any, NamedTuple, TypeAlias
 
 from statewalk.model.errors import ModelError
@@ -79,12 +78,12 @@ def _milliseconds(value: object, unit: str, given: object) -> int:
         value = f"{value:.6f}s"
     if not (found := isinstance(value, str) and _DURATION.fullmatch(value.lower())):
         raise ModelError(f"cannot read the time {given!r}", hint=_HINT)
-    number, unit = Decimal(found[1]), found[2] or unit
+    number, unit = float(found[1]), found[2] or unit
     size = _UNITS.get(unit) or _UNITS.get(_SPELLINGS.get(unit.removesuffix("s"), ""))
     if not size and (number or unit):
         lack = f"the unknown unit {unit!r}" if unit else "no unit"
         raise ModelError(f"the time {given!r} has {lack}", hint=_HINT)
-    if (exact := number * (size or 0)) % 1:
+    if (exact := round(number * (size or 0), 3)) % 1:
         raise ModelError(f"the time {given!r} is not a whole number of milliseconds")
     if exact > _LONGEST_DAYS * _UNITS["d"]:
         raise ModelError(f"the time {given!r} is past the limit of {_LONGEST_DAYS:,} days")
