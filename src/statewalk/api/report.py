@@ -32,6 +32,7 @@ from statewalk.report.neighbourhood import nearest_first, sizes
 from statewalk.report.page import opening_of, page
 from statewalk.report.picture import picture
 from statewalk.running.results import Batch, Heading, Interrupted, RunResult, UnsavedRunError
+from statewalk.semantics.kinds import has_timers
 
 # Past these a part is left out, with a note, so that a report takes seconds.
 _MOST_TRANSITIONS_TO_GENERATE_FOR = 5_000
@@ -215,7 +216,7 @@ class _Author:
 
     def _faults(self, tests: Iterator[Test], steps: int) -> Section | None:
         model = self._model
-        if isinstance(model, Machine) and not model.deterministic:
+        if has_timers(model) or (isinstance(model, Machine) and not model.deterministic):
             return None
 
         def section() -> Section | None:

@@ -100,7 +100,8 @@ class TimedSteps:
         self._sent.append(action)
         try:
             judgement = self._wait(action) if is_wait(action) else self._input(action)
-            if len(self._sent) == self._length and isinstance(clock, RealClock):
+            is_last = len(self._sent) == self._length
+            if is_last and self._receives and isinstance(clock, RealClock):
                 judgement = self._listen(seen.end + clock.tolerance, judgement)
             while judgement.on_its_way:
                 judgement = self._listen(seen.end + max(1, clock.tolerance // 4), None)
@@ -160,8 +161,10 @@ class TimedSteps:
         """A delay matters only where it may have kept the system, or us, from a deadline."""
         clock = self._clock
         deadline = min(zone.next_expiry[1] for zone in zones) - 2 * clock.tolerance
+        if clock.seen.sent and judgement.replied and not judgement.fitting:
+            deadline = min(deadline, clock.seen.sent[1] + 1)  # of an output that is due at once
         for start, end in clock.lost:
-            if end >= deadline or (clock.seen.sent and not judgement.fitting):
+            if end >= deadline:
                 self._held_up = max(self._held_up, end - start)
         if clock.lost and not clock.seen.sent:
             self._blurred |= any(x.by - x.after > clock.tolerance for x in clock.seen.heard)

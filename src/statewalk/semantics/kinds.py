@@ -29,7 +29,10 @@ def explored(model: Model) -> ExploredModel:
     return model if isinstance(model, ExploredModel) else ExploredModel(semantics_of(model))
 
 
+def has_timers(model: Model) -> bool:
+    return not isinstance(model, Machine | DataModel) and semantics_of(model).timed
+
+
 def step_names(model: Model) -> tuple[str, ...]:
     """What a test may do: send each input and, if the model has timers, wait."""
-    timed = not isinstance(model, Machine | DataModel) and semantics_of(model).timed
-    return (*model.inputs, WAIT) if timed else model.inputs
+    return (*model.inputs, WAIT) if has_timers(model) else model.inputs

@@ -6,14 +6,21 @@ from dataclasses import replace
 from statewalk.analyses.usage.cells import Cells
 from statewalk.analyses.usage.chain import ENDING, Chain, chain_of, filled_in
 from statewalk.model.data_model import DataModel
-from statewalk.model.errors import ModelError
+from statewalk.model.errors import Location, ModelError
 from statewalk.model.kinds import Model
+from statewalk.semantics.kinds import has_timers
 from statewalk.validation.problems import Problem
 
 
 def usage_chain(model: Model) -> Chain:
     """The model's chain, with what its experts say filled in first."""
     graph = model.control
+    if has_timers(model):
+        raise ModelError(
+            "in a usage model every step is an input, and this model has timers",
+            where=Location(model.origin.file),
+            hint="`convert --lossy` to another format turns them into inputs.",
+        )
     if not (graph.usage and graph.usage.experts):
         return chain_of(graph)
     from statewalk.analyses.usage.fitting.experts import fit_experts

@@ -240,9 +240,9 @@ def timed_suite(model: Model, *, effort: Effort, reset_cost: int, seed: int) -> 
         )
     sentence += AS_PLANNED * any(test.outputs is None for test in tests)
     sentence += (
-        "; this holds if no timer beats an input that was planned before it, times are checked to "
-        "within the clock's tolerance, and a pass says nothing about other paths, other values "
-        "or inputs at other moments."
+        "; this holds if no timer beats an input that was planned before it, times are judged with "
+        "a tolerance (by default 0.1 s on a real clock), and a pass says nothing about other "
+        "paths, other values or inputs at other moments."
     )
     details = {**goals.as_json(), "checks": checks.as_json(), "reasons": goals.unmet | unmade}
     claim, notes = Guarantee(sentence, goals=goals), goals.notes() + checks.notes()

@@ -5,10 +5,11 @@ A step passes if some run of the model explains all that was seen, at the times 
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from statewalk.model.outputs import QUIET, as_it_looks, output_name
 from statewalk.model.semantics import Action, Outcome, Timer, written
+from statewalk.model.structures import FromJson
 from statewalk.model.suite import Test
 from statewalk.model.times import Window, seconds_text
 from statewalk.semantics.monitor import Alternative, Monitor, Step
@@ -121,7 +122,10 @@ def _matches(
 ) -> Iterator[tuple[int, object, Outcome]]:
     """Each number of leading outputs that the outcome allows, as a list may come item by item."""
     for count in range(1, len(outputs) + 1):
-        for output in [outputs[0]] * (count == 1) + [outputs[:count]]:
+        group: Any = outputs[:count]
+        if isinstance(group[0], FromJson):
+            group = FromJson([each.value for each in group])
+        for output in [outputs[0]] * (count == 1) + [group]:
             if found := fit(outcome, output):
                 yield count, output, found
                 break
@@ -135,6 +139,8 @@ class Judgement(NamedTuple):
     """It is too soon to end the step, as an output may be on its way."""
     is_open: bool
     """A timer may have expired first, and left the input unspecified."""
+    replied: bool
+    """Some run explains the reply, if not what came after it."""
     parts: list[str]
     """The reply and each timer's output, as text."""
     timers_heard: int
@@ -152,6 +158,11 @@ class TimedMonitor(Monitor):
     """How many milliseconds early or late each timer may be."""
     untimely = False
     """The last failure was an output that was early, late, missing or repeated."""
+
+    def reset(self, test: Test | None = None) -> None:
+        super().reset(test)
+        if test and test.outputs:
+            self._planned(test)  # now, while no timer runs
 
     def start(self, tolerance: int, reset_took: int) -> None:
         """The initial timers started at some moment of the reset."""
@@ -184,6 +195,7 @@ class TimedMonitor(Monitor):
             fitting,
             any(each.on_its_way for each in self._runs),
             any(each.is_open for each in self._runs),
+            any(each.explained >= 0 for each in self._runs),
             parts,
             len(outputs or ()) - prompted,
         )
