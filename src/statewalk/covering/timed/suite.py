@@ -120,9 +120,9 @@ class _Legs(Semantics[_Leg]):
             if timer not in running or waits:
                 if after.left(timer) == timer.latest:
                     yield f"{name} starts with {by}", partial(after.timing, timer, "late")
-            elif timer.earliest and self._restarts(before, step, timer):
+            elif timer.earliest > 1 and self._restarts(before, step, timer):
                 yield f"{name} restarts with {by}", partial(before.restarting, timer, [step])
-            elif timer.earliest:
+            elif timer.earliest > 1:
                 self._keeping[edge.source, timer][f"{name} runs on through {by}"] = step
         for timer in filter(partial(self._is_armed, before), running):
             name, (expired, *_) = (
@@ -135,7 +135,7 @@ class _Legs(Semantics[_Leg]):
                 continue
             if not is_silent(expired) or not (waits or expired.after == after.at.at):
                 yield f"the timer {name} stops with {by}", partial(after.listening, timer, expired)
-            if not waits and timer.earliest and (back := self._way_back(edge.target, timer)):
+            if not waits and timer.earliest > 1 and (back := self._way_back(edge.target, timer)):
                 again = partial(before.restarting, timer, [step, *back])
                 yield f"the timer {name} starts afresh after {by}", again
 

@@ -120,22 +120,26 @@ class Runs(ABC):
 
     def outcomes(self, start: Timed) -> Iterator[tuple[Point, Zone]]:
         """The last point of each run that lasts until the end, and its zone as seen from there."""
-        seen, left = set(), [Point(start.at, start.zone, sent=self.action is None)]
-        while left:
+        seen: dict[object, list[Zone]] = {}
+        left = [Point(start.at, start.zone, sent=self.action is None)]
+        for _ in range(MOST_POINTS):
+            if not left:
+                return
             point = left.pop()
             if urgent := urgent_steps(self.semantics, point.at):
                 left += reversed([*self._at_once(point, urgent)])
-            elif (key := (*point[:4], frozenset(point.fired), self._told(point))) not in seen:
-                seen.add(key)
-                if len(seen) > MOST_POINTS:
-                    raise LimitError(
-                        f"the timers can expire in more than {MOST_POINTS:,} ways in one step",
-                        hint="Wait for less time at once, or narrow the windows that repeat.",
-                    )
+                continue
+            key = point.at, point.sent, point.heard, frozenset(point.fired), self._told(point)
+            if not any(each.includes(point.zone) for each in seen.setdefault(key, [])):
+                seen[key].append(point.zone)
                 point = point._replace(instant=())
                 if point.sent and (zone := self._ended(point)):
                     yield point, zone
                 left += reversed([*self._expiring(point), *self._reading(point)])
+        raise LimitError(
+            f"the timers can expire in more than {MOST_POINTS:,} ways in one step",
+            hint="Wait for less time at once, or narrow the windows that repeat.",
+        )
 
     @abstractmethod
     def _output(self, point: Point, timer: Timer, outcome: Outcome) -> Iterable[Point]:

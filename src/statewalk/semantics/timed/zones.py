@@ -6,6 +6,8 @@ the origin, the model's latest step, and the moment that each timer will expire.
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
+from operator import ge
 from typing import NamedTuple
 
 from statewalk.model.semantics import Timer
@@ -40,6 +42,10 @@ class Zone(NamedTuple):
         """The earliest and the latest that the first timer can expire."""
         earliest = min(map(self.earliest, self.expiries), default=FOREVER)
         return earliest, min(map(self.latest, self.expiries), default=FOREVER)
+
+    def includes(self, other: "Zone") -> bool:
+        ours, theirs = chain.from_iterable(self.bounds), chain.from_iterable(other.bounds)
+        return self.timers == other.timers and all(map(ge, ours, theirs))
 
     def where(self, *limits: tuple[int, int, int]) -> "Zone | None":
         """Each limit `(a, b, most)` says `a - b <= most`. None if they cannot all hold."""
