@@ -130,7 +130,9 @@ def test_other_formats_refuse_timers(tmp_path, suffix):
     assert statewalk.convert(model_of(SESSION), tmp_path / f"model.{suffix}", lossy=True).lost
 
 
-@pytest.mark.parametrize("options", [{"method": "complete"}, {"budget": 20}, {"cover": ["pairs"]}])
+@pytest.mark.parametrize(
+    "options", [{"method": "complete"}, {"budget": 20}, {"tests": 3}, {"cover": ["pairs"]}]
+)
 def test_a_method_that_knows_no_time_refuses(options):
     with pytest.raises(statewalk.StatewalkError, match="timers"):
         statewalk.generate(model_of(SESSION), **options)
@@ -148,3 +150,9 @@ def test_a_tour_goes_round_a_long_wait(tmp_path):
     tests = statewalk.generate(model)
     assert len(tests) >= 8
     assert sum("wait" not in test.inputs for test in tests) >= 4
+
+
+def test_a_silent_timer_that_may_repeat_at_once_is_planned_for(tmp_path):
+    rows = "from: a, after: 0s..1h, to: b", "from: b, after: 0s..1h, to: a"
+    model = loaded(tmp_path, *rows, "from: a, input: x, to: a, output: ok")
+    assert statewalk.check(model).ok and statewalk.generate(model)

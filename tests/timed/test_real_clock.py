@@ -1,5 +1,6 @@
 """The few tests that really wait. Their windows are wide, so that a busy machine passes them."""
 
+import subprocess
 import sys
 
 import pytest
@@ -53,3 +54,33 @@ for request in map(json.loads, sys.stdin):
 def test_a_command_may_own_the_clock():
     command = [sys.executable, "-c", COMMAND_WITH_A_CLOCK, str(EXAMPLES.parent)]
     assert statewalk.run(model_of(SESSION), command=command, method="cover").guaranteed
+
+
+def test_a_command_may_send_a_classs_list_item_by_item():
+    class Pair:
+        due = False
+
+        @statewalk.action()
+        def ask(self):
+            self.due = True
+
+        @statewalk.after(0)
+        def answer(self):
+            statewalk.require(self.due)
+            self.due = False
+            return statewalk.unordered([{"n": 1}, {"n": 2}])
+
+    script = """while read -r line; do
+      case $line in *ask*) printf '{"event": {"n": 2}}\\n{"event": {"n": 1}}\\n';; esac
+      echo '{"output": null, "advance": true}'
+    done"""
+    assert statewalk.run(Pair, command=["sh", "-c", script], method="cover", min_coverage=100)
+
+
+def test_a_model_with_no_timers_loads_none_of_their_code():
+    script = (
+        "import sys, statewalk; from tests.online.systems import Atm\n"
+        f"assert statewalk.run({str(EXAMPLES / 'models/atm.yaml')!r}, Atm(), method='cover')\n"
+        "assert not [name for name in sys.modules if 'timed' in name.split('.')]"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=EXAMPLES.parent, check=True)

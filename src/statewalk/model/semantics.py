@@ -231,6 +231,10 @@ class Semantics(ABC, Generic[AnyAction]):
         """Of the timers listed both before and after a step, those that it starts anew."""
         return ()
 
+    def duration(self, at: Any, action: AnyAction) -> int | None:
+        """The most milliseconds that an action lets pass, or None if it is no wait."""
+        return None
+
     def alphabet(self) -> Sequence[AnyAction] | None:
         """Every action there is, where `actions` gives only a sample.
 

@@ -18,6 +18,8 @@ _LENGTHS = 50, 100, 50, 200
 """Of tests, in turn. Short ones meet the start more often; long ones let hidden state build up."""
 _STEPS_PER_RESET_COST = 10
 _LONGEST = 10_000
+_LEAST_WAITING = 10_000
+"""Milliseconds that one test may wait, so that it cannot hold up a run that has a time limit."""
 _MOST_CANDIDATES = 16
 _UNSTEERED_SHARE = 0.1
 """Some faults show only in a call that the model finds dull."""
@@ -53,14 +55,18 @@ class _Seeker:
         """The keys of all tests so far, sorted."""
         self._spent: set[bytes] = set()
         """The keys of beginnings that lead to no new test."""
+        self._most_waiting = _LEAST_WAITING
+        """It grows to what the longest of the earlier tests waited."""
 
     def learn(self, test: Test) -> None:
-        novelty, actions = self._novelty, test.actions()
+        novelty, actions, waited = self._novelty, test.actions(), 0
         novelty.reset()
         for action in actions:
             if not (outcomes := self._semantics.step(novelty.at, action)):
                 break
+            waited += self._semantics.duration(novelty.at, action) or 0
             novelty.take(novelty.step(action, outcomes[0]))
+        self._most_waiting = max(self._most_waiting, waited)
         insort(self._earlier, b"".join(map(_key, actions)))
 
     def test(self, length: float) -> Test | None:
@@ -86,12 +92,14 @@ class _Seeker:
         steps: list[SoughtStep] = []
         old: bytes | None = b""
         """The key of the steps, for as long as an earlier test begins with them."""
-        while len(steps) < length or old is not None:
+        waited = 0
+        while (len(steps) < length and waited < self._most_waiting) or old is not None:
             if (step := self._chosen(old)) is None:
                 if old is not None:
                     self._spent.add(old)
                 break
             steps.append(step)
+            waited += self._semantics.duration(self._novelty.at, step.action) or 0
             self._novelty.take(step)
             self._values.note(step.action)
             if old is not None and not self._is_old(old := old + _key(step.action)):

@@ -43,7 +43,7 @@ class Check(NamedTuple):
         """With an outcome that fires these transitions."""
         for outcome in self.semantics.step(self.at, action):
             if set(fired) <= set(outcome.fired):
-                time = self.semantics.duration(self.at, action) if is_wait(action) else 0
+                time = self.semantics.duration(self.at, action)
                 return self._replace(
                     at=outcome.after,
                     actions=(*self.actions, action),

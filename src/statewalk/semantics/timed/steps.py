@@ -92,12 +92,13 @@ class TimedSemantics(Semantics[Action]):
         ]
         return [] if plan.is_open else outcomes
 
-    def duration(self, at: Timed, wait: Action) -> int | None:
-        """How long a wait lasts at most, or None if its arguments mean nothing."""
-        zone, seconds = at.zone, wait.args.get("seconds")
+    def duration(self, at: Timed, action: Action) -> int | None:
+        if not is_wait(action):
+            return None
+        zone, seconds = at.zone, action.args.get("seconds")
         if isinstance(seconds, int | float) and 0 <= seconds * 1000 < FOREVER:
             return round(seconds * 1000)
-        if (until := wait.args.get("until")) not in (DUE.args["until"], ALMOST_DUE.args["until"]):
+        if (until := action.args.get("until")) not in (DUE.args["until"], ALMOST_DUE.args["until"]):
             return None
         if not zone.timers or urgent_steps(self.untimed, at.at):
             return 0
