@@ -208,6 +208,22 @@ def test_the_tolerance_is_the_one_stated(monkeypatch, time, ok):
     assert statewalk.run(suite_of(SESSION, CONNECT, DUE), system, max_reruns=0).ok == ok
 
 
+def test_a_wait_that_ends_within_the_tolerance_of_a_window_is_run_once(monkeypatch):
+    system = Wired(SESSION, monkeypatch, pick=max)
+    assert statewalk.run(suite_of(SESSION, CONNECT, waiting(1950), PING), system).guaranteed
+    assert len(system.device.logs) == 1
+
+
+def test_a_wrong_reply_is_the_systems_however_late_we_are(monkeypatch):
+    class Slow(Wired):
+        def receive(self, timeout):
+            self.now += 80
+            return super().receive(timeout)
+
+    system = Slow(changed(SESSION, PING_ROW, output="what"), monkeypatch)
+    assert statewalk.run(suite_of(SESSION, CONNECT, PING), system).failures[0].observed == "what"
+
+
 def test_a_delay_of_our_own_is_run_again_and_never_blamed_on_the_system(monkeypatch):
     suite = suite_of(SESSION, CONNECT, DUE)
     system = Wired(SESSION, monkeypatch, pick=max, stalls=[900, 900])

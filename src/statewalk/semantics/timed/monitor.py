@@ -161,7 +161,7 @@ class TimedMonitor(Monitor):
 
     def reset(self, test: Test | None = None) -> None:
         super().reset(test)
-        if test and test.outputs:
+        if test:
             self._planned(test)  # now, while no timer runs
 
     def start(self, tolerance: int, reset_took: int) -> None:
@@ -216,7 +216,9 @@ class TimedMonitor(Monitor):
             reply.text, self.untimely = mismatch.observed, mismatch.of_time
             return tuple(mismatch.expected)
         ways = {(each.after.at, each.reply) for _, each in self.alternatives}
-        if len(ways) > 1 or len({each.after.at for _, each in fitting}) > 1:
+        # What only the tolerance allows is no choice for which a test is worth repeating.
+        is_free = len(ways) > 1 and not (self._test and self._planned(self._test))
+        if is_free or len({each.after.at for _, each in fitting}) > 1:
             self.choice = self.choice or Step(self._sent, self.alternatives)
         self.alternatives = fitting
         self.configurations = list({each.after: None for _, each in fitting})
