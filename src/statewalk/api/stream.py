@@ -14,7 +14,6 @@ from statewalk.model.guarantees import Guarantee
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite, Test
-from statewalk.semantics.kinds import semantics_of
 
 DEFAULT_STEPS, DEFAULT_SECONDS = 2_000, 30
 """For a model with data: steps in all, and seconds after its suite."""
@@ -51,9 +50,7 @@ def stream_of(
         model = suite.model
         if generation is None or named or model is None or suite.steps >= DEFAULT_STEPS:
             return None
-        # One test of a model with timers may wait for far longer than the default allows.
-        suite_only = isinstance(model, Machine) or model.diagram or semantics_of(model).timed
-        return None if suite_only else Stream(suite, request)
+        return None if isinstance(model, Machine) or model.diagram else Stream(suite, request)
     if generation is None or named:
         exact = flag_of(named[0]) if named else "a stored suite"
         raise OptionError(
