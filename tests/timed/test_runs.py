@@ -96,6 +96,11 @@ def test_a_tests_own_expectation_counts():
     assert not statewalk.run(suite_of(SESSION, *actions, outputs=["connack", "will"]), system)
 
 
+def test_a_tolerance_with_no_timers_is_refused():
+    with pytest.raises(statewalk.OptionError, match="for a model with timers"):
+        covering_run(SESSION[:WILL_ROW], Device(SESSION), tolerance=1)
+
+
 def test_an_adapter_that_cannot_be_heard_is_an_error():
     class Deaf(Device):
         receive = None
@@ -104,7 +109,7 @@ def test_an_adapter_that_cannot_be_heard_is_an_error():
         covering_run(SESSION, Deaf(SESSION))
 
 
-def test_each_timer_of_a_class_has_its_own_deadline():
+def test_each_timer_of_a_class_has_its_own_deadline(tmp_path):
     class Leases:
         def __init__(self):
             self.held = set()
@@ -141,7 +146,9 @@ def test_each_timer_of_a_class_has_its_own_deadline():
     def passes(restarts):
         return statewalk.run(Leases, lambda: Server(restarts), method="cover", min_coverage=100)
 
-    assert passes(lambda each, name: each == name)
+    statewalk.save_suite(statewalk.generate(Leases), stored := tmp_path / "suite.jsonl")
+    assert statewalk.run(stored, lambda: Server(str.__eq__), model=Leases, min_coverage=100)
+    assert passes(str.__eq__)
     assert not passes(lambda each, name: False)
     assert not passes(lambda each, name: True)
 

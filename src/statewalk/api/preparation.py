@@ -25,7 +25,7 @@ from statewalk.model.suite import Suite
 from statewalk.model.words import counted
 from statewalk.running.lane import Rules
 from statewalk.running.system import System
-from statewalk.semantics.kinds import semantics_of
+from statewalk.semantics.kinds import has_timers, semantics_of
 
 Source: TypeAlias = Suite | Model | type | PathLike | Sequence[PathLike]
 
@@ -192,6 +192,10 @@ def system_for(
             options["timeout"] = DEFAULT_TIMEOUT
     if rules.model is not None and (semantics := semantics_of(rules.model)).structured:
         options |= {"structured": True, "raises": semantics.raises}
+    if options.get("tolerance") and not (rules.model and has_timers(rules.model)):
+        raise OptionError(
+            "--tolerance is for a model with timers", hint="For steps, use --timeout."
+        )
     return System(
         adapter=adapter,
         adapter_args=dict(adapter_args or {}),

@@ -88,7 +88,7 @@ class ClassModel(ExploredModel):
 
     def _code(self) -> Iterator[str]:
         """How it starts, and the statements that define the class and what it uses, less layout."""
-        yield self.semantics.start_text
+        yield self.code.start_text
         for base in self.code.kind.__mro__[:-1]:
             if not has_actions(base):
                 continue
