@@ -63,7 +63,7 @@ MOST_ACTIONS = 100_000
 _SIZE_OF_A_STEP = 16
 """Copying so many objects takes about as long as the rest of a step."""
 _MARKS = ACTION, INVARIANT
-_MOST_SHARED_REPLIES = 10_000
+_MOST_SHARED_REPLIES = _MOST_RECENT_STEPS = 10_000
 _UNCHANGING = ATOMS | {Id}
 
 Configuration = tuple[Any, ...]
@@ -132,6 +132,8 @@ class ClassSemantics(Semantics[Action]):
         self._local = threading.local()
         self._layouts: dict[tuple[str, ...], tuple[str, ...]] = {}
         self._paths: dict[Any, tuple[CodePath]] = {}
+        self._recent: dict[Any, Sequence[Outcome]] = {}
+        self._domains = {name: _domains(each) for name, each in self.methods.items()}
         self._replies: dict[Any, Reply] = {}
         self._shared = self._class_attributes()
         self.initial = self._snapshot(instance)
@@ -169,10 +171,15 @@ class ClassSemantics(Semantics[Action]):
         return Options(found, whole)
 
     def step(self, at: Configuration, action: Action) -> Sequence[Outcome]:
-        method = self.methods.get(action.input)
-        if method is None or (args := self._arguments(at, method, action)) is None:
-            return ()
-        return self._outcomes(at, method, action, args)
+        """Recent answers are kept, as a test that is being planned weighs many steps, often."""
+        if (outcomes := self._recent.get(key := (at, action.input, repr(action.args)))) is None:
+            method = self.methods.get(action.input)
+            if method is None or (args := self._arguments(at, method, action)) is None:
+                return ()
+            if len(self._recent) >= _MOST_RECENT_STEPS:
+                self._recent.clear()
+            outcomes = self._recent[key] = tuple(self._outcomes(at, method, action, args))
+        return outcomes
 
     def sent(self, at: Configuration, action: Action) -> Action:
         if not action.args:
@@ -220,9 +227,7 @@ class ClassSemantics(Semantics[Action]):
         return (at[0], *map(with_names_for_ids, at[1:])) if self.has_ids else at
 
     def domains(self, symbol: str) -> Mapping[str, Domain]:
-        values = self.methods[symbol].values if symbol in self.methods else {}
-        found = {key: _domain(each) for key, each in values.items()}
-        return {key: each for key, each in found.items() if each} if all(found.values()) else {}
+        return self._domains.get(symbol, {})
 
     def boundaries(self, at: Configuration, symbol: str, fired: tuple[Any, ...]) -> Sequence[Args]:
         return [
@@ -461,6 +466,12 @@ class ClassSemantics(Semantics[Action]):
         instance = self.instance(at)
         each = (f"{name} = {shown(structure(getattr(instance, name)))}" for name in at[0])
         return ", ".join(each)[:most] or "no attributes"
+
+
+def _domains(method: Method) -> dict[str, Domain]:
+    """For all its parameters, or for none."""
+    found = {key: _domain(each) for key, each in method.values.items()}
+    return {key: each for key, each in found.items() if each} if all(found.values()) else {}
 
 
 def _domain(values: Any) -> Domain | None:
