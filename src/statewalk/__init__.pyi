@@ -75,6 +75,7 @@ from .running.failures import Failure as Failure
 from .running.failures import Fault as Fault
 from .running.failures import Verdict as Verdict
 from .running.hooks import after_step as after_step
+from .running.hooks import current_state as current_state
 from .running.hooks import in_state as in_state
 from .running.hooks import on_failure as on_failure
 from .running.online.result import OnlineResult as OnlineResult

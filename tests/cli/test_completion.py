@@ -29,7 +29,7 @@ def completions(line):
         ("ge", ["generate"]),
         ("products ch", ["cheapest", "check"]),
         ("check ", ["<file>"]),
-        ("init ", ["<dir>"]),
+        ("init --folder ", ["<dir>"]),
         ("run m.yaml --ada", ["--adapter", "--adapter-arg"]),
         ("run m.yaml --adapter ", ["<file>"]),
         ("run m.yaml --method W", ["w", "wp"]),

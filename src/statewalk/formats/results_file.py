@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
+from operator import attrgetter
 from types import UnionType
 from typing import Any, NamedTuple, get_args
 
@@ -17,6 +18,7 @@ from statewalk.model.errors import FileError, LimitError, Location
 from statewalk.model.json_values import json_encoder
 from statewalk.model.suite import Test
 from statewalk.running.failures import Failure, Verdict
+from statewalk.running.observing import Observed
 from statewalk.running.results import Batch, Heading
 from statewalk.running.sessions import Kind
 
@@ -132,6 +134,8 @@ def _lines(batch: Batch) -> bytes:
     for number, test, failure in batch:
         verdict = "passed" if failure is None else failure.verdict.name.lower()
         entry = {"test": number, "verdict": verdict, "seconds": seconds, **_test_entry(test)}
+        if batch.observed != "replies":
+            entry["observed"] = batch.observed
         if failure is not None:
             entry["failure"] = failure.as_json()
         elif number in batch.other_runs:
@@ -242,6 +246,7 @@ class _Record(NamedTuple):
     test: Test
     failure: Failure | None
     other_runs: list[Test]
+    observed: Observed
 
 
 @dataclass(frozen=True)
@@ -269,7 +274,7 @@ class Recorded:
 
         failed_closes: list[str] = []
         records = filter(counts, self._records(failed_closes))
-        for seconds, alike in groupby(records, lambda each: each.seconds):
+        for (seconds, observed), alike in groupby(records, attrgetter("seconds", "observed")):
             while some := list(islice(alike, _TESTS_READ_AT_A_TIME)):
                 yield Batch(
                     [record.number for record in some],
@@ -277,6 +282,7 @@ class Recorded:
                     {record.number: record.failure for record in some if record.failure},
                     {record.number: record.other_runs for record in some if record.other_runs},
                     seconds * len(some),
+                    observed=observed,
                 )
         if failed_closes:
             yield Batch((), (), failed_closes=failed_closes)
@@ -324,11 +330,13 @@ def _record(entry: Any, count: int, file: str, line: int) -> _Record:
     try:
         number, verdict = entry.pop("test"), entry.pop("verdict")
         seconds, others = float(entry.pop("seconds")), entry.pop("other_runs", ())
+        if (observed := entry.pop("observed", "replies")) not in get_args(Observed):
+            raise ValueError
         failure = None if verdict == "passed" else _failure(entry.pop("failure"), number)
         if type(number) is int and 1 <= number <= count and 0 <= seconds < _MOST_SECONDS:
             test, *runs = (parse_test(run, file, line) for run in (entry, *others))
             if all(run.outputs is not None for run in (test, *runs)) or failure:
-                return _Record(number, seconds, test, failure, runs)
+                return _Record(number, seconds, test, failure, runs, observed)
     except (AttributeError, KeyError, OverflowError, TypeError, ValueError):
         pass
     raise FileError("this is not a test's result", where=Location(file, line))

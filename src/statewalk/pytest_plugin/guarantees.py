@@ -37,9 +37,11 @@ def guarantee_lines(reports: Sequence[Any]) -> Iterator[str]:
             elif "verdict" in runs[0]:
                 claim = tuple(runs[0]["verdict"])
             else:
+                alike = len({run["observed"] for run in runs}) == 1
+                last = max(runs, key=itemgetter("number"))
                 claim = (
                     f"{'all ' * (tests > 1)}{size} passed.",
-                    f"Guarantee: {max(runs, key=itemgetter('number'))['guarantee']}",
+                    f"Guarantee: {last['as_observed' if alike else 'guarantee']}",
                 )
             labels_by_claim[claim].append(label)
     for (verdict, *guarantee), labels in labels_by_claim.items():

@@ -17,11 +17,13 @@ from statewalk.api.run import run
 from statewalk.api.stream import Stream
 from statewalk.formats.files import PathLike
 from statewalk.model.errors import OptionError, StatewalkError, did_you_mean
+from statewalk.model.guarantees import Guarantee
 from statewalk.model.suite import Suite, Test
 from statewalk.pytest_plugin.pool import SessionPool
 from statewalk.running.failures import Failure
 from statewalk.running.lane import Lane, Rules
 from statewalk.running.loops import LentTask
+from statewalk.running.observing import Observed, as_observed, coverage_for_states
 from statewalk.running.opening import sessions_from
 from statewalk.running.reruns import RerunBudget
 from statewalk.running.results import Batch, RunResult, verdict_lines
@@ -160,16 +162,30 @@ class OneTest(Walk):
     def __init__(self, setting: Setting, shared: SuiteItems, number: int, test: Test) -> None:
         super().__init__(name_of(number, test), setting)
         self._shared, self.suite, self.number, self.test = shared, shared.suite, number, test
+        self._observed: Observed = "replies"
 
     def proof(self) -> dict[str, Any]:
-        guarantee = self.suite.claim.with_repeats(self._shared.rules.repeats)
-        return {"number": self.number, "tests": self._shared.items, "guarantee": str(guarantee)}
+        proof = {"number": self.number, "tests": self._shared.items, "observed": self._observed}
+        if self.number < self._shared.items:
+            return proof
+        claim = self._claim().with_repeats(self._shared.rules.repeats)
+        taken = coverage_for_states(self.suite.model) if self._observed == "state" else None
+        if taken is not None:
+            taken.add(list(self.suite))
+        claims = {"guarantee": claim, "as_observed": as_observed(claim, [self._observed], taken)}
+        return proof | {key: "\n".join([str(x), *self._outlook()]) for key, x in claims.items()}
+
+    def _claim(self) -> Guarantee:
+        return self.suite.claim
+
+    def _outlook(self) -> list[str]:
+        return []
 
     def _execute(self, system: dict[str, Any], task: LentTask | None) -> _Judge:
         pool, rules = self._setting.pool, self._shared.rules
         reached = system_for(rules, **system)
         if not reached.in_process:
-            batch = self._run_in(pool.kept_lane(reached, rules))
+            batch = self._run_in(lane := pool.kept_lane(reached, rules))
         else:
             session = pool.session(reached, task=task)
             lane = Lane(session, rules, self._shared.budget)
@@ -180,6 +196,7 @@ class OneTest(Walk):
                 with session:
                     batch = self._run_in(lane)
                 batch = with_closing(batch, session)
+        self._observed = lane.observed
         failure = next(iter(batch.failures.values()), None)
         return partial(self._require_a_pass, failure, batch.failed_closes)
 
@@ -203,12 +220,11 @@ class FurtherTests(OneTest):
         super().__init__(setting, shared, shared.items, Test(()))
         self.name, self._stream = "further-tests", stream
 
-    def proof(self) -> dict[str, Any]:
-        stream = self._stream
-        claim = [self.suite.claim, *stream.reached.values()][-1]
-        lines = str(claim.with_repeats(self._shared.rules.repeats)), stream.next
-        ending = "\n".join(filter(None, [*lines, OUT_OF_TIME * stream.out_of_time]))
-        return super().proof() | {"guarantee": ending}
+    def _claim(self) -> Guarantee:
+        return [self.suite.claim, *self._stream.reached.values()][-1]
+
+    def _outlook(self) -> list[str]:
+        return list(filter(None, [self._stream.next, OUT_OF_TIME * self._stream.out_of_time]))
 
     def _run_in(self, lane: Lane) -> Batch:
         """Up to the first failure that counts. If there is none, it gives a known one."""

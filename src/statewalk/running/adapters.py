@@ -19,7 +19,7 @@ from statewalk.running.binding import (
     wrong_call,
     wrong_loop,
 )
-from statewalk.running.hooks import Hook, hooks_of
+from statewalk.running.hooks import Hook, hooks_of, state_names
 from statewalk.running.sessions import Breakdown, Session, Symptom, raised
 from statewalk.running.specs import load_object
 from statewalk.running.system import System
@@ -94,7 +94,7 @@ class AdapterSession(Session):
             raise
         if hook.kind == "check" and answer is not None and not answer:
             raise Breakdown(Symptom("assertion", f"{hook.name}() returned {answer!r}", hook.where))
-        return None
+        return state_names(answer) if hook.kind == "state" else None
 
     def _start(self) -> None:
         if self._open and not self._rebuilds:

@@ -1,11 +1,12 @@
 """Running an adapter's checks on what the model expects of the system."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from statewalk.model.errors import AdapterError, did_you_mean
 from statewalk.model.kinds import Model
 from statewalk.running.hooks import Hook
+from statewalk.running.reported_state import StateJudge
 from statewalk.running.sessions import Breakdown, Session, Symptom
 from statewalk.semantics.monitor import Monitor
 
@@ -17,11 +18,12 @@ class FailedCheck(NamedTuple):
 
 def checks_of(session: Session, model: Model | None, monitor: Monitor | None) -> list[Hook]:
     """Those of a session that has started. One that could never run is an error."""
-    checks = [hook for hook in session.hooks if hook.kind == "check"]
+    checks = [hook for hook in session.hooks if hook.kind in ("state", "check")]
     for check in checks:
         if model is None or monitor is None:
+            what = "the reported state" if check.kind == "state" else f"the check {check.name}()"
             raise AdapterError(
-                f"the check {check.name}() needs the model",
+                f"{what} needs the model",
                 where=check.where,
                 hint="Name it with --model.",
             )
@@ -36,8 +38,19 @@ def checks_of(session: Session, model: Model | None, monitor: Monitor | None) ->
     return checks
 
 
-def failed_check(session: Session, checks: Sequence[Hook], monitor: Monitor) -> FailedCheck | None:
+def failed_check(
+    session: Session, checks: Sequence[Hook], monitor: Monitor, states: StateJudge
+) -> FailedCheck | None:
     """Where the model may be in several configurations, the checks must pass for one."""
+    for report in (each for each in checks if each.kind == "state"):
+        try:
+            wrong = states.wrong(cast(tuple[str, ...], session.call_hook(report, {})))
+        except Breakdown as breakdown:
+            return FailedCheck(breakdown.symptom, f"state {monitor.state()}")
+        if wrong:
+            return FailedCheck(Symptom("state", wrong), f"state {monitor.state()}")
+    if not (checks := [each for each in checks if each.kind == "check"]):
+        return None
     semantics, symptoms = monitor.semantics, []
     for at in monitor.configurations:
         active = semantics.active_states(at)

@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from time import monotonic
 from typing import Any
 
-from statewalk.model.errors import AdapterError, OptionError
+from statewalk.model.errors import AdapterError, Location, OptionError
 from statewalk.model.json_values import json_encoder
 from statewalk.model.semantics import NO_ARGS
 from statewalk.model.structures import FromJson
 from statewalk.running.children import ChildSession
+from statewalk.running.hooks import Hook, state_names
 from statewalk.running.processes import GRACE_SECONDS, Child
 from statewalk.running.sessions import Breakdown, Cancelled, Symptom, cannot_start
 from statewalk.running.system import System
@@ -21,6 +22,8 @@ _PROTOCOL = (
     'with {"output": "y"}, and flush after each.'
 )
 _NOISE, _HEARD = object(), object()
+_STATE = "current_state"
+_REPORTS_STATE = Hook("state", _STATE, (), frozenset(), Location())
 _encode = json_encoder()
 
 
@@ -32,6 +35,8 @@ class CommandSession(ChildSession):
             raise OptionError("the command is empty")
         self._has_answered = False
         self._stray_json = b""
+        self._state: tuple[str, ...] | None = None
+        """As the last answer reported it."""
         self._events = deque[object]()
         self._advances = False
 
@@ -87,8 +92,21 @@ class CommandSession(ChildSession):
             show_output=self._system.show_output,
             longest_line=_LONGEST_LINE,
         )
+        self._send_reset()  # its answer shows whether the program reports its state
+        if self._state is not None:
+            self.hooks = (_REPORTS_STATE,)
 
     def _reset(self) -> None:
+        if not self._unused:
+            self._send_reset()
+
+    def call_hook(self, hook: Hook, arguments: Mapping[str, Any]) -> object:
+        if self._state is None:
+            problem = f'one of the command\'s answers has no "{_STATE}", though the first had'
+            raise AdapterError(problem, hint="Report the state in every answer, or in none.")
+        return self._state
+
+    def _send_reset(self) -> None:
         if self._live and self._child:
             self._child.forget_printed()
         answer = self._exchange({"reset": True}, self._reset_limit)
@@ -118,6 +136,11 @@ class CommandSession(ChildSession):
         except Breakdown as breakdown:
             raise self._broken(breakdown) from None
         self._busy = False
+        reports = isinstance(answer, dict) and _STATE in answer
+        self._state = state_names(answer[_STATE]) if reports else None
+        if reports and not self.hooks and "input" in request:
+            problem = f'the command reports its "{_STATE}" after a step, but not after the reset'
+            raise AdapterError(problem, hint="Report the state in every answer, or in none.")
         return answer
 
     def _answer(self, needs_output: bool, seconds: float) -> Any:

@@ -11,7 +11,7 @@ from statewalk.model.semantics import Args
 from statewalk.running.sessions import Kind
 from statewalk.running.specs import portable_error
 
-_FINDINGS = "output", "timing", "assertion", "livelock"
+_FINDINGS = "output", "state", "timing", "assertion", "livelock"
 
 
 class Verdict(IntEnum):
@@ -20,7 +20,7 @@ class Verdict(IntEnum):
     NOT_RUN = 0
     PASSED = 1
     FAILED = 2
-    """The system gave a wrong output, failed an adapter's assertion, or is in livelock."""
+    """The system gave a wrong output or state, failed an adapter's assertion, or is in livelock."""
     ERROR = 3
     """The system hung, crashed or raised an exception."""
     KNOWN = 4
@@ -85,6 +85,8 @@ def symptom_of(failure: Failure, outputs: Container[str]) -> tuple[str, ...]:
 
     Any other output may hold a value, an id or a time, and differ in each test.
     """
+    if failure.kind == "state":
+        return failure.inputs[-1], *failure.states[-1:], failure.expected, failure.kind
     if failure.kind != "output":
         return failure.inputs[-1], failure.kind, failure.where, failure.observed.partition(":")[0]
     expected, observed = (each.partition("(")[0] for each in (failure.expected, failure.observed))

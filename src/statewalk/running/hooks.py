@@ -1,4 +1,4 @@
-"""An adapter's marked methods: checks of the system's state, and hooks on a failure."""
+"""An adapter's marked methods: checks and reports of the system's state, and failure hooks."""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -7,13 +7,15 @@ from types import ModuleType
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from statewalk.model.errors import AdapterError, Location, did_you_mean
+from statewalk.model.outputs import output_name
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 _MARK = "_statewalk_hook"
 
-HookKind = Literal["check", "failure"]
+HookKind = Literal["check", "state", "failure"]
 _OFFERED: dict[HookKind, tuple[str, ...]] = {
     "check": ("state", "variables"),
+    "state": (),
     "failure": ("failure",),
 }
 
@@ -47,6 +49,22 @@ def in_state(state: str, /, *others: str) -> Callable[[_Method], _Method]:
             "in_state takes the names of states", hint='Write @statewalk.in_state("name").'
         )
     return lambda method: _marked(method, "check", state, *others)
+
+
+def current_state(method: _Method, /) -> _Method:
+    """Mark the adapter's method that returns the name of the state that the system is in.
+
+    It is compared with the model's after the reset and after every step. Where several states are
+    active at once, it returns a list or set of them.
+    """
+    return _marked(method, "state")
+
+
+def state_names(report: object) -> tuple[str, ...]:
+    """What such a method returned, in a form that can go to another process."""
+    if isinstance(report, list | tuple | set | frozenset):
+        return tuple(sorted(map(output_name, report)))
+    return () if report is None else (output_name(report),)
 
 
 def on_failure(method: _Method, /) -> _Method:

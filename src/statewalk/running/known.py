@@ -20,7 +20,7 @@ class KnownFailure:
     where: Location = field(default=Location(), compare=False)
 
     def covers(self, failure: Failure) -> bool:
-        answered = failure.kind in ("output", "assertion")
+        answered = failure.kind in ("output", "state", "assertion")
         if self.observed not in (as_it_looks(failure.observed), failure.kind) and (
             self.observed or not answered
         ):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from math import inf
 from time import perf_counter
 from typing import TYPE_CHECKING
@@ -16,6 +16,8 @@ from statewalk.running.checks import checks_of, failed_check
 from statewalk.running.failures import Failure
 from statewalk.running.hooks import Hook
 from statewalk.running.known import KnownFailure
+from statewalk.running.observing import Observed
+from statewalk.running.reported_state import StateJudge
 from statewalk.running.reruns import RerunBudget, Shrinking
 from statewalk.running.results import Batch
 from statewalk.running.sessions import (
@@ -108,6 +110,7 @@ class Lane:
         self._found_checks: Sequence[Hook] | None = None
         self._confirmed: Counter[tuple[str, ...]] = Counter()
         self._work = _Work((), [], 0.0)
+        self._expects_something = session.has_own_checks or self._timed is not None
 
     @property
     def _checks(self) -> Sequence[Hook]:
@@ -116,6 +119,18 @@ class Lane:
             self.session.start()
             self._found_checks = checks_of(self.session, self._rules.model, self.monitor)
         return self._found_checks
+
+    @cached_property
+    def _states(self) -> StateJudge:
+        assert self._rules.model is not None and self.monitor is not None
+        return StateJudge(self._rules.model, self.monitor)
+
+    @property
+    def observed(self) -> Observed:
+        """In the tests so far."""
+        if any(each.kind == "state" for each in self._found_checks or ()):
+            return "state"
+        return "replies" if self._expects_something or self._found_checks else "crashes"
 
     def run(self, numbers: Sequence[int], tests: Sequence[Test], seconds: float) -> Batch:
         """Run the first of the tests, and more until `seconds` have passed."""
@@ -141,6 +156,7 @@ class Lane:
             perf_counter() - work.started,
             self.session.timings,
             self.session.take_failed_closes(),
+            self.observed,
         )
 
     def _work_through(self, work: _Work) -> None:
@@ -185,6 +201,9 @@ class Lane:
         else:
             passed, step, symptom = self._play_repeatedly(scripts[0])
         work.done += passed
+        self._expects_something = self._expects_something or any(
+            output is not None for _, outputs, _ in scripts[: passed + 1] for output in outputs
+        )
         if symptom is None:
             return None
         number, test = work.numbers[work.done], work.tests[work.done]
@@ -263,9 +282,9 @@ class Lane:
         monitor.reset(test)
         checks = self._checks
         steps.reset()
-        wrong_start = failed_check(session, checks, monitor) if checks else None
+        wrong_start = failed_check(session, checks, monitor, self._states) if checks else None
         expected: Sequence[str | None] = ()
-        sent, replies, symptom, started = list[Action](), [], None, perf_counter()
+        sent, replies, symptom, started = list[Action](), list[str](), None, perf_counter()
         for action in actions:
             if (real := monitor.send(action)) is None:
                 if test is None or monitor.may_have_strayed:
@@ -285,10 +304,13 @@ class Lane:
             except Breakdown as breakdown:
                 symptom, expected = breakdown.symptom, monitor.allowed
                 break
+            if not self._expects_something:
+                stated = test.outputs[len(replies)] if test and test.outputs else None
+                self._expects_something = stated is not None or None not in monitor.allowed
             if expected := monitor.receive(reply):
                 symptom = Symptom("output", monitor.observed(reply))
                 break
-            if checks and (failed := failed_check(session, checks, monitor)):
+            if checks and (failed := failed_check(session, checks, monitor, self._states)):
                 symptom, expected = failed.symptom, (failed.expected,)
                 break
             replies.append(monitor.semantics.text(reply))

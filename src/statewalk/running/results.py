@@ -10,6 +10,7 @@ from statewalk.model.suite import Test
 from statewalk.model.words import counted, listed, percent_down
 from statewalk.running.failures import Failure, Fault, Verdict
 from statewalk.running.identity import identity_of
+from statewalk.running.observing import Observed
 from statewalk.running.sessions import Timings
 from statewalk.running.summary import OUT_OF_TIME, describe_failed_close, describe_failure
 from statewalk.running.system import System
@@ -31,6 +32,7 @@ class Batch:
     timings: Timings = field(default_factory=Timings)
     failed_closes: Sequence[str] = ()
     """How tear-downs failed meanwhile. A batch with no tests carries those at a session's end."""
+    observed: Observed = "replies"
 
     def __iter__(self) -> Iterator[tuple[int, Test, Failure | None]]:
         return zip(self.numbers, self.tests, map(self.failures.get, self.numbers), strict=True)

@@ -17,7 +17,7 @@ from statewalk.running.specs import describe, place_of, portable_error, users_tr
 from statewalk.running.system import DEFAULT_TOLERANCE, System
 
 Kind: TypeAlias = Literal[
-    "output", "timing", "assertion", "timeout", "livelock", "crash", "exception"
+    "output", "state", "timing", "assertion", "timeout", "livelock", "crash", "exception"
 ]
 Script: TypeAlias = tuple[Sequence[str], Sequence[str | None], Sequence[Mapping[str, Any]] | None]
 """A test's inputs, expected outputs and arguments."""
@@ -138,6 +138,11 @@ class Session(ABC):
     @abstractmethod
     def advance(self, seconds: float) -> None:
         """Move the system's own clock on. Raises `Breakdown`."""
+
+    @property
+    def has_own_checks(self) -> bool:
+        """An AltWalker test package checks the system in each vertex."""
+        return self._system.is_test_package
 
     def call_hook(self, hook: Hook, arguments: Mapping[str, Any]) -> object:
         """Raises `Breakdown`. After a failed assertion alone, the system can still be asked."""

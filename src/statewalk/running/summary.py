@@ -17,6 +17,7 @@ OUT_OF_TIME = "The time limit ended this run, so another may end at a different 
 HEADINGS = {
     "output": "Wrong output",
     "timing": "Wrong timing",
+    "state": "Wrong state",
     "assertion": "Failed assertion",
     "timeout": "Time-out",
     "livelock": "Livelock",

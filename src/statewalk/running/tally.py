@@ -2,14 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from statewalk.model.errors import OptionError
+from statewalk.model.guarantees import Complete
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Test
 from statewalk.running.diagnosis import by_cause
 from statewalk.running.failures import Failure, Fault, Verdict, output_names, symptom_of
 from statewalk.running.known import KnownFailure
+from statewalk.running.observing import Observed, as_observed, coverage_for_states
 from statewalk.running.results import Batch, Heading, Progress, RunResult
 from statewalk.running.sessions import Timings
 from statewalk.semantics.coverage import Coverage
@@ -46,6 +49,9 @@ class Tally:
         self._symptoms: dict[tuple[str, ...], Fault] = {}
         self._timings = Timings()
         self._failed_closes: tuple[str, ...] = ()
+        self._seen: set[Observed] = set()
+        self._taken: Coverage | None = None
+        """By tests that were run with the system's state in view."""
         self.steps = 0
 
     @property
@@ -77,6 +83,11 @@ class Tally:
         self._failed_closes = tuple(distinct)[:_MOST_FAILED_CLOSES_KEPT]
         if self.coverage is not None:
             self.coverage.add(list(batch.passing_runs()))
+        self._seen |= {batch.observed} if batch.numbers else set()
+        if batch.observed == "state" and not isinstance(self.suite.claim, Complete):
+            self._taken = self._taken or coverage_for_states(self._model)
+            if self._taken is not None:
+                self._taken.add(list(batch.passing_runs()))
 
     def _add_symptom(self, failure: Failure) -> None:
         key = symptom_of(failure, self._outputs)
@@ -95,8 +106,9 @@ class Tally:
         faults = sorted(self._symptoms.values(), key=lambda fault: (len(fault.inputs), fault.test))
         if faults and isinstance(self._model, Machine) and self._model.deterministic:
             faults = by_cause(faults, self._model, passing_tests())
+        claim = as_observed(self.suite.claim, self._seen, self._taken)
         return RunResult(
-            suite=self.suite,
+            suite=replace(self.suite, claim=claim),
             selected=self.selected,
             passed=self._counts[Verdict.PASSED],
             failed=self._counts[Verdict.FAILED],

@@ -202,7 +202,8 @@ class TimedSteps:
 
     def _check_raced(self, failure: Failure) -> bool:
         """Whether an adapter's check failed when a timer may have moved the system on."""
-        if failure.kind != "assertion" or len(self.monitor.trace()) < len(failure.inputs):
+        is_check = failure.kind in ("state", "assertion")
+        if not is_check or len(self.monitor.trace()) < len(failure.inputs):
             return False
         first: int = min(at.zone.next_expiry[0] for at in self.monitor.configurations)
         return first <= self._clock.now() - self._clock.seen.end

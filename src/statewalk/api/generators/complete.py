@@ -1,18 +1,22 @@
 """`generate` for complete suites and checking sequences."""
 
+from collections import Counter
 from dataclasses import replace
 from math import inf
+
+import numpy as np
 
 from statewalk.algorithms.threads import interruptibly
 from statewalk.calls.machines import as_machine, for_model, require_outputs
 from statewalk.calls.request import Request
 from statewalk.conformance.endings import ending_in_final
+from statewalk.model.columns import Numbering
 from statewalk.model.effort import Effort
 from statewalk.model.errors import OptionError
-from statewalk.model.guarantees import Guarantee
+from statewalk.model.guarantees import Guarantee, NoGuarantee
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
-from statewalk.model.suite import Suite, WalkedTests
+from statewalk.model.suite import ListedTests, Suite, Test, WalkedTests
 from statewalk.model.words import counted
 
 _STEPS_PER_TRANSITION, _SMALL_MODEL = 30, 50
@@ -24,15 +28,39 @@ _FEWEST_STEPS_PER_TRACE = 2
 def generate(model: Model, request: Request) -> Suite:
     machine = as_machine(model, needed_for="a complete suite", overlapping=True)
     if not (machine.outputs or request.method or request.extra_states):
-        from statewalk.api.generators import covering
-
-        tour = covering.generate(machine, replace(request, method="tour"))
-        note = "No transition has an output, so no suite can be complete. This is a tour."
-        return replace(tour, notes=(note, *tour.notes))
+        return _tour(machine, request)
     require_outputs(machine, needed_for="a complete suite")
     return for_model(
         complete(machine, request) if request.reset else _one_sequence(machine, request)
     )
+
+
+def _tour(machine: Machine, request: Request) -> Suite:
+    """For a machine with no outputs, whose states no test can tell apart by its replies."""
+    from statewalk.api.generators import covering
+
+    request = replace(request, method="tour")
+    note = "No transition has an output, so this is a tour."
+    if machine.deterministic:
+        tour = covering.generate(machine, request)
+        note += " It is complete if the adapter reports the system's state."
+        return replace(tour, notes=(note, *tour.notes))
+    # It is planned as if a test could choose, by an input for each of the system's choices.
+    ways: Counter[tuple[int, int]] = Counter()
+    symbols, codes = Numbering(), []
+    for cell in zip(machine.source.tolist(), machine.input.tolist(), strict=True):
+        codes.append(symbols[f"{ways[cell]}:{machine.inputs[cell[1]]}"])
+        ways[cell] += 1
+    steered = replace(machine, inputs=tuple(symbols), input=np.array(codes, np.int32))
+    walks = covering.generate(steered, request)
+    inputs = (tuple(symbol.partition(":")[2] for symbol in test.inputs) for test in walks)
+    guarantee = (
+        "None for sure: the tests take each transition that a test can only if the system chooses "
+        "as they were planned, and a test ends where it may have chosen otherwise."
+    )
+    note += " Only the system's reported state can show which way it chose."
+    tests = ListedTests(list(map(Test, dict.fromkeys(inputs))))
+    return Suite(tests, "tour", NoGuarantee(guarantee), machine, request.seed, notes=(note,))
 
 
 def complete(machine: Machine, request: Request, *, most_steps: float = inf) -> Suite:

@@ -74,7 +74,7 @@ class LabelReader:
         if slash < 0:
             if lines[1:] and not any(line.endswith((",", "|")) for line in lines):
                 self._guessed(_WRAPPED, text)
-            if re.search(r"\w/\w", text) and not _PATH.search(text):
+            if re.search(r"\w/\w", re.sub(_BRACKETED, " ", text)) and not _PATH.search(text):
                 self._guessed(_NAME, text)
             return [Label(name, None) for name in self._inputs(text, has_output=False)]
         output = text[slash + 1 :].strip()
@@ -157,6 +157,11 @@ class LabelReader:
 
     def _guessed(self, reading: tuple[str, str], label: str) -> None:
         self._guesses.setdefault(reading, {})[label] = None
+
+
+def only_output(label: str) -> Label:
+    """The step of a label that has no input, such as `/ ok`."""
+    return Label("", label.replace("\n", " ").strip().lstrip("/ ") or None)
 
 
 def unlabelled_note(lines: Sequence[int]) -> list[str]:

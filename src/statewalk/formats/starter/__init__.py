@@ -1,5 +1,6 @@
 """The files that `init` writes."""
 
+from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 
@@ -9,14 +10,19 @@ from statewalk.model.errors import FileError, Location
 _NAMES = "turnstile.yaml", "turnstile_adapter.py", "test_turnstile.py"
 
 
-def write_starter(folder: Path) -> list[Path]:
-    """Write the model, the adapter and the test, or none if any is in the way."""
-    paths = [folder / name for name in _NAMES]
-    for path in filter(Path.exists, paths):
+def example_files() -> dict[str, str]:
+    """A model, its adapter and its test, by their names."""
+    return {name: (files(__name__) / f"{name}.txt").read_text() for name in _NAMES}
+
+
+def write_new(folder: Path, texts: Mapping[str, str], remedy: str) -> list[Path]:
+    """Write all the files, or none if any is in the way."""
+    paths = [folder / name for name in texts]
+    for path in (each for each in paths if each.exists() or each.is_symlink()):
         raise FileError(
             "it exists already, so nothing was written",
             where=Location(str(path)),
-            hint="Name another folder: statewalk init FOLDER",
+            hint=f"Name another folder: {remedy}",
         )
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -24,5 +30,5 @@ def write_starter(folder: Path) -> list[Path]:
         where = Location(str(folder))
         raise FileError(f"cannot make the folder: {error.strerror}", where=where) from None
     for path in paths:
-        write_text(path, (files(__name__) / f"{path.name}.txt").read_text())
+        write_text(path, texts[path.name])
     return paths

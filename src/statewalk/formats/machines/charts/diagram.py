@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 from statewalk.formats.machines.charts.builder import MAX_DEPTH
-from statewalk.formats.machines.labels import Label, LabelReader
+from statewalk.formats.machines.labels import Label, LabelReader, only_output
 from statewalk.model.errors import LimitError, Location, ModelError
 
 ENDS = "[*]"
@@ -76,9 +76,9 @@ class StateDiagram:
         """A label with no input gives one step, whose input is empty."""
         reader = LabelReader(labels, generated=self.exact)
         steps = [
-            [Label("", label.strip().lstrip("/ ") or None)]
+            [only_output(label)]
             if re.match(r"\s*(?:/\s[^/]*|/?)$", label)
-            else reader.steps(label) or [Label("", label.strip().lstrip("/ ") or None)]
+            else reader.steps(label) or [only_output(label)]
             for label in labels
         ]
         self.notes += [re.sub(r"\\x00(\w+)\\x00", r"#\1;", note) for note in reader.notes()]

@@ -19,7 +19,7 @@ from statewalk.formats.machines.charts.drawn_chart import (
     window_in,
 )
 from statewalk.formats.machines.charts.hierarchy import Hierarchy
-from statewalk.formats.machines.labels import Label, names_in, step_columns
+from statewalk.formats.machines.labels import Label, names_in, step_columns, unlabelled_note
 from statewalk.formats.machines.transition_columns import add_details
 from statewalk.model.arrays import Ints
 from statewalk.model.builder import ModelBuilder
@@ -74,7 +74,7 @@ def _chart(
         if "probability" in details:
             raise diagram.error(diagram.lines[arrow], "a statechart has no probabilities")
     chart.inputs |= {name: {} for name in diagram.inputs}
-    chart.notes += [*diagram.notes, *_drawn_in(diagram, tree), *_unlabelled_note(diagram)]
+    chart.notes += [*diagram.notes, *_drawn_in(diagram, tree), *unlabelled_note(diagram.unlabelled)]
     if diagram.eventless and any(not each.events for each in chart.arrows):
         chart.notes.append("As in python-statemachine, an arrow with no event is taken at once.")
     return chart
@@ -167,14 +167,6 @@ def _flattened(
     ), flat_steps
 
 
-def _unlabelled_note(diagram: StateDiagram) -> Iterator[str]:
-    if lines := diagram.unlabelled:
-        yield (
-            "An arrow with no label is an input named after its target: "
-            f"{counted(len(lines), 'arrow')}, from line {lines[0]}."
-        )
-
-
 def _joined(first: str, then: str) -> str:
     """One input for two arrows in a row. The second label is a guard on the first."""
     guard = then if then.startswith("[") else f"[{then}]"
@@ -228,7 +220,7 @@ def _machine(diagram: StateDiagram, steps: Sequence[Sequence[Label]], codes: Int
     names = _add_states(builder, diagram, ends)
     for name in diagram.inputs:
         builder.input(name)
-    for note in (*diagram.notes, *_unlabelled_note(diagram)):
+    for note in (*diagram.notes, *unlabelled_note(diagram.unlabelled)):
         builder.note(note)
     _add_transitions(builder, diagram, ends.renamed(names.__getitem__), steps, codes)
     return builder

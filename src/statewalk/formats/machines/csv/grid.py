@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from statewalk.formats.headings import letters
-from statewalk.formats.machines.csv.reader import DASHES, FINAL, NOT_FINAL, REMARK, output_in
+from statewalk.formats.machines.csv.cells import DASHES, FINAL, NOT_FINAL, REMARK, output_in
 from statewalk.formats.machines.labels import Label, LabelReader, names_in
 from statewalk.formats.text.tables import Row, uncorrected
 from statewalk.model.builder import ANY, ModelBuilder
@@ -151,8 +151,8 @@ class _Grid:
                 where=Location(self._file, self._header.line),
                 hint="Add a first row with 'State', and then the name of each column's input.",
             )
-        for line, cells in self._body:
-            if extra := cells[len(self._header.cells) :]:
+        for line, texts in self._body:
+            if extra := texts[len(self._header.cells) :]:
                 hint = "Name the column, or put double quotes around a cell that has the separator."
                 message = f"the cell {extra[-1]!r} is under no heading"
                 raise FileError(message, where=Location(self._file, line), hint=hint)
@@ -178,8 +178,8 @@ class _Grid:
         for text in self._passed_over:
             builder.note(f"A cell {text!r} leaves its input untested in that state.")
         if undeclared:
-            names = listed(list(map(repr, undeclared)))
-            builder.note(f"Taken as states with no transitions, as only cells name them: {names}.")
+            ends = listed(list(map(repr, undeclared)))
+            builder.note(f"Taken as states with no transitions, as only cells name them: {ends}.")
 
     def _role(self, heading: str, cells: Sequence[_Cell]) -> str:
         """What a column says about its states. Empty for an input, which may have any name."""

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from statewalk.formats.machines.csv.reader import DASHES, TRUTH_CELL, respelt_states
+from statewalk.formats.machines.csv.cells import DASHES, TRUTH_CELL
+from statewalk.formats.machines.csv.reader import respelt_states
 from statewalk.formats.machines.labels import names_cell
 from statewalk.formats.machines.transition_columns import DETAILS
 from statewalk.formats.machines.written_rows import (

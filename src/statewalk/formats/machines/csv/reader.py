@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from statewalk.formats.headings import letters
+from statewalk.formats.machines.csv.cells import DASHES, FINAL, NOT_FINAL, REMARK, output_in
 from statewalk.formats.machines.labels import names_in
 from statewalk.formats.machines.transition_columns import DETAILS, add_transitions
 from statewalk.formats.text.tables import (
@@ -21,10 +22,6 @@ from statewalk.formats.text.tables import (
 from statewalk.model.builder import ANY, ModelBuilder
 from statewalk.model.columns import BLANK, Column, Numbering, interleaved, spread
 from statewalk.model.errors import FileError, Location, ModelError, did_you_mean
-
-DASHES = ("-", "–", "—")
-TRUTH_CELL = re.compile("'*(?:TRUE|FALSE)")
-"""What a spreadsheet makes of `true` and `false`. An apostrophe in front keeps the capitals."""
 
 _REQUIRED = ("from", "input", "to")
 _RULES = ("when", "do")
@@ -65,9 +62,6 @@ _BEHAVIOUR = re.compile(
     r"|weight|prob|param(?:eter)?s?|arg(?:ument)?s?|initial|start|skip|enabled|disabled|blocked)"
     r"(?![a-z])"
 )
-REMARK = re.compile(r"(?i)#|(?:notes?|comments?|remarks?|owner|author|priority|row|n[or])\b")
-FINAL = {"yes", "y", "true", "x", "1", "final"}
-NOT_FINAL = {"no", "n", "false", "0", "-"}
 
 
 def read_csv_model(text: str, file: str) -> ModelBuilder:
@@ -203,12 +197,6 @@ def _columns(table: CsvTable, builder: ModelBuilder) -> tuple[dict[str, Column],
 
 def _unless_dash(cell: str) -> str | None:
     return None if cell in DASHES else cell
-
-
-def output_in(cell: str) -> str:
-    if not TRUTH_CELL.fullmatch(cell):
-        return cell
-    return cell[1:] if cell.startswith("'") else cell.lower()
 
 
 def _filled_down(table: CsvTable, builder: ModelBuilder) -> Column:

@@ -45,7 +45,7 @@ def read_workbook_model(file: str, which: str = "") -> ModelBuilder:
     if not texts:
         raise FileError("the workbook is empty", where=Location(file))
     if len(texts) == 1:
-        return read_csv_model(*texts.values(), file)
+        return read_csv_model(next(iter(texts.values())), file)
     models = {}
     for name, text in texts.items():
         with suppress(StatewalkError):

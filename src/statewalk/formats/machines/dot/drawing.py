@@ -77,7 +77,11 @@ class Drawing:
         leaving, entering = self._degrees()
         if self.generated or not looks[leaving + entering > 0].all():
             passed = (leaving > 0) & (entering > 0)
-            looks[np.isin(looks, looks[passed]) & (looks != "dot") & (leaving + entering > 0)] = ""
+            looks[
+                np.isin(looks, list(set(looks[passed].tolist())))
+                & (looks != "dot")
+                & (leaving + entering > 0)
+            ] = ""
             looks[passed] = ""
         else:
             shapes = np.array([each.get("shape") == "point" for each in self._attributes], np.bool_)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from statewalk.formats.machines.dot.graph import Attributes
 from statewalk.formats.machines.dot.tokens import Html
-from statewalk.formats.machines.labels import Label, LabelReader, steps_of
+from statewalk.formats.machines.labels import Label, LabelReader, only_output, steps_of
 from statewalk.model.outputs import QUIET
 
 _ESCAPES = {"n": "\n", "l": "\n", "r": "\n", "/": "/", "\\": "\\"}
@@ -63,7 +63,7 @@ def edge_steps(attributes: Attributes, labels: LabelReader) -> list[Label]:
         steps = [step for row in rows for step in _row_steps(row, labels)]
     else:
         steps = labels.steps(plain_text(label))
-    steps = steps or [Label("", plain_text(label).strip().lstrip("/ ") or None)]
+    steps = steps or [only_output(plain_text(label))]
     if output := attributes.get("output"):
         return [Label(name, own or plain_text(output)) for name, own in steps]
     return steps

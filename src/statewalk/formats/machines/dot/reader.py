@@ -76,7 +76,7 @@ class _Reader:
 
     def _without_code(self) -> dict[str, None]:
         """Take from the labels' outputs those that are calls or assignments, and return them."""
-        code = {}
+        code: dict[str, None] = {}
         for kind, steps in enumerate(self._steps):
             for index, (name, output) in enumerate(steps):
                 exact = "output" in self._graph.edge_attributes[kind]

@@ -168,7 +168,8 @@ class _Parser(DiagramParser):
         if bool(back) == bool(forward):
             raise self.diagram.error(line, "an arrow must have one head", "Draw one for each way.")
         source, target = (self._state(each, line) for each in (left, right)[:: -1 if back else 1])
-        self._arrow(source, target, _plain(label or ""), line=line)
+        lines = filter(None, map(_plain, re.split(r"\\[nlr]", label or "")))
+        self._arrow(source, target, (" " if source == ENDS else "\n").join(lines), line=line)
 
     def _state(self, written: str, line: int) -> str:
         if written.startswith("=="):
