@@ -29,7 +29,7 @@ def test_user_1_may_have_order_1_under_pytest(pytester):
         f"import pytest\n@pytest.mark.statewalk({str(CASES / 'ids.yaml')!r})\n"
         f"def test(walk): walk.run({f'{CASES}/ids.py:Shop'!r})"
     )
-    pytester.runpytest().assert_outcomes(passed=1)
+    pytester.runpytest().assert_outcomes(passed=2)
 
 
 def renewing():
