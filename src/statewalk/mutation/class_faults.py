@@ -59,7 +59,6 @@ def _faults_in(name: str, function: FunctionType) -> list[ClassFault]:
         if isinstance(each, ast.FunctionDef)
         and min(x.lineno for x in (each, *each.decorator_list)) == code.co_firstlineno
     )
-    node: Any
     cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
     for node, put in list(_places(definition, "body")):
         for kind, wrong, how in _changes(node):
@@ -73,7 +72,7 @@ def _faults_in(name: str, function: FunctionType) -> list[ClassFault]:
                 )
                 faulty.__kwdefaults__ = function.__kwdefaults__
                 told = f"in {name}, `{ast.unparse(node):.80}` {how}"
-                faults.append(ClassFault(kind, name, node.lineno, told, faulty))
+                faults.append(ClassFault(kind, name, wrong.lineno, told, faulty))
     return faults
 
 
