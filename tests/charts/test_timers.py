@@ -5,6 +5,7 @@ import json
 import pytest
 
 import statewalk
+from tests.charts.support import notes, regions
 
 CHARTS = {
     ".puml": """@startuml
@@ -73,3 +74,23 @@ def test_entering_a_state_again_restarts_its_timer(load_text):
     restarted = {each.input: semantics.restarts(at, each, outcome) for each, outcome in steps}
     assert restarted == {"poke": semantics.timers(at), "stay": []}
     assert [timer[1:] for timer in semantics.timers(at)] == [(500, 500)]
+
+
+def test_a_chart_with_timers_has_pairs_across_regions_too(load_text):
+    text = regions(2, 3).replace(": turn0", ": after 2s / tick", 1)
+    suite = statewalk.generate(load_text(".mmd", text))
+    assert "timer checks" in suite.guarantee and "18 pairs across regions" in suite.guarantee
+
+
+def test_a_delay_as_xstates_to_json_writes_it(load_text):
+    delayed = {"xstate.after.500.m.a": [{"target": ["#m.b"], "delay": 500, "actions": []}]}
+    waits = {
+        "on": delayed,
+        "entry": [{"type": "xstate.raise"}],
+        "exit": [{"type": "xstate.cancel"}],
+    }
+    model = load_text(
+        ".json", json.dumps({"id": "m", "order": -1, "states": {"a": waits, "b": {}}})
+    )
+    assert model.transition_ids() == ["a --after 500ms--> b"]
+    assert "leaves out `always`" in notes(model)

@@ -34,6 +34,7 @@ from statewalk.semantics.charts.influence import Cone, Influence
 from statewalk.semantics.charts.macrostep import Macrostep
 from statewalk.semantics.charts.model import ChartModel
 from statewalk.semantics.charts.steps import ChartSemantics
+from statewalk.semantics.explored import with_clocks
 from statewalk.semantics.graph import ROOT, BreadthFirst, Path, StateGraph, Tree, path_to
 from statewalk.semantics.monitor import Monitor
 
@@ -61,7 +62,7 @@ class ChartGoal(NamedTuple):
     state: int = -1
 
 
-DEFAULT_KINDS = GoalKind.TRANSITION, GoalKind.FALSE_GUARD, GoalKind.PAIR
+DERIVED_KINDS = GoalKind.FALSE_GUARD, GoalKind.PAIR
 _NOUNS = {
     GoalKind.TRANSITION: ("transition", ""),
     GoalKind.STATE: ("state", ""),
@@ -75,11 +76,15 @@ def chart_suite(
     kinds: Collection[GoalKind],
     *,
     to: Collection[int] = (),
+    extend: Suite | None = None,
     effort: Effort,
     reset_cost: int,
     seed: int,
 ) -> Suite:
-    """With states to go `to`, those are the only goals."""
+    """With states to go `to`, those are the only goals.
+
+    A chart with timers has a suite for its transitions and timers, which this one can `extend`.
+    """
     chart, influence = model.chart, Influence(model.chart)
     goals = {ChartGoal(GoalKind.STATE, state=each) for each in to} or set(_goals(influence, kinds))
     too_many = sum(goal.kind is GoalKind.PAIR for goal in goals) > MAX_PAIRS
@@ -112,7 +117,7 @@ def chart_suite(
         {name(goal): why for goal in sorted(undecided) if goal.kind in own},
     )
     shares, details = [], dict[str, object](shortest=shortest)
-    for kind in (GoalKind.FALSE_GUARD, GoalKind.PAIR):
+    for kind in DERIVED_KINDS:
         count, missed = (sum(goal.kind is kind for goal in each) for each in (met, undecided))
         if count or missed:
             shares.append(
@@ -127,6 +132,16 @@ def chart_suite(
     claim = f", with {listed(shares)}" if shares else ""
     claim += "," * bool(shares) + fewest_steps(reset_cost) if shortest and tests else ""
     claim += AS_PLANNED * any(test.outputs is None for test in tests)
+    note = f"Pairs across regions are left out, as there are more than {MAX_PAIRS:,}."
+    if extend is not None:
+        more = f" Further tests cover {listed(shares)}." if shares else ""
+        return replace(
+            extend,
+            tests=ListedTests([*extend.tests, *tests]),
+            claim=replace(extend.claim, sentence=f"{extend.claim}{more}"),
+            details={**extend.details, **details, "shortest": False},
+            notes=(*[note] * too_many, *extend.notes),
+        )
     present = [_NOUNS[kind][0] for kind in own if any(goal.kind is kind for goal in goals)]
     suite = covering(
         model,
@@ -136,7 +151,6 @@ def chart_suite(
         claim,
         details,
     )
-    note = f"Pairs across regions are left out, as there are more than {MAX_PAIRS:,}."
     return replace(suite, notes=(note, *suite.notes)) if too_many else suite
 
 
@@ -185,7 +199,7 @@ class _GoalSemantics(ChartSemantics):
 class _Search:
     def __init__(self, semantics: _GoalSemantics, influence: Influence, effort: Effort) -> None:
         self._semantics, self._influence, self._effort = semantics, influence, effort
-        self._chart, self._graph = semantics.chart, StateGraph(semantics)
+        self._chart, self._graph = semantics.chart, StateGraph(with_clocks(semantics))
         self.unreachable: set[ChartGoal] = set()
         self._nodes_for_a_goal = by_effort(effort, low=200, normal=1_500, high=20_000)
         self._nodes_in_vain = 8 * self._nodes_for_a_goal
@@ -195,6 +209,8 @@ class _Search:
 
     def tests(self, goals: set[ChartGoal], reset_cost: int, seed: int) -> tuple[list[Path], bool]:
         """Paths from the start, and whether none are shorter."""
+        if not goals:
+            return [], True
         graph = self._graph
         search = BreadthFirst(graph.edges, [ROOT])
         while not search.finished and len(graph) <= _MOST_NODES_TOURED:
@@ -247,7 +263,7 @@ class _Search:
         return any(not (beside[first] | below[first]) >> second & 1 for first, second in pairs)
 
     def _distance_from(self, node: int) -> Callable[[int], float]:
-        active = list(members(self._graph.configurations[node].active))
+        active = list(members(self._active(node)))
 
         @cache
         def distance(state: int) -> float:
@@ -285,19 +301,25 @@ class _Search:
             self.unreachable.add(goal)
         return None
 
+    def _active(self, node: int) -> int:
+        at = self._graph.configurations[node]
+        return int((at.at if self._chart.timers else at).active)
+
     def _within(self, cone: Cone, node: int) -> Hashable:
-        active, history, values, timers = self._graph.configurations[node]
+        if self._chart.timers:
+            return node
+        active, history, values, _ = self._graph.configurations[node]
         kept = zip(self._chart.variables, values, strict=True)
         return (
             active & cone.states,
             tuple(each & cone.states for each in history),
             tuple(value for name, value in kept if name in cone.variables),
-            timers,
         )
 
     def _solved(self, goals: set[ChartGoal]) -> list[Path]:
         """Paths to goals that depend on data, by the solver's searches over the flattened chart."""
-        if not (goals and self._chart.variables and (flat := with_data_kept(self._semantics))):
+        has_only_data = self._chart.variables and not self._chart.timers
+        if not (goals and has_only_data and (flat := with_data_kept(self._semantics))):
             return []
         from statewalk.covering.goals import CoverageTask, Goal
         from statewalk.covering.guidance import SymbolicGuide

@@ -35,7 +35,7 @@ _ALSO_CALLED = {
 
 def generate(model: Model, request: Request) -> Suite:
     _refuse_mismatches(request)
-    if model.control.outline and not semantics_of(model).timed:
+    if model.control.outline:
         return _of_chart(model, request)
     if request.to and request.method != "mbfs" and (request.method or request.cover):
         return _ending_at_target(model, request)
@@ -74,13 +74,21 @@ def _finished(suite: Suite, model: Model, request: Request) -> Suite:
 
 
 def _of_chart(model: Model, request: Request) -> Suite:
-    from statewalk.covering.charts import DEFAULT_KINDS, GoalKind, chart_suite
+    from statewalk.covering.charts import DERIVED_KINDS, GoalKind, chart_suite
     from statewalk.semantics.charts.model import ChartModel
 
     assert isinstance(model, ChartModel)
     own = {"transitions": GoalKind.TRANSITION, "states": GoalKind.STATE}
     named = request.method in _GOAL_OF_METHOD and [_GOAL_OF_METHOD[request.method or ""]]
     kinds = _kinds(request.cover) if request.cover else named or []
+    reset_cost = request.reset_cost if request.reset else NO_RESET
+    timed = (
+        _explored(model, kinds or ["transitions"], request, reset_cost)
+        if model.chart.timers
+        else None
+    )
+    if timed is not None and (kinds or not request.reset):
+        return _finished(timed, model, request)
     if request.method == "mbfs" or (request.to and kinds) or not own.keys() >= set(kinds):
         return for_model(generate(as_machine(model, needed_for="this kind of suite"), request))
     numbers = {state.name: number for number, state in enumerate(model.chart.states)}
@@ -89,10 +97,11 @@ def _of_chart(model: Model, request: Request) -> Suite:
         raise OptionError(f"the chart has no state {name!r}", hint=did_you_mean(name, numbers))
     suite = chart_suite(
         model,
-        [own[kind] for kind in kinds] or DEFAULT_KINDS,
+        [own[kind] for kind in kinds] or [*DERIVED_KINDS, *[GoalKind.TRANSITION] * (timed is None)],
         to=[numbers[name] for name in targets],
+        extend=timed,
         effort=request.effort,
-        reset_cost=request.reset_cost if request.reset else NO_RESET,
+        reset_cost=reset_cost,
         seed=request.seed,
     )
     return _finished(suite, model, request)

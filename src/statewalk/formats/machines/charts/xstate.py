@@ -71,6 +71,11 @@ class _Reader:
         self._ids[chart.name] = self._ids["(machine)"] = chart.top
         self._declare(chart.top, fields)
         chart.aliases = {f"#{id}": node.name for id, node in self._ids.items()}
+        if "order" in fields:
+            chart.notes.append(
+                "XState's toJSON leaves out `always` transitions, context and history's defaults. "
+                "If the machine has any, save JSON.stringify(machine.config) instead."
+            )
         context = fields.get("context")
         for name, value in (
             context.value.items() if context and isinstance(context.value, dict) else ()
@@ -112,7 +117,12 @@ class _Reader:
 
     def _fill(self, node: DraftState, fields: dict[str, Json]) -> None:
         chart = self._chart
-        node.entry += self._actions(fields.get("entry") or fields.get("onEntry"))
+        handlers = _fields(fields["on"], "'on'") if "on" in fields else {}
+        entry = _each(fields.get("entry") or fields.get("onEntry"))
+        # `toJSON` shows each delay as an event, and as one more entry action that raises it.
+        delays = sum(bool(_AFTER.fullmatch(event)) for event in handlers)
+        for action in entry[: max(0, len(entry) - delays)]:
+            node.entry += self._action(action)
         node.exit += self._actions(fields.get("exit") or fields.get("onExit"))
         if initial := fields.get("target" if "history" in node.kind else "initial"):
             own = (
@@ -125,7 +135,6 @@ class _Reader:
             node.on_initial = self._actions(own.get("actions"))
         if node.kind == "state" and node.children and not node.initial:
             chart.notes.append(f"{node.name!r} has no initial state, so its first is assumed.")
-        handlers = _fields(fields["on"], "'on'") if "on" in fields else {}
         # An event's own name comes before any wildcard, and a longer wildcard before a shorter.
         for event in sorted(
             handlers, key=lambda each: (each.endswith("*"), -len(each) * each.endswith("*"))
@@ -244,8 +253,9 @@ class _Reader:
                 earlier.append(variable)
             self._assigned.update(earlier)
         elif name in ("xstate.assign", "null"):  # a function, which JSON cannot hold
+            self._chart.callbacks["assign" if "assign" in name else "a function"] = None
             yield from (Set(variable, None) for variable in self._chart.variables)
-        elif name != "xstate.log":
+        elif name not in ("xstate.log", "xstate.cancel"):
             self._chart.callbacks[name] = None
 
     def _script(self, value: Json) -> str | None:
