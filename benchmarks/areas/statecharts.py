@@ -85,7 +85,8 @@ def _w3c_result(path: Path) -> str:
     if chart.origin.notes:
         return "read with a note on what is left to the adapter or left out"
     semantics = ChartSemantics(chart)
-    due = {timer: timer.latest for timer in semantics.timers(at := semantics.initial)}
+    at = semantics.initial
+    due = {timer: timer.latest for timer in semantics.timers(at)}
     while due:
         now = due.pop(timer := min(due, key=due.__getitem__))
         for outcome in semantics.expire(at, timer):

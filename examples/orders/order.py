@@ -1,4 +1,5 @@
 """An order in python-statemachine. `python order.py > order.mmd` exports its chart."""
+# ruff: noqa: N801 (a nested class is a state, and its name is the state's id)
 
 from statemachine import State, StateChart
 

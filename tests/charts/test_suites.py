@@ -79,6 +79,8 @@ def test_other_goals_and_commands(load_text, tmp_path):
     assert statewalk.run(model, Player(), online=True, min_coverage=100)
     assert not statewalk.run(model, Player("no guard"), html=tmp_path / "page.html")
     assert "<svg" in (tmp_path / "page.html").read_text()
+    with pytest.raises(statewalk.ModelError, match="no usage model"):
+        statewalk.generate(model, tests=3)
     assert load_text(".yaml", PLAYER, start="open").semantics.initial != model.semantics.initial
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from statewalk.algorithms.graphs import closed_groups, reached
 from statewalk.analyses.usage.fundamental import Fundamental
 from statewalk.model.arrays import Flags, Floats, Ints, totals
-from statewalk.model.errors import LimitError, ModelError
+from statewalk.model.errors import LimitError, Location, ModelError
 from statewalk.model.machine import Machine
 from statewalk.model.words import counted, listed
 
@@ -161,6 +161,12 @@ def filled_in(machine: Machine) -> tuple[Floats, list[str]]:
 
 def chain_of(machine: Machine) -> Chain:
     """Raises `ModelError` unless the probabilities add up and every use comes to an end."""
+    if machine.outline:
+        raise ModelError(
+            "a statechart has no probabilities, so it is no usage model",
+            where=Location(machine.origin.file),
+            hint="`convert` it to a plain machine, and give that probabilities.",
+        )
     filled, notes = filled_in(machine)
     state, count = Choices.of(machine).state, machine.transition_count
     start = len(machine.states)
