@@ -118,6 +118,17 @@ def test_what_xstate_invokes_ends_by_an_input(load_text):
     assert model.inputs == ("done.invoke.fetch", "error.platform.fetch")
 
 
+def test_json_may_have_tabs_and_escapes(load_text):
+    text = json.dumps({"states": {"a": {"on": {"\N{ROCKET}": "a"}}}}, indent="\t")
+    assert load_text(".json", text).inputs == ("\N{ROCKET}",)
+
+
+def test_python_statemachines_export_survives_an_editor(load_text):
+    text = (SEEDS / "exported.mmd").read_text().replace("Done state working", "Stop")
+    edited = text.replace("\n", " \n  \n    %% remark\n")
+    assert load_text(".mmd", edited).digest == load_text(".mmd", text).digest
+
+
 def test_python_statemachines_export():
     model = statewalk.load(SEEDS / "exported.mmd")
     assert set(model.inputs) == {"Try again", "Go", "Start", "Go on"}

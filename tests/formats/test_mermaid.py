@@ -58,7 +58,6 @@ def test_an_input_may_lead_to_the_end(load_text):
         ("a -> b : x", "mmd:3: not a line"),
         ("a --", "mmd:3: not a line"),
         ("}", "mmd:3: not a line"),
-        ("[*] --> a\n[*] --> b", "mmd:4: a second arrow"),
         ("[*] --> c", "mmd:3: the initial state is 'c'"),
         ("note left of a\ntext", "mmd:3: 'end note' never"),
     ],

@@ -146,6 +146,7 @@ def test_what_has_no_flat_meaning_is_refused_by_name(chart, body, cause):
         ("state a { [*] --> b }\na --> c", ["b --c--> c"], "named after its target"),
         ("state c <<choice>>\na --> c : x\nc --> c : y", ["a --x--> c", "c --y--> c"], "a loop"),
         ("state c <<choice>>\n[*] --> c\nc --> a : x", ["c --x--> a"], "at the start"),
+        ("[*] --> a : x\n[*] --> b", ["[start] --b--> b", "[start] --x--> a"], "Several arrows"),
     ],
 )
 def test_what_a_drawing_leaves_open_is_assumed_with_a_note(chart, body, expected, note):

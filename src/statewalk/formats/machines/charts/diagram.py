@@ -10,6 +10,7 @@ from statewalk.formats.machines.labels import Label, LabelReader, only_output
 from statewalk.model.errors import LimitError, Location, ModelError
 
 ENDS = "[*]"
+START = "[start]"
 
 Special: TypeAlias = Literal["choice", "fork", "join", "history", "deep history"]
 
@@ -164,11 +165,22 @@ class DiagramParser:
 
     def _start(self, state: str, label: str | None, line: int) -> None:
         diagram, composite = self.diagram, self._open[-1] if self._open else None
-        if diagram.starts.setdefault(composite, (state, line))[0] != state:
-            whole = "A composite state" if composite else "A model"
+        first, first_line = diagram.starts.setdefault(composite, (state, line))
+        if first != state and composite:
             message = f"a second arrow from [*] leads to {state!r}"
-            hint = f"{whole} has one initial state. Divide regions that run together with '--'."
+            hint = "A composite state has one start. Divide regions that run together with '--'."
             raise diagram.error(line, message, hint)
+        if first != state:
+            if first != START:
+                text = diagram.start_labels.pop(None, Caption("", line)).text
+                self._arrow(START, first, text, line=first_line)
+                diagram.starts[None] = START, first_line
+                diagram.notes.append(
+                    f"Several arrows leave [*], so the model starts in a state {START!r}, and they "
+                    "are its transitions."
+                )
+            self._arrow(START, state, label, line=line)
+            return
         self._mention(state, line)
         if label and label.strip():
             diagram.start_labels[composite] = Caption(label.strip(), line)

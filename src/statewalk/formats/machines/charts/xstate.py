@@ -28,6 +28,7 @@ _WITHOUT_BEHAVIOUR = {
     *("types", "schema", "schemas", "tstypes", "predictableactionarguments", "activities"),
     *("preserveactionorder", "strict", "$schema"),
 }
+_SURROGATES = re.compile(r"(?i)(?<!\\)\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}")
 _EXPRESSION = re.compile(r"(?s)\s*\{\{(.*)\}\}\s*")
 _DONE = re.compile(r"(?:xstate\.)?done\.state\.(.+)")
 _AFTER = re.compile(r"xstate\.after[.(]([^.)]+)\)?[.#].*")
@@ -35,7 +36,8 @@ _AFTER = re.compile(r"xstate\.after[.(]([^.)]+)\)?[.#].*")
 
 def read_xstate_model(text: str, file: str) -> ChartBuilder:
     parse_json(text, file)  # for JSON's own errors; only the YAML parser keeps lines
-    root = yaml_tree.parse_yaml(text.replace("\t", " "), file)
+    plain = _SURROGATES.sub(lambda pair: json.loads(f'"{pair[0]}"'), text).replace("\t", " ")
+    root = yaml_tree.parse_yaml(plain, file)
     if isinstance(root.entries("the machine").get("states", root).value, list):
         return chart_of_markup(root)
     version_4 = bool(re.search(r'"(?:cond|internal|predictableActionArguments)"\s*:', text))

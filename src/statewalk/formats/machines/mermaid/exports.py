@@ -10,13 +10,18 @@ _EXPORTED_LINE = re.compile(
     rf"(?:    )+(?:{_STATE}|\S+ --> \S+(?: : \S.*)?|\S+ : \S.*|--|\}}"
     r"|classDef active .*|\S+:::active)"
 )
+_DONE = re.compile(r": Done state (\w[\w ]*\w|\w)")
 _CALLBACKS = re.compile(r"\\n- (enter|exit):((?:\\n  \+ [^\\]*)*)")
 
 
 def is_from_python_statemachine(body: str) -> bool:
     """It has no mark, so this goes by its layout: every state is declared before the start."""
-    if not re.match(r"\n    direction \w\w\n    state ", body):
+    if any(f" {name.replace(' ', '_')} {{" in body for name in _DONE.findall(body)[:1]):
+        return True
+    if not re.match(r"\s*(?:%%.*\s*)*direction \w\w\s+state ", body):
         return False
+    kept = (line.rstrip() for line in body.split("\n") if not line.lstrip().startswith("%%"))
+    body = "\n".join(["", *filter(None, kept)])
     lines = filter(None, body.split("\n")[2:])
     declarations, start, arrows = body.partition("\n    [*] --> ")
     named = re.findall(r'state "([^"]*)" as (\w+)', declarations)
