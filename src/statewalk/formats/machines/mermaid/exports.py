@@ -18,7 +18,7 @@ def is_from_python_statemachine(body: str) -> bool:
     """It has no mark, so this goes by its layout: every state is declared before the start."""
     if any(f" {name.replace(' ', '_')} {{" in body for name in _DONE.findall(body)[:1]):
         return True
-    if not re.match(r"\s*(?:%%.*\s*)*direction \w\w\s+state ", body):
+    if not re.match(r"\s*+(?:%%.*+\s*+)*+direction ", body):
         return False
     kept = (line.rstrip() for line in body.split("\n") if not line.lstrip().startswith("%%"))
     body = "\n".join(["", *filter(None, kept)])

@@ -44,7 +44,8 @@ _BLOCKS = (
 )
 _SKIPPED = re.compile(
     r"(?i)'|(?:[hr]?note|skinparam|skin|hide|show|scale|title|caption|header|footer|legend|center"
-    r"|mainframe|set|url|left to right|top to bottom|!theme|!pragma|allow_?mixing)(?:$|\s+(?!<-)[^\s:-])"
+    r"|mainframe|set|url|left to right|top to bottom|!theme|!pragma|allow_?mixing)"
+    r"(?:$|\s+(?!<-)[^\s:-])"
 )
 _OTHER_KINDS = {
     "an activity diagram": r"\(\*\w*\)|start$|stop$|:.*;$|if\s.*then|partition\s",
