@@ -61,6 +61,7 @@ def _faults_in(name: str, function: FunctionType) -> list[ClassFault]:
     )
     cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
     for node, put in list(_places(definition, "body")):
+        line = getattr(node, "lineno", 0)
         for kind, wrong, how in _changes(node):
             put(ast.fix_missing_locations(ast.copy_location(wrong, node)))
             changed = _code_like(code, compile(module, code.co_filename, "exec"))
@@ -72,7 +73,7 @@ def _faults_in(name: str, function: FunctionType) -> list[ClassFault]:
                 )
                 faulty.__kwdefaults__ = function.__kwdefaults__
                 told = f"in {name}, `{ast.unparse(node):.80}` {how}"
-                faults.append(ClassFault(kind, name, wrong.lineno, told, faulty))
+                faults.append(ClassFault(kind, name, line, told, faulty))
     return faults
 
 
