@@ -2,6 +2,9 @@ from .analyses.code_mutants.api import HardMutants as HardMutants
 from .analyses.code_mutants.api import mutants as mutants
 from .analyses.context.api import Composition as Composition
 from .analyses.context.api import compose as compose
+from .analyses.diff.api import diff as diff
+from .analyses.diff.comparison import Comparison as Comparison
+from .analyses.diff.findings import Difference as Difference
 from .analyses.masking.api import AlphaChoice as AlphaChoice
 from .analyses.masking.api import Masking as Masking
 from .analyses.masking.api import MaskingRanking as MaskingRanking
@@ -33,6 +36,7 @@ from .api.generate import generate as generate
 from .api.init import Starter as Starter
 from .api.init import init as init
 from .api.merge import merge as merge
+from .api.properties import PropertyResult as PropertyResult
 from .api.report import WrittenReport as WrittenReport
 from .api.report import write_report as write_report
 from .api.run import run as run

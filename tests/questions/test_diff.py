@@ -7,7 +7,7 @@ from itertools import combinations
 import pytest
 
 import statewalk
-from statewalk.analyses.diff.api import diff
+from statewalk import diff
 from statewalk.analyses.diff.proofs import solved
 from statewalk.semantics.kinds import semantics_of
 from tests.questions.models import ACTIONS, as_class, built, changed, data_rows, seeded, table_rows
@@ -261,3 +261,30 @@ def test_the_command(cli, cli_json, write, tmp_path):
 def test_an_example_is_like_itself(name):
     path = EXAMPLES / "models" / f"{name}.yaml"
     assert diff(path, path).equivalent is True
+
+
+LAMP = """
+initial: dark
+transitions:
+  - {from: dark, input: press, to: lit, output: ok}
+  - {from: lit, after: 2s..3s, to: dark, output: faded}
+"""
+
+
+@pytest.mark.parametrize("more", ["", "states: {dark: {}, lit: {}, end: {type: final}}"])
+def test_timers(write, more):
+    left = write("a.yaml", LAMP + more)
+    assert diff(left, write("b.yaml", LAMP + more)).equivalent is True
+    assert diff(left, write("b.yaml", (LAMP + more).replace("lit", "on"))).equivalent is None
+    result = diff(left, write("b.yaml", LAMP.replace("3s", "4s") + more))
+    assert (result.left_refines_right, result.right_refines_left) == (None, False)
+    assert [each.inputs for each in result.differences] == [("press", "wait")]
+
+
+def test_replies_in_any_order(write):
+    def model(output):
+        return write("a.yaml", DOOR.replace("creak", output))
+
+    free = statewalk.load(model("{any_order: [a, b]}"))
+    assert diff(free, model("{any_order: [b, a]}")).equivalent is True
+    assert [each.kind for each in diff(free, model("[b, a]")).differences] == ["left-allows-more"]

@@ -355,3 +355,38 @@ def test_a_run_refuses_the_model_but_not_its_trace(write, cli_json, tmp_path):
     with pytest.raises(ModelError, match="is broken by DATA/503"):
         statewalk.run(path, Server())
     assert statewalk.run(suite, Server()).ok
+
+
+LAMP = """
+initial: dark
+transitions:
+  - {from: dark, input: press, to: lit, output: ok}
+  - {from: lit, after: 2s, to: dark, output: faded}
+  - {from: lit, after: 5s, to: burnt, output: smoke}
+"""
+LAMP_AS_CHART = LAMP + "states: {dark: {}, lit: {}, burnt: {type: final}}\n"
+
+
+@pytest.mark.parametrize("text", [LAMP, LAMP_AS_CHART])
+def test_a_proof_does_not_rest_on_which_timer_is_first(write, text):
+    rules = ["wait/faded only after press", "never wait/faded", "never wait/smoke"]
+    found = check(write("lamp.yaml", text), rules=rules).properties
+    assert [each.status for each in found] == ["proved", "violated", "undecided"]
+    assert found[1].test.calls() == ["press", "wait(seconds=2)"]
+
+
+def test_a_chosen_text_is_never_empty(write):
+    path = write("tickets.yaml", TICKETS.replace(": 0", ": ''"))
+    assert outcome(path, invariants="state == none or first != ''") is None
+
+
+def test_the_way_to_a_trap_has_the_real_replies(write):
+    text = BANK.replace(
+        "otherwise", "  - {from: open, input: shut, to: gone, when: balance == 3}\notherwise"
+    )
+    text = text.replace("{balance: 0}", "{balance: 0, n: 0}").replace(
+        "+= amount, output: ok", "+= amount; n += 1, output: ok(n)"
+    )
+    text = text.replace("when: amount > 0", "when: amount == 1")
+    (found,) = check(write("bank.yaml", text), rules="open stays reachable").properties
+    assert found.test.outputs == ("ok(1)", "ok(2)", "ok(3)", None)

@@ -1,16 +1,17 @@
 """Does the model keep its invariants and rules?"""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from math import inf
 from typing import Any, Literal
 
 from statewalk.model.data_model import DataModel
 from statewalk.model.effort import Effort, by_effort
-from statewalk.model.errors import Location, OptionError, StatewalkError
+from statewalk.model.errors import Location, ModelError, OptionError, StatewalkError
 from statewalk.model.expressions.tree import TRUE
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
+from statewalk.model.product import CHOICE_OF_PRODUCT
 from statewalk.model.properties import Property
 from statewalk.model.suite import Test
 from statewalk.model.timed_model import TimedModel
@@ -79,18 +80,21 @@ def checked_properties(
             raise OptionError(f"in {stated}: {error.message}", hint=error.hint) from None
     for stated, claim in claims:
         answer = _decided(names, claim, effort)
-        results.append(result := _result(stated, answer, None if model.features else names))
         where = stated.where if stated.where.line else Location(model.origin.file)
+        if answer.holds is not False and (why := _vacuity(names, claim)):
+            answer = answer if answer.holds else Answer(True, f"as {why}")
+            problems.append(Problem("vacuous", f"{stated} holds vacuously: {why}", where))
+        elif answer.holds is not False and isinstance(claim, Observer):
+            for text in (each.text for each in claim.outputs if not is_known(each, names)):
+                message = f"in {stated}, no output of the model fits `{text}`"
+                problems.append(Problem("vacuous", message, where))
+        results.append(result := _result(stated, answer, _test(names, claim, answer)))
         if answer.holds is False:
             problems.append(_violation(stated, claim, result, where))
-        elif why := next(_emptiness(names, claim), None):
-            problems.append(Problem("vacuous", f"{stated} holds vacuously: {why}", where))
         elif answer.holds is None:
-            message, hint = (
-                f"{stated} is undecided: {answer.reason}",
-                "--effort high searches further.",
-            )
-            problems.append(Problem("unproved", message, where, hint=hint * (effort != "high")))
+            hint = "--effort high searches further." * (effort != "high")
+            message = f"{stated} is undecided: {answer.reason}"
+            problems.append(Problem("unproved", message, where, hint=hint))
     return results, [*mistakes, *problems]
 
 
@@ -140,28 +144,23 @@ def _claims(
     return claims, problems
 
 
-def _decided(
-    names: Names, claim: Claim, effort: Effort, timers: Container[str] | None = None
-) -> Answer:
+def _decided(names: Names, claim: Claim, effort: Effort) -> Answer:
     """A table is searched to the end. Others get a short search, the solver, and a long search."""
     model = names.model
     work = by_effort(effort, low=5_000, normal=50_000, high=1_000_000)
     if isinstance(claim, StaysReachable):
         return stays_reachable(names, claim.states, inf if isinstance(model, Machine) else work)
-    search, depth = Search(names, claim, timers), MOST_DEPTH
+    search, depth = Search(names, claim), MOST_DEPTH
     if isinstance(model, Machine):
         return search.run(MANY_ARGUMENTS, inf, inf)
     if _is_settled(first := search.run(MANY_ARGUMENTS, _QUICK_WORK, depth)):
         return first
     answers = [first]
-    if isinstance(model, TimedModel) and first.holds is None:
-        # What holds if a timer may expire at any moment holds of the real windows too.
-        if _decided(Names(model.untimed), claim, "low", model.windows).holds:
-            return Answer(True, "whenever the timers expire")
+    if names.semantics.timed:
+        if first.holds is None and _holds_at_any_time(names, claim, effort, work):
+            return Answer(True, "at whatever moments the timers expire")
     elif isinstance(model, DataModel):
-        from statewalk.covering.properties import solved
-
-        found = solved(model, claim, "low" if effort == "normal" else effort, timers)
+        found = _solved(model, claim, effort)
         if found.holds is False and found.is_forced:
             real = search.along(found.trace.actions)
             found = real._replace(is_shortest=found.is_shortest)
@@ -180,29 +179,68 @@ def _is_settled(answer: Answer) -> bool:
     return answer.holds is not None and answer.is_shortest
 
 
-def _emptiness(names: Names, claim: Claim) -> Iterator[str]:
+def _solved(
+    model: DataModel,
+    claim: Invariant | Observer,
+    effort: Effort,
+    timers: Container[str] | None = None,
+) -> Answer:
+    from statewalk.covering.properties import solved
+
+    return solved(model, claim, "low" if effort == "normal" else effort, timers)
+
+
+def _holds_at_any_time(
+    names: Names, claim: Invariant | Observer, effort: Effort, work: int
+) -> bool:
+    """What holds if a timer may expire at any moment holds within the real windows too."""
+    search, model = Search(names, claim, at_any_time=True), names.model
+    try:
+        if (holds := search.run(MANY_ARGUMENTS, work, MOST_DEPTH).holds) is not None:
+            return holds
+    except ModelError:  # a class, in a configuration that its timers may rule out
+        return False
+    if isinstance(model, TimedModel) and names.data:
+        return bool(_solved(names.data, claim, effort, model.windows).holds)
+    return False
+
+
+def _vacuity(names: Names, claim: Claim) -> str:
     """Why a property could not have been broken, whatever the order of the steps."""
     if isinstance(claim, Invariant) and claim.condition == TRUE:
-        yield "it is true whatever the model does"
-    if isinstance(claim, Observer):
-        for output in (each for each in claim.outputs if not is_known(each, names)):
-            yield f"no output of the model fits `{output.text}`"
-        for steps in claim.premises:
-            if _decided(names, Observer.forbidding(steps), "low").holds:
-                yield f"{steps.text} never happens"
+        return "it is true whatever the model does"
+    for steps in claim.premises if isinstance(claim, Observer) else ():
+        if _decided(names, Observer.forbidding(steps), "low").holds:
+            return f"{steps.text} never happens"
+    return ""
 
 
-def _result(stated: Property, answer: Answer, runnable: Names | None) -> PropertyResult:
+def _steps_of(answer: Answer) -> Test:
+    actions, replies, _ = answer.trace
+    return Test.of(actions, [None if each == UNFORESEEN else each for each in replies])
+
+
+def _result(stated: Property, answer: Answer, test: Test | None) -> PropertyResult:
     if answer.holds is not False:
         return PropertyResult(*stated, "proved" if answer.holds else "undecided", answer.reason)
-    actions, replies, ending = answer.trace
-    trace, test = Test.of(actions, [None if x == UNFORESEEN else x for x in replies]), None
-    if runnable and actions and answer.is_forced:
-        monitor = Monitor(runnable.semantics)
-        test = monitor.completed(actions)
-        if test.outputs is None or None in test.outputs:  # the system has a say in it
-            test = test if monitor.replay(trace) else trace
+    trace, ending = _steps_of(answer), answer.trace.ending
     return PropertyResult(*stated, "violated", ending, trace, answer.is_shortest, test)
+
+
+def _test(names: Names, claim: Claim, answer: Answer) -> Test | None:
+    """One that a system passes only by breaking the claim, so it states the trace's replies."""
+    actions, replies, _ = answer.trace
+    if not actions or not answer.is_forced or CHOICE_OF_PRODUCT in names.states:
+        return None
+    if isinstance(claim, Observer):
+        vague = {UNFORESEEN, *(each.text for each in claim.outputs if not each.is_plain)}
+        judged = {x for each in claim.kinds if each.outputs for x in each.inputs}
+        if any(x.input in judged and y in vague for x, y in zip(actions, replies, strict=True)):
+            return None
+    monitor, trace = Monitor(names.semantics), _steps_of(answer)
+    if names.semantics.structured and (own := monitor.completed(actions)).outputs:
+        return own
+    return None if monitor.replay(trace) else trace
 
 
 def _violation(stated: Property, claim: Claim, result: PropertyResult, where: Location) -> Problem:
@@ -212,7 +250,7 @@ def _violation(stated: Property, claim: Claim, result: PropertyResult, where: Lo
         steps[:hidden] = [f"({hidden:,} steps)"]
     how = f"by {', '.join(steps)}" if steps else "at the start"
     hints = [f"{result.reason[0].upper()}{result.reason[1:]}."] if result.reason else []
-    if isinstance(claim, Observer) and "followed" not in stated.text:
+    if isinstance(claim, Observer) and claim.breaks.startswith("x"):
         action, reply = list(result.trace.steps())[-1]
         if reply and not any(each.outputs for each in claim.steps[0].kinds):
             hints.append(

@@ -13,7 +13,7 @@ from statewalk.model.effects import Variable
 from statewalk.model.effort import Effort
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.text import value_text
-from statewalk.model.expressions.tree import FALSE, TRUE, Expression, negated
+from statewalk.model.expressions.tree import FALSE, TRUE, Expression, Name, all_of, apply, negated
 from statewalk.model.semantics import Action, Expected, written
 from statewalk.model.words import listed
 from statewalk.semantics.data.patterns import Replies
@@ -48,7 +48,7 @@ def _solved(
     task, origins = CoverageTask(model), list[_Origin]()
     ways: list[tuple[int, Expression]] = []
     own, task.transitions = task.transitions, []
-    for number, transition in enumerate(own):
+    for number, transition in enumerate(map(_with_real_choices, own)):
         try:
             effects = dict(_effects(model, number, claim, timers))
         except _TooVagueError:
@@ -87,6 +87,15 @@ def _solved(
     if not is_forced and _reads_values(claim):
         return Answer(None, f"it may be broken, and {ending}")
     return Answer(False, "", Trace(actions, replies, ending), is_shortest, is_forced)
+
+
+def _with_real_choices(transition: SymbolicTransition) -> SymbolicTransition:
+    """No reply can give the model an empty text."""
+    texts = (
+        n for n, domain in transition.parameters.items() if is_choice(n) and domain.kind is str
+    )
+    given = (apply("!=", Name(name), "") for name in texts)
+    return transition._replace(condition=all_of([transition.condition, *given]))
 
 
 class _TooVagueError(Exception):

@@ -61,6 +61,13 @@ class Names:
             return [QUIET, *(with_values(x.name, ["_"] * len(x.fields)) for x in replies)]
         return None if isinstance(self.model, ExploredModel) else self.model.control.outputs
 
+    @property
+    def final(self) -> list[str]:
+        """In a statechart, those that end the whole of it."""
+        if isinstance(self.model, ChartModel):
+            return [x.name for x in self.model.chart.states if x.kind == "final" and x.parent == 0]
+        return [self.model.states[each] for each in self.model.control.final]
+
     def parameters(self, symbol: str | None) -> Mapping[str, Domain]:
         return {} if symbol is None else self.semantics.domains(symbol)
 

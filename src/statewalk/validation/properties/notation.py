@@ -1,7 +1,7 @@
 """Reading a property. Each rule about order becomes an observer, which remembers one number."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
@@ -75,11 +75,11 @@ class Observer:
 
     @cached_property
     def outputs(self) -> list[Wildcard]:
-        return [output for each in self._kinds() for output in each.outputs]
+        return [output for each in self.kinds for output in each.outputs]
 
     @cached_property
     def conditions(self) -> list[Expression]:
-        return [x for each in self._kinds() for x in each.inputs.values() if x != TRUE]
+        return [x for each in self.kinds for x in each.inputs.values() if x != TRUE]
 
     def effect(self, events: Sequence[tuple[str, str]]) -> tuple[Expression, Expression]:
         """When these inputs with their outputs break the rule, and what it remembers after them."""
@@ -95,8 +95,9 @@ class Observer:
     def _expressions(self) -> tuple[Expression, Expression]:
         return parse_expression(self.breaks), parse_expression(self.remembers)
 
-    def _kinds(self) -> Iterator[Kind]:
-        return (kind for each in self.steps for kind in each.kinds)
+    @cached_property
+    def kinds(self) -> list[Kind]:
+        return [kind for each in self.steps for kind in each.kinds]
 
 
 Claim: TypeAlias = Invariant | StaysReachable | Observer
@@ -128,12 +129,10 @@ def claim_of(stated: Property, names: Names) -> Claim:
 
 
 def _reachable(text: str, names: Names) -> StaysReachable:
-    graph = names.model.control
     if re.fullmatch("(?i)(a|the) final state", text):
-        if not graph.final:
-            hint = "List them under `final`, or name a state in the rule."
-            raise ModelError("the model has no final states", hint=hint)
-        return StaysReachable(frozenset(graph.states[each] for each in graph.final))
+        if not names.final:
+            raise ModelError("the model has no final states", hint="Name a state in the rule.")
+        return StaysReachable(frozenset(names.final))
     wanted = list(map(Wildcard, options(text)))
     for each in (each for each in wanted if not any(map(each.fits, names.states))):
         hint = did_you_mean(each.text, names.states)

@@ -10,10 +10,10 @@ from statewalk.model.arrays import Flags
 from statewalk.model.errors import LimitError
 from statewalk.model.expressions.tree import TRUE
 from statewalk.model.machine import Machine
-from statewalk.model.semantics import written
+from statewalk.model.semantics import Action, written
 from statewalk.model.words import counted
 from statewalk.semantics.explored import ExploredModel
-from statewalk.semantics.graph import ROOT, BreadthFirst, path_to, planning_graph
+from statewalk.semantics.graph import ROOT, BreadthFirst, Path, StateGraph, path_to, planning_graph
 from statewalk.semantics.replies import alternatives, chosen_in
 from statewalk.semantics.timed.exploring import shows_everything
 from statewalk.validation.properties.names import Names
@@ -44,15 +44,23 @@ def stays_reachable(names: Names, states: Collection[str], most_work: float) -> 
     for node in search.nodes:
         at = graph.configurations[node]
         if not hopeful[node] or (possible is not None and semantics.state(at) not in possible):
-            path = path_to(search.tree, node)
-            replies = [written(alternatives(x.reply, as_text=True)[0]) or UNFORESEEN for x in path]
-            ending = f"{whereabouts(names, at, live=True)}, and no way leads there"
-            trace = Trace([edge.action for edge in path], replies, ending)
-            return Answer(False, trace=trace, is_shortest=not unsure or not path)
+            trace = _traced(graph, path_to(search.tree, node))
+            return Answer(False, trace=trace, is_shortest=not unsure or not trace.actions)
     size = counted(len(graph), "configuration")
     if not unsure and not any(chosen_in(edge.reply) for edge in edges):
         return Answer(True, f"by a search of all {size}")
     return Answer(None, f"no trap was found in {size}, but there may be others")
+
+
+def _traced(graph: StateGraph[Action], path: Path) -> Trace:
+    """The path is taken again, since the graph forgets the values that only replies show."""
+    semantics, at, replies = graph.semantics, graph.semantics.initial, []
+    for edge in path:
+        outcomes = [each for each in semantics.step(at, edge.action) if each.fired == edge.goals]
+        at, reply, _ = next(each for each in outcomes if graph.node(each.after) == edge.target)
+        replies.append(written(alternatives(reply, as_text=True)[0]) or UNFORESEEN)
+    ending = f"{whereabouts(semantics, at)}, and no way leads there"
+    return Trace([edge.action for edge in path], replies, ending)
 
 
 def _by_control(names: Names, states: Collection[str]) -> tuple[bool, Collection[str] | None]:

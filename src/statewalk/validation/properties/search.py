@@ -2,19 +2,20 @@
 
 import re
 from collections import deque
-from collections.abc import Callable, Collection, Container, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
 from statewalk.model.errors import LimitError
 from statewalk.model.expressions.evaluate import Evaluator, evaluator
 from statewalk.model.expressions.tree import Expression
-from statewalk.model.outputs import fits
-from statewalk.model.semantics import Action, Expected, Options, Pattern
+from statewalk.model.outputs import QUIET, fits
+from statewalk.model.semantics import Action, Expected, Options, Outcome, Pattern, Semantics
 from statewalk.model.times import WAIT
 from statewalk.model.words import counted, listed
-from statewalk.semantics.candidates import CHOSEN, TOO_LARGE, Candidates, Novelty
+from statewalk.semantics.candidates import CHOSEN, MANY_ARGUMENTS, TOO_LARGE, Candidates, Novelty
 from statewalk.semantics.replies import alternatives, chosen_in, covers
+from statewalk.semantics.timed.steps import TimedSemantics
 from statewalk.validation.properties.names import Names, in_state, reads_the_state
 from statewalk.validation.properties.notation import MEMORY, Invariant, Observer, events_of
 from statewalk.validation.properties.steps import Wildcard, replies_in
@@ -69,17 +70,49 @@ def _may_start_alike(one: str, other: str) -> bool:
     return one.startswith(other) or other.startswith(one)
 
 
+class _AnyTime(Semantics[Action]):
+    """A semantics with timers, in which each that is listed is an action like any other."""
+
+    def __init__(self, untimed: Semantics[Action], inputs: Sequence[str]) -> None:
+        self._untimed, self.initial = untimed, untimed.initial
+        self._inputs = Candidates(untimed, inputs, MANY_ARGUMENTS)
+
+    def actions(self, at: Any) -> Options[Action]:
+        actions, whole = self._inputs.at(at)
+        timers = range(len(self._untimed.timers(at)))
+        return Options([*actions, *(Action(WAIT, {_TIMER: each}) for each in timers)], whole)
+
+    def step(self, at: Any, action: Action) -> Sequence[Outcome]:
+        if _TIMER not in action.args:
+            return self._untimed.step(at, action)
+        outcomes = self._untimed.expire(at, self._untimed.timers(at)[action.args[_TIMER]])
+        return [each._replace(reply=each.reply or QUIET) for each in outcomes]
+
+    def canonical(self, at: Any, *, replies: bool) -> Any:
+        return self._untimed.canonical(at, replies=replies)
+
+    def active_states(self, at: Any) -> Collection[str]:
+        return self._untimed.active_states(at)
+
+    def values(self, at: Any) -> Sequence[Any]:
+        return self._untimed.values(at)
+
+
+_TIMER = "the timer"
 _Trail: TypeAlias = tuple["_Trail", Action, str, int] | None
 """The steps before the last, the last with its reply, and how many they are."""
 
 
 class Search:
     def __init__(
-        self, names: Names, claim: Invariant | Observer, timers: Container[str] | None = None
+        self, names: Names, claim: Invariant | Observer, *, at_any_time: bool = False
     ) -> None:
-        """`timers` are inputs that stand for timers, in a model that ignores when they expire."""
-        self._names, self._semantics, self._claim = names, names.semantics, claim
-        self._waits = [WAIT] if names.semantics.timed else timers
+        """`at_any_time` lets each timer of a timed model expire at any moment."""
+        semantics = names.semantics
+        self._waits = [WAIT] if semantics.timed else None
+        if at_any_time and isinstance(semantics, TimedSemantics):
+            semantics = _AnyTime(semantics.untimed, names.model.inputs)
+        self._names, self._semantics, self._claim = names, semantics, claim
         conditions = [claim.condition] if isinstance(claim, Invariant) else claim.conditions
         self._has_conditions = bool(conditions)
         self._by_state = any(map(reads_the_state, conditions))
@@ -177,11 +210,10 @@ class Search:
         for reply in replies:
             if isinstance(claim, Invariant):
                 yield reply, lambda _: False, lambda _: 0
-            elif expected is None and self._waits and symbol in self._waits:
-                yield reply, lambda _: False, lambda row: row[0]  # a timer with no output is silent
             else:
                 breaks, memory = claim.effect(events_of(symbol, reply, self._waits))
-                yield reply, *(self._compiled(x, active, symbol) for x in (breaks, memory))  # type: ignore[misc]
+                compiled = self._compiled
+                yield reply, compiled(breaks, active, symbol), compiled(memory, active, symbol)
 
     def _compile(self, value: Expression, active: tuple[str, ...], symbol: str | None) -> Evaluator:
         names = [MEMORY.name, *self._names.variables, *self._names.parameters(symbol)]
@@ -207,11 +239,11 @@ class Search:
             trail, action, reply, _ = trail
             actions.append(action)
             replies.append(reply)
-        ending = whereabouts(self._names, at) if isinstance(self._claim, Invariant) else ""
+        ending = whereabouts(self._semantics, at) if isinstance(self._claim, Invariant) else ""
         return Answer(False, trace=Trace(actions[::-1], replies[::-1], ending))
 
 
-def whereabouts(names: Names, at: Any, *, live: bool = False) -> str:
-    values = [" = ".join(each) for each in names.semantics.variables(at, live=live).items()]
+def whereabouts(semantics: Semantics[Action], at: Any) -> str:
+    values = [" = ".join(each) for each in semantics.variables(at).items()]
     with_values = f" with {listed(values, most=12)}" * bool(values)
-    return f"the model is then in state {names.semantics.state(at)!r}{with_values}"
+    return f"the model is then in state {semantics.state(at)!r}{with_values}"

@@ -11,6 +11,7 @@ from statewalk.model.times import WAIT
 from statewalk.validation.properties.names import Names
 
 _ENCLOSED = re.compile(r"""(?<!\w)"[^"]*"|(?<!\w)'[^']*'|\[(?:[^][]|\[[^][]*\])*\]|\([^()]*\)""")
+_ANY_TEXT = re.compile(r"\*|(?<=[( ])_(?=[,)])")
 _CONDITION = re.compile(r"(?<=\s)\[\0*\]")
 
 
@@ -28,13 +29,13 @@ def options(text: str) -> list[str]:
 
 
 class Wildcard:
-    """A name in which `*` stands for any text, unless it is in quotes."""
+    """A name in which `*`, or `_` as a value, stands for any text, unless it is in quotes."""
 
     def __init__(self, text: str) -> None:
         text = text.strip()
         is_quoted = bool(re.fullmatch(r"([\"'])\0*\1", masked(text)))
         self.text = text[1:-1] if is_quoted else text
-        self.parts = [self.text] if is_quoted else text.split("*")
+        self.parts = [self.text] if is_quoted else _ANY_TEXT.split(text)
 
     @property
     def is_plain(self) -> bool:
