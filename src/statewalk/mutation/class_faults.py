@@ -57,11 +57,10 @@ def _faults_in(name: str, function: FunctionType) -> list[ClassFault]:
         each
         for each in ast.walk(module)
         if isinstance(each, ast.FunctionDef)
-        and min(x.lineno for x in (each, *each.decorator_list)) == code.co_firstlineno
+        and min([each.lineno, *(x.lineno for x in each.decorator_list)]) == code.co_firstlineno
     )
     cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
     for node, put in list(_places(definition, "body")):
-        line = getattr(node, "lineno", 0)
         for kind, wrong, how in _changes(node):
             put(ast.fix_missing_locations(ast.copy_location(wrong, node)))
             changed = _code_like(code, compile(module, code.co_filename, "exec"))
@@ -73,7 +72,7 @@ def _faults_in(name: str, function: FunctionType) -> list[ClassFault]:
                 )
                 faulty.__kwdefaults__ = function.__kwdefaults__
                 told = f"in {name}, `{ast.unparse(node):.80}` {how}"
-                faults.append(ClassFault(kind, name, line, told, faulty))
+                faults.append(ClassFault(kind, name, node.lineno, told, faulty))
     return faults
 
 
