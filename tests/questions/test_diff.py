@@ -10,6 +10,7 @@ import statewalk
 from statewalk import diff
 from statewalk.analyses.diff.proofs import solved
 from statewalk.semantics.kinds import semantics_of
+from statewalk.semantics.unfolding import unfolded
 from tests.questions.models import ACTIONS, as_class, built, changed, data_rows, seeded, table_rows
 from tests.random_machines import random_machine
 from tests.support import CORPUS, EXAMPLES, needs_corpus
@@ -288,3 +289,15 @@ def test_replies_in_any_order(write):
     free = statewalk.load(model("{any_order: [a, b]}"))
     assert diff(free, model("{any_order: [b, a]}")).equivalent is True
     assert [each.kind for each in diff(free, model("[b, a]")).differences] == ["left-allows-more"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_table_with_arguments_in_its_inputs(seed, tmp_path):
+    rng = seeded(seed)
+    left, right = built(rows := data_rows(rng)), built(changed(rng, rows))
+    found = naive_verdicts(left, right, ACTIONS[True])
+    assert_verdicts(diff(unfolded(left), right), found)
+    assert_verdicts(result := diff(left, unfolded(right)), found)
+    assert all(name.endswith(")") for test in result.suite for name in test.inputs)
+    statewalk.convert(stack(2), tmp_path / "stack.yaml")
+    assert diff(stack(2), tmp_path / "stack.yaml").equivalent is True

@@ -14,6 +14,8 @@ from statewalk.model.words import counted
 from statewalk.semantics.kinds import semantics_of
 from statewalk.semantics.monitor import Monitor
 
+_SIDES = "left", "right"
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -60,17 +62,17 @@ class Comparison:
         ):
             if ours and theirs and ours != theirs:
                 return ours, theirs
-        return "the left model", "the right model"
+        return _SIDES
 
     @property
     def headline(self) -> str:
-        both = " and ".join(self.names)
+        both = " and ".join(self.names) if self.names != _SIDES else "The two models"
         if self.differences:
             more = "" if self.complete else "at least "
             return f"{both} differ in {more}{counted(len(self.differences), 'way')}."
         if self.equivalent:
             return f"{both} behave alike."
-        return f"No difference was found between {both}, but they are not proved alike."
+        return f"{both} showed no difference, but are not proved alike."
 
     @property
     def refinement(self) -> str:

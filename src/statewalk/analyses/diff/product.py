@@ -6,13 +6,13 @@ monitor does. So models are compared by their traces, and not by when they make 
 
 from collections import deque
 from collections.abc import Hashable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import starmap
 from typing import Any, NamedTuple
 
 from statewalk.analyses.diff.aliases import Aliases
 from statewalk.analyses.diff.findings import Findings, Half, Kind, Step, Symptom
+from statewalk.analyses.diff.spelling import Spelling
 from statewalk.model.errors import LimitError
 from statewalk.model.kinds import Model
 from statewalk.model.outputs import QUIET
@@ -105,6 +105,7 @@ class ProductSearch:
             _Side(x, most_arguments) for x in (left, right)
         )
         self._as_text = not (self._left.semantics.structured and self._right.semantics.structured)
+        self.spellings = Spelling(left, right), Spelling(right, left)
         self._by_name = _share_names(left, right)
         self._partners: tuple[dict[str, str], dict[str, str]] = {}, {}
         ours, theirs = (each.variables((0,)) for each in self.sides)
@@ -136,25 +137,33 @@ class ProductSearch:
 
     def _expand(self, visit: _Visit) -> None:
         if self._along:
-            action = self._along[visit.step.length if visit.step else 0]
-            with suppress(LimitError):
-                self._compare(visit, action, action)
-            return
-        aliases, actions = visit.pair.aliases, dict[str, tuple[Action, Action]]()
-        for side, nodes in zip(self.sides, visit.pair[:2], strict=True):
-            other = self._right if side is self._left else self._left
-            for node in nodes:
-                own, whole = side.candidates.at(side.configurations[node])
-                if not whole:
-                    self._gaps[side.candidates.gap] = None
-                for action in own:
-                    both = aliases.actions(action, other.semantics, is_left=side is self._left)
-                    actions.setdefault(f"{both[0]}{both[1]}" if aliases else str(action), both)
-        for ours, theirs in actions.values():
+            actions = [(self._along[visit.step.length if visit.step else 0],) * 2]
+        else:
+            actions = list({f"{x}{y}": (x, y) for x, y in self._actions(visit.pair)}.values())
+        for ours, theirs in actions:
             try:
                 self._compare(visit, ours, theirs)
             except LimitError:
                 self._gaps[TOO_LARGE] = None
+
+    def _actions(self, pair: _Pair) -> list[tuple[Action, Action]]:
+        """What either model would try, as the left and the right one know it."""
+        left, right = self._left.semantics, self._right.semantics
+        ours, theirs = map(self._candidates, self.sides, (pair.left, pair.right))
+        if self.spellings[0]:
+            return self.spellings[0].pairs(ours, theirs, right)
+        if self.spellings[1]:
+            return [(x, y) for y, x in self.spellings[1].pairs(theirs, ours, left)]
+        return [
+            *(pair.aliases.actions(each, right, is_left=True) for each in ours),
+            *(pair.aliases.actions(each, left, is_left=False) for each in theirs),
+        ]
+
+    def _candidates(self, side: _Side, nodes: _Nodes) -> list[Action]:
+        options = [side.candidates.at(side.configurations[node]) for node in nodes]
+        if not all(each.whole for each in options):
+            self._gaps[side.candidates.gap] = None
+        return [action for each in options for action in each.actions]
 
     def _compare(self, visit: _Visit, left_action: Action, action: Action) -> None:
         pair = visit.pair

@@ -29,7 +29,7 @@ def compare_any(left: Model, right: Model, effort: Effort) -> Findings:
     if not found.symptoms and not found.is_complete and _are_written_alike(left, right):
         return found._replace(proof="They have the same states, transitions and data.")
     symptoms: list[Symptom] = []
-    if ours and theirs and not found.is_complete:
+    if ours and theirs and not (found.is_complete or any(search.spellings)):
         if (by_solver := _solved(found, ours, theirs, effort)).proof:
             return by_solver
         symptoms += by_solver.symptoms

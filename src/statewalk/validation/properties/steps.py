@@ -52,6 +52,10 @@ class Wildcard:
             at += len(part)
         return name.startswith(first) and name[at:].endswith(last)
 
+    def fits_input(self, name: str) -> bool:
+        """A learned table has the arguments in its inputs' names, as in `pin(code=7)`."""
+        return self.fits(name) or self.fits(name.partition("(")[0])
+
     def fits_output(self, output: str) -> bool:
         return any(map(self.fits, _readings(output)))
 
@@ -104,7 +108,7 @@ def steps_of(text: str | None, names: Names) -> Steps:
             option = f"{option[: found.start()].rstrip()}{option[found.end() :]}"
         symbol, output = _halves(option, before, names)
         before = "*" if output is None else symbol
-        inputs = list(filter(Wildcard(symbol).fits, names.inputs))
+        inputs = list(filter(Wildcard(symbol).fits_input, names.inputs))
         if condition and names.semantics.timed and WAIT in inputs:
             hint = "Name the input, or state the condition as an invariant."
             raise ModelError("a condition cannot go with an unprompted output", hint=hint)
@@ -117,7 +121,7 @@ def _halves(text: str, before: str, names: Names) -> tuple[str, str | None]:
     """Names may hold slashes too, so the input is the longest start that names one."""
     cuts = [at for at, each in enumerate(masked(text)) if each == "/"]
     for cut in reversed([*cuts, len(text)]):
-        if any(map(Wildcard(text[:cut]).fits, names.inputs)):
+        if any(map(Wildcard(text[:cut]).fits_input, names.inputs)):
             return text[:cut], text[cut + 1 :] if cut < len(text) else None
     if names.outputs is not None and is_known(Wildcard(text), names):
         return before, text
