@@ -63,6 +63,17 @@ def test_columns_about_the_states(load_text):
     assert moore_outputs(machine) == {"0": "0", "1": "1"}
 
 
+class Silent:
+    def step(self, symbol):
+        pass
+
+
+@pytest.mark.parametrize("text", ["State,test,y\na,b,a\nb,a,b\n", "s,x,y\na,b,{a,b}\nb,a,b\n"])
+def test_run_takes_it_for_a_model_and_not_a_suite(tmp_path, text):
+    (path := tmp_path / "model.csv").write_text(text)
+    assert statewalk.run(path, Silent).suite.method == "tour"
+
+
 def test_a_list_with_no_inputs(load_text):
     assert transitions(load_text(".csv", "From,To\na,b\nb,a\n")) == ["a --b--> b", "b --a--> a"]
 
@@ -123,6 +134,9 @@ def test_choosing_a_sheet(workbook):
     with pytest.raises(FileError, match=r"model\.xlsx#Gate and .*model\.xlsx#Other"):
         statewalk.load(path)
     assert statewalk.load(f"{path}#other").states == ("a",)
+    statewalk.save_suite(statewalk.generate(f"{path}#Gate"), stored := path.with_suffix(".jsonl"))
+    assert statewalk.load_suite(stored).model.states == ("shut", "open")
+    assert statewalk.run(f"{path}#Gate", Silent) and statewalk.run(stored, Silent)
 
 
 @pytest.mark.parametrize(("cell", "cause"), [("=A2", "no value yet"), ("#REF!", "the error #REF!")])

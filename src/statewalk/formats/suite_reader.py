@@ -14,7 +14,7 @@ from statewalk.formats.headings import is_expected_output, is_remark, is_reply
 from statewalk.formats.suite_writer import JSON_SUFFIXES, SUITE_VERSION
 from statewalk.formats.text.json_lines import json_lines
 from statewalk.formats.text.json_text import parse_json
-from statewalk.formats.text.tables import read_table, uncorrected
+from statewalk.formats.text.tables import read_headings, read_table, uncorrected
 from statewalk.model.errors import Location, SuiteError, did_you_mean
 from statewalk.model.guarantees import NO_GUARANTEE
 from statewalk.model.kinds import Model
@@ -174,8 +174,10 @@ def holds_a_suite(path: PathLike) -> bool:
     suffix = Path(path).suffix.lower()
     if suffix not in _TABLE_SUFFIXES:
         return suffix in JSON_SUFFIXES
-    table = read_table(path, optional=["test", "input", "to"], aliases=_ALIASES)
-    return "test" in table and "to" not in table
+    header = read_headings(path, ["test", "input", "to"], _ALIASES)
+    # In a model with a row for each state, an input may be called `test`.
+    is_by_state = "input" not in header and "state" in "".join(header[:1]).lower()
+    return "test" in header and "to" not in header and not is_by_state
 
 
 def read_header(path: PathLike) -> dict[str, Any]:

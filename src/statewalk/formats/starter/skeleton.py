@@ -93,7 +93,7 @@ def _is_name(text: str) -> bool:
 
 
 def _some(names: Sequence[str]) -> str:
-    return "one of " * (len(names) > 1) + listed(list(map(_quoted, names)))
+    return listed(list(map(_quoted, names)), word="or")
 
 
 def _quoted(text: str) -> str:

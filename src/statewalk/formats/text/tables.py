@@ -94,11 +94,7 @@ def parse_table(
     optional: Collection[str] = (),
     aliases: Mapping[str, str] | None = None,
 ) -> CsvTable:
-    spellings = {name: name for name in (*required, *optional)}
-    known = {heading_key(each): name for each, name in ({**(aliases or {})} | spellings).items()}
-    known |= spellings  # exact spellings, for names that differ only in case
-    found = _find_header(text, known)
-    header = [_known_as(cell, known) or _cell(cell) or "" for cell in found.cells]
+    found, header = _named_header(text, (*required, *optional), aliases or {})
     _check_header(header, required, Location(file, found.line))
     columns, lines = _read_body(text, found, file)
     named = [index for index, name in enumerate(header) if name]
@@ -112,6 +108,21 @@ def parse_table(
             )
     names, kept = tuple(header[i] for i in named), tuple(columns[i] for i in named)
     return CsvTable(file, names, found.line, kept, lines)
+
+
+def read_headings(path: PathLike, names: Collection[str], aliases: Mapping[str, str]) -> list[str]:
+    """The header that `read_table` would find, whatever is under it."""
+    return _named_header(read_text(path), names, aliases)[1]
+
+
+def _named_header(
+    text: str, names: Collection[str], aliases: Mapping[str, str]
+) -> tuple["_Header", list[str]]:
+    spellings = {name: name for name in names}
+    known = {heading_key(each): name for each, name in ({**aliases} | spellings).items()}
+    known |= spellings  # exact spellings, for names that differ only in case
+    found = _find_header(text, known)
+    return found, [_known_as(cell, known) or _cell(cell) or "" for cell in found.cells]
 
 
 class Row(NamedTuple):
