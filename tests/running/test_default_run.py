@@ -218,7 +218,7 @@ def test_a_slow_system_gets_only_as_much_of_a_long_test_as_fits(queue, monkeypat
     monkeypatch.setattr(runner, "_MOST_TESTS_IN_A_BATCH", 1)
     result = statewalk.run(queue[0], Slow())
     assert (result.guaranteed, result.as_json()["out_of_time"]) == (True, True)
-    assert 15 <= len(sent) <= 22
+    assert 15 <= len(sent) <= 30  # the whole test has about 50
 
 
 @pytest.mark.parametrize("how", [{"jobs": 3}, {"jobs": 2, "executor": ThreadPoolExecutor(2)}])

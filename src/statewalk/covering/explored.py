@@ -24,11 +24,14 @@ def explored_suite(model: ExploredModel, *, effort: Effort, reset_cost: int, see
     graph = model.with_effort(effort).graph.copy()
     goals, whole, searched = set(graph.covering_edges), graph.exhausted, len(graph)
     # A step of the user's own code costs far more than one of a table, and merging only shortens.
+    if isinstance(model, ClassModel) and not whole:
+        graph.most_expanded = 2 * graph.expanded
     limits = limits_for(effort)
     search = by_effort(effort, low=100_000, normal=300_000, high=limits.search)
     exploration = Exploration(graph, limits._replace(search=search))
     exploration.collect_paths(sorted(goals), goals)
     paths, shortest = merged(Guide(exploration), reset_cost=reset_cost, seed=seed)
+    shortest &= graph.expanded < graph.most_expanded  # or the proof overlooked some steps
     monitor = Monitor(model.semantics)
     tests = [_followed(monitor, [edge.action for edge in path]) for path in paths]
     claim = "" if whole else f" that were found among {counted(searched, 'configuration')}"

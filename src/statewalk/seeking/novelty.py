@@ -1,66 +1,133 @@
-"""How new a step is, given the steps of all earlier tests."""
+"""How new a step is, given the steps of all earlier tests.
 
-from collections import Counter
-from collections.abc import Hashable, Sized
+A step's signature is what it does, without the values: its transitions, how each collection
+moves, and which arguments are negative. Each signature is counted in several contexts, and a step
+scores by how seldom those have been seen.
+"""
+
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 from statewalk.model.semantics import Action, Outcome, Semantics
+from statewalk.seeking.shapes import atoms_in, move_of, shape_of, total_size
 
-# Sizes and numbers from here up count as alike: none, one, two and many.
-_MANY = 3
-# A step that changes nothing is worth less, as it cannot lead to anything new.
-_IDLE_SHARE = 0.5
+# What a signature is worth the first time that it is seen...
+_ALONE = 1.0
+_AFTER_A_STEP = 2.0
+"""Straight after another, which may have left a buffer or a link in an odd state."""
+_ON_A_VALUE = 3.0
+"""On a value that a change added or removed, such as the key that has just expired."""
+_IN_A_CONFIGURATION = 0.5
+_WITH_AN_ARGUMENT = 0.5
+
+_READ_BACK = 3.0
+"""By this much, a read counts more if its reply shows the change just made."""
+_OLDEST = 3
+"""Values that were touched this many changes ago, or more, count as alike."""
+_REPEAT_SHARE = 0.2
+"""Of its score, for a call that was already made since the last change."""
+_RARE_SHAPE_POWER = 0.75
+"""How strongly a change is drawn to shapes that were seldom visited."""
+_SHAPE_PRIOR = 3
+_CHANGES_REMEMBERED = 3
+_MOST_COUNTS = 300_000
+"""Past this, the counts start again, so that a long run's memory stays level."""
 
 
 class SoughtStep(NamedTuple):
     action: Action
     outcome: Outcome
-    signature: Hashable
-    """What it does, without the values: its transitions, and how each variable moves."""
+    signature: int
+    changes: bool
+    shape: Hashable
+    """Of the configuration after it."""
+    size: int
+    """Of all collections together, after it."""
 
 
 class Novelty:
-    """Counts signatures alone, after the one and two before, and in each shape of state."""
+    """Follows the test that is being made. Call `reset` before each."""
 
     def __init__(self, semantics: Semantics[Action]) -> None:
         self._semantics = semantics
-        self._seen: Counter[Hashable] = Counter()
+        self._seen: dict[Hashable, int] = {}
+        self._signatures: dict[Hashable, int] = {}
+        self._visits: dict[Hashable, int] = {}
         self.reset()
 
     def reset(self) -> None:
-        self._last: tuple[Hashable, Hashable] = None, None
+        if len(self._seen) > _MOST_COUNTS:
+            self._seen, self._visits = {}, {}
+        self._last, self._changes = -1, 0
+        self._before: Any = None
+        self._touched: dict[Any, tuple[Hashable, int]] = {}
+        """For each value, what the last change to it was, and which change of this test."""
+        self._sent: set[Any] = set()
+        self.recent: list[list[Any]] = []
+        """The values that each of the last changes touched, the latest first."""
         self._enter(self._semantics.initial)
 
     def step(self, action: Action, outcome: Outcome) -> SoughtStep:
-        moves = map(_move, self._values, self._semantics.values(outcome.after))
-        return SoughtStep(action, outcome, hash((outcome.fired, *moves)))
+        key: tuple[Any, ...] = (
+            outcome.fired,
+            *[x < 0 for x in action.args.values() if type(x) is int],
+        )
+        shape, size = self._shape, self.size
+        if changes := outcome.after != self.at:
+            values = self._semantics.values(outcome.after)
+            key = key, *map(move_of, self._values, values)
+            shape, size = shape_of(values), total_size(values)
+        signature = self._signatures.setdefault(key, len(self._signatures))
+        return SoughtStep(action, outcome, signature, changes, shape, size)
 
     def score(self, step: SoughtStep) -> float:
-        score = sum(1 / (1 + self._seen[feature]) for feature in self._features(step))
-        return score * (_IDLE_SHARE if step.outcome.after == self.at else 1)
+        seen, visits = self._seen.get, self._visits.get
+        score = sum([worth / (1 + seen(context, 0)) for worth, context in self._contexts(step)])
+        if not step.changes:
+            if self._changes and not self._reads and self._shows_the_change(step):
+                return score * _READ_BACK
+            return score * (_REPEAT_SHARE if step.action in self._reads else 1)
+        rarity = (_SHAPE_PRIOR + visits(self._shape, 0)) / (_SHAPE_PRIOR + visits(step.shape, 0))
+        return float(score * rarity**_RARE_SHAPE_POWER)
 
     def take(self, step: SoughtStep) -> None:
-        self._seen.update(self._features(step))
-        self._last = self._last[1], step.signature
+        for _, context in self._contexts(step):
+            self._seen[context] = self._seen.get(context, 0) + 1
+        self._visits[step.shape] = self._visits.get(step.shape, 0) + 1
+        self._last = step.signature
+        self._sent.update(arguments := atoms_in(step.action.args.values()))
+        if not step.changes:
+            self._reads.append(step.action)
+            return
+        self._changes += 1
+        before, self._before = self._atoms, self.at
         self._enter(step.outcome.after)
+        gone = [each for each in before if each not in self._atoms]
+        touched = [*arguments, *gone, *(each for each in self._atoms if each not in before)]
+        for value in touched:
+            self._touched[value] = (step.signature, value in self._atoms), self._changes
+        # Any other value of the model may be a stand-in for one that the system chose.
+        sent = [each for each in touched if each in self._sent]
+        self.recent = [sent, *self.recent][:_CHANGES_REMEMBERED]
+
+    def _shows_the_change(self, step: SoughtStep) -> bool:
+        without = self._semantics.step(self._before, step.action)
+        return all(each.reply != step.outcome.reply for each in without)
 
     def _enter(self, at: Any) -> None:
-        self.at, self._values = at, self._semantics.values(at)
-        self._shape = tuple(max(-1, min(_measure(each), _MANY)) for each in self._values)
+        self.at, self._hash, self._values = at, hash(at), self._semantics.values(at)
+        self._shape, self.size = shape_of(self._values), total_size(self._values)
+        self._atoms = dict.fromkeys(atoms_in(self._values))
+        self._reads: list[Action] = []
 
-    def _features(self, step: SoughtStep) -> list[Hashable]:
-        own, (second_last, last) = step.signature, self._last
-        return [own, (last, own), (second_last, last, own), (self._shape, own)]
-
-
-def _measure(value: Any) -> int:
-    if isinstance(value, int):
-        return value
-    return len(value) if isinstance(value, Sized) and not isinstance(value, str) else bool(value)
-
-
-def _move(before: Any, after: Any) -> int:
-    if before == after:
-        return 0
-    old, new = _measure(before), _measure(after)
-    return 2 + (new > old) - (new < old)
+    def _contexts(self, step: SoughtStep) -> list[tuple[float, Hashable]]:
+        own = step.signature
+        args = [x if type(x) in (int, str) else repr(x) for x in step.action.args.values()]
+        change, when = self._touched.get(args[0] if args else None, (None, -_OLDEST))
+        return [
+            (_ALONE, own),
+            (_AFTER_A_STEP, ("step", self._last, own)),
+            (_ON_A_VALUE, ("value", change, min(self._changes - when, _OLDEST), own)),
+            (_IN_A_CONFIGURATION, ("at", self._hash, own)),
+            *[(_WITH_AN_ARGUMENT / len(args), (own, *each)) for each in enumerate(args)],
+        ]

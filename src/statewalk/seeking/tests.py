@@ -9,18 +9,20 @@ from zlib import crc32
 from statewalk.model.kinds import Model
 from statewalk.model.semantics import Action, Semantics, written
 from statewalk.model.suite import Test
+from statewalk.seeking.drift import Drift
 from statewalk.seeking.novelty import Novelty, SoughtStep
-from statewalk.seeking.values import Values
+from statewalk.seeking.values import Candidates
 from statewalk.semantics.graph import BreadthFirst, StateGraph
 from statewalk.semantics.kinds import semantics_of
 
-_LENGTHS = 50, 100, 50, 200
+_LENGTHS = 100, 300
 """Of tests, in turn. Short ones meet the start more often; long ones let hidden state build up."""
 _STEPS_PER_RESET_COST = 10
 _LONGEST = 10_000
 _LEAST_WAITING = 10_000
 """Milliseconds that one test may wait, so that it cannot hold up a run that has a time limit."""
-_MOST_CANDIDATES = 16
+_CANDIDATES = 7
+"""Each costs a step of the model. Twice as many find faults no sooner."""
 _UNSTEERED_SHARE = 0.1
 """Some faults show only in a call that the model finds dull."""
 _MOST_SEARCHED = 1_000
@@ -50,7 +52,8 @@ def seeking_tests(
 class _Seeker:
     def __init__(self, semantics: Semantics[Action], rng: Random) -> None:
         self._semantics, self._rng = semantics, rng
-        self._novelty, self._values = Novelty(semantics), Values(semantics, rng)
+        self._novelty, self._candidates = Novelty(semantics), Candidates(semantics, rng)
+        self._drift = Drift(rng)
         self._earlier: list[bytes] = []
         """The keys of all tests so far, sorted."""
         self._spent: set[bytes] = set()
@@ -88,7 +91,7 @@ class _Seeker:
     def _walk(self, length: float) -> list[SoughtStep]:
         """Where the system has a choice, it is planned for one; the run judges by the model."""
         self._novelty.reset()
-        self._values.reset()
+        self._drift.aim()
         steps: list[SoughtStep] = []
         old: bytes | None = b""
         """The key of the steps, for as long as an earlier test begins with them."""
@@ -101,23 +104,26 @@ class _Seeker:
             steps.append(step)
             waited += self._semantics.duration(self._novelty.at, step.action) or 0
             self._novelty.take(step)
-            self._values.note(step.action)
             if old is not None and not self._is_old(old := old + _key(step.action)):
                 old = None
         return steps
 
     def _chosen(self, old: bytes | None) -> SoughtStep | None:
-        novelty, rng, steps = self._novelty, self._rng, []
-        for action in self._values.candidates(novelty.at):
-            if old is not None and self._spent and old + _key(action) in self._spent:
-                continue
-            if outcomes := self._semantics.step(novelty.at, action):
-                steps.append(novelty.step(action, rng.choice(outcomes)))
-                if len(steps) == _MOST_CANDIDATES:
+        novelty, drift, steps = self._novelty, self._drift, list[SoughtStep]()
+        wanted = 1 if self._rng.random() < _UNSTEERED_SHARE else _CANDIDATES
+        for actions in self._candidates.at(novelty.at, novelty.recent):
+            for action in actions:
+                if old is not None and self._spent and old + _key(action) in self._spent:
+                    continue
+                if outcomes := self._semantics.step(novelty.at, action):
+                    steps.append(novelty.step(action, self._rng.choice(outcomes)))
                     break
-        if not steps or rng.random() < _UNSTEERED_SHARE:
-            return steps[0] if steps else None
-        return max(steps, key=novelty.score)
+            if len(steps) == wanted:
+                break
+        drift.note(novelty.size)
+        return max(
+            steps, key=lambda step: novelty.score(step) * drift.pull(step.size), default=None
+        )
 
     def _end(self, steps: list[SoughtStep]) -> None:
         """Go on to where a test may end, or else drop the steps since it last could."""

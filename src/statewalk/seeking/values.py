@@ -1,8 +1,9 @@
 """Arguments to send: at boundaries, from all over their types, and ones sent before."""
 
 import string
-from collections.abc import Iterator
-from itertools import chain, zip_longest
+from collections.abc import Iterator, Sequence
+from functools import cache
+from math import inf
 from random import Random
 from typing import Any
 
@@ -17,43 +18,59 @@ _LARGEST_DRAWN_BITS = 31
 _LONGEST_DRAWN_STRING = 12
 _LETTERS = string.ascii_letters + string.digits
 _KEPT_SHARE = 0.3
-_REUSED_SHARE = 0.3
+"""Of the arguments that the model offers, which lie on and beside its comparisons."""
+_REUSED_SHARE = 0.25
+_EARLIER_CHANGE_SHARE = 0.3
+_FEW_VALUES = 32
+"""Of a type with no more, the model offers each value."""
+_TURNS = 3
 
 
-class Values:
-    """Offers actions, and remembers the values that the current test has sent."""
+class Candidates:
+    """The actions to choose the next step from, with fresh arguments or ones just used."""
 
     def __init__(self, semantics: Semantics[Action], rng: Random) -> None:
-        self._semantics, self._rng = semantics, rng
-        self._sent: list[Any] = []
+        self._semantics, self._rng, self._domains = semantics, rng, cache(semantics.domains)
+        self._offered: Sequence[Action] = ()
+        self._by_input: list[list[Action]] = []
 
-    def reset(self) -> None:
-        self._sent = []
+    def at(self, at: Any, recent: Sequence[Sequence[Any]]) -> Iterator[tuple[Action, ...]]:
+        """The inputs take turns, and in the end every action on offer comes.
 
-    def note(self, action: Action) -> None:
-        self._sent += action.args.values()
+        Of each tuple, take the first that has an outcome, if any has.
+        """
+        rng, offered = self._rng, self._semantics.actions(at).actions
+        if offered != self._offered:
+            groups: dict[str, list[Action]] = {}
+            for action in offered:
+                groups.setdefault(action.input, []).append(action)
+            self._offered, self._by_input = offered, list(groups.values())
+        rng.shuffle(self._by_input)
+        for turn in range(_TURNS):
+            for group in self._by_input:
+                action = rng.choice(group)
+                if domains := self._domains(action.input):
+                    args = {n: self._other(action.args[n], x, recent) for n, x in domains.items()}
+                    yield Action(action.input, args), action
+                elif not turn or group[1:]:
+                    yield (action,)
+        if len(offered) > len(self._by_input):
+            yield from zip(rng.sample(offered, len(offered)))
 
-    def candidates(self, at: Any) -> Iterator[Action]:
-        """In random order, the inputs taking turns. Some may turn out to have no outcome."""
-        by_input: dict[str, list[Action]] = {}
-        actions = self._semantics.actions(at).actions
-        for action in self._rng.sample(actions, len(actions)):
-            by_input.setdefault(action.input, []).append(action)
-        for action in filter(None, chain.from_iterable(zip_longest(*by_input.values()))):
-            if domains := self._semantics.domains(action.input):
-                args = {n: self._other(action.args[n], each) for n, each in domains.items()}
-                if self._semantics.step(at, other := Action(action.input, args)):
-                    action = other
-            yield action
+    def _other(self, offered: Any, domain: Domain, recent: Sequence[Sequence[Any]]) -> Any:
+        rng = self._rng
+        if (luck := rng.random()) < _REUSED_SHARE:
+            for touched in recent[rng.random() < _EARLIER_CHANGE_SHARE :]:
+                if fitting := [x for x in touched if x in domain and not _is_stand_in(x)]:
+                    return rng.choice(fitting)
+        if luck > 1 - _KEPT_SHARE or (domain.size or inf) <= _FEW_VALUES:
+            return offered
+        return _drawn(domain, rng)
 
-    def _other(self, value: Any, domain: Domain) -> Any:
-        luck = self._rng.random()
-        if luck < _KEPT_SHARE:
-            return value
-        recent = [each for each in self._sent[-8:] if each in domain]
-        if recent and luck < _KEPT_SHARE + _REUSED_SHARE:
-            return self._rng.choice(recent)
-        return _drawn(domain, self._rng)
+
+def _is_stand_in(value: Any) -> bool:
+    """Only the model knows which parameters can take a value that the system chose."""
+    return isinstance(value, str) and value.startswith("?")
 
 
 def varied(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
+from math import inf
 from typing import Any, Generic, NamedTuple, Self, TypeAlias
 
 from statewalk.model.semantics import AnyAction, Expected, Outcome, Semantics
@@ -47,6 +48,8 @@ class StateGraph(Generic[AnyAction]):
         self.covering_edges: dict[Any, list[Edge[AnyAction]]] = {}
         """For each goal seen, the first few edges that meet it."""
         self.expanded = 0
+        self.most_expanded = inf
+        """Once so many nodes are expanded, the others keep only the edges that they have."""
         self.work = 0
         """What searches have spent here, counted in nodes visited and actions tried."""
         self._canonical, self._alphabet = canonical, alphabet
@@ -87,7 +90,7 @@ class StateGraph(Generic[AnyAction]):
 
     def edges(self, node: int) -> list[Edge[AnyAction]]:
         self.work += 1
-        if self._open[node]:
+        if self._open[node] and self.expanded < self.most_expanded:
             self._open[node] = False
             self.expanded += 1
             at = self.configurations[node]
