@@ -1,5 +1,6 @@
 """The few tests that really wait. Their windows are wide, so that a busy machine passes them."""
 
+import asyncio
 import subprocess
 import sys
 
@@ -84,3 +85,22 @@ def test_a_model_with_no_timers_loads_none_of_their_code():
         "assert not [name for name in sys.modules if 'timed' in name.split('.')]"
     )
     subprocess.run([sys.executable, "-c", script], cwd=EXAMPLES.parent, check=True)
+
+
+def test_the_loop_of_an_adapter_with_no_receive_runs_while_a_test_waits():
+    class Lamp:
+        async def reset(self):
+            self.lit = False
+
+        async def press(self):
+            self.lit = True
+            asyncio.get_running_loop().call_later(0.01, setattr, self, "lit", False)
+
+        async def look(self):
+            return self.lit
+
+    builder = statewalk.ModelBuilder(initial="dark").transition("dark", "press", "lit")
+    builder.transition("lit", None, "dark", after="0s..300ms")
+    model = builder.transition("dark", "look", "dark", output=False).build()
+    tests = ListedTests([Test.of([Action("press"), DUE, Action("look")])])
+    assert statewalk.run(Suite(tests, "own", NO_GUARANTEE, model), Lamp(), repeats=1).guaranteed
