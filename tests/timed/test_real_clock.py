@@ -13,7 +13,7 @@ from statewalk.model.suite import ListedTests, Suite, Test
 from statewalk.model.times import DUE
 from tests.support import EXAMPLES
 from tests.timed import real_systems
-from tests.timed.systems import SESSION, model_of
+from tests.timed.systems import SESSION, Device, changed, model_of
 
 BROKER = f"{EXAMPLES / 'mqtt/broker.py'}"
 SYSTEMS = {
@@ -50,6 +50,14 @@ for request in map(json.loads, sys.stdin):
         print(json.dumps({"event": event}))
     print(json.dumps(answer), flush=True)
 """
+
+
+def test_a_worker_may_own_the_clock():
+    for rows, ok in (SESSION, True), (changed(SESSION, 6, window=(4800, 4800)), False):
+        options = {"adapter_args": {"rows": rows}, "isolate": True, "method": "cover"}
+        result = statewalk.run(model_of(SESSION), Device, **options, max_reruns=0)
+        assert result.ok == ok
+        assert ok or "came after 4.8 s" in result.failures[0].observed
 
 
 def test_a_command_may_own_the_clock():

@@ -81,7 +81,7 @@ class AdapterSession(Session):
 
         return self._call(partial(asyncio.sleep, timeout), NO_ARGS, None)  # its loop must run
 
-    def advance(self, seconds: float) -> None:
+    def _stride(self, seconds: float) -> None:
         assert self._advance is not None
         self._call(partial(self._advance, seconds), NO_ARGS, self._step_limit, "advance()")
 

@@ -1,6 +1,7 @@
 """Listening to a system while time passes, on the real clock or on the adapter's own."""
 
 from abc import ABC, abstractmethod
+from itertools import pairwise
 from math import ceil
 from time import monotonic
 
@@ -55,10 +56,13 @@ class AdapterClock(Clock):
         stride, seen = 10 ** max(0, len(str(longest)) - 2), self.seen
         before = len(seen.heard)
         self._drain(seen.end)
-        while seen.end < until and len(seen.heard) == before:
-            last, seen.end = seen.end, min(until, (seen.end // stride + 1) * stride)
-            self._session.advance((seen.end - last) / 1000)
-            self._drain(last)
+        if seen.end < until and len(seen.heard) == before:
+            stops = [seen.end, *range((seen.end // stride + 1) * stride, until, stride), until]
+            taken, output = self._session.advance([(b - a) / 1000 for a, b in pairwise(stops)])
+            seen.end = stops[taken]
+            if output is not None:
+                seen.heard.append(Heard(output, stops[taken - 1], seen.end))
+                self._drain(stops[taken - 1])
 
     def _drain(self, after: int) -> None:
         for _ in range(_MOST_OUTPUTS_AT_ONCE):

@@ -74,7 +74,7 @@ class CommandSession(ChildSession):
             raise self._broken(breakdown) from None
         return self._events.popleft() if self._events else None
 
-    def advance(self, seconds: float) -> None:
+    def _stride(self, seconds: float) -> None:
         self._exchange({"advance": seconds}, self._step_limit)
 
     def _output(self, line: Mapping[str, Any], key: str) -> object:

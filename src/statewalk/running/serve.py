@@ -59,6 +59,10 @@ class _CountingSession(AdapterSession):
         self._counts[STEPS] += 1
         return super().step(symbol, args)
 
+    def _stride(self, seconds: float) -> None:
+        self._counts[STEPS] += 1  # so it has a step's time
+        super()._stride(seconds)
+
     def _manage(self, call: Call, *, if_possible: bool = False) -> Any:
         self._counts[STAGES] += 1
         return super()._manage(call)
@@ -86,7 +90,7 @@ class _CountingSession(AdapterSession):
             if action == "play":
                 return self._metered_play(*arguments)
             reply = getattr(self, action)(*arguments)
-            if action not in ("step", "receive"):
+            if action not in ("step", "receive", "advance"):
                 return reply
             return reply if self._system.structured else _portable(reply)
         except (Breakdown, StatewalkError) as trouble:

@@ -135,9 +135,19 @@ class Session(ABC):
     def receive(self, timeout: float) -> object:
         """The next unprompted output, or None after so many seconds. Raises `Breakdown`."""
 
-    @abstractmethod
-    def advance(self, seconds: float) -> None:
-        """Move the system's own clock on. Raises `Breakdown`."""
+    def advance(self, strides: Sequence[float]) -> tuple[int, object]:
+        """Move the system's own clock on, until an output comes. Raises `Breakdown`.
+
+        The result is how many of the strides were taken, and that output or None.
+        """
+        for taken, seconds in enumerate(strides, 1):
+            self._stride(seconds)
+            if (output := self.receive(0)) is not None:
+                return taken, output
+        return len(strides), None
+
+    def _stride(self, seconds: float) -> None:
+        raise NotImplementedError
 
     @property
     def has_own_checks(self) -> bool:

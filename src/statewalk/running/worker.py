@@ -49,8 +49,9 @@ class WorkerSession(ChildSession):
     def receive(self, timeout: float) -> object:
         return self._ask("receive", timeout)
 
-    def advance(self, seconds: float) -> None:
-        self._ask("advance", seconds)
+    def advance(self, strides: Sequence[float]) -> tuple[int, object]:
+        taken, output = self._ask("advance", strides)
+        return taken, output
 
     def call_hook(self, hook: Hook, arguments: Mapping[str, Any]) -> object:
         if self._child is None:  # it hung or crashed, and there is nothing left to ask
