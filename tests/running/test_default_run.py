@@ -206,6 +206,18 @@ def test_the_clock_ends_the_further_tests_but_never_the_default_suite(queue, tic
     assert statewalk.generate(model).steps < result.steps < 1_000
 
 
+def test_slow_planning_takes_no_time_from_the_tests(queue, monkeypatch):
+    clock, further = [0], stream.further_tests
+
+    def slowly(*args, **options):
+        clock[0] += 1_000
+        yield from further(*args, **options)
+
+    monkeypatch.setattr(stream, "monotonic", lambda: clock[0])
+    monkeypatch.setattr(stream, "further_tests", slowly)
+    assert not statewalk.run(queue[0], queue[1] + "Stack", fail_fast=True)
+
+
 def test_a_slow_system_gets_only_as_much_of_a_long_test_as_fits(queue, monkeypatch):
     sent = []
 

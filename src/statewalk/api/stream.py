@@ -97,10 +97,14 @@ class Stream:
         """The clock counts only after `timed_after` tests."""
         started = monotonic()
         deadline, proving = started + (self.seconds or inf), False
+        paused: float | None = None
         for item in self._items():
+            if paused is not None:  # planning what follows the suite may compile for a minute
+                now = monotonic()
+                started, deadline, paused = started + now - paused, now + DEFAULT_SECONDS, None
             if isinstance(item, Guarantee):
                 if self.is_default and not self.reached:
-                    deadline = monotonic() + DEFAULT_SECONDS
+                    paused = monotonic()
                 self.reached[self.count], self.next, proving = item, "", False
                 continue
             if isinstance(item, Aim):
