@@ -1,5 +1,6 @@
 """The page in headless Chromium, with the network off."""
 
+import shlex
 import shutil
 
 import pytest
@@ -119,3 +120,39 @@ def test_a_large_model_is_browsed_a_state_at_a_time(visit, tmp_path):
     page.click(".after .neighbour")
     assert page.text_content(".centre h3") == neighbours[0]
     assert "s2999" in page.locator(".before .neighbour").all_text_contents()
+
+
+@pytest.mark.parametrize("flags", [[], ["--online", "--steps", "3000"]])
+def test_the_terminals_replay_command_is_copied(visit, cli, tmp_path, monkeypatch, flags):
+    monkeypatch.chdir(tmp_path)
+    path = tmp_path / "report.html"
+    done = cli("run", SQLITE, "--adapter", FAULTY, "--html", path, "-o", "run.jsonl", *flags)
+    page = visit(path)
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.click(".copy")
+    page.wait_for_selector("text=Copied")
+    command = page.evaluate("navigator.clipboard.readText()")
+    assert f"Replay: {command}\n" in done.stdout
+    assert cli(*shlex.split(command)[1:]).exit_code == 1
+
+    statewalk.write_report(SQLITE, "run.jsonl", output=path)
+    assert ("--only" in visit(path).text_content(".outcome")) == (not flags)
+
+
+def test_a_failure_has_the_terminals_hint(visit, tmp_path):
+    path = tmp_path / "report.html"
+    result = statewalk.run(SQLITE, Echo(begin=None), html=path)
+    hint = str(result).partition("Hint: ")[2].splitlines()[0]
+    assert hint in visit(path).text_content("#tests")
+
+
+def test_known_failures_are_listed_with_their_reasons(visit, tmp_path):
+    path, known, results = (tmp_path / name for name in ("report.html", "known.csv", "run.jsonl"))
+    known.write_text(f"state,input,later,Reason,ticket\nnested+row,commit,yes,{AWKWARD[1]},DB-7\n")
+    result = statewalk.run(SQLITE, FAULTY, known_failures=known, results=results)
+    statewalk.write_report(SQLITE, results, output=path)
+    page = visit(path)
+    assert page.text_content("header.open h1") == "Passed with known failures"
+    assert page.locator(".excuse").all_inner_texts() == [f"{AWKWARD[1]}; DB-7 (known.csv:2)"]
+    assert f"the shortest of {result.known} " in page.text_content(".trace summary")
+    assert page.is_visible(".steps .wrong")

@@ -111,8 +111,7 @@ class Recorder:
                     hint="Resume with the same --shard or --only as before.",
                 )
             failures = {
-                number: replace(failure, known=self._rules.excuses(failure.unshrunk))
-                for number, failure in batch.failures.items()
+                number: self._rules.marked(failure) for number, failure in batch.failures.items()
             }
             self._count(replace(batch, failures=failures))
         self._recalled = self.tally.progress.done

@@ -31,7 +31,14 @@ from statewalk.report.evidence import Evidence
 from statewalk.report.neighbourhood import nearest_first, sizes
 from statewalk.report.page import opening_of, page
 from statewalk.report.picture import picture
-from statewalk.running.results import Batch, Heading, Interrupted, RunResult, UnsavedRunError
+from statewalk.running.results import (
+    Batch,
+    Heading,
+    Interrupted,
+    Replay,
+    RunResult,
+    UnsavedRunError,
+)
 from statewalk.semantics.kinds import has_timers
 
 # Past these a part is left out, with a note, so that a report takes seconds.
@@ -87,6 +94,7 @@ def reported(
     model: Model | None,
     output: PathLike,
     results: PathLike | None,
+    replay: Replay,
 ) -> RunResult:
     """For `run --html`: call `run` with a results file, and write the page even after Ctrl-C."""
     if model is None:
@@ -97,7 +105,7 @@ def reported(
         def write(result: RunResult) -> RunResult:
             try:
                 if result.executed:
-                    _Author(model).on_run(result, read_results(path), output)
+                    _Author(model, replay).on_run(result, read_results(path), output)
             except FileError as error:
                 raise UnsavedRunError(error, result) from None
             return result
@@ -131,7 +139,8 @@ def _holds_results(path: PathLike) -> bool:
 class _Author:
     """Gathers a report's parts. One that cannot be had becomes a note, and costs no other."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, replay: Replay | None = None) -> None:
+        self._replay = replay
         self._model, self._graph = model, model.control
         self._has_usage = self._graph.probability is not None or bool(self._graph.usage)
         self._left_out: list[str] = []
@@ -182,6 +191,7 @@ class _Author:
             model=self._model,
             suite=suite,
             result=result,
+            replay=self._replay,
             steps=steps,
             evidence=evidence,
             visits=self._part("Usage", self._visits) if self._has_usage else None,

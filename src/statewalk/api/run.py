@@ -24,7 +24,7 @@ from statewalk.formats.files import PathLike
 from statewalk.model.errors import OptionError
 from statewalk.model.kinds import Model
 from statewalk.running.lane import Rules
-from statewalk.running.results import Progress, RunResult
+from statewalk.running.results import Progress, Replay, RunResult, replay_call
 from statewalk.running.selection import selected_numbers
 
 
@@ -54,6 +54,7 @@ def run(
     resume: bool = False,
     junit: PathLike | None = None,
     html: PathLike | None = None,
+    replay: Replay = replay_call,
     on_progress: Callable[[Progress], None] | None = None,
     online: bool = False,
     ignore_model_errors: bool = False,
@@ -81,6 +82,7 @@ def run(
     `min_coverage` is a percentage of transitions. `max_reruns` caps the variants that are run
     to shrink failures.
     `junit` and `html` name files for JUnit XML and for the page that `write_report` makes.
+    `replay(result, test)` gives the command that this page shows for running a test again.
 
     With `online`, a model is walked live for `steps` or `seconds` (1,000 steps by default), as
     `seed` decides. Its shrunk failures are kept in the `OnlineResult`;
@@ -156,4 +158,4 @@ def run(
         return execute(results)
     from statewalk.api.report import reported
 
-    return reported(execute, rules.model, html, results)
+    return reported(execute, rules.model, html, results, replay)

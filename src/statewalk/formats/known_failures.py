@@ -22,6 +22,7 @@ def read_known_failures(path: PathLike, model: Model | None) -> tuple[KnownFailu
     _check_other_columns(table)
     table.filled("input")
     entries = []
+    remarks = [table.column(name).cells() for name in table.header if is_remark(name)]
     rows = zip(*(table.column(name).cells() for name in _COLUMNS), strict=True)
     for row, (state, symbol, observed, later) in enumerate(rows):
         where = table.where(row)
@@ -38,7 +39,10 @@ def read_known_failures(path: PathLike, model: Model | None) -> tuple[KnownFailu
                 if name and name not in names:
                     hint = did_you_mean(name, names)
                     raise FileError(f"the model has no {what} {name!r}", where=where, hint=hint)
-        entries.append(KnownFailure(state, symbol, observed, later.casefold() in _YES, where))
+        reason = "; ".join(cells[row] for cells in remarks if cells[row])
+        entries.append(
+            KnownFailure(state, symbol, observed, later.casefold() in _YES, where, reason)
+        )
     return tuple(entries)
 
 

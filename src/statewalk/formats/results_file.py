@@ -350,7 +350,7 @@ def _failure(entry: Any, number: int) -> Failure:
     steps, args = len(failure.inputs), failure.args or ()
     _require(tuple, failure.inputs, failure.outputs, failure.states, args)
     _require(str, failure.expected, failure.observed, failure.where, failure.printed)
-    _require(str, *failure.inputs, *failure.states)
+    _require(str, failure.excuse, *failure.inputs, *failure.states)
     _require(str | None, *failure.outputs)
     _require(dict, *args)
     _require(bool, failure.flaky, failure.known, failure.may_shrink)

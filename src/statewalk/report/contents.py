@@ -8,7 +8,7 @@ from statewalk.model.arrays import Floats
 from statewalk.model.kinds import Model
 from statewalk.report.evidence import Evidence
 from statewalk.report.plots import Plot
-from statewalk.running.results import Heading, RunResult
+from statewalk.running.results import Heading, Replay, RunResult
 
 
 class Figure(NamedTuple):
@@ -45,6 +45,8 @@ class Contents:
     suite: Heading | None
     result: RunResult | None
     """None if the suite has not been run."""
+    replay: Replay | None
+    """None if the command of the run is not known."""
     steps: int
     evidence: Evidence
     visits: Floats | None

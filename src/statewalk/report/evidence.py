@@ -1,6 +1,6 @@
 """What the tests showed of each transition and each requirement."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import chain
@@ -13,7 +13,7 @@ from statewalk.model.guarantees import Goals
 from statewalk.model.kinds import Model
 from statewalk.model.suite import Test
 from statewalk.report.replay import as_test
-from statewalk.running.failures import Failure
+from statewalk.running.failures import Failure, Fault, output_names, symptom_of
 from statewalk.running.results import Batch
 from statewalk.semantics.coverage import Coverage
 
@@ -76,6 +76,9 @@ class Evidence:
         self.before_failures, self.failures = np.zeros((2, model.transition_count), dtype=np.int64)
         self.requirements: dict[str, Requirement] = {}
         self.goals: list[OpenGoal] = []
+        self.known: dict[Hashable, Fault] = {}
+        """The shortest failure for each entry in the list of known failures."""
+        self._outputs = output_names(model)
         for transition, tags in sorted(self._tags.items()):
             for tag in tags:
                 self.requirements.setdefault(tag, Requirement()).transitions.append(transition)
@@ -84,6 +87,8 @@ class Evidence:
             for number, test, failure in batch:
                 if failure is not None:
                     self._add_failure(failure.unshrunk)
+                    if failure.known:
+                        self._add_known(failure)
                 elif self.requirements:
                     self._add_witnesses(number, [test, *batch.other_runs.get(number, ())])
 
@@ -128,6 +133,10 @@ class Evidence:
         np.add.at(self.failures, failed, 1)
         for tag in self._tags_of(failed):
             self.requirements[tag].add(Witness(failure.test, test, last, failure.observed))
+
+    def _add_known(self, failure: Failure) -> None:
+        key = failure.excuse or symptom_of(failure, self._outputs)
+        self.known[key] = Fault.joined([self.known.get(key), Fault(**vars(failure))])
 
     def _tags_of(self, transitions: Iterable[int]) -> set[str]:
         return {tag for transition in transitions for tag in self._tags.get(transition, ())}

@@ -18,8 +18,8 @@ from statewalk.report.contents import Contents, Figure
 from statewalk.report.evidence import Fate, Requirement
 from statewalk.report.explorer import Explorer
 from statewalk.report.replay import as_test
-from statewalk.running.results import remarks, verdict_of
-from statewalk.running.summary import HEADINGS, shown
+from statewalk.running.results import remarks, replay_advice, verdict_of
+from statewalk.running.summary import HEADINGS, adapter_hint, qualifiers, shown
 
 MOST_FAULTS = 100
 MOST_GOALS = 500
@@ -60,6 +60,9 @@ def page(contents: Contents) -> str:
         as_test=as_test,
         drawn=lambda plot: Markup(plots.svg(plot)),
         headings=HEADINGS,
+        qualifiers=qualifiers,
+        adapter_hint=adapter_hint,
+        replay_advice=replay_advice,
         most_faults=MOST_FAULTS,
         most_goals=MOST_GOALS,
         style=Markup(_asset("page.css")),
@@ -84,6 +87,8 @@ def opening_of(contents: Contents) -> Opening:
     if not result.failures and not result.covered_enough:
         headline = "Short of the required coverage"
     tone = "good" if result.ok else "open" if headline == "Incomplete" else "bad"
+    if result.ok and result.known:
+        tone, headline = "open", "Passed with known failures"
     return Opening(tone, headline, [counts[0].upper() + counts[1:], *remarks(result)])
 
 

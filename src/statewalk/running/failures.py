@@ -49,6 +49,8 @@ class Failure:
     flaky: bool = False
     """The test was run again, and did not fail in the same way."""
     known: bool = False
+    excuse: str = ""
+    """For a known failure: its reason, and its place in the list."""
     original: "Failure | None" = None
     """How the test itself failed, where this is a smaller variant that fails in the same way."""
     may_shrink: bool = False

@@ -1,6 +1,7 @@
 """Failures that the user has listed as known, and that so do not fail a run."""
 
-from dataclasses import dataclass, field
+import os
+from dataclasses import dataclass, field, replace
 
 from statewalk.model.errors import Location
 from statewalk.model.outputs import as_it_looks
@@ -18,6 +19,12 @@ class KnownFailure:
     later: bool = False
     """It also covers later failures of a test that took this step, as a wrong target causes."""
     where: Location = field(default=Location(), compare=False)
+    reason: str = field(default="", compare=False)
+
+    @property
+    def excuse(self) -> str:
+        place = replace(self.where, file=os.path.basename(self.where.file or ""))
+        return f"{self.reason or 'No reason is given'} ({place})"
 
     def covers(self, failure: Failure) -> bool:
         answered = failure.kind in ("output", "state", "assertion")

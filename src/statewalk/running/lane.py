@@ -73,8 +73,10 @@ class Rules:
             file=getattr(suite.tests, "file", None),
         )
 
-    def excuses(self, failure: Failure) -> bool:
-        return any(entry.covers(failure) for entry in self.known)
+    def marked(self, failure: Failure) -> Failure:
+        """The failure, with whether it is known and why."""
+        excuse = next((entry.excuse for entry in self.known if entry.covers(failure.unshrunk)), "")
+        return replace(failure, known=bool(excuse), excuse=excuse)
 
 
 @dataclass
@@ -180,7 +182,7 @@ class Lane:
         """Run the scripts up to a failure; with none, follow the next test."""
         failure = self._play(work, scripts) if scripts else self._follow_repeatedly(work)
         if failure is not None:
-            failure = replace(failure, known=self._rules.excuses(failure))
+            failure = self._rules.marked(failure)
             work.failures[failure.test] = failure
             work.done += 1  # only now, or Ctrl-C could leave the test done and passed
         return failure
@@ -352,7 +354,7 @@ class Lane:
     def shrinking(self, failure: Failure, actions: Sequence[Action]) -> Shrinking:
         def rerun(variant: Sequence[Action]) -> Failure | None:
             _, again = self.follow(failure.test, variant)
-            return None if again is None or self._rules.excuses(again) else again
+            return None if again is None or self._rules.marked(again).known else again
 
         assert self._rules.model is not None and self.monitor is not None
         return Shrinking(

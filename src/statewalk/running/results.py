@@ -152,6 +152,9 @@ class RunResult:
         spoilt = self.failed_closes or self.off_plan
         return 0 < passed == (needed or self.suite.tests) and not spoilt
 
+    def _replay(self, test: int) -> str:
+        return f"run(..., only=[{test}])"
+
     def __bool__(self) -> bool:
         return self.ok
 
@@ -201,14 +204,29 @@ class Interrupted(KeyboardInterrupt):
         self.result = result
 
 
-def summary(result: RunResult, replay: Callable[[int], str] = "run(..., only=[{}])".format) -> str:
-    """Each fault, then the verdict. `replay` spells how to run one test again."""
+Replay = Callable[[RunResult, int], str]
+"""Spells how to run one test of a run again."""
+
+
+def replay_call(result: RunResult, test: int) -> str:
+    return result._replay(test)
+
+
+def replay_advice(result: RunResult, test: int) -> str:
+    """For stored results, which do not hold their command. `--only` cannot pick a live walk."""
+    if result.suite.method == "online":
+        return "repeat the run's command"
+    return f"add --only {test} to the run's command"
+
+
+def summary(result: RunResult, replay: Replay = replay_call) -> str:
+    """Each fault, then the verdict."""
     return "\n\n".join([*fault_paragraphs(result, replay), "\n".join(verdict_lines(result))])
 
 
-def fault_paragraphs(result: RunResult, replay: Callable[[int], str]) -> Iterator[str]:
+def fault_paragraphs(result: RunResult, replay: Replay) -> Iterator[str]:
     for fault in result.failures[:_MOST_FAULTS_SHOWN]:
-        again = replay(fault.test)
+        again = replay(result, fault.test)
         yield describe_failure(fault) + (f"\n  Replay: {again}" if again else "")
     if (hidden := len(result.failures) - _MOST_FAULTS_SHOWN) > 0:
         yield f"... and {counted(hidden, 'more fault')}. The JSON output lists them all."

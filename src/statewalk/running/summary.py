@@ -31,15 +31,7 @@ def describe_failure(failure: Failure, *, briefly: bool = False) -> str:
 
     `briefly` gives only the first line of an exception's message.
     """
-    heading = f"{HEADINGS[failure.kind]} in test {failure.test}"
-    if isinstance(failure, Fault) and failure.count > 1:
-        heading += f", the shortest of {failure.count:,} with this fault"
-    if failure.original and (steps := len(failure.original.inputs)) > len(failure.inputs):
-        heading += f", shrunk from {steps:,} steps"
-    elif failure.original:
-        heading += ", with simpler values"
-    if failure.flaky:
-        heading += " (flaky: it did not repeat when run again)"
+    heading = f"{HEADINGS[failure.kind]} in test {failure.test}{qualifiers(failure)}"
     is_message = failure.kind in ("assertion", "exception")
     observed, *more = failure.observed.split("\n") if is_message else [failure.observed]
     more = [] if briefly else more[:_MOST_LINES_SHOWN]
@@ -54,12 +46,26 @@ def describe_failure(failure: Failure, *, briefly: bool = False) -> str:
         lines += ["It printed:", *(f"  {line}" for line in printed if line != "''")]
     if isinstance(failure, Fault) and failure.cause:
         lines.append(f"Likely cause: {failure.cause}.")
-    if hint := _adapter_hint(failure):
+    if hint := adapter_hint(failure):
         lines.append(f"Hint: {hint}")
     return f"{heading}:\n" + indent("\n".join(lines), "  ")
 
 
-def _adapter_hint(failure: Failure) -> str:
+def qualifiers(failure: Failure) -> str:
+    """What follows the number of its test."""
+    text = ""
+    if isinstance(failure, Fault) and failure.count > 1:
+        text += f", the shortest of {failure.count:,} with this fault"
+    if failure.original and (steps := len(failure.original.inputs)) > len(failure.inputs):
+        text += f", shrunk from {steps:,} steps"
+    elif failure.original:
+        text += ", with simpler values"
+    if failure.flaky:
+        text += " (flaky: it did not repeat when run again)"
+    return text
+
+
+def adapter_hint(failure: Failure) -> str:
     """For the failures that are more often the adapter's than the system's."""
     if failure.kind == "output" and failure.observed == QUIET:
         return f"{QUIET} means no reply, as from an adapter's method that returns nothing."

@@ -33,7 +33,8 @@ def command(ctx: click.Context, /, results: tuple[str, ...], as_json: bool, **fl
     """
     from statewalk.api.merge import merge
     from statewalk.cli.views.run import show_result
+    from statewalk.running.results import replay_advice
 
     result = merge(*results, **flags)
-    show_result(result, "add --only {} to the run's command".format, as_json=as_json)
+    show_result(result, replay_advice, as_json=as_json)
     ctx.exit(0 if result.ok else FINDING)

@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import click
@@ -102,10 +103,15 @@ def command(ctx: click.Context, /, source: tuple[str, ...], as_json: bool, **fla
     given = {name: value for name, value in flags.items() if _was_given(ctx, name)}
     if flags["online"]:
         given.setdefault("save_failures", ".")
+    replay = partial(_replay, ctx)
     try:
         with progress_display() as on_progress:
             result = run(
-                source if source[1:] else source[0], isolate=True, on_progress=on_progress, **given
+                source if source[1:] else source[0],
+                isolate=True,
+                on_progress=on_progress,
+                replay=replay,
+                **given,
             )
         status = 0 if result.ok else FINDING
     except Interrupted as interrupted:
@@ -113,9 +119,9 @@ def command(ctx: click.Context, /, source: tuple[str, ...], as_json: bool, **fla
     except UnsavedRunError as error:
         result = error.result
         if not as_json:  # where the error and the result make one object
-            show_result(result, lambda test: _replay(ctx, result, test), as_json=False)
+            show_result(result, replay, as_json=False)
         raise
-    show_result(result, lambda test: _replay(ctx, result, test), as_json=as_json)
+    show_result(result, replay, as_json=as_json)
     if status == INTERRUPTED and "results" in given and not flags["online"]:
         click.echo("To continue, repeat the command with --resume.", err=True)
     ctx.exit(status)

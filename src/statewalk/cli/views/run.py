@@ -8,13 +8,13 @@ from time import monotonic
 
 import click
 
-from statewalk.running.results import Progress, RunResult, fault_paragraphs, verdict_lines
+from statewalk.running.results import Progress, Replay, RunResult, fault_paragraphs, verdict_lines
 from statewalk.terminal.output import print_json, print_notes
 
 _SECONDS_BETWEEN_LOG_LINES = 30
 
 
-def show_result(result: RunResult, replay: Callable[[int], str], *, as_json: bool) -> None:
+def show_result(result: RunResult, replay: Replay, *, as_json: bool) -> None:
     print_notes(result.notes)
     if as_json:
         print_json(result.as_json())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from statewalk.model.suite import Suite
-from statewalk.running.results import RunResult, summary
+from statewalk.running.results import RunResult
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -20,9 +20,8 @@ class OnlineResult(RunResult):
     replay_numbers: Mapping[int, int]
     """For each failure's `test`, its number in `failing_suite`."""
 
-    def __repr__(self) -> str:
-        numbers = self.replay_numbers
-        return summary(self, lambda test: f"run(result.failing_suite, ..., only=[{numbers[test]}])")
+    def _replay(self, test: int) -> str:
+        return f"run(result.failing_suite, ..., only=[{self.replay_numbers[test]}])"
 
     def as_json(self) -> dict[str, Any]:
         extra = {"reruns": self.reruns, "saved_to": self.saved_to}

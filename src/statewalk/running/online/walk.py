@@ -122,7 +122,7 @@ class OnlineWalk:
         started, path = perf_counter(), self._chooser.path
         self._lane.session.timings = Timings()
         self._chooser.avoid(path[-1])
-        failure = replace(failure, test=self._tests + 1, known=self._rules.excuses(failure))
+        failure = self._rules.marked(replace(failure, test=self._tests + 1))
         shrinking = self._lane.shrinking(failure, [edge.action for edge in path])
         try:
             if not failure.known:

@@ -100,6 +100,18 @@ for (const card of all(".trace")) {
     show({ trace: null });
   };
 }
+for (const each of all(".copy")) {
+  each.onclick = async () => {
+    const command = each.closest("dl").querySelector(".command");
+    getSelection().selectAllChildren(command); // for Ctrl-C, where the clipboard is out of reach
+    try {
+      await navigator.clipboard.writeText(command.textContent);
+      each.textContent = "Copied";
+    } catch {
+      each.textContent = "Selected";
+    }
+  };
+}
 for (const link of all("[data-witness]")) {
   link.onclick = () => {
     const card = $("#witness");
