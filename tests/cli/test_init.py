@@ -56,19 +56,25 @@ def test_awkward_names_stay_text(inputs):
     assert {fault.kind for fault in result.failures} == {"state"}
 
 
+def pytest_output():
+    return subprocess.run(
+        [sys.executable, "-m", "pytest", "-p", "statewalk", "tests"],
+        env=os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
+        capture_output=True,
+        text=True,
+    ).stdout
+
+
 def test_the_test_file_runs_and_nothing_is_replaced(cli):
     Path("gate.csv").write_text("State,coin\nshut,open\nopen,open\n")
     assert "tests/gate_adapter.py" in cli("init", "gate.csv", "--folder", "tests").output
     adapter = Path("tests/gate_adapter.py")
     for code in "self.now = 'shut'", "self.now = 'open'", "return self.now":
         adapter.write_text(adapter.read_text().replace("raise NotImplementedError", code, 1))
-    output = subprocess.run(
-        [sys.executable, "-m", "pytest", "-p", "statewalk", "tests"],
-        env=os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
-        capture_output=True,
-        text=True,
-    ).stdout
+    output = pytest_output()
     assert "1 passed" in output and "has at most 2 states" in output
+    adapter.write_text(adapter.read_text().replace("@statewalk.current_state", ""))
+    assert "Only the absence of crashes" in pytest_output()
 
     written = adapter.read_text()
     Path("tests/test_gate.py").unlink()

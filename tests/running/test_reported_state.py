@@ -81,7 +81,7 @@ def test_tests_that_leave_out_a_transition_are_not_complete():
 @pytest.mark.parametrize(("adapter", "words"), [(Order, "at most 3"), (Blind, "crashes")])
 def test_merged_results_keep_what_was_observed(tmp_path, adapter, words):
     statewalk.run(ORDER, adapter(), results=(path := tmp_path / "results.jsonl"))
-    assert words in statewalk.merge(path, model=ORDER).suite.guarantee
+    assert words in str(statewalk.merge(path, model=ORDER))
 
 
 def test_names_may_be_spelt_as_in_code_unless_that_is_ambiguous():

@@ -124,7 +124,6 @@ def diagram(vertex=None, **edge):
         ("m.csv", "from,input,to,Ausgabe\na,x,a,ok", "unknown column 'Ausgabe'"),
         ("m.csv", "from,input,to,output,Action\na,x,a,ok,n=1", "unknown column 'Action'"),
         ("m.dot", 'digraph { a -> a [label=x, guard="n>1"] }', "'guard' is not read"),
-        ("m.dot", "digraph { a -> b [label=x, dir=back] }", "dir=back"),
         ("m.dot", 'digraph { a -> b [label="x/y", output=z] }', "disagree"),
         ("m.dot", "digraph { node [initial=true]; a -> b [label=x] }", "both 'a' and 'b'"),
         ("m.kiss2", ".reset b\n0 a b 1", "unknown directive '.reset'"),

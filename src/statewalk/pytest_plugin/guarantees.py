@@ -37,10 +37,13 @@ def guarantee_lines(reports: Sequence[Any]) -> Iterator[str]:
             elif "verdict" in runs[0]:
                 claim = tuple(runs[0]["verdict"])
             else:
+                from statewalk.running.observing import ONLY_CRASHES
+
                 alike = len({run["observed"] for run in runs}) == 1
                 last = max(runs, key=itemgetter("number"))
                 claim = (
                     f"{'all ' * (tests > 1)}{size} passed.",
+                    *[ONLY_CRASHES] * (alike and last["observed"] == "crashes"),
                     f"Guarantee: {last['as_observed' if alike else 'guarantee']}",
                 )
             labels_by_claim[claim].append(label)

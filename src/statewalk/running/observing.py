@@ -14,7 +14,7 @@ from statewalk.semantics.coverage import Coverage
 Observed: TypeAlias = Literal["crashes", "replies", "state"]
 """Nothing but crashes; expected outputs or an adapter's checks; or the state after every step."""
 
-_ONLY_CRASHES = (
+ONLY_CRASHES = (
     "Only the absence of crashes was tested, beyond any assertions in the adapter's methods: no "
     "step has an expected output, and the adapter does not report the system's state."
 )
@@ -28,8 +28,6 @@ def coverage_for_states(model: Model | None) -> Coverage | None:
 
 def as_observed(claim: Guarantee, seen: Collection[Observed], taken: Coverage | None) -> Guarantee:
     """The guarantee of tests that were watched in these ways, and that took these transitions."""
-    if set(seen) == {"crashes"}:
-        return replace(claim, sentence=f"{_ONLY_CRASHES} {claim}")
     if set(seen) != {"state"}:
         return claim
     if taken is not None and not isinstance(claim, Complete):

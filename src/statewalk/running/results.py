@@ -10,7 +10,7 @@ from statewalk.model.suite import Test
 from statewalk.model.words import counted, listed, percent_down
 from statewalk.running.failures import Failure, Fault, Verdict
 from statewalk.running.identity import identity_of
-from statewalk.running.observing import Observed
+from statewalk.running.observing import ONLY_CRASHES, Observed
 from statewalk.running.sessions import Timings
 from statewalk.running.summary import OUT_OF_TIME, describe_failed_close, describe_failure
 from statewalk.running.system import System
@@ -117,6 +117,8 @@ class RunResult:
     stopped: str = ""
     """Why the run ended early, if it did."""
     notes: tuple[str, ...] = ()
+    only_crashes: bool = False
+    """No test expected an output, and the adapter has no checks and reports no state."""
     verdicts: bytes = b""
     """Each test's `Verdict`, by its number."""
 
@@ -175,6 +177,7 @@ class RunResult:
             "failures": [fault.as_json() for fault in self.failures],
             "failed_closes": self.failed_closes,
             "guarantee": self.suite.guarantee if self.guaranteed else None,
+            "only_crashes": self.only_crashes,
             "extra_states": self.extra_states,
             "next": self.suite.next or None,
             "out_of_time": self.suite.due is not None,
@@ -248,6 +251,8 @@ def verdict_lines(result: RunResult) -> Iterator[str]:
 
 def remarks(result: RunResult) -> Iterator[str]:
     """What qualifies the verdict."""
+    if result.only_crashes and result.ok:
+        yield ONLY_CRASHES
     yield from map(describe_failed_close, result.failed_closes)
     if result.stopped:
         yield f"Stopped early: {result.stopped}"

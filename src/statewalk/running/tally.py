@@ -124,6 +124,7 @@ class Tally:
             off_plan=self._timings.off_plan,
             stopped=stopped,
             notes=(*notes, *self._notes(faults)),
+            only_crashes=self._seen == {"crashes"},
             verdicts=bytes(self.verdicts),
         )
 
