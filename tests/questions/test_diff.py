@@ -301,3 +301,37 @@ def test_a_table_with_arguments_in_its_inputs(seed, tmp_path):
     assert all(name.endswith(")") for test in result.suite for name in test.inputs)
     statewalk.convert(stack(2), tmp_path / "stack.yaml")
     assert diff(stack(2), tmp_path / "stack.yaml").equivalent is True
+
+
+def shop(*, forgets):
+    class Shop:
+        def __init__(self):
+            self.orders, self.ids = {}, []
+
+        @statewalk.action()
+        def create(self):
+            statewalk.require(len(self.ids) < 3)
+            self.ids.append(statewalk.new_id())
+            self.orders[self.ids[-1]] = "open"
+            return self.ids[-1]
+
+        @statewalk.action(id=lambda self: self.ids)
+        def delete(self, id):
+            if forgets:
+                self.orders.pop(id, None)
+
+        @statewalk.action(id=lambda self: self.ids)
+        def read(self, id):
+            return self.orders.get(id)
+
+        @statewalk.action()
+        def count(self):
+            return len(self.orders)
+
+    return Shop
+
+
+def test_classes_with_ids():
+    assert diff(shop(forgets=True), shop(forgets=True)).equivalent is None
+    (found,) = diff(shop(forgets=True), shop(forgets=False)).differences
+    assert (found.inputs[:2], found.step, len(found.inputs)) == (("create", "delete"), 2, 3)

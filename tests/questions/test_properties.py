@@ -8,7 +8,7 @@ import statewalk
 from statewalk import ModelError, OptionError, check
 from statewalk.covering.properties import solved
 from statewalk.model.properties import Property
-from statewalk.model.semantics import Action
+from statewalk.model.semantics import Action, Outcome
 from statewalk.model.times import waiting
 from statewalk.semantics.kinds import semantics_of
 from statewalk.validation.properties.names import Names
@@ -55,6 +55,10 @@ def random_rule(rng, inputs, outputs):
     return text, lambda trace: FORMS[form](trace[:-1], trace[-1], *tests), tests
 
 
+def meaning_of(model):
+    return model if isinstance(model, Choosing) else semantics_of(model)
+
+
 def steps_from(semantics, at, actions):
     for action in actions:
         for outcome in semantics.step(at, action):
@@ -64,7 +68,7 @@ def steps_from(semantics, at, actions):
 
 def shortest_by_brute_force(model, actions, is_broken, tests):
     """Traces count as one if they end alike, and each kind of step last came in the same order."""
-    semantics = semantics_of(model)
+    semantics = meaning_of(model)
     queue, seen = deque([(semantics.initial, [])]), set()
     while queue:
         at, trace = queue.popleft()
@@ -106,7 +110,7 @@ def by_solver(model, kind, text):
 
 
 def distances(model, actions, start=None):
-    semantics = semantics_of(model)
+    semantics = meaning_of(model)
     found = {semantics.initial if start is None else start: 0}
     queue = deque(found)
     while queue:
@@ -390,3 +394,53 @@ def test_the_way_to_a_trap_has_the_real_replies(write):
     text = text.replace("when: amount > 0", "when: amount == 1")
     (found,) = check(write("bank.yaml", text), rules="open stays reachable").properties
     assert found.test.outputs == ("ok(1)", "ok(2)", "ok(3)", None)
+
+
+class Choosing:
+    """Rows that capture values, run with every choice from a pool that is large enough."""
+
+    POOL = range(4)
+    ACTIONS = tuple(Action(symbol, {"t": t}) for t in range(4) for symbol in "ab")
+    initial = "s0", 0, 0
+
+    def __init__(self, rng):
+        self.rows = [
+            {
+                "source": f"s{state}",
+                "input": symbol,
+                "target": f"s{rng.randrange(2)}",
+                "when": when,
+                "output": rng.choice(["ok", "no", "id(?p)", "id(?q)"]),
+            }
+            for state in range(2)
+            for symbol in "ab"
+            for guard in [rng.choice(["p == q", "p == q and p != 0", "t == p", "q == 0"])]
+            for when in (guard, f"not ({guard})")
+        ]
+
+    def model(self):
+        builder = statewalk.ModelBuilder(initial="s0").variable("p", 0).variable("q", 0)
+        builder.input("a", parameters={"t": int}).input("b", parameters={"t": int})
+        for row in self.rows:
+            builder.transition(**row)
+        return builder.build()
+
+    def step(self, at, action):
+        state, p, q = at
+        for row in (x for x in self.rows if (x["source"], x["input"]) == (state, action.input)):
+            for value in self.POOL if eval(row["when"], {"p": p, "q": q, **action.args}) else ():
+                kept = {"id(?p)": (value, q), "id(?q)": (p, value)}.get(row["output"], (p, q))
+                yield Outcome((row["target"], *kept), row["output"])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_captured_values(seed):
+    rng = seeded(seed)
+    system = Choosing(rng)
+    text, is_broken, tests = random_rule(rng, "ab", ["ok", "no", "id"])
+    found = check(system.model(), rules=text, invariants="p == 0 or p != q").properties
+    equal = [n for (_, p, q), n in distances(system, system.ACTIONS).items() if p == q != 0]
+    by_rule = shortest_by_brute_force(system, system.ACTIONS, is_broken, tests)
+    for result, shortest in zip(found, (min(equal, default=None), by_rule), strict=True):
+        assert result.status == ("violated" if shortest else "proved"), text
+        assert not result.shortest or len(result.trace.inputs) == shortest

@@ -37,9 +37,14 @@ def solved(
     """
     model = model.with_control(replace(model.control, final=()))
     answer = _solved(model, claim, effort, timers)
-    if answer.holds is False or not model.stand_ins:
+    if not model.stand_ins:
         return answer
-    return _solved(model.with_free_choices(), claim, effort, timers)
+    free = _solved(model.with_free_choices(), claim, effort, timers)
+    if answer.holds is not False:
+        return free
+    # A trace that a test can force is worth more than a shorter one that needs a chance choice.
+    is_as_short = free.holds is False and len(free.trace.actions) == len(answer.trace.actions)
+    return answer._replace(is_shortest=is_as_short and free.is_shortest)
 
 
 def _solved(

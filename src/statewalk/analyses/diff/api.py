@@ -38,6 +38,7 @@ def diff(
     check_outputs({SUITE: suite, COMPARISON: page}, inputs=[left, right])
     left, right = _loaded(left, right, product)
     findings = _compared(left, right, effort)
+    notes = {f"{each.name}: {note}": None for each in (left, right) for note in each.origin.notes}
     kinds = {each.kind for each in findings.symptoms}
     complete = findings.is_complete
     result = Comparison(
@@ -51,7 +52,7 @@ def diff(
         extent=findings.proof or _extent(findings),
         pairs=findings.pairs,
         depth=findings.depth,
-        notes=tuple(f"{each.name}: {note}" for each in (left, right) for note in each.origin.notes),
+        notes=tuple(notes),
     )
     if suite is not None:
         from statewalk.formats.suite_writer import write_suite

@@ -99,6 +99,7 @@ class Place:
         numbers = tuple(dict.fromkeys(model.transition_numbers(half.fired)))
         if not numbers:
             text = f"state {half.state!r} has no transition for {action}"
+            text = f"{action} leaves state {half.state!r} as it is" if half.replies else text
             return Place(half.state, (), text, Location(model.origin.file))
         text = "; ".join(_described(model, each) for each in numbers)
         return Place(half.state, numbers, text, model.origin.of_transition(numbers[0]))

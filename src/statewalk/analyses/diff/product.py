@@ -20,7 +20,7 @@ from statewalk.model.semantics import Action, Expected, Outcome, written
 from statewalk.model.times import is_wait
 from statewalk.semantics.candidates import CHOSEN, FEW_ARGUMENTS, TOO_LARGE, Candidates, Novelty
 from statewalk.semantics.kinds import semantics_of
-from statewalk.semantics.replies import alternatives, covers, runs_code
+from statewalk.semantics.replies import STAND_IN, alternatives, covers, runs_code
 
 PREDICATES = "replies with `such_that` or `about` were compared by how they are written"
 
@@ -56,6 +56,9 @@ class _Side:
                 replies = alternatives(reply, as_text=as_text)
                 ways += [_Way(each, self._number(after), fired) for each in replies]
         return ways
+
+    def work(self, nodes: _Nodes) -> int:
+        return sum(self.semantics.work(self.configurations[node]) for node in nodes)
 
     def state(self, nodes: _Nodes) -> str:
         return " or ".join({self.semantics.state(self.configurations[x]): None for x in nodes})
@@ -140,6 +143,8 @@ class ProductSearch:
             actions = [(self._along[visit.step.length if visit.step else 0],) * 2]
         else:
             actions = list({f"{x}{y}": (x, y) for x, y in self._actions(visit.pair)}.values())
+        work = max(self._left.work(visit.pair.left), self._right.work(visit.pair.right))
+        self._work += work * len(actions)
         for ours, theirs in actions:
             try:
                 self._compare(visit, ours, theirs)
@@ -167,7 +172,6 @@ class ProductSearch:
 
     def _compare(self, visit: _Visit, left_action: Action, action: Action) -> None:
         pair = visit.pair
-        self._work += max(len(pair.left), len(pair.right))
         lefts = self._left.ways(pair.left, left_action, as_text=self._as_text)
         rights = self._right.ways(pair.right, action, as_text=self._as_text)
 
@@ -244,7 +248,7 @@ class ProductSearch:
             self._right.variables(visit.pair.right),
         )
         shared = (ours.keys() & theirs.keys()) - self._unlike
-        return all(ours[name] == theirs[name] or "?" in ours[name] for name in shared)
+        return all(STAND_IN.sub("?", ours[x]) == STAND_IN.sub("?", theirs[x]) for x in shared)
 
     def _note(self, kind: Kind, step: Step, visit: _Visit, only: Sequence[list[_Way]] = ()) -> None:
         cause = visit.parting or step

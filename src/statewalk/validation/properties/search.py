@@ -155,8 +155,8 @@ class Search:
             if (depth := queue[0][2][3] if queue[0][2] else 0) >= most_depth:
                 break
             at, memory, trail = queue.popleft()
-            for action in actions(at, depth):
-                work += 1
+            work += semantics.work(at) * len(own := actions(at, depth))
+            for action in own:
                 for after, reply, is_broken, kept in self._steps(at, memory, action):
                     # A given path may come back to a node, with other actions still to come.
                     node = after, kept, depth + 1 if most_work is None else 0
