@@ -37,6 +37,8 @@ from statewalk.model.replies import Reply
 
 MAX_MICROSTEPS = 2_000
 MAX_WAYS = 2_000
+# A loop with a choice on it has ever longer ways.
+_MOST_FIRED_IN_ALL_WAYS = 50_000
 
 
 class ChartConfiguration(NamedTuple):
@@ -109,7 +111,7 @@ class Interpreter:
         most: int | None,
     ) -> Ways:
         steps: list[Macrostep] = []
-        waiting, settles = deque[list[int]]([[]]), True
+        waiting, settles, fired = deque[list[int]]([[]]), True, 0
         for _ in range(most or MAX_WAYS):
             run = _Run(self, at, args, waiting)
             try:
@@ -119,7 +121,7 @@ class Interpreter:
                 if not run.assumed:  # or else the values that lead here may not exist
                     raise
                 settles = False
-            if not waiting:
+            if not waiting or (fired := fired + run.length) > _MOST_FIRED_IN_ALL_WAYS:
                 break
         return Ways(steps, not waiting, settles)
 
@@ -157,6 +159,10 @@ class _Run:
         self._fired: list[tuple[int, int]] = []
         self._blocked: list[int] = []
         self._started: set[str] = set()
+
+    @property
+    def length(self) -> int:
+        return len(self._fired)
 
     def macrostep(self, cause: str | int) -> Macrostep:
         if isinstance(cause, int):

@@ -7,7 +7,7 @@ from typing import Any
 
 from statewalk.algorithms.smt import Solver
 from statewalk.model.chart import Statechart, members
-from statewalk.model.errors import Location, ModelError
+from statewalk.model.errors import LimitError, Location, ModelError
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.text import text_of
 from statewalk.model.expressions.tree import Constant, Expression, names_in
@@ -116,7 +116,14 @@ class ChartSemantics(Semantics[Action]):
 
     def _ways(self, at: ChartConfiguration, action: Action) -> list[Macrostep]:
         args = {name: Constant(value) for name, value in action.args.items()}
-        return self.interpreter.react(at, action.input, args).steps
+        steps, whole, _ = self.interpreter.react(at, action.input, args)
+        if not whole:
+            raise LimitError(
+                f"the system has too many ways to take {action.input!r} to follow them all",
+                where=Location(self.chart.origin.file),
+                hint="Give transitions that are enabled together disjoint guards.",
+            )
+        return steps
 
     def outcome(self, way: Macrostep) -> Outcome:
         return Outcome(way.after, reply_of(way.replies), tuple({n: None for n, _ in way.fired}))
