@@ -161,6 +161,7 @@ def first_failure(library: ModuleType, calls: Sequence[Call]) -> int | None:
 
     def watch(clock: int, _: object) -> None:
         if seen.get(clock) == number:
+            seen.clear()  # or the other clock could raise again, while this is handled
             raise _Hang
         seen[clock] = number
 

@@ -4,6 +4,7 @@ import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stdout
 from importlib import import_module
 from itertools import product
 from statistics import mean
@@ -53,7 +54,7 @@ class Trial:
         self.failures: dict[str, list[int | None]] = defaultdict(list)
         for mutant in mutants:
             found: dict[tuple[str, int], int | None] = {}
-            with mutant.switched_on():
+            with mutant.switched_on(), redirect_stdout(None):  # a broken tree prints itself
                 for tool, seed in product((*TOOLS, *DEFAULTS), SEEDS):
                     calls, same = runs[tool][seed], longer.get((tool, seed))
                     step = found[same, seed] if same else first_failure(library, calls)
