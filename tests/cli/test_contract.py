@@ -1,6 +1,7 @@
 """What holds for all commands at once: shared flags, JSON keys, help and the style of errors."""
 
 import json
+import re
 
 import click
 import pytest
@@ -31,7 +32,21 @@ def flags(command):
 
 @pytest.mark.parametrize("group", [[], ["products"], ["usage"]])
 def test_no_summary_is_cut_off(cli, group):
-    assert "..." not in cli(*group, "--help").stdout.partition("Commands:")[2]
+    assert "..." not in cli(*group, "--help").stdout.split("Options:")[1]
+
+
+@pytest.mark.parametrize("name", ["run", "generate"])
+def test_help_lists_each_flag_once_and_everyday_ones_first(cli, name):
+    text = cli(name, "--help").stdout
+    listed = re.findall(r"(?m)^  (?:-\w, )?(--[\w-]+)", text)
+    assert sorted(listed) == sorted(["--help", *(f for f in flags(COMMANDS[name]) if "--" in f)])
+    first_screen = "\n".join(text.splitlines()[:24])
+    assert "Everyday options:" in first_screen and "--json" in first_screen
+
+
+def test_help_lists_each_command_once_and_init_first(cli):
+    listed = re.findall(r"(?m)^  (\w+)  ", cli("--help").stdout)
+    assert listed[0] == "init" and sorted(listed) == sorted({c.split()[0] for c in COMMANDS})
 
 
 @pytest.mark.parametrize("flag", ["--start", "--seed", "--effort", "--reset-cost", "--json"])
@@ -89,7 +104,7 @@ def test_the_library_generates_for_a_product(tmp_path):
         (["usage", "analyze"], "missing argument", "statewalk usage analyze --help"),
         (["generate", DOOR, "--budget", "1k"], "not a valid whole number", "generate --help"),
         (["generate", DOOR, "--method", "wpp"], "'wpp'", "Did you mean 'wp'?"),
-        (["score", DOOR, DOOR_TESTS, "--min-score", "90"], "0% to 100%", "score --help"),
+        (["score", DOOR, DOOR_TESTS, "--min-score", "900"], "0% to 100%", "score --help"),
         (["run", DOOR, "door.py:Door"], "door.py:Door is a file too many", "--adapter"),
         (["run", "door.jsonl", "--start", "open"], "this is a suite", "--model"),
         (["generate", DOOR, "door.jsonl"], "door.jsonl is a file too many", "-o SUITE"),
@@ -118,6 +133,23 @@ def test_a_share_may_be_a_percentage(cli, share, status):
     assert cli("score", DOOR, DOOR_TESTS, "--min-score", share).exit_code == status
 
 
-def test_the_least_coverage_may_have_a_percent_sign():
-    option = flags(COMMANDS["run"])["--min-coverage"]
-    assert {option.type.convert(text, option, None) for text in ("57", "57%", "57,0")} == {57}
+@pytest.mark.parametrize(
+    ("command", "flag", "whole"), [("run", "--min-coverage", 100), ("score", "--min-score", 1)]
+)
+def test_both_gates_read_a_percentage_alike(command, flag, whole):
+    option = flags(COMMANDS[command])[flag]
+    for percent in range(2, 101):
+        texts = f"{percent}", f"{percent}%", f"{percent},0", f"{percent / 100}", f"{percent}/100"
+        assert {option.type.convert(t, option, None) for t in texts} == {percent * whole / 100}
+    assert option.type.convert("1", option, None) == whole
+    assert option.type.convert("1%", option, None) == whole / 100
+    for text in "101", "101%", "3/2", "-1":
+        with pytest.raises(click.BadParameter):
+            option.type.convert(text, option, None)
+
+
+@pytest.mark.parametrize("flag", ["--max-products", "--budget"])
+def test_a_sample_is_capped_in_products(cli, flag, tmp_path):
+    sample = tmp_path / "sample.csv"
+    cli("products", "sample", EXAMPLES / "coffee/features.uvl", flag, 2, "-o", sample)
+    assert len(sample.read_text().splitlines()) == 1 + 2

@@ -16,9 +16,10 @@ from typing import Any, NoReturn, TextIO
 
 import click
 
-from statewalk.cli.command_table import NAMES, command_named
+from statewalk.cli.command_table import NAMES, SECTIONS, command_named
 from statewalk.model.errors import FileError, Location, OptionError, StatewalkError, did_you_mean
 from statewalk.terminal.output import INTERRUPTED, WRONG_INPUT, print_json
+from statewalk.terminal.sections import write_sections
 
 _SECONDS_TO_LEAVE_A_FINALISER = 0.01
 _WANTS_JSON = "statewalk.wants_json"
@@ -120,6 +121,14 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return command_named(cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        rows = {
+            name: (name, command.get_short_help_str(limit=200))
+            for name in NAMES
+            if (command := command_named(name))
+        }
+        write_sections(formatter, SECTIONS, rows)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

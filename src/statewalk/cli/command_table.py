@@ -2,10 +2,13 @@
 
 import click
 
-NAMES = (
-    *("check", "compose", "convert", "diff", "draw", "generate", "init", "learn", "masking"),
-    *("merge", "mutants", "products", "report", "run", "schema", "score", "select", "usage"),
-)
+SECTIONS = {
+    "Everyday commands": "init check run generate report",
+    "Work on a model": "learn draw diff convert compose schema",
+    "Work on suites and results": "score select merge mutants masking",
+    "Usage models and product lines": "usage products",
+}
+NAMES = sorted(" ".join(SECTIONS.values()).split())
 
 
 def command_named(name: str) -> click.Command | None:

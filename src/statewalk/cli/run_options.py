@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import click
 
 from statewalk.terminal.options import pairs
-from statewalk.terminal.values import PATH, Real, Share, Whole
+from statewalk.terminal.values import PATH, Percentage, Real, Whole
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -94,9 +94,9 @@ def _with(options: list[Any], command: _Command) -> _Command:
 
 min_coverage = click.option(
     "--min-coverage",
-    type=Share(100),
+    type=Percentage(whole=100),
     metavar="PERCENT",
-    help="Fail unless passing tests take this share of the model's transitions.",
+    help="Fail unless passing tests take this share of the model's transitions, such as 90%.",
 )
 
 junit = click.option(

@@ -17,26 +17,47 @@ class Real(click.FloatRange):
 
 
 class Share(Real):
-    """`0.9`, `90%` or `9/10`, as a part of `whole`. With a whole of 100, `90` is 90%."""
+    """`0.9`, `90%` or `9/10`."""
 
-    def __init__(self, whole: int = 1) -> None:
-        super().__init__(0, whole)
+    def __init__(self) -> None:
+        super().__init__(0, 1)
+
+    def convert(
+        self, value: object, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        share = _number(value, param)
+        if not 0 <= share <= 1:
+            self.fail(f"{value} is not from 0 to 1, or 0% to 100%.", param, ctx)
+        return share
+
+
+class Percentage(click.ParamType):
+    """A gate: `90%`, `90`, `0.9` or `9/10`, as a part of `whole`. A bare `1` is 100%."""
+
+    name = "percentage"
+
+    def __init__(self, *, whole: int) -> None:
         self._whole = whole
 
     def convert(
         self, value: object, param: click.Parameter | None, ctx: click.Context | None
     ) -> float:
-        from statewalk.formats.text.numbers import parse_number
-        from statewalk.model.errors import Location
+        from fractions import Fraction
 
-        text, flag = str(value), param.opts[-1] if param else "a share"
-        if self._whole == 100 and "/" not in text:
-            number = parse_number(text.replace("%", ""), flag, Location())
-        else:
-            number = parse_number(text, flag, Location()) * self._whole
-        if not 0 <= number <= self._whole:
-            self.fail(f"{text} is not from 0 to {self._whole}, or 0% to 100%.", param, ctx)
-        return number
+        share = _number(value, param)
+        if share > 1 and "%" not in str(value) and "/" not in str(value):
+            share /= 100
+        if not 0 <= share <= 1:
+            self.fail(f"{value} is not from 0% to 100%.", param, ctx)
+        # In floats, 0.55 * 100 is above 55, and a run at exactly 55% would miss its gate.
+        return float(Fraction(share).limit_denominator(10**9) * self._whole)
+
+
+def _number(value: object, param: click.Parameter | None) -> float:
+    from statewalk.formats.text.numbers import parse_number
+    from statewalk.model.errors import Location
+
+    return parse_number(str(value), param.opts[-1] if param else "a share", Location())
 
 
 def suggesting(*names: str) -> Callable[[click.Context, click.Parameter, str], list[str]]:

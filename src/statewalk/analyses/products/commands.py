@@ -129,9 +129,10 @@ def cheapest(model: str, as_json: bool, **settings: Any) -> None:
     "--tested", type=PATH, metavar="CSV", help="Begin with these products, and add what they miss."
 )
 @click.option(
+    "--max-products",
     "--budget",
     type=Whole(min=1),
-    metavar="ROWS",
+    metavar="N",
     help="Cover as much as possible with this many products, the tested ones included.",
 )
 @click.option(
@@ -161,7 +162,7 @@ def sample(
     from statewalk.calls.overwriting import SAMPLE, check_outputs
 
     if measure:
-        refuse_with("--measure", **options.given("output", "tested", "budget", "order"))
+        refuse_with("--measure", **options.given("output", "tested", "max_products", "order"))
         refuse_with("--measure", **options.given("costs", "cost_attribute"))
         refuse_with("--measure", **options.given("probabilities", "probability_attribute"))
         result = measure_sample(model, measure, strength=settings["strength"])
@@ -169,7 +170,7 @@ def sample(
         raise SystemExit(FINDING if result.invalid else 0)
     tables = [settings[name] for name in ("tested", "costs", "probabilities")]
     check_outputs({SAMPLE: output}, inputs=[model, tables])
-    result = sample_products(model, **settings)
+    result = sample_products(model, budget=settings.pop("max_products"), **settings)
     if output:
         result.save(output)
     _print(result, lambda made: print_sample(made, output), as_json)

@@ -12,15 +12,25 @@ from statewalk.cli import suite_options
 from statewalk.model.words import counted
 from statewalk.terminal import options
 from statewalk.terminal.output import FINDING, print_json, print_notes
+from statewalk.terminal.sections import SectionedCommand
 from statewalk.terminal.values import PATH, Whole, suggesting
 
 if TYPE_CHECKING:
     from statewalk.model.suite import Suite
 
 _TESTS_SHOWN = 5
+_SECTIONS = {
+    "Everyday options": "--output --extra-states --budget --cover --reset-cost --no-reset --json",
+    "Choosing the tests": "--to --method --effort --seed",
+    "The model": "--start --product",
+    "Usage models and GraphWalker diagrams": "--tests --strength --no-adjacent --format",
+    "Testing through a context": "--context --wire --fault-model",
+    "Variants of the published methods": "--fitness --crossover --penalties --no-conflict-check "
+    "--no-feasibility-measure",
+}
 
 
-@click.command()
+@click.command(cls=SectionedCommand, sections=_SECTIONS)
 @click.argument("files", type=PATH, nargs=-1, required=True, metavar="MODEL...")
 @click.option(
     "-o", "--output", type=PATH, metavar="SUITE", help="Write the suite to this .jsonl file."

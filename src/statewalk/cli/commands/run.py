@@ -12,6 +12,7 @@ from click.core import ParameterSource
 from statewalk.cli import run_options, suite_options
 from statewalk.terminal import options
 from statewalk.terminal.output import FINDING, INTERRUPTED
+from statewalk.terminal.sections import SectionedCommand
 from statewalk.terminal.values import PATH, Real, Whole
 
 _NOT_FOR_A_REPLAY = {
@@ -22,9 +23,19 @@ _ONLY_FOR_THE_WALK = {
     *("online", "steps", "seconds", "save_failures"),
     *("seed", "reset", "reset_cost"),
 }
+_SECTIONS = {
+    "Everyday options": "--adapter --command --seconds --only --fail-fast --html --junit --json",
+    "Reaching the system": "--adapter-arg --timeout --reset-timeout --tolerance --show-output",
+    "Choosing the tests": "--steps --extra-states --budget --cover --to --reset-cost --no-reset "
+    "--online --repeats --tests --method --effort --seed",
+    "Failures and gates": "--min-coverage --known-failures --max-reruns --save-failures",
+    "Long runs": "--jobs --shard --scheduler --results --resume",
+    "The model": "--model --start --product --ignore-model-errors",
+    "Testing through a context": "--context --wire --fault-model",
+}
 
 
-@click.command()
+@click.command(cls=SectionedCommand, sections=_SECTIONS)
 @click.argument("source", type=PATH, metavar="MODEL_OR_SUITE", nargs=-1, required=True)
 @run_options.system_options
 @click.option(

@@ -7,7 +7,7 @@ import click
 from statewalk.calls.options import refuse_with
 from statewalk.terminal import options
 from statewalk.terminal.output import FINDING, print_notes, print_result
-from statewalk.terminal.values import PATH, Share, Whole
+from statewalk.terminal.values import PATH, Percentage, Whole
 
 
 @click.command()
@@ -25,9 +25,9 @@ from statewalk.terminal.values import PATH, Share, Whole
 )
 @click.option(
     "--min-score",
-    type=Share(),
-    metavar="SHARE",
-    help="Exit with status 1 if a mutation score is below this, such as 0.9 or 90%.",
+    type=Percentage(whole=1),
+    metavar="PERCENT",
+    help="Exit with status 1 if a mutation score is below this, such as 90%.",
 )
 @click.option(
     "--certify",
@@ -74,7 +74,8 @@ def command(
         save_suite(scores.killing_tests, kill)
     print_notes(scores.notes)
     print_result(scores, lambda done: print_scores(done, kill), as_json=as_json)
-    weak = [s.name for s in scores.suites if (s.mutation_score or 0) < (min_score or 0)]
-    print_notes(f"The mutation score of {name} is below {min_score}." for name in weak)
+    least = min_score or 0
+    weak = [s.name for s in scores.suites if (s.mutation_score or 0) < least]
+    print_notes(f"The mutation score of {name} is below {100 * least:g}%." for name in weak)
     if weak or any(s.certificate and s.certificate.verdict != "complete" for s in scores.suites):
         raise SystemExit(FINDING)
