@@ -31,7 +31,7 @@ class Share(Real):
         return share
 
 
-class Percentage(click.ParamType):
+class Percentage(click.types.FloatParamType):
     """A gate: `90%`, `90`, `0.9` or `9/10`, as a part of `whole`. A bare `1` is 100%."""
 
     name = "percentage"
