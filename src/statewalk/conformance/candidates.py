@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from statewalk.algorithms.rng import uniform
+from statewalk.conformance.dedicated import with_dedicated_identifiers
 from statewalk.conformance.harmonised import SplitWeights, harmonised_identifiers
 from statewalk.conformance.identifiers.groups import Groups, room_for
 from statewalk.conformance.identifiers.tuning import Tuner
@@ -24,6 +25,8 @@ MAX_TUNED_STATES = 4_000
 
 _MOST_WORD_CELLS = 25_000_000
 _PHASES = 3
+_FEWEST_ROUNDS = 4
+"""Each round draws its own prices, so a search tries this many before its patience ends."""
 _WORK_PER_PAIR, _WORK_PER_PLACE_AND_CELL = 60, 20
 """The least work at which to split groups, and to split them fully. Finer groups can be cheaper,
 but each gets fewer tries."""
@@ -35,6 +38,7 @@ class Candidate(NamedTuple):
     verified_at: Ints
     family: IdentifierFamily | None
     """None when the transitions into one state have identifiers of their own."""
+    dedicated: bool = False
 
     def cost(self) -> int:
         return self.plan.cost
@@ -67,6 +71,11 @@ class Search:
     def harmonised(self, identifiers: Obligations) -> Candidate:
         return self.of(IdentifierFamily(identifiers, identifiers, identifiers))
 
+    def untuned(self, identifiers: Obligations) -> Candidate:
+        """From harmonised identifiers, of which the busiest states' may be replaced."""
+        family = with_dedicated_identifiers(self._job, identifiers)
+        return self.of(family)._replace(dedicated=True) if family else self.harmonised(identifiers)
+
     def of(self, family: IdentifierFamily) -> Candidate:
         times = self._times(family.last)
         obligations = proof_obligations(self._spec, family, self._judged, times)
@@ -77,19 +86,23 @@ class Search:
         tuner = Tuner(self._job, converges=self._converges)
         groups = Groups.by_state(self._spec, start.identifiers, tuner.tested)
         stages = self._stages(groups, work)
-        best = start
+        best, patience = start, self._spec.patience
+        share = min(work // (len(stages) * rounds), patience // _FEWEST_ROUNDS)
         for phases in stages:
             if phases:
                 groups = self._split(groups, best.verified_at, phases)
+            in_vain = 0
             for _ in range(rounds):
-                share = work // (len(stages) * rounds)
                 tried = tuner.tuned(groups, best.verified_at, work=share, rng=self._rng)
                 candidate = self._of_groups(tried, best.verified_at if phases else None)
+                in_vain = 0 if candidate.cost() < best.cost() else in_vain + share
                 # The first round is always kept: it gives the groups their references.
                 if best is start or candidate.cost() <= best.cost():
                     groups, best = tried, candidate
                 if tuner.spent > 2 * work:  # long words make even one pass over the groups dear
                     return best
+                if in_vain >= patience:
+                    break
         return best
 
     def _stages(self, groups: Groups, work: int) -> list[int]:

@@ -81,12 +81,14 @@ def _inner_words(
             followed = spec.target[later]
             pairs = (state[:, None] * spec.state_count + followed)[followed != UNSPECIFIED]
             state, later = np.divmod(np.unique(pairs), spec.state_count)
-            references = (_references(spec, x, state, later) for x in (family.last, family.inner))
+            references = (
+                shortest_references(spec, x, state, later) for x in (family.last, family.inner)
+            )
             own = Obligations.joined(own, *references)
         yield own
 
 
-def _references(
+def shortest_references(
     spec: Specification, identifiers: Obligations, state: Longs, later: Longs
 ) -> Obligations:
     """For each pair, the shortest prefix of an identifier of `later` that tells it from `state`."""

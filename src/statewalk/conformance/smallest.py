@@ -33,6 +33,9 @@ _SYMBOLS_PLANNED = 3_000_000
 _MOST_SYMBOLS_JUDGED = 3_000_000
 """Identifiers for a larger suite are compared on the suite for fewer extra states."""
 
+_MOST_DEDICATED_TUNED = 100_000
+"""A larger suite with dedicated identifiers is mostly references. Tuning those takes gigabytes."""
+
 _WORTH_CHAINING = 0.99
 """Chaining a larger suite takes far more time and memory than streaming it, so it must save 1%."""
 
@@ -83,8 +86,9 @@ def smallest_plan(job: Job) -> Plan:
         search = Search(job, judged, rng, converges=True)
         given = not allowance.trees or number == 0
         starts = [identifiers] * given + [search.tree() for _ in range(allowance.trees - given)]
-        best = min(map(search.harmonised, starts), key=Candidate.cost)
-        if allowance.work and can_tune(best.identifiers, job.spec):
+        best = min(map(search.untuned, starts), key=Candidate.cost)
+        settled = best.dedicated and best.cost() > _MOST_DEDICATED_TUNED
+        if allowance.work and not settled and can_tune(best.identifiers, job.spec):
             tuned = search.tuned(best, rounds=allowance.rounds, work=allowance.work)
             best = min(best, tuned, key=Candidate.cost)
         return best._replace(plan=final_pass(best.plan, rng))

@@ -48,6 +48,13 @@ class Specification:
     def input_count(self) -> int:
         return len(self.machine.inputs)
 
+    @property
+    def patience(self) -> int:
+        """The work with no gain after which a search stops. A small machine has few suites to try;
+        from about 60 transitions, this is more than any effort allows.
+        """
+        return 1_100 * self.machine.transition_count**3
+
     @cached_property
     def specified(self) -> Flags:
         specified: Flags = self.target != UNSPECIFIED

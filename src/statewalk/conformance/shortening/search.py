@@ -37,6 +37,9 @@ _PROOF_SHARE, _PROOFS_PER_STEP_SAVED = 2, 5
 """Once proofs take twice the other work, a splice must save steps to get one: up to a step for
 every five proofs made so far."""
 
+_TIMES_AS_PATIENT = 5
+"""Than the tuning of identifiers: most splices fail their proof, so gains come more rarely."""
+
 _WORK_PER_FAULT = 5
 _WORK_OF_A_PROPOSAL = 60
 _WORK_PER_LOOP_STEP = 4
@@ -81,14 +84,21 @@ def shortened(
 ) -> Ints:
     """Complete tests that cost no more than these complete ones. Each starts with `RESET`."""
     search = sized(_search, work / _WORK_PER_LOOP_STEP)
-    while work > 0:  # removed steps keep their room, so a long search starts afresh at times
+    left = patience = _TIMES_AS_PATIENT * spec.patience
+    # Removed steps keep their room, so a long search starts afresh at times.
+    while (allowed := min(work, left)) > 0:
         room = 2 * len(inputs) + 8 * spec.state_count
         suite, proof = LinkedSuite.with_room(spec, room), Proof.with_room(spec, room)
         failures, written = np.zeros((2, room), dtype=np.int32)
-        length = search(inputs, suite, proof, transfers, failures, written, work, rng)
-        inputs = written[:length]
-        work -= int(suite.totals[WORK] + proof.work[0])
+        length = search(inputs, suite, proof, transfers, failures, written, allowed, rng)
+        spent = int(suite.totals[WORK] + proof.work[0])
+        gained = _cost(written[:length], transfers) < _cost(inputs, transfers)
+        inputs, work, left = written[:length], work - spent, patience if gained else left - spent
     return inputs
+
+
+def _cost(inputs: Ints, transfers: TransferTable) -> int:
+    return len(inputs) + (transfers.reset_cost - 1) * int(np.count_nonzero(inputs == RESET))
 
 
 @lean_kernel
