@@ -6,6 +6,7 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from statewalk.algorithms.jit import job_of
 from statewalk.algorithms.packed_sets import PackedSets, Sets
 from statewalk.budgeted.budget import UNLIMITED
 from statewalk.model.data_model import DataModel
@@ -16,6 +17,7 @@ from statewalk.model.machine import Machine
 from statewalk.model.suite import ListedTests, Test, Tests, WalkedTests, Walks
 from statewalk.mutation.fault_report import FaultReport, Rate, has_code_faults
 from statewalk.mutation.faults import FaultSpace
+from statewalk.mutation.killing import Replay
 from statewalk.mutation.live_faults import LiveFaults
 from statewalk.mutation.scoring import fault_report, mutation_score
 from statewalk.semantics.kinds import semantics_of
@@ -24,7 +26,9 @@ from statewalk.semantics.walks import walks_of
 
 Followed = TypeVar("Followed")
 
-_MOST_TRIALS = 100_000_000
+_MOST_STEPS = 200_000_000
+"""Of faulty machines, to find what each test catches. Past this, the faults are sampled."""
+_STEPS_TO_START_A_TRIAL = 2
 
 
 class Judge(Protocol[Followed]):
@@ -99,9 +103,11 @@ class PlainJudge:
         )
 
     def caught(self, suite: Walks) -> PackedSets:
-        columns = _MOST_TRIALS // max(1, len(suite.transitions))
-        live_faults = LiveFaults.of(self.space, self.seed, most_columns=columns)
-        return live_faults.caught_by(self.space, suite)
+        per_trial = max(_STEPS_TO_START_A_TRIAL, Replay(self.space, suite).steps_per_trial)
+        per_column = per_trial * max(1, len(suite.transitions))
+        live_faults = LiveFaults.of(self.space, self.seed, most_columns=_MOST_STEPS / per_column)
+        with job_of(per_column * len(live_faults.wrong)):
+            return live_faults.caught_by(self.space, suite)
 
     def killing_tests(self, suites: Sequence[Walks]) -> Tests:
         from statewalk.budgeted.strongest import strongest_walks

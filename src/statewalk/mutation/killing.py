@@ -4,6 +4,7 @@ A test catches a fault when the faulty machine gives an output that the model fo
 given an input that its state lacks.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,10 @@ from statewalk.model.suite import Walks
 from statewalk.mutation.faults import NO_COPY, Faults, FaultSpace, Grid
 
 SURVIVED = -1
+
+_TRIALS_TIMED, _LONGEST_TIMED = 200, 3_000
+_FEW_FAULTS = 2_000
+"""So many are run in about the time that it takes to estimate their work."""
 
 
 class _Uses(NamedTuple):
@@ -42,6 +47,27 @@ class Replay:
     def steps(self) -> int:
         return len(self._steps)
 
+    @cached_property
+    def steps_per_trial(self) -> float:
+        """About how long a test runs on in a wrong state before that shows or ceases to matter.
+
+        It is a step or two in most machines, and hundreds in a counter.
+        """
+        if not self.steps:
+            return 1.0
+        model, classes, rng = self._model, self._space.classes, np.random.default_rng(0)
+        step, other = (rng.integers(n, size=_TRIALS_TIMED) for n in (self.steps, len(classes)))
+        end, lengths = self._uses.offsets[self._uses.test[step] + 1], list[int]()
+        while len(step) and len(lengths) < _LONGEST_TIMED:
+            lengths.append(len(step))
+            state, symbol = model.source[self._steps[step]], model.input[self._steps[step]]
+            hidden = model.output[state, symbol] == model.output[other, symbol]
+            hidden &= classes[state] != classes[other]
+            step, other = step + 1, model.target[other, symbol]
+            goes_on = hidden & (other != UNSPECIFIED) & (step < end)
+            step, end, other = step[goes_on], end[goes_on], other[goes_on]
+        return sum(lengths) / _TRIALS_TIMED
+
     def takes(self, transition: int) -> bool:
         return bool(self._uses.first[transition] < self.steps)
 
@@ -68,7 +94,8 @@ class Replay:
         return run(self._model, self._faulty, faults, self._steps, self._uses, killers)
 
     def _work(self, faults: int) -> int:
-        return faults * (20 + self.steps // max(1, len(self._model.source)))
+        trial = int(self.steps_per_trial) if faults > _FEW_FAULTS else 1
+        return faults * (19 + trial + self.steps // max(1, len(self._model.source)))
 
 
 def killable(space: FaultSpace, faults: Faults) -> Flags:

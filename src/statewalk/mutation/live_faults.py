@@ -1,5 +1,6 @@
 """Which single transfer faults are still alive, kept up to date while tests are chosen."""
 
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from statewalk.mutation.killing import SURVIVED, transfer_kill
 
 DEAD, ALIVE, DIVERGED = 0, 1, 2
 _NEVER = 2**31 - 1
+_FEWEST_COLUMNS = 8
 
 
 class LiveFaults(NamedTuple):
@@ -27,14 +29,18 @@ class LiveFaults(NamedTuple):
     """Room to note where a test first takes each transition."""
 
     @classmethod
-    def of(cls, space: FaultSpace, seed: int, *, most_columns: int = MOST_FAULTS) -> "LiveFaults":
-        machine = space.machine
-        columns = max(8, min(most_columns, MOST_FAULTS // max(1, machine.transition_count)))
+    def of(cls, space: FaultSpace, seed: int, *, most_columns: float = inf) -> "LiveFaults":
+        """Where there is room for too few columns, only some transitions have faults."""
+        machine, rng = space.machine, np.random.default_rng(abs(seed))
+        fitting = min(most_columns, MOST_FAULTS // max(1, machine.transition_count))
+        columns = max(_FEWEST_COLUMNS, int(fitting))
         wrong = np.arange(len(machine.states), dtype=np.int32)
         if columns < len(wrong):
-            wrong = np.random.default_rng(abs(seed)).choice(wrong, columns, replace=False)
+            wrong = rng.choice(wrong, columns, replace=False)
         status = space.classes[machine.target, None] != space.classes[wrong]
         status[space.transfers_of == 0] = False
+        if most_columns < min(len(wrong), _FEWEST_COLUMNS):
+            status[rng.random(len(status)) * len(wrong) > most_columns] = False
         alive = status.sum(axis=1, dtype=np.int32)
         return cls(wrong, status.view(np.uint8), alive, np.full_like(alive, _NEVER))
 

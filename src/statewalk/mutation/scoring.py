@@ -11,6 +11,8 @@ from statewalk.mutation.faults import Faults, FaultSpace
 from statewalk.mutation.killing import SURVIVED, Replay, killable
 
 _SAMPLED_TRANSFERS = 1_000_000
+_MOST_STEPS, _STEPS_OF_A_SAMPLE = 1_000_000_000, 100_000_000
+"""Of faulty machines. These bind only where a fault takes long to show, as in a counter."""
 
 
 def fault_report(
@@ -50,13 +52,15 @@ def _single_transfers(
     """The score, the faults first caught at each step, and those alive on each transition."""
     count = space.machine.transition_count
     kills_at, alive = np.zeros(replay.steps, dtype=np.int64), np.zeros(count, dtype=np.int64)
-    if exact := space.listable:
+    steps = count * len(space.machine.states) * replay.steps_per_trial
+    if exact := space.listable and steps <= _MOST_STEPS:
         for batch in space.batches():
             alive[batch] = _killable_counts(
                 space, batch, replay.surviving_transfers(batch, kills_at)
             )
     else:
-        kills, missed = _outcome(space, replay, space.some_transfers(_SAMPLED_TRANSFERS, rng))
+        draws = min(_SAMPLED_TRANSFERS, int(_STEPS_OF_A_SAMPLE / replay.steps_per_trial))
+        kills, missed = _outcome(space, replay, space.some_transfers(draws, rng))
         kills_at += np.bincount(kills, minlength=len(kills_at))
         alive += np.bincount(missed.transition[:, 0], minlength=count)
     caught = int(kills_at.sum())
