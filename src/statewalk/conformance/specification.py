@@ -53,7 +53,7 @@ class Specification:
         """The work with no gain after which a search stops. A small machine has few suites to try;
         from about 60 transitions, this is more than any effort allows.
         """
-        return 1_100 * self.machine.transition_count**3
+        return 1_100 * max(1, self.machine.transition_count) ** 3
 
     @cached_property
     def specified(self) -> Flags:
