@@ -1,5 +1,6 @@
 """The page in headless Chromium, with the network off."""
 
+import re
 import shlex
 import shutil
 
@@ -8,6 +9,7 @@ import pytest
 import statewalk
 from tests.random_machines import random_machine
 from tests.report.support import AWKWARD, FAULTY, SQLITE, Echo, awkward_model
+from tests.support import EXAMPLES
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PATH")
@@ -156,3 +158,48 @@ def test_known_failures_are_listed_with_their_reasons(visit, tmp_path):
     assert page.locator(".excuse").all_inner_texts() == [f"{AWKWARD[1]}; DB-7 (known.csv:2)"]
     assert f"the shortest of {result.known} " in page.text_content(".trace summary")
     assert page.is_visible(".steps .wrong")
+
+
+def test_a_surviving_fault_is_explained_and_marked(visit, tmp_path):
+    path = tmp_path / "report.html"
+    statewalk.write_report(EXAMPLES / "models" / "atm.yaml", output=path)
+    page = visit(path)
+    rows = page.locator("#survivors li").all_inner_texts()
+    assert not re.search("`|-->", "".join(rows))
+    (row,) = (row for row in rows if "(pin_ok) has the guard code >= 4711" in row)
+    assert "With the values that the tests use" in row
+    assert int(re.search(r"Add the test insert, .*pin\(code=(\d+)\)", row)[1]) > 4711
+    page.click("#survivors a")
+    assert page.get_attribute("#whole tspan.picked", "data-tone") == "missed"
+    assert "would be missed" in page.text_content("#detail")
+    assert page.eval_on_selector(".beside", "table => table.scrollHeight === table.clientHeight")
+
+
+def test_kinds_of_fault_are_explained_beside_the_guarantee(visit, failing):
+    page = visit(failing[0])
+    assert "transfer faults" in page.text_content(".figures")
+    assert "at most 9 states, so it leaves" in page.text_content("tr:has-text('Extra state')")
+    assert "Two transitions" in page.text_content("tr:has-text('Double')")
+    assert "Squeeziness is" in page.text_content("section:has(h2:text('Masking'))")
+
+
+def test_a_transition_has_one_count_of_passes(visit, tmp_path):
+    path, folder = tmp_path / "report.html", EXAMPLES / "usage"
+    suite = statewalk.generate(folder / "cart.yaml", method="usage", tests=300)
+    assert statewalk.run(suite, f"{folder}/shop.py:FaultyCart", html=path).failed
+    page = visit(path)
+    rows = page.locator(".beside tr:has([data-show])").all()
+    assert rows
+    for row in rows:
+        row.locator("a").click()
+        passes = row.locator("td").nth(2).text_content()
+        assert f"passed {passes} time" in page.text_content("#detail")
+
+
+def test_a_guarantee_in_context_has_no_score_of_the_composed_model(visit, tmp_path):
+    path, folder = tmp_path / "report.html", EXAMPLES / "models"
+    suite = statewalk.generate(folder / "component.dot", context=folder / "context.dot")
+    statewalk.write_report(suite.model, suite=suite, output=path)
+    page = visit(path)
+    assert "mutation score" not in page.text_content(".figures")
+    assert "about the component alone" in page.text_content("#notes")

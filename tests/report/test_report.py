@@ -73,10 +73,11 @@ def test_shards_make_one_report_and_a_missing_one_shows(cli_json, tmp_path, html
 def test_without_results_it_shows_the_plan_and_the_faults_that_survive(html):
     tour = statewalk.generate(SQLITE, method="tour")
     assert statewalk.write_report(SQLITE, output=html, suite=tour).verdict == "Not run yet"
-    faults = statewalk.score(SQLITE, tour).suites[0].faults
-    words = words_of(html).replace("&gt;", ">").replace("&#39;", "'")
+    faults = statewalk.score(SQLITE, tour, survivors=50).suites[0].faults
+    words = words_of(html)
     assert f"{faults.overall.caught} of {faults.overall.faults}" in words
-    assert faults.survivors[0].description in words
+    assert "none goes on to tell" in words
+    assert words.count(" could go to ") == len(faults.survivors) > 0
     assert "Faults caught against steps" in words
 
 

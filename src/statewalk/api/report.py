@@ -152,7 +152,9 @@ class _Author:
         reliability = partial(reliability_section, model, recorded.paths)
         sections = [
             self._part("Reliability", reliability) if self._has_usage else None,
-            self._faults(map(evidence.coverage.monitor.as_written, ran), result.steps),
+            self._faults(
+                result.suite, map(evidence.coverage.monitor.as_written, ran), result.steps
+            ),
         ]
         return self._write(output, result.suite, result, result.steps, evidence, sections)
 
@@ -167,9 +169,10 @@ class _Author:
             method=suite.method,
             claim=suite.claim,
             tests=len(suite),
+            details=suite.details,
         )
         evidence = self._evidence(suite.claim.goals, _batches(suite))
-        sections = [self._faults(iter(suite), suite.steps)]
+        sections = [self._faults(heading, iter(suite), suite.steps)]
         return self._write(output, heading, None, suite.steps, evidence, sections)
 
     def _evidence(self, goals: Goals, batches: Iterable[Batch]) -> Evidence:
@@ -224,16 +227,22 @@ class _Author:
             raise LimitError("the model is large", hint="Generate one, and name it with --suite.")
         return generate(self._model)
 
-    def _faults(self, tests: Iterator[Test], steps: int) -> Section | None:
+    def _faults(self, suite: Heading, tests: Iterator[Test], steps: int) -> Section | None:
         model = self._model
         if has_timers(model) or (isinstance(model, Machine) and not model.deterministic):
+            return None
+        if suite.includes_context:
+            self._left_out.append(
+                "The mutation score is left out: it would count faults anywhere in this model, "
+                "which includes the context, but the guarantee is about the component alone."
+            )
             return None
 
         def section() -> Section | None:
             plain = not isinstance(model, DataModel)
             if steps > (_MOST_STEPS_SCORED if plain else _MOST_STEPS_SCORED_WITH_DATA):
                 raise LimitError("the suite is long", hint="`statewalk score` gives it.")
-            return faults_section(model, list(tests))
+            return faults_section(model, list(tests), suite.claim)
 
         return self._part("The mutation score", section) if self._graph.outputs else None
 

@@ -7,6 +7,7 @@ from statewalk.analyses.masking.plots import plots_over_length
 from statewalk.budgeted.judges import judge_of
 from statewalk.formats.files import PathLike
 from statewalk.model.data_model import DataModel
+from statewalk.model.guarantees import Complete, Guarantee
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Test
@@ -19,9 +20,21 @@ from statewalk.report.plots import Plot, Series
 _MOST_SURVIVORS = 50
 _MASKING_LENGTHS = range(1, 9)
 _PERCENT_TICKS = {share / 100: f"{share}%" for share in range(0, 101, 25)}
+_KINDS = {
+    "transfer": "One transition goes to a wrong state.",
+    "output": "One transition gives a wrong output.",
+    "extra_state": "One transition enters an extra state, a faulty copy of its target.",
+    "double": "Two transitions go to wrong states, and may hide each other.",
+    "guard": "A condition is missing, negated, or has a wrong operator or number.",
+    "update": "An assignment is skipped, or gives a wrong value.",
+    "target": "One transition goes to a wrong state.",
+    "statement": "A statement of the class is left out.",
+    "condition": "A condition is negated, or has a wrong operator.",
+    "value": "A constant, or the sign in a sum, is wrong.",
+}
 
 
-def faults_section(model: Model, tests: Sequence[Test]) -> Section | None:
+def faults_section(model: Model, tests: Sequence[Test], claim: Guarantee) -> Section | None:
     judge = judge_of(model, effort="low", seed=0)
     report = judge.report(judge.follow(tests, None), _MOST_SURVIVORS)
     if not (rate := report.overall).faults:
@@ -30,6 +43,8 @@ def faults_section(model: Model, tests: Sequence[Test]) -> Section | None:
     fault = "one small change" if has_rules else "one wrong target state"
     caught = f"{rate.caught:,} of {rate.faults:,}" + " sampled" * (not rate.exact)
     sentences = [f"The tests catch {caught} faulty copies of the model, each with {fault}."]
+    if not has_rules:
+        sentences.append("The mutation score counts these transfer faults alone.")
     if report.undecided:
         sentences.append(
             f"It is undecided whether any test could catch {report.undecided:,} of the rest."
@@ -41,25 +56,35 @@ def faults_section(model: Model, tests: Sequence[Test]) -> Section | None:
     steps, shares = zip(*report.curve, strict=True)
     curve = [Series("Caught", steps, shares)]
     kinds = [
-        Row([kind.replace("_", " ").capitalize(), f"{each.faults:,}", str(each)])
+        Row(
+            [kind.replace("_", " ").capitalize(), f"{each.faults:,}", str(each)],
+            remark=_meaning(kind, claim),
+        )
         for kind, each in report.kinds.items()
         if each.faults
     ]
     numbers = transition_numbers(model) if report.survivors else {}
-    survivors = [
-        Row([each.description, str(each.line or "")], numbers.get(each.transition))
-        for each in report.survivors
-    ]
     return Section(
         "Faults that these tests would catch",
         sentences,
         [Plot("Faults caught against steps", "Steps", "Caught", curve, y_ticks=_PERCENT_TICKS)],
-        [
-            PageTable(["Kind of fault", "Tried", "Caught"], kinds),
-            PageTable([f"Surviving faults ({len(survivors)} listed)", "Line"], survivors),
-        ],
-        Figure(str(rate), "mutation score", f"would catch {caught}"),
+        [PageTable(["Kind of fault", "Tried", "Caught"], kinds)],
+        Figure(
+            str(rate),
+            "mutation score",
+            f"would catch {caught}{' transfer faults' * (not has_rules)}",
+        ),
+        [(each, numbers.get(each.transition)) for each in report.survivors],
     )
+
+
+def _meaning(kind: str, claim: Guarantee) -> str:
+    if kind == "extra_state" and isinstance(claim, Complete) and not claim.extra_states:
+        return (
+            f"{_KINDS[kind]} The guarantee assumes at most {counted(claim.state_bound, 'state')}, "
+            "so it leaves these out. `--extra-states 1` allows for one more."
+        )
+    return _KINDS[kind]
 
 
 def reliability_section(model: Model, results: Sequence[PathLike]) -> Section:
@@ -98,6 +123,9 @@ def masking_section(machine: Machine) -> Section:
             f"Two different random sequences of {counted(last.length, 'input')} give the same "
             f"outputs with {'a' if last.log2_collision.exact else 'an estimated'} chance of "
             f"{last.collision_probability:.2g}.",
+            "Squeeziness is how many bits of the inputs cannot be told from the outputs: at 0 "
+            "nothing is hidden, and the higher it is, the more can be.",
+            "Both describe the model, and not these tests.",
         ],
         plots_over_length([(machine.name, found.lengths)]),
     )

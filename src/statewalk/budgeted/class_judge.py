@@ -10,7 +10,7 @@ from statewalk.model.effort import Effort, by_effort
 from statewalk.model.errors import Location, ModelError
 from statewalk.model.suite import ListedTests, Test, Tests, Walks
 from statewalk.mutation.class_faults import KINDS, Mutant, class_faults
-from statewalk.mutation.fault_report import FaultReport, Rate, Survivor, curve_of
+from statewalk.mutation.fault_report import FaultReport, Rate, Survivor, catching, curve_of
 from statewalk.seeking.tests import seeking_tests
 from statewalk.semantics.classes.model import ClassModel
 from statewalk.semantics.coverage import Coverage
@@ -57,13 +57,7 @@ class ClassJudge:
         of_kind = {kind: [n for n, x in enumerate(faults) if x.kind == kind] for kind in KINDS}
         steps = sum(len(test.inputs) for test in suite)
         kills_at = np.bincount(np.array(list(kills.values()), dtype=np.int64), minlength=steps)
-        doubt = " (undecided: it may be equivalent)"
-        survivors = [
-            Survivor(
-                faults[n].description + doubt * (n not in shown), faults[n].method, faults[n].line
-            )
-            for n in alive[:most_survivors]
-        ]
+        survivors = [self._survivor(n, shown.get(n)) for n in alive[:most_survivors]]
         return FaultReport(
             Rate(len(kills), len(faults)),
             {kind: Rate(len(kills.keys() & each), len(each)) for kind, each in of_kind.items()},
@@ -79,6 +73,18 @@ class ClassJudge:
         kills = self._kills([test for suite in suites for test in suite])
         longest = dict(sorted(self._witnesses(kills).values()))
         return ListedTests(self._sought[test].first(steps) for test, steps in longest.items())
+
+    def _survivor(self, number: int, witness: tuple[int, int] | None) -> Survivor:
+        fault = self._faults[number]
+        test = None if witness is None else self._sought[witness[0]].first(witness[1])
+        return Survivor(
+            fault.description + " (undecided: it may be equivalent)" * (test is None),
+            fault.method,
+            fault.line,
+            f"{fault.description[0].upper()}{fault.description[1:]}.",
+            "It changes no reply in any test.",
+            catching(None if test is None else list(test.actions())),
+        )
 
     def _kills(self, suite: Sequence[Test]) -> dict[int, int]:
         """The step of the suite that first catches each fault."""

@@ -22,7 +22,14 @@ from statewalk.mutation.data_killing import (
     runs_of,
     walks_of_runs,
 )
-from statewalk.mutation.fault_report import FaultReport, Rate, Survivor, curve_of
+from statewalk.mutation.fault_report import (
+    FaultReport,
+    Rate,
+    Survivor,
+    catching,
+    curve_of,
+    in_words,
+)
 from statewalk.semantics.data.steps import DataSemantics
 
 
@@ -62,7 +69,7 @@ class DataJudge:
         return FaultReport(
             rate(*KINDS),
             {kind: rate(kind) for kind in KINDS},
-            tuple(map(self._survivor, worst)),
+            tuple(self._survivor(fault, suite) for fault in worst),
             curve_of(kills_at, len(kills) + len(alive)),
             sum(fault not in self._witnesses.of for fault in alive),
         )
@@ -129,17 +136,35 @@ class DataJudge:
         self._witnesses.settle(missed, suite)
         return kills, [fault for fault in missed if fault not in self._witnesses.equivalent]
 
-    def _survivor(self, number: int) -> Survivor:
+    def _survivor(self, number: int, suite: Sequence[TakenTest]) -> Survivor:
         fault, doubt = self._faults[number], ""
         if number in self._witnesses.by_chance:
             doubt = " (undecided: it shows only if the system happens to choose certain values)"
         elif number not in self._witnesses.of:
             doubt = " (undecided: it may be equivalent)"
+        mutant, actions = self._mutants[number], None
+        if (run := self._witnesses.of.get(number)) and (last := mutant.caught_at(run)) is not None:
+            actions = [step.action for step in run.steps[: last + 1]]
+        change = fault.description.removeprefix(self._model.describe(fault.transition))
+        if fault.kind == "guard":
+            change += f"; the model has `{self._model.rule_texts(fault.transition)[0]}`"
         return Survivor(
             fault.description + doubt,
             self._model.transition_id(fault.transition),
             self._model.origin.of_transition(fault.transition).line,
+            f"{in_words(self.graph, fault.transition)}{change}.",
+            _why_missed(mutant, suite),
+            catching(actions),
         )
+
+
+def _why_missed(mutant: Mutant, suite: Sequence[TakenTest]) -> str:
+    steps = [run.steps[number] for run in suite for number in run.in_cell.get(mutant.cell, ())]
+    if not steps:
+        return "No test sends this input in this state."
+    if all(mutant.passing(step.before, step) == step.outcome.after for step in steps):
+        return "With the values that the tests use here, it does just what the model does."
+    return "It leaves a wrong state or value in some test, but no later step shows that."
 
 
 def _taking_the_rest(

@@ -1,7 +1,7 @@
 """What is known about the faults that a suite catches."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard
 
@@ -13,6 +13,7 @@ from statewalk.model.data_model import DataModel
 from statewalk.model.guarantees import Guarantee, NoGuarantee
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
+from statewalk.model.semantics import Action
 from statewalk.model.words import percent
 from statewalk.semantics.explored import ExploredModel
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 _Z_95 = 1.959964
 _CURVE_POINTS = 100
+_MOST_STEPS_TOLD = 12
 
 
 class Rate(NamedTuple):
@@ -62,7 +64,28 @@ class Survivor(NamedTuple):
     description: str
     transition: str
     line: int | None
+    fault: str
+    """The description as a sentence, without arrows."""
+    why_missed: str
+    to_catch: str
     faults: int = 1
+
+
+def in_words(graph: Machine, transition: int) -> str:
+    """The subject of a sentence on a transition."""
+    source, symbol = graph.states[graph.source[transition]], graph.inputs[graph.input[transition]]
+    name = graph.ids.get(transition, symbol)
+    return f"In state `{source}`, `{symbol}`" + f" ({name})" * (name != symbol)
+
+
+def catching(witness: Sequence[Action] | None) -> str:
+    """How to catch a fault, given the steps of a test that does."""
+    if witness is None:
+        return "No test was found that is sure to catch it. It may make no difference."
+    steps = ", ".join(f"`{action}`" for action in witness[-_MOST_STEPS_TOLD:])
+    if len(witness) > _MOST_STEPS_TOLD:
+        return f"A test of {len(witness):,} steps catches it, ending in {steps}."
+    return f"Add the test {steps}."
 
 
 @dataclass(frozen=True)

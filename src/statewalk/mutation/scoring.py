@@ -6,7 +6,7 @@ from statewalk.model.arrays import Flags, Longs
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.suite import Walks
 from statewalk.model.words import listed
-from statewalk.mutation.fault_report import FaultReport, Rate, Survivor, curve_of
+from statewalk.mutation.fault_report import FaultReport, Rate, Survivor, curve_of, in_words
 from statewalk.mutation.faults import Faults, FaultSpace
 from statewalk.mutation.killing import SURVIVED, Replay, killable
 
@@ -88,11 +88,18 @@ def _survivor(space: FaultSpace, replay: Replay, transition: int) -> Survivor:
     targets = [machine.states[state] for state in missed.target[:, 0].tolist()]
     if replay.takes(transition):
         fault = f"could go to {listed(targets, most=4, word='or')} instead"
+        right = machine.states[machine.target[transition]]
+        why = f"Tests take it, but none goes on to tell `{right}` from such a state."
+        remedy = f"Follow it with inputs that only `{right}` answers as the model does."
     else:
         fault = "is never taken, so any fault in it survives"
+        why, remedy = "No test takes it.", "Add a test that takes it, and checks where it leads."
     return Survivor(
         f"{machine.describe(transition)} {fault}",
         machine.transition_id(transition),
         machine.origin.of_transition(transition).line,
+        f"{in_words(machine, transition)} {fault}.",
+        why,
+        remedy,
         len(targets),
     )

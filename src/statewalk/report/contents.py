@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from statewalk.model.arrays import Floats
 from statewalk.model.kinds import Model
+from statewalk.mutation.fault_report import Survivor
 from statewalk.report.evidence import Evidence
 from statewalk.report.plots import Plot
 from statewalk.running.results import Heading, Replay, RunResult
@@ -23,6 +24,8 @@ class Row(NamedTuple):
     cells: Sequence[str]
     transition: int | None = None
     """What the first cell points at on the graph."""
+    remark: str = ""
+    """Shown under the first cell."""
 
 
 class PageTable(NamedTuple):
@@ -37,6 +40,8 @@ class Section:
     plots: Sequence[Plot] = ()
     tables: Sequence[PageTable] = ()
     figure: Figure | None = None
+    survivors: Sequence[tuple[Survivor, int | None]] = ()
+    """Each with its transition's number, if it has one on the graph."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,3 +60,7 @@ class Contents:
     """None if the model is too large to draw whole."""
     sections: Sequence[Section]
     notes: Sequence[str]
+
+    @property
+    def survivors(self) -> list[tuple[Survivor, int | None]]:
+        return [each for section in self.sections for each in section.survivors]

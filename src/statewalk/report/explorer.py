@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+from collections import Counter
 from typing import Any
 
 from statewalk.model.suite import Test
@@ -58,7 +59,7 @@ class Explorer:
             if graph.transition_count <= _MOST_LINES
             else None,
             "coverage": evidence.fates,
-            "passes": evidence.coverage.passes,
+            "passes": evidence.coverage.passes + evidence.before_failures,
             "failures": evidence.failures,
             "visits": None if visits is None else visits.round(9),
         }
@@ -74,5 +75,6 @@ class Explorer:
             "ids": dict(graph.ids),
             "tags": dict(graph.tags),
             "reasons": {g.transition: g.reason for g in evidence.goals if g.transition is not None},
+            "survivors": Counter(t for _, t in self._contents.survivors if t is not None),
             "traces": self._traces,
         }

@@ -56,6 +56,7 @@ def page(contents: Contents) -> str:
         figures=list(_figures(contents)),
         standing=lambda requirement: _standing(requirement, fates, contents),
         notes=_notes(contents),
+        survivors=contents.survivors,
         explorer=Explorer(contents),
         as_test=as_test,
         drawn=lambda plot: Markup(plots.svg(plot)),
@@ -118,6 +119,7 @@ def _figures(contents: Contents) -> Iterator[Figure]:
         reachable = model.transition_count - unreachable
         remark = f"{covered:,} of {reachable:,}{' reachable' * bool(unreachable)}"
         remark += ", by passing tests" * (result is not None)
+        remark += ", context included" * contents.suite.includes_context
         yield Figure(percent(coverage.percent / 100), "transitions covered", remark)
     yield from (section.figure for section in contents.sections if section.figure)
 

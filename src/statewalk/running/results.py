@@ -85,6 +85,11 @@ class Heading:
     def guarantee(self) -> str:
         return str(self.claim)
 
+    @property
+    def includes_context(self) -> bool:
+        """Whether the model is a component composed with its context."""
+        return self.method == "in-context" and self.details.get("fault_model") != "local"
+
     def on(self, system: System) -> "Heading":
         name, digest = identity_of(system)
         return replace(self, system=name, system_hash=digest)

@@ -20,6 +20,10 @@ const SCHEMES = {
     tone: (t) => (model.failures[t] ? "failed" : suspects.has(t) ? "suspect" : "plain"),
     legend: { failed: "a test failed here", suspect: "likely cause" },
   }),
+  survivors: () => ({
+    tone: (t) => (model.survivors[t] ? "missed" : "plain"),
+    legend: { missed: "a fault here would be missed" },
+  }),
   usage() {
     if (!model.visits) return { tone: () => "plain", legend: {} };
     const bounds = { hot: mostVisits / 3, warm: mostVisits / 10, cool: mostVisits / 100 };

@@ -15,8 +15,8 @@ function show(changes) {
   detail();
 }
 
-function pick(t) {
-  show({ picked: [t], centre: model.source[t], trace: null });
+function pick(t, colours = shown.colours) {
+  show({ colours, picked: [t], centre: model.source[t], trace: null });
   reveal(t);
 }
 
@@ -90,7 +90,8 @@ for (const each of all("#zoom button"))
 $("#whole").onmousemove = ({ buttons, movementX, movementY, target }) => {
   if (buttons === 1 && target !== $("#whole")) $("#whole").scrollBy(-movementX, -movementY);
 };
-for (const link of all("[data-show]")) link.onclick = () => pick(Number(link.dataset.show));
+for (const link of all("[data-show]"))
+  link.onclick = () => pick(Number(link.dataset.show), link.dataset.colours);
 
 for (const card of all(".trace")) {
   card.firstElementChild.onclick = (event) => {

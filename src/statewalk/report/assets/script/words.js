@@ -17,6 +17,7 @@ function facts(t) {
     model.tags[t]?.join(", "),
     model.passes[t] && `${ran ? "passed" : "taken"} ${counted(model.passes[t], "time")}`,
     model.failures[t] && `${counted(model.failures[t], "test")} failed here`,
+    model.survivors[t] && `${counted(model.survivors[t], "listed fault")} would be missed`,
     model.visits && `${Number(model.visits[t].toPrecision(3))} a use`,
     t in model.reasons && `${COVERAGE[model.coverage[t]]}: ${model.reasons[t]}`,
   ].filter(Boolean);
