@@ -26,8 +26,9 @@ def visit(browser):
     """Open a report. It must raise no error, and ask for nothing but itself."""
     context, troubles = browser.new_context(offline=True), []
 
-    def opened(path):
+    def opened(path, width=1280, height=800):
         page = context.new_page()
+        page.set_viewport_size({"width": width, "height": height})
         page.on("pageerror", troubles.append)
         page.on("console", troubles.append)
         page.on("request", lambda asked: asked.url == path.as_uri() or troubles.append(asked))
@@ -185,7 +186,7 @@ def test_kinds_of_fault_are_explained_beside_the_guarantee(visit, failing):
 
 def test_a_transition_has_one_count_of_passes(visit, tmp_path):
     path, folder = tmp_path / "report.html", EXAMPLES / "usage"
-    suite = statewalk.generate(folder / "cart.yaml", method="usage", tests=300)
+    suite = statewalk.generate(folder / "cart.yaml", method="usage", tests=1_000)
     assert statewalk.run(suite, f"{folder}/shop.py:FaultyCart", html=path).failed
     page = visit(path)
     rows = page.locator(".beside tr:has([data-show])").all()
@@ -203,3 +204,73 @@ def test_a_guarantee_in_context_has_no_score_of_the_composed_model(visit, tmp_pa
     page = visit(path)
     assert "mutation score" not in page.text_content(".figures")
     assert "about the component alone" in page.text_content("#notes")
+
+
+def in_view(page, selector):
+    """Whether it is on the screen, with nothing over it."""
+    return page.locator(selector).first.evaluate("""element => {
+        const { x, y, width, height } = element.getBoundingClientRect();
+        return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+    }""")
+
+
+def test_the_first_screen_has_the_failure_the_legend_and_the_detail(visit, failing):
+    page = visit(failing[0])
+    assert all(in_view(page, each) for each in ("tspan[data-tone=failed]", "#legend li", "#detail"))
+    page.fill("#find", "nowhere")
+    page.keyboard.press("Enter")
+    assert page.text_content("#detail") == "No state is called nowhere."
+    assert in_view(page, "#detail")
+
+
+@pytest.mark.parametrize("view", ["whole", "near"])
+def test_each_step_is_in_view_on_a_phone(visit, failing, view):
+    page = visit(failing[0], 390, 720)
+    assert 11 * page.eval_on_selector("#whole svg", "svg => svg.getScreenCTM().a") >= 10
+    page.click(f"#views [value={view}]")
+    page.click(".steps tbody tr")
+    for _ in failing[1].inputs:
+        label = f"#{view} :is(tspan, button):is([data-tone=now], [data-tone=failed])"
+        assert all(in_view(page, each) for each in (label, ".next", "tr[aria-current]", "#detail"))
+        page.click(".next")
+
+
+def test_the_stepper_keeps_its_place(visit, failing):
+    page = visit(failing[0])
+    page.click(".steps tbody tr:nth-child(2)")
+    page.click("#colours [value=failures]")
+    page.click(".next")
+    assert page.text_content("output").startswith("Step 3 ")
+    page.click("#colours [value=failures]")
+    page.keyboard.press("ArrowLeft")
+    assert page.text_content("output").startswith("Step 2 ")
+
+
+def test_the_way_back_from_a_neighbour(visit, tmp_path):
+    builder, path = statewalk.ModelBuilder("star", initial="hub"), tmp_path / "report.html"
+    for number in range(200):
+        builder.transition("hub", f"to{number}", f"s{number}")
+        builder.transition(f"s{number}", "home", "hub")
+    statewalk.write_report(builder.build(), output=path)
+    page = visit(path)
+    page.fill("#find", "s150 ")
+    page.keyboard.press("Enter")
+    page.press(".after .neighbour", "Enter")
+    assert page.text_content(".centre:focus h3") == "hubinitial"
+    assert "s150" in page.locator(".before .neighbour").all_text_contents()
+
+    rows = page.locator(".after .neighbour").all_text_contents()
+    page.press(".after button:text-is('to7')", "Enter")
+    assert page.locator(".after .neighbour").all_text_contents() == rows
+    assert page.text_content(".picked:focus") == "to7"
+    page.press(".after > .more", "Enter")
+    assert page.text_content(".neighbour:focus") == "s11"
+    page.click(".after .neighbour:text-is('s99')")
+    page.go_back()
+    assert in_view(page, ".after .neighbour:text-is('s99')")
+    page.go_back()
+    assert page.text_content(".centre h3") == "s150"
+    page.go_forward()
+    assert page.text_content(".centre h3") == "hubinitial"
+    page.press("#find", "Enter")
+    assert page.text_content(".centre h3") == "s150"

@@ -34,12 +34,12 @@ const SCHEMES = {
     };
   },
   trace() {
-    const { steps, observed, suspect } = shown.trace;
+    const { steps, step: now, observed, suspect } = shown.trace;
     const tones = new Map();
-    for (const step of steps.slice(0, shown.step)) for (const t of step[3]) tones.set(t, "path");
+    for (const step of steps.slice(0, now)) for (const t of step[3]) tones.set(t, "path");
     if (tones.has(suspect)) tones.set(suspect, "suspect");
-    const fails = observed !== null && shown.step === steps.length - 1;
-    for (const t of steps[shown.step][3]) tones.set(t, fails ? "failed" : "now");
+    const fails = observed !== null && now === steps.length - 1;
+    for (const t of steps[now][3]) tones.set(t, fails ? "failed" : "now");
     return {
       tone: (t) => tones.get(t) ?? "plain",
       legend: {
@@ -66,7 +66,7 @@ function paint() {
   }
   const here = shown.trace ? stepTransitions().map((t) => model.source[t]) : [];
   const visited = new Set(
-    shown.trace?.steps.slice(0, shown.step).flatMap((step) => step[3].map((t) => model.source[t])),
+    shown.trace?.steps.slice(0, shown.trace.step).flatMap((step) => step[3].map((t) => model.source[t])),
   );
   for (const element of all("#graph [data-s]")) {
     const state = Number(element.dataset.s);
@@ -84,8 +84,8 @@ function paint() {
       entry.dataset.tone = each;
       return make("li", "", entry);
     });
-  $("#legend").replaceChildren(...entries);
+  replaceKeepingFocus($("#legend"), entries);
 }
 
 const transitionsOf = (element) => element.dataset.t.split(" ").map(Number);
-const stepTransitions = () => shown.trace.steps[shown.step][3];
+const stepTransitions = () => shown.trace.steps[shown.trace.step][3];

@@ -2,7 +2,7 @@
 
 function show(changes) {
   const moved = (changes.centre ?? shown.centre) !== shown.centre;
-  Object.assign(shown, moved && { unfolded: false }, changes);
+  Object.assign(shown, moved && { unfolded: false, cameFrom: shown.centre }, changes);
   $("#whole").hidden = shown.view !== "whole";
   $("#near").hidden = shown.view !== "near";
   $("#zoom")?.toggleAttribute("hidden", shown.view !== "whole");
@@ -13,6 +13,20 @@ function show(changes) {
     each.ariaPressed = !shown.trace && each.value === shown.colours;
   paint();
   detail();
+}
+
+/** Go to a state, so that the browser's Back returns to what is shown now. */
+function visit(centre) {
+  if (shown.view === "near" && centre === shown.centre) return;
+  history.replaceState(place(), "");
+  show({ view: "near", centre, picked: [] });
+  history.pushState(place(), "");
+}
+
+function place() {
+  const { view, centre, cameFrom, unfolded } = shown;
+  const { scrollLeft: left, scrollTop: top } = $(`#${view}`);
+  return { showing: { view, centre, cameFrom, unfolded }, scroll: { left, top } };
 }
 
 function pick(t, colours = shown.colours) {
@@ -61,11 +75,12 @@ function zoom(factor) {
 }
 
 /** Fit the picture to its pane, but by default not so small that its text is illegible. */
-function fit(leastScale = 0.7) {
+function fit(leastScale = 0.92) {
   const [pane, svg] = [$("#whole"), $("#whole svg")];
   if (!svg || pane.hidden) return;
   const { width, height } = svg.viewBox.baseVal;
-  const tallest = parseFloat(getComputedStyle(pane).maxHeight);
+  const frame = $("#graph").offsetHeight - pane.offsetHeight;
+  const tallest = parseFloat(getComputedStyle($("#graph")).maxHeight) - frame;
   const scale = Math.min((pane.offsetWidth - 2) / width, (tallest - 2) / height, 1.2);
   svg.style.width = `${width * Math.max(scale, leastScale)}px`;
 }
@@ -73,8 +88,15 @@ function fit(leastScale = 0.7) {
 $("#graph").onclick = ({ target }) => {
   const element = target.closest("[data-t], [data-s]");
   if (!element || target.matches(".more")) return;
-  if (element.dataset.t) show({ picked: transitionsOf(element) });
-  else show({ view: "near", centre: Number(element.dataset.s), picked: [] });
+  if (element.dataset.s) return visit(Number(element.dataset.s));
+  shown.picked = transitionsOf(element); // with no new rows, which would move under the pointer
+  paint();
+  detail();
+};
+window.onpopstate = ({ state }) => {
+  if (!state) return;
+  show({ ...state.showing, picked: [] });
+  $(`#${shown.view}`).scrollTo(state.scroll);
 };
 for (const each of all("#colours button"))
   each.onclick = () => show({ colours: each.value, trace: null });
@@ -126,7 +148,7 @@ for (const link of all("[data-witness]")) {
 }
 
 const matching = (text) =>
-  model.states.filter((name) => name.toLowerCase().includes(text.toLowerCase()));
+  model.states.filter((name) => name.toLowerCase().includes(text.trim().toLowerCase()));
 $("#find").oninput = ({ target }) => {
   $("#found").replaceChildren(
     ...matching(target.value)
@@ -134,19 +156,31 @@ $("#find").oninput = ({ target }) => {
       .map((name) => new Option(name)),
   );
 };
-$("#find").onchange = ({ target: { value } }) => {
+function find({ target: { value } }) {
+  if (!value.trim() && !model.states.includes(value)) return detail();
   const centre = model.states.indexOf(model.states.includes(value) ? value : matching(value)[0]);
-  if (value && centre >= 0) show({ view: "near", centre, picked: [] });
-  else if (value) $("#detail").textContent = `No state is called ${value}.`;
+  if (centre >= 0) visit(centre);
+  else $("#detail").textContent = `No state is called ${value.trim()}.`;
+}
+$("#find").onchange = find;
+$("#find").onkeydown = (event) => {
+  if (event.key === "Enter") find(event); // the same search again, after Back, changes no text
 };
 
 document.onkeydown = (event) => {
   const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  if (!by || !shown.trace || event.altKey || event.metaKey || event.target === $("#find")) return;
+  const trace = model.traces[$(".trace[open]")?.dataset.trace];
+  if (!by || !trace || event.altKey || event.metaKey || event.target === $("#find")) return;
   event.preventDefault();
-  stepTo(shown.step + by, shown.trace);
+  goToStep(trace.step + by, trace);
 };
 
+function measureHeader() {
+  $("#graph").style.setProperty("--above", `${$("#explorer").offsetTop}px`);
+}
+window.onresize = measureHeader;
+
+measureHeader();
 show({});
 fit();
 revealCentre();

@@ -14,6 +14,16 @@ function button(className, text, onclick) {
   return Object.assign(make("button", className, text), { onclick });
 }
 
+/** Replace an element's children. The focus goes to the like of the one that had it. */
+function replaceKeepingFocus(parent, children) {
+  const focused = parent.contains(document.activeElement) && document.activeElement;
+  parent.replaceChildren(...children);
+  if (!focused) return;
+  const key = ({ dataset: { t, s, tone } }) => `${t} ${s} ${t ? "" : tone}`;
+  const like = all("button", parent).find((each) => key(each) === key(focused));
+  (like ?? parent.querySelector("[tabindex]"))?.focus({ preventScroll: true });
+}
+
 const bytes = Uint8Array.from(atob($("#data").textContent), (each) => each.charCodeAt(0));
 const unpacked = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
 const model = await new Response(unpacked).json();
@@ -26,8 +36,8 @@ const shown = {
   colours: $("#colours [value=coverage]") ? "coverage" : "usage",
   view: $("#whole svg") && all("#whole .arrow").length <= MOST_ARROWS_AT_FIRST ? "whole" : "near",
   centre: model.initial,
+  cameFrom: null,
   picked: [],
   trace: null,
-  step: 0,
   unfolded: false,
 };

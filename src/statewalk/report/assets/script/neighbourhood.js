@@ -10,13 +10,20 @@ function groupedBy(items, key) {
   return groups;
 }
 
-function unfolder(count) {
-  return button("more", `and ${count.toLocaleString("en")} more`, () => show({ unfolded: true }));
+/** The items that fit, in their own order, and a button for the rest. The most urgent fit. */
+function folded(items, urgency, most, selectorOf) {
+  if (shown.unfolded || items.length <= most) return [items, ""];
+  const kept = new Set(items.toSorted((a, b) => urgency(a) - urgency(b)).slice(0, most));
+  const unfold = () => {
+    show({ unfolded: true });
+    $(selectorOf(items.find((each) => !kept.has(each)))).focus();
+  };
+  const more = button("more", `and ${(items.length - most).toLocaleString("en")} more`, unfold);
+  return [items.filter((each) => kept.has(each)), more];
 }
 
-function labels(group, urgency, usual) {
-  const most = shown.unfolded ? Infinity : usual;
-  const kept = group.toSorted((a, b) => urgency(a) - urgency(b)).slice(0, most);
+function labels(group, urgency, most) {
+  const [kept, more] = folded(group, urgency, most, (t) => `#near button[data-t="${t}"]`);
   const lines = [...groupedBy(kept, effect)].map(([text, alike]) => {
     const inputs = alike.flatMap((t) => {
       const label = make("button", "", trigger(t), t === alike.at(-1) ? "" : ",");
@@ -25,21 +32,25 @@ function labels(group, urgency, usual) {
     });
     return make("div", "", ...inputs, make("span", "faint", text));
   });
-  return make("div", "labels", ...lines, group.length > most ? unfolder(group.length - most) : "");
+  return make("div", "labels", ...lines, more);
 }
 
 function side(className, title, own, ends, urgency) {
   const least = (group) => group.reduce((best, t) => Math.min(best, urgency(t)), Infinity);
-  const groups = [...groupedBy(own, (t) => ends[t])].sort((a, b) => least(a[1]) - least(b[1]));
-  const most = shown.unfolded ? Infinity : MOST_NEIGHBOURS;
-  const rows = groups.slice(0, most).map(([state, group]) => {
+  const groups = [...groupedBy(own, (t) => ends[t])];
+  const [kept, more] = folded(
+    groups,
+    ([state, group]) => (state === shown.cameFrom ? -1 : least(group)),
+    MOST_NEIGHBOURS,
+    ([state]) => `.${className} [data-s="${state}"]`,
+  );
+  const rows = kept.map(([state, group]) => {
     const neighbour = make("button", "neighbour", model.states[state]);
     neighbour.dataset.s = state;
     const line = make("div", "line");
     line.dataset.t = group.join(" ");
     return make("div", "link", labels(group, urgency, MOST_INPUTS_ON_AN_ARROW), line, neighbour);
   });
-  const more = groups.length > most ? unfolder(groups.length - most) : "";
   return make(
     "div",
     className,
@@ -53,7 +64,7 @@ function neighbourhood() {
   const { centre } = shown;
   const { tone, legend } = SCHEMES[shown.trace ? "trace" : shown.colours]();
   const order = [...Object.keys(legend), "plain"];
-  // What is picked or coloured comes first, so that folding never hides it.
+  // Folding hides what is picked or coloured last.
   const urgency = (t) => (shown.picked.includes(t) ? -1 : order.indexOf(tone(t)));
   const leaving = transitions.filter((t) => model.source[t] === centre);
   const entering = transitions.filter(
@@ -69,7 +80,8 @@ function neighbourhood() {
   const staying = leaving.filter((t) => model.target[t] === centre);
   const box = make("div", "centre", name, labels(staying, urgency, MOST_INPUTS_IN_THE_CENTRE));
   box.dataset.s = centre;
-  $("#near").replaceChildren(
+  box.tabIndex = -1;
+  replaceKeepingFocus($("#near"), [
     side("before", "From", entering, model.source, urgency),
     box,
     side(
@@ -79,5 +91,5 @@ function neighbourhood() {
       model.target,
       urgency,
     ),
-  );
+  ]);
 }

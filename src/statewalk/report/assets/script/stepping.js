@@ -6,7 +6,7 @@ function stepper(trace) {
     const reply = fails ? make("span", "wrong", trace.observed) : (output ?? "");
     const cells = [trace.first + index + 1, state, call, reply].map((cell) => make("td", "", cell));
     const row = make("tr", taken.includes(trace.suspect) ? "suspect" : "", ...cells);
-    row.onclick = () => stepTo(index, trace);
+    row.onclick = () => goToStep(index, trace);
     return row;
   });
   const header = make(
@@ -15,7 +15,7 @@ function stepper(trace) {
     ...["", "State", "Input", "Output"].map((name) => make("th", "", name)),
   );
   const table = make("table", "", make("thead", "", header), make("tbody", "", ...rows));
-  const move = (by) => () => stepTo(shown.trace === trace ? shown.step + by : 0, trace);
+  const move = (by) => () => goToStep(trace.step + by, trace);
   const controls = [
     button("back", "← Back", move(-1)),
     make("output", ""),
@@ -35,11 +35,18 @@ function openTrace(card, number) {
   for (const other of all(".trace")) other.open = other === card;
   $(".stepper")?.remove();
   card.append(stepper(trace));
-  stepTo(trace.steps.length - 1, trace);
+  stepTo(trace.step ?? trace.steps.length - 1, trace);
+}
+
+/** As the reader asks for it, so the page may scroll. */
+function goToStep(wanted, trace) {
+  stepTo(wanted, trace);
+  $("#graph").scrollIntoView({ block: "nearest" });
 }
 
 function stepTo(wanted, trace) {
   const step = Math.max(0, Math.min(wanted, trace.steps.length - 1));
+  trace.step = step;
   const [, , , taken, values] = trace.steps[step];
   const rows = all(".stepper tbody tr");
   rows.forEach((row, index) => (row.ariaCurrent = index === step ? "step" : null));
@@ -47,6 +54,6 @@ function stepTo(wanted, trace) {
     `Step ${trace.first + step + 1} of ${trace.first + rows.length}`;
   $(".stepper .values").textContent = values && `Before it: ${values}`;
   scrollWithin($(".steps"), rows[step]);
-  show({ trace, step, picked: [], centre: model.source[taken[0]] ?? shown.centre });
+  show({ trace, picked: [], centre: model.source[taken[0]] ?? shown.centre });
   reveal(taken[0]);
 }
