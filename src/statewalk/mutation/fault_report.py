@@ -73,7 +73,8 @@ class Survivor(NamedTuple):
 
 def in_words(graph: Machine, transition: int) -> str:
     """The subject of a sentence on a transition."""
-    source, symbol = graph.states[graph.source[transition]], graph.inputs[graph.input[transition]]
+    source: str = graph.states[graph.source[transition]]
+    symbol: str = graph.inputs[graph.input[transition]]
     name = graph.ids.get(transition, symbol)
     return f"In state `{source}`, `{symbol}`" + f" ({name})" * (name != symbol)
 
