@@ -1,14 +1,17 @@
-"""Steps that a complete suite saves as the equivalence oracle while AALpy learns a model."""
+"""`learn` beside AALpy, and a complete suite as the oracle of AALpy's learner."""
 
+import random
 import time
+from contextlib import suppress
 from statistics import geometric_mean
 
 import aalpy
 from aalpy.learning_algs import run_KV
-from aalpy.oracles import WpMethodEqOracle
+from aalpy.oracles import RandomWpMethodEqOracle, WpMethodEqOracle
 
 import statewalk
 from benchmarks.harness import CORPUS
+from statewalk.algorithms.separation import minimised
 from statewalk.integrations.aalpy import SuiteOracle, from_aalpy, to_aalpy
 
 SMALL = [
@@ -19,12 +22,17 @@ SMALL = [
 ]
 LARGE = ["tcp_tcp_server_windows_trans", "ssh_OpenSSH"]
 CASES = [*((name, 1) for name in SMALL + LARGE), *((name, 2) for name in SMALL)]
+MOST_STATES, MOST_STEPS = 60, 1_000_000
 
 
 class CountedSystem(aalpy.AutomatonSUL):
     """Counts the steps that really reach the system, whoever asks."""
 
-    steps = 0
+    steps = resets = 0
+
+    def pre(self):
+        self.resets += 1
+        super().pre()
 
     def step(self, letter):
         self.steps += 1
@@ -53,10 +61,87 @@ def learned(model, oracle_class, extra_states):
     return len(from_aalpy(hypothesis).states), system.steps, time.perf_counter() - started
 
 
+class Simulator:
+    def __init__(self, model):
+        self.model, self.targets = model, model.table.target.tolist()
+        self.outputs = [[model.outputs[each] for each in row] for row in model.table.output]
+
+    def reset(self):
+        self.state = self.model.initial
+
+    def step(self, name, /):
+        state, symbol = self.state, self.model.input_index[name]
+        self.state = self.targets[state][symbol]
+        return self.outputs[state][symbol]
+
+
+class FinishedError(Exception):
+    pass
+
+
+def real_models():
+    """Each distinct complete and deterministic model of a real system."""
+    seen = set()
+    for path in sorted([*CORPUS.glob("machines/mealy/*.dot"), *CORPUS.glob("families/*/*.dot")]):
+        if "toy" in path.name or "onfsm" in path.name or path.stat().st_size > 400_000:
+            continue
+        model = statewalk.load(path)
+        if model.deterministic and model.complete:
+            model = minimised(model)
+            if len(model.states) <= MOST_STATES and model.digest not in seen:
+                seen.add(model.digest)
+                yield path.stem, model
+
+
+def aalpy_cost(model):
+    """Steps and resets until its best learner and oracle have the model. They never give up."""
+
+    class Oracle(RandomWpMethodEqOracle):
+        def find_cex(self, hypothesis):
+            if hypothesis.size == len(model.states):
+                raise FinishedError
+            return super().find_cex(hypothesis)
+
+    class Limited(CountedSystem):
+        def pre(self):
+            if self.steps > MOST_STEPS:
+                raise FinishedError
+            super().pre()
+
+    random.seed(0)
+    system, alphabet = Limited(to_aalpy(model)), list(model.inputs)
+    oracle = Oracle(alphabet, system, min_length=1, expected_length=4, num_tests=MOST_STEPS)
+    with suppress(FinishedError):
+        run_KV(alphabet, system, oracle, "mealy", print_level=0)
+    return system.steps + system.resets
+
+
 def run(report):
     if not CORPUS.is_dir():
         report.skip("learning", "the corpus is not beside the clone")
         return
+    beside_aalpy(report)
+    as_an_oracle(report)
+
+
+def beside_aalpy(report):
+    whole, ratios = [], []
+
+    def rows():
+        for name, model in real_models():
+            ours, theirs = statewalk.learn(Simulator(model), inputs=model.inputs), aalpy_cost(model)
+            found = len(ours.model.states)
+            whole.append(found == len(model.states))
+            ratios.extend([ours.steps_to_model / theirs] * whole[-1])
+            yield name, len(model.states), found, ours.steps, ours.steps_to_model, theirs
+
+    columns = ["model", "states", "found", "all our steps", "ours to the model", "AALpy's"]
+    report.table("Learning at default settings", columns, rows())
+    report.target("Share of the models found whole", sum(whole) / len(whole), at_least=0.95)
+    report.target("Our cost over AALpy's, geometric mean", geometric_mean(ratios), at_most=0.5)
+
+
+def as_an_oracle(report):
     ratios = []
 
     def rows():

@@ -18,7 +18,7 @@ logging.getLogger("pyftpdlib").addHandler(logging.NullHandler())
 
 
 class Ftp:
-    def __init__(self, attempts=3):
+    def __init__(self, attempts=3, guests=False):
         self._home = tempfile.TemporaryDirectory()
 
         class Handler(FTPHandler):
@@ -27,6 +27,8 @@ class Ftp:
             auth_failed_timeout = 0.001
 
         Handler.authorizer.add_user("alice", "open sesame", self._home.name, perm="elradw")
+        if guests:
+            Handler.authorizer.add_anonymous(self._home.name)
         self._server = FTPServer(("127.0.0.1", 0), Handler, ioloop=IOLoop())
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._serve, daemon=True)
@@ -100,3 +102,15 @@ class Ftp:
 
     def _quit(self):
         return self._client.quit()[:3]
+
+
+class Login(Ftp):
+    """For `statewalk learn`: every input has a reply in every state, even after a hang-up."""
+
+    def step(self, symbol, /, **args):
+        try:
+            return self._client.sendcmd(" ".join([symbol, *args.values()]))[:3]
+        except ftplib.Error as refusal:
+            return str(refusal)[:3]
+        except (EOFError, OSError):
+            return "closed"

@@ -55,8 +55,8 @@ from .calls.request import GenerateOptions as GenerateOptions
 from .calls.request import Method as Method
 from .calls.suites import load_suite as load_suite
 from .calls.suites import save_suite as save_suite
-from .integrations.learning import Learned as Learned
-from .integrations.learning import learn as learn
+from .learning.api import Learned as Learned
+from .learning.api import learn as learn
 from .model.builder import ModelBuilder as ModelBuilder
 from .model.data_model import DataModel as DataModel
 from .model.effort import Effort as Effort

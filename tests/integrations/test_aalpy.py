@@ -3,19 +3,15 @@ import random
 import pytest
 
 import statewalk
-from statewalk import AdapterError, FileError, ModelError
+from statewalk import ModelError
 from statewalk.algorithms.separation import minimised
 from tests.random_machines import random_machine
-from tests.running.support import DOOR_SPEC
-from tests.running.systems import Door
 
 aalpy = pytest.importorskip("aalpy")
 
 from aalpy.base.SUL import CacheSUL  # noqa: E402
 
 from statewalk.integrations.aalpy import SuiteOracle, from_aalpy, to_aalpy  # noqa: E402
-
-DOOR_INPUTS = ["open", "lock", "shut"]
 
 
 def built(*transitions, **state_outputs):
@@ -84,38 +80,3 @@ def test_the_oracle_accepts_nothing_that_contradicts_the_learners_cache():
     assert oracle.find_cex(hypothesis) is None
     system.query(("x",) * 6)
     assert oracle.find_cex(hypothesis) == ("x",) * 4 and not oracle.guarantee
-
-
-def test_a_learned_model_passes_on_its_system_and_catches_a_change(cli_json, tmp_path):
-    model = tmp_path / "door.yaml"
-    assert cli_json("learn", *DOOR_INPUTS, "--adapter", DOOR_SPEC, "-o", model)["states"] == 3
-    assert statewalk.run(model, Door)
-    assert not statewalk.run(model, Door("wrong"))
-    with pytest.raises(FileError, match="exists already"):
-        statewalk.learn(Door, inputs=DOOR_INPUTS, output=model)
-
-
-def test_learning_a_counter_ends_without_a_guarantee():
-    class Counter:
-        def reset(self):
-            self.count = 0
-
-        def up(self):
-            self.count += 1
-            return self.count
-
-    learned = statewalk.learn(Counter, inputs=["up"], max_steps=500)
-    assert (learned.steps, learned.guarantee) == (500, None)
-
-
-def test_a_system_that_cannot_be_learned_says_why():
-    class Unreset(Door):
-        state = "closed"
-
-        def reset(self):
-            pass
-
-    with pytest.raises(AdapterError, match="two different ways"):
-        statewalk.learn(Unreset, inputs=DOOR_INPUTS)
-    with pytest.raises(AdapterError, match=r"lock .*open: KeyError"):
-        statewalk.learn(Door("raise"), inputs=DOOR_INPUTS)

@@ -125,7 +125,6 @@ def test_doing_what_a_target_advises_meets_it(cli):
 
 @pytest.mark.parametrize("seed", [3, 8])
 def test_a_learned_model_has_every_state_and_contradicts_no_trace(seed):
-    pytest.importorskip("aalpy")
     store, traces = system("watch.py", "Store")(), []
 
     class Recorded:
@@ -149,7 +148,6 @@ def test_a_learned_model_has_every_state_and_contradicts_no_trace(seed):
 
 
 def test_learn_writes_what_it_says(cli):
-    pytest.importorskip("aalpy")
     result = cli("learn", *WATCH_INPUTS, "--adapter", "watch.py:Store", "-o", "w.yaml")
     assert result.exit_code == 0 and "Wrote 18 states" in result.stdout
     assert len(statewalk.load("w.yaml").states) == 18

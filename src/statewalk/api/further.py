@@ -23,6 +23,8 @@ DIAGRAM_RESET_COST = 500
 
 _WORTH_STARTING, _ALWAYS_WORTH_STARTING = 20, 20_000
 """A suite is made only if it is at most this many times the steps in reach, or this small."""
+_LEAST_GROWTH = 1.2
+"""With one way on from each state, thousands of suites would each add a step."""
 _ESTIMATE_ERROR = 3
 """The most that searching is likely to save on a first estimate of a complete suite."""
 _GAIN_OF_EFFORT = 1.25
@@ -98,6 +100,8 @@ def _ever_more_states(
         growth = suite.steps / max(done[-1].steps, 1) if extra else growth
         done.append(suite)
         if extra and not first:  # every path of a model with no cycle has been taken
+            return
+        if extra and growth < _LEAST_GROWTH:
             return
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from statewalk.api.further import Aim, Item, further_tests
 from statewalk.calls.options import flag_of
 from statewalk.calls.request import Request
+from statewalk.model.effort import Effort
 from statewalk.model.errors import OptionError
 from statewalk.model.guarantees import Guarantee
 from statewalk.model.kinds import Model
@@ -27,13 +28,18 @@ _TUNING = {"effort", "seed", "reset_cost", "start", "product", "ignore_model_err
 
 
 def default_tests(
-    model: Model, *, seed: int = 0, reset_cost: int = 0, steps: int = 10**6
+    model: Model,
+    *,
+    seed: int = 0,
+    reset_cost: int = 0,
+    steps: int = 10**6,
+    effort: Effort = "normal",
 ) -> Iterator[Test]:
     """The tests of `run(model, steps=steps)`, in their order, made as they are asked for."""
     from statewalk.api.generate import generate
 
-    suite = generate(model, seed=seed, reset_cost=reset_cost)
-    return Stream(suite, Request(seed=seed, reset_cost=reset_cost), steps).tests()
+    suite = generate(model, seed=seed, reset_cost=reset_cost, effort=effort)
+    return Stream(suite, Request(seed=seed, reset_cost=reset_cost, effort=effort), steps).tests()
 
 
 def stream_of(

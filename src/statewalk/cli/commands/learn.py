@@ -26,6 +26,14 @@ from statewalk.terminal.values import PATH, Whole
     help="Accept a model only if no system with up to K more states could differ from it.",
 )
 @click.option(
+    "--steps",
+    type=Whole(min=0),
+    default=50_000,
+    show_default=True,
+    metavar="N",
+    help="Search for this many steps after the last counterexample.",
+)
+@click.option(
     "--max-steps",
     type=Whole(min=1),
     default=1_000_000,
@@ -33,6 +41,15 @@ from statewalk.terminal.values import PATH, Whole
     metavar="N",
     help="Stop after this many steps, and write the model so far.",
 )
+@click.option(
+    "-j",
+    "--jobs",
+    type=Whole(min=1),
+    default=1,
+    metavar="N",
+    help="Ask N copies of the system at once.",
+)
+@click.option("--resume", is_flag=True, help="Go on from the answers that lie beside the model.")
 @options.seed
 @options.as_json
 @click.pass_context
@@ -40,9 +57,9 @@ def command(ctx: click.Context, /, as_json: bool, **flags: Any) -> None:
     """Learn a first model by trying the inputs on the real system.
 
     The model says what the system does, faults included: read it before you test against it.
-    This needs the extra "learn".
+    An INPUT with arguments reads as in a model file: "put: {key: [a, b]}".
     """
-    from statewalk.integrations.learning import learn
+    from statewalk.learning.api import learn
 
     learned = learn(isolate=True, **flags)
     if as_json:
@@ -54,5 +71,5 @@ def command(ctx: click.Context, /, as_json: bool, **flags: Any) -> None:
         if learned.guarantee:
             click.echo(f"The system passed a complete suite for it. {learned.guarantee}")
         else:
-            click.echo("The steps ran out before a model passed its tests. Raise --max-steps.")
+            click.echo("The steps ran out before a model passed its tests.")
     ctx.exit(0 if learned.guarantee else FINDING)

@@ -1,0 +1,1 @@
+"""Learning a first model from the real system."""
