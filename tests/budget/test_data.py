@@ -5,6 +5,7 @@ import pytest
 import statewalk
 from statewalk import ModelBuilder, Suite, SuiteError, Test
 from statewalk.analyses.code_mutants.model_kills import model_kills
+from statewalk.budgeted import data_witnesses
 from statewalk.model.guarantees import NO_GUARANTEE
 from statewalk.model.semantics import Action
 from statewalk.model.suite import ListedTests
@@ -66,6 +67,28 @@ def test_survivors_are_settled_as_an_exhaustive_search_settles_them(seed):
     assert set(survivors(model, suite_of())) == expected
     killers = statewalk.score(model, suite_of(), kill=True).killing_tests
     assert statewalk.score(model, killers).suites[0].mutation_score == 1
+
+
+def test_a_transition_is_given_up_on_once_and_its_faults_stay_undecided(monkeypatch):
+    given_up = []
+
+    class Defeated(data_witnesses.Survey):
+        def search_cheaply(self, tests=()):
+            return self if len(self.goals) == 1 else super().search_cheaply(tests)
+
+        def settle(self, tests=()):
+            if len(self.goals) > 1:
+                return super().settle(tests)
+            given_up.append(self)
+            self.undecided = {0: "defeated"}
+            return self
+
+    monkeypatch.setattr(data_witnesses, "Survey", Defeated)
+    monkeypatch.setattr(data_witnesses, "_WORK_OF_GIVING_UP", 0)
+    monkeypatch.setattr(data_witnesses.Witnesses, "_shown", lambda *_: None)
+    faults = statewalk.score(random_model(0), suite_of(), survivors=999).suites[0].faults
+    assert len(given_up) == len({each.transition for each in faults.survivors})
+    assert faults.undecided == len(faults.survivors) > len(given_up)
 
 
 def test_a_wrong_value_is_a_fault_only_if_something_reads_it():

@@ -49,6 +49,9 @@ class Witnesses:
         self._examined: set[int] = set()
         self._scale = by_effort(effort, low=1, normal=2, high=10)
         self._work_left = by_effort(effort, low=200_000, normal=1_000_000, high=30_000_000)
+        # The faults of one transition are alike: where one defeats a survey, so do most others.
+        self._given_up = Counter[int]()
+        self._most_given_up = by_effort(effort, low=1, normal=1, high=10)
 
     @property
     def runs(self) -> list[TakenTest]:
@@ -134,15 +137,16 @@ class Witnesses:
         return None
 
     def _settled_alone(self, fault: int, *, thorough: bool) -> bool:
-        if self._work_left <= 0:
-            return False
         mutant = self._mutants[fault]
+        if self._work_left <= 0 or self._given_up[mutant.fault.transition] >= self._most_given_up:
+            return False
         both = side_by_side(self._model, mutant.fault, self._live)
         goal = Goal("the fault shows", tuple((move, TRUE) for move in both.catching))
         survey = Survey(CoverageTask(both, [goal]), _OWN_LIMITS.times(self._scale))
         survey = survey.settle() if thorough else survey.search_cheaply()
         self._work_left -= survey.graph.work + 50 * both.transition_count + _WORK_OF_A_SURVEY
         self._work_left -= _WORK_OF_GIVING_UP * self._scale * len(survey.undecided)
+        self._given_up[mutant.fault.transition] += len(survey.undecided)
         if survey.unreachable:
             self.equivalent.add(fault)
         if path := survey.paths.get(0):
