@@ -47,7 +47,7 @@ def test_every_test_that_is_not_a_trace_is_named_with_its_line(cli, tmp_path):
     result = cli("score", DOOR, suite)
     assert result.exit_code == 2
     assert f"{suite}:3: test 2 is not a trace of the model: at step 1, it expects" in result.stderr
-    assert f"{suite}:4: test 3: at step 1, state 'closed' has no transition on" in result.stderr
+    assert f"{suite}:4: test 3: at step 1, state 'closed' has no transition for" in result.stderr
 
 
 def test_bmi_from_frequencies_alone_is_that_from_the_model(cli_json, tmp_path):

@@ -142,6 +142,23 @@ def test_the_terminals_replay_command_is_copied(visit, cli, tmp_path, monkeypatc
     assert ("--only" in visit(path).text_content(".outcome")) == (not flags)
 
 
+@pytest.mark.parametrize(
+    "argument",
+    [
+        "password=a hunter2",
+        "url=db://me:hunter2@db",
+        "url=x?apiKey=hunter2",
+        "url=x --token hunter2",
+    ],
+)
+def test_the_page_holds_no_password_of_the_call(cli, write, tmp_path, argument):
+    source = "class A:\n def __init__(s, password=0, url=0): pass\n def step(s, name, /): return 0"
+    path, adapter = tmp_path / "report.html", f"{write('mute.py', source)}:A"
+    done = cli("run", SQLITE, "--adapter", adapter, "--adapter-arg", argument, "--html", path)
+    assert "hunter2" in done.stdout and "hunter2" not in path.read_text(encoding="utf-8")
+    assert "--adapter-arg" in path.read_text(encoding="utf-8")
+
+
 def test_a_failure_has_the_terminals_hint(visit, tmp_path):
     path = tmp_path / "report.html"
     result = statewalk.run(SQLITE, Echo(begin=None), html=path)

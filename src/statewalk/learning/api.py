@@ -83,7 +83,7 @@ def learn(
         **system_options,
     )
     path = None if output is None else Path(output)
-    answers = path and AnswersFile(path, actions, identity_of(system))
+    answers = AnswersFile(path, actions, identity_of(system)) if path else None
     _check_files(path, answers, resume)
     model, cost, guarantee = None, 0, None
     with ExitStack() as stack:

@@ -65,8 +65,8 @@ class Learner:
                 child = tree.children[source].get(symbol)
                 if child is not None and state in states and tree.contradicts(child, rest):
                     states.remove(state)
-            if (states := self._candidates.get(cell)) is not None:
-                states[:] = (each for each in states if not tree.contradicts(each, rest[1:]))
+            if (own := self._candidates.get(cell)) is not None:
+                own[:] = (each for each in own if not tree.contradicts(each, rest[1:]))
                 break
         return nodes
 

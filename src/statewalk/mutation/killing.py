@@ -63,7 +63,7 @@ class Replay:
             state, symbol = model.source[self._steps[step]], model.input[self._steps[step]]
             hidden = model.output[state, symbol] == model.output[other, symbol]
             hidden &= classes[state] != classes[other]
-            step, other = step + 1, model.target[other, symbol]
+            step, other = step + 1, model.target[other, symbol].astype(np.int64)
             goes_on = hidden & (other != UNSPECIFIED) & (step < end)
             step, end, other = step[goes_on], end[goes_on], other[goes_on]
         return sum(lengths) / _TRIALS_TIMED

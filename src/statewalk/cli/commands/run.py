@@ -1,8 +1,9 @@
 """`statewalk run`."""
 
 import os
+import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -15,6 +16,12 @@ from statewalk.terminal.output import FINDING, INTERRUPTED
 from statewalk.terminal.sections import SectionedCommand
 from statewalk.terminal.values import PATH, Real, Whole
 
+_SECRET_NAME = r"[\w-]*(?:pass|secret|token|key|auth|credential)[\w-]*"
+_SECRET = re.compile(
+    rf"""(^{_SECRET_NAME}=).+|(\s-+{_SECRET_NAME}\s+|\b{_SECRET_NAME}=)(?:".*?"|'.*?'|\S+)"""
+    r"|(://[^/:@\s]*:)\S+(?=@)",
+    re.IGNORECASE | re.DOTALL,
+)
 _NOT_FOR_A_REPLAY = {
     *("only", "shard", "fail_fast", "known_failures", "min_coverage"),
     *("jobs", "scheduler", "results", "resume", "junit", "html", "as_json"),
@@ -121,7 +128,7 @@ def command(ctx: click.Context, /, source: tuple[str, ...], as_json: bool, **fla
                 source if source[1:] else source[0],
                 isolate=True,
                 on_progress=on_progress,
-                replay=replay,
+                replay=partial(_replay, ctx, shown=_without_secrets),
                 **given,
             )
         status = 0 if result.ok else FINDING
@@ -142,13 +149,19 @@ def _was_given(ctx: click.Context, name: str) -> bool:
     return ctx.get_parameter_source(name) is not ParameterSource.DEFAULT
 
 
-def _replay(ctx: click.Context, result: Any, test: int) -> str:
+def _replay(ctx: click.Context, result: Any, test: int, shown: Callable[[str], str] = str) -> str:
     source = ctx.params["source"]
     if not ctx.params["online"]:
-        return _joined([*_same_call(ctx, source, _NOT_FOR_A_REPLAY), "--only", str(test)])
+        words = _same_call(ctx, source, _NOT_FOR_A_REPLAY)
+        return _joined([*map(shown, words), "--only", str(test)])
     saved = [result.saved_to, *(word for file in source for word in ("--model", file))]
     words = _same_call(ctx, saved, _NOT_FOR_A_REPLAY | _ONLY_FOR_THE_WALK)
-    return _joined([*words, "--only", str(result.replay_numbers[test])])
+    return _joined([*map(shown, words), "--only", str(result.replay_numbers[test])])
+
+
+def _without_secrets(word: str) -> str:
+    """A page is passed around, and CI hides secrets only in its logs."""
+    return _SECRET.sub(r"\1\2\3***", word)
 
 
 def _joined(words: Sequence[str]) -> str:
