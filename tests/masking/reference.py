@@ -68,3 +68,12 @@ def nondeterministic_squeeziness(pairs):
     by_input, by_output = class_sizes(pairs, 0), class_sizes(pairs, 1)
     lost = sum(size * math.log2(size) for size in by_output) / len(by_input)
     return lost + sum(size * math.log2(size) for size in by_input) / len(by_output)
+
+
+def alternative_squeeziness(pairs):
+    """Definition 16, with uniform outputs, and inputs by Equation 5.6 scaled to sum to 1."""
+    image = {outputs for _, outputs in pairs}
+    of_output, of_input = dict.fromkeys(image, 1 / len(image)), defaultdict(float)
+    for inputs, outputs in pairs:
+        of_input[inputs] += of_output[outputs]
+    return entropy(of_output.values(), 1) - entropy(of_input.values(), 1)

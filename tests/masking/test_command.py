@@ -106,3 +106,13 @@ def test_ticks_span_the_values(values):
     ticks = round_ticks(values)
     assert 2 <= len(set(ticks.values())) == len(ticks) <= 9
     assert all(min(ticks) - 1e-18 <= value <= max(ticks) + 1e-18 for value in values)
+
+
+def test_a_nondeterministic_model_shows_its_alternative_squeeziness(cli, cli_json, tmp_path):
+    (coin := tmp_path / "coin.dot").write_text(
+        'digraph { a -> a [label="toss/heads"]; a -> a [label="toss/tails"] }'
+    )
+    lengths = cli_json("masking", coin, "--length", "1-3")["lengths"]
+    assert [each["alternative_squeeziness"] for each in lengths] == approx([1, 2, 3])
+    shown = cli("masking", coin, "--length", 3).stdout
+    assert "Alternative Squeeziness at length 3: 3.0000." in shown

@@ -95,6 +95,10 @@ def test_nondeterministic_figures_follow_their_definitions(machine, length):
     by_input, by_output = reference.class_sizes(pairs, 0), reference.class_sizes(pairs, 1)
     (at,) = masking(machine, length=length).lengths
     assert at.squeeziness.value == approx(reference.nondeterministic_squeeziness(pairs), abs=1e-9)
+    if machine.deterministic:
+        assert at.alternative is None
+    else:
+        assert at.alternative.value == approx(reference.alternative_squeeziness(pairs), abs=1e-9)
     assert 2**at.worst_case.value == approx(max(by_input) * max(by_output))
     assert 2**at.log2_drr.value == approx(len(by_input) / len(by_output))
     assert at.collision_probability == approx(reference.collision_probability(pairs))

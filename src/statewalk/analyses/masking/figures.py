@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from operator import add
+from operator import add, sub
 from typing import Any
 
 from statewalk.analyses.masking.channel import Channel
@@ -35,6 +35,8 @@ class AtLength:
     """The most Squeeziness under any distribution: log2 of the largest class."""
     log2_drr: Estimate
     """Of the number of input sequences for each output sequence."""
+    alternative: Estimate | None = None
+    """Alternative Squeeziness, in bits, if the machine is non-deterministic."""
 
     @property
     def collision_probability(self) -> float:
@@ -59,6 +61,7 @@ class AtLength:
             "log2_collision_probability": _finite(self.log2_collision.value),
             "worst_case": self.worst_case.value,
             "normalised": self.normalised.value,
+            "alternative_squeeziness": self.alternative and self.alternative.value,
             "drr": 2**drr if abs(drr) < _LARGEST_EXPONENT else None,
             "log2_drr": drr,
             "inexact": {
@@ -68,8 +71,9 @@ class AtLength:
                     "worst_case": self.worst_case,
                     "normalised": self.normalised,
                     "log2_drr": self.log2_drr,
+                    "alternative_squeeziness": self.alternative,
                 }.items()
-                if not each.exact
+                if each and not each.exact
             },
         }
 
@@ -140,9 +144,11 @@ def nondeterministic_figures(
         bits = monotone(
             lambda a, b, c, d: max(0.0, 2**a * b + 2**c * d), per_input, lost, per_output, added
         )
-        drr = monotone(lambda outputs, inputs: outputs - inputs, per_output, per_input)
+        drr = monotone(sub, per_output, per_input)
         worst = monotone(add, most_lost, most_added)
-        return AtLength(length, 1.0, bits, by_output.collision(length), worst, drr)
+        # Definition 16, with all output sequences alike and each input weighed by its outputs.
+        alternative = monotone(sub, added, per_output)
+        return AtLength(length, 1.0, bits, by_output.collision(length), worst, drr, alternative)
 
     return [at(length) for length in lengths]
 

@@ -30,6 +30,8 @@ def print_masking(result: Masking) -> None:
     print_table(
         ["Length", *_HEADER], [[str(each.length), *_cells(each)] for each in result.lengths]
     )
+    if alternative := last.alternative:
+        click.echo(f"\nAlternative Squeeziness at length {last.length:,}: {_plain(alternative)}.")
     if result.curve:
         click.echo(f"\nAt length {last.length:,}:")
         rows = [[f"{alpha:g}", _plain(bits)] for alpha, bits in result.curve.items()]
