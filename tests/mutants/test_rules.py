@@ -34,16 +34,16 @@ def test_the_cap_rule_says_what_every_completion_agrees_on(cells, cap):
         assert found == (classes == {"hard"}, classes == {"never"}, len(classes) > 1)
 
 
-@given(matrices(0, 0, 1), st.integers(0, 9))
-def test_the_swarm_runs_no_cell_twice_and_lists_never_killed_apart(cells, seed):
+@given(matrices(0, 0, 1), st.integers(1, 6), st.floats(0, 1), st.integers(0, 9))
+def test_the_swarm_runs_no_cell_twice_and_lists_never_killed_apart(cells, size, bound, seed):
     asked = []
 
     def execute(trials):
-        assert all(len(trial.tests) <= 5 for trial in trials)
+        assert all(len(trial.tests) <= size for trial in trials)
         asked.extend((trial.mutant, test) for trial in trials for test in trial.tests)
         return replaying(cells)(trials)
 
-    hard, never, _ = by_swarm(blank(cells), execute, np.random.default_rng(seed))
+    hard, never, _ = by_swarm(blank(cells), execute, size, bound, np.random.default_rng(seed))
     assert len(asked) == len(set(asked))
     assert (never == ~cells.any(axis=1)).all()
     assert not (hard & never).any()
@@ -52,9 +52,29 @@ def test_the_swarm_runs_no_cell_twice_and_lists_never_killed_apart(cells, seed):
 def test_the_swarm_finds_the_least_killed_where_the_cap_finds_none():
     cells = (np.arange(100) < np.array([6, 7, 90, 95, 100])[:, None]).astype(np.int8)
     assert not by_cap(blank(cells), replaying(cells), 5).hard.any()
-    hard = by_swarm(matrix := blank(cells), replaying(cells), np.random.default_rng(0)).hard
+    rng = np.random.default_rng(0)
+    hard = by_swarm(matrix := blank(cells), replaying(cells), 5, 0.25, rng).hard
     assert hard.tolist() == [True, True, False, False, False]
     assert matrix.count(UNTRIED)[2:].min() > 70
+
+
+@pytest.mark.parametrize(("bound", "hard"), [("0", 1), ("25%", 2), ("0.29", 3), ("1", 4)])
+def test_a_swarm_that_tries_every_test_at_once_applies_its_bound_exactly(
+    bound, hard, cli_json, tmp_path
+):
+    rows = [["mutant", *(f"t{test}" for test in range(101))]]
+    rows += [[f"m{kills}", *"1" * kills, *"0" * (101 - kills)] for kills in (1, 26, 30, 101)]
+    (path := tmp_path / "kills.csv").write_text("\n".join(map(",".join, rows)))
+    options = "--method", "swarm", "--tests-per-agent", "101", "--bound", bound
+    result = cli_json("mutants", path, *options)
+    assert result["hard"] == ["m1", "m26", "m30", "m101"][:hard]
+    assert result["executions"] == 404
+
+
+@pytest.mark.parametrize("options", [{"tests_per_agent": 0}, {"bound": -0.1}, {"bound": 25}])
+def test_the_swarm_refuses_settings_out_of_range(options):
+    with pytest.raises(statewalk.OptionError, match="give the swarm"):
+        statewalk.mutants("kills.csv", method="swarm", **options)
 
 
 @given(matrices(0, 1, tests=6))

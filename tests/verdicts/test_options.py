@@ -124,6 +124,8 @@ def test_no_flag_drops_a_value_when_it_is_given_twice(cli):
         ("masking --length 2 --shape 25,5,5,5,5 --start a", "--start does not go"),
         ("score s.txt --frequencies f.csv --survivors 3", "--survivors does not go"),
         ("mutants k.csv --method swarm --cap 0.5", "--cap does not go"),
+        ("mutants k.csv --bound 0", "--bound goes only with"),
+        ("mutants k.csv --tests-per-agent 2", "--tests-per-agent goes only with"),
         ("mutants k.csv --jobs 2", "--jobs goes only with"),
         ("products sample f.uvl --measure s.csv --costs c.csv", "--costs does not go"),
         ("usage fit m.yaml --smoothing 2", "--smoothing goes only with --log"),

@@ -30,7 +30,7 @@ from statewalk.model.kinds import Model
 from statewalk.model.suite import Suite
 from statewalk.model.words import counted
 
-DEFAULT_CAP = 0.05
+DEFAULT_CAP, DEFAULT_TESTS_PER_AGENT, DEFAULT_BOUND = 0.05, 5, 0.25
 MOST_MODEL_CELLS = 20_000_000
 MOST_MODEL_FAULTS = 20_000
 
@@ -114,6 +114,8 @@ def mutants(
     *,
     method: Literal["cap", "swarm"] = "cap",
     cap: float = DEFAULT_CAP,
+    tests_per_agent: int = DEFAULT_TESTS_PER_AGENT,
+    bound: float = DEFAULT_BOUND,
     full: bool = False,
     jobs: int = 1,
     executor: Executor | None = None,
@@ -124,7 +126,8 @@ def mutants(
 
     `source` is a kill matrix's file, a model with its suite as `tests`, or a Python package
     or module, perhaps with the path of its pytest `tests`. A mutant is hard if at most the
-    share `cap` of the tests kill it. `full` runs everything, and adds `redundancy`.
+    share `cap` of the tests kill it. The swarm tries `tests_per_agent` at a time on those in the
+    lowest share `bound` of the range of kills. `full` runs everything, and adds `redundancy`.
     A package's tests run in `jobs` processes, on `executor`, or on Dask's `scheduler`.
     """
     check_choice("method", method, ("cap", "swarm"))
@@ -132,9 +135,15 @@ def mutants(
         raise OptionError(f"the cap is a share of the tests, not {cap:g}", hint="Write 0.05 or 5%.")
     if method == "swarm":
         refuse_with("--method swarm", cap=cap != DEFAULT_CAP)
+    else:
+        agents = tests_per_agent != DEFAULT_TESTS_PER_AGENT
+        refuse_without("--method swarm", tests_per_agent=agents, bound=bound != DEFAULT_BOUND)
+    if tests_per_agent < 1 or not 0 <= bound <= 1:
+        raise OptionError("give the swarm 1 or more tests per agent, and a bound from 0 to 1")
+    swarm = (tests_per_agent, bound) if method == "swarm" else None
     if isinstance(source, str | os.PathLike) and _is_python(source):
         with _package(source, tests, jobs, executor, scheduler) as live:
-            return _classified(*live, method, cap, full, seed)
+            return _classified(*live, swarm, cap, full, seed)
     refuse_without("a Python package", jobs=jobs != 1, executor=executor, scheduler=scheduler)
     if tests is not None:
         recorded = _model_matrix(source, tests, seed)
@@ -146,20 +155,25 @@ def mutants(
         raise OptionError("a model's mutants need a suite to kill them")
     blank = replace(recorded, cells=np.full_like(recorded.cells, UNTRIED))
     blank.cells[recorded.cells == UNKNOWN] = UNKNOWN
-    return _classified(blank, replaying(recorded.cells), method, cap, full, seed)
+    return _classified(blank, replaying(recorded.cells), swarm, cap, full, seed)
 
 
 def _classified(
-    matrix: KillMatrix, execute: Execute, method: str, cap: float, full: bool, seed: int
+    matrix: KillMatrix,
+    execute: Execute,
+    swarm: tuple[int, float] | None,
+    cap: float,
+    full: bool,
+    seed: int,
 ) -> HardMutants:
     untried, working = int(matrix.count(UNTRIED).sum()), matrix
     if full:
         working = replace(matrix, cells=matrix.cells.copy())
         classify.fill(matrix, execute)
         execute = replaying(matrix.cells)
-    notes, most_kills = list(matrix.notes), None
-    if method == "swarm":
-        classes = classify.by_swarm(working, execute, np.random.default_rng(new_rng(seed)))
+    method, notes, most_kills = "swarm" if swarm else "cap", list(matrix.notes), None
+    if swarm:
+        classes = classify.by_swarm(working, execute, *swarm, np.random.default_rng(new_rng(seed)))
     else:
         most_kills = math.floor(cap * len(matrix.tests) + 1e-9)
         classes = classify.by_cap(working, execute, most_kills)

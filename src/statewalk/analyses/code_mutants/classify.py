@@ -20,8 +20,6 @@ from statewalk.analyses.code_mutants.kills import (
 )
 from statewalk.model.arrays import Flags
 
-TESTS_PER_AGENT = 5
-
 _SMALLEST_ROUND, _ROUNDS = 16, 500
 
 
@@ -70,10 +68,16 @@ def by_cap(matrix: KillMatrix, execute: Execute, cap: int) -> Classes:
     return Classes(hard, never, ~(hard | never | easy))
 
 
-def by_swarm(matrix: KillMatrix, execute: Execute, rng: np.random.Generator) -> Classes:
-    """The mutants whose kills stay in the lowest quarter of the range seen: a heuristic.
+def by_swarm(
+    matrix: KillMatrix,
+    execute: Execute,
+    tests_per_agent: int,
+    share: float,
+    rng: np.random.Generator,
+) -> Classes:
+    """The mutants whose kills stay in the lowest `share` of the range seen: a heuristic.
 
-    Each round has one agent for each mutant still in that quarter.
+    Each round has one agent for each mutant still in that part of the range.
     """
     undecided = matrix.count(UNKNOWN) > 0
     waiting = [rng.permutation(np.flatnonzero(row == UNTRIED)) for row in matrix.cells]
@@ -81,7 +85,7 @@ def by_swarm(matrix: KillMatrix, execute: Execute, rng: np.random.Generator) -> 
     final, promising = np.zeros_like(undecided), ~undecided
     while promising.any():
         trials = [
-            Trial(m, waiting[m][:TESTS_PER_AGENT]) for m in np.flatnonzero(promising).tolist()
+            Trial(m, waiting[m][:tests_per_agent]) for m in np.flatnonzero(promising).tolist()
         ]
         _run(matrix, execute, trials)
         for mutant, tests, _ in trials:
@@ -90,7 +94,7 @@ def by_swarm(matrix: KillMatrix, execute: Execute, rng: np.random.Generator) -> 
             kills[mutant] += np.count_nonzero(matrix.cells[mutant][tests])
         # Never-killed mutants are listed apart, so they do not set the minimum.
         least = kills[kills > 0].min(initial=kills.max())
-        bound = least + (kills.max() - least) / 4
+        bound = least + (kills.max() - least) * share + 1e-9
         final |= ~undecided & (kills + left <= bound) & ((kills > 0) | (left == 0))
         promising = (kills <= bound) & ~final & ~undecided
     never = (matrix.cells == SURVIVED).all(axis=1)

@@ -28,6 +28,22 @@ from statewalk.terminal.values import PATH, Share, Whole
     help="A mutant is hard if at most this share of the tests kill it.",
 )
 @click.option(
+    "--tests-per-agent",
+    type=Whole(min=1),
+    default=5,
+    show_default=True,
+    metavar="N",
+    help="The swarm tries N tests on a mutant in each round.",
+)
+@click.option(
+    "--bound",
+    type=Share(),
+    default="25%",
+    show_default=True,
+    metavar="SHARE",
+    help="The swarm keeps the mutants in this lowest share of the range of kills.",
+)
+@click.option(
     "--full",
     is_flag=True,
     help="Run every test on every mutant; add subsuming mutants and the fewest tests needed.",
