@@ -2,11 +2,13 @@
 
 import csv
 from collections.abc import Iterator
+from pathlib import Path
 
 import statewalk
 from benchmarks.harness import CORPUS
 from statewalk import Machine
 from tests.random_machines import random_machine
+from tests.support import machine_of
 
 PAPER_SETS = {
     "set2": ((50, 5, 5), {"transitions_per_state": (2, 5), "sink": True}),
@@ -17,9 +19,17 @@ FRACTIONS = 10, 4, 2
 
 
 def paper_machines(name: str, count: int) -> list[Machine]:
-    """Machines drawn as Ibias and others describe theirs, which are not published."""
+    """Machines drawn as Ibias and others describe theirs, or a folder of their own."""
+    if name not in PAPER_SETS:
+        return [*map(_published_machine, sorted(Path(name).glob("test*/graph.fst"))[:count])]
     sizes, shape = PAPER_SETS[name]
     return [random_machine(*sizes, seed=1_000 + seed, **shape) for seed in range(count)]
+
+
+def _published_machine(path: Path) -> Machine:
+    """Each arc is a line of source, target, input letter and output letter."""
+    arcs = [row for line in path.read_text().splitlines() if len(row := line.split()) == 4]
+    return machine_of([(int(s), ord(i), int(t), ord(o)) for s, t, i, o in arcs])
 
 
 def real_machines() -> Iterator[tuple[str, Machine, int]]:

@@ -51,18 +51,24 @@ def main(context: click.Context) -> None:
 @main.command()
 @click.argument("first")
 @click.argument("second")
-@click.option("--on", type=click.Choice(list(PAPER_SETS)), default="set2")
+@click.option("--on", default="set2", help=f"{', '.join(PAPER_SETS)}, or gptsg's Tests folder.")
 @click.option("--machines", default=100)
 @click.option("--steps", default=100)
-def compare(first: str, second: str, on: str, machines: int, steps: int) -> None:
+@click.option("--crossover", type=click.Choice(list(CROSSOVERS)), default="improved")
+def compare(first: str, second: str, on: str, machines: int, steps: int, crossover: str) -> None:
     """Compare two measures: each is a fitness, file.py:function, `random` or `default`."""
     subjects = paper_machines(on, machines)
-    scores = [[caught(m, steps, **_options(name)) for m in subjects] for name in (first, second)]
+    if not subjects:
+        raise click.UsageError(f"{on} is neither a set nor a folder with test*/graph.fst")
+    scores = [
+        [caught(m, steps, **_options(name, crossover)) for m in subjects]
+        for name in (first, second)
+    ]
     rows = (
         [name, f"{_wins(ours, theirs):.1%}", f"{fmean(ours):.1%}"]
         for name, ours, theirs in ((first, *scores), (second, *scores[::-1]))
     )
-    _table(f"{machines} machines of {on}, {steps} steps", ("measure", "wins", "caught"), rows)
+    _table(f"{len(subjects)} machines of {on}, {steps} steps", ("measure", "wins", "caught"), rows)
 
 
 @main.command()
@@ -142,18 +148,13 @@ def _picking() -> Iterator[list[str]]:
 def _diameters() -> Iterator[list[str]]:
     machines = paper_machines("set2", 40)
 
-    def scores(name: str, **options: object) -> list[float]:
-        return [caught(machine, 100, **_options(name), **options) for machine in machines]
+    def scores(name: str, crossover: str = "improved") -> list[float]:
+        return [caught(machine, 100, **_options(name, crossover)) for machine in machines]
 
-    walk, unguided = scores("random"), [caught(m, 100, fitness=lambda _: 0) for m in machines]
+    walk = scores("random")
     inputs, outputs = (scores(f"{x}-diameter", crossover="standard") for x in ("input", "output"))
-    yield [
-        "input diameter beats a random suite of the grammar",
-        f"{_wins(inputs, unguided):.1%}",
-        "75.3%",
-    ]
-    yield ["caught by the two", f"{fmean(inputs):.1%}, {fmean(unguided):.1%}", "47.1%, 43.9%"]
-    yield ["input diameter beats a random walk", f"{_wins(inputs, walk):.1%}", "-"]
+    yield ["input diameter beats a random walk", f"{_wins(inputs, walk):.1%}", "75.3%"]
+    yield ["caught by the two", f"{fmean(inputs):.1%}, {fmean(walk):.1%}", "47.1%, 43.9%"]
     yield ["input diameter beats output diameter", f"{_wins(inputs, outputs):.1%}", "49%"]
     yield ["BMI beats input diameter", f"{_wins(scores('bmi'), inputs):.1%}", "most often"]
 
@@ -183,9 +184,9 @@ def _caught_by_state(machine: Machine, suite: statewalk.Suite) -> float:
     return float(np.average(killed, weights=1 / degree))
 
 
-def _options(name: str) -> dict[str, str]:
+def _options(name: str, crossover: str = "improved") -> dict[str, str]:
     named = {"default": {}, "random": {"method": "random"}}
-    return named.get(name, {"method": "genetic", "fitness": name})
+    return named.get(name, {"method": "genetic", "fitness": name, "crossover": crossover})
 
 
 def _wins(ours: list[float], theirs: list[float]) -> float:

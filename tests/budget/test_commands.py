@@ -195,3 +195,10 @@ def test_a_suite_too_large_to_keep_by_default_is_read_once(tmp_path, monkeypatch
     path.unlink()
     assert list(selection.suite) == expected
     assert list(selection.given) == list(statewalk.generate(DOOR))
+
+
+@pytest.mark.parametrize(("fitness", "unguided"), [("input-diameter", True), ("bmi", False)])
+def test_a_diameter_says_when_it_has_only_one_test_to_compare(fitness, unguided):
+    suite = statewalk.generate(DOOR, budget=8, fitness=fitness)
+    assert len(suite) == 1
+    assert any("no diameter" in note for note in suite.notes) == unguided

@@ -7,6 +7,8 @@ import pytest
 
 from statewalk.algorithms.rng import new_rng
 from statewalk.budgeted.budget import UNLIMITED, Budget
+from statewalk.budgeted.fitness import named_fitness
+from statewalk.budgeted.genetic import CROSSOVERS, evolve
 from statewalk.budgeted.grammar import Grammar, derived, offspring, random_walks
 from statewalk.budgeted.greedy.attempts import best_attempt
 from statewalk.budgeted.judges import PlainJudge
@@ -40,7 +42,7 @@ def test_every_method_keeps_to_the_budget_the_model_and_its_final_states():
     for _, machine, budget in cases(150):
         check_fits(machine, budget, strongest_walks(FaultSpace(machine), budget))
         check_fits(machine, budget, random_walks(machine, budget, new_rng(0)))
-        grammar, rng = Grammar.uniform(machine, budget), new_rng(1)
+        grammar, rng = Grammar.of(machine, budget), new_rng(1)
         pair = derived(grammar, rng), derived(grammar, rng)
         for same_length in (True, False) * 3 if len(pair[0].transitions) else ():
             pair = offspring(grammar, *pair, True, same_length, 0.2, rng)
@@ -71,7 +73,7 @@ def test_killing_tests_leave_no_single_fault():
 
 def test_the_standard_crossover_swaps_steps_and_the_improved_one_also_adds_some():
     machine = random_machine(8, 3, 2, seed=0)
-    grammar, rng = Grammar.uniform(machine, Budget(40)), new_rng(0)
+    grammar, rng = Grammar.of(machine, Budget(40)), new_rng(0)
     changed = {True: 0, False: 0}
     for same_length, _ in product(changed, range(20)):
         parents = derived(grammar, rng), derived(grammar, rng)
@@ -80,6 +82,16 @@ def test_the_standard_crossover_swaps_steps_and_the_improved_one_also_adds_some(
         assert [len(child.transitions) for child in children] == [40, 40]
         changed[same_length] += before != after
     assert changed[True] == 0 < changed[False]
+
+
+def test_the_genetic_method_ends_no_test_early_and_so_beats_a_random_walk():
+    machine, budget = random_machine(12, 2, 12, seed=0), Budget(24)
+    space, fitness = FaultSpace(machine), named_fitness("bmi", machine, effort="low", seed=0)
+    evolved, _ = evolve(machine, budget, fitness, CROSSOVERS["improved"], seed=0)
+    assert evolved.offsets.tolist() == [0, 24]
+    walks = (random_walks(machine, budget, new_rng(seed)) for seed in range(10))
+    best_walk = max(mutation_score(space, walk).value for walk in walks)
+    assert mutation_score(space, evolved).value > best_walk
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -47,7 +47,7 @@ def evolve(
             hint="Lower --budget, or leave out --method.",
         )
     with job_of(20 * POPULATION * FEWEST_EPOCHS * budget.steps):
-        grammar = Grammar.uniform(machine, budget)
+        grammar = Grammar.of(machine, budget)
         return interruptibly(lambda: _evolve(grammar, fitness, crossover, new_rng(seed)))
 
 

@@ -1,6 +1,7 @@
 """Deriving, crossing and mutating suites with the grammar of a machine.
 
-A state is a non-terminal, with a rule for each of its transitions and one that ends the test.
+A state is a non-terminal, with a rule for each of its transitions. The papers' grammar also lets
+a test end anywhere. Their program does not, and short tests catch less than a random walk.
 """
 
 from typing import NamedTuple
@@ -28,29 +29,23 @@ class Grammar(NamedTuple):
     restart: int
 
     @classmethod
-    def uniform(cls, machine: Machine, budget: Budget) -> "Grammar":
-        """Each of a state's rules is equally likely."""
-        graph = WalkGraph.of(machine)
-        ending = budget.reset / (np.diff(graph.starts) + 1)
-        return cls(graph, machine.source.copy(), ending, budget.room, budget.restart)
-
-    @classmethod
-    def of_walks(cls, machine: Machine, budget: Budget) -> "Grammar":
+    def of(cls, machine: Machine, budget: Budget) -> "Grammar":
         """A test ends only in a state that it cannot leave, after two steps there on average."""
         exits = machine.source[machine.source != machine.target]
         trapped = np.bincount(exits, minlength=len(machine.states)) == 0
-        return cls.uniform(machine, budget)._replace(ending=trapped * budget.reset / 3)
+        graph, ending = WalkGraph.of(machine), trapped * budget.reset / 3
+        return cls(graph, machine.source.copy(), ending, budget.room, budget.restart)
 
 
 def random_walks(machine: Machine, budget: Budget, rng: Longs) -> Walks:
-    return sized(derived, 10 * budget.steps)(Grammar.of_walks(machine, budget), rng)
+    return sized(derived, 10 * budget.steps)(Grammar.of(machine, budget), rng)
 
 
 @kernel
 def derived(grammar: Grammar, rng: Longs) -> Walks:
     """A random suite that uses up the budget."""
     draft = _new_draft(grammar.room)
-    tests, _ = _derive(grammar, draft, 0, grammar.room, True, rng)
+    tests, _ = _derive(grammar, draft, 0, grammar.room, rng)
     return _finished(draft, tests)
 
 
@@ -135,7 +130,7 @@ def _child(
             length, room = length + 1, room - 1
         draft.offsets[tests + 1] = length
         if crossed or mutated:
-            tests, room = _derive(grammar, draft, tests, room, False, rng)
+            tests, room = _derive(grammar, draft, tests, room, rng)
             length = int(draft.offsets[tests])
         else:
             tests, room = tests + 1, room - grammar.restart
@@ -155,9 +150,7 @@ def _finished(draft: Walks, tests: int) -> Walks:
 
 
 @lean_kernel
-def _derive(
-    grammar: Grammar, draft: Walks, tests: int, room: int, may_end: bool, rng: Longs
-) -> tuple[int, int]:
+def _derive(grammar: Grammar, draft: Walks, tests: int, room: int, rng: Longs) -> tuple[int, int]:
     """Spend `room` on the open test that follows `tests` finished ones, then on new tests.
 
     Returns the number of finished tests, and the room that a further one would have.
@@ -167,7 +160,7 @@ def _derive(
     while True:
         begun = length > draft.offsets[tests]
         state = graph.target[draft.transitions[length - 1]] if begun else graph.initial
-        can_end = may_end and begun and graph.to_end[state] == 0 and room > grammar.restart
+        can_end = begun and graph.to_end[state] == 0 and room > grammar.restart
         ends = can_end and uniform(rng) < grammar.ending[state]
         move = _NONE if ends else _random_move(graph, state, room, rng)
         if move != _NONE:

@@ -113,7 +113,7 @@ def _strongest_with_data(model: DataModel, budget: Budget, request: Request) -> 
 
 
 def _genetic(machine: Machine, budget: Budget, request: Request) -> Suite:
-    from statewalk.budgeted.fitness import named_fitness, own_fitness
+    from statewalk.budgeted.fitness import DIAMETERS, named_fitness, own_fitness
     from statewalk.budgeted.genetic import CROSSOVERS, evolve
 
     crossover, guide = (request.crossover or "improved").lower(), request.fitness or "bmi"
@@ -131,8 +131,17 @@ def _genetic(machine: Machine, budget: Budget, request: Request) -> Suite:
     space = FaultSpace(machine)
     walks, epochs = evolve(machine, budget, fitness, CROSSOVERS[crossover], request.seed)
     name = guide if isinstance(guide, str) else getattr(guide, "__name__", "own")
+    unguided = name.lower() in DIAMETERS and len(walks.offsets) == 2
+    notes = ["A single test has no diameter, so this is a random walk. Try --fitness bmi."]
     return _walked(
-        space, walks, "genetic", request, fitness=name, crossover=crossover, epochs=epochs
+        space,
+        walks,
+        "genetic",
+        request,
+        notes * unguided,
+        fitness=name,
+        crossover=crossover,
+        epochs=epochs,
     )
 
 
