@@ -152,7 +152,7 @@ def test_the_terminals_replay_command_is_copied(visit, cli, tmp_path, monkeypatc
     ],
 )
 def test_the_page_holds_no_password_of_the_call(cli, write, tmp_path, argument):
-    source = "class A:\n def __init__(s, password=0, url=0): pass\n def step(s, name, /): return 0"
+    source = "class A:\n def __init__(s, **given): pass\n def step(s, name, /): return 0"
     path, adapter = tmp_path / "report.html", f"{write('mute.py', source)}:A"
     done = cli("run", SQLITE, "--adapter", adapter, "--adapter-arg", argument, "--html", path)
     assert "hunter2" in done.stdout and "hunter2" not in path.read_text(encoding="utf-8")
