@@ -14,6 +14,7 @@ from tests.support import EXAMPLES, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 SECONDS_ALLOWED = 300
+_WHEN_SLOW = re.compile(r"(?m)^(Compiling fast loops|[\d,]+ of [\d,]+ \w+ \(\d+%\)).*\n")
 
 # One interpreter serves all of a page's snippets, so that later ones see earlier names.
 INTERPRETER = """
@@ -70,7 +71,7 @@ class Reader:
             timeout=SECONDS_ALLOWED,
             **self._options,
         )
-        printed = re.sub(r"(?m)^Compiling fast loops.*\n", "", done.stdout)
+        printed = _WHEN_SLOW.sub("", done.stdout)
         if done.returncode != command.status or not matches(command.shown.strip(), printed):
             pytest.fail(
                 f"{where}: $ {command.text}\n"
