@@ -48,7 +48,8 @@ def real_machines() -> Iterator[tuple[str, Machine, int]]:
         real = row["deterministic"] == "yes" and row["repo"] != "generated" and not copy
         if real and int(row["states"]) <= 250:
             machine = statewalk.load(path := folder / row["file"])
-            if (steps := statewalk.generate(machine).steps) >= 2 * max(FRACTIONS):
+            steps = statewalk.generate(machine, method="complete").steps
+            if steps >= 2 * max(FRACTIONS):
                 yield path.stem, machine, steps
 
 

@@ -171,7 +171,7 @@ def test_variables_are_declared_by_value_by_type_or_by_both(declared, domain, in
         ("variables: {v: 9..1}", "Write 1..9"),
         ("variables: {v: 0..n}", "not a type"),
         ("variables: {v: {type: 0..3, initial: 4}}", "outside its type"),
-        ("variables: {v: []}", "one or more"),
+        ("variables: {v: []}", "not a list"),
         ("variables: {pass: 0}", "cannot be the name"),
         ("variables: {x: 0}\ninputs: {i: {x: int}}", "both a parameter"),
         ("inputs: {i: {x: itn}}", "not a type"),
