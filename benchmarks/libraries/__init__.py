@@ -3,6 +3,13 @@
 A module has `Model`, `System`, and in `CODE` the library's classes that get mutated.
 """
 
-TUNED_ON = "ordered_dict", "sorted_list", "ttl_cache", "buffered_file"
-KEPT_ASIDE = "indexed_set", "interval_tree"
+TUNED_ON = (
+    "ordered_dict",
+    "sorted_list",
+    "ttl_cache",
+    "buffered_file",
+    "indexed_set",
+    "interval_tree",
+)
+KEPT_ASIDE = "priority_queue", "trie"
 """No choice in the design of the fault-seeking tests may rest on these."""
