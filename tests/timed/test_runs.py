@@ -1,6 +1,10 @@
 """Verdicts on the adapter's clock, and on a real clock that only the test moves."""
 
 import json
+import os
+import subprocess
+import sys
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -240,9 +244,33 @@ def test_a_delay_of_our_own_is_run_again_and_never_blamed_on_the_system(monkeypa
         statewalk.run(suite, Wired(SESSION, monkeypatch, pick=max, stalls=[900] * 9))
 
 
-def test_a_race_into_the_unspecified_gives_no_failure_and_no_guarantee(monkeypatch):
+def test_a_race_into_the_unspecified_gives_no_failure_and_no_guarantee(monkeypatch, tmp_path):
     rows = [each for each in SESSION if each[:2] != ("down", "ping")]
     system = Wired(rows, monkeypatch, pick=min, call=5_000)
-    result = statewalk.run(suite_of(rows, CONNECT, ALMOST_DUE, PING), system)
-    assert (result.ok, result.guaranteed, result.off_plan) == (True, False, 1)
-    assert "No guarantee holds" in repr(result)
+    stored = tmp_path / "results.jsonl"
+    ran = statewalk.run(suite_of(rows, CONNECT, ALMOST_DUE, PING), system, results=stored)
+    for result in ran, statewalk.merge(stored):
+        assert (result.ok, result.guaranteed, result.off_plan) == (True, False, 1)
+        assert "No guarantee holds" in repr(result)
+
+
+RACING_ITEM = """
+import pytest
+from tests.timed.test_runs import *
+
+ROWS = [each for each in SESSION if each[:2] != ("down", "ping")]
+
+@pytest.mark.statewalk(suite_of(ROWS, CONNECT, ALMOST_DUE, PING))
+def test_racing(walk, monkeypatch):
+    walk.run(Wired(ROWS, monkeypatch, pick=min, call=5_000))
+"""
+
+
+def test_pytest_gives_no_guarantee_after_such_a_race(tmp_path):
+    (item := tmp_path / "test_it.py").write_text(RACING_ITEM)
+    words = [sys.executable, "-m", "pytest", "-p", "statewalk", f"{item}::test_racing"]
+    alone = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    root = Path(__file__).parents[2]
+    printed = subprocess.run(words, cwd=root, env=alone, capture_output=True, text=True).stdout
+    assert "1 passed" in printed and "no guarantee, as a timer" in printed
+    assert "Guarantee:" not in printed

@@ -136,6 +136,8 @@ def _lines(batch: Batch) -> bytes:
         entry = {"test": number, "verdict": verdict, "seconds": seconds, **_test_entry(test)}
         if batch.observed != "replies":
             entry["observed"] = batch.observed
+        if number in batch.off_plan:
+            entry["off_plan"] = True
         if failure is not None:
             entry["failure"] = failure.as_json()
         elif number in batch.other_runs:
@@ -247,6 +249,7 @@ class _Record(NamedTuple):
     failure: Failure | None
     other_runs: list[Test]
     observed: Observed
+    off_plan: bool
 
 
 @dataclass(frozen=True)
@@ -283,6 +286,7 @@ class Recorded:
                     {record.number: record.other_runs for record in some if record.other_runs},
                     seconds * len(some),
                     observed=observed,
+                    off_plan={record.number for record in some if record.off_plan},
                 )
         if failed_closes:
             yield Batch((), (), failed_closes=failed_closes)
@@ -332,11 +336,12 @@ def _record(entry: Any, count: int, file: str, line: int) -> _Record:
         seconds, others = float(entry.pop("seconds")), entry.pop("other_runs", ())
         if (observed := entry.pop("observed", "replies")) not in get_args(Observed):
             raise ValueError
+        off_plan = bool(entry.pop("off_plan", False))
         failure = None if verdict == "passed" else _failure(entry.pop("failure"), number)
         if type(number) is int and 1 <= number <= count and 0 <= seconds < _MOST_SECONDS:
             test, *runs = (parse_test(run, file, line) for run in (entry, *others))
             if all(run.outputs is not None for run in (test, *runs)) or failure:
-                return _Record(number, seconds, test, failure, runs, observed)
+                return _Record(number, seconds, test, failure, runs, observed, off_plan)
     except (AttributeError, KeyError, OverflowError, TypeError, ValueError):
         pass
     raise FileError("this is not a test's result", where=Location(file, line))

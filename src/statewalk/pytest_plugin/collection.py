@@ -147,7 +147,7 @@ class _Walks:
         if not (walk := _walk_of(item)):
             return
         if call.when == "setup":
-            walk.ran = walk.failed = walk.known = False
+            walk.ran = walk.failed = walk.known = walk.off_plan = False
             walk.item = item
         elif call.when == "call":  # a plugin that tries an item again does not undo its failure
             passed = report.passed and not walk.failed
@@ -157,6 +157,7 @@ class _Walks:
                 "label": suite_label(item.nodeid, walk.name),
                 "passed": self._passed[item.nodeid] and not walk.failed,
                 "known": walk.known,
+                "off_plan": walk.off_plan,
                 **walk.proof(),
             }
 

@@ -34,6 +34,8 @@ def guarantee_lines(reports: Sequence[Any]) -> Iterator[str]:
                 claim = (f"no guarantee yet, as only {ran:,} of {size} ran.",)
             elif broken:
                 claim = (f"no guarantee, as a fixture failed or was cut short in {broken}.",)
+            elif any(run["off_plan"] for run in runs):
+                claim = ("no guarantee, as a timer kept a test from going as planned.",)
             elif "verdict" in runs[0]:
                 claim = tuple(runs[0]["verdict"])
             else:

@@ -73,7 +73,7 @@ class Walk(ABC):
     def __init__(self, name: str, setting: Setting) -> None:
         self.name, self._setting = name, setting
         self.item: pytest.Item | None = None
-        self.ran = self.failed = self.known = False
+        self.ran = self.failed = self.known = self.off_plan = False
 
     def __repr__(self) -> str:
         return f"<Walk {self.name}>"
@@ -201,7 +201,12 @@ class OneTest(Walk):
         return partial(self._require_a_pass, failure, batch.failed_closes)
 
     def _run_in(self, lane: Lane) -> Batch:
-        return lane.run([self.number], [self.test], 0)
+        return self._run_one(lane, self.number, self.test)
+
+    def _run_one(self, lane: Lane, number: int, test: Test) -> Batch:
+        batch = lane.run([number], [test], 0)
+        self.off_plan |= bool(batch.off_plan)
+        return batch
 
     def _require_a_pass(self, failure: Failure | None, closes: Sequence[str]) -> None:
         __tracebackhide__ = True
@@ -231,7 +236,7 @@ class FurtherTests(OneTest):
         self._stream = stream = replace(self._stream)  # each system gets a pass of its own
         tests, excused = enumerate(stream.tests(timed_after=self.number), 1), Batch((), ())
         for number, test in islice(tests, len(self.suite), None):
-            batch = lane.run([number], [test], 0)
+            batch = self._run_one(lane, number, test)
             failure = batch.failures.get(number)
             if batch.failed_closes or (failure and not failure.known):
                 return batch

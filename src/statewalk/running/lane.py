@@ -90,6 +90,7 @@ class _Work:
     done: int = 0
     failures: dict[int, Failure] = field(default_factory=dict)
     other_runs: dict[int, list[Test]] = field(default_factory=dict)
+    off_plan: set[int] = field(default_factory=set)
 
     @property
     def seconds_left(self) -> float:
@@ -134,6 +135,11 @@ class Lane:
             return "state"
         return "replies" if self._expects_something or self._found_checks else "crashes"
 
+    @property
+    def off_plan(self) -> bool:
+        """Whether timers kept the last run from going as it was planned."""
+        return self._timed is not None and self._timed.off_plan
+
     def run(self, numbers: Sequence[int], tests: Sequence[Test], seconds: float) -> Batch:
         """Run the first of the tests, and more until `seconds` have passed."""
         self.session.timings = Timings()
@@ -150,6 +156,7 @@ class Lane:
         work, self._work = self._work, _Work((), [], 0.0)
         if work.done < len(work.numbers):
             work.failures.pop(work.numbers[work.done], None)
+            work.off_plan.discard(work.numbers[work.done])
         return Batch(
             work.numbers[: work.done],
             work.tests[: work.done],
@@ -159,6 +166,7 @@ class Lane:
             self.session.timings,
             self.session.take_failed_closes(),
             self.observed,
+            work.off_plan,
         )
 
     def _work_through(self, work: _Work) -> None:
@@ -234,7 +242,10 @@ class Lane:
         for _ in range(self._rules.repeats):
             run, failure = self._follow(number, test)
             if failure is not None:
+                work.off_plan.discard(number)
                 return failure
+            if self.off_plan:
+                work.off_plan.add(number)
             if run not in runs:
                 runs.append(run)
             chose = self.monitor and self.monitor.choice

@@ -1,6 +1,6 @@
 """What a run finds, and its verdict in words."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -33,6 +33,8 @@ class Batch:
     failed_closes: Sequence[str] = ()
     """How tear-downs failed meanwhile. A batch with no tests carries those at a session's end."""
     observed: Observed = "replies"
+    off_plan: Collection[int] = ()
+    """Tests that passed, but in which a timer kept coming before a step that was planned."""
 
     def __iter__(self) -> Iterator[tuple[int, Test, Failure | None]]:
         return zip(self.numbers, self.tests, map(self.failures.get, self.numbers), strict=True)
@@ -118,7 +120,7 @@ class RunResult:
     """The percentage of transitions that passing tests took, measured for `min_coverage`."""
     min_coverage: float | None = None
     off_plan: int = 0
-    """Tests that passed, but in which a timer kept coming before a step that was planned."""
+    """How many tests passed, but not as they were planned: see `Batch`."""
     stopped: str = ""
     """Why the run ended early, if it did."""
     notes: tuple[str, ...] = ()

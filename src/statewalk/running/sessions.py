@@ -65,8 +65,6 @@ class Timings:
     resets: int = 0
     step_seconds: float = 0.0
     steps: int = 0
-    off_plan: int = 0
-    """Tests that passed, but in which a timer kept coming before a step that was planned."""
 
     def add(self, other: "Timings") -> None:
         for name in self.__slots__:

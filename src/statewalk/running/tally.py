@@ -52,7 +52,7 @@ class Tally:
         self._seen: set[Observed] = set()
         self._taken: Coverage | None = None
         """By tests that were run with the system's state in view."""
-        self.steps = 0
+        self.steps = self._off_plan = 0
 
     @property
     def progress(self) -> Progress:
@@ -79,6 +79,7 @@ class Tally:
             len((failure.unshrunk if failure else test).inputs) for _, test, failure in batch
         )
         self._timings.add(batch.timings)
+        self._off_plan += len(batch.off_plan)
         distinct = dict.fromkeys([*self._failed_closes, *batch.failed_closes])
         self._failed_closes = tuple(distinct)[:_MOST_FAILED_CLOSES_KEPT]
         if self.coverage is not None:
@@ -121,7 +122,7 @@ class Tally:
             reset_cost=self._reset_cost(),
             coverage=self.coverage.percent if self.coverage else None,
             min_coverage=self._min_coverage,
-            off_plan=self._timings.off_plan,
+            off_plan=self._off_plan,
             stopped=stopped,
             notes=(*notes, *self._notes(faults)),
             only_crashes=self._seen == {"crashes"},

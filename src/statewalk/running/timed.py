@@ -37,6 +37,8 @@ class TimedSteps:
         self._session, self._may_reset = session, may_reset
         self.monitor = TimedMonitor(semantics)
         self._made_at: float | None = monotonic()
+        self.off_plan = False
+        """The last run passed, but a timer kept coming before a step that was planned."""
         session.listens = True
 
     def follow(
@@ -47,6 +49,7 @@ class TimedSteps:
         test: Test | None,
     ) -> Run:
         """Run the actions `once`, and again if a race or a delay of our own spoiled that run."""
+        self.off_plan = False
         for attempt in range(MOST_ATTEMPTS if self._may_reset else 1):
             asked: list[Action] = []
             self._length = len(actions) if isinstance(actions, Sequence) else 0
@@ -64,7 +67,7 @@ class TimedSteps:
             if failure is not None and not self._held_up:
                 return run, self._described(failure, run)
         if failure is None:
-            self._session.timings.off_plan += 1
+            self.off_plan = True
             return run, None
         raise OptionError(
             f"statewalk itself was held up in {counted(attempt + 1, 'run')} of a test in a row, "

@@ -148,7 +148,12 @@ class OnlineWalk:
         number = self._tests = self._tests + 1
         failures = {number: replace(failure, test=number)} if failure else {}
         seconds, timings = perf_counter() - started, self._lane.session.timings
-        observed = self._lane.observed
         return Batch(
-            [number], [test], failures, seconds=seconds, timings=timings, observed=observed
+            [number],
+            [test],
+            failures,
+            seconds=seconds,
+            timings=timings,
+            observed=self._lane.observed,
+            off_plan=[number] if self._lane.off_plan and not failure else (),
         )
