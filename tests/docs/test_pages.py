@@ -14,7 +14,7 @@ from tests.support import EXAMPLES, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 SECONDS_ALLOWED = 300
-_WHEN_SLOW = re.compile(r"(?m)^(Compiling fast loops|[\d,]+ of [\d,]+ \w+ \(\d+%\)).*\n")
+_WHEN_SLOW = re.compile(r"(?m)^(Compiling fast loops|\[\d+:\d\d:\d\d\] ).*\n")
 
 # One interpreter serves all of a page's snippets, so that later ones see earlier names.
 INTERPRETER = """

@@ -84,6 +84,6 @@ def test_the_fast_writer_gives_the_same_bytes(tmp_path, monkeypatch):
 def test_a_small_model_loads_nothing_heavy():
     program = (
         f"import statewalk, sys; statewalk.generate({str(MODEL)!r}, extra_states=1);"
-        "print({'numba', 'scipy', 'z3', 'pysat', 'rich'} & set(sys.modules))"
+        "print({'numba', 'scipy', 'z3', 'pysat'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

@@ -218,6 +218,24 @@ def test_slow_planning_takes_no_time_from_the_tests(queue, monkeypatch):
     assert not statewalk.run(queue[0], queue[1] + "Stack", fail_fast=True)
 
 
+def test_the_time_left_is_within_the_time_limit(queue, monkeypatch):
+    sent, reports = [], []
+
+    class Slow(load_object(queue[1] + "Queue")):
+        def put(self, item):
+            sent.append(item)
+            return super().put(item)
+
+    for module in ("stream", "stream_source", "recorder"):
+        monkeypatch.setattr(f"statewalk.api.{module}.monotonic", lambda: len(sent) / 2)
+    monkeypatch.setattr(runner, "_MOST_TESTS_IN_A_BATCH", 1)
+    statewalk.run(queue[0], Slow(), on_progress=lambda now: reports.append((now, len(sent) / 2)))
+    end = len(sent) / 2
+    assert reports[-1][0].done < reports[-1][0].total / 4
+    for progress, now in reports[1:]:  # the first comes before any step
+        assert progress.seconds_left == pytest.approx(end - now, abs=10)
+
+
 def test_a_slow_system_gets_only_as_much_of_a_long_test_as_fits(queue, monkeypatch):
     sent = []
 

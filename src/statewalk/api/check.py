@@ -19,6 +19,7 @@ from statewalk.model.errors import Location, StatewalkError
 from statewalk.model.guarantees import NoGuarantee
 from statewalk.model.kinds import Model
 from statewalk.model.machine import MAX_TABLE_CELLS, Machine
+from statewalk.model.progress import stage
 from statewalk.model.properties import Property
 from statewalk.model.suite import ListedTests, Suite
 from statewalk.model.timed_model import TimedModel
@@ -76,6 +77,7 @@ class CheckResult:
         return {"model": facts.pop("name"), **facts}
 
 
+@stage("Checking the model")
 def check(
     model: Model | type | PathLike,
     *,

@@ -10,6 +10,7 @@ from statewalk.formats.files import PathLike, write_text
 from statewalk.model.errors import LimitError, OptionError, did_you_mean
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
+from statewalk.model.progress import stage
 from statewalk.model.words import counted
 from statewalk.report.neighbourhood import nearest_first, sizes
 from statewalk.report.picture import picture
@@ -38,6 +39,7 @@ class Drawing:
         return self.svg
 
 
+@stage("Drawing")
 def draw(
     model: Model | type | PathLike,
     output: PathLike | None = None,

@@ -15,11 +15,13 @@ from statewalk.model.data_model import DataModel
 from statewalk.model.errors import ModelError, check_choice
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
+from statewalk.model.progress import stage
 from statewalk.model.suite import Suite
 
 _MOST_ERRORS_SHOWN = 5
 
 
+@stage("Generating tests")
 def generate(
     model: Model | type | PathLike | Sequence[PathLike],
     *,

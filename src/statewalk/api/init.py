@@ -8,6 +8,7 @@ from pathlib import Path
 
 from statewalk.formats.files import PathLike
 from statewalk.formats.starter import example_files, write_new
+from statewalk.model.progress import stage
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Starter:
         return {role: str(path) for role, path in vars(self).items()}
 
 
+@stage("Writing a first project")
 def init(folder: PathLike = ".", *, model: PathLike | Sequence[PathLike] = ()) -> Starter:
     """Write an example model, an adapter and a pytest file that pass. No file is overwritten.
 

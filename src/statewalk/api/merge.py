@@ -9,6 +9,7 @@ from statewalk.formats.files import PathLike, replacing
 from statewalk.formats.results_file import Recorded, read_results, whole_file
 from statewalk.model.errors import Location, ModelError, OptionError
 from statewalk.model.kinds import Model
+from statewalk.model.progress import stage
 from statewalk.model.suite import Test
 from statewalk.running.lane import Rules
 from statewalk.running.results import Batch, RunResult
@@ -32,6 +33,7 @@ class _Stored(TestSource):
         return (test for batch in self._recorded.batches() for test in batch.passing_runs())
 
 
+@stage("Merging results")
 def merge(
     results: PathLike,
     *more_results: PathLike,

@@ -5,12 +5,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Generator, Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from time import perf_counter
+from time import monotonic, perf_counter
 
 from statewalk.formats.files import PathLike
 from statewalk.formats.junit import JUnitWriter
 from statewalk.formats.results_file import ResultsWriter, read_results
 from statewalk.model.errors import AdapterError, FileError, ModelError, OptionError, SuiteError
+from statewalk.model.progress import Stage, stage
 from statewalk.model.suite import Test
 from statewalk.model.words import counted
 from statewalk.running.interrupts import ctrl_c_held
@@ -86,7 +87,9 @@ class Recorder:
         self._junit: JUnitWriter | None = None
         self._junit_error: FileError | None = None
         self._results: ResultsWriter | None = None
-        self._recalled, self._recorded_seconds = 0, 0.0
+        self._recalled, self._done_before, self._recorded_seconds = 0, 0, 0.0
+        self._stage: Stage
+        self._started: float
 
     def record(self) -> RunResult:
         """After Ctrl-C, it raises `Interrupted` with what was found by then."""
@@ -115,16 +118,26 @@ class Recorder:
             }
             self._count(replace(batch, failures=failures))
         self._recalled = self.tally.progress.done
+        self._done_before = self._source.progress(self.tally).done
 
     def report_progress(self, part: float = 0.0) -> None:
+        now, progress = monotonic(), self._source.progress(self.tally)
+        left, shown, done = progress.seconds_left, self._stage, progress.done + part
+        if done > self._done_before:
+            at_pace = (now - self._started) / (done - self._done_before) * (progress.total - done)
+            left = max(0, at_pace if left is None else min(left, at_pace))
+        shown.done, shown.total, shown.unit = progress.done, progress.total, progress.unit
+        shown.remark = f"{progress.failing:,} failing" if progress.failing else ""
+        shown.expected_end = None if left is None else now + left
         if self._on_progress is not None:
-            self._on_progress(replace(self._source.progress(self.tally), part=part))
+            self._on_progress(replace(progress, part=part, seconds_left=left))
 
     def _follow(self) -> RunResult:
-        source, tally = self._source, self.tally
+        source, tally, self._started = self._source, self.tally, monotonic()
         started, stopped, ended, interrupted = perf_counter(), "", False, False
+        doing = "Running" if source.live else "Reading results"
         try:
-            with closing(source.batches(self)) as batches:
+            with stage(doing) as self._stage, closing(source.batches(self)) as batches:
                 stopped, ended = self._take(batches), True
         except KeyboardInterrupt:
             stopped, interrupted = "interrupted.", True

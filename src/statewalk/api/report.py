@@ -25,6 +25,7 @@ from statewalk.model.errors import FileError, LimitError, OptionError, Statewalk
 from statewalk.model.guarantees import Goals
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
+from statewalk.model.progress import stage
 from statewalk.model.suite import Suite, Test
 from statewalk.report.contents import Contents, Section
 from statewalk.report.evidence import Evidence
@@ -68,6 +69,7 @@ class WrittenReport:
         return dict(vars(self))
 
 
+@stage("Writing the report")
 def write_report(
     model: Model | type | PathLike,
     *results: PathLike,
@@ -118,6 +120,7 @@ def reported(
         return write(result)
 
 
+@stage("Reading the files")
 def models_and_results(files: Sequence[str]) -> tuple[list[str], list[str]]:
     """The first file is the model's. So are other diagrams, as it may be spread over several."""
     first, *rest = files

@@ -23,11 +23,13 @@ from statewalk.calls.request import GenerateOptions
 from statewalk.formats.files import PathLike
 from statewalk.model.errors import OptionError
 from statewalk.model.kinds import Model
+from statewalk.model.progress import stage
 from statewalk.running.lane import Rules
 from statewalk.running.results import Progress, Replay, RunResult, replay_call
 from statewalk.running.selection import selected_numbers
 
 
+@stage("Preparing the run")
 def run(
     source: Source,
     adapter: Any = None,

@@ -16,6 +16,7 @@ from statewalk.model.errors import OptionError
 from statewalk.model.guarantees import NO_GUARANTEE, NoGuarantee
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
+from statewalk.model.progress import stage
 from statewalk.model.suite import Suite
 from statewalk.mutation.fault_report import FaultReport, score_notes
 
@@ -86,6 +87,7 @@ class Scores:
         return result | {"notes": self.notes}
 
 
+@stage("Scoring")
 def score(
     model: Model | type | PathLike | None,
     *suites: Suite | PathLike,
@@ -141,6 +143,7 @@ def score(
     return Scores(tuple(scores), killers, tuple(notes))
 
 
+@stage("Certifying")
 def _certificate(
     machine: Machine, suite: Suite, extra_states: int, effort: Effort
 ) -> "Certificate":

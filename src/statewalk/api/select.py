@@ -14,6 +14,7 @@ from statewalk.formats.files import PathLike
 from statewalk.model.effort import Effort
 from statewalk.model.errors import OptionError
 from statewalk.model.kinds import Model
+from statewalk.model.progress import stage
 from statewalk.model.suite import ListedTests, Suite
 from statewalk.model.words import counted
 from statewalk.mutation.fault_report import Rate, partial_guarantee
@@ -43,6 +44,7 @@ class Selection:
         }
 
 
+@stage("Selecting tests")
 def select(
     model: Model | type | PathLike,
     suite: Suite | PathLike,

@@ -90,6 +90,7 @@ class Stream:
     next: str = field(default="", init=False)
     """What the guarantee after those would cost, as a sentence."""
     out_of_time: bool = field(default=False, init=False)
+    deadline: float = field(default=inf, init=False)
 
     @property
     def is_default(self) -> bool:
@@ -102,12 +103,13 @@ class Stream:
     def tests(self, *, timed_after: float = 1) -> Iterator[Test]:
         """The clock counts only after `timed_after` tests."""
         started = monotonic()
-        deadline, proving = started + (self.seconds or inf), False
+        self.deadline, proving = started + (self.seconds or inf), False
         paused: float | None = None
         for item in self._items():
             if paused is not None:  # planning what follows the suite may compile for a minute
                 now = monotonic()
-                started, deadline, paused = started + now - paused, now + DEFAULT_SECONDS, None
+                started, paused = started + now - paused, None
+                self.deadline = now + DEFAULT_SECONDS
             if isinstance(item, Guarantee):
                 if self.is_default and not self.reached:
                     paused = monotonic()
@@ -117,7 +119,7 @@ class Stream:
                 self._aim_at(item)
                 proving = item.begun
             now, timed = monotonic(), self.count >= timed_after
-            if timed and now > deadline:
+            if timed and now > self.deadline:
                 self.out_of_time = True
                 return
             if isinstance(item, Aim):
@@ -128,7 +130,7 @@ class Stream:
                     return
                 test = test.first(int(room))
             # At the pace so far, so many steps fit. On a slow system, one test can take minutes.
-            in_time = self.spent * (deadline + _GRACE_SECONDS - now) / max(now - started, 1e-9)
+            in_time = self.spent * (self.deadline + _GRACE_SECONDS - now) / max(now - started, 1e-9)
             self.count, self.spent = self.count + 1, self.spent + len(test.inputs)
             if timed and len(test.inputs) > in_time and self._may_cut and not proving:
                 self.out_of_time, test = True, test.first(int(in_time) + 1)

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from math import inf
 from time import monotonic
 
-from statewalk.api.stream import Stream
+from statewalk.api.stream import DEFAULT_SECONDS, Stream
 from statewalk.api.suite_source import SuiteSource, Workers
 from statewalk.formats.results_file import MAX_TESTS, suite_hash
 from statewalk.model.suite import Test
@@ -93,7 +93,18 @@ class StreamSource(SuiteSource):
         else:
             done, total, unit = int(monotonic() - self._started), stream.seconds or 0, "seconds"
         total = max(1, round(total))
-        return Progress(min(done, total), total, progress.failing, unit)
+        return Progress(min(done, total), total, progress.failing, unit, 0, self._time_left(tally))
+
+    def _time_left(self, tally: Tally) -> float | None:
+        """The default run's clock starts only after its suite."""
+        stream, now = self._stream, monotonic()
+        if stream.deadline < inf:
+            return max(0, stream.deadline - now)
+        if not (stream.is_default and tally.steps):
+            return None
+        share = self.selected / max(1, len(self._suite))
+        steps_left = max(0, share * stream.suite.steps - tally.steps)
+        return steps_left * (now - self._started) / tally.steps + DEFAULT_SECONDS
 
     def conclude(self, tally: Tally) -> Heading:
         stream, heading, numbers = self._stream, self.heading, self._numbers

@@ -8,6 +8,7 @@ import numpy as np
 
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.errors import Location, ModelError
+from statewalk.model.progress import counting
 from statewalk.model.suite import ListedTests, Test, Tests, Walks
 from statewalk.mutation.class_faults import KINDS, Mutant, class_faults
 from statewalk.mutation.fault_report import FaultReport, Rate, Survivor, catching, curve_of
@@ -89,12 +90,14 @@ class ClassJudge:
     def _kills(self, suite: Sequence[Test]) -> dict[int, int]:
         """The step of the suite that first catches each fault."""
         starts = list(accumulate((len(test.inputs) for test in suite), initial=0))
-        firsts = {number: _first(mutant, suite) for number, mutant in enumerate(self._mutants)}
+        mutants = counting("Trying the faults", self._mutants, "faults")
+        firsts = {number: _first(mutant, suite) for number, mutant in enumerate(mutants)}
         return {n: starts[first[0]] + first[1] - 1 for n, first in firsts.items() if first}
 
     def _witnesses(self, killed: Iterable[int]) -> dict[int, tuple[int, int]]:
         alive = sorted(set(range(len(self._mutants))).difference(killed))
-        return {n: first for n in alive if (first := _first(self._mutants[n], self._sought))}
+        survivors = counting("Seeking tests for the survivors", alive, "faults")
+        return {n: first for n in survivors if (first := _first(self._mutants[n], self._sought))}
 
     @cached_property
     def _sought(self) -> list[Test]:

@@ -12,6 +12,7 @@ from statewalk.budgeted.selection import best_few
 from statewalk.model.arrays import Ints
 from statewalk.model.data_model import DataModel
 from statewalk.model.effort import Effort, by_effort
+from statewalk.model.progress import counting
 from statewalk.model.suite import ListedTests, Test, Tests, Walks
 from statewalk.mutation.data_faults import KINDS, data_faults
 from statewalk.mutation.data_killing import (
@@ -111,7 +112,7 @@ class DataJudge:
         by_cell: dict[tuple[int, str], list[int]] = {}
         for fault in faults:
             by_cell.setdefault(self._mutants[fault].cell, []).append(fault)
-        for run in runs:
+        for run in counting("Trying the faults", runs, "tests"):
             kills: dict[int, int] = {}
             for cell in filter(by_cell.__contains__, run.in_cell):
                 steps = {fault: self._mutants[fault].caught_at(run) for fault in by_cell[cell]}

@@ -20,6 +20,7 @@ from statewalk.model.data_model import DataModel
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.errors import LimitError
 from statewalk.model.expressions.tree import TRUE
+from statewalk.model.progress import counting
 from statewalk.mutation.data_killing import Mutant, Taken, TakenTest, run_of
 from statewalk.mutation.side_by_side import Live, departures, side_by_side
 from statewalk.semantics.data import slicing
@@ -90,9 +91,8 @@ class Witnesses:
             elif path := survey.paths.get(goal):
                 hidden += self._still_hidden(survey, path, alike)
         for thorough in (False, True):
-            hidden = [
-                fault for fault in hidden if not self._settled_alone(fault, thorough=thorough)
-            ]
+            left = counting("Examining the survivors", hidden, "faults")
+            hidden = [fault for fault in left if not self._settled_alone(fault, thorough=thorough)]
 
     @cached_property
     def _live(self) -> Live:

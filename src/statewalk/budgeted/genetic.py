@@ -12,6 +12,7 @@ from statewalk.budgeted.grammar import Grammar, derived, offspring
 from statewalk.model.arrays import Longs
 from statewalk.model.errors import LimitError
 from statewalk.model.machine import Machine
+from statewalk.model.progress import counting
 from statewalk.model.suite import Walks
 
 POPULATION = 100
@@ -60,7 +61,7 @@ def _evolve(
         return suites[0], 0
     parents = [_Rated(fitness(suite), suite) for suite in suites]
     best, best_epoch = max(parents, key=_fitness), 0
-    for epoch in range(1, MOST_EPOCHS + 1):
+    for epoch in counting("Evolving suites", range(1, MOST_EPOCHS + 1), "possible epochs"):
         pairs = iter(sorted(parents, key=lambda _: uniform(rng)))
         children = [
             _Rated(fitness(child), child)

@@ -14,6 +14,7 @@ from statewalk.model.data_model import DataModel
 from statewalk.model.errors import Location, ModelError
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
+from statewalk.model.progress import stage
 from statewalk.model.timed_model import TimedModel
 from statewalk.model.words import listed
 from statewalk.semantics.kinds import semantics_of
@@ -36,6 +37,7 @@ class Conversion:
         return dict(vars(self))
 
 
+@stage("Converting")
 def convert(model: Model | type | PathLike, path: PathLike, *, lossy: bool = False) -> Conversion:
     """Write a model as YAML, DOT, CSV or Mermaid, by the suffix of `path`.
 
@@ -46,6 +48,7 @@ def convert(model: Model | type | PathLike, path: PathLike, *, lossy: bool = Fal
     return _write(model, path, lossy=lossy)
 
 
+@stage("Writing the model")
 def save(model: Model, path: PathLike) -> None:
     """Write a whole model, in the format that the suffix of `path` gives."""
     check_outputs({MODEL: path})

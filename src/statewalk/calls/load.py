@@ -10,6 +10,7 @@ from statewalk.formats.models import GRAPHWALKER_SUFFIXES, is_graphwalker, read_
 from statewalk.model.builder import ModelBuilder
 from statewalk.model.errors import AdapterError, FileError, ModelError, OptionError
 from statewalk.model.kinds import Model, with_origin
+from statewalk.model.progress import stage
 from statewalk.model.semantics import Semantics
 
 _CLASS = re.compile(r"(?:.*\.py|[\w.]{2,}):\w+")
@@ -20,6 +21,7 @@ _HINT_FOR_SUFFIX = {
 }
 
 
+@stage("Reading the model")
 def load(path: PathLike, *more_paths: PathLike, start: str | None = None) -> Model:
     """Read a model; the file's suffix gives the format.
 
@@ -126,6 +128,7 @@ def model_for(
     return model if product is None else for_product(model, product)
 
 
+@stage("Fixing the product's features")
 def for_product(model: Model | type | PathLike, product: PathLike | Iterable[str]) -> Model:
     """The model with its features fixed.
 

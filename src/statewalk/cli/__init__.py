@@ -4,7 +4,6 @@ import atexit
 import errno
 import gc
 import io
-import logging
 import os
 import signal
 import sys
@@ -19,6 +18,7 @@ import click
 from statewalk.cli.command_table import NAMES, SECTIONS, command_named
 from statewalk.model.errors import FileError, Location, OptionError, StatewalkError, did_you_mean
 from statewalk.terminal.output import INTERRUPTED, WRONG_INPUT, print_json
+from statewalk.terminal.progress import showing_progress
 from statewalk.terminal.sections import write_sections
 
 _SECONDS_TO_LEAVE_A_FINALISER = 0.01
@@ -146,13 +146,8 @@ class _Commands(click.Group):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with _errors_reported(ctx):
+        with _errors_reported(ctx), showing_progress():
             return super().invoke(ctx)
-
-
-class _StatusLines(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        click.echo(record.getMessage(), err=True)
 
 
 @click.group(
@@ -174,9 +169,5 @@ def main(ctx: click.Context) -> None:
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may have letters that the terminal lacks
         sys.stdout.reconfigure(errors="backslashreplace")
-    log, handler = logging.getLogger("statewalk"), _StatusLines()
-    log.setLevel(logging.INFO)
-    log.addHandler(handler)
-    ctx.call_on_close(lambda: log.removeHandler(handler))
     hook, sys.unraisablehook = sys.unraisablehook, _repeat_lost_ctrl_c
     ctx.call_on_close(lambda: setattr(sys, "unraisablehook", hook))

@@ -32,6 +32,7 @@ from statewalk.covering.symmetry import with_pooled_choices
 from statewalk.covering.unrolling import Unrolling, solved_path
 from statewalk.model.effort import Effort
 from statewalk.model.expressions.tree import TRUE
+from statewalk.model.progress import stage
 from statewalk.model.words import counted
 from statewalk.semantics.data.arguments import FEW_VALUES, MOST_ROWS
 from statewalk.semantics.data.slicing import Firing
@@ -54,11 +55,11 @@ _GOALS_SHARING_A_SEARCH = 3
 """Hard goals come in groups, so one that is found serves more than many that nearly are: each
 may take up to a third of the work that is left, however many wait."""
 _FEWEST_SHARES = 4
-"""Where goals split a stage's work evenly, a lone goal still gets only this part of it."""
+"""Where goals split a turn's work evenly, a lone goal still gets only this part of it."""
 _COARSE_PRECISIONS = 2
 """The first analyses track no variable, or ignore the state, and so are quick."""
 _QUESTIONS_PER_LIMIT = 4
-"""No question to the solver may use more than this part of a stage's work."""
+"""No question to the solver may use more than this part of a turn's work."""
 _SHARE_OF_AN_AFTERTHOUGHT = Fraction(1, 20)
 """For work that settles no goal by itself: a way to end a test, or a clearer reason."""
 _SHARE_OF_A_KNOWN_PATH = Fraction(1, 50)
@@ -78,7 +79,7 @@ class _Technique(Enum):
     ENDINGS = auto()
 
 
-class _Stage(NamedTuple):
+class _Turn(NamedTuple):
     technique: _Technique
     share: Fraction = Fraction(1)
     """Of the limit for the technique's kind of work."""
@@ -88,24 +89,24 @@ class _Stage(NamedTuple):
 
 _SCHEDULE = (
     # A search for an unreachable goal uses up all its work, so each round begins with proofs.
-    _Stage(_Technique.COARSE_INVARIANTS, Fraction(1, 2)),
-    _Stage(_Technique.BACKWARDS, per_goal=Fraction(1, 6)),
-    _Stage(_Technique.BEST_FIRST, Fraction(1, 6), per_goal=Fraction(1, 30)),
-    _Stage(_Technique.NEAR_MISSES, Fraction(1, 4)),
+    _Turn(_Technique.COARSE_INVARIANTS, Fraction(1, 2)),
+    _Turn(_Technique.BACKWARDS, per_goal=Fraction(1, 6)),
+    _Turn(_Technique.BEST_FIRST, Fraction(1, 6), per_goal=Fraction(1, 30)),
+    _Turn(_Technique.NEAR_MISSES, Fraction(1, 4)),
     # Few goals are left, so each gets more work.
-    _Stage(_Technique.INVARIANTS, Fraction(1, 6)),
-    _Stage(_Technique.EXHAUSTION, Fraction(1, 50)),
-    _Stage(_Technique.BACKWARDS_GREEDILY, per_goal=Fraction(2, 3)),
-    _Stage(_Technique.BEST_FIRST, Fraction(1, 3), per_goal=Fraction(1, 6)),
+    _Turn(_Technique.INVARIANTS, Fraction(1, 6)),
+    _Turn(_Technique.EXHAUSTION, Fraction(1, 50)),
+    _Turn(_Technique.BACKWARDS_GREEDILY, per_goal=Fraction(2, 3)),
+    _Turn(_Technique.BEST_FIRST, Fraction(1, 3), per_goal=Fraction(1, 6)),
     # Searches have failed twice, so what is left is likely unreachable.
-    _Stage(_Technique.INVARIANTS, Fraction(3, 4)),
-    _Stage(_Technique.EXHAUSTION, Fraction(1, 10)),
-    _Stage(_Technique.ENDINGS),
+    _Turn(_Technique.INVARIANTS, Fraction(3, 4)),
+    _Turn(_Technique.EXHAUSTION, Fraction(1, 10)),
+    _Turn(_Technique.ENDINGS),
     # Last, the solver by itself: the most general, and the slowest.
-    _Stage(_Technique.UNROLLING, Fraction(1, 20)),
-    _Stage(_Technique.HORN_CLAUSES, Fraction(1, 2)),
-    _Stage(_Technique.UNROLLING, Fraction(1, 2)),
-    _Stage(_Technique.ENDINGS),
+    _Turn(_Technique.UNROLLING, Fraction(1, 20)),
+    _Turn(_Technique.HORN_CLAUSES, Fraction(1, 2)),
+    _Turn(_Technique.UNROLLING, Fraction(1, 2)),
+    _Turn(_Technique.ENDINGS),
 )
 """Searches and proofs take turns, each with more work than the last of its kind."""
 
@@ -159,10 +160,12 @@ class Survey(Exploration):
         return self
 
     def settle(self, tests: Iterable[Iterable[Firing]] = ()) -> "Survey":
-        """The cheap searches, then each stage of the schedule."""
-        self.search_cheaply(tests)
-        for stage in _SCHEDULE:
-            self._run(stage)
+        """The cheap searches, then each turn of the schedule."""
+        with stage("Finding paths and proofs", "goals", len(self.goals)) as settled:
+            self.search_cheaply(tests)
+            for turn in _SCHEDULE:
+                settled.done = len(self.paths) + len(self.unreachable)
+                self._run(turn)
         self.undecided = {goal: self._bound_hit(goal) for goal in self.open}
         return self
 
@@ -179,9 +182,9 @@ class Survey(Exploration):
         explainer = Explainer(self.task, self.system)
         return {goal: explainer.reason(self.goals[goal], proofs[goal]) for goal in sorted(proofs)}
 
-    def _run(self, stage: _Stage) -> None:
-        total, each = self.limits.share(stage.share), self.limits.share(stage.per_goal)
-        match stage.technique:
+    def _run(self, turn: _Turn) -> None:
+        total, each = self.limits.share(turn.share), self.limits.share(turn.per_goal)
+        match turn.technique:
             case _Technique.COARSE_INVARIANTS:
                 self._prove_by_invariants(total.solving, _COARSE_PRECISIONS)
             case _Technique.INVARIANTS:

@@ -16,6 +16,7 @@ from statewalk.model.arrays import Bytes, Flags, Ints, Longs, offsets_of
 from statewalk.model.data_model import DataModel
 from statewalk.model.errors import SuiteError
 from statewalk.model.machine import Machine, Origin
+from statewalk.model.progress import stage
 from statewalk.model.suite import ArgumentTable, CodedTests, Suite, Test, WalkedTests, Walks
 from statewalk.model.timed_model import TimedModel
 
@@ -27,6 +28,7 @@ _FRAME = '{"inputs": [', '], "args": [', '], "outputs": [', "]}\n"
 _ARGS, _CLOSE = 1, 3
 
 
+@stage("Writing the suite")
 def write_suite(suite: Suite, path: PathLike) -> None:
     with replacing(path) as stream:
         stream.writelines(_content(suite, Path(path).parent.resolve()))

@@ -8,7 +8,6 @@ from itertools import islice
 from math import inf
 from pathlib import Path
 from random import Random
-from time import monotonic
 from typing import Any
 
 from statewalk.api.generate import generate
@@ -22,13 +21,13 @@ from statewalk.learning.teacher import OutOfStepsError, Teacher
 from statewalk.learning.tree import ROOT, ContradictionError, ObservationTree, Trace, Word
 from statewalk.model.errors import AdapterError, FileError, Location, OptionError
 from statewalk.model.kinds import Model
+from statewalk.model.progress import stage
 from statewalk.model.semantics import Action
 from statewalk.model.words import counted
 from statewalk.running.identity import identity_of
 from statewalk.running.summary import describe_failed_close
 from statewalk.running.system import System
 
-_SECONDS_BETWEEN_LINES = 5
 _log = logging.getLogger("statewalk")
 
 
@@ -165,7 +164,7 @@ class _Run:
         self._answers, self._jobs = answers, jobs
         self._trusted = self.learner.tree
         """The answers that need not be asked for again to test a hypothesis."""
-        self._status, self._shown_at = "Asking the first questions", monotonic()
+        self._stage = stack.enter_context(stage("Learning", "steps"))
 
     def recall(self) -> None:
         if self._answers is None or not self._answers.path.exists():
@@ -178,8 +177,8 @@ class _Run:
     def test(self, hypothesis: Hypothesis, rng: Random, steps: int, extra: int) -> str | None:
         """The guarantee if the hypothesis passes, or None after a counterexample."""
         machine, first = table_of(hypothesis), self.teacher.steps
-        self._status = f"Testing {counted(len(machine.states), 'state')}"
-        _log.info("%s.", self._status)
+        self._stage.remark = f"{counted(len(machine.states), 'state')} so far"
+        _log.info("Testing %s.", counted(len(machine.states), "state"))
         separate, known = self.learner.tree.witness, self._trusted
         words = oracle.search(hypothesis, machine, separate, known, rng=rng, steps=steps)
         if self._fails(hypothesis, words, steps):
@@ -211,6 +210,4 @@ class _Run:
             if self.teacher.resets == 1:
                 self._answers.begin()
             self._answers.add(trace)
-        if (now := monotonic()) > self._shown_at + _SECONDS_BETWEEN_LINES:
-            self._shown_at = now
-            _log.info("%s, after %s.", self._status, counted(self.teacher.steps, "step"))
+        self._stage.done = self.teacher.steps

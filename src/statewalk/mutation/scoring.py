@@ -4,6 +4,7 @@ import numpy as np
 
 from statewalk.model.arrays import Flags, Longs
 from statewalk.model.effort import Effort, by_effort
+from statewalk.model.progress import counting
 from statewalk.model.suite import Walks
 from statewalk.model.words import listed
 from statewalk.mutation.fault_report import FaultReport, Rate, Survivor, curve_of, in_words
@@ -54,7 +55,7 @@ def _single_transfers(
     kills_at, alive = np.zeros(replay.steps, dtype=np.int64), np.zeros(count, dtype=np.int64)
     steps = count * len(space.machine.states) * replay.steps_per_trial
     if exact := space.listable and steps <= _MOST_STEPS:
-        for batch in space.batches():
+        for batch in counting("Trying transfer faults", [*space.batches()], "batches"):
             alive[batch] = _killable_counts(
                 space, batch, replay.surviving_transfers(batch, kills_at)
             )

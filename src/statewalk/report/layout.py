@@ -11,6 +11,7 @@ from importlib.metadata import PackageNotFoundError, files
 from typing import Any, NamedTuple
 
 from statewalk.model.errors import FileError, LimitError
+from statewalk.model.progress import stage
 
 _PROGRAM = "graphviz-pure"
 _POINTS_PER_INCH = 72
@@ -49,6 +50,7 @@ class Layout(NamedTuple):
     courses: list[Course]
 
 
+@stage("Laying out the picture")
 def laid_out(boxes: Sequence[Size], arrows: Sequence[Arrow]) -> Layout:
     """Layers from the first box down."""
     graph = dot("\n".join(_dot_lines(boxes, arrows)))

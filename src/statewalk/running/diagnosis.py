@@ -11,6 +11,7 @@ from itertools import chain, takewhile
 from typing import NamedTuple
 
 from statewalk.model.machine import ANY_OUTPUT, UNSPECIFIED, Machine
+from statewalk.model.progress import stage
 from statewalk.model.suite import Test
 from statewalk.running.failures import Fault
 
@@ -33,6 +34,7 @@ class _Trace(NamedTuple):
     outputs: list[int]
 
 
+@stage("Grouping the failures by cause")
 def by_cause(faults: Sequence[Fault], machine: Machine, passing: Iterable[Test]) -> list[Fault]:
     """Join the faults, given shortest first, that one faulty transition explains."""
     groups: dict[object, list[Fault]] = defaultdict(list)

@@ -56,6 +56,8 @@ class Progress:
     unit: str = "tests"
     part: float = 0.0
     """The share that is done of a long test, where a single job runs it in another process."""
+    seconds_left: float | None = None
+    """At the pace so far, or until the run's time is up if that is sooner."""
 
 
 @dataclass(frozen=True, kw_only=True)

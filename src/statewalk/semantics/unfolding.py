@@ -12,6 +12,7 @@ from statewalk.model.errors import LimitError, Location, ModelError
 from statewalk.model.kinds import Model
 from statewalk.model.machine import ANY_OUTPUT, Machine, Origin
 from statewalk.model.outputs import output_name, with_values
+from statewalk.model.progress import stage
 from statewalk.model.semantics import Action, Outcome, Semantics
 from statewalk.model.suite import Test, Tests
 from statewalk.semantics.graph import ROOT, BreadthFirst, StateGraph
@@ -66,6 +67,7 @@ class _Converted(Tests):
         return self._tests.steps
 
 
+@stage("Unfolding the model into a table")
 def unfolded(model: Model, *, most_transitions: float = inf) -> Unfolded:
     """Raises `ModelError` or `LimitError`, saying why, where the model is not finite and small."""
     semantics = semantics_of(model)

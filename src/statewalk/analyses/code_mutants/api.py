@@ -27,6 +27,7 @@ from statewalk.calls.overwriting import KILL_MATRIX, check_outputs
 from statewalk.formats.files import PathLike
 from statewalk.model.errors import OptionError, SuiteError, check_choice, import_extra
 from statewalk.model.kinds import Model
+from statewalk.model.progress import stage
 from statewalk.model.suite import Suite
 from statewalk.model.words import counted
 
@@ -108,6 +109,7 @@ class HardMutants:
         }
 
 
+@stage("Finding the mutants")
 def mutants(
     source: Model | PathLike,
     tests: Suite | PathLike | None = None,
@@ -192,6 +194,7 @@ def _classified(
     )
 
 
+@stage("Finding the fewest tests")
 def _redundancy(matrix: KillMatrix) -> Redundancy:
     kills, known = matrix.cells == KILLED, matrix.count(UNKNOWN) == 0
     groups = reduction.subsuming_groups(kills & known[:, None])

@@ -9,6 +9,7 @@ from statewalk.model.arrays import Flags
 from statewalk.model.data_model import DataModel
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
+from statewalk.model.progress import counting
 from statewalk.model.suite import ListedTests, Test
 from statewalk.mutation.faults import Faults, FaultSpace
 from statewalk.mutation.killing import Replay, killable
@@ -45,7 +46,8 @@ def model_kills(
     runs = runs_of(semantics, tests, file)
     listed, complete = data_faults(model, most=most, seed=seed)
     kills = np.zeros((len(listed), len(runs)), dtype=np.bool_)
-    for row, mutant in zip(kills, (Mutant(semantics, fault) for fault in listed), strict=True):
+    tried = counting("Trying the faults", listed, "faults")
+    for row, mutant in zip(kills, (Mutant(semantics, fault) for fault in tried), strict=True):
         row[:] = [mutant.caught_at(run) is not None for run in runs]
     return ModelKills([fault.description for fault in listed], kills, not complete)
 

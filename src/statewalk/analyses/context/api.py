@@ -27,6 +27,7 @@ from statewalk.formats.files import PathLike
 from statewalk.model.errors import Location, ModelError, OptionError, did_you_mean
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
+from statewalk.model.progress import stage
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,7 @@ class Composition:
         return product_in_context(self._composed.system, observable(self.machine))
 
 
+@stage("Composing")
 def compose(
     component: Model | PathLike,
     context: Model | PathLike | Sequence[Model | PathLike],

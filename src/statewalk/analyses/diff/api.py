@@ -15,12 +15,14 @@ from statewalk.formats.files import PathLike, write_text
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.kinds import Model
 from statewalk.model.machine import MAX_TABLE_CELLS, Machine
+from statewalk.model.progress import stage
 from statewalk.model.words import counted, listed
 
 _PASSES_OVER_A_TABLE = 10
 """The limit on work grows with the tables, so that large ones too are searched to the end."""
 
 
+@stage("Comparing the models")
 def diff(
     left: Model | PathLike,
     right: Model | PathLike,

@@ -35,6 +35,7 @@ from statewalk.model.errors import (
 )
 from statewalk.model.kinds import Model
 from statewalk.model.machine import ANY_OUTPUT, Machine
+from statewalk.model.progress import stage
 from statewalk.model.suite import Suite
 from statewalk.model.words import counted, listed
 from statewalk.report import plots
@@ -200,6 +201,7 @@ def masking(
     return Masking(name, machine.deterministic, kind, (*figures,), example, by_alpha, (*notes,))
 
 
+@stage("Measuring masking")
 def rank_masking(
     models: Iterable[Model | PathLike], *, length: int | Iterable[int], **options: Any
 ) -> MaskingRanking:
@@ -218,6 +220,7 @@ def rank_masking(
     return MaskingRanking(tuple(results))
 
 
+@stage("Choosing alpha")
 def best_alpha(
     model: Model | PathLike | tuple[int, int, int, int, int],
     *,

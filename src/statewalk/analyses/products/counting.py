@@ -10,6 +10,7 @@ from statewalk.analyses.products.circuits.compiling import compile_circuit
 from statewalk.analyses.products.rules import FeatureRules
 from statewalk.analyses.products.runs import RunRules
 from statewalk.model.effort import Effort, by_effort
+from statewalk.model.progress import stage
 
 # Ganak's interface has no limit, count of work or interrupt, so only a clock can stop its process.
 _GANAK = """
@@ -26,6 +27,7 @@ def has_counter() -> bool:
     return find_spec("pyganak") is not None
 
 
+@stage("Counting the products")
 def count_products(
     rules: FeatureRules, fixed: list[int], feature_count: int, effort: Effort
 ) -> int | None:

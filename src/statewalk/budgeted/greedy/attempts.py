@@ -17,6 +17,7 @@ from statewalk.budgeted.greedy.travel import TravelSearch
 from statewalk.budgeted.walk_graph import WalkGraph
 from statewalk.model.arrays import Longs
 from statewalk.model.effort import Effort, by_effort
+from statewalk.model.progress import counting
 from statewalk.model.suite import Walks
 from statewalk.mutation.faults import FaultSpace
 from statewalk.mutation.live_faults import LiveFaults
@@ -57,7 +58,8 @@ def best_attempt(
 
     best = min((attempt(StepWeights(), Walks.of([])) for _ in variants), key=lambda each: each.rank)
     work = len(best.walks.transitions) * step_work + live_faults.status.size + 10_000
-    for _ in range(min(attempts, allowance // work) - 1):
+    further = range(min(attempts, allowance // work) - 1)
+    for _ in counting("Improving the suite", further, "attempts"):
         other = attempt(_random_weights(rng), _part_of(best.walks, rng))
         best = other if other.rank <= best.rank else best
     return best

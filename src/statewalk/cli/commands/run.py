@@ -115,7 +115,7 @@ def command(ctx: click.Context, /, source: tuple[str, ...], as_json: bool, **fla
     restarted. Failures with one cause are shown once, by their shortest test.
     """
     from statewalk.api.run import run
-    from statewalk.cli.views.run import progress_display, show_result
+    from statewalk.cli.views.run import show_result
     from statewalk.running.results import Interrupted, UnsavedRunError
 
     given = {name: value for name, value in flags.items() if _was_given(ctx, name)}
@@ -123,14 +123,12 @@ def command(ctx: click.Context, /, source: tuple[str, ...], as_json: bool, **fla
         given.setdefault("save_failures", ".")
     replay = partial(_replay, ctx)
     try:
-        with progress_display() as on_progress:
-            result = run(
-                source if source[1:] else source[0],
-                isolate=True,
-                on_progress=on_progress,
-                replay=partial(_replay, ctx, shown=_without_secrets),
-                **given,
-            )
+        result = run(
+            source if source[1:] else source[0],
+            isolate=True,
+            replay=partial(_replay, ctx, shown=_without_secrets),
+            **given,
+        )
         status = 0 if result.ok else FINDING
     except Interrupted as interrupted:
         result, status = interrupted.result, INTERRUPTED

@@ -24,6 +24,7 @@ from statewalk.analyses.code_mutants.kills import (
 )
 from statewalk.analyses.code_mutants.running.project import Change, Project
 from statewalk.model.errors import AdapterError, FileError, Location, StatewalkError
+from statewalk.model.progress import stage
 from statewalk.model.words import counted, listed
 
 _IDLE_SECONDS = 30
@@ -58,6 +59,7 @@ def package_mutants(project: Project, executor: Executor) -> Iterator[tuple[Kill
             for change, loading in zip(changes, loads, strict=True)
         ]
         tests = [(test, each.took.allowing_for_noise()) for test, each in passing.items()]
+        tried: set[int] = set()
 
         def execute(trials: Sequence[Trial]) -> list[Cells]:
             futures = [
@@ -67,6 +69,10 @@ def package_mutants(project: Project, executor: Executor) -> Iterator[tuple[Kill
                 for m, some, cap in trials
             ]
             try:
+                for trial, future in zip(trials, futures, strict=True):
+                    future.result()
+                    tried.add(trial.mutant)
+                    trying.done = len(tried)
                 return [np.array(future.result(), dtype=np.int8) for future in futures]
             finally:
                 for future in futures:
@@ -74,7 +80,8 @@ def package_mutants(project: Project, executor: Executor) -> Iterator[tuple[Kill
 
         _log.info(f"Trying {counted(len(changes), 'mutant')} with {counted(len(tests), 'test')}.")
         cells = np.where(reached, UNTRIED, SURVIVED).astype(np.int8)
-        yield _matrix(changes, list(passing), collection.tests, cells), execute
+        with stage("Trying", "mutants", int(np.any(reached, axis=1).sum())) as trying:
+            yield _matrix(changes, list(passing), collection.tests, cells), execute
     finally:
         with _lock:
             sandboxes = _sandboxes.pop(run, [])

@@ -19,6 +19,7 @@ from statewalk.analyses.products.runs import rules_of
 from statewalk.formats.files import PathLike
 from statewalk.model.effort import Effort
 from statewalk.model.errors import LimitError, Location, ModelError, check_choice
+from statewalk.model.progress import stage
 from statewalk.model.words import listed
 
 
@@ -43,6 +44,7 @@ class CheapestProduct:
         return asdict(self)
 
 
+@stage("Finding the cheapest product")
 def cheapest_product(
     model: FeatureModel | PathLike,
     *,

@@ -14,6 +14,7 @@ from statewalk.analyses.products.runs import rules_of
 from statewalk.formats.files import PathLike
 from statewalk.formats.samples import read_selection
 from statewalk.model.effort import Effort
+from statewalk.model.progress import stage
 
 _MOST_DIGITS = 4000  # Python's JSON stops at 4,300
 
@@ -55,6 +56,7 @@ class ProductCheck:
         return result
 
 
+@stage("Checking the feature model")
 def check_products(
     model: FeatureModel | PathLike,
     *,

@@ -17,6 +17,7 @@ from statewalk.analyses.products.likeliest import Chances, Likeliest
 from statewalk.formats.files import PathLike
 from statewalk.model.effort import Effort
 from statewalk.model.errors import LimitError, Location, OptionError, check_choice
+from statewalk.model.progress import stage
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class LikeliestProducts:
         return asdict(self.products[0]) | asdict(self)
 
 
+@stage("Finding the likeliest products")
 def likeliest_products(
     model: FeatureModel | PathLike,
     *,

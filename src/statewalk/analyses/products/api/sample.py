@@ -27,6 +27,7 @@ from statewalk.model.arrays import Flags, frozen
 from statewalk.model.effort import Effort
 from statewalk.model.errors import FileError, Location, OptionError, check_choice
 from statewalk.model.product import Product
+from statewalk.model.progress import stage
 
 _MOST_EXPLAINED = 20
 
@@ -81,6 +82,7 @@ class ProductSample:
         }
 
 
+@stage("Sampling products")
 def sample_products(
     model: FeatureModel | PathLike,
     *,
@@ -148,6 +150,7 @@ def sample_products(
     )
 
 
+@stage("Measuring the sample")
 def measure_sample(
     model: FeatureModel | PathLike, path: PathLike, *, strength: int = 2
 ) -> ProductSample:

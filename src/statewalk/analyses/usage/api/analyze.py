@@ -14,6 +14,7 @@ from statewalk.calls.load import as_model
 from statewalk.formats.files import PathLike
 from statewalk.model.arrays import Floats, totals
 from statewalk.model.kinds import Model
+from statewalk.model.progress import stage
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,7 @@ class UsageAnalysis:
         return dict(zip(self.model.states, values.tolist(), strict=True))
 
 
+@stage("Analysing usage")
 def analyze_usage(model: Model | PathLike) -> UsageAnalysis:
     """A use's length, its visits to each state and transition, its chance of each, and entropy."""
     model = as_model(model)

@@ -23,6 +23,7 @@ from statewalk.model.arrays import Floats
 from statewalk.model.effort import Effort
 from statewalk.model.errors import ModelError, OptionError
 from statewalk.model.kinds import Model
+from statewalk.model.progress import stage
 from statewalk.model.usage import Statement, Usage
 from statewalk.model.words import counted, listed
 
@@ -77,6 +78,7 @@ class UsageFit:
         }
 
 
+@stage("Fitting probabilities")
 def fit_usage(
     model: Model | PathLike | None = None,
     *,

@@ -25,6 +25,7 @@ from statewalk.model.arrays import totals
 from statewalk.model.errors import FileError, Location, ModelError, OptionError, SuiteError
 from statewalk.model.guarantees import OfUse
 from statewalk.model.kinds import Model
+from statewalk.model.progress import stage
 from statewalk.model.words import counted
 
 _CURVE_POINTS = 12
@@ -110,6 +111,7 @@ class Reliability:
         }
 
 
+@stage("Estimating reliability")
 def reliability(
     model: Model | PathLike,
     results: PathLike,
