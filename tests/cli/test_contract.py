@@ -7,6 +7,7 @@ import click
 import pytest
 
 import statewalk
+from statewalk.calls.options import least_coverage
 from statewalk.cli import main
 from tests.docs.command_reference import contexts
 from tests.support import EXAMPLES
@@ -104,7 +105,7 @@ def test_the_library_generates_for_a_product(tmp_path):
         (["usage", "analyze"], "missing argument", "statewalk usage analyze --help"),
         (["generate", DOOR, "--budget", "1k"], "not a valid whole number", "generate --help"),
         (["generate", DOOR, "--method", "wpp"], "'wpp'", "Did you mean 'wp'?"),
-        (["score", DOOR, DOOR_TESTS, "--min-score", "900"], "0% to 100%", "score --help"),
+        (["score", DOOR, DOOR_TESTS, "--min-score", "900"], "0% to 100%", "as 90%"),
         (["run", DOOR, "door.py:Door"], "door.py:Door is a file too many", "--adapter"),
         (["run", "door.jsonl", "--start", "open"], "this is a suite", "--model"),
         (["generate", DOOR, "door.jsonl"], "door.jsonl is a file too many", "-o SUITE"),
@@ -133,19 +134,20 @@ def test_a_share_may_be_a_percentage(cli, share, status):
     assert cli("score", DOOR, DOOR_TESTS, "--min-score", share).exit_code == status
 
 
-@pytest.mark.parametrize(
-    ("command", "flag", "whole"), [("run", "--min-coverage", 100), ("score", "--min-score", 1)]
-)
-def test_both_gates_read_a_percentage_alike(command, flag, whole):
-    option = flags(COMMANDS[command])[flag]
+def test_a_gate_reads_a_percentage_however_it_is_written():
     for percent in range(2, 101):
         texts = f"{percent}", f"{percent}%", f"{percent},0", f"{percent / 100}", f"{percent}/100"
-        assert {option.type.convert(t, option, None) for t in texts} == {percent * whole / 100}
-    assert option.type.convert("1", option, None) == whole
-    assert option.type.convert("1%", option, None) == whole / 100
-    for text in "101", "101%", "3/2", "-1":
-        with pytest.raises(click.BadParameter):
-            option.type.convert(text, option, None)
+        assert set(map(least_coverage, (*texts, percent, percent / 100))) == {percent}
+    assert list(map(least_coverage, ("1", 1, "1%"))) == [100, 100, 1]
+    for text in "101", "101%", "3/2", "-1", "most":
+        with pytest.raises(statewalk.OptionError, match="--min-coverage must be"):
+            least_coverage(text)
+
+
+def test_a_gate_may_be_as_low_as_one_percent(cli, tmp_path):
+    starter = statewalk.init(tmp_path)
+    call = "run", starter.model, "--adapter", f"{starter.adapter}:Adapter"
+    assert cli(*call, "--min-coverage", "1%").exit_code == 0
 
 
 @pytest.mark.parametrize("flag", ["--max-products", "--budget"])

@@ -21,7 +21,7 @@ An option that the chosen method would ignore is refused, and so is a second val
 that takes one.
 
 `--min-coverage` and `--min-score` take a percentage, such as `90%`. They read `90`, `0.9` and
-`9/10` as the same, and a bare `1` as 100%.
+`9/10` as the same, and a bare `1` as 100%. So does `min_coverage=` in Python.
 
 An output replaces only an empty file or one of the kind being written: a suite replaces a suite,
 and a report an earlier report. A model replaces a file that reads as a model, but not Markdown with

@@ -95,7 +95,7 @@ def test_a_budget_counts_the_pairs_of_core_and_equivalent_features_too():
 
 
 def test_tested_products_stay_first_and_are_added_to(tmp_path):
-    first = sample_products(SERVER, budget=2)
+    first = sample_products(SERVER, max_products=2)
     first.save(tmp_path / "tested.csv")
     measured = measure_sample(SERVER, tmp_path / "tested.csv")
     assert (measured.covered, measured.interactions) == (first.covered, 229)

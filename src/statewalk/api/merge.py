@@ -4,6 +4,7 @@ from collections.abc import Generator, Iterable, Sequence
 
 from statewalk.api.recorder import Recorder, TestSource
 from statewalk.calls.load import model_for
+from statewalk.calls.options import least_coverage
 from statewalk.calls.overwriting import JUNIT, RESULTS, check_outputs
 from statewalk.formats.files import PathLike, replacing
 from statewalk.formats.results_file import Recorded, read_results, whole_file
@@ -40,7 +41,7 @@ def merge(
     model: Model | PathLike | Sequence[PathLike] | None = None,
     start: str | None = None,
     product: PathLike | Iterable[str] | None = None,
-    min_coverage: float | None = None,
+    min_coverage: float | str | None = None,
     output: PathLike | None = None,
     junit: PathLike | None = None,
 ) -> RunResult:
@@ -65,8 +66,8 @@ def merge(
             hint="If the run had --start or --product, give the same here.",
         )
 
-    source = _Stored(recorded)
-    result = Recorder(source, Rules(model=loaded), min_coverage=min_coverage, junit=junit).record()
+    source, least = _Stored(recorded), least_coverage(min_coverage)
+    result = Recorder(source, Rules(model=loaded), min_coverage=least, junit=junit).record()
     if output is not None:
         ended = result.executed == result.selected
         with replacing(output) as file:

@@ -17,7 +17,7 @@ from statewalk.api.recorder import Recorder, TestSource
 from statewalk.api.stream import stream_of
 from statewalk.api.stream_source import StreamSource
 from statewalk.api.suite_source import SuiteSource, Workers
-from statewalk.calls.options import refuse_with, refuse_without
+from statewalk.calls.options import least_coverage, refuse_with, refuse_without
 from statewalk.calls.overwriting import JUNIT, REPORT, RESULTS, SUITE, check_outputs
 from statewalk.calls.request import GenerateOptions
 from statewalk.formats.files import PathLike
@@ -48,7 +48,7 @@ def run(
     known_failures: PathLike | None = None,
     repeats: int | None = None,
     max_reruns: int | None = None,
-    min_coverage: float | None = None,
+    min_coverage: float | str | None = None,
     jobs: int | None = None,
     executor: Executor | None = None,
     scheduler: str | None = None,
@@ -81,8 +81,8 @@ def run(
     copies of the system run at once: here, on an `executor`, or on the Dask cluster whose
     `scheduler` has that address. `results` names a file that takes each verdict as it
     arrives, from which `resume` continues an unfinished run on the same system.
-    `min_coverage` is a percentage of transitions. `max_reruns` caps the variants that are run
-    to shrink failures.
+    `min_coverage` is the least share of the transitions, such as `"90%"`, `90` or `0.9`.
+    `max_reruns` caps the variants that are run to shrink failures.
     `junit` and `html` name files for JUnit XML and for the page that `write_report` makes.
     `replay(result, test)` gives the command that this page shows for running a test again.
 
@@ -94,7 +94,7 @@ def run(
     a suite whose model has changed, and a model in which `check` finds an error, unless
     `ignore_model_errors`.
     """
-    failures = save_failures
+    least, failures = least_coverage(min_coverage), save_failures
     if failures is not None and os.path.isdir(failures):
         failures = None  # the file in that folder is named by its content
     check_outputs(
@@ -152,9 +152,7 @@ def run(
             numbers = selected_numbers(len(suite), only, shard)
             tests = SuiteSource(suite, numbers, system, rules, workers, stored=stored)
         files: dict[str, Any] = {"results": results, "resume": resume, "junit": junit}
-        return Recorder(
-            tests, rules, min_coverage=min_coverage, on_progress=on_progress, **files
-        ).record()
+        return Recorder(tests, rules, min_coverage=least, on_progress=on_progress, **files).record()
 
     if html is None:
         return execute(results)

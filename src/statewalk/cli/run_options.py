@@ -6,11 +6,9 @@ from typing import Any, TypeVar
 import click
 
 from statewalk.terminal.options import pairs
-from statewalk.terminal.values import PATH, Percentage, Real, Whole
+from statewalk.terminal.values import PATH, Seconds, Whole
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
-
-_SECONDS = Real(min=0, max=1_000_000, min_open=True)
 
 
 _OPTIONS = [
@@ -35,11 +33,14 @@ _OPTIONS = [
         help="In place of an adapter: a program that exchanges JSON lines. It runs with no shell.",
     ),
     click.option(
-        "--timeout", type=_SECONDS, metavar="SECONDS", help="The limit for one step.  [default: 10]"
+        "--timeout",
+        type=Seconds(),
+        metavar="SECONDS",
+        help="The limit for one step.  [default: 10]",
     ),
     click.option(
         "--reset-timeout",
-        type=_SECONDS,
+        type=Seconds(),
         metavar="SECONDS",
         help="The limit for starting or resetting.  [default: 3 time-outs, at least 10]",
     ),
@@ -61,7 +62,7 @@ _ONLINE_OPTIONS = [
         "1000 with --online]",
     ),
     click.option(
-        "--seconds", type=_SECONDS, metavar="N", help="Go on past the suite, for N seconds in all."
+        "--seconds", type=Seconds(), metavar="N", help="Go on past the suite, for N seconds in all."
     ),
     click.option(
         "--max-reruns",
@@ -94,7 +95,6 @@ def _with(options: list[Any], command: _Command) -> _Command:
 
 min_coverage = click.option(
     "--min-coverage",
-    type=Percentage(whole=100),
     metavar="PERCENT",
     help="Fail unless passing tests take this share of the model's transitions, such as 90%.",
 )

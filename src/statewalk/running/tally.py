@@ -34,10 +34,6 @@ class Tally:
     ) -> None:
         if min_coverage is not None and model is None:
             raise OptionError("coverage needs the model", hint="Name it with --model.")
-        if min_coverage and not 1 < min_coverage <= 100:
-            raise OptionError(
-                f"the least coverage is a percentage above 1 and up to 100, not {min_coverage:g}"
-            )
         self.verdicts = bytearray(suite.tests + 1)
         self.suite, self._model, self.selected = suite, model, selected
         self._min_coverage = min_coverage

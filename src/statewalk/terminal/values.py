@@ -1,63 +1,62 @@
 """The kinds of value that flags take: how each is read, and what a shell completes it to."""
 
 from collections.abc import Callable
+from math import inf
 
 import click
+
+from statewalk.model.errors import Location
+
+_MOST_SECONDS = 1_000_000
 
 PATH = click.Path(readable=False)
 """Only completes to file names: whoever opens the file says what is wrong with it."""
 
 
-class Whole(click.IntRange):
+class Whole(click.types.IntParamType):
+    """Unlike click's own ranges, it adds no note such as `[x>=0]` to the help."""
+
     name = "whole number"
 
+    def __init__(self, min: int, max: float = inf) -> None:
+        self._min, self._max = min, max
 
-class Real(click.FloatRange):
+    def convert(
+        self, value: object, param: click.Parameter | None, ctx: click.Context | None
+    ) -> int:
+        number: int = super().convert(value, param, ctx)
+        if not self._min <= number <= self._max:
+            span = "or more" if self._max == inf else f"to {self._max}"
+            self.fail(f"it must be {self._min} {span}, not {value}.", param, ctx)
+        return number
+
+
+class Seconds(click.types.FloatParamType):
     name = "number"
-
-
-class Share(Real):
-    """`0.9`, `90%` or `9/10`."""
-
-    def __init__(self) -> None:
-        super().__init__(0, 1)
 
     def convert(
         self, value: object, param: click.Parameter | None, ctx: click.Context | None
     ) -> float:
-        share = _number(value, param)
+        seconds: float = super().convert(value, param, ctx)
+        if not 0 < seconds <= _MOST_SECONDS:
+            self.fail(f"it must be above 0 and up to {_MOST_SECONDS:,}, not {value}.", param, ctx)
+        return seconds
+
+
+class Share(click.types.FloatParamType):
+    """`0.9`, `90%` or `9/10`."""
+
+    name = "number"
+
+    def convert(
+        self, value: object, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        from statewalk.formats.text.numbers import parse_number
+
+        share = parse_number(str(value), param.opts[-1] if param else "a share", Location())
         if not 0 <= share <= 1:
             self.fail(f"{value} is not from 0 to 1, or 0% to 100%.", param, ctx)
         return share
-
-
-class Percentage(click.types.FloatParamType):
-    """A gate: `90%`, `90`, `0.9` or `9/10`, as a part of `whole`. A bare `1` is 100%."""
-
-    name = "percentage"
-
-    def __init__(self, *, whole: int) -> None:
-        self._whole = whole
-
-    def convert(
-        self, value: object, param: click.Parameter | None, ctx: click.Context | None
-    ) -> float:
-        from fractions import Fraction
-
-        share = _number(value, param)
-        if share > 1 and "%" not in str(value) and "/" not in str(value):
-            share /= 100
-        if not 0 <= share <= 1:
-            self.fail(f"{value} is not from 0% to 100%.", param, ctx)
-        # In floats, 0.55 * 100 is above 55, and a run at exactly 55% would miss its gate.
-        return float(Fraction(share).limit_denominator(10**9) * self._whole)
-
-
-def _number(value: object, param: click.Parameter | None) -> float:
-    from statewalk.formats.text.numbers import parse_number
-    from statewalk.model.errors import Location
-
-    return parse_number(str(value), param.opts[-1] if param else "a share", Location())
 
 
 def suggesting(*names: str) -> Callable[[click.Context, click.Parameter, str], list[str]]:

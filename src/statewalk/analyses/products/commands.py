@@ -170,7 +170,7 @@ def sample(
         raise SystemExit(FINDING if result.invalid else 0)
     tables = [settings[name] for name in ("tested", "costs", "probabilities")]
     check_outputs({SAMPLE: output}, inputs=[model, tables])
-    result = sample_products(model, budget=settings.pop("max_products"), **settings)
+    result = sample_products(model, **settings)
     if output:
         result.save(output)
     _print(result, lambda made: print_sample(made, output), as_json)

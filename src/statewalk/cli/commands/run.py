@@ -8,13 +8,12 @@ from functools import partial
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
 from statewalk.cli import run_options, suite_options
 from statewalk.terminal import options
 from statewalk.terminal.output import FINDING, INTERRUPTED
 from statewalk.terminal.sections import SectionedCommand
-from statewalk.terminal.values import PATH, Real, Whole
+from statewalk.terminal.values import PATH, Seconds, Whole
 
 _SECRET_NAME = r"[\w-]*(?:pass|secret|token|key|auth|credential)[\w-]*"
 _SECRET = re.compile(
@@ -47,7 +46,7 @@ _SECTIONS = {
 @run_options.system_options
 @click.option(
     "--tolerance",
-    type=Real(min=0.001, max=1_000_000),
+    type=Seconds(),
     metavar="SECONDS",
     help="How early or late a model's timers may be on the real clock.  [default: 0.1]",
 )
@@ -118,7 +117,7 @@ def command(ctx: click.Context, /, source: tuple[str, ...], as_json: bool, **fla
     from statewalk.cli.views.run import show_result
     from statewalk.running.results import Interrupted, UnsavedRunError
 
-    given = {name: value for name, value in flags.items() if _was_given(ctx, name)}
+    given = {name: flags[name] for name, is_given in options.given(*flags).items() if is_given}
     if flags["online"]:
         given.setdefault("save_failures", ".")
     replay = partial(_replay, ctx)
@@ -141,10 +140,6 @@ def command(ctx: click.Context, /, source: tuple[str, ...], as_json: bool, **fla
     if status == INTERRUPTED and "results" in given and not flags["online"]:
         click.echo("To continue, repeat the command with --resume.", err=True)
     ctx.exit(status)
-
-
-def _was_given(ctx: click.Context, name: str) -> bool:
-    return ctx.get_parameter_source(name) is not ParameterSource.DEFAULT
 
 
 def _replay(ctx: click.Context, result: Any, test: int, shown: Callable[[str], str] = str) -> str:
@@ -173,12 +168,10 @@ def _joined(words: Sequence[str]) -> str:
 
 def _same_call(ctx: click.Context, source: Sequence[str], left_out: set[str]) -> list[str]:
     """The words of this call that decide what the tests are, and how they reach the system."""
-    words = ["statewalk", "run", *source]
+    words, given = ["statewalk", "run", *source], options.given(*ctx.params)
     for option in ctx.command.params:
         name = option.name or ""
-        if not isinstance(option, click.Option) or name in left_out:
-            continue
-        if not _was_given(ctx, name):
+        if not isinstance(option, click.Option) or name in left_out or not given[name]:
             continue
         value = ctx.params[name]
         if option.is_flag:

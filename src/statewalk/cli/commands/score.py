@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from statewalk.calls.options import refuse_with
+from statewalk.calls.options import least_share, refuse_with
 from statewalk.terminal import options
 from statewalk.terminal.output import FINDING, print_notes, print_result
-from statewalk.terminal.values import PATH, Percentage, Whole
+from statewalk.terminal.values import PATH, Whole
 
 
 @click.command()
@@ -25,7 +25,6 @@ from statewalk.terminal.values import PATH, Percentage, Whole
 )
 @click.option(
     "--min-score",
-    type=Percentage(whole=1),
     metavar="PERCENT",
     help="Exit with status 1 if a mutation score is below this, such as 90%.",
 )
@@ -49,7 +48,7 @@ from statewalk.terminal.values import PATH, Percentage, Whole
 def command(
     files: tuple[str, ...],
     kill: str | None,
-    min_score: float | None,
+    min_score: str | None,
     start: str | None,
     product: str | None,
     as_json: bool,
@@ -67,6 +66,7 @@ def command(
 
     if settings["frequencies"]:
         refuse_with("--frequencies", **options.given("min_score", "survivors", "start", "product"))
+    least = 0 if min_score is None else float(least_share("min_score", min_score))
     check_outputs({SUITE: kill}, inputs=files)
     model = None if settings["frequencies"] else model_for(files[0], start=start, product=product)
     scores = score(model, *files[model is not None :], kill=bool(kill), **settings)
@@ -74,7 +74,6 @@ def command(
         save_suite(scores.killing_tests, kill)
     print_notes(scores.notes)
     print_result(scores, lambda done: print_scores(done, kill), as_json=as_json)
-    least = min_score or 0
     weak = [s.name for s in scores.suites if (s.mutation_score or 0) < least]
     print_notes(f"The mutation score of {name} is below {100 * least:g}%." for name in weak)
     if weak or any(s.certificate and s.certificate.verdict != "complete" for s in scores.suites):

@@ -88,6 +88,7 @@ def sample_products(
     *,
     strength: int = 2,
     tested: PathLike | None = None,
+    max_products: int | None = None,
     budget: int | None = None,
     order: str | None = None,
     costs: CostSource | None = None,
@@ -99,9 +100,12 @@ def sample_products(
 ) -> ProductSample:
     """Few valid products that show every valid way of setting any `strength` features.
 
-    The sample begins with the products in the file `tested`, and has at most `budget` rows in
-    all. `order` sorts the new ones by "cost" or by "probability".
+    The sample begins with the products in the file `tested`, and has at most `max_products` in
+    all; `budget` is another name for that. `order` sorts the new ones by "cost" or "probability".
     """
+    if max_products is not None and budget is not None:
+        raise OptionError("budget is another name for max_products", hint="Leave one out.")
+    most = budget if max_products is None else max_products
     model, rules = _sampled(model, strength)
     notes: list[str] = []
     if order != "cost" and (costs or cost_attribute):
@@ -126,12 +130,12 @@ def sample_products(
             hint=f"Correct or remove it. It breaks:\n{indented(row.broken)}",
         )
     kept = 0 if given is None else len(given)
-    if budget is not None and budget < max(kept, 1):
+    if most is not None and most < max(kept, 1):
         raise OptionError(
-            f"the budget must be at least {max(kept, 1)}, not {budget}",
+            f"--max-products must be at least {max(kept, 1)}, not {most}",
             hint="It counts all the rows, with the tested ones.",
         )
-    most_new = None if budget is None else budget - kept
+    most_new = None if most is None else most - kept
     covering = sample(
         model, rules.cnf, strength, given=given, most_new=most_new, effort=effort, seed=seed
     )
