@@ -1,11 +1,16 @@
 """Writes docs/commands.md from the commands' own help: python -m tests.docs.command_reference"""
 
+import inspect
+import textwrap
+from collections import Counter
+
 import click
 
 from statewalk.cli import main
 from tests.support import ROOT
 
 PAGE = ROOT / "docs" / "commands.md"
+WIDTH = 96
 HEAD = """# Commands
 
 <!-- Made from the help texts by: python -m tests.docs.command_reference -->
@@ -39,6 +44,10 @@ eval "$(_STATEWALK_COMPLETE=zsh_source statewalk)"   # ~/.zshrc, after compinit
 _STATEWALK_COMPLETE=fish_source statewalk | source   # ~/.config/fish/completions/statewalk.fish
 ```
 """
+SHARED = """## Shared options
+
+Each command below lists its own options, and then names those of these that it takes.
+"""
 
 
 def contexts(parent):
@@ -48,15 +57,51 @@ def contexts(parent):
         yield from contexts(context) if isinstance(context.command, click.Group) else [context]
 
 
+def options_of(context):
+    """Each option's flags and help, by its longest flag."""
+    options = (each for each in context.command.params if isinstance(each, click.Option))
+    records = ((each, each.get_help_record(context)) for each in options)
+    return {max(each.opts, key=len): record for each, record in records if record}
+
+
+def shared_among(options):
+    """The commonest meaning of each flag, where several commands have it."""
+    shared = {}
+    for (flag, record), count in Counter(options).most_common():
+        if count > 1:
+            shared.setdefault(flag, record)
+    return dict(sorted(shared.items()))
+
+
+def listing(records):
+    formatter = click.HelpFormatter(width=WIDTH)
+    formatter.write_dl(records, col_max=24)
+    return formatter.getvalue()
+
+
+def section(context, shared):
+    options = options_of(context)
+    common = [flag for flag, record in options.items() if shared.get(flag) == record]
+    formatter = click.HelpFormatter(width=WIDTH)
+    context.command.format_usage(context, formatter)
+    with formatter.indentation():
+        formatter.write_text(inspect.cleandoc(context.command.help))
+    if options:
+        formatter.write_paragraph()
+    text = formatter.getvalue()
+    if own := [record for flag, record in options.items() if flag not in common]:
+        text += listing(own)
+    if common:
+        text += textwrap.fill(f"Shared: {', '.join(common)}", WIDTH, break_on_hyphens=False) + "\n"
+    return f"## {context.command_path.removeprefix('statewalk ')}\n\n```text\n{text}```\n"
+
+
 def reference():
-    root = click.Context(main, info_name="statewalk", terminal_width=96, help_option_names=[])
-    rows, sections = ["| Command | What it does |", "|---|---|"], []
-    for context in contexts(root):
-        name = context.command_path.removeprefix("statewalk ")
-        summary = context.command.get_short_help_str(limit=200)
-        rows.append(f"| [`{name}`](#{name.replace(' ', '-')}) | {summary} |")
-        sections.append(f"## {name}\n\n```text\n{context.get_help()}\n```\n")
-    return "\n".join([HEAD, *rows, "", OPTIONS_AND_FILES, COMPLETION, *sections])
+    commands = list(contexts(click.Context(main, info_name="statewalk")))
+    shared = shared_among(item for each in commands for item in options_of(each).items())
+    common = f"{SHARED}\n```text\n{listing(shared.values())}```\n"
+    sections = [section(each, shared) for each in commands]
+    return "\n".join([HEAD, OPTIONS_AND_FILES, COMPLETION, common, *sections])
 
 
 if __name__ == "__main__":

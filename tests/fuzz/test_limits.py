@@ -30,5 +30,5 @@ def test_each_is_refused_with_its_place_and_limit(outcomes):
 
 
 def test_the_manual_states_the_same_limits():
-    page = (ROOT / "docs" / "limits.md").read_text()
+    page = (ROOT / "docs" / "formats.md").read_text()
     assert not {limit for _, _, limit in CASES.values() if limit not in page} - {"1 cell"}
