@@ -15,7 +15,7 @@ from random import Random
 import statewalk
 from benchmarks.harness import Report, time_call
 from statewalk.formats.files import read_text
-from statewalk.formats.machines.charts.scxml import read_scxml_model
+from statewalk.formats.machines.scxml.reader import read_scxml_model
 from statewalk.model.semantics import Action
 from statewalk.semantics.charts.steps import ChartSemantics
 from tests.charts.random_charts import as_xstate, random_chart

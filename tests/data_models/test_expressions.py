@@ -7,7 +7,7 @@ from statewalk import LimitError, ModelError
 from statewalk.algorithms.smt import Answer, Solver, symbol, term
 from statewalk.model.expressions.domains import Domain, domain_of
 from statewalk.model.expressions.evaluate import defined, evaluator, substituted
-from statewalk.model.expressions.operators import MEANINGS
+from statewalk.model.expressions.operators import OPERATORS
 from statewalk.model.expressions.parse import parse_assignments, parse_expression
 from statewalk.model.expressions.scope import Scope
 from statewalk.model.expressions.text import text_of
@@ -77,7 +77,7 @@ def test_python_the_evaluator_and_the_solver_agree():
             solver.require(f"(= {symbol('result')} {term(expression)})")
             assert solver.check() is Answer.POSSIBLE
             assert solver.values(["result"]) == (expected,), (text, values)
-    assert used >= MEANINGS.keys()
+    assert used >= OPERATORS.keys()
 
 
 def test_long_strings_are_read_from_the_solver_up_to_the_limit():

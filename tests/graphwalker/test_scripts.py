@@ -1,7 +1,7 @@
 import pytest
 
 from statewalk import LimitError, ModelError, load
-from statewalk.formats.machines.graphwalker.javascript import parse_guard
+from statewalk.formats.machines.javascript.syntax import parse_guard
 from tests.graphwalker.support import edge, model, write_json
 
 BEFORE = "n = -7; k = 2; yes = true; s = 'ab';"

@@ -16,10 +16,10 @@ from statewalk.model.errors import LimitError, ModelError
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.operators import (
     MAX_STRING_LENGTH,
-    MEANINGS,
+    OPERATORS,
     SMT_BUILT_IN,
     SMT_DECLARATIONS,
-    Meaning,
+    Operator,
     Value,
 )
 from statewalk.model.expressions.tree import Constant, Expression, Name
@@ -66,7 +66,7 @@ def either(terms: Iterable[str]) -> str:
     return f"(or false {' '.join(terms)})"
 
 
-def _definition(operator: str, meaning: Meaning) -> str:
+def _definition(operator: str, meaning: Operator) -> str:
     operands = zip("ab", meaning.operands, strict=False)
     declared = " ".join(f"({name} {SORTS[kind]})" for name, kind in operands)
     return f"(define-fun |py{operator}| ({declared}) {SORTS[meaning.result]} {meaning.smt})"
@@ -94,7 +94,7 @@ class Solver:
         self._characters = 0
         self._overwhelmed = False
         self._pending = ["(set-logic HORN)" if horn else "", SMT_DECLARATIONS]
-        self._pending += starmap(_definition, MEANINGS.items())
+        self._pending += starmap(_definition, OPERATORS.items())
 
     def declare(self, domains: Mapping[str, Domain], tag: object = "") -> None:
         """Unknowns, each within its domain."""
@@ -203,7 +203,7 @@ def _value(written: Any) -> Any:
         case ["-", number]:
             return -_value(number)
         case ["str.++", *pieces]:
-            return reduce(MEANINGS["concatenate"].compute, map(_value, pieces))
+            return reduce(OPERATORS["concatenate"].compute, map(_value, pieces))
         case ["str.power", piece, times] if len(_value(piece)) * _value(times) <= MAX_STRING_LENGTH:
             return _value(piece) * _value(times)
         case "true" | "false":

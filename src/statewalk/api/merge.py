@@ -12,7 +12,7 @@ from statewalk.model.errors import Location, ModelError, OptionError
 from statewalk.model.kinds import Model
 from statewalk.model.progress import stage
 from statewalk.model.suite import Test
-from statewalk.running.lane import Rules
+from statewalk.running.policy import Policy
 from statewalk.running.results import Batch, RunResult
 from statewalk.running.tally import Tally
 
@@ -67,7 +67,7 @@ def merge(
         )
 
     source, least = _Stored(recorded), least_coverage(min_coverage)
-    result = Recorder(source, Rules(model=loaded), min_coverage=least, junit=junit).record()
+    result = Recorder(source, Policy(model=loaded), min_coverage=least, junit=junit).record()
     if output is not None:
         ended = result.executed == result.selected
         with replacing(output) as file:

@@ -18,10 +18,10 @@ from statewalk.model.kinds import Model
 from statewalk.model.suite import ListedTests, Suite, Test
 from statewalk.model.words import counted, listed
 from statewalk.running.binding import method_name
-from statewalk.running.lane import Rules
 from statewalk.running.online.result import OnlineResult
 from statewalk.running.online.walk import Allowance, OnlineWalk
 from statewalk.running.opening import open_session
+from statewalk.running.policy import Policy
 from statewalk.running.results import Batch, Heading, Progress, RunResult
 from statewalk.running.runner import closing_batches
 from statewalk.running.system import System
@@ -43,7 +43,7 @@ class OnlineSource(TestSource):
         self,
         model: Model,
         system: System,
-        rules: Rules,
+        policy: Policy,
         *,
         stored: bool,
         steps: int | None = None,
@@ -60,12 +60,12 @@ class OnlineSource(TestSource):
         allowance = Allowance(
             steps=inf if steps is None else steps,
             seconds=inf if seconds is None else seconds,
-            reset_cost=reset_cost if rules.reruns else inf,
+            reset_cost=reset_cost if policy.can_reset else inf,
         )
         self._model, self._seed, self._save_to, self._stored = model, seed, save_failures, stored
         self._session = open_session(system)
         self._walk = OnlineWalk(
-            model, self._session, rules, allowance, seed=seed, solved_tests=cache(self._solved)
+            model, self._session, policy, allowance, seed=seed, solved_tests=cache(self._solved)
         )
         self._passing: list[Test] = []
         self._hash = ""

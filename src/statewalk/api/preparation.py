@@ -1,4 +1,4 @@
-"""From what a user names to a suite, the rules that judge it, and a way to reach the system."""
+"""From what a user names to a suite, the policy that judges it, and a way to reach the system."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -23,7 +23,7 @@ from statewalk.model.guarantees import OfUse
 from statewalk.model.kinds import Model
 from statewalk.model.suite import Suite
 from statewalk.model.words import counted
-from statewalk.running.lane import Rules
+from statewalk.running.policy import Policy
 from statewalk.running.system import System
 from statewalk.semantics.kinds import has_timers, semantics_of
 
@@ -149,58 +149,58 @@ def stored_suite(source: Source, model: object) -> Suite | PathLike | None:
     return None
 
 
-def rules_for(
-    rules: Rules,
+def policy_for(
+    policy: Policy,
     *,
     known_failures: PathLike | None = None,
     repeats: int | None = None,
     fail_fast: bool = False,
     max_reruns: int | None = None,
-) -> Rules:
+) -> Policy:
     if max_reruns is not None and max_reruns < 0:
         raise OptionError("the cap on reruns cannot be negative")
-    rules = replace(rules, fail_fast=fail_fast, max_reruns=max_reruns)
+    policy = replace(policy, fail_fast=fail_fast, max_reruns=max_reruns)
     if repeats is not None:
-        if repeats != 1 and not rules.reruns:
+        if repeats != 1 and not policy.can_reset:
             raise OptionError("--repeats needs a reset between runs, and this suite has none")
-        rules = replace(rules, repeats=repeats, repeats_all=True)
-    if type(rules.repeats) is not int or rules.repeats < 1:
-        raise OptionError(f"repeats must be at least 1, not {rules.repeats!r}")
+        policy = replace(policy, repeats=repeats, repeats_all=True)
+    if type(policy.repeats) is not int or policy.repeats < 1:
+        raise OptionError(f"repeats must be at least 1, not {policy.repeats!r}")
     if known_failures is not None:
         from statewalk.formats.known_failures import read_known_failures
 
-        rules = replace(rules, known=read_known_failures(known_failures, rules.model))
-    return rules
+        policy = replace(policy, known=read_known_failures(known_failures, policy.model))
+    return policy
 
 
 def system_for(
-    rules: Rules, adapter: Any, adapter_args: Mapping[str, Any] | None, **options: Any
+    policy: Policy, adapter: Any, adapter_args: Mapping[str, Any] | None, **options: Any
 ) -> System:
     if _is_test_package(adapter) and (
-        os.path.isdir(adapter) or (rules.model and rules.model.diagram)
+        os.path.isdir(adapter) or (policy.model and policy.model.diagram)
     ):
         from statewalk.running.altwalker import DEFAULT_TIMEOUT, AltWalkerAdapter
 
-        if rules.model is None or adapter_args:
+        if policy.model is None or adapter_args:
             raise OptionError(
                 "an AltWalker test package needs its diagram, and takes no adapter arguments",
                 hint="With a stored suite, name the diagram with --model.",
             )
-        adapter, adapter_args = AltWalkerAdapter, {"package": adapter, "model": rules.model}
+        adapter, adapter_args = AltWalkerAdapter, {"package": adapter, "model": policy.model}
         options["is_test_package"] = True
         if options.get("isolate") and options.get("timeout") is None:
             options["timeout"] = DEFAULT_TIMEOUT
-    if rules.model is not None and (semantics := semantics_of(rules.model)).structured:
+    if policy.model is not None and (semantics := semantics_of(policy.model)).structured:
         options |= {"structured": True, "raises": semantics.raises}
-    if options.get("tolerance") and not (rules.model and has_timers(rules.model)):
+    if options.get("tolerance") and not (policy.model and has_timers(policy.model)):
         raise OptionError(
             "--tolerance is for a model with timers", hint="For steps, use --timeout."
         )
     return System(
         adapter=adapter,
         adapter_args=dict(adapter_args or {}),
-        inputs=() if rules.model is None else rules.model.inputs,
-        needs_reset=rules.reruns,
+        inputs=() if policy.model is None else policy.model.inputs,
+        needs_reset=policy.can_reset,
         **options,
     )
 

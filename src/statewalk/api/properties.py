@@ -28,7 +28,7 @@ from statewalk.validation.properties.notation import (
     claim_of,
 )
 from statewalk.validation.properties.reachable import stays_reachable
-from statewalk.validation.properties.search import UNFORESEEN, Answer, Search
+from statewalk.validation.properties.search import UNFORESEEN, Decision, Search
 from statewalk.validation.properties.steps import is_known
 
 _QUICK_WORK = 2_000
@@ -82,7 +82,7 @@ def checked_properties(
         answer = _decided(names, claim, effort)
         where = stated.where if stated.where.line else Location(model.origin.file)
         if answer.holds is not False and (why := _vacuity(names, claim)):
-            answer = answer if answer.holds else Answer(True, f"as {why}")
+            answer = answer if answer.holds else Decision(True, f"as {why}")
             problems.append(Problem("vacuous", f"{stated} holds vacuously: {why}", where))
         elif answer.holds is not False and isinstance(claim, Observer):
             for text in (each.text for each in claim.outputs if not is_known(each, names)):
@@ -144,7 +144,7 @@ def _claims(
     return claims, problems
 
 
-def _decided(names: Names, claim: Claim, effort: Effort) -> Answer:
+def _decided(names: Names, claim: Claim, effort: Effort) -> Decision:
     """A table is searched to the end. Others get a short search, the solver, and a long search."""
     model = names.model
     work = by_effort(effort, low=5_000, normal=50_000, high=1_000_000)
@@ -158,7 +158,7 @@ def _decided(names: Names, claim: Claim, effort: Effort) -> Answer:
     answers = [first]
     if names.semantics.timed:
         if first.holds is None and _holds_at_any_time(names, claim, effort, work):
-            return Answer(True, "at whatever moments the timers expire")
+            return Decision(True, "at whatever moments the timers expire")
     elif isinstance(model, DataModel):
         found = _solved(model, claim, effort)
         if found.holds is False and found.is_forced:
@@ -175,7 +175,7 @@ def _decided(names: Names, claim: Claim, effort: Effort) -> Answer:
     return answers[-2]
 
 
-def _is_settled(answer: Answer) -> bool:
+def _is_settled(answer: Decision) -> bool:
     return answer.holds is not None and answer.is_shortest
 
 
@@ -184,7 +184,7 @@ def _solved(
     claim: Invariant | Observer,
     effort: Effort,
     timers: Container[str] | None = None,
-) -> Answer:
+) -> Decision:
     from statewalk.covering.properties import solved
 
     return solved(model, claim, "low" if effort == "normal" else effort, timers)
@@ -215,26 +215,26 @@ def _vacuity(names: Names, claim: Claim) -> str:
     return ""
 
 
-def _steps_of(answer: Answer) -> Test:
+def _steps_of(answer: Decision) -> Test:
     actions, replies, _ = answer.trace
     return Test.of(actions, [None if each == UNFORESEEN else each for each in replies])
 
 
-def _result(stated: Property, answer: Answer, test: Test | None) -> PropertyResult:
+def _result(stated: Property, answer: Decision, test: Test | None) -> PropertyResult:
     if answer.holds is not False:
         return PropertyResult(*stated, "proved" if answer.holds else "undecided", answer.reason)
     trace, ending = _steps_of(answer), answer.trace.ending
     return PropertyResult(*stated, "violated", ending, trace, answer.is_shortest, test)
 
 
-def _test(names: Names, claim: Claim, answer: Answer) -> Test | None:
+def _test(names: Names, claim: Claim, answer: Decision) -> Test | None:
     """One that a system passes only by breaking the claim, so it states the trace's replies."""
     actions, replies, _ = answer.trace
     if not actions or not answer.is_forced or CHOICE_OF_PRODUCT in names.states:
         return None
     if isinstance(claim, Observer):
         vague = {UNFORESEEN, *(each.text for each in claim.outputs if not each.is_plain)}
-        judged = {x for each in claim.kinds if each.outputs for x in each.inputs}
+        judged = {x for each in claim.patterns if each.outputs for x in each.inputs}
         if any(x.input in judged and y in vague for x, y in zip(actions, replies, strict=True)):
             return None
     monitor, trace = Monitor(names.semantics), _steps_of(answer)
@@ -252,7 +252,7 @@ def _violation(stated: Property, claim: Claim, result: PropertyResult, where: Lo
     hints = [f"{result.reason[0].upper()}{result.reason[1:]}."] if result.reason else []
     if isinstance(claim, Observer) and claim.breaks.startswith("x"):
         action, reply = list(result.trace.steps())[-1]
-        if reply and not any(each.outputs for each in claim.steps[0].kinds):
+        if reply and not any(each.outputs for each in claim.steps[0].patterns):
             hints.append(
                 f"`{action.input}` counts whatever its reply, even a refusal. "
                 f"To mean only one reply, write `{action.input}/REPLY`."

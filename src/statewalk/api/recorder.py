@@ -15,7 +15,7 @@ from statewalk.model.progress import Stage, stage
 from statewalk.model.suite import Test
 from statewalk.model.words import counted
 from statewalk.running.interrupts import ctrl_c_held
-from statewalk.running.lane import Rules
+from statewalk.running.policy import Policy
 from statewalk.running.results import (
     Batch,
     Heading,
@@ -66,7 +66,7 @@ class Recorder:
     def __init__(
         self,
         source: TestSource,
-        rules: Rules,
+        policy: Policy,
         *,
         min_coverage: float | None = None,
         results: PathLike | None = None,
@@ -74,13 +74,13 @@ class Recorder:
         junit: PathLike | None = None,
         on_progress: Callable[[Progress], None] | None = None,
     ) -> None:
-        self._source, self._rules, self._on_progress = source, rules, on_progress
+        self._source, self._policy, self._on_progress = source, policy, on_progress
         self._results_path, self._resume, self._junit_path = results, resume, junit
         self.tally = Tally(
             source.heading,
-            rules.model,
+            policy.model,
             selected=source.selected,
-            known=rules.known,
+            known=policy.known,
             min_coverage=min_coverage,
             counts_coverage=source.counts_coverage,
         )
@@ -114,7 +114,7 @@ class Recorder:
                     hint="Resume with the same --shard or --only as before.",
                 )
             failures = {
-                number: self._rules.marked(failure) for number, failure in batch.failures.items()
+                number: self._policy.marked(failure) for number, failure in batch.failures.items()
             }
             self._count(replace(batch, failures=failures))
         self._recalled = self.tally.progress.done
@@ -176,7 +176,7 @@ class Recorder:
                     self._results.add(batch)
                 self._count(batch)
             self.report_progress()
-            failing = self._rules.fail_fast and self.tally.progress.failing
+            failing = self._policy.fail_fast and self.tally.progress.failing
             if failing and self._source.unfinished(self.tally):
                 return "at the first failure, as asked."
         return ""

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 from statewalk.api.preparation import (
     Source,
     model_to_walk,
-    rules_for,
+    policy_for,
     stored_suite,
     suite_for,
     system_for,
@@ -24,7 +24,7 @@ from statewalk.formats.files import PathLike
 from statewalk.model.errors import OptionError
 from statewalk.model.kinds import Model
 from statewalk.model.progress import stage
-from statewalk.running.lane import Rules
+from statewalk.running.policy import Policy
 from statewalk.running.results import Progress, Replay, RunResult, replay_call
 from statewalk.running.selection import selected_numbers
 
@@ -110,21 +110,21 @@ def run(
         refuse_with("--online", model=model, only=only, shard=shard, repeats=repeats, jobs=jobs)
         refuse_with("--online", executor=executor, scheduler=scheduler, resume=resume)
         reset = generation.pop("reset", True)
-        suite, rules = None, Rules(model=model_to_walk(source, **generation), reruns=reset)
+        suite, policy = None, Policy(model=model_to_walk(source, **generation), can_reset=reset)
     else:
         refuse_without("--online", save_failures=save_failures)
         suite = suite_for(source, model=model, **generation)
         made_by = generation if stored_suite(source, model) is None else None
-        rules, stream = Rules.of(suite), stream_of(suite, made_by, steps, seconds)
-    rules = rules_for(
-        rules,
+        policy, stream = Policy.of(suite), stream_of(suite, made_by, steps, seconds)
+    policy = policy_for(
+        policy,
         known_failures=known_failures,
         repeats=repeats,
         fail_fast=fail_fast,
         max_reruns=max_reruns,
     )
     system = system_for(
-        rules,
+        policy,
         adapter,
         adapter_args,
         command=command,
@@ -144,18 +144,20 @@ def run(
         if suite is None:
             from statewalk.api.online import OnlineSource
 
-            assert rules.model is not None
-            tests = OnlineSource(rules.model, system, rules, stored=stored, **walk)
+            assert policy.model is not None
+            tests = OnlineSource(policy.model, system, policy, stored=stored, **walk)
         elif stream is not None:
-            tests = StreamSource(stream, only, shard, system, rules, workers, stored=stored)
+            tests = StreamSource(stream, only, shard, system, policy, workers, stored=stored)
         else:
             numbers = selected_numbers(len(suite), only, shard)
-            tests = SuiteSource(suite, numbers, system, rules, workers, stored=stored)
+            tests = SuiteSource(suite, numbers, system, policy, workers, stored=stored)
         files: dict[str, Any] = {"results": results, "resume": resume, "junit": junit}
-        return Recorder(tests, rules, min_coverage=least, on_progress=on_progress, **files).record()
+        return Recorder(
+            tests, policy, min_coverage=least, on_progress=on_progress, **files
+        ).record()
 
     if html is None:
         return execute(results)
     from statewalk.api.report import reported
 
-    return reported(execute, rules.model, html, results, replay)
+    return reported(execute, policy.model, html, results, replay)

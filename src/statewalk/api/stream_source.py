@@ -11,7 +11,7 @@ from statewalk.api.suite_source import SuiteSource, Workers
 from statewalk.formats.results_file import MAX_TESTS, suite_hash
 from statewalk.model.suite import Test
 from statewalk.running.failures import Verdict
-from statewalk.running.lane import Rules
+from statewalk.running.policy import Policy
 from statewalk.running.results import Heading, Progress
 from statewalk.running.runner import Numbered
 from statewalk.running.selection import selected_numbers
@@ -29,7 +29,7 @@ class StreamSource(SuiteSource):
         only: Collection[int],
         shard: str | None,
         system: System,
-        rules: Rules,
+        policy: Policy,
         workers: Workers,
         *,
         stored: bool,
@@ -40,7 +40,7 @@ class StreamSource(SuiteSource):
             tests = enumerate(islice(stream.tests(timed_after=inf), max(*only, 1)), 1)
             self._picked = [(number, test) for number, test in tests if number in only]
         numbers = selected_numbers(stream.count if only else MAX_TESTS, only, shard)
-        super().__init__(suite, numbers, system, rules, workers, stored=stored)
+        super().__init__(suite, numbers, system, policy, workers, stored=stored)
         self.selected = self._share_of(len(suite))
         self.heading = replace(self.heading, open_ended=True, needed=len(suite))
         if stored:
@@ -120,7 +120,7 @@ class StreamSource(SuiteSource):
         heading = replace(heading, tests=last)
         for needed, claim in reversed(stream.reached.items()):
             if tally.verdicts.count(Verdict.PASSED, 1, needed + 1) == self._share_of(needed):
-                claim = claim.with_repeats(self._rules.repeats)
+                claim = claim.with_repeats(self._policy.repeats)
                 details = {**heading.details, **claim.as_json()}
                 heading = replace(heading, claim=claim, details=details, needed=needed)
                 break

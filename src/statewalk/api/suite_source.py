@@ -12,7 +12,7 @@ from statewalk.formats.results_file import suite_hash
 from statewalk.model.errors import OptionError
 from statewalk.model.suite import Suite, Test
 from statewalk.running.failures import Verdict
-from statewalk.running.lane import Rules
+from statewalk.running.policy import Policy
 from statewalk.running.results import Batch, Heading
 from statewalk.running.runner import Numbered, run_tests
 from statewalk.running.system import System
@@ -48,20 +48,20 @@ class SuiteSource(TestSource):
         suite: Suite,
         numbers: Collection[int],
         system: System,
-        rules: Rules,
+        policy: Policy,
         workers: Workers,
         *,
         stored: bool,
     ) -> None:
         """It runs the tests with these `numbers`. `stored` says that its results go to a file."""
         self._suite, self._numbers = suite, numbers
-        self._system, self._rules, self._workers = system, rules, workers
+        self._system, self._policy, self._workers = system, policy, workers
         self.selected, self.notes = len(numbers), suite.notes
         heading = Heading(
             model=suite.model.name if suite.model else None,
             model_hash=suite.model.digest if suite.model and stored else suite.model_hash,
             method=suite.method,
-            claim=suite.claim.with_repeats(rules.repeats),
+            claim=suite.claim.with_repeats(policy.repeats),
             tests=len(suite),
             details=dict(suite.details),
             suite_hash=suite_hash(suite) if stored else "",
@@ -78,7 +78,7 @@ class SuiteSource(TestSource):
                 tests,
                 left,
                 self._system,
-                self._rules,
+                self._policy,
                 jobs=min(jobs, left),
                 executor=executor,
                 on_part=recorder.report_progress,

@@ -12,7 +12,7 @@ from statewalk.formats.files import PathLike
 from statewalk.formats.models import file_and_part
 from statewalk.formats.suite_reader import held_model
 from statewalk.model.data_model import DataModel
-from statewalk.model.errors import StatewalkError
+from statewalk.model.errors import Location, StatewalkError
 from statewalk.model.kinds import Model, with_origin
 from statewalk.model.machine import Origin
 
@@ -59,7 +59,7 @@ def _in_files(folder: Path, header: Mapping[str, Any]) -> StoredModel:
     # Only the user may name code to run.
     if files is None or "model_hash" not in header or any(map(names_a_class, files)):
         return StoredModel()
-    shown = [_from_here(file) for file in files]
+    shown = [str(Location.from_here(str(Path(file).absolute()))) for file in files]
     # A model that was composed or otherwise derived is in no file, whatever its name.
     derived = header.get("model_files") == [] or header.get("method") == "in-context"
     try:
@@ -84,11 +84,6 @@ def _in_files(folder: Path, header: Mapping[str, Any]) -> StoredModel:
 
 def _is_there(model: PathLike) -> bool:
     return os.path.isfile(file_and_part(model)[0])
-
-
-def _from_here(file: PathLike) -> str:
-    path = Path(file).absolute()
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
 def _variants(model: Model) -> Iterator[Model] | None:

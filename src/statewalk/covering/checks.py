@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from statewalk.algorithms.smt import Answer, Solver, term
-from statewalk.covering.choices import Verdicts
+from statewalk.covering.choices import GoalStatus
 from statewalk.covering.fixed_tests import overlap_text
 from statewalk.covering.goals import CoverageTask, Goal, transition_goals
 from statewalk.covering.survey import Survey
@@ -90,8 +90,8 @@ def _dead_transitions(model: DataModel) -> Iterator[Problem]:
     task = CoverageTask(model)
     task.goals += transition_goals(task)
     survey = Survey(task, "low").settle()
-    verdicts = Verdicts(survey)
-    reasons = verdicts.reasons()
+    status = GoalStatus(survey)
+    reasons = status.reasons()
     entered = survey.system.distances([survey.system.initial])
     for number, goal in enumerate(task.goals):
         where = model.origin.of_transition(number)
@@ -99,10 +99,10 @@ def _dead_transitions(model: DataModel) -> Iterator[Problem]:
             continue  # the state is reported, once
         if why := reasons.get(number):
             yield Problem("dead", f"{goal.id} can never be taken: {why}", where)
-        elif number in verdicts.by_chance:
-            why = verdicts.undecided[number]
+        elif number in status.by_chance:
+            why = status.undecided[number]
             yield Problem("undecided", f"{goal.id} may never be taken, as {why}", where, "note")
-        elif why := verdicts.undecided.get(number):
+        elif why := status.undecided.get(number):
             hint = "`generate --effort high` searches further."
             yield Problem("undecided", f"{goal.id} may be dead: {why}", where, "note", hint)
 
@@ -118,10 +118,10 @@ def _clashes(model: DataModel) -> Iterator[Problem]:
         task.transitions.append(
             transition._replace(target=transition.source, condition=suspicion.condition, updates={})
         )
-    verdicts = Verdicts(Survey(task, "low").settle())
+    status = GoalStatus(Survey(task, "low").settle())
     for number, suspicion in enumerate(suspicions):
-        if number not in verdicts.unreachable:
-            yield _problem(verdicts, number, suspicion)
+        if number not in status.unreachable:
+            yield _problem(status, number, suspicion)
 
 
 def _suspicions(model: DataModel) -> Iterator[_Suspicion]:
@@ -154,8 +154,8 @@ def _suspicions(model: DataModel) -> Iterator[_Suspicion]:
                 ]
 
 
-def _problem(verdicts: Verdicts, goal: int, suspicion: _Suspicion) -> Problem:
-    survey, path = verdicts.planned, verdicts.planned.paths.get(goal)
+def _problem(status: GoalStatus, goal: int, suspicion: _Suspicion) -> Problem:
+    survey, path = status.planned, status.planned.paths.get(goal)
     model, first = survey.task.model, suspicion.transitions[0]
     values, way = {}, ", if a path leads there, which is undecided"
     if path:
@@ -165,8 +165,8 @@ def _problem(verdicts: Verdicts, goal: int, suspicion: _Suspicion) -> Problem:
         values = {name: model.stand_ins.get(value, value) for name, value in values.items()}
         inputs = [model.input_of(edge.action.transition) for edge in before]
         way = f", after {listed(inputs, most=8)}" if inputs else ", right at the start"
-    elif goal in verdicts.by_chance:
-        way = f", if the system happens to choose {verdicts.choices_for(goal)}"
+    elif goal in status.by_chance:
+        way = f", if the system happens to choose {status.choices_for(goal)}"
     where = model.origin.of_transition(suspicion.transitions[-1])
     if not suspicion.harm:
         message = overlap_text(model, suspicion.transitions, values) + way
@@ -179,6 +179,6 @@ def _problem(verdicts: Verdicts, goal: int, suspicion: _Suspicion) -> Problem:
         "undefined",
         f"in {model.transition_id(first)}, {suspicion.harm}{when}{way}",
         where,
-        "warning" if path or goal in verdicts.by_chance else "note",
+        "warning" if path or goal in status.by_chance else "note",
         "Such a step is never tested. Say in a guard what should happen.",
     )

@@ -37,7 +37,7 @@ from statewalk.semantics.data.steps import DataSemantics
 from statewalk.semantics.graph import Path
 
 
-class Verdicts:
+class GoalStatus:
     """What holds of the goals that a settled survey found no path for, whatever is chosen."""
 
     def __init__(self, planned: Survey) -> None:
@@ -169,6 +169,6 @@ def proved_impossible(model: DataModel, transitions: Sequence[int]) -> dict[int,
     task = CoverageTask(model)
     goals = list(transition_goals(task))
     task.goals += (goals[transition] for transition in transitions)
-    verdicts = Verdicts(Survey(task, "low").settle())
-    reasons, idle = verdicts.reasons(), "no test can come to where `otherwise` applies"
-    return {transitions[goal]: reasons.get(goal, idle) for goal in sorted(verdicts.unreachable)}
+    status = GoalStatus(Survey(task, "low").settle())
+    reasons, idle = status.reasons(), "no test can come to where `otherwise` applies"
+    return {transitions[goal]: reasons.get(goal, idle) for goal in sorted(status.unreachable)}

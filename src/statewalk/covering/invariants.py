@@ -11,12 +11,11 @@ from contextlib import closing
 from itertools import islice
 from typing import NamedTuple
 
-from statewalk.algorithms.smt import SORTS, Answer, Solver, both, either, symbol, term
+from statewalk.algorithms.smt import Answer, Solver, both, either, symbol, term
 from statewalk.covering.goals import Goal
 from statewalk.covering.graph import SlicedGraph
 from statewalk.covering.regions import Region, Widening
 from statewalk.covering.templates import templates_for
-from statewalk.model.expressions.linear import degree
 from statewalk.model.expressions.operators import Value
 from statewalk.model.expressions.tree import (
     TRUE,
@@ -28,7 +27,7 @@ from statewalk.model.expressions.tree import (
     negated,
 )
 from statewalk.semantics.data.sliced import SOLVER_LIMIT
-from statewalk.semantics.data.slicing import SymbolicTransition, TransitionSystem
+from statewalk.semantics.data.slicing import SymbolicTransition
 
 _SAMPLES_PER_STATE = 40
 _SAMPLES_FOR_SHARED_REGIONS = 2_500
@@ -36,7 +35,6 @@ _SAMPLES_FOR_SHARED_REGIONS = 2_500
 _MOST_SAMPLE_BITS = 128
 _QUESTIONS_WITH_THRESHOLDS = 400
 """After so many, beyond one for each transition, bounds are given up so that the analysis ends."""
-_MOST_CLAUSES = 1_200
 _AFTER = "after"
 
 
@@ -223,41 +221,3 @@ def _equals(name: str, value: Value) -> Expression:
     if isinstance(value, bool):
         return Name(name) if value else negated(Name(name))
     return apply("==", Name(name), Constant(value))
-
-
-def ruled_out_by_clauses(system: TransitionSystem, goal: Goal, limit: int) -> bool:
-    """Let z3's Horn-clause engine look for an invariant of any shape."""
-    if len(system.transitions) > _MOST_CLAUSES:
-        return False  # its preparation counts no steps, and takes gigabytes at 5,000 transitions
-    if any(
-        degree(value, {}) > 1
-        for transition in system.transitions
-        for value in transition.updates.values()
-    ):
-        return False  # it is no good at these, and may not stop
-    solver = Solver(limit, horn=True)
-    live = [[name for name in system.variables if name in names] for names in system.live]
-
-    def at(state: int, values: Mapping[str, Expression]) -> str:
-        arguments = " ".join(term(values.get(name, Name(name))) for name in live[state])
-        return f"(state{state} {arguments})" if arguments else f"state{state}"
-
-    def clause(number: int, predicate: Expression, consequence: str) -> None:
-        transition, domains = system.transitions[number], system.domains(number)
-        inside = (domain.holds(Name(name)) for name, domain in transition.parameters.items())
-        premise = both(
-            [at(transition.source, {}), *map(term, (transition.condition, predicate, *inside))]
-        )
-        bound = " ".join(f"({symbol(name)} {SORTS[d.kind]})" for name, d in domains.items())
-        solver.require(f"(forall ((unused Bool) {bound}) (=> {premise} {consequence}))")
-
-    for state, names in enumerate(live):
-        solver.declare_relation(f"state{state}", [system.variables[name].domain for name in names])
-    solver.require(
-        at(system.initial, {n: Constant(v.initial) for n, v in system.variables.items()})
-    )
-    for number, transition in enumerate(system.transitions):
-        clause(number, Constant(True), at(transition.target, transition.updates))
-    for number, predicate in goal.disjuncts:
-        clause(number, predicate, "false")
-    return solver.check() is Answer.POSSIBLE  # there are relations that satisfy every clause

@@ -10,7 +10,8 @@ from statewalk.algorithms.smt import Solver
 from statewalk.conformance.claims import NO_WAY_TO_END, no_path_from
 from statewalk.covering.goals import CoverageTask, Goal
 from statewalk.covering.graph import SlicedGraph
-from statewalk.covering.invariants import Invariants, Precision, ruled_out_by_clauses
+from statewalk.covering.horn import ruled_out_by_clauses
+from statewalk.covering.invariants import Invariants, Precision
 from statewalk.model.expressions.tree import names_in
 from statewalk.model.words import counted
 from statewalk.semantics.data.sliced import SOLVER_LIMIT

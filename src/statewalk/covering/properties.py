@@ -20,7 +20,7 @@ from statewalk.semantics.data.patterns import Replies
 from statewalk.semantics.data.slicing import SymbolicTransition
 from statewalk.validation.properties.names import in_state
 from statewalk.validation.properties.notation import MEMORY, Invariant, Observer, events_of
-from statewalk.validation.properties.search import UNFORESEEN, Answer, Trace, replies_to_try
+from statewalk.validation.properties.search import UNFORESEEN, Decision, Trace, replies_to_try
 
 
 class _Origin(NamedTuple):
@@ -30,7 +30,7 @@ class _Origin(NamedTuple):
 
 def solved(
     model: DataModel, claim: Invariant | Observer, effort: Effort, timers: Container[str] | None
-) -> Answer:
+) -> Decision:
     """A trace is only a likely one: each value in a reply is taken to be anything at all.
 
     The system may choose any value, so a proof on stand-ins is followed by one without them.
@@ -49,7 +49,7 @@ def solved(
 
 def _solved(
     model: DataModel, claim: Invariant | Observer, effort: Effort, timers: Container[str] | None
-) -> Answer:
+) -> Decision:
     task, origins = CoverageTask(model), list[_Origin]()
     ways: list[tuple[int, Expression]] = []
     own, task.transitions = task.transitions, []
@@ -57,7 +57,7 @@ def _solved(
         try:
             effects = dict(_effects(model, number, claim, timers))
         except _TooVagueError:
-            return Answer(None)
+            return Decision(None)
         for (breaks, memory), reply in effects.items():
             ways.append((len(origins), breaks))
             origins.append(_Origin(number, reply))
@@ -72,9 +72,11 @@ def _solved(
     task.goals.append(Goal("", tuple(each for each in ways if each[1] != FALSE)))
     survey = Survey(task, effort).settle()
     if survey.unreachable:
-        return Answer(True, "by the solver, at any depth and for any values")
+        return Decision(True, "by the solver, at any depth and for any values")
     if survey.undecided:
-        return Answer(None, survey.undecided[0].replace("no path was", "no trace to break it was"))
+        return Decision(
+            None, survey.undecided[0].replace("no path was", "no trace to break it was")
+        )
     path, is_shortest = shortest_feasible_paths(survey, None)[0]
     actions, replies, choices = [], [], list[str]()
     for taken, values in (edge.action for edge in path if edge.action.transition < len(origins)):
@@ -90,8 +92,8 @@ def _solved(
     ending = f"that is if the system chooses {listed(choices, most=8)}" * bool(choices)
     is_forced = not model.free_choices
     if not is_forced and _reads_values(claim):
-        return Answer(None, f"it may be broken, and {ending}")
-    return Answer(False, "", Trace(actions, replies, ending), is_shortest, is_forced)
+        return Decision(None, f"it may be broken, and {ending}")
+    return Decision(False, "", Trace(actions, replies, ending), is_shortest, is_forced)
 
 
 def _with_real_choices(transition: SymbolicTransition) -> SymbolicTransition:

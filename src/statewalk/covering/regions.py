@@ -1,4 +1,4 @@
-"""Sets of valuations, given by ranges, remainders, linear relations and the model's own tests."""
+"""Sets of valuations, given by ranges, remainders, linear relations and the model's own atoms."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping
@@ -87,8 +87,8 @@ class Region:
         domains: Mapping[str, Domain],
         templates: Templates,
     ) -> None:
-        sums, tests = templates.sums, templates.tests
-        self._tests = _true_at(point, [*tests, *map(negated, tests)])
+        sums, atoms = templates.sums, templates.atoms
+        self._atoms = _true_at(point, [*atoms, *map(negated, atoms)])
         self._sums = {
             w: thresholds for w, thresholds in sums.items() if all(n in point for n, _ in w)
         }
@@ -106,7 +106,7 @@ class Region:
                 values.append(point[name])
                 if len(values) > _MOST_VALUES or isinstance(point[name], bool):
                     del self._choices[name]
-        self._tests = _true_at(point, self._tests)
+        self._atoms = _true_at(point, self._atoms)
         if self._relations:
             self._keep_relations({n: int(point[n]) - value for n, value in self._origin.items()})
 
@@ -123,7 +123,7 @@ class Region:
         for relation in self._relations:
             weights, _ = in_lowest_terms(tuple(sorted(relation.items())))
             facts.append(apply("==", weighted_sum(weights), _total(weights, self._origin)))
-        return list(dict.fromkeys(facts + self._tests))
+        return list(dict.fromkeys(facts + self._atoms))
 
     def _keep_relations(self, offset: Mapping[str, int]) -> None:
         """Karr's step: give up one relation that the offset breaks, and mend the others with it."""
@@ -140,10 +140,10 @@ class Region:
             }
 
 
-def _true_at(point: Mapping[str, Value], tests: list[Expression]) -> list[Expression]:
+def _true_at(point: Mapping[str, Value], atoms: list[Expression]) -> list[Expression]:
     with suppress(LimitError):
-        values = {name: Constant(value) for name, value in point.items()} if tests else {}
-        return [test for test in tests if substituted(test, values) == TRUE]
+        values = {name: Constant(value) for name, value in point.items()} if atoms else {}
+        return [atom for atom in atoms if substituted(atom, values) == TRUE]
     return []
 
 

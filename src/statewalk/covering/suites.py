@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from statewalk.conformance.claims import fewest_steps
-from statewalk.covering.choices import Verdicts
+from statewalk.covering.choices import GoalStatus
 from statewalk.covering.feasibility import FeasibilityMeasure
 from statewalk.covering.fixed_tests import AS_PLANNED, planned_tests
 from statewalk.covering.goals import CoverageTask
@@ -34,9 +34,9 @@ def covering_suite(
     tests, shortest = merged(SymbolicGuide(survey), reset_cost=reset_cost, seed=seed)
     assert survey.paths.keys() <= {goal for test in tests for edge in test for goal in edge.goals}
     claim = fewest_steps(reset_cost) if shortest and tests else ""
-    verdicts = Verdicts(survey)
-    claim = _qualified(claim, verdicts, tests)
-    return _suite(verdicts, tests, "cover", noun, claim, {"shortest": shortest})
+    status = GoalStatus(survey)
+    claim = _qualified(claim, status, tests)
+    return _suite(status, tests, "cover", noun, claim, {"shortest": shortest})
 
 
 def mbfs_suite(
@@ -50,7 +50,7 @@ def mbfs_suite(
 ) -> Suite:
     """A test for each goal. Unless `checked`, paths are chosen with no regard to guards."""
     survey, chooser = Survey(task, effort).settle(), measure if measured else None
-    verdicts = Verdicts(survey)
+    status = GoalStatus(survey)
     details: dict[str, Any] = {}
     infeasible: dict[str, list[str]] = {}
     if checked:
@@ -61,7 +61,7 @@ def mbfs_suite(
         claim += f" (for {len(doubtful):,}, the shortest found)" if doubtful else ""
         details["not_proved_shortest"] = doubtful
     else:
-        paths, infeasible = _feasible_ones(verdicts, unchecked_paths(survey, chooser))
+        paths, infeasible = _feasible_ones(status, unchecked_paths(survey, chooser))
         details["infeasible"] = infeasible
         claim = ", each by a shortest path of the graph that happens to be feasible"
     details["paths"] = {
@@ -73,7 +73,7 @@ def mbfs_suite(
     }
     details["mean_length"] = fmean(map(len, paths.values())) if paths else 0
     tests = [path + (survey.ending(path[-1].target) or []) for path in paths.values()]
-    suite = _suite(verdicts, tests, "mbfs", noun, _qualified(claim, verdicts, tests), details)
+    suite = _suite(status, tests, "mbfs", noun, _qualified(claim, status, tests), details)
     if infeasible:
         total = counted(len(infeasible) + len(paths), "path")
         note = f"Without the conflict check, {len(infeasible):,} of {total} were infeasible."
@@ -82,9 +82,9 @@ def mbfs_suite(
 
 
 def _feasible_ones(
-    verdicts: Verdicts, results: Mapping[int, tuple[list[int], Path | None]]
+    status: GoalStatus, results: Mapping[int, tuple[list[int], Path | None]]
 ) -> tuple[dict[int, Path], dict[str, list[str]]]:
-    survey, feasible, infeasible = verdicts.planned, {}, {}
+    survey, feasible, infeasible = status.planned, {}, {}
     for goal, (transitions, path) in results.items():
         if path and survey.ending(path[-1].target) is not None:
             feasible[goal] = path
@@ -93,7 +93,7 @@ def _feasible_ones(
                 *map(survey.task.model.transition_id, transitions)
             ]
             if goal in survey.paths:
-                verdicts.undecided[goal] = (
+                status.undecided[goal] = (
                     f"its shortest path in the graph ({', '.join(names)}) is infeasible, and "
                     "the conflict check is off"
                 )
@@ -103,7 +103,7 @@ def _feasible_ones(
 def target_suite(task: CoverageTask, *, effort: Effort) -> Suite:
     """The shortest test that meets the one goal, and ends in a final state if there are any."""
     survey = Survey(task, effort).settle()
-    verdicts = Verdicts(survey)
+    status = GoalStatus(survey)
     if survey.paths and task.model.control.final:
         whole = Survey(task.then_final(task.goals[0]), effort).settle()
         survey = whole if whole.paths else survey
@@ -111,41 +111,41 @@ def target_suite(task: CoverageTask, *, effort: Effort) -> Suite:
     tests = [each.path + (survey.ending(each.path[-1].target) or []) for each in found]
     shortest = all(each.proved and each.path in tests for each in found)
     steps = ([edge.action for edge in test] for test in tests)
-    tests = [verdicts.planned.graph.followed(ROOT, each) or [] for each in steps]
-    suite = _suite(verdicts, tests, "shortest", "target", "", {"shortest": shortest})
+    tests = [status.planned.graph.followed(ROOT, each) or [] for each in steps]
+    suite = _suite(status, tests, "shortest", "target", "", {"shortest": shortest})
     target = task.goals[0].id
     if tests:
         how = "the fewest steps possible" if shortest else "the fewest steps that were found"
         free = any(test.outputs is None for test in suite)
-        how = _qualified(how, verdicts, tests) + AS_PLANNED * free
+        how = _qualified(how, status, tests) + AS_PLANNED * free
         sentence = f"Reaches {target} in {how}; {LIMIT}."
     else:
-        verdict = "No test can reach" if verdicts.unreachable else "No test was found that reaches"
+        verdict = "No test can reach" if status.unreachable else "No test was found that reaches"
         sentence = f"{verdict} {target}."
     return replace(suite, claim=Guarantee(sentence, goals=suite.claim.goals))
 
 
-def _qualified(claim: str, verdicts: Verdicts, tests: Sequence[Path]) -> str:
+def _qualified(claim: str, status: GoalStatus, tests: Sequence[Path]) -> str:
     """A claim about the tests' length, with what it and their coverage ask of the system."""
-    if verdicts.need_new_values(tests):
+    if status.need_new_values(tests):
         return f"{claim}, provided that {NEW_VALUES}"
-    if claim and verdicts.choices_matter:
+    if claim and status.choices_matter:
         return f"{claim}, without counting on what the system chooses"
     return claim
 
 
 def _suite(
-    verdicts: Verdicts,
+    status: GoalStatus,
     tests: Sequence[Path],
     method: str,
     noun: str,
     claim: str,
     more: dict[str, Any],
 ) -> Suite:
-    goals, semantics = verdicts.planned.goals, DataSemantics(verdicts.planned.task.model)
+    goals, semantics = status.planned.goals, DataSemantics(status.planned.task.model)
     met = {goal for test in tests for edge in test for goal in edge.goals}
-    unreachable = {goals[g].id: why for g, why in verdicts.reasons().items()}
-    undecided = {goals[g].id: why for g, why in sorted(verdicts.undecided.items()) if g not in met}
+    unreachable = {goals[g].id: why for g, why in status.reasons().items()}
+    undecided = {goals[g].id: why for g, why in sorted(status.undecided.items()) if g not in met}
     covered = [goal.id for number, goal in enumerate(goals) if number in met]
     planned, overlaps = planned_tests(semantics, tests)
     fates = Goals(covered, unreachable, undecided)

@@ -114,7 +114,7 @@ _SCHEDULE = (
 class Survey(Exploration):
     """After `settle`, each goal is in just one of `paths`, `unreachable` and `undecided`.
 
-    That holds for the task as given, stand-ins included. `Verdicts` says what may be claimed.
+    That holds for the task as given, stand-ins included. `GoalStatus` says what may be claimed.
     """
 
     graph: SlicedGraph

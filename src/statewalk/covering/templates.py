@@ -28,13 +28,13 @@ from statewalk.semantics.data.slicing import TransitionSystem
 
 _MOST_PAIRED = 5
 """With no more numbers than this, the sum and difference of each pair is bounded (octagons)."""
-_MOST_TESTS = 8
+_MOST_ATOMS = 8
 
 
 class Templates(NamedTuple):
     sums: Mapping[Weights, list[int]]
     """Each with its likely bounds, which are the thresholds."""
-    tests: Sequence[Expression]
+    atoms: Sequence[Expression]
     """Comparisons of numbers that are not of sums."""
 
 
@@ -72,7 +72,7 @@ def templates_for(
         )
         for weights, near in thresholds.items()
     }
-    return Templates(sums, [*dict.fromkeys(_other_tests(system, goals, names))][:_MOST_TESTS])
+    return Templates(sums, [*dict.fromkeys(_other_atoms(system, goals, names))][:_MOST_ATOMS])
 
 
 def _bounded(
@@ -117,11 +117,11 @@ def _linked(steps: Sequence[Mapping[str, int]], numbers: Sequence[str]) -> Itera
                 yield (name, 1), (other, -1)
 
 
-def _other_tests(
+def _other_atoms(
     system: TransitionSystem, goals: Sequence[Goal], names: Sequence[str]
 ) -> Iterator[Expression]:
     for transition, predicate in (each for goal in goals for each in goal.disjuncts):
-        for test in comparisons(system.condition(transition, predicate)):
-            plain = set(names_in(test)) <= set(names) and defined(test) == TRUE
-            if plain and kind_of(test.operands[0], system.domains(transition)) is int:
-                yield from [] if linear(gap(test)) else [test]
+        for atom in comparisons(system.condition(transition, predicate)):
+            plain = set(names_in(atom)) <= set(names) and defined(atom) == TRUE
+            if plain and kind_of(atom.operands[0], system.domains(transition)) is int:
+                yield from [] if linear(gap(atom)) else [atom]

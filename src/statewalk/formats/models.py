@@ -147,9 +147,9 @@ def _reader(name: _Format) -> "Callable[..., ModelBuilder | ChartBuilder]":
         case "fst":
             from statewalk.formats.machines.fst.reader import read_fst_model as read
         case "scxml":
-            from statewalk.formats.machines.charts.scxml import read_scxml_model as read
+            from statewalk.formats.machines.scxml.reader import read_scxml_model as read
         case "xstate":
-            from statewalk.formats.machines.charts.xstate import read_xstate_model as read
+            from statewalk.formats.machines.xstate.reader import read_xstate_model as read
         case "plantuml":
             from statewalk.formats.machines.plantuml.reader import read_plantuml_model as read
     return read

@@ -19,7 +19,7 @@ from statewalk.model.kinds import Model
 from statewalk.model.machine import ANY_OUTPUT, Descriptions, Machine, Origin
 from statewalk.model.outputs import ANY_ORDER, DONT_CARE, in_any_order, output_name, split_replies
 from statewalk.model.properties import Property
-from statewalk.model.rules import (
+from statewalk.model.rows import (
     EVERY_STATE,
     OTHERWISE,
     STAY,

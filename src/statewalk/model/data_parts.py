@@ -14,7 +14,7 @@ from statewalk.model.expressions.parse import parse_assignments, parse_expressio
 from statewalk.model.expressions.text import value_text
 from statewalk.model.expressions.tree import TRUE, all_of, negated
 from statewalk.model.machine import Machine
-from statewalk.model.rules import OTHERWISE
+from statewalk.model.rows import OTHERWISE
 
 
 class DataParts:

@@ -1,6 +1,8 @@
 """Everything statewalk refuses, each with a place, a cause and a remedy."""
 
-from collections.abc import Collection, Iterable
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
@@ -16,6 +18,14 @@ class Location:
 
     file: str | None = None
     line: int | None = None
+
+    @classmethod
+    def from_here(cls, file: str, line: int | None = None) -> "Location":
+        """With a path from the working folder, if the file is inside that."""
+        return cls(file.removeprefix(os.path.join(os.getcwd(), "")), line)
+
+    def as_json(self) -> dict[str, str | int | None]:
+        return {"file": self.file, "line": self.line}
 
     def __str__(self) -> str:
         if self.file and self.line:
@@ -64,6 +74,16 @@ class LimitError(StatewalkError):
 
 class MissingExtraError(StatewalkError):
     """An optional dependency is not installed."""
+
+
+@contextmanager
+def errors_at(where: Location) -> Iterator[None]:
+    """Give this place to whatever the block refuses."""
+    try:
+        yield
+    except StatewalkError as error:
+        error.where = where
+        raise
 
 
 def did_you_mean(name: str, known: Iterable[str], *, most_listed: int = 12) -> str:

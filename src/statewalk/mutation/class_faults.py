@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from statewalk.model.semantics import Action
 from statewalk.model.structures import Raised, Symbol, shown, structure
 from statewalk.model.suite import Test
-from statewalk.semantics.classes.declaring import Performance, current
+from statewalk.semantics.classes.declaring import Invocation, current
 from statewalk.semantics.classes.steps import ClassSemantics
 from statewalk.semantics.monitor import Monitor
 
@@ -153,7 +153,7 @@ class Mutant:
                 raise TimeoutError
             return limit
 
-        current.performance = Performance((), as_system=self._new_id)
+        current.invocation = Invocation((), as_system=self._new_id)
         sys.settrace(limit)
         try:
             reply = getattr(self._system, action.input)(**action.args)
@@ -161,7 +161,7 @@ class Mutant:
             reply = Raised.of(type(error))
         finally:
             sys.settrace(outer)
-            current.performance = None
+            current.invocation = None
         return shown(structure(reply))
 
     def _new_id(self, kind: type | None) -> Any:

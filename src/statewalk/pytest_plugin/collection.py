@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 
-from statewalk.api.preparation import rules_for, stored_suite, suite_for
+from statewalk.api.preparation import policy_for, stored_suite, suite_for
 from statewalk.api.stream import stream_of
 from statewalk.model.errors import OptionError, StatewalkError
 from statewalk.pytest_plugin.guarantees import suite_label
@@ -23,7 +23,7 @@ from statewalk.pytest_plugin.walks import (
     Walk,
     WholeRun,
 )
-from statewalk.running.lane import Rules
+from statewalk.running.policy import Policy
 from statewalk.running.reruns import RerunBudget
 from statewalk.running.selection import selected_numbers
 from statewalk.running.summary import describe_failed_close
@@ -93,11 +93,11 @@ def walks_of(source: Any, folder: Path, config: pytest.Config, **options: Any) -
     made_by = options if stored_suite(source, options.get("model")) is None else None
     stream = stream_of(suite, made_by, **limits)
     items = len(suite) + (stream is not None and stream.most_steps > suite.steps)
-    rules = replace(
-        rules_for(Rules.of(suite), **judging), debugging=config.getoption("usepdb", False)
+    policy = replace(
+        policy_for(Policy.of(suite), **judging), debugging=config.getoption("usepdb", False)
     )
     numbers = selected_numbers(items, picking.get("only", ()), picking.get("shard"))
-    shared = SuiteItems(suite, rules, RerunBudget(rules.max_reruns), items)
+    shared = SuiteItems(suite, policy, RerunBudget(policy.max_reruns), items)
     walks: list[Walk] = [
         OneTest(setting, shared, *each) for each in enumerate(suite, 1) if each[0] in numbers
     ]

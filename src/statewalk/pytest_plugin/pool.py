@@ -4,9 +4,10 @@ import os
 import re
 
 from statewalk.running.adapters import AdapterSession
-from statewalk.running.lane import Lane, Rules
+from statewalk.running.lane import Lane
 from statewalk.running.loops import AdapterTask, new_runner
 from statewalk.running.opening import own_session
+from statewalk.running.policy import Policy
 from statewalk.running.sessions import Session
 from statewalk.running.system import System
 
@@ -20,7 +21,7 @@ class SessionPool:
     def __init__(self) -> None:
         self._runner = new_runner()
         self._kept: Lane | None = None
-        self._kept_for: tuple[System, Rules] | None = None
+        self._kept_for: tuple[System, Policy] | None = None
         self._failed_closes: tuple[str, ...] = ()
         # xdist names its workers gw0, gw1 and so on, unless `--tx id=NAME` names them.
         number = re.search(r"\d+$", os.environ.get("PYTEST_XDIST_WORKER", ""))
@@ -39,14 +40,14 @@ class SessionPool:
         """Close the kept system for another. How that failed is told at the session's end."""
         self._failed_closes = self.release()
 
-    def kept_lane(self, system: System, rules: Rules) -> Lane:
+    def kept_lane(self, system: System, policy: Policy) -> Lane:
         kept, kept_for = self._kept, self._kept_for
         if kept is None or kept_for is None or kept_for[0] != system:
             self.make_way()
-            kept = Lane(self.session(system), rules)
-        elif kept_for[1] is not rules:
-            kept = Lane(kept.session, rules)
-        self._kept, self._kept_for = kept, (system, rules)
+            kept = Lane(self.session(system), policy)
+        elif kept_for[1] is not policy:
+            kept = Lane(kept.session, policy)
+        self._kept, self._kept_for = kept, (system, policy)
         return kept
 
     def close(self) -> None:

@@ -21,16 +21,18 @@ from statewalk.model.guarantees import Guarantee
 from statewalk.model.suite import Suite, Test
 from statewalk.pytest_plugin.pool import SessionPool
 from statewalk.running.failures import Failure
-from statewalk.running.lane import Lane, Rules
+from statewalk.running.lane import Lane
 from statewalk.running.loops import LentTask
 from statewalk.running.observing import Observed, as_observed, coverage_for_states
 from statewalk.running.opening import sessions_from
+from statewalk.running.policy import Policy
 from statewalk.running.reruns import RerunBudget
 from statewalk.running.results import Batch, RunResult, verdict_lines
 from statewalk.running.runner import with_closing
 from statewalk.running.sessions import Session
-from statewalk.running.specs import RemoteError, anchored, place_of
+from statewalk.running.specs import anchored
 from statewalk.running.summary import OUT_OF_TIME, describe_failed_close, describe_failure, name_of
+from statewalk.running.tracebacks import RemoteError, place_of
 
 _Judge: TypeAlias = Callable[[], None]
 """It passes or fails the item, and so is called in the test's own frame."""
@@ -152,7 +154,7 @@ class SuiteItems(NamedTuple):
     """What the tests of one suite have in common."""
 
     suite: Suite
-    rules: Rules
+    policy: Policy
     budget: RerunBudget
     items: int
     """One for each test, and one more if further tests follow."""
@@ -168,7 +170,7 @@ class OneTest(Walk):
         proof = {"number": self.number, "tests": self._shared.items, "observed": self._observed}
         if self.number < self._shared.items:
             return proof
-        claim = self._claim().with_repeats(self._shared.rules.repeats)
+        claim = self._claim().with_repeats(self._shared.policy.repeats)
         taken = coverage_for_states(self.suite.model) if self._observed == "state" else None
         if taken is not None:
             taken.add(list(self.suite))
@@ -182,14 +184,14 @@ class OneTest(Walk):
         return []
 
     def _execute(self, system: dict[str, Any], task: LentTask | None) -> _Judge:
-        pool, rules = self._setting.pool, self._shared.rules
-        reached = system_for(rules, **system)
+        pool, policy = self._setting.pool, self._shared.policy
+        reached = system_for(policy, **system)
         if not reached.in_process:
-            batch = self._run_in(lane := pool.kept_lane(reached, rules))
+            batch = self._run_in(lane := pool.kept_lane(reached, policy))
         else:
             session = pool.session(reached, task=task)
-            lane = Lane(session, rules, self._shared.budget)
-            if rules.debugging and task is None and self.item is not None:
+            lane = Lane(session, policy, self._shared.budget)
+            if policy.debugging and task is None and self.item is not None:
                 self.item.addfinalizer(lambda: _close(session))
                 batch = self._run_in(lane)
             else:

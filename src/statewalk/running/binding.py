@@ -9,7 +9,7 @@ from typing import Any
 
 from statewalk.model.errors import AdapterError, Location, did_you_mean
 from statewalk.model.words import listed
-from statewalk.running.specs import place_of
+from statewalk.running.tracebacks import place_of
 
 Call = Callable[..., Any]
 

@@ -9,14 +9,13 @@ from time import perf_counter
 from typing import TYPE_CHECKING
 
 from statewalk.model.errors import Location, StatewalkError, SuiteError
-from statewalk.model.kinds import Model
 from statewalk.model.semantics import Action
-from statewalk.model.suite import Suite, Test
+from statewalk.model.suite import Test
 from statewalk.running.checks import checks_of, failed_check
 from statewalk.running.failures import Failure
 from statewalk.running.hooks import Hook
-from statewalk.running.known import KnownFailure
 from statewalk.running.observing import Observed
+from statewalk.running.policy import Policy
 from statewalk.running.reported_state import StateJudge
 from statewalk.running.reruns import RerunBudget, Shrinking
 from statewalk.running.results import Batch
@@ -34,49 +33,12 @@ from statewalk.semantics.monitor import Monitor
 if TYPE_CHECKING:
     from statewalk.running.timed import TimedSteps
 
-DEFAULT_REPEATS = 10
 
 # A symptom that has come back this often is taken as real, and costs no more reruns.
 _CONFIRMATIONS = 3
 # After a failure, the next is likely near: sending a worker the whole rest each time is waste.
 _SCRIPTS_AFTER_A_FAILURE = 8
 _MOST_RUNS_AT_ONCE = 500
-
-
-@dataclass(frozen=True, kw_only=True)
-class Rules:
-    """How the tests of one suite are judged."""
-
-    model: Model | None = None
-    repeats: int = DEFAULT_REPEATS
-    """Runs of a test in which the model lets the system choose."""
-    repeats_all: bool = False
-    """Of every other test too: a faulty system may choose where the model does not."""
-    reruns: bool = True
-    in_context: bool = False
-    known: Sequence[KnownFailure] = ()
-    fail_fast: bool = False
-    max_reruns: int | None = None
-    """To shrink failures, or None for the default."""
-    debugging: bool = False
-    """A failure leaves the system as it is, and so is neither confirmed nor shrunk."""
-    file: str | None = None
-
-    @classmethod
-    def of(cls, suite: Suite) -> "Rules":
-        return cls(
-            model=suite.model,
-            repeats=DEFAULT_REPEATS if suite.repeats is None else suite.repeats,
-            repeats_all=suite.repeats is not None,
-            reruns=suite.reset,
-            in_context=suite.in_context,
-            file=getattr(suite.tests, "file", None),
-        )
-
-    def marked(self, failure: Failure) -> Failure:
-        """The failure, with whether it is known and why."""
-        excuse = next((entry.excuse for entry in self.known if entry.covers(failure.unshrunk)), "")
-        return replace(failure, known=bool(excuse), excuse=excuse)
 
 
 @dataclass
@@ -98,18 +60,18 @@ class _Work:
 
 
 class Lane:
-    def __init__(self, session: Session, rules: Rules, budget: RerunBudget | None = None) -> None:
-        self.session, self.budget = session, budget or RerunBudget(rules.max_reruns)
-        self._rules = rules
-        self.monitor = None if rules.model is None else Monitor(semantics_of(rules.model))
+    def __init__(self, session: Session, policy: Policy, budget: RerunBudget | None = None) -> None:
+        self.session, self.budget = session, budget or RerunBudget(policy.max_reruns)
+        self._policy = policy
+        self.monitor = None if policy.model is None else Monitor(semantics_of(policy.model))
         self._timed: TimedSteps | None = None
         if self.monitor is not None and self.monitor.semantics.timed:
             from statewalk.running import timed
 
-            self._timed = timed.TimedSteps(session, self.monitor.semantics, rules.reruns)
+            self._timed = timed.TimedSteps(session, self.monitor.semantics, policy.can_reset)
             self.monitor = self._timed.monitor
         self._by_text = self.monitor is None or self.monitor.semantics.judged_by_text
-        self._runs = rules.repeats if rules.repeats_all and rules.reruns else 1
+        self._runs = policy.repeats if policy.repeats_all and policy.can_reset else 1
         self._found_checks: Sequence[Hook] | None = None
         self._confirmed: Counter[tuple[str, ...]] = Counter()
         self._work = _Work((), [], 0.0)
@@ -120,13 +82,13 @@ class Lane:
         """Not a `cached_property`, whose lock in Python 3.11 would start the jobs one by one."""
         if self._found_checks is None:
             self.session.start()
-            self._found_checks = checks_of(self.session, self._rules.model, self.monitor)
+            self._found_checks = checks_of(self.session, self._policy.model, self.monitor)
         return self._found_checks
 
     @cached_property
     def _states(self) -> StateJudge:
-        assert self._rules.model is not None and self.monitor is not None
-        return StateJudge(self._rules.model, self.monitor)
+        assert self._policy.model is not None and self.monitor is not None
+        return StateJudge(self._policy.model, self.monitor)
 
     @property
     def observed(self) -> Observed:
@@ -177,20 +139,20 @@ class Lane:
             window = (2 * len(scripts) or 1) if failure is None else _SCRIPTS_AFTER_A_FAILURE
             if failure is not None and not failure.known:
                 self.session.tell_of(failure)
-                if self._rules.debugging:
+                if self._policy.debugging:
                     return
                 if self._is_flaky(failure, test := work.tests[work.done - 1]):
                     work.failures[failure.test] = replace(failure, flaky=True)
                 else:
                     self._shrink(work, failure, test)
-                if self._rules.fail_fast:
+                if self._policy.fail_fast:
                     return
 
     def _advance(self, work: _Work, scripts: Sequence[Script]) -> Failure | None:
         """Run the scripts up to a failure; with none, follow the next test."""
         failure = self._play(work, scripts) if scripts else self._follow_repeatedly(work)
         if failure is not None:
-            failure = self._rules.marked(failure)
+            failure = self._policy.marked(failure)
             work.failures[failure.test] = failure
             work.done += 1  # only now, or Ctrl-C could leave the test done and passed
         return failure
@@ -239,7 +201,7 @@ class Lane:
     def _follow_repeatedly(self, work: _Work) -> Failure | None:
         number, test = work.numbers[work.done], work.tests[work.done]
         runs: list[Test] = []
-        for _ in range(self._rules.repeats):
+        for _ in range(self._policy.repeats):
             run, failure = self._follow(number, test)
             if failure is not None:
                 work.off_plan.discard(number)
@@ -249,7 +211,7 @@ class Lane:
             if run not in runs:
                 runs.append(run)
             chose = self.monitor and self.monitor.choice
-            if not (chose or self._rules.repeats_all) or not self._rules.reruns:
+            if not (chose or self._policy.repeats_all) or not self._policy.can_reset:
                 break
         work.tests[work.done], *others = runs
         if others:
@@ -261,7 +223,7 @@ class Lane:
         if self.monitor is None:
             raise SuiteError(
                 f"test {number} has no expected outputs, and there is no model to give them",
-                where=Location(self._rules.file, test.line),
+                where=Location(self._policy.file, test.line),
                 hint="Name the model with --model.",
             )
         return self.follow(number, test.actions(), test=test)
@@ -305,7 +267,7 @@ class Lane:
                 raise SuiteError(
                     f"step {len(sent) + 1} of test {number} sends {str(action)!r} in state "
                     f"{monitor.state()!r}, where the model does not say what must happen",
-                    where=Location(self._rules.file, test.line),
+                    where=Location(self._policy.file, test.line),
                 )
             sent.append(real)
             if wrong_start:
@@ -347,7 +309,7 @@ class Lane:
         symptom: Symptom,
         states: Sequence[str],
     ) -> Failure:
-        livelock = symptom.kind == "timeout" and self._rules.in_context
+        livelock = symptom.kind == "timeout" and self._policy.in_context
         return Failure(
             test=number,
             kind="livelock" if livelock else symptom.kind,
@@ -365,13 +327,13 @@ class Lane:
     def shrinking(self, failure: Failure, actions: Sequence[Action]) -> Shrinking:
         def rerun(variant: Sequence[Action]) -> Failure | None:
             _, again = self.follow(failure.test, variant)
-            return None if again is None or self._rules.marked(again).known else again
+            return None if again is None or self._policy.marked(again).known else again
 
-        assert self._rules.model is not None and self.monitor is not None
+        assert self._policy.model is not None and self.monitor is not None
         return Shrinking(
             failure,
             actions,
-            self._rules.model,
+            self._policy.model,
             self.monitor,
             self.budget,
             rerun,
@@ -380,7 +342,7 @@ class Lane:
 
     def _shrink(self, work: _Work, failure: Failure, test: Test) -> None:
         """Only the model can judge a variant, so a test's own expectation stays as it failed."""
-        if self.monitor is None or not self._rules.reruns:
+        if self.monitor is None or not self._policy.can_reset:
             return
         shrinking = self.shrinking(failure, test.actions())
         if not shrinking.is_due:
@@ -398,7 +360,7 @@ class Lane:
 
     def _is_flaky(self, failure: Failure, test: Test) -> bool:
         sign = failure.inputs[-1], failure.kind, *failure.states[-1:]
-        if not self._rules.reruns or self._confirmed[sign] >= _CONFIRMATIONS:
+        if not self._policy.can_reset or self._confirmed[sign] >= _CONFIRMATIONS:
             return False
         repeated = self._fails_again(failure, test)
         self._confirmed[sign] += repeated

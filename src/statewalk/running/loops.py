@@ -12,7 +12,7 @@ from statewalk.model.errors import AdapterError
 from statewalk.running.binding import ONLY_ASYNCIO
 from statewalk.running.interrupts import ctrl_c_held
 from statewalk.running.sessions import raised, timed_out
-from statewalk.running.specs import describe
+from statewalk.running.tracebacks import describe
 
 _Result = TypeVar("_Result")
 

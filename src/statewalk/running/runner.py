@@ -12,12 +12,14 @@ from typing import Any, TypeAlias
 from statewalk.model.errors import AdapterError, StatewalkError
 from statewalk.model.suite import Test
 from statewalk.running.interrupts import ctrl_c_held
-from statewalk.running.lane import Lane, Rules
+from statewalk.running.lane import Lane
 from statewalk.running.opening import open_session
+from statewalk.running.policy import Policy
 from statewalk.running.results import Batch
 from statewalk.running.sessions import Session
-from statewalk.running.specs import anchored, describe
+from statewalk.running.specs import anchored
 from statewalk.running.system import System
+from statewalk.running.tracebacks import describe
 
 Numbered: TypeAlias = tuple[int, Test]
 _Submit: TypeAlias = Callable[[int, Sequence[int], Sequence[Test], float], Future[Batch]]
@@ -36,7 +38,7 @@ def run_tests(
     tests: Iterable[Numbered],
     count: int,
     system: System,
-    rules: Rules,
+    policy: Policy,
     *,
     jobs: int = 1,
     executor: Executor | None = None,
@@ -49,14 +51,14 @@ def run_tests(
     dealer = _Dealer(tests, count, jobs, restarts=executor is not None)
     if executor is not None:
         system = replace(system, adapter=anchored(system.adapter, Path.cwd()))
-        yield from _on_executor(dealer, jobs, executor, system, rules)
+        yield from _on_executor(dealer, jobs, executor, system, policy)
     elif jobs > 1:
-        lanes = [Lane(open_session(system, n), rules) for n in range(jobs)]
+        lanes = [Lane(open_session(system, n), policy) for n in range(jobs)]
         yield from _on_threads(dealer, lanes)
         yield from closing_batches(lane.session for lane in lanes)
     else:
         with open_session(system) as session:
-            lane = Lane(session, rules)
+            lane = Lane(session, policy)
             try:
                 while hand := dealer.deal():
                     session.on_position = on_part and partial(_report_part, on_part, hand)
@@ -121,7 +123,7 @@ def _unzipped(hand: list[Numbered]) -> tuple[Sequence[int], Sequence[Test]]:
 
 def _run_alone(
     system: System,
-    rules: Rules,
+    policy: Policy,
     worker: int,
     numbers: Sequence[int],
     tests: Sequence[Test],
@@ -129,7 +131,7 @@ def _run_alone(
 ) -> Batch:
     """An executor's task. It closes its own session, as no later task may come to this worker."""
     with open_session(system, worker) as session:
-        batch = Lane(session, rules).run(numbers, tests, seconds)
+        batch = Lane(session, policy).run(numbers, tests, seconds)
     return with_closing(batch, session)
 
 
@@ -159,14 +161,14 @@ def _stop(lane: Lane, thread: Executor) -> None:
 
 
 def _on_executor(
-    dealer: _Dealer, jobs: int, executor: Executor, system: System, rules: Rules
+    dealer: _Dealer, jobs: int, executor: Executor, system: System, policy: Policy
 ) -> Generator[Batch, None, None]:
     """A run that stops early waits for its tasks, whose systems the next run may need."""
     latest: dict[int, Future[Batch]] = {}
 
     def submit(worker: int, *hand: Any) -> Future[Batch]:
         # Each task has a budget of its own, so only those that start early may shrink.
-        now = rules if dealer.failures < _MOST_SHRUNK_BY_TASKS else replace(rules, max_reruns=0)
+        now = policy if dealer.failures < _MOST_SHRUNK_BY_TASKS else replace(policy, max_reruns=0)
         latest[worker] = executor.submit(_run_alone, system, now, worker, *hand)
         return latest[worker]
 

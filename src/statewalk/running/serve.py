@@ -19,8 +19,8 @@ from statewalk.running.binding import Call
 from statewalk.running.hooks import Hook
 from statewalk.running.processes import STOP_SIGNAL
 from statewalk.running.sessions import Breakdown, Played, Script, Timings
-from statewalk.running.specs import describe
 from statewalk.running.system import System
+from statewalk.running.tracebacks import describe
 
 RESETS, STEPS, STAGES = range(COUNTERS := 3)
 """A stage is building, resetting or closing the adapter. Each has its own time limit."""

@@ -13,8 +13,8 @@ from statewalk.model.errors import AdapterError, Location
 from statewalk.model.outputs import as_it_looks, output_name
 from statewalk.model.semantics import NO_ARGS
 from statewalk.running.hooks import Hook
-from statewalk.running.specs import describe, place_of, portable_error, users_traceback
 from statewalk.running.system import DEFAULT_TOLERANCE, System
+from statewalk.running.tracebacks import describe, place_of, portable_error, users_traceback
 
 Kind: TypeAlias = Literal[
     "output", "state", "timing", "assertion", "timeout", "livelock", "crash", "exception"

@@ -2,15 +2,16 @@
 
 import os
 import sys
-import traceback
 from importlib import import_module
 from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
 from threading import RLock
-from types import ModuleType, TracebackType
+from types import ModuleType
 from typing import Any
 
 from statewalk.model.errors import AdapterError, Location, did_you_mean
+from statewalk.running.tracebacks import describe, place_of
+from statewalk.running.tracebacks import portable_error as portable_error
 
 _MOST_SUGGESTED = 6
 
@@ -92,45 +93,3 @@ def _import_file(path: Path) -> ModuleType:
         del sys.modules[name]
         raise
     return module
-
-
-def describe(error: BaseException) -> str:
-    """`ValueError: no such port`."""
-    text = error.msg if isinstance(error, SyntaxError) else str(error)
-    return f"{type(error).__name__}: {text}" if text else type(error).__name__
-
-
-def users_traceback(error: BaseException) -> TracebackType | None:
-    """From the first frame that is not statewalk's own."""
-    entry = error.__traceback__
-    while entry and entry.tb_frame.f_globals.get("__package__") == __package__:
-        entry = entry.tb_next
-    return entry
-
-
-class RemoteError(Exception):
-    """An exception in another process. The message is its traceback."""
-
-
-def portable_error(error: BaseException | None) -> RemoteError | None:
-    """Pickling loses a traceback, and an exception's class may be unknown where it arrives."""
-    if error is None or isinstance(error, RemoteError):
-        return error
-    return RemoteError("".join(["\n", *traceback.format_exception(error)]).rstrip())
-
-
-def place_of(error: BaseException) -> Location:
-    """The last line of the user's own code that an exception passed through."""
-    if isinstance(error, SyntaxError):
-        return Location(_shown(error.filename or ""), error.lineno)
-    folders = Path(sys.prefix, "lib"), Path(sys.base_prefix, "lib"), Path(__file__).parent.parent
-    foreign = "<", *map(os.path.normcase, folders)
-    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
-        if not os.path.normcase(frame.f_code.co_filename).startswith(foreign):
-            return Location(_shown(frame.f_code.co_filename), line)
-    return Location()
-
-
-def _shown(file: str) -> str:
-    path = Path(file)
-    return str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else file

@@ -9,7 +9,7 @@ from statewalk.model.semantics import Expected, Pattern, written
 from statewalk.model.structures import Raised, Symbol
 from statewalk.semantics.any_order import AnyOrder
 from statewalk.semantics.classes.patterns import ANY, OneOf, difference, is_open
-from statewalk.semantics.classes.replies import Reply, ReplyWithIds, Written
+from statewalk.semantics.classes.replies import ExpectedReply, ReplyWithIds, Written
 from statewalk.semantics.data.patterns import Replies
 from statewalk.semantics.timed.steps import InTurn
 
@@ -31,11 +31,13 @@ def alternatives(expected: Expected, *, as_text: bool) -> list[Expected]:
         if len(expected.parts) <= _MOST_ORDERED:
             return list(dict.fromkeys(map(_in_order, permutations(expected.parts))))
         return [AnyOrder(tuple(sorted(expected.parts, key=lambda each: str(written(each)))))]
-    if not isinstance(expected, Reply) or isinstance(expected, ReplyWithIds):
+    if not isinstance(expected, ExpectedReply) or isinstance(expected, ReplyWithIds):
         return [None if written(expected) is None else expected]
     value = expected.expected
     if isinstance(value, OneOf):
-        return [x for each in value.options for x in alternatives(Reply(each), as_text=as_text)]
+        return [
+            x for each in value.options for x in alternatives(ExpectedReply(each), as_text=as_text)
+        ]
     if not as_text or is_open(value):
         return [None if as_text and value is ANY else expected]
     if isinstance(value, Symbol):
@@ -61,10 +63,10 @@ def covers(wide: Expected, narrow: Expected) -> bool:
     text = written(narrow) or ""
     if wide.text == text:
         return True
-    if isinstance(wide, Reply) and isinstance(narrow, Reply):
+    if isinstance(wide, ExpectedReply) and isinstance(narrow, ExpectedReply):
         return difference(wide.expected, narrow.expected) is None
     # The text of a pattern is a reply with something unforeseen in each open place.
-    return wide.match(Written(text) if isinstance(wide, Reply) else text) is not None
+    return wide.match(Written(text) if isinstance(wide, ExpectedReply) else text) is not None
 
 
 def runs_code(expected: Expected) -> bool:
@@ -78,7 +80,7 @@ def chosen_in(expected: Expected) -> list[str]:
         return [name for each in expected.parts for name in chosen_in(each)]
     if isinstance(expected, ReplyWithIds):
         return list(expected.new)
-    if not isinstance(expected, Pattern) or isinstance(expected, Reply):
+    if not isinstance(expected, Pattern) or isinstance(expected, ExpectedReply):
         return []
     text = expected.text or ""
     trials = ((x[0], f"{text[: x.start()]}1{text[x.end() :]}") for x in STAND_IN.finditer(text))

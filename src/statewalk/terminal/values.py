@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from math import inf
+from typing import Any
 
 import click
 
@@ -21,9 +22,7 @@ class Whole(click.types.IntParamType):
     def __init__(self, min: int, max: float = inf) -> None:
         self._min, self._max = min, max
 
-    def convert(
-        self, value: object, param: click.Parameter | None, ctx: click.Context | None
-    ) -> int:
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
         number: int = super().convert(value, param, ctx)
         if not self._min <= number <= self._max:
             span = "or more" if self._max == inf else f"to {self._max}"
@@ -35,7 +34,7 @@ class Seconds(click.types.FloatParamType):
     name = "number"
 
     def convert(
-        self, value: object, param: click.Parameter | None, ctx: click.Context | None
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
     ) -> float:
         seconds: float = super().convert(value, param, ctx)
         if not 0 < seconds <= _MOST_SECONDS:
@@ -49,7 +48,7 @@ class Share(click.types.FloatParamType):
     name = "number"
 
     def convert(
-        self, value: object, param: click.Parameter | None, ctx: click.Context | None
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
     ) -> float:
         from statewalk.formats.text.numbers import parse_number
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from statewalk.model.errors import Location
 from statewalk.model.semantics import written
-from statewalk.semantics.classes.mistakes import location
 from statewalk.semantics.classes.model import ClassModel
 from statewalk.semantics.classes.paths import spans
 from statewalk.semantics.classes.steps import ClassSemantics
@@ -55,5 +54,5 @@ def class_warnings(model: ClassModel) -> Iterator[Problem]:
         if lines and code.co_name not in model.never_enabled():
             message = f"{'nothing reaches' if whole else 'nothing reached'} line"
             message += f"{'s' * (len(lines) > 1)} {spans(lines)} of {code.co_name}"
-            where = location(code.co_filename, lines[0])
+            where = Location.from_here(code.co_filename, lines[0])
             yield Problem("unreached-line", message, where, "warning", hint)

@@ -149,7 +149,8 @@ def _guarded(guide: str | OwnFitness) -> OwnFitness:
     """A user's fitness function. If it is given by name, what it raises becomes an error."""
     if not isinstance(guide, str):
         return guide
-    from statewalk.running.specs import describe, load_object, place_of
+    from statewalk.running.specs import load_object
+    from statewalk.running.tracebacks import describe, place_of
 
     function = load_object(guide)
 

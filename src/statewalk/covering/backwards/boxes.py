@@ -104,7 +104,7 @@ class Boxes:
         found: list[Box] = []
         for case in cases:
             self.work += _WORK_OF_A_CASE
-            found += self._product([{}], map(self.quantities.of_test, conjuncts(case)))
+            found += self._product([{}], map(self.quantities.of_atom, conjuncts(case)))
         return list({frozenset(box.items()): box for box in found}.values())
 
     def _product(self, boxes: list[Box], factors: Iterable[list[Box]]) -> list[Box]:

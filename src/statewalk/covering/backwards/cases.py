@@ -1,4 +1,4 @@
-"""Splitting a condition into cases, each a list of tests that must all hold."""
+"""Splitting a condition into cases, each a list of atoms that must all hold."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
@@ -24,7 +24,7 @@ from statewalk.semantics.data.arguments import FEW_VALUES
 from statewalk.semantics.data.projection import projected
 
 MOST_CASES = 64
-_LARGEST_SPLIT_TEST = 40
+_LARGEST_SPLIT_ATOM = 40
 
 
 def cases_before(
@@ -52,12 +52,12 @@ def _without_parameters(
     others = {name: domain for name, domain in read.items() if name not in listed}
     for values in product(*listed.values()):
         given = substituted(condition, dict(zip(listed, values, strict=True)))
-        for tests in _cases(given, domains):
-            yield projected(all_of(tests), others, domains)
+        for atoms in _cases(given, domains):
+            yield projected(all_of(atoms), others, domains)
 
 
 def _cases(condition: Expression, domains: Mapping[str, Domain]) -> list[list[Expression]]:
-    """Past `MOST_CASES`, a part of the condition stays whole, as one test."""
+    """Past `MOST_CASES`, a part of the condition stays whole, as one atom."""
     match _opened(condition, domains):
         case Constant(value):
             return [[]] if value else []
@@ -71,8 +71,8 @@ def _cases(condition: Expression, domains: Mapping[str, Domain]) -> list[list[Ex
                 more = more if len(found) * len(more) <= MOST_CASES else [[operand]]
                 found = [case + each for case in found for each in more]
             return found
-        case test:
-            return [[test]]
+        case atom:
+            return [[atom]]
 
 
 def _opened(condition: Expression, domains: Mapping[str, Domain]) -> Expression:
@@ -80,34 +80,34 @@ def _opened(condition: Expression, domains: Mapping[str, Domain]) -> Expression:
     match condition:
         case Apply("not", (Apply("and" | "or" as joiner, operands),)):
             return (any_of if joiner == "and" else all_of)(map(negated, operands))
-        case Apply("not", (Apply("if", (test, then, otherwise)),)):
-            return _either(test, negated(then), negated(otherwise))
+        case Apply("not", (Apply("if", (guard, then, otherwise)),)):
+            return _either(guard, negated(then), negated(otherwise))
         case Apply("not", (Constant() | Apply() as inner,)) if negated(inner) != condition:
             return _opened(negated(inner), domains)
         case Apply("if", operands):
             return _either(*operands)
         case Apply(operator, (left, right)) if operator in COMPARISONS:
             kind = kind_of(left, domains)
-            if condition.size > _LARGEST_SPLIT_TEST:
+            if condition.size > _LARGEST_SPLIT_ATOM:
                 return condition
             if kind is bool and operator in EQUALITIES:
                 same = right if operator == "==" else negated(right)
                 return _either(left, same, negated(same))
             for part in parts(condition):
                 if choice := _choice(part):
-                    test, *branches = choice
-                    return _either(test, *(_with(condition, part, each) for each in branches))
+                    guard, *branches = choice
+                    return _either(guard, *(_with(condition, part, each) for each in branches))
             if kind is int and operator == "!=":
                 return any_of([apply("<", left, right), apply(">", left, right)])
     return condition
 
 
-def _either(test: Expression, then: Expression, otherwise: Expression) -> Expression:
-    return any_of([all_of([test, then]), all_of([negated(test), otherwise])])
+def _either(guard: Expression, then: Expression, otherwise: Expression) -> Expression:
+    return any_of([all_of([guard, then]), all_of([negated(guard), otherwise])])
 
 
 def _choice(value: Expression) -> tuple[Expression, ...] | None:
-    """A test, and what the value is with and without it."""
+    """A condition, and what the value is with and without it."""
     match value:
         case Apply("if", operands):
             return operands

@@ -1,6 +1,6 @@
-"""Tests on the variables, as bounds on numbered quantities.
+"""Atomic conditions on the variables, as bounds on numbered quantities.
 
-A quantity is a sum of variables, its remainder, a string, or the truth of any other test. A box
+A quantity is a sum of variables, its remainder, a string, or the truth of any other atom. A box
 bounds some of them. What cannot be bounded is left out, so a box may hold too much.
 """
 
@@ -38,7 +38,7 @@ Box: TypeAlias = dict[int, Interval]
 """By the number of the quantity."""
 Bounds: TypeAlias = Iterable[tuple[int, Interval]]
 
-_LARGEST_TEST = 40
+_LARGEST_ATOM = 40
 LARGEST_NUMBER = 2**100
 _LONGEST_PERIOD = 256
 _INTERVALS = {"==": (0, 0), "<": (-inf, -1), "<=": (-inf, 0), ">": (1, inf), ">=": (0, inf)}
@@ -63,7 +63,7 @@ class GlobalInvariant(NamedTuple):
     intervals: Mapping[str, Interval]
     """For each integer variable."""
     truths: Mapping[Expression, bool]
-    """For some flags, and some tests of the form `mode == "idle"`."""
+    """For some flags, and some atoms of the form `mode == "idle"`."""
 
 
 class Quantities:
@@ -80,17 +80,17 @@ class Quantities:
         return self._all[number]
 
     def condition(self, bounds: Bounds) -> Expression:
-        tests: list[Expression] = []
+        atoms: list[Expression] = []
         for number, (low, high) in bounds:
             value, (least, most) = self._all[number].value, self._all[number].interval
             if isinstance(low, bool):
-                tests.append(value if low else negated(value))
+                atoms.append(value if low else negated(value))
             elif low == high:
-                tests.append(apply("==", value, low))
+                atoms.append(apply("==", value, low))
             else:
-                tests += [apply(">=", value, low)] if low > least else []
-                tests += [apply("<=", value, high)] if high < most else []
-        return all_of(tests)
+                atoms += [apply(">=", value, low)] if low > least else []
+                atoms += [apply("<=", value, high)] if high < most else []
+        return all_of(atoms)
 
     def may_hold(self, box: Box) -> bool:
         """False if a sum is out of reach of its variables, or its remainders contradict it."""
@@ -119,35 +119,35 @@ class Quantities:
             most += weight * (high if weight > 0 else low)
         return least, most
 
-    def of_test(self, test: Expression) -> list[Box]:
-        if isinstance(test, Constant):
-            return [{}] if test.value else []
-        if isinstance(test, Apply) and (test.size > _LARGEST_TEST or defined(test) != TRUE):
+    def of_atom(self, atom: Expression) -> list[Box]:
+        if isinstance(atom, Constant):
+            return [{}] if atom.value else []
+        if isinstance(atom, Apply) and (atom.size > _LARGEST_ATOM or defined(atom) != TRUE):
             return [{}]
-        match test:
+        match atom:
             case Apply(operator, (left, _)) if operator in _INTERVALS and (
                 kind_of(left, self._domains) is int
             ):
-                if (boxes := self._of_comparison(test)) is not None:
+                if (boxes := self._of_comparison(atom)) is not None:
                     return boxes
             case Apply("==" | "!=" as operator, (Name() as name, Constant(str(text)))) | Apply(
                 "==" | "!=" as operator, (Constant(str(text)), Name() as name)
             ):
                 value = {self._number(name): (text, text)} if operator == "==" else {}
                 return [b | value for b in self._truth(apply("==", name, text), operator == "==")]
-        opposite = isinstance(test, Apply) and test.operator in ("not", "!=")
-        return self._truth(negated(test) if opposite else test, not opposite)
+        opposite = isinstance(atom, Apply) and atom.operator in ("not", "!=")
+        return self._truth(negated(atom) if opposite else atom, not opposite)
 
-    def _truth(self, test: Expression, wanted: bool) -> list[Box]:
-        if test in self._truths:
-            return [{}] if self._truths[test] == wanted else []
-        return [{self._number(test): (wanted, wanted)}]
+    def _truth(self, atom: Expression, wanted: bool) -> list[Box]:
+        if atom in self._truths:
+            return [{}] if self._truths[atom] == wanted else []
+        return [{self._number(atom): (wanted, wanted)}]
 
-    def _of_comparison(self, test: Apply) -> list[Box] | None:
-        low, high = _INTERVALS[test.operator]
-        if form := linear(gap(test)):
+    def _of_comparison(self, atom: Apply) -> list[Box] | None:
+        low, high = _INTERVALS[atom.operator]
+        if form := linear(gap(atom)):
             return self._of_sum(form, low, high)
-        match test.operands:
+        match atom.operands:
             case Apply("%", (inner, Constant(int(modulus)))), Constant(int(value)) if (
                 0 < modulus < LARGEST_NUMBER > abs(value)
             ):

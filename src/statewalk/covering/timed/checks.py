@@ -12,7 +12,7 @@ from statewalk.model.times import ALMOST_DUE, DUE, is_wait, waiting
 from statewalk.semantics.timed.runs import Timed, is_silent
 from statewalk.semantics.timed.steps import TimedSemantics
 
-Step = tuple[Action, tuple[Any, ...]]
+PlannedStep = tuple[Action, tuple[Any, ...]]
 """An action, and the transitions that it is meant to fire."""
 Side = Literal["early", "late"]
 
@@ -77,7 +77,7 @@ class Check(NamedTuple):
             raise NotHereError("another step restarts it first")
         return later
 
-    def restarting(self, timer: Timer, steps: Sequence[Step]) -> "Check":
+    def restarting(self, timer: Timer, steps: Sequence[PlannedStep]) -> "Check":
         """Again and again, until a timer that never restarted could not pass for one that did."""
         moved, needed = 0, timer.latest - timer.earliest + timer.earliest // 4
         for _ in range(_MOST_RESTARTS):

@@ -10,7 +10,7 @@ from statewalk.conformance.claims import NO_WAY_TO_END
 from statewalk.covering.exploration import Exploration, limits_for
 from statewalk.covering.fixed_tests import AS_PLANNED
 from statewalk.covering.guidance import Guide
-from statewalk.covering.timed.checks import Check, NotHereError, Step
+from statewalk.covering.timed.checks import Check, NotHereError, PlannedStep
 from statewalk.covering.tours import merged
 from statewalk.model.effort import Effort
 from statewalk.model.guarantees import Goals, Guarantee
@@ -57,7 +57,7 @@ class _Legs(Semantics[_Leg]):
         """Checks that could be made from nowhere, with the reason."""
         self.made: set[str] = set()
         self._checks: dict[int, list[tuple[Check, list[str]]]] = defaultdict(list)
-        self._keeping: dict[tuple[int, Timer], dict[str, Step]] = defaultdict(dict)
+        self._keeping: dict[tuple[int, Timer], dict[str, PlannedStep]] = defaultdict(dict)
         self._tries = Counter[Any]()
         timers = (each for at in graph.configurations for each in at.zone.timers)
         self._longest = max((each.latest for each in timers), default=1)
@@ -147,7 +147,7 @@ class _Legs(Semantics[_Leg]):
             except NotHereError as why:
                 self.unmade.setdefault(name, str(why))
 
-    def _try_keeping(self, node: int, timer: Timer, steps: dict[str, Step]) -> None:
+    def _try_keeping(self, node: int, timer: Timer, steps: dict[str, PlannedStep]) -> None:
         """One check serves all the steps that must leave the timer alone."""
         while steps:
             names, why = list[str](), "another step comes first"
@@ -184,12 +184,12 @@ class _Legs(Semantics[_Leg]):
         outcomes = self._timed.untimed.expire(check.at.at, timer)
         return any(key in self._graph.covering_edges for each in outcomes for key in each.fired)
 
-    def _restarts(self, before: Check, step: Step, timer: Timer) -> bool:
+    def _restarts(self, before: Check, step: PlannedStep, timer: Timer) -> bool:
         with suppress(NotHereError):
             return before.then(waiting(1)).then(*step).left(timer) == timer.latest
         return False
 
-    def _way_back(self, node: int, timer: Timer) -> list[Step]:
+    def _way_back(self, node: int, timer: Timer) -> list[PlannedStep]:
         """Inputs after which the timer runs again. A timer that was never stopped shows then."""
         graph = self._graph
         search = BreadthFirst(graph.known.__getitem__, [node], lambda e: not is_wait(e.action))

@@ -12,7 +12,7 @@ from statewalk.model.arrays import Ints
 from statewalk.model.columns import Column, spread
 from statewalk.model.errors import Location
 from statewalk.model.outputs import QUIET
-from statewalk.model.rules import refuse_too_many
+from statewalk.model.rows import refuse_too_many
 from statewalk.model.words import counted
 
 # Bracketed text is matched first, so that a separator inside `SYN(V,0)` is passed over.
@@ -221,7 +221,7 @@ def label_of(step: Label) -> str:
     return step.input if step.output is None else f"{step.input} / {step.output}"
 
 
-def names_in(cell: str) -> list[str]:
+def listed_names(cell: str) -> list[str]:
     """The names in `a, b`, `[a, b]`, or a JSON list, which can hold any name."""
     if cell.startswith('["'):
         try:
@@ -235,8 +235,8 @@ def names_in(cell: str) -> list[str]:
 
 
 def names_cell(names: Sequence[str]) -> str:
-    """The plainest text that `names_in` reads as these names."""
+    """The plainest text that `listed_names` reads as these names."""
     plain = ", ".join(names)
-    if plain.isprintable() and names_in(plain) == list(names):
+    if plain.isprintable() and listed_names(plain) == list(names):
         return plain
     return json.dumps(list(names), ensure_ascii=False)

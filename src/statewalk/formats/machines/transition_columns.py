@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from statewalk.formats.machines.labels import names_in
+from statewalk.formats.machines.labels import listed_names
 from statewalk.formats.text.numbers import parse_number
 from statewalk.model.arrays import Floats, Ints
 from statewalk.model.builder import ModelBuilder
@@ -49,7 +49,7 @@ def add_details(
     builder.annotate(
         rule,
         id=cells.get("id"),
-        tags=names_in(tags) if tags else (),
+        tags=listed_names(tags) if tags else (),
         probability=parse_number(probability, "'probability'", where) if probability else None,
         description=cells.get("description", ""),
         line=where.line or 0,

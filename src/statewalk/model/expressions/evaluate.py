@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from operator import itemgetter
 from typing import Any, TypeAlias
 
-from statewalk.model.expressions.operators import EQUALITIES, MEANINGS
+from statewalk.model.expressions.operators import EQUALITIES, OPERATORS
 from statewalk.model.expressions.tree import (
     TRUE,
     Apply,
@@ -20,7 +20,7 @@ from statewalk.model.expressions.tree import (
 Evaluator: TypeAlias = Callable[[Sequence[Any]], Any]
 
 _COMPUTE: dict[str, Callable[..., Any]] = {
-    operator: meaning.compute for operator, meaning in MEANINGS.items()
+    operator: meaning.compute for operator, meaning in OPERATORS.items()
 } | EQUALITIES
 _DIVISIONS = ("//", "%")
 

@@ -6,7 +6,7 @@ from math import gcd
 from typing import NamedTuple, TypeAlias
 
 from statewalk.model.expressions.domains import Domain
-from statewalk.model.expressions.operators import COMPARISONS, MEANINGS, Kind
+from statewalk.model.expressions.operators import COMPARISONS, OPERATORS, Kind
 from statewalk.model.expressions.tree import (
     Apply,
     Constant,
@@ -34,7 +34,7 @@ def kind_of(expression: Expression, domains: Mapping[str, Domain]) -> Kind:
         return domains[expression.name].kind
     if expression.operator == "if":
         return kind_of(expression.operands[1], domains)
-    return MEANINGS[expression.operator].result if expression.operator in MEANINGS else bool
+    return OPERATORS[expression.operator].result if expression.operator in OPERATORS else bool
 
 
 def comparisons(*conditions: Expression) -> list[Apply]:

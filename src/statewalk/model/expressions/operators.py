@@ -13,7 +13,7 @@ MAX_BITS = 4096
 MAX_STRING_LENGTH = 1_000_000
 
 
-class Meaning(NamedTuple):
+class Operator(NamedTuple):
     """An operator on operands of known types."""
 
     operands: tuple[Kind, ...]
@@ -45,27 +45,27 @@ _DIGITS = f"(str.from_int (ite {_SHORT} (abs a) 0))"
 _DECIMAL = f'(ite {_SHORT} (ite (< a 0) (str.++ "-" {_DIGITS}) {_DIGITS}) (long-numeral a))'
 SMT_DECLARATIONS = "(declare-fun long-numeral (Int) String)"
 
-MEANINGS = {
-    "negate": Meaning((int,), int, operator.neg, "(- a)"),
-    "+": Meaning((int, int), int, operator.add, "(+ a b)"),
-    "-": Meaning((int, int), int, operator.sub, "(- a b)"),
-    "*": Meaning((int, int), int, _multiply, "(* a b)"),
-    "//": Meaning((int, int), int, operator.floordiv, _FLOOR),
-    "%": Meaning((int, int), int, operator.mod, _REMAINDER),
-    "abs": Meaning((int,), int, abs, "(abs a)"),
-    "min": Meaning((int, int), int, min, "(ite (< a b) a b)"),
-    "max": Meaning((int, int), int, max, "(ite (> a b) a b)"),
-    "<": Meaning((int, int), bool, operator.lt, "(< a b)"),
-    "<=": Meaning((int, int), bool, operator.le, "(<= a b)"),
-    ">": Meaning((int, int), bool, operator.gt, "(> a b)"),
-    ">=": Meaning((int, int), bool, operator.ge, "(>= a b)"),
-    "not": Meaning((bool,), bool, operator.not_, "(not a)"),
-    "concatenate": Meaning((str, str), str, _concatenate, "(str.++ a b)"),
-    "len": Meaning((str,), int, len, "(str.len a)"),
-    "str": Meaning((int,), str, str, _DECIMAL),
-    "in": Meaning((str, str), bool, lambda part, whole: part in whole, "(str.contains b a)"),
-    "startswith": Meaning((str, str), bool, str.startswith, "(str.prefixof b a)"),
-    "endswith": Meaning((str, str), bool, str.endswith, "(str.suffixof b a)"),
+OPERATORS = {
+    "negate": Operator((int,), int, operator.neg, "(- a)"),
+    "+": Operator((int, int), int, operator.add, "(+ a b)"),
+    "-": Operator((int, int), int, operator.sub, "(- a b)"),
+    "*": Operator((int, int), int, _multiply, "(* a b)"),
+    "//": Operator((int, int), int, operator.floordiv, _FLOOR),
+    "%": Operator((int, int), int, operator.mod, _REMAINDER),
+    "abs": Operator((int,), int, abs, "(abs a)"),
+    "min": Operator((int, int), int, min, "(ite (< a b) a b)"),
+    "max": Operator((int, int), int, max, "(ite (> a b) a b)"),
+    "<": Operator((int, int), bool, operator.lt, "(< a b)"),
+    "<=": Operator((int, int), bool, operator.le, "(<= a b)"),
+    ">": Operator((int, int), bool, operator.gt, "(> a b)"),
+    ">=": Operator((int, int), bool, operator.ge, "(>= a b)"),
+    "not": Operator((bool,), bool, operator.not_, "(not a)"),
+    "concatenate": Operator((str, str), str, _concatenate, "(str.++ a b)"),
+    "len": Operator((str,), int, len, "(str.len a)"),
+    "str": Operator((int,), str, str, _DECIMAL),
+    "in": Operator((str, str), bool, lambda part, whole: part in whole, "(str.contains b a)"),
+    "startswith": Operator((str, str), bool, str.startswith, "(str.prefixof b a)"),
+    "endswith": Operator((str, str), bool, str.endswith, "(str.suffixof b a)"),
 }
 
 EQUALITIES = {"==": operator.eq, "!=": operator.ne}

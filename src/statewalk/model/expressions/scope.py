@@ -6,7 +6,7 @@ from functools import reduce
 from statewalk.model.errors import LimitError, ModelError, did_you_mean
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.evaluate import simplified
-from statewalk.model.expressions.operators import EQUALITIES, KIND_NAMES, MEANINGS, Kind, Value
+from statewalk.model.expressions.operators import EQUALITIES, KIND_NAMES, OPERATORS, Kind, Value
 from statewalk.model.expressions.text import text_of
 from statewalk.model.expressions.tree import Apply, Constant, Expression, Name
 
@@ -76,8 +76,8 @@ class Scope:
         if operator in EQUALITIES and kinds[0] is kinds[1]:
             self._refuse_unlisted_choice(*operands)
             return simplified(operator, *operands), bool
-        if operator in MEANINGS and MEANINGS[operator].operands == kinds:
-            return simplified(operator, *operands), MEANINGS[operator].result
+        if operator in OPERATORS and OPERATORS[operator].operands == kinds:
+            return simplified(operator, *operands), OPERATORS[operator].result
         symbol = "-" if operator == "negate" else expression.operator
         raise ModelError(
             f"`{text_of(expression)}` uses `{symbol}` on "

@@ -28,7 +28,7 @@ class Name:
 
 @dataclass(frozen=True, slots=True)
 class Apply:
-    """An operator on operands: a key of `operators.MEANINGS` or `SMT_BUILT_IN`, or `**`.
+    """An operator on operands: a key of `operators.OPERATORS` or `SMT_BUILT_IN`, or `**`.
 
     `and` and `or` take any number of operands, and `if` takes condition, then and else.
     """

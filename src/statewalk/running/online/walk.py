@@ -11,8 +11,9 @@ from statewalk.model.errors import OptionError
 from statewalk.model.kinds import Model
 from statewalk.model.suite import Test
 from statewalk.running.failures import Failure
-from statewalk.running.lane import Lane, Rules
+from statewalk.running.lane import Lane
 from statewalk.running.online.choosing import StepChooser
+from statewalk.running.policy import Policy
 from statewalk.running.reruns import Shrinking
 from statewalk.running.results import Batch, Progress
 from statewalk.running.sessions import Session, Timings
@@ -41,14 +42,14 @@ class OnlineWalk:
         self,
         model: Model,
         session: Session,
-        rules: Rules,
+        policy: Policy,
         allowance: Allowance,
         *,
         seed: int,
         solved_tests: Callable[[], Iterable[Test]],
     ) -> None:
-        self._rules, self._allowance = rules, allowance
-        self._lane = Lane(session, rules)
+        self._policy, self._allowance = policy, allowance
+        self._lane = Lane(session, policy)
         assert self._lane.monitor is not None
         self._monitor = self._lane.monitor
         self._chooser = StepChooser(
@@ -110,11 +111,11 @@ class OnlineWalk:
         return Progress(int(min(self.share_done, 1) * total), int(total), len(self.failing), unit)
 
     def _why_stop(self, moved: bool) -> str:
-        if self.failing and self._rules.fail_fast:
+        if self.failing and self._policy.fail_fast:
             return "it was to stop at the first failure"
         if len(self.failing) >= MOST_FAILURES:
             return f"it had found {MOST_FAILURES} failures"
-        if not self._rules.reruns:
+        if not self._policy.can_reset:
             return "it could not go on without a reset"
         return "" if moved else "no step was left that it could take from the start"
 
@@ -122,12 +123,12 @@ class OnlineWalk:
         started, path = perf_counter(), self._chooser.path
         self._lane.session.timings = Timings()
         self._chooser.avoid(path[-1])
-        failure = self._rules.marked(replace(failure, test=self._tests + 1))
+        failure = self._policy.marked(replace(failure, test=self._tests + 1))
         shrinking = self._lane.shrinking(failure, [edge.action for edge in path])
         try:
             if not failure.known:
                 self._lane.session.tell_of(failure)
-            if self._rules.reruns and not failure.known:
+            if self._policy.can_reset and not failure.known:
                 if self._monitor.choice or shrinking.repeats():
                     shrinking.shrink()
                 else:

@@ -21,7 +21,7 @@ from statewalk.model.expressions.evaluate import defined
 from statewalk.model.expressions.tree import TRUE, Assignment, names_in
 
 
-class TransitionReach(NamedTuple):
+class Footprint(NamedTuple):
     """The most that taking a transition can touch."""
 
     exits: int
@@ -135,7 +135,7 @@ class Influence:
             or not set(first.events or [""]).isdisjoint(second.events or [""])
         )
 
-    def _footprint(self, transition: Transition) -> TransitionReach:
+    def _footprint(self, transition: Transition) -> Footprint:
         chart, source = self.chart, transition.source
         exits = enters = 0
         consults = chart.above[source] | 1 << source
@@ -161,7 +161,7 @@ class Influence:
         reads = frozenset(names_in(transition.guard, *values))
         assigned = [each for each in statements if isinstance(each, Assignment)]
         bounds = (chart.variables[name].domain.holds(value) for name, value in assigned)
-        return TransitionReach(
+        return Footprint(
             exits,
             enters,
             consults | mask_of(chart.watched[name] for name in reads & chart.watched.keys()),

@@ -20,7 +20,7 @@ from statewalk.semantics.charts.macrostep import (
     Macrostep,
     NeverSettlesError,
 )
-from statewalk.semantics.data.arguments import FEW_VALUES, Arguments, Candidates
+from statewalk.semantics.data.arguments import FEW_VALUES, Arguments, CandidateRows
 from statewalk.semantics.data.steps import every_action
 
 # Each region with a condition of its own doubles the ways that one event can go.
@@ -161,7 +161,7 @@ class ChartSemantics(Semantics[Action]):
     def _solver(self) -> Solver:
         return Solver(_SOLVER_STEPS)
 
-    def _solved(self, event: str, condition: Expression) -> Candidates:
+    def _solved(self, event: str, condition: Expression) -> CandidateRows:
         domains = self.domains(event)
         return Arguments(domains, list(domains), condition, self._solver).rows(())
 

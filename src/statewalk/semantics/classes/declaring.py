@@ -82,14 +82,14 @@ def invariant(method: Any = None, /) -> Any:
     return method
 
 
-class NotNow(BaseException):
+class NotEnabled(BaseException):
     """Raised by `require`. An `except Exception` in the model must not catch it."""
 
 
 def require(condition: object) -> None:
     """Unless the condition holds, tests do not make this call now, and its changes are dropped."""
-    if not condition and not getattr(getattr(current, "performance", None), "as_system", None):
-        raise NotNow
+    if not condition and not getattr(getattr(current, "invocation", None), "as_system", None):
+        raise NotEnabled
 
 
 class NewId(NamedTuple):
@@ -98,7 +98,7 @@ class NewId(NamedTuple):
 
 
 @dataclass(slots=True)
-class Performance:
+class Invocation:
     """One run of an action, with what the system is taken to have chosen."""
 
     at: tuple[Any, ...]
@@ -116,28 +116,28 @@ class Performance:
 current = threading.local()
 
 
-def _performance(caller: str) -> Performance:
-    performance: Performance | None = getattr(current, "performance", None)
-    if performance is None:
+def _invocation(caller: str) -> Invocation:
+    invocation: Invocation | None = getattr(current, "invocation", None)
+    if invocation is None:
         raise ModelError(f"{caller}() can be called only in an action, while statewalk runs it")
-    return performance
+    return invocation
 
 
 def choose(options: Iterable[_Option]) -> _Option:
     """One of the options, as the system pleases. Its replies, now or later, show which."""
-    performance, listed = _performance("choose"), in_order(options)
+    invocation, listed = _invocation("choose"), in_order(options)
     if not listed:
         raise ValueError("choose() has no options")
-    performance.widths.append(len(listed))
-    made, choices = len(performance.widths) - 1, performance.choices
+    invocation.widths.append(len(listed))
+    made, choices = len(invocation.widths) - 1, invocation.choices
     chosen: _Option = listed[choices[made] if made < len(choices) else 0]
     return chosen
 
 
 def restart(timer: Callable[..., Any], /, **args: Any) -> None:
     """Start a running timer anew: `restart(self.expire, key=key)`, or with no arguments for all."""
-    performance = _performance("restart")
-    performance.restarted = (*performance.restarted, (getattr(timer, "__name__", str(timer)), args))
+    invocation = _invocation("restart")
+    invocation.restarted = (*invocation.restarted, (getattr(timer, "__name__", str(timer)), args))
 
 
 def new_id(kind: type | None = None, *, unique: bool = True) -> Any:
@@ -146,11 +146,11 @@ def new_id(kind: type | None = None, *, unique: bool = True) -> Any:
     The model can keep it, use it as a key, compare it and send it back. If it is `unique`, the
     system fails where it gives one that is a key already of the collection that the new one joins.
     """
-    performance, number = _performance("new_id"), 1
-    if performance.as_system:
-        return performance.as_system(kind)
-    held = ids_in(performance.at[1:])
-    while (name := f"?{number}") in held or name in performance.new_ids:
+    invocation, number = _invocation("new_id"), 1
+    if invocation.as_system:
+        return invocation.as_system(kind)
+    held = ids_in(invocation.at[1:])
+    while (name := f"?{number}") in held or name in invocation.new_ids:
         number += 1
-    performance.new_ids[name] = NewId(kind, unique)
-    return Id(name, (performance.real or {}).get(name, name))
+    invocation.new_ids[name] = NewId(kind, unique)
+    return Id(name, (invocation.real or {}).get(name, name))

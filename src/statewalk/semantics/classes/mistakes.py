@@ -20,16 +20,9 @@ class UncopyableModelError(UnsoundModelError):
     kind = "state"
 
 
-def location(file: str, line: int | None) -> Location:
-    path = Path(file)
-    return Location(
-        str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else file, line
-    )
-
-
 def place_of(function: Any) -> Location:
     code = function.__code__
-    return location(code.co_filename, code.co_firstlineno)
+    return Location.from_here(code.co_filename, code.co_firstlineno)
 
 
 def raised_in_model(error: BaseException, during: str, advice: str = "") -> StatewalkError:
@@ -41,6 +34,6 @@ def raised_in_model(error: BaseException, during: str, advice: str = "") -> Stat
     last = told.stack[-1] if told.stack else None
     return ModelError(
         f"the model raised {type(error).__name__} {during}",
-        where=last and location(last.filename, last.lineno),
+        where=last and Location.from_here(last.filename, last.lineno),
         hint="".join([*told.format(), advice]).rstrip(),
     )

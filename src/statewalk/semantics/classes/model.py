@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from statewalk.model.errors import ModelError
+from statewalk.model.errors import Location, ModelError
 from statewalk.model.machine import Origin
 from statewalk.semantics.classes.declaring import ACTION
-from statewalk.semantics.classes.mistakes import location, raised_in_model
+from statewalk.semantics.classes.mistakes import raised_in_model
 from statewalk.semantics.classes.patterns import is_open
-from statewalk.semantics.classes.replies import Reply
+from statewalk.semantics.classes.replies import ExpectedReply
 from statewalk.semantics.classes.steps import marked
 from statewalk.semantics.classes.timers import semantics_of_class
 from statewalk.semantics.explored import ExploredModel
@@ -63,7 +63,7 @@ class ClassModel(ExploredModel):
     @cached_property
     def origin(self) -> Origin:
         """It lists no `files`, from which a stored suite would load the model unasked."""
-        return Origin(location(self.code.files[-1], None).file)
+        return Origin(Location.from_here(self.code.files[-1]).file)
 
     @property
     def is_table(self) -> bool:
@@ -72,7 +72,9 @@ class ClassModel(ExploredModel):
         if not graph.exhausted or self.code.has_ids or self.code.has_timers or self.has_choices:
             return False
         replies = (edge.reply for edges in graph.known for edge in edges)
-        return not any(is_open(each.expected) for each in replies if isinstance(each, Reply))
+        return not any(
+            is_open(each.expected) for each in replies if isinstance(each, ExpectedReply)
+        )
 
     def never_enabled(self) -> list[str]:
         taken = {path.action for path in self.transition_keys}

@@ -14,7 +14,7 @@ MOST_LINES = 1_000_000
 _LINES_PER_FILE = 10**7
 
 
-class Endless(BaseException):
+class EndlessLoop(BaseException):
     """No `except Exception` in the model's loop may catch it."""
 
 
@@ -67,7 +67,7 @@ class Tracer:
             if event == "line":
                 lines.append(offset + frame.f_lineno)
                 if len(lines) > MOST_LINES:
-                    raise Endless
+                    raise EndlessLoop
             return on_line
 
         return on_line

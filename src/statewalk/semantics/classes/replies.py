@@ -45,14 +45,14 @@ def taken_apart(reply: object) -> tuple[Any, Source]:
     return structure(reply), "python"
 
 
-class Reply(Pattern):
+class ExpectedReply(Pattern):
     __slots__ = "_text", "expected"
 
     def __init__(self, expected: Any) -> None:
         self.expected, self._text = expected, ""
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Reply) and self.text == other.text
+        return isinstance(other, ExpectedReply) and self.text == other.text
 
     def __hash__(self) -> int:
         return hash(self.text)
@@ -88,7 +88,7 @@ class Binding(dict[str, Id]):
     after: Any
 
 
-class ReplyWithIds(Reply):
+class ReplyWithIds(ExpectedReply):
     """The action is run again with the values that stand where the new ids do.
 
     So the model may build text from a new id, or sort by it, in the very step that gets it.
@@ -130,7 +130,7 @@ class ReplyWithIds(Reply):
             return Difference("", f"the new id {shown(real[repeated])} is in use already")
         if (outcome := self._again(real)) is None:
             return Difference("", "the model's require() refuses the new id")
-        assert isinstance(outcome.reply, Reply)
+        assert isinstance(outcome.reply, ExpectedReply)
         if wrong := difference(outcome.reply.expected, reply, source):
             return wrong
         binding = Binding({name: Id(name, value) for name, value in real.items()})

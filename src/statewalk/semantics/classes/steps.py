@@ -18,14 +18,13 @@ from statewalk.model.structures import ATOMS, Raised, parsed, shown, structure
 from statewalk.semantics.classes.declaring import (
     ACTION,
     INVARIANT,
-    NotNow,
-    Performance,
+    Invocation,
+    NotEnabled,
     current,
 )
 from statewalk.semantics.classes.mistakes import (
     UncopyableModelError,
     UnsoundModelError,
-    location,
     place_of,
     raised_in_model,
 )
@@ -33,7 +32,7 @@ from statewalk.semantics.classes.parameters import Method, count_of, with_real_i
 from statewalk.semantics.classes.paths import (
     MOST_LINES,
     CodePath,
-    Endless,
+    EndlessLoop,
     Tracer,
     kind_of,
     places,
@@ -42,7 +41,7 @@ from statewalk.semantics.classes.paths import (
 from statewalk.semantics.classes.patterns import difference, is_open
 from statewalk.semantics.classes.replies import (
     Binding,
-    Reply,
+    ExpectedReply,
     ReplyWithIds,
     Written,
     mentions,
@@ -134,7 +133,7 @@ class ClassSemantics(Semantics[Action]):
         self._paths: dict[Any, tuple[CodePath]] = {}
         self._recent: dict[Any, Sequence[Outcome]] = {}
         self._domains = {name: _domains(each) for name, each in self.methods.items()}
-        self._replies: dict[Any, Reply] = {}
+        self._replies: dict[Any, ExpectedReply] = {}
         self._shared = self._class_attributes()
         self.initial = self._snapshot(instance)
 
@@ -245,7 +244,7 @@ class ClassSemantics(Semantics[Action]):
         return [action for method in methods for action in method.every_action()]
 
     def table_output(self, outcome: Outcome) -> str | None:
-        assert isinstance(outcome.reply, Reply)
+        assert isinstance(outcome.reply, ExpectedReply)
         if isinstance(outcome.reply, ReplyWithIds):
             where = self.methods[outcome.fired[0].action].where
             raise ModelError("the system chooses an id", where=where)
@@ -255,7 +254,7 @@ class ClassSemantics(Semantics[Action]):
         for invariant in self.invariants:
             try:
                 holds, told = invariant(instance), ""
-            except NotNow:
+            except NotEnabled:
                 continue
             except AssertionError as error:
                 holds, told = False, str(error).partition("\n")[0]
@@ -297,7 +296,7 @@ class ClassSemantics(Semantics[Action]):
                 instance = self.instance(at)
             try:
                 calls = method.calls(instance)
-            except NotNow:
+            except NotEnabled:
                 continue
             except Exception as error:
                 raise raised_in_model(error, f"in the values of {method.name}") from error
@@ -310,7 +309,7 @@ class ClassSemantics(Semantics[Action]):
             instance = self.instance(at)
         try:
             return method.arguments(instance, action.args)
-        except NotNow:
+        except NotEnabled:
             return None
         except Exception as error:
             raise raised_in_model(error, f"in the values of {method.name}") from error
@@ -321,10 +320,10 @@ class ClassSemantics(Semantics[Action]):
         """One for each way in which the calls of `choose` can go."""
         outcomes, choices = [], list[int]()
         for _ in range(MOST_OUTCOMES):
-            performance = Performance(at, choices)
-            if outcome := self._performed(method, action, args, performance):
+            invocation = Invocation(at, choices)
+            if outcome := self._invoked(method, action, args, invocation):
                 outcomes.append(outcome)
-            if not (widths := performance.widths):
+            if not (widths := invocation.widths):
                 return outcomes
             choices = [*choices, *[0] * len(widths)][: len(widths)]
             while choices and choices[-1] + 1 >= widths[len(choices) - 1]:
@@ -338,30 +337,30 @@ class ClassSemantics(Semantics[Action]):
             hint="Choose among fewer options, or return a pattern such as unordered(...).",
         )
 
-    def _performed(
-        self, method: Method, action: Action, args: Args, performance: Performance
+    def _invoked(
+        self, method: Method, action: Action, args: Args, invocation: Invocation
     ) -> Outcome | None:
-        at = performance.at
+        at = invocation.at
         instance = self.instance(at)
         if not _UNCHANGING.issuperset(map(type, args.values())):
             args = self._own_arguments(at, method, action, instance)
         tracer = self._tracer()
         tracer.lines.clear()
-        current.performance, outer = performance, sys.gettrace()
+        current.invocation, outer = invocation, sys.gettrace()
         try:
             sys.settrace(tracer.on_call)
             try:
                 expected = structure(method.function(instance, **args))
             finally:
                 sys.settrace(outer)
-                current.performance = None
-        except NotNow:
+                current.invocation = None
+        except NotEnabled:
             self.lines_run.update(tracer.lines)
             return None
-        except Endless:
+        except EndlessLoop:
             raise ModelError(
                 f"{action} has not ended after {MOST_LINES:,} lines",
-                where=location(*places(tracer.lines[-1:], self.files)[0]),
+                where=Location.from_here(*places(tracer.lines[-1:], self.files)[0]),
                 hint=f"Before it, the model had {self.described(at)}.",
             ) from None
         except method.raises as error:
@@ -377,8 +376,8 @@ class ClassSemantics(Semantics[Action]):
             after = at
         else:
             self.check_invariants(instance)
-        if performance.new_ids and performance.real is None:
-            reply: Reply = self._with_ids(method, action, args, performance, expected, after)
+        if invocation.new_ids and invocation.real is None:
+            reply: ExpectedReply = self._with_ids(method, action, args, invocation, expected, after)
             kind = "an id" if type(expected) is str else kind_of(expected, self._literals)
         else:
             reply, kind = self._reply(expected), kind_of(expected, self._literals)
@@ -403,7 +402,7 @@ class ClassSemantics(Semantics[Action]):
         method: Method,
         action: Action,
         args: Args,
-        first: Performance,
+        first: Invocation,
         expected: Any,
         after: Configuration,
     ) -> ReplyWithIds:
@@ -420,14 +419,14 @@ class ClassSemantics(Semantics[Action]):
     def _with_real_ids(
         self, method: Method, action: Action, args: Args, at: Any, choices: Any, real: Args
     ) -> Outcome | None:
-        return self._performed(method, action, args, Performance(at, choices, real))
+        return self._invoked(method, action, args, Invocation(at, choices, real))
 
-    def _reply(self, expected: Any) -> Reply:
+    def _reply(self, expected: Any) -> ExpectedReply:
         """Simple replies are shared, as a large exploration holds one for each transition."""
         if type(expected) not in ATOMS and type(expected) is not Raised:
-            return Reply(expected)
+            return ExpectedReply(expected)
         if (reply := self._replies.get(key := (type(expected), expected))) is None:
-            reply = Reply(expected)
+            reply = ExpectedReply(expected)
             if len(self._replies) < _MOST_SHARED_REPLIES:
                 self._replies[key] = reply
         return reply

@@ -7,7 +7,7 @@ from typing import Any
 from statewalk.model.errors import ModelError
 from statewalk.model.semantics import Action, Args, Outcome, Timer
 from statewalk.model.times import window_of
-from statewalk.semantics.classes.declaring import ACTION, Performance
+from statewalk.semantics.classes.declaring import ACTION, Invocation
 from statewalk.semantics.classes.mistakes import raised_in_model
 from statewalk.semantics.classes.parameters import Method, written
 from statewalk.semantics.classes.steps import ClassSemantics, Configuration, marked
@@ -84,12 +84,12 @@ class _WithTimers(ClassSemantics):
         except Exception as error:
             raise raised_in_model(error, f"in the time of {method.name}") from error
 
-    def _performed(
-        self, method: Method, action: Action, args: Args, performance: Performance
+    def _invoked(
+        self, method: Method, action: Action, args: Args, invocation: Invocation
     ) -> Outcome | None:
-        if (outcome := super()._performed(method, action, args, performance)) is None:
+        if (outcome := super()._invoked(method, action, args, invocation)) is None:
             return None
-        for name, given in performance.restarted:
+        for name, given in invocation.restarted:
             if name not in self._after or not given.keys() <= self.methods[name].values.keys():
                 raise ModelError(
                     f"{method.name} restarts {Action(name, given)}, which is no timer of the model",
@@ -97,5 +97,5 @@ class _WithTimers(ClassSemantics):
                     hint="Name a method marked with @statewalk.after, and its own parameters.",
                 )
         fired = _Fired(outcome.fired)
-        fired.restarted = performance.restarted
+        fired.restarted = invocation.restarted
         return outcome._replace(fired=fired)

@@ -45,7 +45,7 @@ _LONGEST_STRING = 100_000
 _MOST_BITS_SOLVED = 256
 
 
-class Candidates(NamedTuple):
+class CandidateRows(NamedTuple):
     rows: list[Row]
     all_tried: bool
     """Whether any row is, for the condition and the predicates, like one of these."""
@@ -57,19 +57,19 @@ class Parameter:
     """The values of one parameter that are worth trying, given those of the ones before it."""
 
     def __init__(
-        self, name: str, domains: Mapping[str, Domain], tests: Sequence[Expression], few: int
+        self, name: str, domains: Mapping[str, Domain], atoms: Sequence[Expression], few: int
     ) -> None:
         self.domain = domains[name]
         size = self.domain.size
         self.exhaustive = bool(self.domain.choices) or (size is not None and size <= few)
         self.decisive = True
-        """Whether its values give every outcome that the tests can have."""
+        """Whether its values give every outcome that the atoms can have."""
         self._gaps: list[Evaluator] = []
         self._texts: list[Evaluator] = []
         if not self.exhaustive:
             slots = {each: slot for slot, each in enumerate(domains)}
-            for test in tests:
-                self._learn(name, test, domains, slots)
+            for atom in atoms:
+                self._learn(name, atom, domains, slots)
 
     def values(self, before: Row) -> list[Value]:
         domain = self.domain
@@ -88,21 +88,21 @@ class Parameter:
         return [*dict.fromkeys([other, *texts, *lengths])]
 
     def _learn(
-        self, name: str, test: Expression, domains: Mapping[str, Domain], slots: Mapping[str, int]
+        self, name: str, atom: Expression, domains: Mapping[str, Domain], slots: Mapping[str, int]
     ) -> None:
-        read = names_in(test)
+        read = names_in(atom)
         if name not in read:
             return
-        if not isinstance(test, Apply) or any(slots[each] > slots[name] for each in read):
+        if not isinstance(atom, Apply) or any(slots[each] > slots[name] for each in read):
             self.decisive = False
-        elif kind_of(test.operands[0], domains) is int and test.operator in COMPARISONS:
-            self._gaps.append(evaluator(gap(test), slots))
-            self.decisive &= is_linear_in(gap(test), name)
+        elif kind_of(atom.operands[0], domains) is int and atom.operator in COMPARISONS:
+            self._gaps.append(evaluator(gap(atom), slots))
+            self.decisive &= is_linear_in(gap(atom), name)
         else:
-            others = [each for each in test.operands if name not in names_in(each)]
+            others = [each for each in atom.operands if name not in names_in(each)]
             self._texts += [evaluator(x, slots) for x in others if kind_of(x, domains) is str]
             self.decisive &= (
-                test.operator in EQUALITIES and Name(name) in test.operands and bool(others)
+                atom.operator in EQUALITIES and Name(name) in atom.operands and bool(others)
             )
 
     def _around_zero(self, difference: Evaluator, before: Row) -> Sequence[int]:
@@ -135,9 +135,9 @@ class Arguments:
         self._parameters = list(parameters)
         self._solver = solver
         slots = {name: slot for slot, name in enumerate(domains)}
-        tests = list(dict.fromkeys(_tests(condition, *predicates)))
-        self.decisive = all(Parameter(name, domains, tests, few).decisive for name in parameters)
-        self.parameters = [Parameter(name, domains, [*tests, *hints], few) for name in parameters]
+        atoms = list(dict.fromkeys(_atoms(condition, *predicates)))
+        self.decisive = all(Parameter(name, domains, atoms, few).decisive for name in parameters)
+        self.parameters = [Parameter(name, domains, [*atoms, *hints], few) for name in parameters]
         self._any_row: _Query = TRUE, evaluator(TRUE, slots)
         self._queries = [(each, evaluator(each, slots)) for each in predicates]
         self._condition = condition
@@ -151,9 +151,9 @@ class Arguments:
             stages[stage].append(part)
         self._on_variables, *self._stages = [evaluator(all_of(each), slots) for each in stages]
 
-    def rows(self, values: Row) -> Candidates:
+    def rows(self, values: Row) -> CandidateRows:
         if not self._on_variables(values):
-            return Candidates([], all_tried=True, certain=True)
+            return CandidateRows([], all_tried=True, certain=True)
         rows, all_tried = [values], self.decisive
         for parameter, holds in zip(self.parameters, self._stages, strict=True):
             longer = [(*row, value) for row in rows for value in parameter.values(row)]
@@ -162,11 +162,11 @@ class Arguments:
             if len(rows) > MOST_ROWS:
                 rows, all_tried = rows[:: len(rows) // MOST_ROWS + 1], False
         if all_tried:
-            return Candidates(rows, all_tried=True, certain=True)
+            return CandidateRows(rows, all_tried=True, certain=True)
         certain = self._complete(rows, values, [self._any_row])
         if rows:
             certain &= self._complete(rows, values, self._queries)
-        return Candidates(rows, all_tried=False, certain=certain)
+        return CandidateRows(rows, all_tried=False, certain=certain)
 
     def _complete(self, rows: list[Row], values: Row, queries: Sequence[_Query]) -> bool:
         """Add a row for each query that has none and can have one. False if some stay in doubt."""
@@ -229,10 +229,10 @@ def _is_huge(part: Expression) -> bool:
     )
 
 
-def _tests(*conditions: Expression) -> Iterator[Expression]:
+def _atoms(*conditions: Expression) -> Iterator[Expression]:
     """What conditions are made of, below `and`, `or` and `not`."""
     for condition in conditions:
         if isinstance(condition, Apply) and condition.operator in ("and", "or", "not"):
-            yield from _tests(*condition.operands)
+            yield from _atoms(*condition.operands)
         else:
             yield condition

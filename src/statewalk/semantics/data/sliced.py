@@ -220,14 +220,14 @@ class _CompiledTransition:
 def _later_comparisons(
     system: TransitionSystem, number: int, kept: dict[str, Expression]
 ) -> list[Expression]:
-    """The nearest comparisons of variables that keep a transition's arguments, as tests of them."""
+    """The nearest comparisons of variables that keep a transition's arguments, in terms of them."""
     transition = system.transitions[number]
     found: dict[Expression, None] = {}
     states, seen = [transition.target], {transition.target}
     for state in states:
         for following in system.leaving[state]:
             later = system.transitions[following]
-            for comparison in system.tests[following]:
+            for comparison in system.atoms[following]:
                 read = set(names_in(comparison))
                 if read & kept.keys() and read <= system.live[transition.target]:
                     hint = substituted(comparison, transition.updates)

@@ -50,7 +50,7 @@ class TransitionSystem:
         return tuple(variable.initial for variable in self.variables.values())
 
     @cached_property
-    def tests(self) -> list[list[Apply]]:
+    def atoms(self) -> list[list[Apply]]:
         """For each transition, the comparisons of variables that decide whether it can be taken."""
         return [
             comparisons(transition.condition, self.asked_of_variables(number))

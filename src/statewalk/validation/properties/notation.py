@@ -16,7 +16,7 @@ from statewalk.model.times import WAIT
 from statewalk.semantics.timed.steps import THEN
 from statewalk.validation.properties.names import Names
 from statewalk.validation.properties.steps import (
-    Kind,
+    StepPattern,
     Steps,
     Wildcard,
     masked,
@@ -75,11 +75,11 @@ class Observer:
 
     @cached_property
     def outputs(self) -> list[Wildcard]:
-        return [output for each in self.kinds for output in each.outputs]
+        return [output for each in self.patterns for output in each.outputs]
 
     @cached_property
     def conditions(self) -> list[Expression]:
-        return [x for each in self.kinds for x in each.inputs.values() if x != TRUE]
+        return [x for each in self.patterns for x in each.inputs.values() if x != TRUE]
 
     def effect(self, events: Sequence[tuple[str, str]]) -> tuple[Expression, Expression]:
         """When these inputs with their outputs break the rule, and what it remembers after them."""
@@ -96,8 +96,8 @@ class Observer:
         return parse_expression(self.breaks), parse_expression(self.remembers)
 
     @cached_property
-    def kinds(self) -> list[Kind]:
-        return [kind for each in self.steps for kind in each.kinds]
+    def patterns(self) -> list[StepPattern]:
+        return [pattern for each in self.steps for pattern in each.patterns]
 
 
 Claim: TypeAlias = Invariant | StaysReachable | Observer
@@ -154,15 +154,17 @@ def _rule(form: str, given: dict[str, str], names: Names) -> Observer:
     if form in ("only", "before"):
         return replace(rule, breaks="x and m == 0", premises=[x])
     if form == "gives":
-        if any(each.outputs for each in x.kinds):
+        if any(each.outputs for each in x.patterns):
             raise ModelError(
                 f"`{x.text}` is not just an input", hint="Put the output after `gives`."
             )
         outputs = [output_of(each, names) for each in options(given["gives"])]
-        others = Steps(x.text, [Kind(each.inputs, outputs, is_negated=True) for each in x.kinds])
+        others = Steps(
+            x.text, [StepPattern(each.inputs, outputs, is_negated=True) for each in x.patterns]
+        )
         rule = replace(rule, steps=(others, *steps[1:]))  # type: ignore[arg-type]
     elif not y.text:
-        has_outputs = any(each.outputs for each in x.kinds)
+        has_outputs = any(each.outputs for each in x.patterns)
         rule = replace(rule, premises=[x.with_any_output(f"the input of {x.text}")] * has_outputs)
     return replace(rule, breaks="x and m == 1") if y.text else rule
 

@@ -17,15 +17,15 @@ from statewalk.semantics.graph import ROOT, BreadthFirst, Path, StateGraph, path
 from statewalk.semantics.replies import alternatives, chosen_in
 from statewalk.semantics.timed.exploring import shows_everything
 from statewalk.validation.properties.names import Names
-from statewalk.validation.properties.search import UNFORESEEN, Answer, Trace, whereabouts
+from statewalk.validation.properties.search import UNFORESEEN, Decision, Trace, whereabouts
 
 
-def stays_reachable(names: Names, states: Collection[str], most_work: float) -> Answer:
+def stays_reachable(names: Names, states: Collection[str], most_work: float) -> Decision:
     """A configuration is a trap only if all that can follow it is known."""
     semantics, graph = names.semantics, planning_graph(names.semantics)
     sure, possible = _by_control(names, states)
     if sure:
-        return Answer(True, "as every state has a way there that needs no guard")
+        return Decision(True, "as every state has a way there that needs no guard")
     search = BreadthFirst(graph.edges, [ROOT])
     with suppress(LimitError):
         while not search.finished and graph.work < most_work:
@@ -45,11 +45,11 @@ def stays_reachable(names: Names, states: Collection[str], most_work: float) -> 
         at = graph.configurations[node]
         if not hopeful[node] or (possible is not None and semantics.state(at) not in possible):
             trace = _traced(graph, path_to(search.tree, node))
-            return Answer(False, trace=trace, is_shortest=not unsure or not trace.actions)
+            return Decision(False, trace=trace, is_shortest=not unsure or not trace.actions)
     size = counted(len(graph), "configuration")
     if not unsure and not any(chosen_in(edge.reply) for edge in edges):
-        return Answer(True, f"by a search of all {size}")
-    return Answer(None, f"no trap was found in {size}, but there may be others")
+        return Decision(True, f"by a search of all {size}")
+    return Decision(None, f"no trap was found in {size}, but there may be others")
 
 
 def _traced(graph: StateGraph[Action], path: Path) -> Trace:

@@ -33,7 +33,7 @@ class Trace(NamedTuple):
     """What holds after the last step, in words."""
 
 
-class Answer(NamedTuple):
+class Decision(NamedTuple):
     """`holds` is None where the question stays open."""
 
     holds: bool | None
@@ -122,7 +122,7 @@ class Search:
 
     def run(
         self, most_arguments: int, most_work: float, most_depth: float, *, novel: bool = False
-    ) -> Answer:
+    ) -> Decision:
         """With `novel`, it goes only to where some variable has a new value or size."""
         candidates = Candidates(self._semantics, self._names.model.inputs, most_arguments)
 
@@ -135,10 +135,10 @@ class Search:
         self._gaps, self._effects = {}, {}
         return self._run(actions, most_work, most_depth, Novelty() if novel else None)
 
-    def along(self, actions: Sequence[Action]) -> Answer:
+    def along(self, actions: Sequence[Action]) -> Decision:
         """Whether just these actions can break the claim."""
         found = self._run(lambda _, done: actions[done : done + 1], None, len(actions), None)
-        return found if found.holds is False else Answer(None)
+        return found if found.holds is False else Decision(None)
 
     def _run(
         self,
@@ -146,7 +146,7 @@ class Search:
         most_work: float | None,
         most_depth: float,
         novelty: Novelty | None,
-    ) -> Answer:
+    ) -> Decision:
         semantics, work, depth = self._semantics, 0, 0
         if self._is_broken_in(start := self._kept(semantics.initial)):
             return self._violation(None, start)
@@ -173,10 +173,10 @@ class Search:
         gaps = listed(list(self._gaps))
         if queue:
             reason = f"no trace of up to {counted(depth, 'step')} was found to break it, in {size}"
-            return Answer(None, reason + f", and {gaps}" * bool(gaps))
+            return Decision(None, reason + f", and {gaps}" * bool(gaps))
         if gaps or novelty:
-            return Answer(None, f"no trace through {size} breaks it, but {gaps}")
-        return Answer(True, f"by a search of all {size}".replace("all 1 ", "its 1 "))
+            return Decision(None, f"no trace through {size} breaks it, but {gaps}")
+        return Decision(True, f"by a search of all {size}".replace("all 1 ", "its 1 "))
 
     def _steps(self, at: Any, memory: int, action: Action) -> Iterator[tuple[Any, str, bool, int]]:
         semantics = self._semantics
@@ -233,14 +233,14 @@ class Search:
         active = tuple(self._semantics.active_states(at)) if self._by_state else ()
         return not self._compiled(self._claim.condition, active, None)((0, *self._values(at)))
 
-    def _violation(self, trail: _Trail, at: Any) -> Answer:
+    def _violation(self, trail: _Trail, at: Any) -> Decision:
         actions, replies = [], []
         while trail:
             trail, action, reply, _ = trail
             actions.append(action)
             replies.append(reply)
         ending = whereabouts(self._semantics, at) if isinstance(self._claim, Invariant) else ""
-        return Answer(False, trace=Trace(actions[::-1], replies[::-1], ending))
+        return Decision(False, trace=Trace(actions[::-1], replies[::-1], ending))
 
 
 def whereabouts(semantics: Semantics[Action], at: Any) -> str:

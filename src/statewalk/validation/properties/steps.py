@@ -71,7 +71,7 @@ def _readings(output: str) -> Iterator[str]:
         yield from (reply, reply.partition("(")[0])
 
 
-class Kind(NamedTuple):
+class StepPattern(NamedTuple):
     """Steps with some inputs, each under a condition, and with any of some outputs."""
 
     inputs: Mapping[str, Expression]
@@ -89,18 +89,18 @@ class Kind(NamedTuple):
 
 class Steps(NamedTuple):
     text: str = ""
-    kinds: Sequence[Kind] = ()
+    patterns: Sequence[StepPattern] = ()
 
     def holds(self, symbol: str, output: str) -> Expression:
-        return any_of(each.holds(symbol, output) for each in self.kinds)
+        return any_of(each.holds(symbol, output) for each in self.patterns)
 
     def with_any_output(self, text: str = "") -> "Steps":
-        return Steps(text or self.text, [Kind(each.inputs) for each in self.kinds])
+        return Steps(text or self.text, [StepPattern(each.inputs) for each in self.patterns])
 
 
 def steps_of(text: str | None, names: Names) -> Steps:
     """A name that is no input is an output, of the input before it if there is one."""
-    kinds, before = [], "*"
+    patterns, before = [], "*"
     for option in options(text) if text else ():
         condition = ""
         if found := _CONDITION.search(masked(option)):
@@ -113,8 +113,10 @@ def steps_of(text: str | None, names: Names) -> Steps:
             hint = "Name the input, or state the condition as an invariant."
             raise ModelError("a condition cannot go with an unprompted output", hint=hint)
         conditions = {x: names.condition(condition, x) if condition else TRUE for x in inputs}
-        kinds.append(Kind(conditions, [] if output is None else [output_of(output, names)]))
-    return Steps(text or "", kinds)
+        patterns.append(
+            StepPattern(conditions, [] if output is None else [output_of(output, names)])
+        )
+    return Steps(text or "", patterns)
 
 
 def _halves(text: str, before: str, names: Names) -> tuple[str, str | None]:

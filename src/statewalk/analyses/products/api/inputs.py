@@ -23,7 +23,8 @@ from statewalk.model.errors import (
     did_you_mean,
 )
 from statewalk.model.words import counted, listed
-from statewalk.running.specs import describe, load_object, place_of
+from statewalk.running.specs import load_object
+from statewalk.running.tracebacks import describe, place_of
 
 CostFunction: TypeAlias = Callable[[Integrated, str], float | Decimal | None]
 CostSource: TypeAlias = PathLike | CostFunction

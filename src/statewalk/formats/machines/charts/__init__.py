@@ -1,1 +1,1 @@
-"""What the readers of statecharts share, and the readers of SCXML and XState."""
+"""What the readers of statecharts and of drawn state diagrams share."""

@@ -13,7 +13,7 @@ from statewalk.formats.machines.charts.builder import (
 from statewalk.formats.machines.charts.diagram import ENDS, StateDiagram, end_of
 from statewalk.formats.machines.charts.hierarchy import Hierarchy
 from statewalk.formats.machines.charts.scripts import DraftStatement, Scripts, assignment_in
-from statewalk.formats.machines.labels import Label, names_in
+from statewalk.formats.machines.labels import Label, listed_names
 from statewalk.model.chart import Raise, StateKind, done_event
 from statewalk.model.errors import ModelError
 from statewalk.model.expressions.operators import Value
@@ -40,7 +40,7 @@ def window_in(label: str) -> Window | None:
 def variables_of(diagram: StateDiagram) -> dict[str, Value]:
     """What the first arrow sets, as in `[*] --> idle : / count = 0`."""
     text = diagram.start_labels[None].text if None in diagram.start_labels else ""
-    found = filter(None, map(assignment_in, names_in(text.rpartition("/")[2])))
+    found = filter(None, map(assignment_in, listed_names(text.rpartition("/")[2])))
     values = {name: Scripts({}).constant(value or "") for name, value in found}
     return {name: value for name, value in values.items() if value is not None}
 
@@ -234,7 +234,7 @@ class DrawnChart:
                     rank=arrow if condition else _LAST,
                     trigger=label if self._plain else trigger,
                     id=None if self._plain else diagram.details.get(arrow, {}).get("id"),
-                    tags=names_in(tags),
+                    tags=listed_names(tags),
                 )
             )
 
@@ -282,7 +282,7 @@ class DrawnChart:
         if text is None or (self._plain and not entry):
             yield from [Reply(text)] if text else ()
             return
-        for piece in names_in(text):
+        for piece in listed_names(text):
             if (assignment := assignment_in(piece)) and assignment.variable in self.chart.variables:
                 yield assignment
             elif (raised := _RAISE.fullmatch(piece)) and not self._plain:

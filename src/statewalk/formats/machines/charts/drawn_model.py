@@ -19,7 +19,7 @@ from statewalk.formats.machines.charts.drawn_chart import (
     window_in,
 )
 from statewalk.formats.machines.charts.hierarchy import Hierarchy
-from statewalk.formats.machines.labels import Label, names_in, step_columns, unlabelled_note
+from statewalk.formats.machines.labels import Label, listed_names, step_columns, unlabelled_note
 from statewalk.formats.machines.transition_columns import add_details
 from statewalk.model.arrays import Ints
 from statewalk.model.builder import ModelBuilder
@@ -84,12 +84,12 @@ def _outputs_only(
     diagram: StateDiagram, steps: Sequence[Sequence[Label]]
 ) -> Sequence[Sequence[Label]]:
     """Without the callbacks, which go into a note."""
-    callbacks = {name: None for *_, (text, _) in diagram.actions for name in names_in(text)}
+    callbacks = {name: None for *_, (text, _) in diagram.actions for name in listed_names(text)}
 
     def without(step: Label) -> Label:
         if diagram.exact or not step.output or "()" not in step.output:
             return step
-        pieces = names_in(step.output)
+        pieces = listed_names(step.output)
         callbacks.update(dict.fromkeys(filter(CALL.fullmatch, pieces)))
         return Label(step.input, ", ".join(x for x in pieces if x not in callbacks) or None)
 

@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple, TypeAlias
 
-from statewalk.formats.machines.graphwalker.javascript import STRING, parse_guard
-from statewalk.formats.machines.graphwalker.translation import Translator, Typed
+from statewalk.formats.machines.javascript.syntax import STRING, parse_guard
+from statewalk.formats.machines.javascript.translation import Translator, Typed
 from statewalk.model.chart import Cancel, Raise, Start
 from statewalk.model.errors import ModelError
 from statewalk.model.expressions.domains import Domain

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from statewalk.formats.headings import letters
 from statewalk.formats.machines.csv.cells import DASHES, FINAL, NOT_FINAL, REMARK, output_in
-from statewalk.formats.machines.labels import Label, LabelReader, names_in
+from statewalk.formats.machines.labels import Label, LabelReader, listed_names
 from statewalk.formats.text.tables import Row, uncorrected
 from statewalk.model.builder import ANY, ModelBuilder
 from statewalk.model.errors import FileError, Location, ModelError, did_you_mean
@@ -270,7 +270,7 @@ class _Grid:
             return [first], output
         if first.casefold() in _STAYS or (first in ("", *DASHES) and output is not ANY):
             return [cell.state], output
-        names = [] if first in DASHES else names_in(first.strip("{}"))
+        names = [] if first in DASHES else listed_names(first.strip("{}"))
         return [name.lstrip("->→* ") or name for name in names], output
 
 

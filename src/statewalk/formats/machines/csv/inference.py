@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple, TypeAlias
 
 from statewalk.model.errors import Location, ModelError
-from statewalk.model.expressions.operators import EQUALITIES, MEANINGS, Kind
+from statewalk.model.expressions.operators import EQUALITIES, OPERATORS, Kind
 from statewalk.model.expressions.tree import Apply, Constant, Expression, Name, names_in, parts
 
 Slot: TypeAlias = tuple[str | None, str]
@@ -99,8 +99,8 @@ class _Inference:
             case Apply(operator, operands) if operator in EQUALITIES:
                 self._alike(symbol, operands, None)
                 return bool
-            case Apply(operator, operands) if operator in MEANINGS:
-                meaning = MEANINGS[operator]
+            case Apply(operator, operands) if operator in OPERATORS:
+                meaning = OPERATORS[operator]
                 self._alike(symbol, operands, meaning.operands[0])
                 return meaning.result
         return self._alike(

@@ -9,7 +9,7 @@ import numpy as np
 
 from statewalk.formats.headings import letters
 from statewalk.formats.machines.csv.cells import DASHES, FINAL, NOT_FINAL, REMARK, output_in
-from statewalk.formats.machines.labels import names_in
+from statewalk.formats.machines.labels import listed_names
 from statewalk.formats.machines.transition_columns import DETAILS, add_transitions
 from statewalk.formats.text.tables import (
     ROWS_SEARCHED_FOR_HEADER,
@@ -292,7 +292,7 @@ def _sources(cells: Column, targets: Column) -> list[list[str]]:
     def states(cell: str) -> list[str]:
         if cell == "*":
             return [""]
-        parts = [] if cell in entered else names_in(cell)
+        parts = [] if cell in entered else listed_names(cell)
         is_list = cell.startswith("[") or not elsewhere.isdisjoint(parts)
         return parts if parts and is_list else [cell]
 

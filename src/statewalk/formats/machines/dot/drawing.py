@@ -10,7 +10,7 @@ from statewalk.formats.machines.dot.graph import Attributes, Graph, Scope
 from statewalk.formats.machines.dot.labels import edge_label, plain_text
 from statewalk.model.arrays import Flags, Ints
 from statewalk.model.errors import Location
-from statewalk.model.rules import refuse_too_many
+from statewalk.model.rows import refuse_too_many
 from statewalk.model.words import listed
 
 START_PREFIX = "__start"

@@ -14,7 +14,7 @@ from statewalk.formats.machines.dot.labels import (
     moore_outputs,
     plain_text,
 )
-from statewalk.formats.machines.labels import Label, names_in, step_columns, unlabelled_note
+from statewalk.formats.machines.labels import Label, listed_names, step_columns, unlabelled_note
 from statewalk.formats.machines.transition_columns import DETAILS, add_details
 from statewalk.model.builder import ModelBuilder
 from statewalk.model.columns import Column
@@ -62,7 +62,7 @@ class _Reader:
         for node, line in self._drawing.ends:
             self._builder.final(self._names[node], line=line)
         self._read_states()
-        for name in names_in(plain_text(self._graph.attributes.get("inputs", ""))):
+        for name in listed_names(plain_text(self._graph.attributes.get("inputs", ""))):
             self._builder.input(name)
         for note in (*self._drawing.notes, *self._labels.notes()):
             self._builder.note(note)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from statewalk.formats.files import PathLike, as_it_looks, read_text
 from statewalk.formats.machines.graphwalker.drawn import Drawn, DrawnModel
-from statewalk.formats.machines.graphwalker.javascript import STRING
+from statewalk.formats.machines.javascript.syntax import STRING
 from statewalk.formats.text.xml_tree import XmlElement, parse_xml
 from statewalk.model.errors import FileError, Location, ModelError
 

@@ -7,14 +7,14 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from statewalk.formats.machines.graphwalker.drawn import Drawn, DrawnModel
-from statewalk.formats.machines.graphwalker.javascript import (
+from statewalk.formats.machines.javascript.syntax import (
     GLOBAL,
     Conditional,
     Statement,
     parse_guard,
     parse_script,
 )
-from statewalk.formats.machines.graphwalker.translation import Translator, Typed
+from statewalk.formats.machines.javascript.translation import Translator, Typed
 from statewalk.model.errors import ModelError, StatewalkError, did_you_mean
 from statewalk.model.expressions.evaluate import simplified
 from statewalk.model.expressions.operators import KIND_NAMES, Kind

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from statewalk.formats.machines.charts.diagram import Caption, DiagramParser, Special, StateDiagram
-from statewalk.formats.machines.labels import names_in
+from statewalk.formats.machines.labels import listed_names
 from statewalk.formats.machines.mermaid.exports import (
     is_from_python_statemachine,
     read_as_python_statemachine,
@@ -168,7 +168,7 @@ class _Parser(DiagramParser):
     def _extra(self, key: str, value: str, line: int) -> None:
         diagram = self.diagram
         if key == "inputs":
-            diagram.inputs = names_in(value)
+            diagram.inputs = listed_names(value)
         elif key in DETAILS:
             diagram.details.setdefault(len(diagram.labels), {})[key] = value
         else:

@@ -11,7 +11,7 @@ from statewalk.formats.machines.charts.builder import (
     DraftTransition,
 )
 from statewalk.formats.machines.charts.scripts import DraftStatement, safely
-from statewalk.formats.machines.labels import names_in
+from statewalk.formats.machines.labels import listed_names
 from statewalk.formats.machines.yaml.data import read_declarations, read_parameters
 from statewalk.formats.text.yaml_tree import Node
 from statewalk.model.builder import ModelBuilder
@@ -132,7 +132,7 @@ class _Reader:
                     written = parse_expression(chart.scripts.with_states_named(condition))
                     arrow.guard = safely(self._scope(event).resolved(written, bool))
             arrow.actions, arrow.rank = self._actions(fields, event), 0
-            arrow.tags = [tag for each in texts.get("tags", ()) for tag in names_in(each)]
+            arrow.tags = [tag for each in texts.get("tags", ()) for tag in listed_names(each)]
             if "id" in fields:
                 arrow.id = fields["id"].text("'id'") + f"@{source}" * (len(sources) > 1)
                 arrow.id += f"@{event}" * (len(events) > 1)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from statewalk.formats.machines.labels import names_in
+from statewalk.formats.machines.labels import listed_names
 from statewalk.formats.machines.yaml.data import (
     description_in,
     read_declarations,
@@ -202,7 +202,7 @@ def _one_or_more(node: Node, what: str) -> str | list[str]:
 
 def _tags(node: Node) -> list[str]:
     """`R1, R2` with no brackets is two tags too."""
-    return names_in(node.value) if isinstance(node.value, str) else node.texts("'tags'")
+    return listed_names(node.value) if isinstance(node.value, str) else node.texts("'tags'")
 
 
 def _read_otherwise(node: Node, builder: ModelBuilder) -> None:

@@ -10,8 +10,8 @@ from statewalk.formats.machines.charts.builder import (
     DraftState,
     DraftTransition,
 )
-from statewalk.formats.machines.charts.markup import chart_of_markup
 from statewalk.formats.machines.charts.scripts import DraftStatement, Set
+from statewalk.formats.machines.xstate.markup import chart_of_markup
 from statewalk.formats.text import yaml_tree
 from statewalk.formats.text.json_text import parse_json
 from statewalk.model.chart import Raise, StateKind, done_event

@@ -1,0 +1,1 @@
+"""The JavaScript in diagrams' and charts' guards and actions."""

@@ -1,0 +1,1 @@
+"""Statecharts in JSON: XState's, and those of the `transitions` library."""
