@@ -1,6 +1,8 @@
-"""Searches over directed graphs given as arrays of edges."""
+"""Searches over directed graphs, most of them given as arrays of edges."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterable
+from itertools import filterfalse
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -8,6 +10,7 @@ from statewalk.algorithms.jit import kernel, sized
 from statewalk.model.arrays import Flags, Ints, Longs, offsets_of
 
 UNREACHED = -1
+_Node = TypeVar("_Node", bound=Hashable)
 
 
 class ShortestPaths(NamedTuple):
@@ -40,6 +43,16 @@ def shortest_paths(
 
 def reached(node_count: int, source: Ints, target: Ints, roots: Ints | list[int]) -> Flags:
     found: Flags = shortest_paths(node_count, source, target, roots).distance != UNREACHED
+    return found
+
+
+def closure(roots: Iterable[_Node], successors: Callable[[_Node], Iterable[_Node]]) -> list[_Node]:
+    """The roots and all that they lead to, nearest first, in a small graph that has no arrays."""
+    found = list(seen := dict.fromkeys(roots))
+    for node in found:
+        for new in filterfalse(seen.__contains__, successors(node)):
+            seen[new] = None
+            found.append(new)
     return found
 
 

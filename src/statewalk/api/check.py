@@ -200,10 +200,7 @@ def _mistakes_in(model: Model) -> list[Problem]:
     reachable = reachable_states(graph)
     problems = [*_unreachable(graph, reachable), *(traps(graph, reachable) if graph.final else ())]
     if isinstance(model, DataModel):
-        problems += [
-            Problem("expression", each.message, each.where, "error", each.hint)
-            for each in model.errors
-        ]
+        problems += [Problem.of_error("expression", each) for each in model.errors]
         problems += [each for each in _literal_names(model) if each.severity == "error"]
     elif isinstance(model, ExploredModel):
         from statewalk.validation.explored import explored_errors

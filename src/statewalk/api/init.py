@@ -32,7 +32,7 @@ def init(folder: PathLike = ".", *, model: PathLike | Sequence[PathLike] = ()) -
     sources = [os.fspath(x) for x in ([model] if isinstance(model, str | os.PathLike) else model)]
     if not sources:
         return Starter(*write_new(Path(folder), example_files(), "statewalk init FOLDER"))
-    from statewalk.calls.load import load, names_a_class
+    from statewalk.calls.load import load, names_a_class, names_a_module
     from statewalk.formats.starter.skeleton import skeleton_files
 
     loaded = load(*sources)
@@ -40,9 +40,6 @@ def init(folder: PathLike = ".", *, model: PathLike | Sequence[PathLike] = ()) -
     title = loaded.name if names_a_class(sources[0]) else f"{Path(file).stem} {part}"
     name = "_".join(re.findall(r"[a-z0-9]+", title.lower())) or "model"
     # The test looks for its model from its own folder, unless that is a class in a package.
-    beside = [
-        each if re.fullmatch(r"[\w.]+(?<!\.py):\w+", each) else os.path.relpath(each, folder)
-        for each in sources
-    ]
+    beside = [each if names_a_module(each) else os.path.relpath(each, folder) for each in sources]
     texts = skeleton_files(loaded, name, [Path(each).as_posix() for each in beside])
     return Starter(Path(sources[0]), *write_new(Path(folder), texts, "--folder FOLDER"))

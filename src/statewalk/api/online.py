@@ -8,7 +8,7 @@ from functools import cache
 from math import inf
 
 from statewalk.api.further import DIAGRAM_RESET_COST
-from statewalk.api.recorder import Recorder, TestSource
+from statewalk.api.recorder import MOST_STEPS_KEPT, Recorder, TestSource
 from statewalk.calls.suites import save_suite
 from statewalk.formats.files import PathLike
 from statewalk.formats.results_file import suite_hash
@@ -28,9 +28,6 @@ from statewalk.running.system import System
 from statewalk.running.tally import Tally
 
 DEFAULT_STEPS = 1_000
-
-_MOST_STEPS_KEPT = 500_000
-"""Of passing walks, to weigh the causes of failures by. More would seldom rule another out."""
 
 
 class OnlineSource(TestSource):
@@ -83,7 +80,7 @@ class OnlineSource(TestSource):
     def batches(self, recorder: Recorder) -> Generator[Batch, None, None]:
         with self._session:
             for batch in self._walk.batches(recorder.report_progress):
-                if self._walk.steps <= _MOST_STEPS_KEPT or not self._passing:
+                if self._walk.steps <= MOST_STEPS_KEPT or not self._passing:
                     self._passing += batch.passing_runs()
                 if self._stored:
                     self._hash = suite_hash([Test((self._hash,)), *batch.tests])

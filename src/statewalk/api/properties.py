@@ -60,8 +60,7 @@ class PropertyResult:
             "args": [dict(each.args) for each in self.trace.actions()],
             "outputs": list(self.trace.outputs or ()),
         }
-        place = {"file": self.where.file, "line": self.where.line}
-        return {**facts, **place, "trace": trace, "shortest": self.shortest}
+        return {**facts, **self.where.as_json(), "trace": trace, "shortest": self.shortest}
 
 
 def checked_properties(

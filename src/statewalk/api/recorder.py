@@ -26,6 +26,9 @@ from statewalk.running.results import (
 )
 from statewalk.running.tally import Tally
 
+MOST_STEPS_KEPT = 500_000
+"""Of passing tests, to weigh the causes of failures by. More would seldom rule another out."""
+
 
 class TestSource(ABC):
     """Where a run's verdicts come from: a suite, a live walk, or the files of earlier runs."""

@@ -16,8 +16,8 @@ from statewalk.api.unreachable import leave_out_unreachable
 from statewalk.calls.load import as_model
 from statewalk.calls.overwriting import REPORT, check_outputs
 from statewalk.calls.suites import as_suite
-from statewalk.formats.files import PathLike, write_text
-from statewalk.formats.models import GRAPHWALKER_SUFFIXES, suffix_of
+from statewalk.formats.files import PathLike, suffix_of, write_text
+from statewalk.formats.models import GRAPHWALKER_SUFFIXES
 from statewalk.formats.results_file import Recorded, read_heading, read_results
 from statewalk.model.arrays import Floats
 from statewalk.model.data_model import DataModel

@@ -6,6 +6,7 @@ from itertools import chain, islice
 from math import inf
 from time import monotonic
 
+from statewalk.api.recorder import MOST_STEPS_KEPT
 from statewalk.api.stream import DEFAULT_SECONDS, Stream
 from statewalk.api.suite_source import SuiteSource, Workers
 from statewalk.formats.results_file import MAX_TESTS, suite_hash
@@ -17,9 +18,6 @@ from statewalk.running.runner import Numbered
 from statewalk.running.selection import selected_numbers
 from statewalk.running.system import System
 from statewalk.running.tally import Tally
-
-_MOST_STEPS_KEPT = 500_000
-"""Of further tests, to weigh the causes of failures by. More would seldom rule another out."""
 
 
 class StreamSource(SuiteSource):
@@ -68,7 +66,7 @@ class StreamSource(SuiteSource):
         for number, test in self._picked or enumerate(stream.tests(timed_after=timed_after), 1):
             if number in self._numbers:
                 dealt += 1
-                if number > len(self._suite) and stream.spent < _MOST_STEPS_KEPT:
+                if number > len(self._suite) and stream.spent < MOST_STEPS_KEPT:
                     self._kept.append((number, test))
                 if number >= len(recalled) or not recalled[number]:
                     yield number, test

@@ -7,8 +7,8 @@ from typing import Any
 from statewalk.calls.load import as_model
 from statewalk.calls.machines import as_machine
 from statewalk.calls.overwriting import MODEL, check_outputs
-from statewalk.formats.files import PathLike
-from statewalk.formats.models import holds_data, lost_in, suffix_of, write_model
+from statewalk.formats.files import PathLike, suffix_of
+from statewalk.formats.models import holds_data, lost_in, write_model
 from statewalk.model.columns import Column
 from statewalk.model.data_model import DataModel
 from statewalk.model.errors import Location, ModelError

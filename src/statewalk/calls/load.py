@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from statewalk.formats.files import PathLike
-from statewalk.formats.models import GRAPHWALKER_SUFFIXES, is_graphwalker, read_model, suffix_of
+from statewalk.formats.files import PathLike, suffix_of
+from statewalk.formats.models import GRAPHWALKER_SUFFIXES, is_graphwalker, read_model
 from statewalk.model.builder import ModelBuilder
 from statewalk.model.errors import AdapterError, FileError, ModelError, OptionError
 from statewalk.model.kinds import Model, with_origin
@@ -14,7 +14,6 @@ from statewalk.model.progress import stage
 from statewalk.model.semantics import Semantics
 
 _CLASS = re.compile(r"(?:.*\.py|[\w.]{2,}):\w+")
-_WORKBOOK = re.compile(r"(?is)(.*\.xls[xm])(?:#(.+))?")
 _HINT_FOR_SUFFIX = {
     ".py": "An adapter goes after --adapter, as file.py:Name.",
     ".jsonl": "A suite is written with `generate MODEL -o SUITE`, and run with `run SUITE`.",
@@ -51,6 +50,11 @@ def names_a_class(source: PathLike) -> bool:
     return text.endswith(".py") or (bool(_CLASS.fullmatch(text)) and not os.path.exists(text))
 
 
+def names_a_module(source: PathLike) -> bool:
+    """`package.module:Name`, which means the same from any folder."""
+    return bool(re.fullmatch(r"[\w.]{2,}(?<!\.py):\w+", os.fspath(source)))
+
+
 def _class_model(spec: str, start: str | None) -> Model:
     from statewalk.running.specs import anchored, load_object
     from statewalk.semantics.classes.model import ClassModel
@@ -80,11 +84,6 @@ def _read(paths: Sequence[PathLike], start: str | None) -> Model:
             "spread over several files",
             hint=hint or "Give one model file, or several .json and .graphml files.",
         )
-    if workbook := _WORKBOOK.fullmatch(os.fspath(path)):
-        from statewalk.formats.machines.csv.workbook import read_workbook_model
-
-        builder = read_workbook_model(workbook[1], workbook[2] or "")
-        return (builder if start is None else builder.initial(start)).build()
     return read_model(path, start=start)
 
 

@@ -6,10 +6,9 @@ A call replaces only a file of the kind that it writes, and never another of its
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
 from typing import NamedTuple
 
-from statewalk.formats.files import PathLike, read_text, reading
+from statewalk.formats.files import PathLike, read_text, reading, suffix_of
 from statewalk.model.errors import FileError, Location, OptionError, StatewalkError
 
 _HEAD_BYTES = 4096
@@ -38,7 +37,7 @@ def _is_model(path: PathLike) -> bool:
         read_model(path)
     except StatewalkError:
         return False
-    if Path(path).suffix.lower() not in (".md", ".markdown"):
+    if suffix_of(path) not in (".md", ".markdown"):
         return True
     before, _, after = read_text(path).strip().partition("```mermaid")
     return not before and after.endswith("```") and after.count("```") == 1  # and no prose
@@ -106,7 +105,7 @@ def _check_place(kind: FileKind, path: PathLike) -> None:
     if os.path.isdir(path) or not os.path.isdir(os.path.dirname(os.path.abspath(path))):
         problem = "it is a folder" if os.path.isdir(path) else "there is no such folder"
         raise FileError(f"cannot write it: {problem}", where=where)
-    if kind.suffixes and Path(path).suffix.lower() not in kind.suffixes:
+    if kind.suffixes and suffix_of(path) not in kind.suffixes:
         raise FileError(
             f"{kind.name} is written as {kind.suffixes[0]}",
             where=where,

@@ -82,7 +82,7 @@ def _refuse(ctx: click.Context, error: StatewalkError) -> NoReturn:
         click.echo(f"{click.style('error:', fg='red', bold=True)} {error}", err=True)
     with _unless_full(sys.stdout):
         if ctx.meta[_WANTS_JSON]:
-            place = {"file": error.where.file, "line": error.where.line}
+            place = error.where.as_json()
             found = error.result.as_json() if hasattr(error, "result") else {}
             print_json(found | {"error": {"message": error.message, **place, "hint": error.hint}})
     raise click.exceptions.Exit(WRONG_INPUT)

@@ -41,7 +41,7 @@ class Heuristic:
         self._conditions = list(dict.fromkeys(condition for _, condition in subgoals))[
             :_MOST_CONDITIONS
         ]
-        variables = {name: variable.domain for name, variable in system.variables.items()}
+        variables = system.variable_domains
         self._distance = _joined(
             min, [_distance(condition, variables) for condition in self._conditions]
         )

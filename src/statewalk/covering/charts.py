@@ -10,7 +10,6 @@ from dataclasses import replace
 from enum import IntEnum
 from functools import cache, reduce
 from heapq import heappop, heappush
-from itertools import combinations
 from math import inf
 from operator import or_
 from random import Random
@@ -258,9 +257,7 @@ class _Search:
         return states
 
     def _contradicts_itself(self, goal: ChartGoal) -> bool:
-        beside, below = self._chart.beside, self._chart.below
-        pairs = combinations(sorted(set(self._needs(goal))), 2)
-        return any(not (beside[first] | below[first]) >> second & 1 for first, second in pairs)
+        return any(self._chart.exclusive_pairs(self._needs(goal)))
 
     def _distance_from(self, node: int) -> Callable[[int], float]:
         active = list(members(self._active(node)))

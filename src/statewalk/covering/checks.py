@@ -9,21 +9,19 @@ import numpy as np
 
 from statewalk.algorithms.smt import Answer, Solver, term
 from statewalk.covering.choices import GoalStatus
-from statewalk.covering.fixed_tests import overlap_text
+from statewalk.covering.fixed_tests import overlap_text, witness_text
 from statewalk.covering.goals import CoverageTask, Goal, transition_goals
 from statewalk.covering.survey import Survey
 from statewalk.model.data_model import DataModel
 from statewalk.model.effects import Rule
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.evaluate import defined
-from statewalk.model.expressions.text import value_text
 from statewalk.model.expressions.tree import (
     TRUE,
     Assignment,
     Expression,
     Name,
     all_of,
-    names_in,
     negated,
 )
 from statewalk.model.machine import ANY_OUTPUT
@@ -45,7 +43,7 @@ class _Suspicion(NamedTuple):
 def data_problems(model: DataModel) -> list[Problem]:
     """Mistakes in expressions or, if there are none, what is wrong with the guards."""
     if model.errors:
-        return [Problem("expression", e.message, e.where, "error", e.hint) for e in model.errors]
+        return [Problem.of_error("expression", each) for each in model.errors]
     model = replace(model, control=replace(model.control, final=()))
     model = with_choice_of_product(model) if model.features else model
     return [*_dead_transitions(model), *_clashes(model)]
@@ -172,9 +170,7 @@ def _problem(status: GoalStatus, goal: int, suspicion: _Suspicion) -> Problem:
         message = overlap_text(model, suspicion.transitions, values) + way
         hint = "Make their guards disjoint, unless the system may take either."
         return Problem("overlap" if path else "possible-overlap", message, where, "warning", hint)
-    read = [name for name in names_in(suspicion.condition) if name in values]
-    witness = ", ".join(f"{name} = {value_text(values[name])}" for name in read)
-    when = f" when {witness}" if witness else ""
+    when = witness_text([suspicion.condition], values)
     return Problem(
         "undefined",
         f"in {model.transition_id(first)}, {suspicion.harm}{when}{way}",

@@ -96,14 +96,10 @@ class Exploration:
     def _ways_back_from_ends(self) -> BreadthFirst:
         """A finished search against the known edges, from every node where a test may end."""
         entering: list[list[Edge[Any]]] = [[] for _ in self.graph.known]
-        for edges in self.graph.known:
-            for edge in edges:
-                entering[edge.target].append(_turned(edge))
-        search = BreadthFirst(
-            entering.__getitem__, filter(self.graph.may_end, range(len(entering)))
-        )
-        while not search.finished:
-            search.expand()
+        for edge in self.graph.known_edges():
+            entering[edge.target].append(_turned(edge))
+        ends = filter(self.graph.may_end, range(len(entering)))
+        search = BreadthFirst(entering.__getitem__, ends).finish()
         self._dead_ends -= search.tree.keys()
         return search
 

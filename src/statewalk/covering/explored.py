@@ -11,11 +11,13 @@ from statewalk.covering.tours import merged
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.errors import LimitError
 from statewalk.model.guarantees import Goals
+from statewalk.model.kinds import Model
 from statewalk.model.semantics import Action
 from statewalk.model.suite import ListedTests, Suite, Test
 from statewalk.model.words import counted
 from statewalk.semantics.classes.model import ClassModel
 from statewalk.semantics.explored import ExploredModel
+from statewalk.semantics.graph import StateGraph
 from statewalk.semantics.monitor import Monitor
 from statewalk.validation.classes import class_warnings
 
@@ -42,13 +44,18 @@ def explored_suite(model: ExploredModel, *, effort: Effort, reset_cost: int, see
         claim += ", provided that the system gives no id twice"
     why = NO_WAY_TO_END if whole else "no way to end a test afterwards was found"
     missed = {str(goal): why for goal in sorted(goals - exploration.paths.keys())}
-    taken = {edges[0].action.input for edges in graph.covering_edges.values()}
-    why = "it is never enabled" if whole else "it was never found enabled"
-    missed |= {name: why for name in model.inputs if name not in taken}
+    missed |= never_enabled(model, graph, whole=whole)
     met = list(map(str, exploration.paths))
     fates = Goals(met, unreachable=missed) if whole else Goals(met, undecided=missed)
     suite = covering(model, ListedTests(tests), fates, "transition", claim, {"shortest": shortest})
     return replace(suite, notes=(*suite.notes, *_lines_left_out(model)))
+
+
+def never_enabled(model: Model, graph: StateGraph[Action], *, whole: bool) -> dict[str, str]:
+    """The inputs that no known edge takes, each with the reason."""
+    taken = {edge.action.input for edge in graph.known_edges()}
+    why = "it is never enabled" if whole else "it was never found enabled"
+    return {name: why for name in model.inputs if name not in taken}
 
 
 def _followed(monitor: Monitor, actions: list[Action]) -> Test:

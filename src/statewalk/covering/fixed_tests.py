@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from statewalk.model.data_model import DataModel
 from statewalk.model.expressions.operators import Value
 from statewalk.model.expressions.text import value_text
-from statewalk.model.expressions.tree import names_in
+from statewalk.model.expressions.tree import Expression, names_in
 from statewalk.model.suite import Test
 from statewalk.semantics.data.steps import DataSemantics
 from statewalk.semantics.graph import Path
@@ -33,11 +33,16 @@ def planned_tests(semantics: DataSemantics, paths: Sequence[Path]) -> tuple[list
 
 def overlap_text(model: DataModel, pair: Sequence[int], values: Mapping[str, Value]) -> str:
     """Two transitions that are both enabled, with the values that matter to their guards."""
-    read = names_in(*(model.effects[transition].guard for transition in pair))
-    witness = ", ".join(f"{name} = {value_text(values[name])}" for name in read if name in values)
+    when = witness_text([model.effects[transition].guard for transition in pair], values)
     first, second = map(model.transition_id, sorted(pair))
     state = model.states[model.control.source[pair[0]]]
     return (
         f"in state {state!r}, input {model.input_of(pair[0])!r} enables both {first} and {second}"
-        + (f" when {witness}" if witness else "")
+        + when
     )
+
+
+def witness_text(conditions: Sequence[Expression], values: Mapping[str, Value]) -> str:
+    """` when tries = 3`, with those of the values that the conditions read."""
+    read = [name for name in names_in(*conditions) if name in values]
+    return " when " * bool(read) + ", ".join(f"{n} = {value_text(values[n])}" for n in read)

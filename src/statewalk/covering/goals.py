@@ -9,7 +9,11 @@ from statewalk.model.data_model import DataModel
 from statewalk.model.effects import Variable
 from statewalk.model.errors import Location, ModelError, OptionError, StatewalkError, did_you_mean
 from statewalk.model.expressions.domains import Domain
-from statewalk.model.expressions.evaluate import defined, simplified, substituted
+from statewalk.model.expressions.evaluate import (
+    false_if_undefined,
+    simplified,
+    substituted,
+)
 from statewalk.model.expressions.linear import (
     comparisons,
     gap,
@@ -215,10 +219,8 @@ def _boundary_goals(task: CoverageTask) -> Iterator[Goal]:
             for comparison in comparisons(guard):
                 decides = _decides(comparison, guard)
                 for boundary in _boundary_cases(comparison, model.domains(symbol), model.opaque):
-                    condition = all_of([boundary, decides])
-                    found.setdefault(text_of(boundary), []).append(
-                        all_of([defined(condition), condition])
-                    )
+                    condition = false_if_undefined(all_of([boundary, decides]))
+                    found.setdefault(text_of(boundary), []).append(condition)
             for text, conditions in found.items():
                 disjuncts = tuple((sibling, any_of(conditions)) for sibling in siblings)
                 yield Goal(f"{model.transition_id(number)}: {text}", disjuncts)
@@ -321,7 +323,7 @@ def _condition(model: DataModel, text: str, known: Sequence[str]) -> Expression:
 
 def _arrival(task: CoverageTask, condition: Expression, target: str) -> Goal:
     """The goal of taking a transition after which a condition holds, which may name the `state`."""
-    model, condition = task.model, all_of([defined(condition), condition])
+    model, condition = task.model, false_if_undefined(condition)
 
     def given(state: int, values: Mapping[str, Expression]) -> Expression:
         here = dict.fromkeys({_STATE, "state"} - {*model.variables}, Constant(model.states[state]))

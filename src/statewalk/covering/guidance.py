@@ -60,7 +60,7 @@ class Guide:
         graph = self.exploration.graph
         if not graph.exhausted:
             return lambda _, left: int(left > 0)
-        most_at_once = max(len(edge.goals) for edges in graph.known for edge in edges)
+        most_at_once = max(len(edge.goals) for edge in graph.known_edges())
         return lambda _, left: -(-left.bit_count() // most_at_once)
 
     def begin(self) -> None:

@@ -61,7 +61,7 @@ class Invariants:
     def __init__(self, graph: SlicedGraph, precision: Precision, limit: int) -> None:
         system = self._system = graph.system
         self._precision = precision
-        self._domains = {name: variable.domain for name, variable in system.variables.items()}
+        self._domains = system.variable_domains
         unseen = [
             goal for number, goal in enumerate(graph.goals) if number not in graph.covering_edges
         ]

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
+from statewalk.algorithms.graphs import closure
 from statewalk.algorithms.smt import Solver
 from statewalk.conformance.claims import NO_WAY_TO_END, no_path_from
 from statewalk.covering.goals import CoverageTask, Goal
@@ -119,11 +120,8 @@ class Prover:
 
     def _feeding(self, names: set[str]) -> set[str]:
         """The variables among these names, and all that their values are worked out from."""
-        found: set[str] = set()
-        while new := (names & self._system.variables.keys()) - found:
-            found |= new
-            names = set().union(*(self._sources[name] for name in new))
-        return found
+        variables = self._system.variables.keys()
+        return set(closure(names & variables, lambda name: self._sources[name] & variables))
 
     @cached_property
     def _sources(self) -> dict[str, set[str]]:

@@ -25,7 +25,7 @@ class Unrolling:
         self._solver = solver
         self._states = {state}
         self._transitions: list[list[int]] = []
-        self._variables = {name: variable.domain for name, variable in system.variables.items()}
+        self._variables = system.variable_domains
         self._degrees: dict[str, int] = {}
         self._too_steep = False
         self._relation = cache(self._transition_relation)

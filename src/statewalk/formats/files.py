@@ -7,11 +7,15 @@ from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
 from statewalk.model.errors import FileError, LimitError, Location, did_you_mean
-from statewalk.model.outputs import as_it_looks as as_it_looks
+from statewalk.model.outputs import as_it_looks
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 512 * 2**20
+
+
+def suffix_of(path: PathLike) -> str:
+    return os.path.splitext(path)[1].lower()
 
 
 @contextmanager

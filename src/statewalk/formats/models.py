@@ -5,11 +5,12 @@ import re
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
-from statewalk.formats.files import PathLike, as_it_looks, read_text, reading, write_text
+from statewalk.formats.files import PathLike, read_text, reading, suffix_of, write_text
 from statewalk.model.builder import ModelBuilder
 from statewalk.model.errors import FileError, Location
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
+from statewalk.model.outputs import as_it_looks
 from statewalk.model.words import listed
 
 if TYPE_CHECKING:
@@ -56,10 +57,6 @@ _NO_MODELS = dict.fromkeys(
 )
 
 
-def suffix_of(path: PathLike) -> str:
-    return os.path.splitext(path)[1].lower()
-
-
 def file_and_part(path: PathLike) -> tuple[PathLike, str]:
     """`design.md#Door` names one diagram or sheet of a file, unless a file is called so."""
     if not os.path.exists(path) and (found := _WITH_PART.fullmatch(os.fspath(path))):
@@ -82,6 +79,15 @@ def read_model(path: PathLike, *, start: str | None = None) -> Model:
     path, which = file_and_part(path)
     with reading(path):  # a mistyped name is a likelier cause than an unknown format
         os.stat(path)
+    builder = _builder_of(os.fspath(path), which)
+    return (builder if start is None else builder.initial(start)).build()
+
+
+def _builder_of(path: str, which: str) -> "ModelBuilder | ChartBuilder":
+    if suffix_of(path) in (".xlsx", ".xlsm"):
+        from statewalk.formats.machines.csv.workbook import read_workbook_model
+
+        return read_workbook_model(path, which)
     written_as, text = _format_of(path, _READ, "read"), read_text(path)
     # Spreadsheets export tables as .txt too. OpenFST's lines start with a state's number.
     if suffix_of(path) == ".txt" and not re.match(r"\s*\d+(?:\s|$)", text):
@@ -89,10 +95,7 @@ def read_model(path: PathLike, *, start: str | None = None) -> Model:
     if written_as != "plantuml" and suffix_of(path) in (".txt", ".md", ".markdown"):
         is_plantuml = "@startuml" in text and "stateDiagram" not in text
         written_as = "plantuml" if is_plantuml else written_as
-    builder = _reader(written_as)(text, os.fspath(path), *[which] * bool(which))
-    if start is not None:
-        builder.initial(start)
-    return builder.build()
+    return _reader(written_as)(text, path, *[which] * bool(which))
 
 
 def write_model(model: Model, path: PathLike) -> None:

@@ -4,7 +4,7 @@ import os
 import re
 from contextlib import suppress
 
-from statewalk.formats.files import PathLike
+from statewalk.formats.files import PathLike, suffix_of
 from statewalk.model.errors import FileError, Location
 
 _SEARCHED_BYTES = 2**16
@@ -46,7 +46,7 @@ _CONTAINERS = (".json", ".yaml", ".yml", ".xml", ".graphml", ".scxml", ".svg", "
 
 def refuse_other_kind(path: PathLike) -> None:
     """For a file that could not be read: raise a better error, if its kind is known."""
-    suffix, text = os.path.splitext(path)[1].lower(), ""
+    suffix, text = suffix_of(path), ""
     if not os.path.isfile(path):
         return
     if suffix in _CONTAINERS:

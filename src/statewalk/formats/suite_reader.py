@@ -5,10 +5,9 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-from statewalk.formats.files import PathLike, read_text
+from statewalk.formats.files import PathLike, read_text, suffix_of
 from statewalk.formats.guarantees import all_text, are_sound, stored_guarantee
 from statewalk.formats.headings import is_expected_output, is_remark, is_reply
 from statewalk.formats.suite_writer import JSON_SUFFIXES, SUITE_VERSION
@@ -107,7 +106,7 @@ class StoredTests(Tests):
 def read_suite(path: PathLike, model: Model | None = None, *, in_memory: bool = False) -> Suite:
     """Read a suite by its suffix. With a model, its inputs must be the model's."""
     file, header = os.fspath(path), read_header(path)
-    match Path(path).suffix.lower():
+    match suffix_of(path):
         case suffix if suffix in JSON_SUFFIXES:
             read = partial(_json_tests, file)
         case suffix if suffix in _TABLE_SUFFIXES:
@@ -171,7 +170,7 @@ def other_model(method: str) -> str:
 
 def holds_a_suite(path: PathLike) -> bool:
     """For a file that might be a model instead."""
-    suffix = Path(path).suffix.lower()
+    suffix = suffix_of(path)
     if suffix not in _TABLE_SUFFIXES:
         return suffix in JSON_SUFFIXES
     header = read_headings(path, ["test", "input", "to"], _ALIASES)
@@ -182,7 +181,7 @@ def holds_a_suite(path: PathLike) -> bool:
 
 def read_header(path: PathLike) -> dict[str, Any]:
     """A suite's header without its null entries; empty where it has none."""
-    if Path(path).suffix.lower() not in JSON_SUFFIXES:
+    if suffix_of(path) not in JSON_SUFFIXES:
         return {}
     line, header = next(json_lines(path), (1, None))
     where = Location(os.fspath(path), line)

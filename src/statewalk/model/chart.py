@@ -7,6 +7,7 @@ ascending order is the order of entry.
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import combinations
 from typing import Literal, NamedTuple, TypeAlias
 
 from statewalk.model.effects import Variable
@@ -197,6 +198,17 @@ class Statechart:
             for event in (None,) if each.takes(None) else each.events:
                 exact.setdefault(event, []).append(number)
         return exact, [number for number, each in enumerate(self.transitions) if each.prefixes]
+
+    def statements(self) -> Iterator[Statement]:
+        """Of all the transitions and states."""
+        of_states = (block for x in self.states for block in (x.on_initial, x.entry, x.exit))
+        return statements_in(*(each.actions for each in self.transitions), *of_states)
+
+    def exclusive_pairs(self, states: Iterable[int]) -> Iterator[tuple[int, int]]:
+        """Those of the states that can never be active together."""
+        for first, second in combinations(sorted(set(states)), 2):
+            if not (self.beside[first] | self.below[first]) >> second & 1:
+                yield first, second
 
     def is_parallel(self, state: int) -> bool:
         return self.states[state].kind == "parallel"

@@ -1,13 +1,13 @@
 """The part of `ModelBuilder` that collects variables, parameters, guards and updates."""
 
 import keyword
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from statewalk.model.data_model import DataModel
 from statewalk.model.effects import Rule, Variable
-from statewalk.model.errors import Location, ModelError, StatewalkError
+from statewalk.model.errors import Location, ModelError, errors_at
 from statewalk.model.expressions.domains import Domain, DomainLike, domain_of
 from statewalk.model.expressions.operators import Value
 from statewalk.model.expressions.parse import parse_assignments, parse_expression
@@ -132,13 +132,8 @@ class DataParts:
                     hint="Rename one. To keep a parameter's value, assign it in `do`.",
                 )
 
-    @contextmanager
-    def _at(self, line: int) -> Iterator[None]:
-        try:
-            yield
-        except StatewalkError as error:
-            error.where = Location(self._file, line or None)
-            raise
+    def _at(self, line: int) -> AbstractContextManager[None]:
+        return errors_at(Location(self._file, line or None))
 
 
 def _refuse_unusable(name: str, what: str) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from statewalk.model.errors import ModelError, did_you_mean
 from statewalk.model.expressions.domains import Domain
-from statewalk.model.expressions.evaluate import defined, substituted
+from statewalk.model.expressions.evaluate import defined, false_if_undefined, substituted
 from statewalk.model.expressions.operators import Value
 from statewalk.model.expressions.scope import Scope
 from statewalk.model.expressions.text import text_of
@@ -97,7 +97,7 @@ def effect_of(
             preconditions.append((inside, f"{variable!r} leaves its type, {domain}"))
     if replies is not None:
         replies = tuple(Reply(name, tuple(map(field_now, fields))) for name, fields in replies)
-    return Effect(all_of([defined(guard), guard]), tuple(preconditions), updates, replies)
+    return Effect(false_if_undefined(guard), tuple(preconditions), updates, replies)
 
 
 def _declared(variable: str, variables: Mapping[str, Variable]) -> Domain:

@@ -98,6 +98,10 @@ def did_you_mean(name: str, known: Iterable[str], *, most_listed: int = 12) -> s
     return ""
 
 
+def nested_too_deep(limit: int, where: Location) -> LimitError:
+    return LimitError(f"the nesting is past the limit of {limit} levels", where=where)
+
+
 def check_choice(option: str, value: str, choices: Collection[str]) -> None:
     if value not in choices:
         hint = did_you_mean(str(value), choices, most_listed=len(choices))

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import isnan
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -211,6 +212,14 @@ class Machine(Displayed):
 
         numbers = np.arange(self.transition_count, dtype=np.int32)
         return Table(spread(self.target), spread(self.output), spread(numbers))
+
+    def weights(self, transitions: Sequence[int]) -> list[float]:
+        """Their probabilities. As in GraphWalker, those without one share what is left of 1."""
+        if self.probability is None:
+            return [1.0] * len(transitions)
+        given = self.probability[list(transitions)].tolist()
+        rest = max(0, 1 - sum(each for each in given if not isnan(each)))
+        return [rest / sum(map(isnan, given)) if isnan(each) else each for each in given]
 
     def output_of(self, transition: int) -> str | None:
         """The output's name, or None where any is accepted."""

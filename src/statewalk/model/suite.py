@@ -234,8 +234,11 @@ class Suite:
         return len(self.tests)
 
     def __repr__(self) -> str:
-        size = f"{counted(len(self), 'test')}, {counted(self.steps, 'step')}"
-        return f"<Suite {self.method!r}: {size}>"
+        return f"<Suite {self.method!r}: {self.size_text}>"
+
+    @property
+    def size_text(self) -> str:
+        return f"{counted(len(self), 'test')}, {counted(self.steps, 'step')}"
 
     @property
     def steps(self) -> int:

@@ -21,6 +21,12 @@ def listed(names: Sequence[str], *, most: int = 6, word: str = "and") -> str:
     return f" {word} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
+def one_line(text: str) -> str:
+    """A user's code as a message quotes it."""
+    line = " ".join(text.split())
+    return line if len(line) <= 80 else f"{line[:77]}..."
+
+
 def percent(share: float) -> str:
     """'97.0%', which is never more than the share."""
     return f"{percent_down(share, places=1):.1f}%"

@@ -1,7 +1,6 @@
 """Turning a marked test function into an item for each generated test."""
 
 import os
-import re
 from collections.abc import Generator
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +10,7 @@ import pytest
 
 from statewalk.api.preparation import policy_for, stored_suite, suite_for
 from statewalk.api.stream import stream_of
+from statewalk.calls.load import names_a_module
 from statewalk.model.errors import OptionError, StatewalkError
 from statewalk.pytest_plugin.guarantees import suite_label
 from statewalk.pytest_plugin.pool import SessionPool
@@ -171,9 +171,7 @@ def beside(folder: Path, value: Any) -> Any:
     """Paths in a marker start from the test file's folder."""
     if isinstance(value, list | tuple):
         return [beside(folder, each) for each in value]
-    if not isinstance(value, str | os.PathLike):
-        return value
-    if re.fullmatch(r"[\w.]{2,}(?<!\.py):\w+", os.fspath(value)):  # a class in a module
+    if not isinstance(value, str | os.PathLike) or names_a_module(value):
         return value
     path = folder / value
     return os.path.relpath(path) if path.drive == Path.cwd().drive else str(path)

@@ -117,8 +117,7 @@ class CommandSession(ChildSession):
         return cannot_start(symptom, _PROTOCOL)
 
     def close(self) -> None:
-        child, self._child, self._live = self._child, None, False
-        busy, self._busy = self._busy, False
+        child, busy = self._forget_child()
         if child is not None:
             child.close_input()
             try:

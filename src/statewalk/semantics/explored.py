@@ -120,7 +120,7 @@ class ExploredModel(ExtendedModel):
 
         initial, rows = state(ROOT), []
         replies: dict[Any, set[str | None]] = {key: set() for key in self.transition_keys}
-        for edge in (edge for edges in graph.known for edge in edges):
+        for edge in graph.known_edges():
             for key in edge.goals:
                 if len(replies[key]) < 2:
                     replies[key].add(written(edge.reply))
@@ -169,8 +169,7 @@ class ExploredModel(ExtendedModel):
         except ModelError as nearer:
             mistake, graph, node, lead = nearer, plain, search.nodes[search.done], "shortest "
         else:
-            search, lead = BreadthFirst(graph.known.__getitem__, [ROOT]), ""
-            deque(search, maxlen=0)
+            search, lead = BreadthFirst(graph.known.__getitem__, [ROOT]).finish(), ""
         last = search.tree[node]
         steps = [edge.action for edge in search.path_through(last)] if last else []
         at = graph.configurations[node]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
+from itertools import chain
 from math import inf
 from typing import Any, Generic, NamedTuple, Self, TypeAlias
 
@@ -81,6 +82,9 @@ class StateGraph(Generic[AnyAction]):
         if number == len(self._open):
             self._add(at)
         return number
+
+    def known_edges(self) -> Iterator[Edge[AnyAction]]:
+        return chain.from_iterable(self.known)
 
     def may_end(self, node: int) -> bool:
         return self.semantics.may_end(self.configurations[node])
@@ -187,6 +191,11 @@ class BreadthFirst:
         """Every edge that is left, the nearest first."""
         while not self.finished:
             yield from self.expand()
+
+    def finish(self) -> Self:
+        while not self.finished:
+            self.expand()
+        return self
 
     def layers(self, graph: StateGraph[Any], work: int) -> Iterator[list[Edge[Any]]]:
         """The edges that leave each depth in turn, until so much `work` is spent on the graph."""

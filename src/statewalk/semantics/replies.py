@@ -4,9 +4,8 @@ import re
 from dataclasses import replace
 from itertools import permutations, product
 
-from statewalk.model.outputs import output_name
 from statewalk.model.semantics import Expected, Pattern, written
-from statewalk.model.structures import Raised, Symbol
+from statewalk.model.structures import name_of
 from statewalk.semantics.any_order import AnyOrder
 from statewalk.semantics.classes.patterns import ANY, OneOf, difference, is_open
 from statewalk.semantics.classes.replies import ExpectedReply, ReplyWithIds, Written
@@ -40,9 +39,7 @@ def alternatives(expected: Expected, *, as_text: bool) -> list[Expected]:
         ]
     if not as_text or is_open(value):
         return [None if as_text and value is ANY else expected]
-    if isinstance(value, Symbol):
-        return [value.text.rpartition(".")[2]]
-    return [value.names[0] if isinstance(value, Raised) else output_name(value)]
+    return [name_of(value)]
 
 
 def _in_turn(whole: InTurn) -> Expected:

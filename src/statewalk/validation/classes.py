@@ -27,7 +27,7 @@ def class_errors(model: ClassModel) -> Iterator[Problem]:
     if first != second:
         message = f"{model.name} is not deterministic: it starts with {first}, and then {second}"
         yield Problem("nondeterministic", message, file, "error", _NO_CHANCE)
-    edges = [edge for edges in graph.known for edge in edges]
+    edges = list(graph.known_edges())
     firsts = [edge for edges in graph.covering_edges.values() for edge in edges]
     erratic = {}
     for edge in [*firsts, *edges[:: len(edges) // _STEPS_REPEATED + 1]]:

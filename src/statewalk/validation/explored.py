@@ -18,7 +18,7 @@ def explored_errors(model: ExploredModel) -> list[Problem]:
     errors = list(class_errors(model)) if isinstance(model, ClassModel) else []
     if isinstance(mistake, UnsoundModelError | TimelockError):
         where = mistake.where if mistake.where.file else Location(model.origin.file)
-        errors.append(Problem(mistake.kind, mistake.message, where, "error", mistake.hint))
+        errors.append(Problem.of_error(mistake.kind, mistake, where))
     elif mistake is not None and not errors:
         raise mistake
     return errors

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from statewalk.model.errors import Location
+from statewalk.model.errors import Location, StatewalkError
 
 Severity: TypeAlias = Literal["error", "warning", "note"]
 
@@ -18,6 +18,10 @@ class Problem:
     severity: Severity = "warning"
     hint: str = ""
 
+    @classmethod
+    def of_error(cls, kind: str, error: StatewalkError, where: Location | None = None) -> "Problem":
+        return cls(kind, error.message, where or error.where, "error", error.hint)
+
     def __str__(self) -> str:
         return ": ".join(filter(None, [str(self.where), self.severity, self.message]))
 
@@ -26,7 +30,6 @@ class Problem:
             "kind": self.kind,
             "severity": self.severity,
             "message": self.message,
-            "file": self.where.file,
-            "line": self.where.line,
+            **self.where.as_json(),
             "hint": self.hint,
         }

@@ -51,4 +51,4 @@ def passing_states(model: TimedModel) -> set[int]:
 def _timelock(model: TimedModel, found: ExploredModel) -> Iterator[Problem]:
     if isinstance(mistake := found.explored.mistake, TimelockError):
         where = model.origin.of_transition(mistake.fired[0])
-        yield Problem("timelock", mistake.message, where, "error", mistake.hint)
+        yield Problem.of_error(mistake.kind, mistake, where)

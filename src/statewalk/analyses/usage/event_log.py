@@ -8,13 +8,13 @@ import numpy as np
 
 from statewalk.analyses.usage.events import Event, EventLog
 from statewalk.analyses.usage.times import DAY, seconds_of
-from statewalk.formats.files import PathLike, as_it_looks
-from statewalk.formats.models import suffix_of
+from statewalk.formats.files import PathLike, suffix_of
 from statewalk.formats.text.json_lines import json_lines
 from statewalk.formats.text.tables import CsvTable, heading_key, read_table
 from statewalk.model.arrays import Ints, Longs, offsets_of
 from statewalk.model.columns import BLANK, Column, Numbering
 from statewalk.model.errors import FileError, Location, OptionError, did_you_mean
+from statewalk.model.outputs import as_it_looks
 from statewalk.model.words import listed
 
 DateOrder: TypeAlias = Literal["dmy", "mdy"]

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
-from math import isnan
 from random import Random
 
 from statewalk.api.generators import covering
@@ -72,18 +71,9 @@ def _random_walk(
         # No fixed test can steer between edges that one input enables together.
         if not (enabled := [outcomes[0] for outcomes in ways if len(outcomes) == 1]):
             break
-        (taken,) = random.choices(enabled, _weights(model, [each.fired[0] for each in enabled]))
+        weights = model.control.weights([each.fired[0] for each in enabled])
+        (taken,) = random.choices(enabled, weights if any(weights) else None)
         inputs.append(model.input_of(taken.fired[0]))
         outputs.append(written(taken.reply))
         at = taken.after
     return Test(tuple(inputs), tuple(outputs))
-
-
-def _weights(model: DataModel, transitions: list[int]) -> list[float] | None:
-    """As GraphWalker weighs enabled edges: those with no weight share what the others leave."""
-    if model.control.probability is None:
-        return None
-    given = model.control.probability[transitions].tolist()
-    rest = max(0, 1 - sum(each for each in given if not isnan(each)))
-    weights = [rest / sum(map(isnan, given)) if isnan(each) else each for each in given]
-    return weights if any(weights) else None

@@ -9,7 +9,6 @@ import click
 from statewalk.calls.options import refuse_without
 from statewalk.calls.request import FITNESS_NAMES
 from statewalk.cli import suite_options
-from statewalk.model.words import counted
 from statewalk.terminal import options
 from statewalk.terminal.output import FINDING, print_json, print_notes
 from statewalk.terminal.sections import SectionedCommand
@@ -141,7 +140,7 @@ def command(
 
 
 def _print_summary(suite: "Suite", output: str | None) -> None:
-    size = f"{counted(len(suite), 'test')}, {counted(suite.steps, 'step')} (method: {suite.method})"
+    size = f"{suite.size_text} (method: {suite.method})"
     click.secho(f"Wrote {size} to {output}." if output else f"{size}.", bold=True)
     click.echo(f"Guarantee: {suite.guarantee}")
     if output:

@@ -28,8 +28,7 @@ def print_scores(scores: Scores, kill_file: str | None) -> None:
     for suite in suites:
         _print_survivors(suite)
     if (killers := scores.killing_tests) is not None:
-        size = f"{counted(len(killers), 'test')}, {counted(killers.steps, 'step')}"
-        click.echo(f"\nWrote {size} against the survivors to {kill_file}.")
+        click.echo(f"\nWrote {killers.size_text} against the survivors to {kill_file}.")
 
 
 def _headline(suite: SuiteScore) -> Iterator[str]:

@@ -28,7 +28,7 @@ class Boxes:
         self.work = 0
         """Roughly in microseconds."""
         self._system = system
-        self._domains = {name: variable.domain for name, variable in system.variables.items()}
+        self._domains = system.variable_domains
         self.quantities = Quantities(self._domains, invariant)
         self._enabling: dict[tuple[int, Bounds], list[Box]] = {}
         self._updated: dict[tuple[object, ...], list[Box]] = {}

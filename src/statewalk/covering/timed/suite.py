@@ -1,6 +1,6 @@
 """The suite of a model with timers: a tour of its transitions and of the checks of its timers."""
 
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from statewalk.conformance.claims import NO_WAY_TO_END
 from statewalk.covering.exploration import Exploration, limits_for
+from statewalk.covering.explored import never_enabled
 from statewalk.covering.fixed_tests import AS_PLANNED
 from statewalk.covering.guidance import Guide
 from statewalk.covering.timed.checks import Check, NotHereError, PlannedStep
@@ -205,10 +206,9 @@ def timed_suite(model: Model, *, effort: Effort, reset_cost: int, seed: int) -> 
     graph, named = found.graph.copy(), found if isinstance(model, ExploredModel) else model
     whole, legs = shows_everything(graph), _Legs(named, graph)
     tour = StateGraph(legs)
-    known = BreadthFirst(
+    BreadthFirst(
         tour.edges, [ROOT], lambda edge: graph.is_expanded(tour.configurations[edge.target][0])
-    )
-    deque(known, maxlen=0)
+    ).finish()
     exploration = Exploration(tour, limits_for(effort)._replace(search=_SEARCH))
     seen = set(tour.covering_edges)
     exploration.collect_paths(sorted(seen), seen)
@@ -223,9 +223,7 @@ def timed_suite(model: Model, *, effort: Effort, reset_cost: int, seed: int) -> 
         if name not in met
     }
     if named is found:  # it has no list of transitions to hold against those that were found
-        taken = {edge.action.input for edges in found.graph.known for edge in edges}
-        why = "it is never enabled" if whole else "it was never found enabled"
-        missed |= {name: why for name in model.inputs if name not in taken}
+        missed |= never_enabled(model, found.graph, whole=whole)
     covered = [name for name in legs.ids.values() if name in met]
     goals = Goals(covered, unreachable=missed) if whole else Goals(covered, undecided=missed)
     unmade = legs.unmade | dict.fromkeys(sorted(legs.made - met), no_end)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -162,6 +162,19 @@ class LabelReader:
 def only_output(label: str) -> Label:
     """The step of a label that has no input, such as `/ ok`."""
     return Label("", label.replace("\n", " ").strip().lstrip("/ ") or None)
+
+
+def named_after_targets(
+    steps: Sequence[Sequence[Label]], codes: Ints, target_of: Callable[[int], str]
+) -> tuple[list[Sequence[Label]], Ints, list[int]]:
+    """The steps and codes with an input for each arrow that has none, and those arrows."""
+    is_bare = np.array([bool(each) and not each[0].input for each in steps], np.bool_)
+    arrows, codes = np.flatnonzero(is_bare[codes]).tolist(), codes.copy()
+    named = [[] if bare else each for each, bare in zip(steps, is_bare, strict=True)]
+    for arrow in arrows:
+        named.append([Label(target_of(arrow), steps[codes[arrow]][0].output)])
+        codes[arrow] = len(named) - 1
+    return named, codes, arrows
 
 
 def unlabelled_note(lines: Sequence[int]) -> list[str]:

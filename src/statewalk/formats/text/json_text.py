@@ -8,7 +8,7 @@ import sys
 from typing import Any
 
 from statewalk.formats.files import PathLike, read_text
-from statewalk.model.errors import FileError, LimitError, Location
+from statewalk.model.errors import FileError, LimitError, Location, nested_too_deep
 
 MAX_DEPTH = 100
 
@@ -37,12 +37,12 @@ def parse_json(text: str, file: str, *, line: int = 1) -> Any:
             hint=_remedy(error),
         ) from None
     except RecursionError:
-        raise _too_deep(file, line) from None
+        raise nested_too_deep(MAX_DEPTH, Location(file, line)) from None
     except ValueError:
         message = f"a number is past the limit of {sys.get_int_max_str_digits():,} digits"
         raise LimitError(message, where=Location(file, line)) from None
     if len(text) > 2 * MAX_DEPTH and _is_too_deep(value):
-        raise _too_deep(file, line)
+        raise nested_too_deep(MAX_DEPTH, Location(file, line))
     return value
 
 
@@ -66,8 +66,3 @@ def _is_too_deep(value: Any) -> bool:
         if not (level := gc.get_referents(*level)):  # what the lists and objects hold, at C's speed
             return False
     return any(isinstance(each, list | dict) for each in level)
-
-
-def _too_deep(file: str, line: int) -> LimitError:
-    message = f"the nesting is past the limit of {MAX_DEPTH} levels"
-    return LimitError(message, where=Location(file, line))

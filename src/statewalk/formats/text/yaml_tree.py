@@ -7,7 +7,14 @@ from dataclasses import dataclass, field
 import yaml
 
 from statewalk.formats.files import PathLike, read_text
-from statewalk.model.errors import FileError, LimitError, Location, ModelError, did_you_mean
+from statewalk.model.errors import (
+    FileError,
+    LimitError,
+    Location,
+    ModelError,
+    did_you_mean,
+    nested_too_deep,
+)
 
 MAX_DEPTH = 100
 MAX_ALIASED_NODES = 1_000_000
@@ -114,15 +121,11 @@ def parse_yaml(text: str, file: str) -> Node:
     except yaml.MarkedYAMLError as error:
         if "nesting depth" in (error.problem or "") and error.problem_mark:
             # The scanner reads ahead, so it may meet its own, higher limit first.
-            raise _too_deep(Location(file, error.problem_mark.line + 1)) from None
+            raise nested_too_deep(MAX_DEPTH, Location(file, error.problem_mark.line + 1)) from None
         raise _syntax_error(error, text, file) from None
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1
         raise FileError(f"not valid YAML: {error.reason}", where=Location(file, line)) from None
-
-
-def _too_deep(where: Location) -> LimitError:
-    return LimitError(f"the nesting is past the limit of {MAX_DEPTH} levels", where=where)
 
 
 def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str) -> FileError:
@@ -171,7 +174,7 @@ class _Composer:
             elif isinstance(event, yaml.CollectionStartEvent):
                 stack.append(_Open(event, self._nodes))
                 if len(stack) > MAX_DEPTH:
-                    raise _too_deep(self._at(event))
+                    raise nested_too_deep(MAX_DEPTH, self._at(event))
             elif isinstance(event, yaml.CollectionEndEvent):
                 node = self._collection(stack.pop())
                 stack[-1].children.append(node)

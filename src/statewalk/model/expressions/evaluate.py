@@ -100,3 +100,8 @@ def defined(expression: Expression) -> Expression:
             rest = all_of([condition, any_of([stops_here, rest])])
         return rest
     return all_of(safe)
+
+
+def false_if_undefined(condition: Expression) -> Expression:
+    """The condition, and false where it would divide by zero."""
+    return all_of([defined(condition), condition])

@@ -21,6 +21,7 @@ from statewalk.model.expressions.tree import (
     apply,
     too_deep,
 )
+from statewalk.model.words import one_line
 
 MAX_CHARACTERS = 20_000
 
@@ -79,7 +80,7 @@ def _reading(text: str) -> Iterator[None]:
         cause = str(getattr(error, "msg", error)).split(". ")[0].split("; ")[0]
         if "too many nested" in cause:
             raise too_deep() from None
-        raise ModelError(f"cannot read `{_cut(text)}`: {cause}", hint=_remedy(text)) from None
+        raise ModelError(f"cannot read `{one_line(text)}`: {cause}", hint=_remedy(text)) from None
 
 
 def _remedy(text: str) -> str:
@@ -91,11 +92,6 @@ def _remedy(text: str) -> str:
     return "Expressions are written as in Python: compare with `==`, and assign with `=` in `do`."
 
 
-def _cut(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= 80 else f"{line[:77]}..."
-
-
 def _assignment(node: ast.stmt) -> Assignment:
     match node:
         case ast.Assign([ast.Name(name)], value):
@@ -104,7 +100,7 @@ def _assignment(node: ast.stmt) -> Assignment:
             return Assignment(name, _expression(ast.BinOp(ast.Name(name), operator, value), 0))
     is_item = any(isinstance(each, ast.Subscript | ast.Attribute) for each in ast.walk(node))
     raise ModelError(
-        f"`{_cut(ast.unparse(node))}` is not an assignment to one variable",
+        f"`{one_line(ast.unparse(node))}` is not an assignment to one variable",
         hint="Write statements such as `count = 0; total += amount`." + f" {USE_A_CLASS}" * is_item,
     )
 
@@ -158,7 +154,9 @@ def _expression(node: ast.expr, depth: int) -> Expression:
             return Apply(name, read(argument))
         case ast.Call(ast.Attribute(subject, method), [argument], []) if method in _METHODS:
             return Apply(method, read(subject, argument))
-    raise ModelError(f"`{_cut(ast.unparse(node))}` is not allowed in a model", hint=_instead(node))
+    raise ModelError(
+        f"`{one_line(ast.unparse(node))}` is not allowed in a model", hint=_instead(node)
+    )
 
 
 def _instead(node: ast.expr) -> str:

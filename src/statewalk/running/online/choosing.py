@@ -7,7 +7,7 @@ them all again, with random detours between, so that each is met after new histo
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import compress
-from math import inf, isnan
+from math import inf
 from random import Random
 from typing import Any
 
@@ -52,11 +52,9 @@ class StepChooser:
         self._may_go_on, self._reset_cost = may_go_on, reset_cost
         self._solved_tests = solved_tests
         self._solved: list[Path] | None = None
-        control = model.control
-        self._avoided = set(compress(model.transition_keys, out_of_reach(control)))
+        self._avoided = set(compress(model.transition_keys, out_of_reach(model.control)))
         """Transitions that failed, that no walk can come to, or after which none can end."""
         self._given_up: set[Any] = set()
-        self._weights = None if control.probability is None else control.probability.tolist()
         self.path: Path = []
         """The current walk, with the step under way."""
         self._rounds = 0
@@ -148,17 +146,15 @@ class StepChooser:
         return [self._pick(edges)] if edges else []
 
     def _pick(self, edges: Sequence[Edge[Action]]) -> Edge[Action]:
-        """By the transitions' weights. Those without one share what is left of 1."""
+        """By the transitions' weights, if they have any."""
         if len(edges) == 1:
             return edges[0]
         distinct = list({edge.goals: edge for edge in edges}.values())
-        if self._weights is None:
+        control = self._model.control
+        if control.probability is None:
             return self._rng.choice(distinct)
-        weights = [self._weights[edge.goals[0]] for edge in distinct]
-        given = [weight for weight in weights if not isnan(weight)]
-        share = max(1 - sum(given), 0) / (len(weights) - len(given) or 1)
-        weights = [max(share if isnan(weight) else weight, 1e-9) for weight in weights]
-        return self._rng.choices(distinct, weights)[0]
+        weights = control.weights([edge.goals[0] for edge in distinct])
+        return self._rng.choices(distinct, [max(each, 1e-9) for each in weights])[0]
 
     def _is_open(self, edge: Edge[Action]) -> bool:
         return self._closed.isdisjoint(edge.goals)

@@ -6,6 +6,7 @@ from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
+from statewalk.algorithms.graphs import closure
 from statewalk.model.chart import (
     TOP,
     Raise,
@@ -70,15 +71,13 @@ class Influence:
 
     def names_read(self, event: str) -> set[str]:
         """In any macrostep that starts with this event."""
-        found = [*self.takers(event), *self._waiting]
-        seen, names = set(found), set[str]()
-        for footprint in map(self.footprints.__getitem__, found):
-            names |= footprint.reads
-            sources = ((n, self.chart.transitions[n].source) for n in self.takers(None))
-            onward = {number for number, source in sources if footprint.enters >> source & 1}
-            found += (new := onward.union(*map(self.takers, footprint.raises)) - seen)
-            seen |= new
-        return names
+        found = closure([*self.takers(event), *self._waiting], self._set_off_by)
+        return {name for number in found for name in self.footprints[number].reads}
+
+    def _set_off_by(self, number: int) -> set[int]:
+        footprint, transitions = self.footprints[number], self.chart.transitions
+        eventless = {n for n in self.takers(None) if footprint.enters >> transitions[n].source & 1}
+        return eventless.union(*map(self.takers, footprint.raises))
 
     def region(self, state: int) -> int:
         """The innermost region that a state is in, or the top."""

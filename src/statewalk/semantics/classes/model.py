@@ -71,7 +71,7 @@ class ClassModel(ExploredModel):
         graph = self.graph
         if not graph.exhausted or self.code.has_ids or self.code.has_timers or self.has_choices:
             return False
-        replies = (edge.reply for edges in graph.known for edge in edges)
+        replies = (edge.reply for edge in graph.known_edges())
         return not any(
             is_open(each.expected) for each in replies if isinstance(each, ExpectedReply)
         )

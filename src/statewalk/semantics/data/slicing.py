@@ -50,6 +50,10 @@ class TransitionSystem:
         return tuple(variable.initial for variable in self.variables.values())
 
     @cached_property
+    def variable_domains(self) -> Mapping[str, Domain]:
+        return {name: variable.domain for name, variable in self.variables.items()}
+
+    @cached_property
     def atoms(self) -> list[list[Apply]]:
         """For each transition, the comparisons of variables that decide whether it can be taken."""
         return [
@@ -85,8 +89,7 @@ class TransitionSystem:
 
     def domains(self, transition: int) -> dict[str, Domain]:
         """The types of the variables, then of a transition's parameters."""
-        variables = {name: variable.domain for name, variable in self.variables.items()}
-        return {**variables, **self.transitions[transition].parameters}
+        return {**self.variable_domains, **self.transitions[transition].parameters}
 
     def distances(self, roots: Iterable[int], *, backwards: bool = False) -> list[int | None]:
         """Fewest transitions from the roots to each state, or from each to a root, guards aside."""
@@ -103,11 +106,7 @@ class TransitionSystem:
 
     @cached_property
     def _ends(self) -> list[np.ndarray]:
-        sources, targets = (
-            [m.source for m in self.transitions],
-            [m.target for m in self.transitions],
-        )
-        return [np.array(states, dtype=np.int32) for states in (sources, targets)]
+        return [np.array([each[end] for each in self.transitions], np.int32) for end in (0, 1)]
 
 
 def transitions_of(model: DataModel) -> list[SymbolicTransition]:

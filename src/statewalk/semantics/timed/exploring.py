@@ -28,5 +28,4 @@ def shows_everything(graph: StateGraph[Action]) -> bool:
             for each in semantics.untimed.step(before.at, edge.action)
         )
 
-    edges = (edge for edges in graph.known for edge in edges)
-    return graph.exhausted and all(map(keeps_timers_together, edges))
+    return graph.exhausted and all(map(keeps_timers_together, graph.known_edges()))

@@ -3,11 +3,10 @@
 from collections.abc import Collection, Mapping
 from functools import cached_property
 
-from statewalk.model.chart import statements_in
 from statewalk.model.data_model import DataModel
 from statewalk.model.errors import ModelError
 from statewalk.model.expressions.domains import Domain
-from statewalk.model.expressions.evaluate import defined, simplified
+from statewalk.model.expressions.evaluate import false_if_undefined, simplified
 from statewalk.model.expressions.operators import EQUALITIES
 from statewalk.model.expressions.parse import parse_expression
 from statewalk.model.expressions.scope import Scope
@@ -16,7 +15,6 @@ from statewalk.model.expressions.tree import (
     Constant,
     Expression,
     Name,
-    all_of,
     any_of,
     apply,
     names_in,
@@ -54,10 +52,7 @@ class Names:
     def outputs(self) -> Collection[str] | None:
         """As the model writes them. None where only running the model's code would tell."""
         if isinstance(self.model, ChartModel):
-            chart = self.model.chart
-            blocks = [x.actions for x in chart.transitions]
-            blocks += (block for x in chart.states for block in (x.entry, x.exit))
-            replies = (x for block in blocks for x in statements_in(block) if isinstance(x, Reply))
+            replies = (each for each in self.model.chart.statements() if isinstance(each, Reply))
             return [QUIET, *(with_values(x.name, ["_"] * len(x.fields)) for x in replies)]
         return None if isinstance(self.model, ExploredModel) else self.model.control.outputs
 
@@ -84,7 +79,7 @@ class Names:
             if error.hint.startswith("Declare it"):
                 error.hint = f"The names here are: {', '.join([*domains, *states, *constants])}."
             raise
-        resolved = all_of([defined(resolved), resolved])
+        resolved = false_if_undefined(resolved)
         resolved = _renamed(resolved) if is_free else resolved
         if symbol is None and CHOICE_OF_PRODUCT in self.states:  # no product is there yet
             return any_of([apply("==", _THE_STATE, CHOICE_OF_PRODUCT), resolved])

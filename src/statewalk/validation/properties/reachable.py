@@ -30,7 +30,7 @@ def stays_reachable(names: Names, states: Collection[str], most_work: float) -> 
     with suppress(LimitError):
         while not search.finished and graph.work < most_work:
             search.expand()
-    edges = [edge for own in graph.known for edge in own]
+    edges = list(graph.known_edges())
     source, target = np.array([edge[:2] for edge in edges], np.int32).reshape(-1, 2).T.copy()
     ends = [
         n

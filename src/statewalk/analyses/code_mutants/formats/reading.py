@@ -5,8 +5,7 @@ import os
 from statewalk.analyses.code_mutants.formats.reports import read_pit, read_stryker
 from statewalk.analyses.code_mutants.formats.tables import read_separated, read_spaced
 from statewalk.analyses.code_mutants.kills import KillMatrix
-from statewalk.formats.files import PathLike, read_text
-from statewalk.formats.models import suffix_of
+from statewalk.formats.files import PathLike, read_text, suffix_of
 from statewalk.model.errors import Location, OptionError
 
 _READERS = {".csv": read_separated, ".tsv": read_separated, ".xml": read_pit, ".json": read_stryker}

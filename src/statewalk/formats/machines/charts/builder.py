@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import combinations
 from typing import Self
 
 from statewalk.formats.machines.charts.scripts import DraftStatement, Scripts, Set, When
@@ -22,7 +21,7 @@ from statewalk.model.chart import (
     Statement,
     Transition,
     done_event,
-    statements_in,
+    mask_of,
 )
 from statewalk.model.effects import Variable
 from statewalk.model.errors import LimitError, Location, ModelError, did_you_mean
@@ -301,11 +300,10 @@ class ChartBuilder:
                 raise self.error(state.line, f"{state.name!r} is the history of no states")
             lists.append((state.initial, state.line))
         for targets, line in lists:
-            for first, second in combinations(sorted(set(targets)), 2):
-                if not (chart.beside[first] | chart.below[first]) >> second & 1:
-                    names = chart.names(1 << first | 1 << second)
-                    message = f"the targets ({names}) are not in different regions of one state"
-                    raise self.error(line, message)
+            for pair in chart.exclusive_pairs(targets):
+                names = chart.names(mask_of(pair))
+                message = f"the targets ({names}) are not in different regions of one state"
+                raise self.error(line, message)
         if not chart.children[TOP]:
             raise self.error(0, "the chart has no states")
         for name, count in Counter(each.id for each in chart.transitions if each.id).items():
@@ -315,11 +313,7 @@ class ChartBuilder:
 
     def _parameters(self, chart: Statechart) -> dict[str, Mapping[str, Domain]]:
         """The inputs are the events that the chart takes, and does not cause itself."""
-        blocks = [each.actions for each in chart.transitions]
-        blocks += [
-            block for each in chart.states for block in (each.on_initial, each.entry, each.exit)
-        ]
-        own = {each.event for each in statements_in(*blocks) if isinstance(each, Raise | Start)}
+        own = {each.event for each in chart.statements() if isinstance(each, Raise | Start)}
         own |= {done_event(name) for name in self.nodes} | {"done.state"}
         events = dict.fromkeys(self.inputs)
         for each in chart.transitions:

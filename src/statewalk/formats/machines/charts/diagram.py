@@ -1,7 +1,9 @@
 """A state diagram as it is drawn, and the part of its syntax that Mermaid and PlantUML share."""
 
 import re
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -94,8 +96,18 @@ def end_of(composite: str) -> str:
     return f"{composite}.{ENDS}"
 
 
-class DiagramParser:
-    """Parse twice if the first pass finds `divided` states: only then is the first region known."""
+class DiagramParser(ABC):
+    """Each syntax reads its own statements, and builds the diagram with these methods."""
+
+    @classmethod
+    def parsed(cls, body: str, first_line: int, blank: StateDiagram) -> StateDiagram:
+        """It takes a second pass if the first finds divided states, for their first regions."""
+        parser = cls(deepcopy(blank), frozenset())
+        parser._read(enumerate(body.split("\n"), first_line))
+        if parser.divided:
+            parser = cls(blank, frozenset(parser.divided))
+            parser._read(enumerate(body.split("\n"), first_line))
+        return parser.diagram
 
     def __init__(self, diagram: StateDiagram, divided: frozenset[str | None]) -> None:
         self.diagram, self._known_divided = diagram, divided
@@ -104,7 +116,14 @@ class DiagramParser:
         self._blocks: list[str | None] = [None]
         self._next_region()
 
-    def _finish(self) -> None:
+    @abstractmethod
+    def _line(self, content: str, line: int) -> None:
+        """It may take more of `_lines`."""
+
+    def _read(self, lines: Iterator[tuple[int, str]]) -> None:
+        self._lines = lines
+        for line, content in lines:
+            self._line(content, line)
         for state in filter(None, self._blocks[-1:]):
             line = self.diagram.declared[state]
             raise self.diagram.error(line, f"the '{{' of the state {state!r} is never closed")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from statewalk.algorithms.graphs import closure
 from statewalk.formats.machines.charts.builder import (
     ANY_STATE,
     ChartBuilder,
@@ -120,23 +121,21 @@ class DrawnChart:
         tree, start = self._tree, self._tree.starts.get(None)
         for _ in tree.starts:
             start = tree.starts.get(start, start) if start else None
+
+        def passed_after(state: str) -> set[str]:
+            return self.passed.intersection(tree.targets(state))
+
         for state in [each for each in tree.kinds if each in self.passed]:
             is_join = tree.kinds[state] == "join"
             if not (tree.onward[state] or is_join or state in self._diagram.final):
                 kind, line = self._diagram.special[state]
                 raise self._diagram.error(line, f"no arrow leaves the {kind} {state!r} for a state")
-            ahead, seen = [state], set[str]()
-            for each in ahead:
-                ahead += (
-                    new := {tree.arrows[n][1] for n in tree.onward[each]} & self.passed - seen
-                )
-                seen |= new
             labelled = not all(map(self._is_bare, tree.onward[state]))
             starts = state == start and not variables_of(self._diagram)
             if tree.kinds[state] != "choice":
                 waits = is_join and (labelled or not tree.onward[state])
                 self.passed -= {state} if waits else set()
-            elif state in seen or starts:
+            elif state in closure(passed_after(state), passed_after) or starts:
                 self.passed.remove(state)
                 where = "at the start" if starts else "on a loop of choices"
                 self._diagram.notes.append(
@@ -258,7 +257,7 @@ class DrawnChart:
                     raise self._diagram.error(
                         line, f"an arrow out of the fork {state!r} has an input"
                     )
-                targets = [names[tree.arrows[arrow][1]] for arrow in tree.onward[state]]
+                targets = [names[each] for each in tree.targets(state)]
                 outputs = (self._steps[arrow][0].output for arrow in tree.onward[state])
                 actions = [action for output in outputs for action in self._actions(output)]
                 added.append(DraftTransition(names[state], [], targets, line, actions=actions))

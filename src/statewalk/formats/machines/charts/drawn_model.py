@@ -19,7 +19,13 @@ from statewalk.formats.machines.charts.drawn_chart import (
     window_in,
 )
 from statewalk.formats.machines.charts.hierarchy import Hierarchy
-from statewalk.formats.machines.labels import Label, listed_names, step_columns, unlabelled_note
+from statewalk.formats.machines.labels import (
+    Label,
+    listed_names,
+    named_after_targets,
+    step_columns,
+    unlabelled_note,
+)
 from statewalk.formats.machines.transition_columns import add_details
 from statewalk.model.arrays import Ints
 from statewalk.model.builder import ModelBuilder
@@ -50,9 +56,11 @@ def model_of(
         or (diagram.eventless and any(not x or x.startswith(("[", done_event(""))) for x in labels))
     )
     if not (nested or variables or runs_by_itself):
-        return _machine(
-            diagram, *_named_after_targets(diagram, _outputs_only(diagram, steps), codes)
+        steps, codes, bare = named_after_targets(
+            _outputs_only(diagram, steps), codes, lambda n: diagram.name_of(diagram.ends[2 * n + 1])
         )
+        diagram.unlabelled = [diagram.lines[arrow] for arrow in bare]
+        return _machine(diagram, steps, codes)
     tree = Hierarchy(diagram)
     if variables or runs_by_itself or tree.parallel or set(tree.kinds.values()) - {"choice"}:
         return _chart(diagram, tree, [steps[code] for code in codes.tolist()])
@@ -98,19 +106,6 @@ def _outputs_only(
         hint = " For a state's output, write `state : / output`." * bool(diagram.actions)
         diagram.notes.append(callbacks_note(list(callbacks)) + hint * (not diagram.timed))
     return steps
-
-
-def _named_after_targets(
-    diagram: StateDiagram, steps: Sequence[Sequence[Label]], codes: Ints
-) -> tuple[Sequence[Sequence[Label]], Ints]:
-    bare = [code for code, each in enumerate(steps) if not each[0].input]
-    named, codes, arrows = list(steps), codes.copy(), np.flatnonzero(np.isin(codes, bare)).tolist()
-    for arrow in arrows:
-        name = diagram.name_of(diagram.ends[2 * arrow + 1])
-        named.append([Label(name, steps[codes[arrow]][0].output)])
-        codes[arrow] = len(named) - 1
-    diagram.unlabelled = [diagram.lines[arrow] for arrow in arrows]
-    return [each if each[0].input else [] for each in named], codes
 
 
 def _flattened(

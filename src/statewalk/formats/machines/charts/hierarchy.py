@@ -3,6 +3,7 @@
 from collections import defaultdict
 from functools import cached_property
 
+from statewalk.algorithms.graphs import closure
 from statewalk.formats.machines.charts.builder import MAX_DEPTH
 from statewalk.formats.machines.charts.diagram import ENDS, StateDiagram, too_deep
 from statewalk.model.errors import Location
@@ -41,6 +42,9 @@ class Hierarchy:
             children.get(holder, []).sort(key=lambda each: first.get(each, len(first)))
         return children
 
+    def targets(self, state: str) -> list[str]:
+        return [self.arrows[arrow][1] for arrow in self.onward[state]]
+
     def around(self, state: str) -> list[str]:
         """The state, and the composite states that hold it, from the inside out."""
         states = [state]
@@ -52,7 +56,7 @@ class Hierarchy:
         """Where no arrow from [*] says, the first state in it that none of the others leads to."""
         if holder not in self.starts:
             inner = [x for x in self.children[holder] if "history" not in self.kinds.get(x, "")]
-            entered = {self.arrows[arrow][1] for each in inner for arrow in self.onward[each]}
+            entered = {target for each in inner for target in self.targets(each)}
             first = next((each for each in inner if each not in entered), None)
             self.starts[holder] = start = first or next(iter(inner), ENDS)
             self._diagram.notes.append(
@@ -96,18 +100,19 @@ class Hierarchy:
     def _make_regions_for(self, fork: str) -> None:
         """Unless they are drawn, each branch of a fork is a region, up to the join."""
         diagram, line = self._diagram, self._diagram.special[fork][1]
-        targets = [self.arrows[arrow][1] for arrow in self.onward[fork]]
+        targets = self.targets(fork)
         if len(targets) < 2 or all(self.parallel & {*self.around(x)[1:]} for x in targets):
             return
         holder, whole, taken = self.parents[targets[0]], f"{fork} branches", set[str]()
         self._move({whole: holder})
         self.parallel.add(whole)
+
+        def before_join(state: str) -> list[str]:
+            onward = (each for each in self.targets(state) if not each.endswith(ENDS))
+            return [each for each in onward if self.kinds.get(each) != "join"]
+
         for number, target in enumerate(targets, 1):
-            branch = [target]
-            for state in branch:
-                for onward in (self.arrows[arrow][1] for arrow in self.onward[state]):
-                    if onward not in branch and self.kinds.get(onward) != "join":
-                        branch += [onward] * (not onward.endswith(ENDS))
+            branch = closure([target], before_join)
             if fork in branch or taken & {*branch} or {self.parents[x] for x in branch} != {holder}:
                 raise diagram.error(
                     line,

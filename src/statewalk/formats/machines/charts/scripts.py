@@ -14,7 +14,7 @@ from statewalk.formats.machines.javascript.translation import Translator, Typed
 from statewalk.model.chart import Cancel, Raise, Start
 from statewalk.model.errors import ModelError
 from statewalk.model.expressions.domains import Domain
-from statewalk.model.expressions.evaluate import defined
+from statewalk.model.expressions.evaluate import false_if_undefined
 from statewalk.model.expressions.operators import Kind, Value
 from statewalk.model.expressions.parse import parse_expression
 from statewalk.model.expressions.scope import Scope
@@ -24,7 +24,6 @@ from statewalk.model.expressions.tree import (
     Constant,
     Expression,
     Name,
-    all_of,
     names_in,
 )
 from statewalk.model.replies import Reply
@@ -101,7 +100,7 @@ class Scripts:
         if kind not in (None, found.kind):
             raise ModelError(f"`{text}` is of another type")
         self.arranged |= free
-        return found if kind is not bool else Typed(safely(found.expression), bool)
+        return found if kind is not bool else Typed(false_if_undefined(found.expression), bool)
 
     def constant(self, text: str) -> Value | None:
         with suppress(ModelError):
@@ -146,11 +145,6 @@ def assignments_in(script: str, variables: Collection[str]) -> list[Set]:
     if all(found):
         return list(filter(None, found))
     return [Set(name, None) for name in re.findall(r"\w+", script) if name in variables]
-
-
-def safely(guard: Expression) -> Expression:
-    """A guard that would divide by zero is false."""
-    return all_of([defined(guard), guard])
 
 
 def _kinds(tree: Expression, kind: Kind, known: Mapping[str, Domain]) -> Iterator[tuple[str, Kind]]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import replace
 
 from statewalk.formats.machines.csv.inference import Slot, Use, inferred
@@ -17,7 +16,7 @@ from statewalk.formats.text.yaml_tree import Node, parse_yaml
 from statewalk.model.arrays import Ints
 from statewalk.model.builder import ModelBuilder
 from statewalk.model.columns import Column
-from statewalk.model.errors import Location, ModelError, StatewalkError
+from statewalk.model.errors import Location, ModelError, StatewalkError, errors_at
 from statewalk.model.expressions.domains import Domain, domain_of
 from statewalk.model.expressions.operators import Kind
 from statewalk.model.expressions.parse import parse_assignments, parse_expression
@@ -65,7 +64,7 @@ class TableData:
     def _entries(self, text: str, line: int) -> dict[str, Node]:
         """`a: 1, b: 2`, or as in `do`: `a = 1; b = 2`."""
         mapping = _PUNCTUATION.sub(lambda mark: mark[1] or (": " if mark[2] else ","), text.strip())
-        with self._at(line):
+        with errors_at(Location(self._file, line)):
             try:
                 root = parse_yaml(f"{{{mapping}}}", self._file)
             except StatewalkError:
@@ -105,13 +104,13 @@ class TableData:
         uses: list[Use] = []
         for source, symbol, output, when, do, line in rows:
             guard = "" if when.lower() in _ELSE else when
-            with self._at(line):
+            with errors_at(Location(self._file, line)):
                 uses += self._uses(symbol, output, guard, do, Location(self._file, line))
             if guard == when:
                 guards.setdefault((source, symbol), []).append(when or "true")
         for rule, (source, symbol, _, when, do, line) in zip(rules, rows, strict=True):
             if when.lower() in _ELSE:
-                with self._at(line):
+                with errors_at(Location(self._file, line)):
                     others = map(parse_expression, guards.get((source, symbol), ()))
                     when = text_of(negated(any_of(others)))
             self._builder.rule(rule, when=when or None, do=do, line=line)
@@ -156,14 +155,6 @@ class TableData:
                 f"Tests may send any value for {listed(parameters)}. "
                 "An input such as pay(amount: 1..500) narrows that."
             )
-
-    @contextmanager
-    def _at(self, line: int) -> Iterator[None]:
-        try:
-            yield
-        except StatewalkError as error:
-            error.where = Location(self._file, line)
-            raise
 
 
 def _on_line(node: Node, line: int) -> Node:

@@ -1,6 +1,5 @@
 """Reads a table from an Excel workbook, as if its sheet had been saved as CSV."""
 
-import os
 import re
 import warnings
 from collections.abc import Iterator
@@ -9,7 +8,6 @@ from datetime import date, time, timedelta
 from typing import Any
 from zipfile import ZipFile
 
-from statewalk.formats.files import as_it_looks, reading
 from statewalk.formats.machines.csv.reader import read_csv_model
 from statewalk.formats.text.tables import csv_text
 from statewalk.model.builder import ModelBuilder
@@ -21,6 +19,7 @@ from statewalk.model.errors import (
     did_you_mean,
     import_extra,
 )
+from statewalk.model.outputs import as_it_looks
 from statewalk.model.words import listed
 
 MAX_UNPACKED_BYTES = 32 * 2**20
@@ -63,8 +62,6 @@ def read_workbook_model(file: str, which: str = "") -> ModelBuilder:
 
 def _opened(file: str) -> tuple[Any, Any]:
     """The workbook with the values that its formulas last had, and with the formulas."""
-    with reading(file):
-        os.stat(file)
     openpyxl = import_extra("openpyxl", extra="excel")
     try:
         with ZipFile(file) as archive:

@@ -10,7 +10,7 @@ import numpy as np
 from statewalk.formats.machines.dot.tokens import END, ID, Tokens
 from statewalk.model.arrays import Ints
 from statewalk.model.columns import BLANK, Numbering, first_uses, interleaved
-from statewalk.model.errors import LimitError, Location
+from statewalk.model.errors import LimitError, Location, nested_too_deep
 
 if TYPE_CHECKING:
     from statewalk.formats.machines.dot.lines import Run
@@ -154,8 +154,7 @@ class _Parser:
             scope = self._scopes[-1].subgraphs.setdefault(name, scope)
             self._graph.subgraphs[name] = scope
         if len(self._scopes) > MAX_DEPTH:
-            where = Location(self._file, self._tokens.next.line)
-            raise LimitError(f"the nesting is past the limit of {MAX_DEPTH} levels", where=where)
+            raise nested_too_deep(MAX_DEPTH, Location(self._file, self._tokens.next.line))
         self._scopes.append(scope)
         self._body()
         return list(self._scopes.pop().members)

@@ -1,7 +1,7 @@
 """Reads, all at once, the lines of a large DOT file that hold one plain statement each.
 
 Every line is cut at its first `->` and its first `[`, and each distinct piece is parsed once.
-A line is plain when all its pieces are. The grammar in `dot_graph` reads the rest, and decides
+A line is plain when all its pieces are. The grammar in `graph` reads the rest, and decides
 where a run of plain lines may be used, so comments and long strings cannot mislead this.
 """
 

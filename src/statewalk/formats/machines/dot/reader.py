@@ -14,7 +14,13 @@ from statewalk.formats.machines.dot.labels import (
     moore_outputs,
     plain_text,
 )
-from statewalk.formats.machines.labels import Label, listed_names, step_columns, unlabelled_note
+from statewalk.formats.machines.labels import (
+    Label,
+    listed_names,
+    named_after_targets,
+    step_columns,
+    unlabelled_note,
+)
 from statewalk.formats.machines.transition_columns import DETAILS, add_details
 from statewalk.model.builder import ModelBuilder
 from statewalk.model.columns import Column
@@ -144,12 +150,10 @@ class _Reader:
 
     def _read_transitions(self) -> None:
         """One transition for each step on each arrow."""
-        steps, arrows = self._steps.copy(), self._drawing.arrows
-        codes = arrows.kind.copy()
-        bare = np.array([bool(each) and not each[0].input for each in steps], np.bool_)[codes]
-        for arrow in np.flatnonzero(bare).tolist():
-            steps.append([Label(self._names[arrows.head[arrow]], steps[codes[arrow]][0].output)])
-            codes[arrow] = len(steps) - 1
+        arrows = self._drawing.arrows
+        steps, codes, bare = named_after_targets(
+            self._steps, arrows.kind, lambda arrow: self._names[arrows.head[arrow]]
+        )
         for note in unlabelled_note(arrows.line[bare].tolist()):
             self._builder.note(note)
         rows, symbol, output = step_columns(steps, codes, Location(self._file))

@@ -4,11 +4,12 @@ import os
 import re
 from pathlib import Path
 
-from statewalk.formats.files import PathLike, as_it_looks, read_text
+from statewalk.formats.files import PathLike, read_text
 from statewalk.formats.machines.graphwalker.drawn import Drawn, DrawnModel
 from statewalk.formats.machines.javascript.syntax import STRING
 from statewalk.formats.text.xml_tree import XmlElement, parse_xml
 from statewalk.model.errors import FileError, Location, ModelError
+from statewalk.model.outputs import as_it_looks
 
 _COMMENT = re.compile(rf"({STRING})|/\*.*?(?:\*/|\Z)|(?<!\S)//[^\n]*", re.DOTALL)
 _KEYWORD = (

@@ -6,10 +6,11 @@ from collections import defaultdict, deque
 from pathlib import Path
 from typing import Any
 
-from statewalk.formats.files import PathLike, as_it_looks, read_text
+from statewalk.formats.files import PathLike, read_text
 from statewalk.formats.machines.graphwalker.drawn import Drawn, DrawnModel
 from statewalk.formats.text.json_text import parse_json
 from statewalk.model.errors import FileError, Location, ModelError, did_you_mean
+from statewalk.model.outputs import as_it_looks
 
 _ID = re.compile(r'"id"\s*:\s*"?([^",}\n]*)')
 _COMMON = ("id", "name", "actions", "requirements", "properties")

@@ -3,13 +3,14 @@
 import os
 import re
 
-from statewalk.formats.files import PathLike, as_it_looks, read_text
+from statewalk.formats.files import PathLike, read_text
 from statewalk.formats.machines.dot.graph import Attributes, Graph, Scope
 from statewalk.formats.machines.dot.reader import model_of_graph
 from statewalk.formats.machines.graphwalker.graphml import label_text
 from statewalk.formats.text.xml_tree import XmlElement, parse_xml
 from statewalk.model.builder import ModelBuilder
 from statewalk.model.errors import FileError, Location
+from statewalk.model.outputs import as_it_looks
 
 _FOR_GRAPHWALKER = re.compile(
     r"(?m)^\s*[ev]_\w|\b(?:BLOCKED|REQTAG|SHARED ?:|INIT ?:|weight ?=)|/.*;|\[[^]]*\Z"

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from statewalk.formats.files import PathLike
+from statewalk.formats.files import PathLike, suffix_of
 from statewalk.formats.machines.graphwalker.drawn import Drawn, DrawnModel
 from statewalk.formats.machines.graphwalker.joining import Entry, joined
 from statewalk.model.data_model import DataModel
@@ -20,7 +20,7 @@ def read_diagrams(paths: Sequence[PathLike], *, start: str | None = None) -> Mod
     except (FileError, ModelError) as error:
         from statewalk.formats.machines.graphwalker.plain_graphml import read_plain_graphml
 
-        is_graphml = len(paths) == 1 and Path(paths[0]).suffix.lower() == ".graphml"
+        is_graphml = len(paths) == 1 and suffix_of(paths[0]) == ".graphml"
         if not (builder := is_graphml and read_plain_graphml(paths[0])):
             raise
         builder.note(f"It is read as a plain drawing. For GraphWalker, {error.message}.")
@@ -54,7 +54,7 @@ def _joined_models(paths: Sequence[PathLike], start: str | None) -> DataModel:
 
 
 def _read(path: PathLike) -> list[DrawnModel]:
-    if Path(path).suffix.lower() == ".json":
+    if suffix_of(path) == ".json":
         from statewalk.formats.machines.graphwalker.json_models import read_json_models
 
         return read_json_models(path)

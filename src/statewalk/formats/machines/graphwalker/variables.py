@@ -28,6 +28,7 @@ from statewalk.model.expressions.tree import (
     names_in,
     negated,
 )
+from statewalk.model.words import one_line
 
 _ALIKE = 0.75
 
@@ -223,8 +224,6 @@ def _reading(script: _Script) -> Iterator[None]:
         yield
     except StatewalkError as error:
         owner = script.owner if isinstance(script.owner, Drawn) else f"model {script.owner.name!r}"
-        text = " ".join(script.text.split())
-        shown = text if len(text) <= 80 else f"{text[:77]}..."
-        error.message = f"in `{shown}` of {owner}: {error.message}"
+        error.message = f"in `{one_line(script.text)}` of {owner}: {error.message}"
         error.where = script.owner.where
         raise

@@ -1,7 +1,6 @@
 """The syntax of a Mermaid state diagram."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from statewalk.formats.machines.charts.diagram import Caption, DiagramParser, Special, StateDiagram
@@ -47,14 +46,9 @@ def parse_diagram(text: str, first_line: int, file: str) -> StateDiagram:
     body = re.sub(r"\n[ \t]*\{(?=[ \t]*\n)", " {\n", text[header.end() :])
     first_line += text.count("\n", 0, header.end())
     exported = is_from_python_statemachine(body)
-
-    def parsed(divided: frozenset[str | None]) -> _Parser:
-        diagram = StateDiagram(file, decoded(title[1]) if title else Path(file).stem)
-        diagram.exact, diagram.eventless = bool(_OWN_HEAD.match(text)), exported
-        return _Parser(diagram, divided).read(enumerate(body.split("\n"), first_line))
-
-    parser = parsed(frozenset())
-    diagram = (parsed(frozenset(parser.divided)) if parser.divided else parser).diagram
+    blank = StateDiagram(file, decoded(title[1]) if title else Path(file).stem)
+    blank.exact, blank.eventless = bool(_OWN_HEAD.match(text)), exported
+    diagram = _Parser.parsed(body, first_line, blank)
     if exported:
         read_as_python_statemachine(diagram)
     elif "classDef s_default" in body:
@@ -65,15 +59,11 @@ def parse_diagram(text: str, first_line: int, file: str) -> StateDiagram:
 
 
 class _Parser(DiagramParser):
-    def read(self, lines: Iterator[tuple[int, str]]) -> "_Parser":
-        self._lines = lines
-        for line, content in lines:
-            if "%%" in content:
-                content = _COMMENT.sub(r"\1", content)
-            for statement in self._statements(content) if ";" in content else [content]:
-                self._statement(statement.strip(), line)
-        self._finish()
-        return self
+    def _line(self, content: str, line: int) -> None:
+        if "%%" in content:
+            content = _COMMENT.sub(r"\1", content)
+        for statement in self._statements(content) if ";" in content else [content]:
+            self._statement(statement.strip(), line)
 
     def _statements(self, content: str) -> list[str]:
         """A `;` ends a statement. What follows it stays in a label if it can be nothing else."""

@@ -1,7 +1,6 @@
 """Reads a PlantUML state diagram as a model."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from statewalk.formats.machines.charts.builder import ChartBuilder
@@ -65,13 +64,7 @@ def read_plantuml_model(text: str, file: str, which: str = "") -> ModelBuilder |
     found = _chosen(text, file, which)
     body = re.sub(r"(?s)/'.*?(?:'/|\Z)", lambda comment: "\n" * comment[0].count("\n"), found[3])
     first_line = text.count("\n", 0, found.start(3)) + 1
-
-    def parsed(divided: frozenset[str | None]) -> _Parser:
-        diagram = StateDiagram(file, Path(file).stem, timed=True)
-        return _Parser(diagram, divided).read(enumerate(body.split("\n"), first_line))
-
-    parser = parsed(frozenset())
-    diagram = (parsed(frozenset(parser.divided)) if parser.divided else parser).diagram
+    diagram = _Parser.parsed(body, first_line, StateDiagram(file, Path(file).stem, timed=True))
     if not diagram.starts and not re.search(r"(?im)^\s*(?:state\s|!define.*class$)|\[\*]", body):
         raise FileError(
             "with no [*] and no `state`, PlantUML draws this as a sequence or class diagram",
@@ -119,16 +112,12 @@ class _Parser(DiagramParser):
         self._ends: dict[str, str] = {}
         super().__init__(diagram, divided)
 
-    def read(self, lines: Iterator[tuple[int, str]]) -> "_Parser":
-        self._lines = lines
-        for line, content in lines:
-            while content.endswith("\\") and (following := next(lines, None)):
-                content = content[:-1] + following[1]
-            if self._macros:
-                content = re.sub(r"\$?\w+", lambda x: self._macros.get(x[0], x[0]), content)
-            self._statement(content.strip(), line)
-        self._finish()
-        return self
+    def _line(self, content: str, line: int) -> None:
+        while content.endswith("\\") and (following := next(self._lines, None)):
+            content = content[:-1] + following[1]
+        if self._macros:
+            content = re.sub(r"\$?\w+", lambda x: self._macros.get(x[0], x[0]), content)
+        self._statement(content.strip(), line)
 
     def _statement(self, content: str, line: int) -> None:
         if not content or (content.lower() in ("}", "end state") and self._leave()):

@@ -1,7 +1,6 @@
 """The model file's statecharts: states inside states, and what entering and leaving them does."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from statewalk.formats.machines.charts.builder import (
@@ -10,7 +9,7 @@ from statewalk.formats.machines.charts.builder import (
     DraftState,
     DraftTransition,
 )
-from statewalk.formats.machines.charts.scripts import DraftStatement, safely
+from statewalk.formats.machines.charts.scripts import DraftStatement
 from statewalk.formats.machines.labels import listed_names
 from statewalk.formats.machines.yaml.data import read_declarations, read_parameters
 from statewalk.formats.text.yaml_tree import Node
@@ -18,7 +17,8 @@ from statewalk.model.builder import ModelBuilder
 from statewalk.model.chart import Raise, StateKind
 from statewalk.model.data_model import DataModel, with_no_data
 from statewalk.model.effects import Rule, effect_of
-from statewalk.model.errors import StatewalkError, did_you_mean
+from statewalk.model.errors import did_you_mean, errors_at
+from statewalk.model.expressions.evaluate import false_if_undefined
 from statewalk.model.expressions.parse import parse_assignments, parse_expression
 from statewalk.model.expressions.scope import Scope
 from statewalk.model.expressions.tree import Assignment, Expression
@@ -123,14 +123,14 @@ class _Reader:
             arrow = DraftTransition(
                 source, [event] * bool(event), texts.get("to", []), node.line, condition
             )
-            with _at(node):
+            with errors_at(node.where):
                 if "after" in fields:
                     window = window_of("..".join(texts["after"]))
                     arrow.events = [chart.after(source, window, node.line)]
                     arrow.trigger = f"after {window}"
                 if condition:
                     written = parse_expression(chart.scripts.with_states_named(condition))
-                    arrow.guard = safely(self._scope(event).resolved(written, bool))
+                    arrow.guard = false_if_undefined(self._scope(event).resolved(written, bool))
             arrow.actions, arrow.rank = self._actions(fields, event), 0
             arrow.tags = [tag for each in texts.get("tags", ()) for tag in listed_names(each)]
             if "id" in fields:
@@ -145,13 +145,13 @@ class _Reader:
         actions: list[DraftStatement] = []
         variables, named = self._data.variables, self._chart.scripts.with_states_named
         for text in fields["do"].texts("'do'") if "do" in fields else ():
-            with _at(fields["do"]):
+            with errors_at(fields["do"].where):
                 assignments, scope = parse_assignments(named(text)), self._scope(event)
                 effect_of(Rule(assignments=assignments), None, variables, scope)  # checks them
                 actions += (Assignment(name, scope.resolved(value)) for name, value in assignments)
         if output := fields.get("output"):
             for text in output.texts("'output'") or [output.text("'output'")]:
-                with _at(output):
+                with errors_at(output.where):
                     actions += self._replies(output, text, self._scope(event))
         return [
             *actions,
@@ -174,12 +174,3 @@ def _kind(fields: dict[str, Node]) -> StateKind:
         if kind == written:
             return kind
     raise fields["type"].error(f"{written!r} is no type of state", did_you_mean(written, _KINDS))
-
-
-@contextmanager
-def _at(node: Node) -> Iterator[None]:
-    try:
-        yield
-    except StatewalkError as error:
-        error.where = node.where
-        raise

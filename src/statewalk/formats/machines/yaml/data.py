@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from statewalk.formats.text.yaml_tree import Node
 from statewalk.model.builder import ModelBuilder
-from statewalk.model.errors import USE_A_CLASS, StatewalkError
+from statewalk.model.errors import USE_A_CLASS, StatewalkError, errors_at
 from statewalk.model.expressions.domains import INTEGER, Domain, domain_of, integer_of, named_domain
 from statewalk.model.expressions.operators import Value
 
@@ -80,14 +80,11 @@ def read_variable(node: Node, what: str) -> tuple[Value | None, Domain | None]:
 
 
 def read_domain(node: Node, what: str) -> Domain:
-    try:
+    with errors_at(node.where):
         if not isinstance(node.value, list):
             return domain_of(node.text(what))
         choices = [read_value(item, f"a choice in {what}") for item in node.value]
         return domain_of(choices if len({*map(type, choices)}) == 1 else node.texts(what))
-    except StatewalkError as error:
-        error.where = node.where
-        raise
 
 
 def _collection(node: Node, what: str) -> StatewalkError:

@@ -2,10 +2,11 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from itertools import compress
 
+from statewalk.algorithms.graphs import closure
 from statewalk.formats.files import read_text
 from statewalk.formats.machines.yaml.data import description_in
 from statewalk.formats.machines.yaml.usage import experts_in
@@ -201,7 +202,8 @@ def _without_uncalled(flat: Flat, entries: list[str]) -> Flat:
     for row in rows:
         for state in row["from"].texts("'from'"):
             successors[state].append(row["to"].text("'to'"))
-    unused = _reached(entries, successors) - _reached(successors.keys() - inner, successors)
+    called = closure(successors.keys() - inner, successors.__getitem__)
+    unused = set(closure(entries, successors.__getitem__)).difference(called)
     kept = Flat(states=[state for state in flat.states if state not in unused])
     names: dict[bool, set[str]] = {True: set(), False: set()}
     for node, row in zip(flat.transitions, rows, strict=True):
@@ -219,15 +221,6 @@ def _without_uncalled(flat: Flat, entries: list[str]) -> Flat:
         mentions = (map(dotted, REFERENCE.findall(item.text("a constraint"))) for item in items)
         kept.experts[expert] = list(compress(items, map(gone.isdisjoint, mentions)))
     return kept
-
-
-def _reached(roots: Iterable[str], successors: Mapping[str, list[str]]) -> set[str]:
-    reached = set(waiting := list(roots))
-    for state in waiting:
-        new = set(successors.get(state, ())) - reached
-        reached |= new
-        waiting += new
-    return reached
 
 
 def _sources(module: _Module) -> list[str]:
