@@ -5,6 +5,9 @@ import re
 from xml.etree import ElementTree
 
 import statewalk
+from statewalk.model.guarantees import NO_GUARANTEE
+from statewalk.model.semantics import Action
+from statewalk.model.suite import ListedTests, Suite, Test
 from tests.support import EXAMPLES
 
 SQLITE = EXAMPLES / "sqlite" / "transactions.yaml"
@@ -29,6 +32,12 @@ def awkward_model():
     for name, following in zip(AWKWARD, [*AWKWARD[1:], AWKWARD[0]], strict=True):
         builder.transition(name, name, following, output=name, tags=[name])
     return builder.build()
+
+
+def suite_of(model, *tests):
+    """Each test is a list of inputs or actions."""
+    actions = ([Action(each) if type(each) is str else each for each in test] for test in tests)
+    return Suite(ListedTests(map(Test.of, actions)), "own", NO_GUARANTEE, model)
 
 
 class Echo:

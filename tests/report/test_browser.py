@@ -1,24 +1,56 @@
-"""The page in headless Chromium, with the network off."""
+"""The page in headless browsers, with the network off.
 
+Tests marked `in_both` run in Firefox too. With STATEWALK_TEST_BROWSER=firefox, all do.
+"""
+
+import os
 import re
 import shlex
 import shutil
+import signal
+from functools import cache
+from importlib.metadata import version
 
 import pytest
+from packaging.version import Version
 
 import statewalk
+from statewalk.model.times import DUE, waiting
 from tests.random_machines import random_machine
-from tests.report.support import AWKWARD, FAULTY, SQLITE, Echo, awkward_model
+from tests.report.support import AWKWARD, FAULTY, SQLITE, Echo, awkward_model, suite_of
 from tests.support import EXAMPLES
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PATH")
+PROGRAMS = {"chromium": ("chromium", "chromium-browser"), "firefox": ("firefox-esr", "firefox")}
+# Playwright itself turns off updates and telemetry. With no names resolved, nothing else goes out.
+CHROMIUM_FLAGS = ["--disable-gpu", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"]
+FIREFOX_PREFERENCES = {"network.dns.disabled": True, "network.proxy.type": 0}
+
+in_both = pytest.mark.parametrize("browser", PROGRAMS, indirect=True)
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
+def launched():
+    api = pytest.importorskip("playwright.sync_api")
+
+    @cache
+    def launch(name):
+        if not (program := next(filter(None, map(shutil.which, PROGRAMS[name])), None)):
+            pytest.skip(f"there is no {name} on PATH")
+        if name == "chromium":
+            return playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
+        if Version(version("playwright")) >= Version("1.65"):
+            pytest.skip("this playwright cannot drive Firefox: install the test extra")
+        return playwright.firefox.launch(
+            channel="moz-firefox", executable_path=program, firefox_user_prefs=FIREFOX_PREFERENCES
+        )
+
+    with api.sync_playwright() as playwright:
+        yield launch
+
+
+@pytest.fixture
+def browser(request, launched):
+    return launched(getattr(request, "param", os.environ.get("STATEWALK_TEST_BROWSER", "chromium")))
 
 
 @pytest.fixture
@@ -29,8 +61,8 @@ def visit(browser):
     def opened(path, width=1280, height=800):
         page = context.new_page()
         page.set_viewport_size({"width": width, "height": height})
-        page.on("pageerror", troubles.append)
-        page.on("console", troubles.append)
+        page.on("pageerror", lambda error: troubles.append(error))
+        page.on("console", lambda message: troubles.append(message))
         page.on("request", lambda asked: asked.url == path.as_uri() or troubles.append(asked))
         page.goto(path.as_uri())
         page.wait_for_selector("body[data-ready]")
@@ -47,6 +79,7 @@ def failing(tmp_path_factory):
     return path, statewalk.run(SQLITE, FAULTY, html=path).failures[0]
 
 
+@in_both
 def test_a_failure_is_stepped_through_on_the_graph(visit, failing):
     path, fault = failing
     page = visit(path)
@@ -81,6 +114,7 @@ def test_dark_and_narrow(visit, failing):
         assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
+@in_both
 def test_names_stay_text(visit, tmp_path):
     path, system = tmp_path / "report.html", Echo(**{AWKWARD[-1]: AWKWARD[1]})
     statewalk.run(awkward_model(), system, method="tour", html=path)
@@ -291,3 +325,205 @@ def test_the_way_back_from_a_neighbour(visit, tmp_path):
     assert page.text_content(".centre h3") == "hubinitial"
     page.press("#find", "Enter")
     assert page.text_content(".centre h3") == "s150"
+
+
+def test_a_run_that_ctrl_c_stopped_claims_nothing(visit, tmp_path):
+    class Stopped(Echo):
+        def step(self, name):
+            if name == AWKWARD[-1]:
+                signal.raise_signal(signal.SIGINT)
+            return name
+
+    path, handler = (
+        tmp_path / "report.html",
+        signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
+    with pytest.raises(KeyboardInterrupt):
+        statewalk.run(suite_of(awkward_model(), AWKWARD[:2], AWKWARD), Stopped(), html=path)
+    signal.signal(signal.SIGINT, handler)
+    page = visit(path)
+    assert page.text_content("header.open h1") == "Incomplete"
+    assert "interrupted" in page.text_content(".verdict")
+    assert page.locator("#legend li").all_inner_texts() == ["not covered (6)", "covered (2)"]
+
+
+def test_shards_show_the_failure_that_one_run_shows(visit, failing, tmp_path):
+    path, shards = tmp_path / "report.html", [tmp_path / f"{each}.jsonl" for each in (1, 2)]
+    for number, results in enumerate(shards, 1):
+        statewalk.run(SQLITE, FAULTY, shard=f"{number}/2", results=results)
+    statewalk.write_report(SQLITE, *shards, output=path)
+    merged, whole = visit(path), visit(failing[0])
+    for part in "h1", ".figures", ".trace summary", ".steps", "#detail":
+        assert merged.text_content(part) == whole.text_content(part)
+
+
+STACK = """\
+import statewalk
+
+def top(items):
+    return items[-1]  # </code><img src=x>
+
+class Stack:
+    def __init__(self):
+        self.items = []
+
+    @statewalk.action()
+    def push(self):
+        if len(self.items) < 2:
+            self.items.append(len(self.items))
+        if len(self.items) > 2:
+            return "never"
+
+    @statewalk.action()
+    def peek(self):
+        if self.items:
+            return top(self.items)
+
+class Queue(Stack):
+    password = "hunter2"
+
+    def peek(self):
+        return self.items[0] if self.items else None
+"""
+
+
+@in_both
+def test_a_class_is_shown_by_its_lines(visit, write, tmp_path):
+    def lines(selector):
+        return page.eval_on_selector_all(f"#source {selector}", "all => all.map(li => li.value)")
+
+    path, file = tmp_path / "report.html", write("stack.py", STACK)
+    suite = suite_of(statewalk.load(f"{file}:Stack"), ["peek", "push"], ["push", "push", "peek"])
+    statewalk.run(suite, f"{file}:Queue", html=path)
+    assert "hunter2" not in path.read_text(encoding="utf-8")
+    page = visit(path, 390, 720)
+    assert page.locator("#source code").all_text_contents() == [
+        line for number, line in enumerate(STACK.splitlines()[2:20], 3) if number != 5
+    ]
+    assert lines("[data-tone=failed]") == [4, 18, 19, 20]
+    page.click(".back")
+    assert lines("[data-tone=now]") == [11, 12, 13, 14]
+    assert in_view(page, "#source [value='14'] code")
+    page.click("#colours [value=coverage]")
+    assert lines(".code[data-tone=covered]") == [12, 13, 14, 19]
+    assert lines("[data-tone=untested]") == [11]
+    assert "nothing reaches" in page.text_content("#source [value='15']")
+    page.click("#legend [data-tone=untested]")
+    assert lines(".picked") == [11, 12, 14]
+    assert page.text_content("#detail code") == "push (stack.py:12,14) gives None"
+    assert not page.is_visible("#find")
+
+
+PLAYER = """\
+states:
+  asleep:
+  <b>awake:
+    type: parallel
+    states: {deck: {states: [stopped, playing]}, lid: {states: [shut, open]}}
+transitions:
+  - {from: asleep, input: power, to: <b>awake}
+  - {from: <b>awake, input: power, to: asleep}
+  - {from: <b>awake, input: eject, to: open}
+  - {from: stopped, input: play, to: playing, output: music}
+  - {from: shut, input: lift, to: open}
+"""
+
+
+@in_both
+def test_a_statechart_is_shown_with_its_nesting(visit, write, tmp_path):
+    def holds(outer, inner):
+        (x, y, width, height), (left, top, wide, high) = boxes[outer], boxes[inner]
+        return x < left < left + wide < x + width and y < top < top + high < y + height
+
+    path, model = tmp_path / "report.html", statewalk.load(write("player.yaml", PLAYER))
+    suite = suite_of(model, ["power", "lift", "play"])
+    statewalk.run(suite, Echo(), html=path, max_reruns=0)
+    page = visit(path)
+    boxes = dict(
+        page.eval_on_selector_all(
+            "#whole .state:not(:has(.faint))",
+            """all => all.map(each => {
+                const { x, y, width, height } = each.querySelector("rect").getBBox();
+                return [each.querySelector("title").textContent, [x, y, width, height]];
+            })""",
+        )
+    )
+    assert {outer: {each for each in boxes if holds(outer, each)} for outer in boxes} == {
+        "<b>awake": {"deck", "stopped", "playing", "lid", "shut", "open"},
+        "deck": {"stopped", "playing"},
+        "lid": {"shut", "open"},
+    } | {leaf: set() for leaf in ("asleep", "stopped", "playing", "shut", "open")}
+    active = page.locator("#whole [data-mark=here] .name").all_text_contents()
+    assert set(active) == {"<b>awake", "stopped", "open"}
+    page.click("#views [value=near]")
+    assert page.text_content(".centre small") == "in <b>awake, deck"
+
+
+SESSION = """\
+initial: down
+transitions:
+  - {from: down, input: connect, to: up}
+  - {from: up, input: ping, to: up}
+  - {from: up, after: 2s..3s, to: down, output: <i>will}
+"""
+
+
+class Session:
+    """It never restarts its timer."""
+
+    def __init__(self, lasts):
+        self.lasts = lasts
+
+    def reset(self):
+        self.now = 0
+
+    def step(self, name):
+        pass
+
+    def advance(self, seconds):
+        self.now += seconds
+
+    def receive(self, timeout):
+        if self.now > self.lasts - 1e-6:
+            self.now = -1e9
+            return "<i>will"
+        return None
+
+
+@pytest.mark.parametrize(
+    ("browser", "lasts", "failing_row"),
+    [
+        ("chromium", 2.5, ["", "<i>will", "2.5 s"]),
+        ("firefox", 6, ["", "<i>will", "6 s"]),
+        ("chromium", 99, ["4", "wait", "1.5 to 13.5 s"]),
+    ],
+    indirect=["browser"],
+)
+def test_a_timed_failure_is_shown_on_a_time_line(visit, write, tmp_path, lasts, failing_row):
+    path, results = tmp_path / "report.html", tmp_path / "run.jsonl"
+    model = statewalk.load(write("session.yaml", SESSION))
+    suite = suite_of(model, ["connect", waiting(1_500), "ping", DUE])
+    statewalk.run(suite, Session(lasts), results=results, max_reruns=0)
+    statewalk.write_report(model, results, output=path)
+    page = visit(path)
+    rows = page.locator(".mark > :not(.track)").all_text_contents()
+    assert rows[:15] == [
+        *("1", "connect", "0 s"),
+        *("", "(after 2s..3s) / <i>will", "until 1.5 s"),
+        *("2", "wait", "0 to 1.5 s"),
+        *("3", "ping", "1.5 s"),
+        *("", "(after 2s..3s) / <i>will", "due 3.5 to 4.5 s"),
+    ]
+    assert page.locator(".mark.wrong > :not(.track)").all_text_contents() == failing_row
+    start, window, moment = (
+        page.locator(each).first.bounding_box()
+        for each in ("i.wait", ".window:not(.cut)", ".moment")
+    )
+    second = start["width"] / 1.5
+    assert (window["x"] - start["x"]) / second == pytest.approx(3.5, abs=0.1)
+    assert (moment["x"] - start["x"]) / second == pytest.approx(min(lasts, 13.5), abs=0.1)
+    page.click(".mark:has-text('ping')")
+    assert page.text_content("output") == "Step 3 of 4"
+    page.click("#colours [value=coverage]")
+    assert page.is_visible("#whole svg")
+    assert not page.is_visible("#views [value=times]")

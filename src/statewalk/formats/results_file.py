@@ -17,7 +17,7 @@ from statewalk.formats.text.json_lines import json_lines
 from statewalk.model.errors import FileError, LimitError, Location
 from statewalk.model.json_values import json_encoder
 from statewalk.model.suite import Test
-from statewalk.running.failures import Failure, Verdict
+from statewalk.running.failures import Failure, Mark, Verdict
 from statewalk.running.observing import Observed
 from statewalk.running.results import Batch, Heading
 from statewalk.running.sessions import Kind
@@ -351,11 +351,12 @@ def _failure(entry: Any, number: int) -> Failure:
     entry = {key: tuple(value) if type(value) is list else value for key, value in entry.items()}
     if (original := entry.get("original")) is not None:
         entry["original"] = _failure(original, number)
-    failure = Failure(**entry)
+    marks = tuple(Mark(**each) for each in entry.pop("timeline", ()))
+    failure = Failure(**entry, timeline=marks)
     steps, args = len(failure.inputs), failure.args or ()
     _require(tuple, failure.inputs, failure.outputs, failure.states, args)
     _require(str, failure.expected, failure.observed, failure.where, failure.printed)
-    _require(str, failure.excuse, *failure.inputs, *failure.states)
+    _require(str, failure.excuse, *failure.inputs, *failure.states, *(x.text for x in marks))
     _require(str | None, *failure.outputs)
     _require(dict, *args)
     _require(bool, failure.flaky, failure.known, failure.may_shrink)

@@ -4,12 +4,16 @@ import base64
 import gzip
 import json
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from statewalk.model.suite import Test
 from statewalk.report.contents import Contents
+from statewalk.report.nesting import outer_names
 from statewalk.report.replay import shown_steps
+from statewalk.running.failures import Mark
 from statewalk.running.summary import shown
+from statewalk.semantics.charts.model import ChartModel
 
 MOST_STEPS_SHOWN = 500
 _MOST_LINES = 20_000  # line numbers compress badly, and nobody edits a longer model by hand
@@ -22,7 +26,13 @@ class Explorer:
         self._traces: list[dict[str, Any]] = []
 
     def trace(
-        self, test: Test, last: int, *, observed: str | None = None, suspect: int | None = None
+        self,
+        test: Test,
+        last: int,
+        *,
+        observed: str | None = None,
+        suspect: int | None = None,
+        timeline: Sequence[Mark] = (),
     ) -> int:
         """Add a test up to its step `last`, which failed if something else was `observed`.
 
@@ -35,6 +45,7 @@ class Explorer:
         observed = None if observed is None else shown(observed)
         self._traces.append(
             {"first": first, "steps": steps, "observed": observed, "suspect": suspect}
+            | {"timeline": [vars(each) | {"text": shown(each.text)} for each in timeline]}
         )
         return len(self._traces) - 1
 
@@ -64,15 +75,19 @@ class Explorer:
             "visits": None if visits is None else visits.round(9),
         }
         ruled = () if model is graph else range(model.transition_count)
+        ids = dict(graph.ids)
+        if isinstance(model, ChartModel):  # which makes up an id where the chart gives none
+            ids = {t: each.id for t, each in enumerate(model.chart.transitions) if each.id}
         return {
             "states": graph.states,
             "inputs": graph.inputs,
             "outputs": graph.outputs,
             "initial": graph.initial,
             "final": graph.final,
+            "outer": outer_names(model),
             **{name: None if each is None else each.tolist() for name, each in columns.items()},
             "rules": [model.rule_texts(transition) for transition in ruled],
-            "ids": dict(graph.ids),
+            "ids": ids,
             "tags": dict(graph.tags),
             "reasons": {g.transition: g.reason for g in evidence.goals if g.transition is not None},
             "survivors": Counter(t for _, t in self._contents.survivors if t is not None),

@@ -8,6 +8,7 @@ import json
 import subprocess
 from collections.abc import Iterator, Sequence
 from importlib.metadata import PackageNotFoundError, files
+from itertools import starmap
 from typing import Any, NamedTuple
 
 from statewalk.model.errors import FileError, LimitError
@@ -31,6 +32,12 @@ class Size(NamedTuple):
     height: float
 
 
+class Box(NamedTuple):
+    size: Size
+    """Of one that holds others, the room above them."""
+    parent: int | None
+
+
 class Arrow(NamedTuple):
     source: int
     target: int
@@ -44,15 +51,20 @@ class Course(NamedTuple):
     label: Position
 
 
+class Place(NamedTuple):
+    centre: Position
+    size: Size
+
+
 class Layout(NamedTuple):
     size: Size
-    centres: list[Position]
+    places: list[Place]
     courses: list[Course]
 
 
 @stage("Laying out the picture")
-def laid_out(boxes: Sequence[Size], arrows: Sequence[Arrow]) -> Layout:
-    """Layers from the first box down."""
+def laid_out(boxes: Sequence[Box], arrows: Sequence[Arrow]) -> Layout:
+    """Layers from the first box down. No arrow may join a box to one that holds it."""
     graph = dot("\n".join(_dot_lines(boxes, arrows)))
     left, bottom, right, top = map(float, graph["bb"].split(","))
 
@@ -60,15 +72,22 @@ def laid_out(boxes: Sequence[Size], arrows: Sequence[Arrow]) -> Layout:
         x, y = map(float, text.split(",")[-2:])
         return Position(x - left, top - y)
 
+    def place(number: int, box: Box) -> Place:
+        if node := objects.get(str(number)):
+            return Place(point(node["pos"]), box.size)
+        west, south, east, north = map(float, objects[f"cluster{number}"]["bb"].split(","))
+        centre = Position((west + east) / 2 - left, top - (south + north) / 2)
+        return Place(centre, Size(east - west, north - south))
+
     def course(edge: dict[str, str]) -> Course:
         tip, *curve = map(point, edge["pos"].split())
         return Course(curve, tip, point(edge["lp"]))
 
-    edges = {(edge["tail"], edge["head"]): edge for edge in graph.get("edges", ())}
+    objects = {each["name"]: each for each in graph["objects"]}
     return Layout(
         Size(right - left, top - bottom),
-        [point(node["pos"]) for node in graph["objects"]],
-        [course(edges[arrow.source, arrow.target]) for arrow in arrows],
+        list(starmap(place, enumerate(boxes))),
+        list(map(course, sorted(graph.get("edges", ()), key=lambda edge: int(edge["id"])))),
     )
 
 
@@ -89,17 +108,39 @@ def dot(source: str) -> Any:
     return json.loads(done.stdout)
 
 
-def _dot_lines(boxes: Sequence[Size], arrows: Sequence[Arrow]) -> Iterator[str]:
-    yield "digraph { nodesep=0.22; ranksep=0.3;"
+def _dot_lines(boxes: Sequence[Box], arrows: Sequence[Arrow]) -> Iterator[str]:
+    yield "digraph { compound=true; nodesep=0.22; ranksep=0.3;"
     if len(arrows) > _MOST_ARROWS_PLACED_WITH_CARE:
         yield "nslimit=1; mclimit=0.2;"
     cycles = len(arrows) - len(boxes)
     if cycles > _MOST_CYCLES_CURVED or cycles * len(boxes) > _MOST_CYCLES_TIMES_BOXES_CURVED:
         yield "splines=line;"
     yield 'node [shape=box, fixedsize=true, label=""]; edge [arrowsize=0.8];'
-    for box, (width, height) in enumerate(boxes):
-        yield f"{box} [width={width / _POINTS_PER_INCH}, height={height / _POINTS_PER_INCH}];"
-    for source, target, (width, height) in arrows:
-        sized = f'border="0" fixedsize="true" width="{width:.0f}" height="{height:.0f}"'
-        yield f"{source} -> {target} [label=<<table {sized}><tr><td></td></tr></table>>];"
+    inside: dict[int | None, list[int]] = {}
+    for number, box in enumerate(boxes):
+        inside.setdefault(box.parent, []).append(number)
+
+    def declared(parent: int | None) -> Iterator[str]:
+        for number in inside[parent]:
+            if number in inside:
+                yield f"subgraph cluster{number} {{ margin=10; label={_room(boxes[number].size)};"
+                yield from (*declared(number), "}")
+            else:
+                width, height = (each / _POINTS_PER_INCH for each in boxes[number].size)
+                yield f"{number} [width={width}, height={height}];"
+
+    def node(box: int) -> int:
+        """Graphviz leads a cluster's arrows to a node in it, and cuts them off at its frame."""
+        return node(inside[box][0]) if box in inside else box
+
+    yield from declared(None)
+    for number, (source, target, label) in enumerate(arrows):
+        ends = ("ltail", source), ("lhead", target)
+        cuts = "".join(f", {end}=cluster{box}" for end, box in ends if box in inside)
+        yield f"{node(source)} -> {node(target)} [id={number}, label={_room(label)}{cuts}];"
     yield "}"
+
+
+def _room(size: Size) -> str:
+    sized = f'border="0" fixedsize="true" width="{size.width:.0f}" height="{size.height:.0f}"'
+    return f"<<table {sized}><tr><td></td></tr></table>>"

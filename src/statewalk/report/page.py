@@ -17,6 +17,7 @@ from statewalk.report import plots
 from statewalk.report.contents import Contents, Figure
 from statewalk.report.evidence import Fate, Requirement
 from statewalk.report.explorer import Explorer
+from statewalk.report.listing import excerpts
 from statewalk.report.replay import as_test
 from statewalk.running.results import remarks, replay_advice, verdict_of
 from statewalk.running.summary import HEADINGS, adapter_hint, qualifiers, shown
@@ -24,7 +25,7 @@ from statewalk.running.summary import HEADINGS, adapter_hint, qualifiers, shown
 MOST_FAULTS = 100
 MOST_GOALS = 500
 
-_SCRIPT_PARTS = "data", "colours", "words", "neighbourhood", "stepping", "controls"
+_SCRIPT_PARTS = "data", "colours", "words", "neighbourhood", "timeline", "stepping", "controls"
 
 
 class Opening(NamedTuple):
@@ -48,7 +49,7 @@ def page(contents: Contents) -> str:
         "number": "{:,}".format,
     }
     script = "\n".join(_asset(f"script/{part}.js") for part in _SCRIPT_PARTS)
-    fates = contents.evidence.fates
+    fates, source = contents.evidence.fates, list(excerpts(contents.model))
     return environment.from_string(_asset("page.html")).render(
         vars(contents),
         opening=opening_of(contents),
@@ -58,6 +59,8 @@ def page(contents: Contents) -> str:
         notes=_notes(contents),
         survivors=contents.survivors,
         explorer=Explorer(contents),
+        source=source,
+        has_states=len(contents.model.states) > 1 or not source,
         as_test=as_test,
         drawn=lambda plot: Markup(plots.svg(plot)),
         headings=HEADINGS,

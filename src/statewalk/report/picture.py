@@ -1,7 +1,8 @@
 """A model as SVG: a box for each state, and one arrow for all transitions between two.
 
-Transitions that stay in their state are listed in its box. The picture takes the text colour
-of its page; `data-s` and `data-t` number states and transitions for the report's script.
+Transitions that stay in their state are listed in its box, and an outer state's box holds its
+inner states. The picture takes the text colour of its page; `data-s` and `data-t` number states
+and transitions for the report's script.
 """
 
 import math
@@ -13,8 +14,9 @@ from typing import NamedTuple
 from statewalk.model.kinds import Model
 from statewalk.model.words import counted
 from statewalk.report.captions import Span, caption, columns, line_columns, wrapped
-from statewalk.report.layout import Arrow, Course, Position, Size, laid_out
+from statewalk.report.layout import Arrow, Box, Course, Place, Position, Size, laid_out
 from statewalk.report.neighbourhood import transitions_from
+from statewalk.report.nesting import Node, nodes
 from statewalk.report.plots import THEME, safe_text
 
 _FONTS = "ui-monospace,SFMono-Regular,Menlo,Consolas,'Liberation Mono',monospace"
@@ -28,9 +30,13 @@ _Lines = list[list[Span]]
 
 
 class _Box(NamedTuple):
-    state: int
-    name: list[str]
+    node: Node
     lines: _Lines
+    is_outer: bool = False
+
+    @property
+    def name(self) -> list[str]:
+        return wrapped(self.node.name) or ["''"]
 
     @property
     def heading_height(self) -> float:
@@ -40,50 +46,66 @@ class _Box(NamedTuple):
     def size(self) -> Size:
         text = _size(self.lines)
         width = max(text.width, _NAME_COLUMN * max(map(columns, self.name)), 40)
-        return Size(width + 2 * _PADDING, self.heading_height + text.height + 10 * bool(self.lines))
+        below = text.height + 10 * bool(self.lines) + _START_MARK / 2 * self.is_outer
+        return Size(width + 2 * _PADDING, self.heading_height + below)
 
 
 def picture(
     model: Model, states: list[int], *, footnote: str = "", marked: Container[int] = ()
 ) -> str:
     """These states, the first on top, and the transitions between them, the `marked` by name."""
-    place = {state: index for index, state in enumerate(states)}
+    tree = nodes(model, states)
+    place = {node.state: index for index, node in enumerate(tree)}
     between: dict[tuple[int, int | None], list[int]] = defaultdict(list)
     for transition, source, target in transitions_from(model.control, states):
         between[place[source], place.get(target)].append(transition)
     most_lines = max(_FEWEST_LINES, _LINES_TO_SHARE // max(len(between), len(states)))
+    outer = {node.parent for node in tree}
     boxes = [
-        _box(model, state, between[index, index], between[index, None], 2 * most_lines, marked)
-        for state, index in place.items()
+        _Box(
+            node,
+            caption(model, between[index, index], 2 * most_lines, marked)
+            + _remarks(node, between[index, None]),
+            index in outer,
+        )
+        for index, node in enumerate(tree)
     ]
     links = [
-        (source, target, transitions, caption(model, transitions, most_lines, marked))
-        for (source, target), transitions in between.items()
+        (*_ends(boxes, source, target), each, caption(model, each, most_lines, marked))
+        for (source, target), each in between.items()
         if target is not None and target != source
     ]
     layout = laid_out(
-        [box.size for box in boxes],
+        [Box(box.size, box.node.parent) for box in boxes],
         [Arrow(a, b, _size(lines, margin=2 * _LABEL_GAP)) for a, b, _, lines in links],
     )
     parts = [
         *(_arrow(model, *link[2:], at) for link, at in zip(links, layout.courses, strict=True)),
-        *(_state(model, box, at) for box, at in zip(boxes, layout.centres, strict=True)),
+        *(_state(model, box, at) for box, at in zip(boxes, layout.places, strict=True)),
     ]
     return _document(model, parts, layout.size, footnote)
 
 
-def _box(
-    model: Model,
-    state: int,
-    staying: list[int],
-    leaving: list[int],
-    most_lines: int,
-    marked: Container[int],
-) -> _Box:
-    lines = caption(model, staying, most_lines, marked)
-    if leaving:
-        lines.append([Span(f"→ {len(leaving):,} to states not shown", leaving, faint=True)])
-    return _Box(state, wrapped(model.states[state]) or ["''"], lines)
+def _remarks(node: Node, leaving: list[int]) -> _Lines:
+    kind = Span(f"({node.kind})", [], faint=True)
+    rest = Span(f"→ {len(leaving):,} to states not shown", leaving, faint=True)
+    return [[kind]] * ("history" in node.kind) + [[rest]] * bool(leaving)
+
+
+def _ends(boxes: list[_Box], source: int, target: int) -> tuple[int, int]:
+    """Where an arrow joins a state to one inside it, a box is added there for the outer state."""
+
+    def end(own: int, other: int | None) -> int:
+        while other is not None and other != own:
+            other = boxes[other].node.parent
+        if other is None:
+            return own
+        node = boxes[own].node._replace(kind="state", is_initial=False, parent=own, is_region=False)
+        if (box := _Box(node, [[Span("(as a whole)", [], faint=True)]])) not in boxes:
+            boxes.append(box)
+        return boxes.index(box)
+
+    return end(source, target), end(target, source)
 
 
 def _size(lines: _Lines, margin: float = 0) -> Size:
@@ -108,8 +130,8 @@ def _document(model: Model, parts: list[str], size: Size, footnote: str) -> str:
     )
 
 
-def _state(model: Model, box: _Box, centre: Position) -> str:
-    graph, (width, height) = model.control, box.size
+def _state(model: Model, box: _Box, place: Place) -> str:
+    node, (centre, (width, height)) = box.node, place
     left, top = centre.x - width / 2, centre.y - height / 2
 
     def frame(inset: float, attributes: str) -> str:
@@ -119,10 +141,12 @@ def _state(model: Model, box: _Box, centre: Position) -> str:
             f'stroke-opacity=".55" {attributes}/>'
         )
 
-    parts = [f"<title>{safe_text(model.states[box.state])}</title>", frame(0, 'fill-opacity=".05"')]
-    if box.state in graph.final:
+    fill = 'class="outer" fill="none"' if box.is_outer else 'fill-opacity=".05"'
+    dashes = ' stroke-dasharray="5 4"' * node.is_region
+    parts = [f"<title>{safe_text(node.name)}</title>", frame(0, fill + dashes)]
+    if node.kind == "final":
         parts.append(frame(3, 'class="final" fill="none"'))
-    if box.state == graph.initial:
+    if node.is_initial:
         dot = f"M{centre.x - 0.5:.1f} {top - 17:.1f}"
         parts.append(f'<path class="start" d="{dot}a3.5 3.5 0 1 1 1 0v10h3l-3.5 7-3.5-7h3z"/>')
     for row, text in enumerate(box.name):
@@ -136,7 +160,8 @@ def _state(model: Model, box: _Box, centre: Position) -> str:
             f'<path d="M{left:.1f} {below:.1f}h{width:.1f}" stroke="currentColor" opacity=".2"/>'
         )
         parts += _text(model, box.lines, Position(left + _PADDING, below + 4))
-    return f'<g class="state" data-s="{box.state}">{"".join(parts)}</g>'
+    number = f' data-s="{node.state}"' * (node.state is not None)
+    return f'<g class="state"{number}>{"".join(parts)}</g>'
 
 
 def _arrow(model: Model, transitions: list[int], lines: _Lines, course: Course) -> str:
@@ -174,7 +199,7 @@ def _tooltip(model: Model, transitions: Sequence[int]) -> str:
 
 
 def _numbers(transitions: Sequence[int]) -> str:
-    return f'data-t="{" ".join(map(str, transitions))}"'
+    return f'data-t="{" ".join(map(str, transitions))}"' * bool(transitions)
 
 
 def _place(point: Position) -> str:

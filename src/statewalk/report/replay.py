@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from statewalk.model.suite import Test
+from statewalk.report.listing import line_keys
 from statewalk.running.failures import Failure
 from statewalk.semantics.coverage import Coverage
 
@@ -16,6 +17,10 @@ class ShownStep(NamedTuple):
     """Several where the replies leave open which was taken; none once the test leaves the model."""
     values: str
     """The variables before the step."""
+    active: Sequence[int]
+    """The states that the model may be in before it."""
+    lines: Sequence[str]
+    """Those of a class's source that it runs."""
 
 
 def as_test(failure: Failure) -> Test:
@@ -24,14 +29,25 @@ def as_test(failure: Failure) -> Test:
 
 
 def shown_steps(coverage: Coverage, test: Test) -> list[ShownStep]:
-    monitor, shown = coverage.monitor, []
+    model, monitor, shown = coverage.model, coverage.monitor, []
+    numbers = model.control.state_index
     monitor.replay(test)
     trace = monitor.trace()
     for number, (action, reply) in enumerate(test.steps()):
         step = trace[number] if number < len(trace) else None
         at, *others = configurations = step.configurations if step else monitor.configurations
         values = {} if others else monitor.semantics.variables(at)
-        fired = coverage.model.transition_numbers(step.possibly_fired if step else ())
-        text = ", ".join(map("=".join, values.items()))
-        shown.append(ShownStep(monitor.state(configurations), str(action), reply, fired, text))
+        fired = step.possibly_fired if step else ()
+        names = {name for each in configurations for name in monitor.semantics.active_states(each)}
+        shown.append(
+            ShownStep(
+                monitor.state(configurations),
+                str(action),
+                reply,
+                model.transition_numbers(fired),
+                ", ".join(map("=".join, values.items())),
+                sorted(numbers[name] for name in names if name in numbers),
+                line_keys(model, fired),
+            )
+        )
     return shown

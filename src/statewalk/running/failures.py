@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from typing import Any
+from typing import Any, Literal
 
 from statewalk.model.json_values import json_value
 from statewalk.model.kinds import Model
@@ -25,6 +25,22 @@ class Verdict(IntEnum):
     """The system hung, crashed or raised an exception."""
     KNOWN = 4
     """Either of those, but on the list of known failures."""
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Something on the time line of a timed test. Times are milliseconds since the reset."""
+
+    kind: Literal["input", "wait", "output", "timer", "stopped"]
+    """`stopped` is a timer that was stopped or restarted before it could expire."""
+    text: str
+    step: int
+    """From 0. A timer has the step that started it, or -1 for the reset."""
+    start: int
+    end: int
+    window: tuple[int, int] | None = None
+    """When a timer may expire, without the tolerance."""
+    wrong: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +71,8 @@ class Failure:
     """How the test itself failed, where this is a smaller variant that fails in the same way."""
     may_shrink: bool = False
     """The reruns ran out while it was being shrunk."""
+    timeline: tuple[Mark, ...] = field(default=(), compare=False, repr=False)
+    """The last steps, if the model has timers."""
     error: BaseException | None = field(default=None, compare=False, repr=False)
     """What was raised, with its traceback. From another process, one that gives that as text."""
 
@@ -73,7 +91,9 @@ class Failure:
 
     def as_json(self) -> dict[str, Any]:
         original = self.original and self.original.as_json()
-        plain = {name: value for name, value in vars(self).items() if name != "error"}
+        plain = {name: x for name, x in vars(self).items() if name not in ("error", "timeline")}
+        if self.timeline:
+            plain["timeline"] = list(map(vars, self.timeline))
         return plain | {"args": json_value(self.args), "original": original}
 
 

@@ -14,6 +14,7 @@ from statewalk.model.words import counted
 from statewalk.running.clocks import AdapterClock, Clock, RealClock
 from statewalk.running.failures import Failure
 from statewalk.running.sessions import Breakdown, Session
+from statewalk.running.timeline import timeline
 from statewalk.semantics.timed.monitor import Judgement, TimedMonitor
 from statewalk.semantics.timed.runs import Observation
 from statewalk.semantics.timed.steps import THEN
@@ -79,6 +80,7 @@ class TimedSteps:
     def reset(self) -> None:
         self._sent: list[Action] = []
         self._texts: list[str] = []
+        self._seen: list[Observation] = []
         self._held_up = 0
         """The longest delay of ours that fell near a deadline."""
         self._blurred = False
@@ -101,6 +103,7 @@ class TimedSteps:
         action, clock, monitor = Action(symbol, args), self._clock, self.monitor
         zones, seen = [at.zone for at in monitor.configurations], clock.begin_step()
         self._sent.append(action)
+        self._seen.append(seen)
         try:
             judgement = self._wait(action) if is_wait(action) else self._input(action)
             is_last = len(self._sent) == self._length
@@ -215,12 +218,14 @@ class TimedSteps:
         return not self._blurred and self.monitor.kept_to(test)
 
     def _described(self, failure: Failure, run: Test) -> Failure:
-        of_time = failure.kind == "output" and self.monitor.untimely
+        refused = failure.kind == "output"
+        of_time = refused and self.monitor.untimely
         return replace(
             failure,
             kind="timing" if of_time else failure.kind,
             args=run.args if len(run.inputs) == len(failure.inputs) else failure.args,
             outputs=tuple(self._texts[: len(failure.outputs)]),
+            timeline=timeline(self.monitor, self._sent, self._seen, refused=refused),
         )
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -18,6 +19,8 @@ from statewalk.model.expressions.text import assignments_text, text_of
 from statewalk.model.expressions.tree import Assignment, Expression
 from statewalk.model.machine import ANY_OUTPUT, Machine
 from statewalk.model.replies import Reply
+from statewalk.model.timed_model import trigger_of
+from statewalk.model.times import AT_ONCE
 from statewalk.semantics.charts.steps import ChartSemantics
 from statewalk.semantics.explored import ExploredModel
 
@@ -47,17 +50,26 @@ class ChartModel(ExploredModel):
         return list(fired)
 
     @cached_property
+    def shown_states(self) -> list[int]:
+        """The chart's number for each state of the control graph."""
+        return list(members(self.chart.leaves | mask_of(chain(*self._ends))))
+
+    @property
+    def _ends(self) -> list[tuple[int, int]]:
+        return [(x.source, (*x.targets, x.source)[0]) for x in self.chart.transitions]
+
+    @cached_property
     def control(self) -> Machine:  # type: ignore[override]
         """The chart's arrows, between its leaves and the outer states that have any."""
         chart, transitions = self.chart, self.chart.transitions
-        ends = [(each.source, (*each.targets, each.source)[0]) for each in transitions]
-        shown = list(members(chart.leaves | mask_of(end for pair in ends for end in pair)))
+        ends, shown = self._ends, self.shown_states
         states = {state: number for number, state in enumerate(shown)}
         inputs, outputs, rows = Numbering(), Numbering(), []
         for each, (source, target) in zip(transitions, ends, strict=True):
             text = ", ".join(x.name for x in statements_in(each.actions) if isinstance(x, Reply))
             output = outputs[text] if text else ANY_OUTPUT
-            rows.append((states[source], inputs[each.trigger], states[target], output, each.line))
+            symbol = inputs[each.trigger or trigger_of(AT_ONCE)]
+            rows.append((states[source], symbol, states[target], output, each.line))
         *columns, lines = np.array(rows, np.int32).T.copy()
         names = [each.id or chart.describe(number) for number, each in enumerate(transitions)]
         times = Counter[str]()

@@ -30,8 +30,12 @@ class Awaited(NamedTuple):
     """An output that a timer must give."""
 
     outcome: Outcome
-    window: Window
+    timer: Timer
     started: int
+
+    @property
+    def window(self) -> Window:
+        return Window(self.timer.earliest, self.timer.latest)
 
     @property
     def allowed(self) -> str:
@@ -75,7 +79,7 @@ class _Explaining(Runs):
                 )
                 for outcome in self.semantics.expire(point.at, timer):
                     if not is_silent(outcome):
-                        yield Awaited(outcome, Window(timer.earliest, timer.latest), started)
+                        yield Awaited(outcome, timer, started)
 
     def _came_to(self, point: Point, timers: Sequence[Timer]) -> None:
         if point.heard > self.explained:
@@ -248,17 +252,25 @@ class TimedMonitor(Monitor):
         wanted = (each for step in planned.trace() for each in step.surely_fired)
         return len(self._history) == len(test.inputs) and all(each in taken for each in wanted)
 
+    @property
+    def explained(self) -> int:
+        """How many outputs of the step last judged some run explains; -1 if not even the reply."""
+        return max(each.explained for each in self._runs)
+
+    def awaited(self) -> list[Awaited]:
+        """What could have come after those."""
+        most = self.explained
+        return [one for each in self._runs if each.explained == most for one in each.awaited()]
+
     def mismatch(self, seen: Observation) -> Mismatch:
         """Outputs that came since it was judged may show how late the missing one was."""
-        explained = max(each.explained for each in self._runs)
-        wrong = Mismatch(self.allowed, seen.text)
+        explained, wrong = self.explained, Mismatch(self.allowed, seen.text)
         if explained < 0:
             return wrong
-        runs = [each for each in self._runs if each.explained == explained]
-        awaited = [one for each in runs for one in each.awaited()]
-        overdue = [each for each in awaited if each.started + each.window.latest < runs[0].end]
+        awaited, judged_at = self.awaited(), self._runs[0].end
+        overdue = [each for each in awaited if each.started + each.window.latest < judged_at]
         left = seen.heard[explained:]
-        if left and left[0].by <= runs[0].end:
+        if left and left[0].by <= judged_at:
             if found := self._untimely(awaited, left, 1):
                 return found
             before, again = self._texts(seen.heard)[explained : explained + 2]

@@ -34,12 +34,11 @@ const SCHEMES = {
     };
   },
   trace() {
-    const { steps, step: now, observed, suspect } = shown.trace;
+    const { steps, step: now, suspect } = shown.trace;
     const tones = new Map();
     for (const step of steps.slice(0, now)) for (const t of step[3]) tones.set(t, "path");
     if (tones.has(suspect)) tones.set(suspect, "suspect");
-    const fails = observed !== null && now === steps.length - 1;
-    for (const t of steps[now][3]) tones.set(t, fails ? "failed" : "now");
+    for (const t of steps[now][3]) tones.set(t, stepTone());
     return {
       tone: (t) => tones.get(t) ?? "plain",
       legend: {
@@ -58,16 +57,21 @@ function paint() {
   for (const element of all("#graph [data-t]")) {
     const own = transitionsOf(element);
     const tones = own.map(tone);
-    element.dataset.tone = order.find((each) => tones.includes(each)) ?? tones[0];
+    const isCovered = element.matches(".code") && tones.includes("covered"); // by any one path
+    element.dataset.tone = isCovered
+      ? "covered"
+      : (order.find((each) => tones.includes(each)) ?? tones[0]);
     element.classList.toggle(
       "picked",
       own.some((t) => shown.picked.includes(t)),
     );
   }
-  const here = shown.trace ? stepTransitions().map((t) => model.source[t]) : [];
-  const visited = new Set(
-    shown.trace?.steps.slice(0, shown.trace.step).flatMap((step) => step[3].map((t) => model.source[t])),
-  );
+  const [, , , , , here = [], lines = []] = shown.trace?.steps[shown.trace.step] ?? [];
+  for (const line of all("#source li")) {
+    if (lines.includes(line.dataset.line)) line.dataset.tone = stepTone();
+    else if (!line.dataset.t) delete line.dataset.tone;
+  }
+  const visited = new Set(shown.trace?.steps.slice(0, shown.trace.step).flatMap((step) => step[5]));
   for (const element of all("#graph [data-s]")) {
     const state = Number(element.dataset.s);
     element.dataset.mark = here.includes(state) ? "here" : visited.has(state) ? "visited" : "";
@@ -84,7 +88,12 @@ function paint() {
       entry.dataset.tone = each;
       return make("li", "", entry);
     });
-  replaceKeepingFocus($("#legend"), entries);
+  replaceKeepingFocus($("#legend"), shown.view === "times" ? [] : entries);
+}
+
+function stepTone() {
+  const { steps, step, observed } = shown.trace;
+  return observed !== null && step === steps.length - 1 ? "failed" : "now";
 }
 
 const transitionsOf = (element) => element.dataset.t.split(" ").map(Number);

@@ -3,10 +3,13 @@
 function show(changes) {
   const moved = (changes.centre ?? shown.centre) !== shown.centre;
   Object.assign(shown, moved && { unfolded: false, cameFrom: shown.centre }, changes);
-  $("#whole").hidden = shown.view !== "whole";
-  $("#near").hidden = shown.view !== "near";
+  const isTimed = shown.trace?.timeline.length;
+  if (shown.view === "times" && !isTimed) shown.view = firstView;
+  for (const pane of all(".pane")) pane.hidden = pane.id !== shown.view;
+  $("#views [value=times]").hidden = !isTimed;
   $("#zoom")?.toggleAttribute("hidden", shown.view !== "whole");
   if (shown.view === "near") neighbourhood();
+  if (shown.view === "times") timeline();
   if (moved) $("#near").scrollTop = 0;
   for (const each of all("#views button")) each.ariaPressed = each.value === shown.view;
   for (const each of all("#colours button"))
@@ -41,10 +44,11 @@ function pickNext(wanted, tone) {
 
 function reveal(t) {
   const pane = $(`#${shown.view}`);
-  const label = all("tspan[data-t], button[data-t]", pane).find((each) =>
-    transitionsOf(each).includes(t),
-  );
-  if (label) scrollWithin(pane, label);
+  const labels = all(":is(tspan, button, .heading)[data-t]", pane);
+  const label = labels.find((each) => transitionsOf(each).includes(t));
+  const lastLine = all(".code:is([data-tone=now], [data-tone=failed])", pane).at(-1);
+  for (const each of [label, lastLine, all(".mark[aria-current]", pane).at(-1)])
+    if (each) scrollWithin(pane, each);
 }
 
 function revealCentre() {
@@ -59,7 +63,7 @@ function scrollWithin(pane, element) {
     inner[low] < outer[low] + 28 || inner[high] > outer[high]
       ? (inner[low] + inner[high] - outer[low] - outer[high]) / 2
       : 0;
-  pane.scrollBy(offset("left", "right"), offset("top", "bottom"));
+  pane.scrollBy(element.matches("li, tr") ? 0 : offset("left", "right"), offset("top", "bottom"));
 }
 
 function zoom(factor) {
@@ -105,6 +109,7 @@ for (const each of all("#views button")) {
     show({ view: each.value });
     fit();
     revealCentre();
+    if (shown.trace) reveal(stepTransitions()[0]);
   };
 }
 for (const each of all("#zoom button"))

@@ -31,10 +31,13 @@ const ran = Boolean($("#data").dataset.ran);
 const transitions = model.source.map((_, transition) => transition);
 
 const MOST_ARROWS_AT_FIRST = 100;
+const isClass = Boolean($("#source li"));
+const isSmall = $("#whole svg") && all("#whole .arrow").length <= MOST_ARROWS_AT_FIRST;
+const firstView = isClass ? "source" : isSmall ? "whole" : "near";
 
 const shown = {
   colours: $("#colours [value=coverage]") ? "coverage" : "usage",
-  view: $("#whole svg") && all("#whole .arrow").length <= MOST_ARROWS_AT_FIRST ? "whole" : "near",
+  view: firstView,
   centre: model.initial,
   cameFrom: null,
   picked: [],

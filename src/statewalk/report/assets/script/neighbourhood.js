@@ -70,7 +70,11 @@ function neighbourhood() {
   const entering = transitions.filter(
     (t) => model.target[t] === centre && model.source[t] !== centre,
   );
-  const roles = [centre === model.initial && "initial", model.final.includes(centre) && "final"];
+  const roles = [
+    centre === model.initial && "initial",
+    model.final.includes(centre) && "final",
+    model.outer[centre] && `in ${model.outer[centre]}`,
+  ];
   const name = make(
     "h3",
     "",

@@ -4,7 +4,9 @@ function stepper(trace) {
   const rows = trace.steps.map(([state, call, output, taken], index) => {
     const fails = trace.observed !== null && index === trace.steps.length - 1;
     const reply = fails ? make("span", "wrong", trace.observed) : (output ?? "");
-    const cells = [trace.first + index + 1, state, call, reply].map((cell) => make("td", "", cell));
+    const parts = call.split(/(?<=\()/).flatMap((part) => [part, make("wbr", "")]);
+    const texts = [[trace.first + index + 1], [state], parts, [reply]];
+    const cells = texts.map((each) => make("td", "", ...each));
     const row = make("tr", taken.includes(trace.suspect) ? "suspect" : "", ...cells);
     row.onclick = () => goToStep(index, trace);
     return row;
@@ -35,6 +37,7 @@ function openTrace(card, number) {
   for (const other of all(".trace")) other.open = other === card;
   $(".stepper")?.remove();
   card.append(stepper(trace));
+  if (trace.timeline.length) shown.view = "times";
   stepTo(trace.step ?? trace.steps.length - 1, trace);
 }
 

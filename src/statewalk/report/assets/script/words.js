@@ -12,8 +12,8 @@ function effect(t) {
 
 function facts(t) {
   return [
-    model.ids[t],
-    model.line?.[t] && `line ${model.line[t]}`,
+    !isClass && model.ids[t],
+    !isClass && model.line?.[t] && `line ${model.line[t]}`,
     model.tags[t]?.join(", "),
     model.passes[t] && `${ran ? "passed" : "taken"} ${counted(model.passes[t], "time")}`,
     model.failures[t] && `${counted(model.failures[t], "test")} failed here`,
@@ -27,9 +27,11 @@ function detail() {
   const subjects = shown.picked.length || !shown.trace ? shown.picked : stepTransitions();
   const lines = subjects.slice(0, 6).map((t) => {
     const [source, target] = [model.states[model.source[t]], model.states[model.target[t]]];
-    const name = make("code", "", `${source} → ${target}: ${trigger(t)}${effect(t)}`);
-    return make("span", "", name, " ", facts(t).join(" · "));
+    const name = isClass ? model.ids[t] : `${source} → ${target}: ${trigger(t)}${effect(t)}`;
+    return make("span", "", make("code", "", name), " ", facts(t).join(" · "));
   });
   if (subjects.length > lines.length) lines.push(`and ${subjects.length - lines.length} more`);
-  $("#detail").replaceChildren(...(lines.length ? lines : ["Click a state or a transition."]));
+  if (shown.view === "times") lines.splice(0, Infinity, TIMELINE_KEY);
+  const hint = shown.view === "source" ? "a line for its paths" : "a state or a transition";
+  $("#detail").replaceChildren(...(lines.length ? lines : [`Click ${hint}.`]));
 }
