@@ -5,6 +5,7 @@ import pytest
 
 import statewalk
 from statewalk.report.neighbourhood import nearest_first, sizes
+from tests.charts.random_charts import as_scxml, random_chart
 from tests.random_machines import random_machine
 from tests.report.support import SQLITE, SVG, names_in
 from tests.support import EXAMPLES
@@ -106,3 +107,26 @@ def test_with_a_broken_install_only_the_picture_is_lost(cli, tmp_path, monkeypat
     assert "pip install" in cli("draw", SQLITE, "-o", tmp_path / "a.svg").stderr
     (note,) = statewalk.write_report(SQLITE, output=tmp_path / "a.html").notes
     assert "pip install" in note
+
+
+@pytest.mark.parametrize("seed", [*range(6), 39, 67])
+def test_a_box_holds_just_the_states_inside_it(write, seed):
+    model = statewalk.load(write("chart.scxml", as_scxml(random_chart(seed))))
+    root, chart = ElementTree.fromstring(statewalk.draw(model).svg), model.chart
+    drawn = " ".join(span.get("data-t", "") for span in root.iter(f"{SVG}tspan"))
+    assert set(map(int, drawn.split())) == set(range(model.transition_count))
+    boxes = {}
+    for group in root.iterfind(f"{SVG}g[@class='state']"):
+        x, y, width, height = (
+            float(group.find(f"{SVG}rect").get(key)) for key in ("x", "y", "width", "height")
+        )
+        boxes.setdefault(group.findtext(f"{SVG}title"), (x, y, x + width, y + height))
+    for state, below in zip(chart.states[1:], chart.below[1:], strict=True):
+        if state.name in boxes:
+            left, top, right, bottom = boxes[state.name]
+            held = {
+                name
+                for name, (x, y, far, low) in boxes.items()
+                if left < x < far < right and top < y < low < bottom
+            }
+            assert held == set(chart.names(below).split(", ")) & boxes.keys()

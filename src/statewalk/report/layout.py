@@ -65,7 +65,11 @@ class Layout(NamedTuple):
 @stage("Laying out the picture")
 def laid_out(boxes: Sequence[Box], arrows: Sequence[Arrow]) -> Layout:
     """Layers from the first box down. No arrow may join a box to one that holds it."""
-    graph = dot("\n".join(_dot_lines(boxes, arrows)))
+    statements = "\n".join(_dot_lines(boxes, arrows))
+    try:
+        graph = dot(f"digraph {{ {statements} }}")
+    except LimitError:  # Graphviz fails on a few nestings. Its other ranking is less tidy.
+        graph = dot(f"digraph {{ newrank=true; {statements} }}")
     left, bottom, right, top = map(float, graph["bb"].split(","))
 
     def point(text: str) -> Position:
@@ -109,7 +113,7 @@ def dot(source: str) -> Any:
 
 
 def _dot_lines(boxes: Sequence[Box], arrows: Sequence[Arrow]) -> Iterator[str]:
-    yield "digraph { compound=true; nodesep=0.22; ranksep=0.3;"
+    yield "compound=true; nodesep=0.22; ranksep=0.3;"
     if len(arrows) > _MOST_ARROWS_PLACED_WITH_CARE:
         yield "nslimit=1; mclimit=0.2;"
     cycles = len(arrows) - len(boxes)
@@ -138,7 +142,6 @@ def _dot_lines(boxes: Sequence[Box], arrows: Sequence[Arrow]) -> Iterator[str]:
         ends = ("ltail", source), ("lhead", target)
         cuts = "".join(f", {end}=cluster{box}" for end, box in ends if box in inside)
         yield f"{node(source)} -> {node(target)} [id={number}, label={_room(label)}{cuts}];"
-    yield "}"
 
 
 def _room(size: Size) -> str:
