@@ -7,12 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from statewalk.model.kinds import Model
 from statewalk.model.words import counted
 from statewalk.semantics.classes.model import ClassModel
-from statewalk.semantics.classes.paths import CodePath
 
 _Definition = ast.ClassDef | ast.FunctionDef
 
@@ -32,7 +31,7 @@ class Excerpt(NamedTuple):
     lines: list[Line]
 
 
-def line_keys(model: Model, fired: Iterable[CodePath]) -> list[str]:
+def line_keys(model: Model, fired: Iterable[Any]) -> list[str]:
     """The lines that a step ran, even along a path that exploring did not find."""
     if not isinstance(model, ClassModel):
         return []
