@@ -169,4 +169,5 @@ def test_too_little_coverage_fails_a_run_that_passed(door, tmp_path):
     assert statewalk.run(suite, Door, min_coverage=33)
     result = statewalk.run(suite, Door, min_coverage=34, junit=tmp_path / "j.xml")
     assert (result.passed, result.ok, round(result.coverage)) == (3, False, 33)
+    assert repr(result).startswith("Failed: too little coverage, though 3 of 3 tests passed")
     assert 'errors="1"' in (tmp_path / "j.xml").read_text()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from math import inf
 from typing import Any, Literal
 
+from statewalk.model.all_products import with_choice_of_product
 from statewalk.model.data_model import DataModel
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.errors import Location, ModelError, OptionError, StatewalkError
@@ -122,8 +123,6 @@ def _of_all_products(model: Model) -> Model:
     """With a first step that chooses the product, in whose state no property is looked at."""
     if not model.features:
         return model
-    from statewalk.covering.checks import with_choice_of_product
-
     if isinstance(model, TimedModel):
         return replace(model, untimed=_of_all_products(model.untimed))  # type: ignore[arg-type]
     assert isinstance(model, DataModel)

@@ -5,27 +5,20 @@ from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
-import numpy as np
-
 from statewalk.algorithms.smt import Answer, Solver, term
 from statewalk.covering.choices import GoalStatus
 from statewalk.covering.fixed_tests import overlap_text, witness_text
 from statewalk.covering.goals import CoverageTask, Goal, transition_goals
 from statewalk.covering.survey import Survey
+from statewalk.model.all_products import with_choice_of_product
 from statewalk.model.data_model import DataModel
-from statewalk.model.effects import Rule
-from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.evaluate import defined
 from statewalk.model.expressions.tree import (
     TRUE,
-    Assignment,
     Expression,
-    Name,
     all_of,
     negated,
 )
-from statewalk.model.machine import ANY_OUTPUT
-from statewalk.model.product import CHOICE_OF_PRODUCT
 from statewalk.model.words import listed
 from statewalk.semantics.data.sliced import SOLVER_LIMIT
 from statewalk.validation.problems import Problem
@@ -47,39 +40,6 @@ def data_problems(model: DataModel) -> list[Problem]:
     model = replace(model, control=replace(model.control, final=()))
     model = with_choice_of_product(model) if model.features else model
     return [*_dead_transitions(model), *_clashes(model)]
-
-
-def with_choice_of_product(model: DataModel) -> DataModel:
-    """The model after a first step that sets its features in any way."""
-    control, choose = model.control, CHOICE_OF_PRODUCT
-    added = len(control.states), len(control.inputs), control.initial, ANY_OUTPUT
-    columns = control.source, control.input, control.target, control.output
-    source, symbol, target, output = (
-        np.append(a, np.int32(b)) for a, b in zip(columns, added, strict=True)
-    )
-    lines = control.origin.transition_lines
-    control = replace(
-        control,
-        states=(*control.states, choose),
-        inputs=(*control.inputs, choose),
-        initial=len(control.states),
-        source=source,
-        input=symbol,
-        target=target,
-        output=output,
-        ids={**control.ids, len(model.rules): choose},
-        origin=replace(
-            control.origin, transition_lines=None if lines is None else np.append(lines, 0)
-        ),
-    )
-    setting = tuple(Assignment(name, Name(f"chosen.{name}")) for name in model.features)
-    chosen = {f"chosen.{name}": Domain(bool) for name in model.features}
-    return replace(
-        model.with_features_free(),
-        control=control,
-        rules=(*model.rules, Rule(assignments=setting)),
-        parameters={**model.parameters, choose: chosen},
-    )
 
 
 def _dead_transitions(model: DataModel) -> Iterator[Problem]:

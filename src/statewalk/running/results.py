@@ -290,7 +290,7 @@ def verdict_of(result: RunResult) -> tuple[Literal["Passed", "Failed", "Incomple
     rest = f"; {rest}" * bool(rest)
     rest += f" ({counted(result.steps, 'step')}, {_duration(result.seconds)})."
     tests = counted(result.selected, "test")
-    if result.passed == result.selected and not result.failed_closes:
+    if result.passed == result.selected and result.ok:
         return "Passed", f"{'all ' * (result.passed > 1)}{tests}{rest}"
     if result.failures:
         faults = counted(len(result.failures), "fault")
@@ -299,6 +299,8 @@ def verdict_of(result: RunResult) -> tuple[Literal["Passed", "Failed", "Incomple
         return "Failed", f"the tear-down, though {result.passed:,} of {tests} passed{rest}"
     if result.known == result.selected:
         return "Failed", f"no test passed{rest}"
+    if result.executed == result.selected and not result.covered_enough:
+        return "Failed", f"too little coverage, though {result.passed:,} of {tests} passed{rest}"
     if result.executed == result.selected:
         return "Passed", f"{result.passed:,} of {tests}{rest}"
     return "Incomplete", f"{result.passed:,} of {tests} passed{rest}"

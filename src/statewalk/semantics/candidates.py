@@ -1,6 +1,6 @@
 """The actions to try when a question turns on replies and values, and not only on paths."""
 
-from collections.abc import Hashable, Iterator, Sequence, Sized
+from collections.abc import Iterator, Sequence
 from itertools import product
 from math import inf, prod
 from typing import Any
@@ -18,22 +18,6 @@ _SAMPLED = "only a sample of the arguments was tried"
 _TIMED = "inputs were tried only at the moments when timers start or end"
 CHOSEN = "each value that the system chooses was taken to be new"
 TOO_LARGE = "some values grew past the limits"
-
-
-class Novelty:
-    """For a search that goes deep, by keeping only what gives a variable a new value or size."""
-
-    def __init__(self) -> None:
-        self._seen: set[Hashable] = set()
-
-    def is_new(self, semantics: Semantics[Action], at: Any, *context: Hashable) -> bool:
-        before, state = len(self._seen), semantics.state(at)
-        sizes = (
-            len(x) if isinstance(x, Sized) and type(x) is not str else x
-            for x in semantics.values(at)
-        )
-        self._seen.update((state, *context, *each) for each in enumerate(sizes))
-        return len(self._seen) > before
 
 
 class Candidates:

@@ -1,8 +1,7 @@
 """A model that is only a semantics. Its states and transitions are found by exploring it."""
 
 import hashlib
-from collections import deque
-from collections.abc import Hashable, Iterator, Sized
+from collections.abc import Iterator
 from copy import copy
 from functools import cached_property
 from itertools import islice, pairwise
@@ -17,13 +16,10 @@ from statewalk.model.kinds import ExtendedModel
 from statewalk.model.machine import ANY_OUTPUT, Machine, Origin
 from statewalk.model.semantics import Action, Semantics, written
 from statewalk.model.times import WAIT
-from statewalk.semantics.graph import ROOT, BreadthFirst, Edge, StateGraph
+from statewalk.semantics.graph import ROOT, BreadthFirst, StateGraph
+from statewalk.semantics.novelty import novel_first
 
 _EDGES_HASHED = 2_000
-# New transitions may never stop coming, as when an action has twenty independent branches.
-_MOST_PATIENCES = 10
-# A collection or a number may grow for ever, and each step then costs more than the last.
-_LARGEST_NEW_SIZE, _LARGEST_NEW_NUMBER = 130, 1_100
 
 
 def with_clocks(semantics: Semantics[Action]) -> Semantics[Action]:
@@ -187,53 +183,3 @@ class ExploredModel(ExtendedModel):
 
 def _patience(effort: Effort) -> int:
     return by_effort(effort, low=2_000, normal=8_000, high=150_000)
-
-
-def _size(value: Any) -> Any:
-    """A short text or a small number stands for itself."""
-    if isinstance(value, Sized):
-        is_short = isinstance(value, str) and len(value) < _LARGEST_NEW_SIZE
-        return value if is_short else min(len(value), _LARGEST_NEW_SIZE)
-    if isinstance(value, int):
-        return max(-_LARGEST_NEW_NUMBER, min(value, _LARGEST_NEW_NUMBER))
-    return value
-
-
-def novel_first(graph: StateGraph[Any], patience: int) -> Iterator[int]:
-    """Nodes to expand, until none is left or `patience` work has shown no new transition.
-
-    Breadth first alone goes only a few steps deep. So it takes turns with two searches that prune
-    by novelty: one keeps a node only if some variable has a new value or size there, and the other
-    only if the sizes together, or after that transition, are new.
-    """
-    queues = deque([ROOT]), deque[int](), deque[int]()
-    spent, seen = [0, 0, 0], set[Hashable]()
-    found, goals, stop = 1, 0, patience
-
-    def is_new(features: list[Hashable]) -> bool:
-        before = len(seen)
-        seen.update(features)
-        return len(seen) > before
-
-    def queue(edge: Edge[Any]) -> None:
-        values = graph.semantics.values(graph.configurations[edge.target])
-        sizes = list(map(_size, values))
-        queues[0].append(edge.target)
-        if is_new(list(enumerate(sizes))):
-            queues[1].append(edge.target)
-        if is_new([(edge.goals, *sizes)]):
-            queues[2].append(edge.target)
-
-    while any(queues) and graph.work < min(stop, _MOST_PATIENCES * patience):
-        turn = min((each for each in range(3) if queues[each]), key=spent.__getitem__)
-        if graph.is_expanded(node := queues[turn].popleft()):
-            continue
-        before = graph.work
-        yield node
-        spent[turn] += graph.work - before
-        for edge in graph.known[node]:
-            if edge.target == found:
-                found += 1
-                queue(edge)
-        if goals < (goals := len(graph.covering_edges)):
-            stop = graph.work + patience

@@ -105,7 +105,7 @@ class Place:
         return Place(half.state, numbers, text, model.origin.of_transition(numbers[0]))
 
     def as_json(self) -> dict[str, Any]:
-        where = {"file": self.where.file, "line": self.where.line}
+        where = self.where.as_json()
         return {"state": self.state, "transition": self.text if self.transitions else None, **where}
 
 

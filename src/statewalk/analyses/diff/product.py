@@ -18,8 +18,9 @@ from statewalk.model.kinds import Model
 from statewalk.model.outputs import QUIET
 from statewalk.model.semantics import Action, Expected, Outcome, written
 from statewalk.model.times import is_wait
-from statewalk.semantics.candidates import CHOSEN, FEW_ARGUMENTS, TOO_LARGE, Candidates, Novelty
+from statewalk.semantics.candidates import CHOSEN, FEW_ARGUMENTS, TOO_LARGE, Candidates
 from statewalk.semantics.kinds import semantics_of
+from statewalk.semantics.novelty import Novelty
 from statewalk.semantics.replies import STAND_IN, alternatives, covers, runs_code
 
 PREDICATES = "replies with `such_that` or `about` were compared by how they are written"

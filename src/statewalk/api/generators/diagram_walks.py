@@ -14,7 +14,7 @@ from statewalk.model.suite import ListedTests, Suite, Test
 from statewalk.model.words import counted
 from statewalk.semantics.data.steps import DataSemantics
 
-MOST_STEPS = 1_000_000
+MAX_STEPS = 1_000_000
 # Once the walks of one length keep repeating, longer ones give more to choose from.
 _REPEATS_BEFORE_LONGER = 10
 _MOST_REPEATS = 1_000
@@ -30,9 +30,9 @@ def generate(model: DataModel, count: int, request: Request) -> Suite:
     if len(suite) in (0, count):
         return suite
     length, more = max(len(test.inputs) for test in suite), count - len(suite)
-    if more * length > MOST_STEPS:
+    if more * length > MAX_STEPS:
         raise LimitError(
-            f"{count:,} walks of {length:,} steps are past the limit of {MOST_STEPS:,} steps",
+            f"{count:,} walks of {length:,} steps are past the limit of {MAX_STEPS:,} steps",
             hint="For long random walks, use `statewalk run --online`.",
         )
     semantics, random = DataSemantics(model), Random(request.seed)
@@ -45,7 +45,7 @@ def generate(model: DataModel, count: int, request: Request) -> Suite:
         repeats = repeats + 1 if different.setdefault(walk.inputs, walk) is not walk else 0
         if repeats and not repeats % _REPEATS_BEFORE_LONGER:
             length += 1
-        if (steps := steps + len(walk.inputs) + 1) > 2 * MOST_STEPS or repeats > _MOST_REPEATS:
+        if (steps := steps + len(walk.inputs) + 1) > 2 * MAX_STEPS or repeats > _MOST_REPEATS:
             raise OptionError(
                 f"only {counted(len(different), 'different walk')} can be found in the diagram, "
                 f"and --tests asks for {count:,}",

@@ -1,22 +1,12 @@
 """`statewalk check`."""
 
-from collections import Counter
-from typing import TYPE_CHECKING
-
 import click
 
 from statewalk.model.effort import Effort
-from statewalk.model.words import counted, listed
+from statewalk.model.words import counted
 from statewalk.terminal import options
-from statewalk.terminal.output import FINDING, print_json
+from statewalk.terminal.output import FINDING, print_result
 from statewalk.terminal.values import PATH
-
-if TYPE_CHECKING:
-    from statewalk.api.check import CheckResult
-
-_MOST_OF_A_KIND = 10
-_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
-_COLOURS |= {"violated": "red", "undecided": "yellow", "proved": "green"}
 
 
 @click.command()
@@ -63,69 +53,13 @@ def command(
     """
     from statewalk.api.check import check
     from statewalk.calls.load import model_for
+    from statewalk.cli.views.check import print_check
 
     loaded = model_for(model, start=start, product=product)
     result = check(loaded, rules=rules, invariants=invariants, suite=output, effort=effort)
-    if as_json:
-        print_json(result.as_json())
-    else:
-        _print_summary(result)
-        _print_properties(result)
-        _print_problems(result)
-        if output:
-            tests = counted(sum(bool(each.test) for each in result.properties), "test")
-            click.echo(f"\nWrote {tests} to {output}.")
+    print_result(result, print_check, as_json=as_json)
+    if output and not as_json:
+        tests = counted(sum(bool(each.test) for each in result.properties), "test")
+        click.echo(f"\nWrote {tests} to {output}.")
     if not result.ok or (strict and result.count("warning")):
         raise SystemExit(FINDING)
-
-
-def _print_summary(result: "CheckResult") -> None:
-    errors, warnings = result.count("error"), result.count("warning")
-    found = [counted(errors, "error")] * bool(errors) + [counted(warnings, "warning")] * bool(
-        warnings
-    )
-    click.echo(f"{result.name} has {listed(found) or 'no errors'}.")
-    sizes = [
-        counted(result.states, "state"),
-        counted(result.inputs, "input"),
-        counted(result.transitions, "transition"),
-    ]
-    properties = [
-        word if holds else opposite
-        for holds, word, opposite in (
-            (result.deterministic, "deterministic", "non-deterministic"),
-            (result.complete, "complete", "partial"),
-            (result.minimal, "minimal", "not minimal"),
-        )
-        if holds is not None
-    ]
-    click.echo(
-        f"It has {listed(sizes)}" + (f", and is {listed(properties)}." if properties else ".")
-    )
-
-
-def _print_properties(result: "CheckResult") -> None:
-    if result.properties:
-        click.echo()
-    for each in result.properties:
-        status = click.style(f"{each.status:<9}", fg=_COLOURS[each.status])
-        how = f" ({each.reason})" if each.status == "proved" else ""
-        click.echo(f"{status}  {each.name or each.text}{how}")
-
-
-def _print_problems(result: "CheckResult") -> None:
-    if result.problems:
-        click.echo()
-    seen: Counter[str] = Counter()
-    hints = {""}
-    for problem in result.problems:
-        seen[problem.kind] += 1
-        if seen[problem.kind] <= _MOST_OF_A_KIND:
-            severity = click.style(problem.severity, fg=_COLOURS[problem.severity])
-            click.echo(f"{problem.where}: {severity}: {problem.message}")
-            if problem.hint not in hints:
-                hints.add(problem.hint)
-                click.echo(f"  {problem.hint}")
-    for kind, count in seen.items():
-        if count > _MOST_OF_A_KIND:
-            click.echo(f"... and {count - _MOST_OF_A_KIND:,} more ({kind}); --json lists them all.")

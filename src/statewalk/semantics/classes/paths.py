@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from statewalk.model.structures import Raised, Record, Shown
 
-MOST_LINES = 1_000_000
+MAX_LINES = 1_000_000
 """That one call may run."""
 _LINES_PER_FILE = 10**7
 
@@ -66,7 +66,7 @@ class Tracer:
         def on_line(frame: FrameType, event: str, arg: object) -> Any:
             if event == "line":
                 lines.append(offset + frame.f_lineno)
-                if len(lines) > MOST_LINES:
+                if len(lines) > MAX_LINES:
                     raise EndlessLoop
             return on_line
 

@@ -30,7 +30,7 @@ from statewalk.semantics.classes.mistakes import (
 )
 from statewalk.semantics.classes.parameters import Method, count_of, with_real_ids
 from statewalk.semantics.classes.paths import (
-    MOST_LINES,
+    MAX_LINES,
     CodePath,
     EndlessLoop,
     Tracer,
@@ -57,8 +57,8 @@ from statewalk.semantics.classes.snapshots import (
     with_values_for_ids,
 )
 
-MOST_OUTCOMES = 1_000
-MOST_ACTIONS = 100_000
+MAX_OUTCOMES = 1_000
+MAX_ACTIONS = 100_000
 _SIZE_OF_A_STEP = 16
 """Copying so many objects takes about as long as the rest of a step."""
 _MARKS = ACTION, INVARIANT
@@ -239,8 +239,8 @@ class ClassSemantics(Semantics[Action]):
         methods = self.methods.values()
         if not all(method.fixed for method in methods):
             return None
-        if count_of(methods) > MOST_ACTIONS:
-            raise LimitError(f"its actions have more than {MOST_ACTIONS:,} sets of arguments")
+        if count_of(methods) > MAX_ACTIONS:
+            raise LimitError(f"its actions have more than {MAX_ACTIONS:,} sets of arguments")
         return [action for method in methods for action in method.every_action()]
 
     def table_output(self, outcome: Outcome) -> str | None:
@@ -319,7 +319,7 @@ class ClassSemantics(Semantics[Action]):
     ) -> list[Outcome]:
         """One for each way in which the calls of `choose` can go."""
         outcomes, choices = [], list[int]()
-        for _ in range(MOST_OUTCOMES):
+        for _ in range(MAX_OUTCOMES):
             invocation = Invocation(at, choices)
             if outcome := self._invoked(method, action, args, invocation):
                 outcomes.append(outcome)
@@ -332,7 +332,7 @@ class ClassSemantics(Semantics[Action]):
                 return list(dict.fromkeys(outcomes))
             choices[-1] += 1
         raise LimitError(
-            f"{action} has more than {MOST_OUTCOMES:,} outcomes",
+            f"{action} has more than {MAX_OUTCOMES:,} outcomes",
             where=method.where,
             hint="Choose among fewer options, or return a pattern such as unordered(...).",
         )
@@ -359,7 +359,7 @@ class ClassSemantics(Semantics[Action]):
             return None
         except EndlessLoop:
             raise ModelError(
-                f"{action} has not ended after {MOST_LINES:,} lines",
+                f"{action} has not ended after {MAX_LINES:,} lines",
                 where=Location.from_here(*places(tracer.lines[-1:], self.files)[0]),
                 hint=f"Before it, the model had {self.described(at)}.",
             ) from None

@@ -15,8 +15,8 @@ from statewalk.model.times import TimelockError
 from statewalk.model.words import listed
 from statewalk.semantics.timed.zones import FOREVER, NOW, ORIGIN, Zone
 
-MOST_STEPS_AT_ONCE = 1_000
-MOST_POINTS = 100_000
+MAX_STEPS_AT_ONCE = 1_000
+MAX_POINTS = 100_000
 
 
 class Timed(NamedTuple):
@@ -122,7 +122,7 @@ class Runs(ABC):
         """The last point of each run that lasts until the end, and its zone as seen from there."""
         seen: dict[object, list[Zone]] = {}
         left = [Point(start.at, start.zone, sent=self.action is None)]
-        for _ in range(MOST_POINTS):
+        for _ in range(MAX_POINTS):
             if not left:
                 return
             point = left.pop()
@@ -137,7 +137,7 @@ class Runs(ABC):
                     yield point, zone
                 left += reversed([*self._expiring(point), *self._reading(point)])
         raise LimitError(
-            f"the timers can expire in more than {MOST_POINTS:,} ways in one step",
+            f"the timers can expire in more than {MAX_POINTS:,} ways in one step",
             hint="Wait for less time at once, or narrow the windows that repeat.",
         )
 
@@ -157,7 +157,7 @@ class Runs(ABC):
         return point.zone.ending(ORIGIN, self.end)
 
     def _at_once(self, point: Point, steps: list[tuple[Timer, Outcome]]) -> Iterator[Point]:
-        if point.at in point.instant or len(point.instant) > MOST_STEPS_AT_ONCE:
+        if point.at in point.instant or len(point.instant) > MAX_STEPS_AT_ONCE:
             first = point.instant.index(point.at) if point.at in point.instant else -10
             states = dict.fromkeys(map(self.semantics.state, point.instant[first:]))
             error = TimelockError(

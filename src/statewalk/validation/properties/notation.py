@@ -26,7 +26,7 @@ from statewalk.validation.properties.steps import (
 )
 
 MEMORY = Name("the rule's memory")
-MOST_CHARACTERS, MOST_STEPS = 1_000, 10_000
+MAX_CHARACTERS, MAX_STEPS = 1_000, 10_000
 
 _WINDOW = r"(?: (?P<right>right )?after (?P<y>.+?)(?: until (?P<z>.+))?)"
 _FORMS = {
@@ -116,8 +116,8 @@ def claim_of(stated: Property, names: Names) -> Claim:
     """Raises `ModelError` if it cannot be read, or names what the model lacks."""
     if stated.kind == "invariant":
         return Invariant(names.condition(stated.text))
-    if len(text := stated.text.strip()) > MOST_CHARACTERS:
-        raise ModelError(f"it is past the limit of {MOST_CHARACTERS:,} characters")
+    if len(text := stated.text.strip()) > MAX_CHARACTERS:
+        raise ModelError(f"it is past the limit of {MAX_CHARACTERS:,} characters")
     text = re.sub(r"\s+", " ", text.translate({0x201C: '"', 0x201D: '"'}))
     for form, pattern in _FORMS.items():
         if found := re.fullmatch(pattern, masked(text)):
@@ -179,8 +179,8 @@ def _followed(rule: Observer, steps: str | None) -> Observer:
                 hint="End it with `within N steps`, or with `before` and a step.",
             )
         return replace(rule, breaks="m == 1 and z and not y", remembers="0 if y else 1 if x else m")
-    if not 1 <= (most := int(steps)) <= MOST_STEPS:
-        raise ModelError(f"the number of steps must be from 1 to {MOST_STEPS:,}")
+    if not 1 <= (most := int(steps)) <= MAX_STEPS:
+        raise ModelError(f"the number of steps must be from 1 to {MAX_STEPS:,}")
     return replace(
         rule,
         breaks=f"not y and (m == {most} or (m > 0 and z))",

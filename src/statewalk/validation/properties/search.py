@@ -13,7 +13,8 @@ from statewalk.model.outputs import QUIET, fits
 from statewalk.model.semantics import Action, Expected, Options, Outcome, Pattern, Semantics
 from statewalk.model.times import WAIT
 from statewalk.model.words import counted, listed
-from statewalk.semantics.candidates import CHOSEN, MANY_ARGUMENTS, TOO_LARGE, Candidates, Novelty
+from statewalk.semantics.candidates import CHOSEN, MANY_ARGUMENTS, TOO_LARGE, Candidates
+from statewalk.semantics.novelty import Novelty
 from statewalk.semantics.replies import alternatives, chosen_in, covers
 from statewalk.semantics.timed.steps import TimedSemantics
 from statewalk.validation.properties.names import Names, in_state, reads_the_state
