@@ -1,15 +1,16 @@
 """The complete methods, each a choice of identifiers and of whether tests converge."""
 
 from collections.abc import Callable
-from functools import partial
 
 from statewalk.conformance.characterising import characterising_set
 from statewalk.conformance.harmonised import FEW_WORDS, SHORTEST_WORDS, harmonised_identifiers
+from statewalk.conformance.obligations import Obligations
+from statewalk.conformance.on_the_fly.constructions import h_plan, spyh_plan
 from statewalk.conformance.plans import Plan
 from statewalk.conformance.proofs import IdentifierFamily, proof_obligations, without_convergence
 from statewalk.conformance.sizing import estimated_symbols
-from statewalk.conformance.smallest import or_checking_sequence, separated_in_tree, smallest_plan
-from statewalk.conformance.specification import Job
+from statewalk.conformance.smallest import or_checking_sequence, smallest_plan
+from statewalk.conformance.specification import Job, Specification
 
 
 def _w(job: Job) -> Plan:
@@ -26,13 +27,16 @@ def _wp(job: Job) -> Plan:
 
 def _hsi(job: Job) -> Plan:
     """Luo, Petrenko and von Bochmann (1995): harmonised identifiers everywhere."""
-    spec = job.spec
+    identifiers = cheaper_harmonised(job.spec)
+    return _from_resets(job, IdentifierFamily(identifiers, identifiers, identifiers))
+
+
+def cheaper_harmonised(spec: Specification) -> Obligations:
     weightings = (SHORTEST_WORDS, FEW_WORDS) if spec.fully_specified else (SHORTEST_WORDS,)
-    best = min(
+    return min(
         (harmonised_identifiers(spec, weights) for weights in weightings),
         key=lambda words: (words.lengths + spec.depth.mean() + 1) @ spec.arrivals[words.state],
     )
-    return _from_resets(job, IdentifierFamily(best, best, best))
 
 
 def _from_resets(job: Job, family: IdentifierFamily) -> Plan:
@@ -46,6 +50,6 @@ METHODS: dict[str, Callable[[Job], Plan]] = {
     "w": _w,
     "wp": _wp,
     "hsi": _hsi,
-    "h": partial(separated_in_tree, converges=False),
-    "spyh": partial(separated_in_tree, converges=True),
+    "h": lambda job: h_plan(job, cheaper_harmonised(job.spec)),
+    "spyh": lambda job: spyh_plan(job, cheaper_harmonised(job.spec)),
 }

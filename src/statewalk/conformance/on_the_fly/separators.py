@@ -1,0 +1,188 @@
+"""Setting a class apart from others, each by the word that is estimated to add the fewest steps."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from statewalk.algorithms.jit import lean_kernel
+from statewalk.algorithms.separation import differ, write_separator
+from statewalk.conformance.obligations import Grouped, Obligations
+from statewalk.conformance.on_the_fly.tree import NONE, Tree, append, leaf_in, successor
+from statewalk.conformance.specification import Job
+from statewalk.model.arrays import Ints, Longs
+from statewalk.model.machine import UNSPECIFIED
+
+_LEFT, _RIGHT, _NEXT_SYMBOL, _ESTIMATE = range(4)
+
+
+class Separator(NamedTuple):
+    """What choosing a word reads, and its working memory."""
+
+    output: Ints
+    distances: Ints
+    reset_cost: int
+    identifiers: Grouped
+    """A splitting tree's, if new words are to come from there and not from the estimates."""
+    rivals: Ints
+    word: Ints
+    choice: Ints
+    """By class: the next input of the best word, or `NONE` where a shortest separator is best."""
+    frames: Longs
+    path: Ints
+    """For SPYH: the two classes at each step after a transition, and the next input to follow."""
+
+    @classmethod
+    def of(cls, job: Job, identifiers: Obligations, room: int) -> "Separator":
+        spec = job.spec
+        # A word runs along the tree, and then passes each pair of states at most once.
+        lengths = 2 * room, room + spec.state_count**2, room
+        rivals, word, choice = (np.empty(length, dtype=np.int32) for length in lengths)
+        frames = np.empty((room, 4), dtype=np.int64)
+        given = spec.output, spec.distances, job.reset_cost, identifiers.by_state(spec.state_count)
+        return cls(*given, rivals, word, choice, frames, np.empty((room, 3), dtype=np.int32))
+
+
+@lean_kernel
+def separate(tree: Tree, by: Separator, class_: int, count: int) -> None:
+    """Set the class apart from each of the first `count` rivals that is in another state."""
+    state, rivals, done, next_sifting = tree.classes.state, by.rivals, 0, 0
+    while done < count:
+        rival = int(rivals[done])
+        done += 1
+        if state[rival] == state[class_]:
+            continue
+        if _choose(tree, by, class_, rival) and len(by.identifiers.obligations.state):
+            length = _write_harmonised(tree, by, state[class_], state[rival])
+        else:
+            length = _write_choice(tree, by, class_, rival)
+        for side in range(2):
+            append(tree, rival if side else class_, by.word, length)
+        # One word usually sets many rivals apart, and following it is far quicker than choosing
+        # again. In a counter it sets none apart, so this is tried ever less often while it fails.
+        if done < next_sifting:
+            continue
+        kept = done
+        for index in range(done, count):
+            if not _is_apart_by(tree, by, class_, rivals[index], length):
+                rivals[kept] = rivals[index]
+                kept += 1
+        count, next_sifting = kept, 2 * done * (kept == count)
+
+
+@lean_kernel
+def _is_apart_by(tree: Tree, by: Separator, class_: int, rival: int, length: int) -> bool:
+    left, right = int(tree.classes.state[class_]), int(tree.classes.state[rival])
+    for index in range(length):
+        symbol = by.word[index]
+        rival = successor(tree.classes.after, rival, symbol)
+        if rival == NONE or left == right:
+            return False
+        if differ(by.output[left, symbol], by.output[right, symbol]):
+            return True
+        left, right = int(tree.target[left, symbol]), int(tree.target[right, symbol])
+    return False
+
+
+@lean_kernel
+def _choose(tree: Tree, by: Separator, left: int, right: int) -> int:
+    """Search the words that follow both classes, depth first, for the best place to leave them.
+
+    Returns the steps that this is estimated to add: 0 if the two are apart already. The estimates
+    are those of Soucha and Bogdanov, and ties go to the longer way along such words.
+    """
+    after, state, frames = tree.classes.after, tree.classes.state, by.frames
+    level, symbol = 0, 0
+    estimate = 0
+    while True:
+        left_start, right_start = _start_cost(tree, by, left), _start_cost(tree, by, right)
+        one, other = int(state[left]), int(state[right])
+        if symbol == 0:
+            estimate = 2 * int(by.distances[one, other]) + left_start + right_start
+            by.choice[left] = NONE
+        left_next = right_next = NONE
+        while symbol < after.input_count:
+            left_next, right_next = successor(after, left, symbol), successor(after, right, symbol)
+            if left_next != NONE or right_next != NONE:
+                rest = _rest(tree, by, one, other, symbol)
+                if rest != NONE and left_next != NONE and right_next != NONE:
+                    break
+                if rest != NONE:
+                    has = right if left_next == NONE else left
+                    cost = 2 * rest + 1 + (left_start if left_next == NONE else right_start)
+                    if rest and cost < estimate:
+                        ends = leaf_in(tree, has) != NONE
+                        cost += 1 if ends else _start_cost(tree, by, max(left_next, right_next))
+                    if cost < estimate:
+                        estimate, by.choice[left] = cost, symbol
+            symbol += 1
+        if symbol < after.input_count:
+            if not differ(by.output[one, symbol], by.output[other, symbol]):
+                frames[level, _LEFT], frames[level, _RIGHT] = left, right
+                frames[level, _NEXT_SYMBOL], frames[level, _ESTIMATE] = symbol + 1, estimate
+                level, left, right, symbol = level + 1, left_next, right_next, 0
+                continue
+            by.choice[left] = symbol
+            for above in range(level):
+                by.choice[frames[above, _LEFT]] = frames[above, _NEXT_SYMBOL] - 1
+            return 0
+        if level == 0:
+            return estimate
+        level -= 1
+        left, right, symbol = (
+            frames[level, _LEFT],
+            frames[level, _RIGHT],
+            frames[level, _NEXT_SYMBOL],
+        )
+        if estimate <= frames[level, _ESTIMATE]:
+            by.choice[left] = symbol - 1
+        else:
+            estimate = frames[level, _ESTIMATE]
+
+
+@lean_kernel
+def _start_cost(tree: Tree, by: Separator, class_: int) -> int:
+    """Nothing where a test ends in the class; else a new test, up to its shortest word."""
+    if leaf_in(tree, class_) != NONE:
+        return 0
+    return int(tree.nodes.depth[tree.classes.shortest[class_]]) + by.reset_cost
+
+
+@lean_kernel
+def _rest(tree: Tree, by: Separator, one: int, other: int, symbol: int) -> int:
+    """How many more inputs it takes to separate two states after this one; `NONE` if none do."""
+    one_next, other_next = tree.target[one, symbol], tree.target[other, symbol]
+    if one_next == UNSPECIFIED or other_next == UNSPECIFIED:
+        return NONE
+    if differ(by.output[one, symbol], by.output[other, symbol]):
+        return 0
+    return NONE if one_next == other_next else int(by.distances[one_next, other_next])
+
+
+@lean_kernel
+def _write_choice(tree: Tree, by: Separator, left: int, right: int) -> int:
+    """The chosen inputs, then a shortest separator if they need one. Returns the length."""
+    after, length = tree.classes.after, 0
+    one, other = int(tree.classes.state[left]), int(tree.classes.state[right])
+    while left != NONE and right != NONE and by.choice[left] != NONE:
+        symbol = by.word[length] = by.choice[left]
+        length += 1
+        if differ(by.output[one, symbol], by.output[other, symbol]):
+            return length
+        one, other = int(tree.target[one, symbol]), int(tree.target[other, symbol])
+        left, right = successor(after, left, symbol), successor(after, right, symbol)
+    write_separator(tree.target, by.output, by.distances, one, other, by.word, length)
+    return length + int(by.distances[one, other])
+
+
+@lean_kernel
+def _write_harmonised(tree: Tree, by: Separator, state: int, rival: int) -> int:
+    """The word on which the splitting tree parts two states. Returns its length."""
+    words, starts = by.identifiers
+    for row in range(starts[state], starts[state + 1]):
+        one, other = int(state), int(rival)
+        for index in range(words.end[row] - words.begin[row]):
+            symbol = by.word[index] = words.symbols[words.begin[row] + index]
+            if by.output[one, symbol] != by.output[other, symbol]:
+                return index + 1
+            one, other = int(tree.target[one, symbol]), int(tree.target[other, symbol])
+    raise AssertionError
