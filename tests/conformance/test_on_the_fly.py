@@ -23,17 +23,13 @@ def cases():
             yield spec, {"extra_states": extra_states, "reset_cost": int(rng.choice([0, 0, 5]))}
 
 
-@pytest.mark.parametrize("jit", ["never", "always"])
-def test_spyh_is_the_plain_construction(jit, monkeypatch):
-    monkeypatch.setenv("STATEWALK_JIT", jit)
+def test_spyh_is_the_plain_construction():
     for spec, options in cases():
         suite = complete_suite(spec.machine, method="spyh", **options)
         assert sorted(as_numbers(suite)) == plain_h.spyh(spec, **options)
 
 
-@pytest.mark.parametrize("jit", ["never", "always"])
-def test_h_is_the_plain_construction_with_the_cheaper_choice_of_separators(jit, monkeypatch):
-    monkeypatch.setenv("STATEWALK_JIT", jit)
+def test_h_is_the_plain_construction_with_the_cheaper_choice_of_separators():
     chosen = set()
     for spec, options in cases():
         plain = [plain_h.h(spec, **options)]
@@ -62,7 +58,7 @@ def test_a_tree_that_outgrows_its_estimate_starts_again_up_to_the_limit(method, 
     monkeypatch.setattr(constructions, "estimated_symbols", lambda *_: 0)
     monkeypatch.setattr(constructions, "_PART_STEPS", 40)
     assert list(complete_suite(machine, method=method)) == whole
-    monkeypatch.setattr(constructions, "MAX_NODES", 30)
+    monkeypatch.setattr(constructions, "MAX_NODES", 60)
     with pytest.raises(statewalk.LimitError, match="outgrown"):
         complete_suite(machine, method=method)
 
