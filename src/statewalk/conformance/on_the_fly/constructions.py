@@ -34,7 +34,7 @@ MAX_COMPARISONS = 5e10
 """The steps after the state cover, times the states: a minute or two of work."""
 
 _COVER_WEIGHT = 30
-"""Long identifiers of the cover's own states are the dearest: each pair is searched step by step."""
+"""The cover's own identifiers cost the most, as each pair of states is searched step by step."""
 
 _PART_STEPS = 4_000_000
 
