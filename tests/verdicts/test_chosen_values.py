@@ -8,6 +8,7 @@ import pytest
 import statewalk
 from statewalk import ModelBuilder
 
+pytest_plugins = ["pytester"]
 CASES = Path(__file__).parent / "cases"
 
 

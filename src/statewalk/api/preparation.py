@@ -11,7 +11,7 @@ from statewalk.calls.options import refuse_with
 from statewalk.calls.request import Request
 from statewalk.calls.suites import as_suite, file_of
 from statewalk.formats.files import PathLike
-from statewalk.formats.suite_reader import holds_a_suite
+from statewalk.formats.suite_tests import holds_a_suite
 from statewalk.model.errors import (
     FileError,
     Location,

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, get_args
 from statewalk.formats.files import PathLike
 from statewalk.formats.guarantees import are_sound, stored_guarantee
 from statewalk.formats.locks import LockedFile
-from statewalk.formats.suite_reader import parse_test
+from statewalk.formats.suite_tests import parse_test
 from statewalk.formats.text.json_lines import json_lines
 from statewalk.model.errors import FileError, LimitError, Location
 from statewalk.model.json_values import json_encoder
@@ -20,7 +20,7 @@ from statewalk.model.suite import Test
 from statewalk.running.failures import Failure, Mark, Verdict
 from statewalk.running.observing import Observed
 from statewalk.running.results import Batch, Heading
-from statewalk.running.sessions import Kind
+from statewalk.running.sessions import FailureKind
 
 RESULTS_VERSION = 2
 MAX_TESTS = 500_000_000
@@ -363,7 +363,7 @@ def _failure(entry: Any, number: int) -> Failure:
     if (
         failure.test != number
         or type(failure.test) is not int
-        or failure.kind not in get_args(Kind)
+        or failure.kind not in get_args(FailureKind)
         or len(failure.outputs) != steps - 1
         or len(failure.states) not in (0, steps)
         or len(args) not in (0, steps)

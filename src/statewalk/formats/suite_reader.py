@@ -1,33 +1,25 @@
-"""Reading suites: JSON Lines, a CSV table of steps, or one input sequence a line."""
+"""Reading a stored suite: its header, and whether its guarantee holds for the model."""
 
 import os
-import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from statewalk.formats.files import PathLike, read_text, suffix_of
+from statewalk.formats.files import PathLike, suffix_of
 from statewalk.formats.guarantees import all_text, are_sound, stored_guarantee
-from statewalk.formats.headings import is_expected_output, is_remark, is_reply
+from statewalk.formats.suite_tests import is_header, reader_of_tests
 from statewalk.formats.suite_writer import JSON_SUFFIXES, SUITE_VERSION
 from statewalk.formats.text.json_lines import json_lines
-from statewalk.formats.text.json_text import parse_json
-from statewalk.formats.text.tables import read_headings, read_table, uncorrected
 from statewalk.model.errors import Location, SuiteError, did_you_mean
 from statewalk.model.guarantees import NO_GUARANTEE
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
-from statewalk.model.outputs import output_name
 from statewalk.model.suite import Suite, Test, Tests
 from statewalk.model.words import counted
 from statewalk.semantics.kinds import step_names
 
-_TABLE_SUFFIXES = ".csv", ".tsv"
-_ALIASES = {"test id": "test", "case": "test", "arguments": "args"}
 _STEPS_KEPT_IN_MEMORY = 200_000
-_TEST_KEYS = "inputs", "outputs", "args"
-_COLUMNS = "test", "input", "step", "args"
 _HEADER_TYPES = {
     "method": str,
     "guarantee": str,
@@ -44,10 +36,6 @@ _HEADER_TYPES = {
     "details": dict,
     "notes": list,
 }
-_TEXT = frozenset([str])
-_TEXT_OR_NULL = frozenset([str, type(None)])
-# Separators inside brackets belong to a name, as in SYN(V,V,0).
-_SEPARATOR = re.compile(r"[,;\t](?![^()]{0,200}\))")
 
 
 class _Interned(dict[Any, Any]):
@@ -106,13 +94,7 @@ class StoredTests(Tests):
 def read_suite(path: PathLike, model: Model | None = None, *, in_memory: bool = False) -> Suite:
     """Read a suite by its suffix. With a model, its inputs must be the model's."""
     file, header = os.fspath(path), read_header(path)
-    match suffix_of(path):
-        case suffix if suffix in JSON_SUFFIXES:
-            read = partial(_json_tests, file)
-        case suffix if suffix in _TABLE_SUFFIXES:
-            read = partial(_table_tests, file)
-        case _:
-            read = partial(_line_tests, file, model)
+    read = reader_of_tests(file, model)
     notes = tuple(map(str, header.get("notes", ())))
     method, details, outdated = header.get("method", "given"), header.get("details", {}), ""
     claim = stored_guarantee(method, header.get("guarantee") or str(NO_GUARANTEE), details)
@@ -168,17 +150,6 @@ def other_model(method: str) -> str:
     return "" if method == "online" else "it was made for another model, or version of it"
 
 
-def holds_a_suite(path: PathLike) -> bool:
-    """For a file that might be a model instead."""
-    suffix = suffix_of(path)
-    if suffix not in _TABLE_SUFFIXES:
-        return suffix in JSON_SUFFIXES
-    header = read_headings(path, ["test", "input", "to"], _ALIASES)
-    # In a model with a row for each state, an input may be called `test`.
-    is_by_state = "input" not in header and "state" in "".join(header[:1]).lower()
-    return "test" in header and "to" not in header and not is_by_state
-
-
 def read_header(path: PathLike) -> dict[str, Any]:
     """A suite's header without its null entries; empty where it has none."""
     if suffix_of(path) not in JSON_SUFFIXES:
@@ -187,7 +158,7 @@ def read_header(path: PathLike) -> dict[str, Any]:
     where = Location(os.fspath(path), line)
     if isinstance(header, dict) and "statewalk_results" in header:
         raise SuiteError("this holds the results of a run, not a suite", where=where)
-    if header is None or not _is_header(header):
+    if header is None or not is_header(header):
         return {}
     if header["statewalk_suite"] != SUITE_VERSION:
         raise SuiteError(
@@ -215,10 +186,6 @@ def _checked(header: Mapping[str, Any], where: Location) -> dict[str, Any]:
     return given
 
 
-def _is_header(value: object) -> bool:
-    return isinstance(value, dict) and "statewalk_suite" in value
-
-
 def _check_whole(tests: StoredTests, header: Mapping[str, Any]) -> None:
     where = Location(tests.file)
     promised = header.get("tests", len(tests)), header.get("steps", tests.steps)
@@ -236,126 +203,3 @@ def _check_whole(tests: StoredTests, header: Mapping[str, Any]) -> None:
 
 def _inputs_only(read: Callable[[], Iterator[Test]]) -> Iterator[Test]:
     return (replace(test, outputs=None) for test in read())
-
-
-def _json_tests(file: str) -> Iterator[Test]:
-    for index, (line, entry) in enumerate(json_lines(file)):
-        if index or not _is_header(entry):
-            yield parse_test(entry, file, line)
-
-
-def parse_test(entry: Any, file: str, line: int) -> Test:
-    """The test in one line's JSON value."""
-    if type(entry) is not dict or type(inputs := entry.get("inputs")) is not list:
-        raise SuiteError(
-            "a second header stands here" if _is_header(entry) else "this is not a test",
-            where=Location(file, line),
-            hint='Write one test a line, as {"inputs": ["insert", "pin"]}.',
-        )
-    outputs, args = entry.get("outputs"), entry.get("args")
-    if len(entry) > 1 + (outputs is not None) + (args is not None):
-        outputs = _outputs_among(entry, Location(file, line))
-    if not _TEXT.issuperset(map(type, inputs)):
-        if not all(isinstance(symbol, str | int) for symbol in inputs):
-            raise SuiteError("each input must be a name", where=Location(file, line))
-        inputs = list(map(output_name, inputs))
-    if outputs is not None:
-        if type(outputs) is not list or len(outputs) != len(inputs):
-            key = next(key for key, value in entry.items() if value is outputs)
-            raise SuiteError(f"{key!r} must list one for each input", where=Location(file, line))
-        if not _TEXT_OR_NULL.issuperset(map(type, outputs)):
-            outputs = [each if each is None else output_name(each) for each in outputs]
-        outputs = tuple(outputs)
-    if args is not None:
-        if type(args) is not list or list(map(type, args)) != [dict] * len(inputs):
-            raise SuiteError(
-                "'args' must list one object for each input", where=Location(file, line)
-            )
-        args = tuple(args)
-    return Test(tuple(inputs), outputs, args, line)
-
-
-def _outputs_among(entry: Mapping[str, Any], where: Location) -> Any:
-    """Keys of the user's own are welcome, but a misspelt one would silently weaken a test."""
-    absent = [key for key in _TEST_KEYS if key not in entry]
-    for key in entry.keys() - _TEST_KEYS:
-        if key.casefold().rstrip("s") + "s" in absent or key.casefold() == "arguments":
-            raise SuiteError(f"unknown key {key!r}", where=where, hint=did_you_mean(key, absent))
-    others = [key for key in entry if key not in ("inputs", "args")]
-    could_be = [key for key in others if type(entry[key]) is list or "expect" in key.casefold()]
-    found = _outputs_heading(others, could_be, where, 'the key "outputs", which may be null')
-    return found and entry[found]
-
-
-def _outputs_heading(
-    headings: Collection[str], could_be: Collection[str], where: Location, own: str
-) -> str | None:
-    """The one that holds the expected outputs. With none, any that `could_be` it is refused."""
-    found = [*filter(is_expected_output, headings)] or [*filter(is_reply, headings)]
-    if len(found) > 1:
-        raise SuiteError(
-            f"both {found[0]!r} and {found[1]!r} could hold the expected outputs",
-            where=where,
-            hint="Rename or remove one.",
-        )
-    if not found and (unread := [name for name in could_be if not is_remark(name)]):
-        raise SuiteError(
-            f"{unread[0]!r} would be ignored",
-            where=where,
-            hint=f"Expected outputs go under {own}. With that present, other names are yours.",
-        )
-    return found[0] if found else None
-
-
-def _table_tests(file: str) -> Iterator[Test]:
-    table = read_table(file, required=_COLUMNS[:2], optional=_COLUMNS, aliases=_ALIASES)
-    others = [name for name in table.header if name not in _COLUMNS]
-    filled = [name for name in others if any(table.column(name).cells())]
-    heading = Location(file, table.header_line)
-    expected = _outputs_heading(others, filled, heading, "a column 'output', which may be blank")
-    inputs = list(table.filled("input").cells())
-    outputs, args = (list(table.column(name).cells()) for name in (expected or "output", "args"))
-    rows_by_test: dict[str, list[int]] = {}
-    name, spellings = "", dict[str, str]()
-    for row, cell in enumerate(table.column("test").cells()):
-        name = cell or name  # people often name a test in its first row only
-        if not name:
-            raise SuiteError("the row has no 'test'", where=table.where(row))
-        if name not in rows_by_test:
-            key = uncorrected(name)
-            if (other := spellings.setdefault(key, name)) != name and len(key) > 2:
-                raise SuiteError(
-                    f"the tests {other!r} and {name!r} could be one test or two",
-                    where=table.where(row),
-                    hint="Spell them alike, or give them names that differ more.",
-                )
-        rows_by_test.setdefault(name, []).append(row)
-    steps = list(table.column("step").cells())
-    for rows in rows_by_test.values():
-        if None not in (order := {row: _step_number(steps[row]) for row in rows}).values():
-            rows.sort(key=lambda row: order[row] or 0)
-        entry: dict[str, Any] = {"inputs": [inputs[row] for row in rows]}
-        if any(outputs[row] for row in rows):
-            entry["outputs"] = [outputs[row] or None for row in rows]
-        if any(args[row] for row in rows):
-            entry["args"] = [
-                parse_json(args[row] or "{}", file, line=int(table.lines[row])) for row in rows
-            ]
-        yield parse_test(entry, file, int(table.lines[rows[0]]))
-
-
-def _step_number(cell: str) -> float | None:
-    """Of `2`, or of `2.0` as pandas writes it."""
-    return float(found[1]) if (found := re.fullmatch(r"(\d+)(?:\.0*)?", cell)) else None
-
-
-def _line_tests(file: str, model: Model | None) -> Iterator[Test]:
-    known = () if model is None else model.control.input_index
-    for line, written in enumerate(read_text(file).split("\n"), 1):
-        text = written.strip()
-        if text in known:
-            yield Test((text,), line=line)
-        elif text and not text.startswith("#"):
-            parts = [name for part in _SEPARATOR.split(text) if (name := part.strip())]
-            if parts:
-                yield Test(tuple(text.split() if parts == [text] else parts), line=line)

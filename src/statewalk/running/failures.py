@@ -8,8 +8,8 @@ from typing import Any, Literal
 from statewalk.model.json_values import json_value
 from statewalk.model.kinds import Model
 from statewalk.model.semantics import Args
-from statewalk.running.sessions import Kind
-from statewalk.running.specs import portable_error
+from statewalk.running.sessions import FailureKind
+from statewalk.running.tracebacks import portable_error
 
 _FINDINGS = "output", "state", "timing", "assertion", "livelock"
 
@@ -49,7 +49,7 @@ class Failure:
 
     test: int
     """Its number in the suite, from 1."""
-    kind: Kind
+    kind: FailureKind
     inputs: tuple[str, ...]
     expected: str
     observed: str

@@ -16,7 +16,7 @@ from statewalk.running.hooks import Hook
 from statewalk.running.system import DEFAULT_TOLERANCE, System
 from statewalk.running.tracebacks import describe, place_of, portable_error, users_traceback
 
-Kind: TypeAlias = Literal[
+FailureKind: TypeAlias = Literal[
     "output", "state", "timing", "assertion", "timeout", "livelock", "crash", "exception"
 ]
 Script: TypeAlias = tuple[Sequence[str], Sequence[str | None], Sequence[Mapping[str, Any]] | None]
@@ -26,7 +26,7 @@ Script: TypeAlias = tuple[Sequence[str], Sequence[str | None], Sequence[Mapping[
 class Symptom(NamedTuple):
     """What the system did in place of what was expected."""
 
-    kind: Kind
+    kind: FailureKind
     observed: str
     where: Location = Location()
     printed: str = ""
@@ -81,7 +81,7 @@ def timed_out(seconds: float, interruption: BaseException | None = None) -> Brea
 
 
 def raised(error: BaseException) -> Breakdown:
-    kind: Kind = "assertion" if isinstance(error, AssertionError) else "exception"
+    kind: FailureKind = "assertion" if isinstance(error, AssertionError) else "exception"
     error = error.with_traceback(users_traceback(error))
     return Breakdown(Symptom(kind, describe(error), place_of(error), error=error))
 

@@ -11,7 +11,6 @@ from typing import Any
 
 from statewalk.model.errors import AdapterError, Location, did_you_mean
 from statewalk.running.tracebacks import describe, place_of
-from statewalk.running.tracebacks import portable_error as portable_error
 
 _MOST_SUGGESTED = 6
 

@@ -34,8 +34,8 @@ class _RacedError(Exception):
 class TimedSteps:
     """It stands between a lane and its session, and gives an `Observation` as each reply."""
 
-    def __init__(self, session: Session, semantics: Semantics[Action], may_reset: bool) -> None:
-        self._session, self._may_reset = session, may_reset
+    def __init__(self, session: Session, semantics: Semantics[Action], can_reset: bool) -> None:
+        self._session, self._can_reset = session, can_reset
         self.monitor = TimedMonitor(semantics)
         self._made_at: float | None = monotonic()
         self.off_plan = False
@@ -51,7 +51,7 @@ class TimedSteps:
     ) -> Run:
         """Run the actions `once`, and again if a race or a delay of our own spoiled that run."""
         self.off_plan = False
-        for attempt in range(MOST_ATTEMPTS if self._may_reset else 1):
+        for attempt in range(MOST_ATTEMPTS if self._can_reset else 1):
             asked: list[Action] = []
             self._length = len(actions) if isinstance(actions, Sequence) else 0
             try:
@@ -86,7 +86,7 @@ class TimedSteps:
         self._blurred = False
         self._came_early: list[str] = []
         began, self._made_at = self._made_at, None
-        if began and self._may_reset and self.monitor.semantics.initial.zone.timers:
+        if began and self._can_reset and self.monitor.semantics.initial.zone.timers:
             self._session.reset()  # a start takes too long to say when a timer began
             began = None
         began = began or monotonic()
