@@ -38,9 +38,8 @@ class Heuristic:
         self.graph = graph
         self.goal = goal
         self._transitions_left = system.distances({state for state, _ in subgoals}, backwards=True)
-        self._conditions = list(dict.fromkeys(condition for _, condition in subgoals))[
-            :_MOST_CONDITIONS
-        ]
+        conditions = dict.fromkeys(condition for _, condition in subgoals)
+        self._conditions = list(conditions)[:_MOST_CONDITIONS]
         variables = system.variable_domains
         self._distance = _joined(
             min, [_distance(condition, variables) for condition in self._conditions]
@@ -81,15 +80,9 @@ class Heuristic:
                 steps = [Firing(transition, row[len(values) :]) for row in setter.rows(values).rows]
                 graph.work += setter.take_work() + len(steps)
                 if steps:
-                    graph.followed(
-                        node,
-                        [
-                            min(
-                                steps,
-                                key=lambda s: self._distance(graph.semantics.after(values, s)),
-                            )
-                        ],
-                    )
+                    after = graph.semantics.after
+                    nearest = min(steps, key=lambda step: self._distance(after(values, step)))
+                    graph.followed(node, [nearest])
         return edges
 
     def _setter_of(self, number: int) -> Arguments | None:

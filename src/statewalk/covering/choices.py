@@ -63,11 +63,8 @@ class GoalStatus:
         """Whether a guard or a goal can depend on a value that the system chooses."""
         if not self.planned.task.model.stand_ins:
             return False
-        kept = (
-            value
-            for transition in self._free.system().transitions
-            for value in transition.updates.values()
-        )
+        transitions = self._free.system().transitions
+        kept = (value for each in transitions for value in each.updates.values())
         predicates = (predicate for goal in self._free.goals for _, predicate in goal.disjuncts)
         return any(map(is_choice, names_in(*kept, *predicates)))
 
@@ -132,36 +129,25 @@ class GoalStatus:
         }
         sent_for: dict[Value, Expression] = {}
         for edge in test:
-            symbol = model.input_of(edge.action.transition)
-            args = dict(
-                zip(model.parameters_of(edge.action.transition), edge.action.args, strict=True)
-            )
+            number, given = edge.action
+            symbol, taken = model.input_of(number), task.transitions[number]
+            args = dict(zip(model.parameters_of(number), given, strict=True))
             enabled = {each.fired[0]: each for each in semantics.step(at, Action(symbol, args))}
             rivals = [other for other in model.choices[at.state, symbol] if other not in enabled]
-            at = enabled[edge.action.transition].after
+            at = enabled[number].after
             known = values | {n: sent_for.get(value, Constant(value)) for n, value in args.items()}
-            for name in captured_by(model.effects[edge.action.transition]):
+            for name in captured_by(model.effects[number]):
                 unknown = Name(f"choice {len(unknowns)}")
                 unknowns[unknown.name] = model.variables[name].domain
                 known[choice_of(name)] = sent_for[semantics.value(at, name)] = unknown
             goals = (task.goals[goal] for goal in edge.goals if goal < len(task.goals))
             needs = [
-                task.transitions[edge.action.transition].condition,
+                taken.condition,
                 *(negated(task.transitions[rival].condition) for rival in rivals),
-                *(
-                    any_of(
-                        w
-                        for transition, w in goal.disjuncts
-                        if transition == edge.action.transition
-                    )
-                    for goal in goals
-                ),
+                *(any_of(when for by, when in goal.disjuncts if by == number) for goal in goals),
             ]
             yield substituted(all_of(needs), known)
-            values |= {
-                n: substituted(v, known)
-                for n, v in task.transitions[edge.action.transition].updates.items()
-            }
+            values |= {name: substituted(value, known) for name, value in taken.updates.items()}
 
 
 def proved_impossible(model: DataModel, transitions: Sequence[int]) -> dict[int, str]:

@@ -97,16 +97,10 @@ class CoverageTask:
         """The one goal of entering a final state, on or after meeting this one."""
         whole = CoverageTask(self.model, history=dict(self.history))
         whole.transitions = list(self.transitions)
-        met = {
-            transition: any_of([Name("was met"), predicate])
-            for transition, predicate in goal.disjuncts
-        }
+        met = {number: any_of([Name("was met"), when]) for number, when in goal.disjuncts}
         before = whole.remember("was met", Variable(Domain(bool), False), met)
-        ends = (
-            n
-            for n, transition in enumerate(self.transitions)
-            if transition.target in self.model.control.final
-        )
+        final = self.model.control.final
+        ends = (number for number, each in enumerate(self.transitions) if each.target in final)
         whole.goals.append(Goal(goal.id, tuple((n, met.get(n, before)) for n in ends)))
         return whole
 
@@ -199,13 +193,9 @@ def reaching_definitions(model: DataModel, variable: str) -> list[set[int]]:
         state, definition = waiting.pop()
         if definition not in reaching[state]:
             reaching[state].add(definition)
-            waiting += [
-                (
-                    targets[transition],
-                    transition if variable in effects[transition].updates else definition,
-                )
-                for transition in order[starts[state] : starts[state + 1]]
-            ]
+            for number in order[starts[state] : starts[state + 1]]:
+                assigns = variable in effects[number].updates
+                waiting.append((targets[number], number if assigns else definition))
     return reaching
 
 

@@ -80,14 +80,8 @@ class Invariants:
         for state in range(len(system.live)):
             nodes = (node for node in graph.nodes_at[state] if _is_small(graph.values[node]))
             for node in islice(nodes, samples):
-                self._add(
-                    state,
-                    dict(zip(system.variables, graph.values[node], strict=True)),
-                    Widening.NONE,
-                )
-        self._add(
-            system.initial, dict(zip(system.variables, system.start, strict=True)), Widening.NONE
-        )
+                self._add_known(state, graph.values[node])
+        self._add_known(system.initial, system.start)
         self.inductive = self._close(limit)
         """Whether the regions were proved to hold everything that can be reached."""
         self.work = self._solver.work
@@ -125,14 +119,9 @@ class Invariants:
     def _close(self, limit: int) -> bool:
         system = self._system
         tracked, everywhere = set(self._precision.tracked), not self._precision.per_state
-        writers = [
-            n
-            for n, transition in enumerate(system.transitions)
-            if tracked & transition.updates.keys()
-        ]
-        entered = (
-            n for n, transition in enumerate(system.transitions) if self._regions[transition.source]
-        )
+        numbered = list(enumerate(system.transitions))
+        writers = [number for number, each in numbered if tracked & each.updates.keys()]
+        entered = (number for number, each in numbered if self._regions[each.source])
         waiting = deque(writers if everywhere else entered)
         thresholds_until = _QUESTIONS_WITH_THRESHOLDS + len(waiting)
         queued = set(waiting)
@@ -145,13 +134,8 @@ class Invariants:
             for point in self._counterexamples(transition):
                 if point is None or self._solver.work > limit:
                     return False
-                self._add(
-                    target,
-                    point,
-                    Widening.THRESHOLDS
-                    if self._solver.questions < thresholds_until
-                    else Widening.SIGNS,
-                )
+                is_early = self._solver.questions < thresholds_until
+                self._add(target, point, Widening.THRESHOLDS if is_early else Widening.SIGNS)
                 affected = writers if everywhere else system.leaving[target]
                 waiting += [each for each in affected if each not in queued]
                 queued.update(affected)
@@ -187,6 +171,9 @@ class Invariants:
                         return
                     found = solver.values(names, _AFTER) if answer is Answer.POSSIBLE else None
                     yield None if found is None else dict(zip(names, found, strict=True))
+
+    def _add_known(self, state: int, values: Sequence[Value]) -> None:
+        self._add(state, dict(zip(self._system.variables, values, strict=True)), Widening.NONE)
 
     def _add(self, state: int, values: Mapping[str, Value], widening: Widening) -> None:
         key = tuple(values[name] for name in self._live(state, self._precision.split_by))

@@ -56,17 +56,11 @@ class Prover:
     def by_control(self, goal: Goal) -> Proof | None:
         """From the graph of states alone."""
         transitions = [self._system.transitions[number] for number in goal.transitions]
-        entered = [
-            transition
-            for transition in transitions
-            if self._from_start[transition.source] is not None
-        ]
+        entered = [each for each in transitions if self._from_start[each.source] is not None]
         if not entered:
             start = self._model.states[self._system.initial]
             return Finding(no_path_from(start) if transitions else "no transition leads there")
-        if self._system.final and all(
-            self._to_end[transition.target] is None for transition in entered
-        ):
+        if self._system.final and all(self._to_end[each.target] is None for each in entered):
             return Finding(NO_WAY_TO_END)
         return None
 
@@ -104,18 +98,14 @@ class Prover:
         own = self._feeding(read)
         steering = (m.condition for m in system.transitions if own & m.updates.keys())
         yield Precision((), watched)
-        yield Precision(
-            tuple(n for n in system.variables if n in own and n not in history),
-            (),
-            per_state=False,
-        )
+        only_own = tuple(n for n in system.variables if n in own and n not in history)
+        yield Precision(only_own, (), per_state=False)
         for names in (own, self._feeding(own.union(names_in(*steering))), system.variables):
             tracked = [name for name in system.variables if name in names and name not in history]
             yield Precision(tuple(tracked), watched)
             sizes = {name: system.variables[name].domain.size for name in tracked}
-            few = [name for name, size in sizes.items() if size and size <= _MOST_CASES][
-                :_MOST_SPLITS
-            ]
+            small = [name for name, size in sizes.items() if size and size <= _MOST_CASES]
+            few = small[:_MOST_SPLITS]
             yield Precision(tuple(name for name in tracked if name not in few), (*watched, *few))
 
     def _feeding(self, names: set[str]) -> set[str]:

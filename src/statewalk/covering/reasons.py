@@ -49,10 +49,8 @@ class Explainer:
 
     def _one_way(self, goal: Goal, invariants: Invariants) -> str:
         ((transition, predicate),) = goal.disjuncts
-        state, name = (
-            self._system.transitions[transition].source,
-            self._model.transition_id(transition),
-        )
+        state = self._system.transitions[transition].source
+        name = self._model.transition_id(transition)
         subject = "it" if name == goal.id else name
         if not (cases := invariants.cases(state)):
             return self._never_entered(state)
@@ -76,9 +74,9 @@ class Explainer:
             state = self._system.transitions[transition].source
             if not (cases := invariants.cases(state)):
                 never_entered[state] = None
-            elif (
-                facts := self._conflict(transition, predicate, cases).facts
-            ) is None or facts == TRUE:
+                continue
+            facts = self._conflict(transition, predicate, cases).facts
+            if facts is None or facts == TRUE:
                 disabled.append(self._model.transition_id(transition))
             else:
                 states_by_facts.setdefault(facts, {})[state] = None

@@ -52,12 +52,9 @@ def shortest_feasible_paths(
     found, complete_to = _breadth_first(survey, graph, measure)
     paths = {goal: found.get(goal, path) for goal, path in survey.paths.items()}
     depth = survey.system.distances([survey.system.initial])
-    lower_bounds = {}
+    transitions, lower_bounds = survey.system.transitions, {}
     for goal in paths:
-        origins = (
-            depth[survey.system.transitions[transition].source]
-            for transition in survey.goals[goal].transitions
-        )
+        origins = (depth[transitions[each].source] for each in survey.goals[goal].transitions)
         lower_bounds[goal] = max(complete_to, min(each for each in origins if each is not None)) + 1
     # A path that was found within the depth where nothing is missed is beyond doubt.
     doubtful = [g for g, path in paths.items() if len(path) >= lower_bounds[g] + (measure is None)]
@@ -92,9 +89,7 @@ def unchecked_paths(
 
     Its transitions come with the path that has arguments for them, if they happen to be feasible.
     """
-    free = [
-        transition._replace(parameters={}, condition=TRUE) for transition in survey.task.transitions
-    ]
+    free = [each._replace(parameters={}, condition=TRUE) for each in survey.task.transitions]
     goals = [g._replace(disjuncts=tuple((m, TRUE) for m in g.transitions)) for g in survey.goals]
     graph = SlicedGraph(sliced(survey.task.model, transitions=free), goals)
     solver = Solver(survey.limits.share(_SHARE_OF_A_QUESTION).solving)

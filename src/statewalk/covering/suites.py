@@ -89,9 +89,8 @@ def _feasible_ones(
         if path and survey.ending(path[-1].target) is not None:
             feasible[goal] = path
         else:
-            names = infeasible[survey.goals[goal].id] = [
-                *map(survey.task.model.transition_id, transitions)
-            ]
+            names = list(map(survey.task.model.transition_id, transitions))
+            infeasible[survey.goals[goal].id] = names
             if goal in survey.paths:
                 status.undecided[goal] = (
                     f"its shortest path in the graph ({', '.join(names)}) is infeasible, and "

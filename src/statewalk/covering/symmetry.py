@@ -19,9 +19,7 @@ from statewalk.semantics.data.slicing import TransitionSystem
 
 def with_pooled_choices(system: TransitionSystem, goals: Sequence[Goal]) -> TransitionSystem | None:
     """A system that meets the same goals; None if it has no choices, or computes with them."""
-    if not any(
-        is_choice(name) for transition in system.transitions for name in transition.parameters
-    ):
+    if not any(is_choice(name) for each in system.transitions for name in each.parameters):
         return None
     updates = [update for transition in system.transitions for update in transition.updates.items()]
     expressions = [
@@ -48,10 +46,8 @@ def with_pooled_choices(system: TransitionSystem, goals: Sequence[Goal]) -> Tran
     in_play = len(variables) + max(map(len, parameters))
     pools = {domain: _pool(domain.kind, constants, in_play) for domain in domains}
     transitions = [
-        transition._replace(
-            parameters={**transition.parameters, **{n: pools[d] for n, d in own.items()}}
-        )
-        for transition, own in zip(system.transitions, parameters, strict=True)
+        each._replace(parameters={**each.parameters, **{n: pools[d] for n, d in own.items()}})
+        for each, own in zip(system.transitions, parameters, strict=True)
     ]
     return replace(system, transitions=transitions)
 

@@ -17,9 +17,8 @@ def trimmed(guide: Guide, tests: list[Path], limit: int) -> list[Path]:
     stop, tests = guide.exploration.graph.work + limit, list(tests)
     for index in reversed(range(len(tests))):
         others = (edge for other in tests[:index] + tests[index + 1 :] for edge in other)
-        own = {
-            goal for edge in tests[index] for goal in edge.goals
-        } & guide.exploration.paths.keys()
+        met = {goal for edge in tests[index] for goal in edge.goals}
+        own = met & guide.exploration.paths.keys()
         own.difference_update(goal for edge in others for goal in edge.goals)
         tests[index] = _trimmed_test(guide, tests[index], own, stop) if own else []
     return list(filter(None, tests))

@@ -36,22 +36,14 @@ class Unrolling:
     def extend(self, allowed: Collection[int] | None = None) -> None:
         """Add a step, which takes any transition or one of the `allowed`."""
         system, solver, now = self._system, self._solver, self.length
-        transitions = [
-            transition for state in sorted(self._states) for transition in system.leaving[state]
-        ]
-        transitions = [
-            transition for transition in transitions if allowed is None or transition in allowed
-        ]
+        leaving = (each for state in sorted(self._states) for each in system.leaving[state])
+        transitions = [each for each in leaving if allowed is None or each in allowed]
         self._note_growth(transitions)
         if self._too_steep:
             self.length += 1
             return
         solver.declare({_TRANSITION: Domain(int)}, now)
-        slots = {
-            self._slot(transition, name): kind
-            for transition in transitions
-            for name, kind in self._kinds(transition)
-        }
+        slots = {slot: kind for each in transitions for slot, kind in self._slots(each).items()}
         solver.declare(slots, now)
         self.length += 1
         self._declare_configuration()
@@ -103,14 +95,8 @@ class Unrolling:
 
     def _step(self, index: int) -> Firing | None:
         (transition,) = map(int, self._solver.values([_TRANSITION], index) or ())
-        slots = [
-            self._slot(transition, name) for name in self._system.transitions[transition].parameters
-        ]
-        return (
-            None
-            if (args := self._solver.values(slots, index)) is None
-            else Firing(transition, args)
-        )
+        args = self._solver.values(list(self._slots(transition)), index)
+        return None if args is None else Firing(transition, args)
 
     def _declare_configuration(self) -> None:
         self._solver.declare({_STATE: Domain(int), **self._variables}, self.length)
@@ -134,20 +120,15 @@ class Unrolling:
 
     def _term(self, transition: int, expression: Expression) -> str:
         text = term(expression, _NOW)
-        for name in self._system.transitions[transition].parameters:
-            text = text.replace(symbol(name, _NOW), symbol(self._slot(transition, name), _NOW))
+        names = self._system.transitions[transition].parameters
+        for name, slot in zip(names, self._slots(transition), strict=True):
+            text = text.replace(symbol(name, _NOW), symbol(slot, _NOW))
         return text
 
-    def _kinds(self, transition: int) -> list[tuple[str, Domain]]:
-        return [
-            (name, Domain(d.kind))
-            for name, d in self._system.transitions[transition].parameters.items()
-        ]
-
-    def _slot(self, transition: int, parameter: str) -> str:
-        """Parameters of different inputs share an unknown if they have one name and kind."""
-        domain = self._system.transitions[transition].parameters[parameter]
-        return f"{parameter}.{domain.kind.__name__}"
+    def _slots(self, transition: int) -> dict[str, Domain]:
+        """An unknown for each parameter, which it shares with any of the same name and kind."""
+        parameters = self._system.transitions[transition].parameters.items()
+        return {f"{name}.{each.kind.__name__}": Domain(each.kind) for name, each in parameters}
 
     @staticmethod
     def _taken(transition: int, index: object) -> str:

@@ -1,8 +1,9 @@
 """`statewalk check`."""
 
+from typing import Any
+
 import click
 
-from statewalk.model.effort import Effort
 from statewalk.model.words import counted
 from statewalk.terminal import options
 from statewalk.terminal.output import FINDING, print_result
@@ -35,14 +36,12 @@ from statewalk.terminal.values import PATH
 @options.as_json
 def command(
     model: tuple[str, ...],
-    rules: tuple[str, ...],
-    invariants: tuple[str, ...],
     output: str | None,
     start: str | None,
     product: str | None,
     strict: bool,
-    effort: Effort,
     as_json: bool,
+    **settings: Any,
 ) -> None:
     """Find mistakes in a model, each with its line.
 
@@ -56,7 +55,7 @@ def command(
     from statewalk.cli.views.check import print_check
 
     loaded = model_for(model, start=start, product=product)
-    result = check(loaded, rules=rules, invariants=invariants, suite=output, effort=effort)
+    result = check(loaded, suite=output, **settings)
     print_result(result, print_check, as_json=as_json)
     if output and not as_json:
         tests = counted(sum(bool(each.test) for each in result.properties), "test")

@@ -1,5 +1,7 @@
 """`statewalk draw`."""
 
+from typing import Any
+
 import click
 
 from statewalk.model.words import counted
@@ -22,13 +24,7 @@ from statewalk.terminal.values import PATH, Whole
 @options.product
 @options.as_json
 def command(
-    model: tuple[str, ...],
-    output: str,
-    around: str | None,
-    depth: int | None,
-    start: str | None,
-    product: str | None,
-    as_json: bool,
+    model: tuple[str, ...], start: str | None, product: str | None, as_json: bool, **settings: Any
 ) -> None:
     """Draw a model as SVG.
 
@@ -38,9 +34,7 @@ def command(
     from statewalk.api.draw import draw
     from statewalk.calls.load import model_for
 
-    result = draw(
-        model_for(model, start=start, product=product), output, around=around, depth=depth
-    )
+    result = draw(model_for(model, start=start, product=product), **settings)
     print_notes(result.notes)
     if as_json:
         print_json(result.as_json())
