@@ -1,9 +1,14 @@
 """A class as the model of a run."""
 
+from collections import UserList
+
 import pytest
 
 import statewalk
+from statewalk.calls.load import as_model
+from statewalk.model.semantics import Action
 from tests.classes.models import Cache, RealCache, RealShop, Shop
+from tests.report.support import suite_of
 
 
 def test_each_path_and_kind_of_reply_is_covered():
@@ -48,3 +53,44 @@ def test_an_id_that_is_in_use_is_a_failure():
 
 def test_an_id_has_its_type():
     assert "the new id is '1'" in statewalk.run(Shop, RealShop("text")).failures[0].observed
+
+
+def test_failures_that_differ_only_in_their_values_are_one_fault():
+    tests = (
+        [Action("put", {"key": key, "value": value}), Action("get", {"key": key})]
+        for key, value in [("a", 1), ("b", 2)]
+    )
+    result = statewalk.run(suite_of(as_model(Cache), *tests), RealCache("text"))
+    assert [fault.count for fault in result.failures] == [2]
+
+
+class Row:
+    def __init__(self):
+        self.items = [1, 2]
+
+    @statewalk.action()
+    def __iter__(self):
+        return iter(self.items)
+
+    @statewalk.action()
+    def __reversed__(self):
+        return reversed(self.items)
+
+    @statewalk.action()
+    def copy(self):
+        return self.items.copy()
+
+
+def test_a_library_sequence_needs_no_wrapper():
+    assert statewalk.run(Row, lambda: UserList([1, 2]), method="cover")
+    assert not statewalk.run(Row, lambda: UserList([2, 1]), method="cover")
+
+
+def test_a_parameter_that_the_library_names_otherwise():
+    class Model:
+        @statewalk.action(value=[1])
+        def append(self, value):
+            pass
+
+    with pytest.raises(statewalk.StatewalkError, match=r"parameters as in append\(item\)"):
+        statewalk.run(Model, lambda: UserList(), method="cover")

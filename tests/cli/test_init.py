@@ -43,6 +43,11 @@ def test_the_skeleton_fits_its_model_and_cannot_pass_as_it_is(source):
     assert (result.errors, result.failed > 0) == (0, True)
 
 
+def test_the_skeleton_of_a_class_does_not_ask_for_replies_as_text():
+    Path("m.py").write_text(CLASS.replace("return count", "pass"))
+    assert '"None"' not in statewalk.init(model="m.py:Box").adapter.read_text()
+
+
 @pytest.mark.parametrize(
     "inputs", [["reset", "close", "step", "class", "Go on", "current state"], ["+", "a", "A"]]
 )

@@ -127,6 +127,7 @@ def test_typos(slip):
         ("state_a", "state_b"),
         ("s1", "t1"),
         ("on", "no"),
+        ("ready", "!ready"),
     ],
 )
 def test_names_that_are_only_alike(usual, rare):

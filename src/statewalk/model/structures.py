@@ -15,6 +15,7 @@ from collections.abc import (
     Iterator,
     KeysView,
     Mapping,
+    Sequence,
     Set,
     ValuesView,
 )
@@ -152,6 +153,8 @@ def _object(value: Any, part: Callable[[Any], Any]) -> Any:
         return value if comparable else Symbol(repr(value))  # a Decimal, a date, a UUID
     elif callable(getattr(value, "tolist", None)):  # an array, or one of numpy's numbers
         return part(value.tolist())
+    elif isinstance(value, Sequence) and not isinstance(value, bytearray):
+        return list(map(part, value))
     else:
         slots = (name for base in kind.__mro__ for name in vars(base).get("__slots__", ()))
         names = [each for each in (*getattr(value, "__dict__", ()), *slots) if each[0] != "_"]

@@ -33,7 +33,7 @@ _ADVICE_FOR_LOOP_ERRORS = {
     "must be called from async context": ONLY_ASYNCIO,
 }
 _CALLED_AS_THEY_ARE = (
-    *("reset", "__len__", "__contains__"),
+    *("reset", "__len__", "__contains__", "__iter__", "__reversed__", "__next__"),
     *("__getitem__", "__setitem__", "__delitem__"),
 )
 """A real object's own methods. No other input reaches a name with a leading underscore."""
@@ -99,10 +99,13 @@ def wrong_call(call: Call, args: Mapping[str, Any], symbol: str) -> AdapterError
         return None
     code = getattr(inspect.unwrap(method), "__code__", None)
     parameters = ", ".join(["self", *["input, /"] * len(first), *args])
+    name, renaming = getattr(method, "__name__", "step"), ""
+    if args and not first:  # it may be a library's own method, which the user cannot change
+        renaming = f"\nOr name the model's parameters as in {name}{_signature(method)}."
     return AdapterError(
         f"cannot call the adapter{f' for {symbol!r}' if symbol else ''}: {problem}",
         where=code and Location(code.co_filename, code.co_firstlineno),
-        hint=f"It should start: def {getattr(method, '__name__', 'step')}({parameters}):",
+        hint=f"It should start: def {name}({parameters}):" + renaming,
     )
 
 

@@ -1,6 +1,6 @@
 """How a test went wrong, and the faults that failures share."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any, Literal
@@ -10,6 +10,7 @@ from statewalk.model.kinds import Model
 from statewalk.model.semantics import Args
 from statewalk.running.sessions import FailureKind
 from statewalk.running.tracebacks import portable_error
+from statewalk.semantics.explored import ExploredModel
 
 _FINDINGS = "output", "state", "timing", "assertion", "livelock"
 
@@ -98,11 +99,13 @@ class Failure:
 
 
 def output_names(model: Model | None) -> frozenset[str]:
-    """The model's outputs, without their values."""
+    """The model's outputs, without their values. Of a class, its literals and exceptions."""
+    if isinstance(model, ExploredModel) and model.semantics.structured:
+        return frozenset(path.reply for path in model.transition_keys)
     return frozenset(each.partition("(")[0] for each in (model.control.outputs if model else ()))
 
 
-def symptom_of(failure: Failure, outputs: Container[str]) -> tuple[str, ...]:
+def symptom_of(failure: Failure, outputs: Collection[str]) -> tuple[str, ...]:
     """What failures that count as alike share. `outputs` are the model's `output_names`.
 
     Any other output may hold a value, an id or a time, and differ in each test.
@@ -112,7 +115,7 @@ def symptom_of(failure: Failure, outputs: Container[str]) -> tuple[str, ...]:
     if failure.kind != "output":
         return failure.inputs[-1], failure.kind, failure.where, failure.observed.partition(":")[0]
     expected, observed = (each.partition("(")[0] for each in (failure.expected, failure.observed))
-    names = expected * (expected in outputs or not failure.states), observed * (observed in outputs)
+    names = expected * (expected in outputs or not outputs), observed * (observed in outputs)
     return failure.inputs[-1], *failure.states[-1:], *names
 
 

@@ -12,7 +12,8 @@ from statewalk.validation.problems import Problem
 
 _LONGEST_COMPARED = 64
 # In `s1`, `state_a` and `stateB` the ending is a serial mark, so a change in it is no slip.
-_SERIAL = re.compile(r"\d+|(?<=[\W_])[^\W_]$|(?<=[a-z])[A-Z]$")
+# Nor is the sign in `!ready`.
+_SERIAL = re.compile(r"^[!~¬?+-]|\d+|(?<=[\W_])[^\W_]$|(?<=[a-z])[A-Z]$")
 
 
 def likely_typos(machine: Machine) -> Iterator[Problem]:

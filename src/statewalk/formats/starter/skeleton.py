@@ -13,7 +13,7 @@ from textwrap import indent, wrap
 from statewalk.model.kinds import Model
 from statewalk.model.words import listed
 from statewalk.running.binding import method_name
-from statewalk.semantics.classes.steps import ClassSemantics
+from statewalk.semantics.classes.model import ClassModel
 from statewalk.semantics.kinds import semantics_of
 
 _MOST_METHODS = 200
@@ -42,7 +42,7 @@ def _adapter(model: Model) -> str:
         methods.append(
             "def receive(self, timeout):\n"
             '    """The next unprompted output, or None after `timeout` seconds of silence."""\n'
-            + _UNWRITTEN
+            "    # Delete this method if the system says nothing unprompted.\n" + _UNWRITTEN
         )
     needs_state = not (model.control.outputs or semantics.structured)
     if len(model.states) > 1:
@@ -76,15 +76,16 @@ def _input_methods(model: Model) -> Iterator[str]:
         if not all(_is_name(each) and each != "self" for each in parameters):
             parameters = ["/", "**args"]
         reply = f", and return {_some(list(outputs[symbol]))}" if outputs[symbol] else ""
+        if isinstance(model, ClassModel):
+            reply = ", and return or raise what the model's method does"
         about = _comment(f"Send {_quoted(symbol)}{reply}.")
         yield f"def {name}({', '.join(['self', *parameters])}):\n{about}\n{_UNWRITTEN}"
 
 
 def _parameters(model: Model, symbol: str) -> list[str]:
-    semantics = semantics_of(model)
-    if isinstance(semantics, ClassSemantics):  # whose values may have no domain
-        return list(semantics.methods[symbol].values)
-    return list(semantics.domains(symbol))
+    if isinstance(model, ClassModel):  # whose values may have no domain
+        return list(model.code.methods[symbol].values)
+    return list(semantics_of(model).domains(symbol))
 
 
 def _is_name(text: str) -> bool:

@@ -155,6 +155,10 @@ class DrawnChart:
                 raise diagram.error(line, f"the initial state is {start!r}, but no arrow joins it")
             node.initial = [self.names[start]]
         for state in tree.children.get(holder, ()):
+            if self._is_end(state) and all(
+                self._stops_at(tree.arrows[arrow][0]) for arrow in self._into(state)
+            ):
+                continue  # the states that lead there are final themselves
             ends = state.endswith(ENDS) or self._stops_at(state)
             special = tree.kinds.get(state)
             kind: StateKind = "final" if ends else "state"
