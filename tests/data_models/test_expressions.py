@@ -1,3 +1,4 @@
+import pickle
 from itertools import count
 from random import Random
 
@@ -11,7 +12,7 @@ from statewalk.model.expressions.operators import OPERATORS
 from statewalk.model.expressions.parse import parse_assignments, parse_expression
 from statewalk.model.expressions.scope import Scope
 from statewalk.model.expressions.text import text_of
-from statewalk.model.expressions.tree import Apply, Constant, parts
+from statewalk.model.expressions.tree import Apply, Constant, Name, apply, parts
 
 DOMAINS = {"m": Domain(int), "n": Domain(int), "flag": Domain(bool), "s": Domain(str)}
 SCOPE = Scope(DOMAINS | {"mode": domain_of(["on", "off"])}, {"LIMIT": 3})
@@ -205,3 +206,11 @@ def test_the_solver_keeps_names_apart_and_leaves_z3s_defaults_alone():
     assert solver.check() is Answer.POSSIBLE
     assert solver.values(names) == (0, 1, 2)
     assert z3.get_param("rlimit") == before
+
+
+def test_a_pickled_expression_leaves_its_hash_behind():
+    """Another process hashes strings differently."""
+    expression = apply("+", Name("x"), 1)
+    before = pickle.dumps(expression)
+    assert {expression: "found"}[pickle.loads(before)] == "found"
+    assert pickle.dumps(expression) == before

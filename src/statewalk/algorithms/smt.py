@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from decimal import Decimal
 from enum import Enum
-from functools import cached_property, partial, reduce
+from functools import cached_property, lru_cache, partial, reduce
 from itertools import starmap, takewhile
 from time import monotonic
 from typing import Any
@@ -44,6 +44,7 @@ class Answer(Enum):
     UNKNOWN = "unknown"
 
 
+@lru_cache(maxsize=4096)
 def symbol(name: str, tag: object = "") -> str:
     """The solver's name for a variable. Tags tell its copies apart, such as one for each step."""
     return f"|{_UNUSUAL.sub(lambda found: f'~{ord(found[0]):x}~', name)}@{tag}|"

@@ -31,15 +31,15 @@ def interruptibly(work: Callable[[], _Result], stop: Callable[[], object] | None
 
     The thread costs 0.1 ms, and nested calls need none: wrap a search that makes very many.
     """
-    if threading.current_thread() is not threading.main_thread():
+    if threading.current_thread() is threading.main_thread():
+        return _results([partial(interruptibly, work, stop)], threads=1)[0]
+    stops = getattr(_this_thread, "stops", [])
+    stops.append(stop)
+    try:
         end_if_abandoned()
         return work()
-    try:
-        return _results([work], threads=1)[0]
-    except KeyboardInterrupt:
-        if stop:
-            stop()
-        raise
+    finally:
+        stops.remove(stop)
 
 
 def uninterrupted(work: Callable[[], _Result]) -> _Result:
@@ -88,9 +88,10 @@ def _results(jobs: list[Callable[[], _Result]], threads: int) -> list[_Result]:
     waiting = iter(list(enumerate(jobs)))
     finished: SimpleQueue[tuple[int, Any, BaseException | None]] = SimpleQueue()
     abandoned: list[bool] = []
+    stops: list[Callable[[], object] | None] = []
 
     def take_jobs() -> None:
-        _this_thread.abandoned = abandoned
+        _this_thread.abandoned, _this_thread.stops = abandoned, stops
         for number, job in waiting:
             try:
                 end_if_abandoned()
@@ -109,4 +110,6 @@ def _results(jobs: list[Callable[[], _Result]], threads: int) -> list[_Result]:
                     raise error
     finally:
         abandoned.append(True)
+        for stop in filter(None, stops.copy()):
+            stop()
     return [results[number] for number in range(len(jobs))]

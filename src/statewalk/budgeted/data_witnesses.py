@@ -13,6 +13,7 @@ from heapq import heappop, heappush
 from itertools import count
 from operator import eq
 
+from statewalk.algorithms.threads import interruptibly
 from statewalk.covering.exploration import WorkLimits
 from statewalk.covering.goals import CoverageTask, Goal
 from statewalk.covering.survey import Survey
@@ -22,7 +23,7 @@ from statewalk.model.errors import LimitError
 from statewalk.model.expressions.tree import TRUE
 from statewalk.model.progress import counting
 from statewalk.mutation.data_killing import Mutant, Taken, TakenTest, run_of
-from statewalk.mutation.side_by_side import Live, departures, side_by_side
+from statewalk.mutation.side_by_side import Conditions, Live, departures, side_by_side
 from statewalk.semantics.data import slicing
 from statewalk.semantics.data.slicing import Firing
 from statewalk.semantics.data.steps import Configuration, DataSemantics
@@ -47,6 +48,7 @@ class Witnesses:
         self._semantics = semantics
         self._model = semantics.model
         self._mutants = mutants
+        self._conditions = Conditions(self._model)
         self._examined: set[int] = set()
         self._scale = by_effort(effort, low=1, normal=2, high=10)
         self._work_left = by_effort(effort, low=200_000, normal=1_000_000, high=30_000_000)
@@ -61,7 +63,7 @@ class Witnesses:
     def settle(self, faults: Iterable[int], suite: Sequence[TakenTest]) -> None:
         """The suite that missed these faults is a guide to where they may show."""
         before = set(self.equivalent)
-        self._settle(faults, suite)
+        interruptibly(lambda: self._settle(faults, suite))
         if _leaves_values_open(self._model) and (doubtful := sorted(self.equivalent - before)):
             # These proofs took each captured value to be new, and each value that the faulty
             # system is free to choose to be the right one. It promises neither.
@@ -78,11 +80,14 @@ class Witnesses:
         sharing: dict[Goal, list[int]] = {}
         for fault in (fault for fault in faults if fault not in self._examined):
             self._examined.add(fault)
-            places = departures(self._model, self._mutants[fault].fault, self._live)
+            places = departures(
+                self._model, self._mutants[fault].fault, self._live, self._conditions
+            )
             sharing.setdefault(Goal("", places), []).append(fault)
         if not sharing:
             return
-        survey = Survey(CoverageTask(self._model, [*sharing]), _SHARED_LIMITS.times(self._scale))
+        limits = _SHARED_LIMITS.times(self._scale)
+        survey = Survey(CoverageTask(self._model, [*sharing]), limits, any_path=True)
         survey.settle(map(self._actions, suite))
         hidden: list[int] = []
         for goal, alike in enumerate(sharing.values()):
@@ -140,7 +145,7 @@ class Witnesses:
         mutant = self._mutants[fault]
         if self._work_left <= 0 or self._given_up[mutant.fault.transition] >= self._most_given_up:
             return False
-        both = side_by_side(self._model, mutant.fault, self._live)
+        both = side_by_side(self._model, mutant.fault, self._live, self._conditions)
         goal = Goal("the fault shows", tuple((move, TRUE) for move in both.catching))
         survey = Survey(CoverageTask(both, [goal]), _OWN_LIMITS.times(self._scale))
         survey = survey.settle() if thorough else survey.search_cheaply()

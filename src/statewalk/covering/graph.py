@@ -16,9 +16,15 @@ class SlicedGraph(StateGraph[Firing]):
     semantics: SlicedSemantics
 
     def __init__(
-        self, system: TransitionSystem, goals: Sequence[Goal], *, few: int = FEW_VALUES
+        self,
+        system: TransitionSystem,
+        goals: Sequence[Goal],
+        *,
+        few: int = FEW_VALUES,
+        any_path: bool = False,
     ) -> None:
-        self.system, self.goals = system, goals
+        """With `any_path`, the solver is not asked about a goal once a test can meet it."""
+        self.system, self.goals, self.any_path = system, goals, any_path
         self.states: list[int] = []
         self.values: list[Row] = []
         self.nodes_at: list[list[int]] = [[] for _ in system.live]
@@ -56,6 +62,11 @@ class SlicedGraph(StateGraph[Firing]):
         self.states.append(state)
         self.values.append(values)
         super()._add(at)
+
+    def _keep(self, edge: Edge[Firing]) -> None:
+        super()._keep(edge)
+        if self.any_path and not self.system.final:
+            self.semantics.unsought.update(edge.goals)
 
     def _work_of_expanding(self, successors: int) -> int:
         return self.semantics.take_work()

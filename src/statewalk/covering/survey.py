@@ -12,6 +12,7 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from statewalk.algorithms.smt import Answer, Solver
+from statewalk.algorithms.threads import end_if_abandoned, interruptibly
 from statewalk.conformance.claims import NO_WAY_TO_END
 from statewalk.covering.backwards.forward_set import ForwardSet
 from statewalk.covering.backwards.search import BALANCED, GREEDY, Priorities, search_back
@@ -119,7 +120,10 @@ class Survey(Exploration):
 
     graph: SlicedGraph
 
-    def __init__(self, task: CoverageTask, effort: Effort | WorkLimits) -> None:
+    def __init__(
+        self, task: CoverageTask, effort: Effort | WorkLimits, *, any_path: bool = False
+    ) -> None:
+        """With `any_path` it is quicker, and its graph may lack the shortest paths to goals."""
         self.task = task
         self.goals = task.goals
         system = self.system = task.system()
@@ -128,7 +132,9 @@ class Survey(Exploration):
             for n, transition in enumerate(system.transitions)
             if transition.target in system.final
         )
-        graph = SlicedGraph(system, [*self.goals, Goal("a final state", tuple(endings))])
+        graph = SlicedGraph(
+            system, [*self.goals, Goal("a final state", tuple(endings))], any_path=any_path
+        )
         super().__init__(graph, effort if isinstance(effort, WorkLimits) else limits_for(effort))
         self.unreachable: dict[int, Proof] = {}
         self.undecided: dict[int, str] = {}
@@ -161,10 +167,15 @@ class Survey(Exploration):
 
     def settle(self, tests: Iterable[Iterable[Firing]] = ()) -> "Survey":
         """The cheap searches, then each turn of the schedule."""
+        # One thread for all the solver's questions: one for each would take longer than they do.
+        return interruptibly(lambda: self._settle(tests))
+
+    def _settle(self, tests: Iterable[Iterable[Firing]]) -> "Survey":
         with stage("Finding paths and proofs", "goals", len(self.goals)) as settled:
             self.search_cheaply(tests)
             for turn in _SCHEDULE:
                 settled.done = len(self.paths) + len(self.unreachable)
+                end_if_abandoned()
                 self._run(turn)
         self.undecided = {goal: self._bound_hit(goal) for goal in self.open}
         return self
@@ -215,6 +226,7 @@ class Survey(Exploration):
         for goal in self.open:
             if proof := attempt(self.goals[goal]):
                 self.unreachable[goal] = proof
+                self.graph.semantics.unsought.add(goal)
 
     def _exhaust(self, patience: int) -> None:
         """If the model is finite and small, whatever has not been seen in it is unreachable."""
@@ -343,6 +355,8 @@ class Survey(Exploration):
 
     def _collect_paths(self) -> None:
         self.collect_paths(self.open, range(len(self.goals)), with_endings=bool(self.system.final))
+        if self.graph.any_path:
+            self.graph.semantics.unsought.update(self.paths)
 
     def _far_ending(self, node: int) -> Path | None:
         return best_first(self.heuristic(len(self.goals)), [node], self._afterthought.search)

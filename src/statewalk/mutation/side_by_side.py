@@ -1,13 +1,17 @@
 """A model with data and one of its faults run side by side, as one model to search for a kill."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from statewalk.algorithms.smt import Answer, Solver, term
 from statewalk.model.data_model import DataModel
 from statewalk.model.effects import Effect, Rule, Variable
+from statewalk.model.errors import LimitError
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.evaluate import simplified, substituted
 from statewalk.model.expressions.linear import kind_of
@@ -27,6 +31,7 @@ from statewalk.model.replies import Capture
 from statewalk.mutation.data_faults import DataFault
 
 _IN_STEP, _CAUGHT = -1, -2
+_SOLVER_LIMIT = 20_000
 
 Live: TypeAlias = Sequence[Collection[str]]
 """For each state, the variables that a guard or an output may yet depend on."""
@@ -60,8 +65,36 @@ class _PairEdge(NamedTuple):
     twin_updates: dict[str, Expression]
 
 
-def side_by_side(model: DataModel, fault: DataFault, live: Live) -> SideBySide:
-    builder = _Builder(model, fault, live)
+class Conditions:
+    """Tells the conditions on a step of both systems that nothing can meet.
+
+    Most pairs of a guard of the model and another of the faulty system are such, and each would
+    cost every later search and proof its share.
+    """
+
+    def __init__(self, model: DataModel) -> None:
+        self._model, self._solver = model, Solver(_SOLVER_LIMIT)
+        self._kinds = {
+            copy: Domain(variable.domain.kind)
+            for name, variable in model.variables.items()
+            for copy in (name, f"{name}'")
+        }
+        self.may_hold = cache(self._may_hold)
+
+    def _may_hold(self, transition: int, condition: Expression) -> bool:
+        if condition == FALSE or condition == self._model.effects[transition].condition:
+            return condition != FALSE
+        domains = self._model.domains(self._model.input_of(transition)) | self._kinds
+        with suppress(LimitError), self._solver.assuming():
+            self._solver.declare({name: domains[name] for name in names_in(condition)})
+            return self._solver.possible(term(condition)) is not Answer.IMPOSSIBLE
+        return True
+
+
+def side_by_side(
+    model: DataModel, fault: DataFault, live: Live, conditions: Conditions
+) -> SideBySide:
+    builder = _Builder(model, fault, live, conditions)
     edges = builder.edges()
     while builder.split - builder.twins.keys():
         builder.twins |= {name: Name(f"{name}'") for name in sorted(builder.split)}
@@ -95,7 +128,7 @@ def side_by_side(model: DataModel, fault: DataFault, live: Live) -> SideBySide:
 
 
 def departures(
-    model: DataModel, fault: DataFault, live: Live
+    model: DataModel, fault: DataFault, live: Live, conditions: Conditions
 ) -> tuple[tuple[int, Expression], ...]:
     """The model's transitions, each with a condition, on which the fault first makes a difference.
 
@@ -103,19 +136,22 @@ def departures(
     """
     start = _Pair(int(model.control.source[fault.transition]), _IN_STEP)
     ways: dict[int, list[Expression]] = {}
-    for edge in _Builder(model, fault, live).edges_on(start, model.input_of(fault.transition)):
-        if edge.target.other != _IN_STEP and edge.condition != FALSE:
+    builder = _Builder(model, fault, live, conditions)
+    for edge in builder.edges_on(start, model.input_of(fault.transition)):
+        if edge.target.other != _IN_STEP and conditions.may_hold(edge.transition, edge.condition):
             given = conjuncts(model.effects[edge.transition].condition)
             more = all_of(part for part in conjuncts(edge.condition) if part not in given)
             ways.setdefault(edge.transition, []).append(more)
-    return tuple((transition, any_of(conditions)) for transition, conditions in ways.items())
+    return tuple((transition, any_of(each)) for transition, each in ways.items())
 
 
 class _Builder:
     """Only the variables that the fault can make differ get a twin, which keeps proofs short."""
 
-    def __init__(self, model: DataModel, fault: DataFault, live: Live) -> None:
-        self._model, self._fault = model, fault
+    def __init__(
+        self, model: DataModel, fault: DataFault, live: Live, conditions: Conditions
+    ) -> None:
+        self._model, self._fault, self._may_hold = model, fault, conditions.may_hold
         self._live = live if _reads_only_live(model, fault, live) else None
         self.twins: dict[str, Name] = {}
         self.split: set[str] = set()
@@ -131,7 +167,7 @@ class _Builder:
                 continue
             for symbol in symbols.get(pair.state, ()):
                 for edge in self.edges_on(pair, symbol):
-                    if edge.condition != FALSE:
+                    if self._may_hold(edge.transition, edge.condition):
                         edges.append(edge)
                         if edge.target not in seen:
                             seen.add(edge.target)
@@ -151,9 +187,10 @@ class _Builder:
                 wrong = faulty[other]
                 enabled = TRUE if same_choice else wrong.guard
                 agree = _agree(right, wrong, model.domains(symbol), surely=model.free_choices)
-                passes.append(all_of([enabled, agree]))
-                if passes[-1] != FALSE:
-                    condition = all_of([right.condition, passes[-1]])
+                if self._may_hold(
+                    transition, condition := all_of([right.condition, enabled, agree])
+                ):
+                    passes.append(all_of([enabled, agree]))
                     yield from self._onward(pair, transition, other, wrong, condition)
             caught = _Pair(int(model.control.target[transition]), _CAUGHT)
             condition = all_of([right.condition, negated(any_of(passes))])

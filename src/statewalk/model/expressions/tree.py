@@ -37,6 +37,7 @@ class Apply:
     operands: tuple["Expression", ...]
     size: int = field(init=False, compare=False, repr=False)
     depth: int = field(init=False, compare=False, repr=False)
+    _hash: int = field(init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         size, depth = 1 + len(self.operands), 1
@@ -50,6 +51,16 @@ class Apply:
             raise LimitError(f"the expression is past the limit of {MAX_NODES:,} parts")
         object.__setattr__(self, "size", size)
         object.__setattr__(self, "depth", depth)
+
+    def __hash__(self) -> int:
+        try:
+            return self._hash
+        except AttributeError:
+            object.__setattr__(self, "_hash", hash((self.operator, self.operands)))
+            return self._hash
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Apply, (self.operator, self.operands)  # another process has other hashes
 
 
 Expression: TypeAlias = Constant | Name | Apply

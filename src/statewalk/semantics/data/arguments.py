@@ -4,9 +4,9 @@ Most guards compare a parameter with something known, so the values on and besid
 comparison are all that need trying. The solver is asked only where those do not settle it.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import count
+from itertools import compress, count
 from typing import Any, NamedTuple, TypeAlias
 
 from statewalk.algorithms.smt import Answer, Solver, term
@@ -151,7 +151,8 @@ class Arguments:
             stages[stage].append(part)
         self._on_variables, *self._stages = [evaluator(all_of(each), slots) for each in stages]
 
-    def rows(self, values: Row) -> CandidateRows:
+    def rows(self, values: Row, sought: Iterable[bool] | None = None) -> CandidateRows:
+        """The solver is asked only about the predicates that are `sought`: by default, all."""
         if not self._on_variables(values):
             return CandidateRows([], all_tried=True, certain=True)
         rows, all_tried = [values], self.decisive
@@ -165,7 +166,8 @@ class Arguments:
             return CandidateRows(rows, all_tried=True, certain=True)
         certain = self._complete(rows, values, [self._any_row])
         if rows:
-            certain &= self._complete(rows, values, self._queries)
+            queries = self._queries if sought is None else [*compress(self._queries, sought)]
+            certain &= self._complete(rows, values, queries)
         return CandidateRows(rows, all_tried=False, certain=certain)
 
     def _complete(self, rows: list[Row], values: Row, queries: Sequence[_Query]) -> bool:

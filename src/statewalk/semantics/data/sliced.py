@@ -4,7 +4,7 @@ Its actions name their transition, and its outcomes fire the goals that they mee
 searches need, and several times quicker than stepping the whole model.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from operator import itemgetter
 from typing import Any, TypeAlias
@@ -42,6 +42,8 @@ class SlicedSemantics(Semantics[Firing]):
         """
         self.system, self.solver = system, Solver(SOLVER_LIMIT)
         self.initial = system.initial, system.start
+        self.unsought: set[int] = set()
+        """Goals for which the solver is no longer asked, so edges that meet them may be missed."""
         self._few, self._work = few, 0
         self._predicates: list[list[tuple[int, Expression]]] = [[] for _ in system.transitions]
         for number, disjuncts in enumerate(goals):
@@ -84,7 +86,7 @@ class SlicedSemantics(Semantics[Firing]):
     def options(self, values: Row, transition: int) -> "_Options":
         compiled = self._compiled[transition] or self._compile(transition)
         try:
-            return compiled.options(values)
+            return compiled.options(values, self.unsought)
         except LimitError:
             return [], False
         finally:
@@ -188,7 +190,7 @@ class _CompiledTransition:
             changed[slot] = value
         return tuple(changed)
 
-    def options(self, values: Row) -> _Options:
+    def options(self, values: Row, unsought: Container[int]) -> _Options:
         if self.arguments is None:
             if not self.enabled(values):
                 return [], True
@@ -196,11 +198,12 @@ class _CompiledTransition:
                 ([(self._bare, self.goals_met(values))], True) if self._predicates else self._plain
             )
         if (key := self._key(values)) not in self._found:
-            self._found[key] = self._distinct(self.arguments, values)
+            self._found[key] = self._distinct(self.arguments, values, unsought)
         return self._found[key]
 
-    def _distinct(self, arguments: Arguments, values: Row) -> _Options:
-        rows, all_tried, certain = arguments.rows(values)
+    def _distinct(self, arguments: Arguments, values: Row, unsought: Container[int]) -> _Options:
+        sought = (goal not in unsought for goal, _ in self._predicates)
+        rows, all_tried, certain = arguments.rows(values, sought)
         results = [tuple(value(row) for value in self._kept) for row in rows]
         extremes = (min(results), max(results)) if results else ()
         chosen: dict[Any, tuple[Firing, tuple[int, ...]]] = {}
