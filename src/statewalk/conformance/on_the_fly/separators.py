@@ -7,12 +7,41 @@ import numpy as np
 from statewalk.algorithms.jit import lean_kernel
 from statewalk.algorithms.separation import differ, write_separator
 from statewalk.conformance.obligations import Grouped, Obligations
-from statewalk.conformance.on_the_fly.tree import NONE, Tree, append, leaf_in, successor
-from statewalk.conformance.specification import Job
+from statewalk.conformance.on_the_fly.tree import (
+    NONE,
+    Successors,
+    Tree,
+    TreeFullError,
+    append,
+    leaf_in,
+    set_successor,
+    successor,
+)
+from statewalk.conformance.specification import Job, Specification
 from statewalk.model.arrays import Ints, Longs
 from statewalk.model.machine import UNSPECIFIED
 
 _LEFT, _RIGHT, _NEXT_SYMBOL, _ESTIMATE = range(4)
+
+
+class _Known(NamedTuple):
+    """A shortcut, which changes no choice: the classes of one state mostly get the same words."""
+
+    words: Successors
+    """The words chosen so far, as a tree. They are numbered by its nodes."""
+    word_count: Longs
+    apart_by: Ints
+    """By two states: a word that separates them, and follows the second's cover word."""
+    follows: Ints
+    """By word: the class that it was last seen to follow."""
+    prefixes: Ints
+
+    @classmethod
+    def of(cls, spec: Specification, room: int) -> "_Known":
+        words, (follows, prefixes) = Successors.of(spec, room), np.empty((2, room), dtype=np.int32)
+        words.symbol[0] = follows[0] = NONE
+        apart_by = np.zeros((spec.state_count, spec.state_count), dtype=np.int32)
+        return cls(words, np.ones(1, dtype=np.int64), apart_by, follows, prefixes)
 
 
 class Separator(NamedTuple):
@@ -23,6 +52,7 @@ class Separator(NamedTuple):
     reset_cost: int
     identifiers: Grouped
     """A splitting tree's, if new words are to come from there and not from the estimates."""
+    known: _Known
     rivals: Ints
     word: Ints
     choice: Ints
@@ -39,48 +69,84 @@ class Separator(NamedTuple):
         rivals, word, choice = (np.empty(length, dtype=np.int32) for length in lengths)
         frames = np.empty((room, 4), dtype=np.int64)
         given = spec.output, spec.distances, job.reset_cost, identifiers.by_state(spec.state_count)
-        return cls(*given, rivals, word, choice, frames, np.empty((room, 3), dtype=np.int32))
+        return cls(
+            *given,
+            _Known.of(spec, room),
+            rivals,
+            word,
+            choice,
+            frames,
+            np.empty((room, 3), dtype=np.int32),
+        )
 
 
 @lean_kernel
 def separate(tree: Tree, by: Separator, class_: int, count: int) -> None:
     """Set the class apart from each of the first `count` rivals that is in another state."""
-    state, rivals, done, next_sifting = tree.classes.state, by.rivals, 0, 0
-    while done < count:
-        rival = int(rivals[done])
-        done += 1
-        if state[rival] == state[class_]:
+    state, next_sifting = int(tree.classes.state[class_]), 0
+    for index in range(count):
+        rival = int(by.rivals[index])
+        if _is_known_apart(by.known, class_, state, rival) or tree.classes.state[rival] == state:
             continue
         if _choose(tree, by, class_, rival) and len(by.identifiers.obligations.state):
-            length = _write_harmonised(tree, by, state[class_], state[rival])
+            length = _write_harmonised(tree, by, state, tree.classes.state[rival])
         else:
             length = _write_choice(tree, by, class_, rival)
         for side in range(2):
             append(tree, rival if side else class_, by.word, length)
-        # One word usually sets many rivals apart, and following it is far quicker than choosing
-        # again. In a counter it sets none apart, so this is tried ever less often while it fails.
-        if done < next_sifting:
+        _note(by.known, class_, by.word, length)
+        if index < next_sifting or _is_known_apart(by.known, class_, state, rival):
             continue
-        kept = done
-        for index in range(done, count):
-            if not _is_apart_by(tree, by, class_, rivals[index], length):
-                rivals[kept] = rivals[index]
-                kept += 1
-        count, next_sifting = kept, 2 * done * (kept == count)
+        # One word usually sets many rivals apart, and following it is far quicker than choosing
+        # again. In a counter it never does, so this is tried ever less often.
+        if _sift(tree, by, class_, index, count, length) < 2:
+            next_sifting = 2 * index
 
 
 @lean_kernel
-def _is_apart_by(tree: Tree, by: Separator, class_: int, rival: int, length: int) -> bool:
-    left, right = int(tree.classes.state[class_]), int(tree.classes.state[rival])
+def _is_known_apart(known: _Known, class_: int, state: int, rival: int) -> bool:
+    return bool(
+        rival < len(known.apart_by) and known.follows[known.apart_by[state, rival]] == class_
+    )
+
+
+@lean_kernel
+def _note(known: _Known, class_: int, word: Ints, length: int) -> None:
+    """Number the word's prefixes, and remember that they follow the class."""
+    prefix = 0
     for index in range(length):
-        symbol = by.word[index]
-        rival = successor(tree.classes.after, rival, symbol)
-        if rival == NONE or left == right:
-            return False
-        if differ(by.output[left, symbol], by.output[right, symbol]):
-            return True
-        left, right = int(tree.target[left, symbol]), int(tree.target[right, symbol])
-    return False
+        longer = successor(known.words, prefix, word[index])
+        if longer == NONE:
+            longer = known.word_count[0]
+            if longer == len(known.follows):
+                raise TreeFullError
+            known.word_count[0] += 1
+            known.words.symbol[longer] = NONE
+            set_successor(known.words, prefix, word[index], longer)
+        prefix = known.prefixes[index] = longer
+        known.follows[prefix] = class_
+
+
+@lean_kernel
+def _sift(tree: Tree, by: Separator, class_: int, first: int, stop: int, length: int) -> int:
+    """Remember the rivals in the cover that the word sets apart as they are, and count them."""
+    state, found = int(tree.classes.state[class_]), 0
+    for place in range(first, stop):
+        rival = int(by.rivals[place])
+        if rival >= len(tree.target) or _is_known_apart(by.known, class_, state, rival):
+            continue
+        one, other, reached = state, rival, rival
+        for index in range(length):
+            symbol = by.word[index]
+            reached = successor(tree.classes.after, reached, symbol)
+            if reached == NONE or one == other:
+                break
+            if differ(by.output[one, symbol], by.output[other, symbol]):
+                by.known.apart_by[state, rival] = by.known.prefixes[index]
+                found += 1
+                break
+            one, other = int(tree.target[one, symbol]), int(tree.target[other, symbol])
+    return found
 
 
 @lean_kernel

@@ -31,6 +31,12 @@ class Successors(NamedTuple):
     cells_used: Longs
     input_count: int
 
+    @classmethod
+    def of(cls, spec: Specification, room: int) -> "Successors":
+        symbol, link = np.empty((2, room), dtype=np.int32)
+        cells = np.empty(2 * (room + spec.target.size), dtype=np.int32)
+        return cls(symbol, link, cells, np.zeros(1, dtype=np.int64), spec.input_count)
+
 
 class Nodes(NamedTuple):
     after: Successors
@@ -62,12 +68,8 @@ class Tree(NamedTuple):
         def columns(count: int) -> Ints:
             return np.empty((count, room), dtype=np.int32)
 
-        def successors() -> Successors:
-            symbol, link = columns(2)
-            cells = np.empty(2 * (room + spec.target.size), dtype=np.int32)
-            return Successors(symbol, link, cells, np.zeros(1, dtype=np.int64), spec.input_count)
-
-        nodes, classes = Nodes(successors(), *columns(4)), Classes(successors(), *columns(4))
+        nodes = Nodes(Successors.of(spec, room), *columns(4))
+        classes = Classes(Successors.of(spec, room), *columns(4))
         cover = np.arange(spec.state_count)
         nodes.parent[cover], nodes.symbol[cover] = np.divmod(
             spec.entered_by, max(1, spec.input_count)
