@@ -21,15 +21,16 @@ FRACTIONS = 10, 4, 2
 def paper_machines(name: str, count: int) -> list[Machine]:
     """Machines drawn as Ibias and others describe theirs, or a folder of their own."""
     if name not in PAPER_SETS:
-        return [*map(_published_machine, sorted(Path(name).glob("test*/graph.fst"))[:count])]
+        paths = sorted(Path(name).glob("test*/graph.fst"))[:count]
+        return [machine_of(published_arcs(path)) for path in paths]
     sizes, shape = PAPER_SETS[name]
     return [random_machine(*sizes, seed=1_000 + seed, **shape) for seed in range(count)]
 
 
-def _published_machine(path: Path) -> Machine:
+def published_arcs(path: Path) -> list[tuple[int, int, int, int]]:
     """Each arc is a line of source, target, input letter and output letter."""
     arcs = [row for line in path.read_text().splitlines() if len(row := line.split()) == 4]
-    return machine_of([(int(s), ord(i), int(t), ord(o)) for s, t, i, o in arcs])
+    return [(int(s), ord(i), int(t), ord(o)) for s, t, i, o in arcs]
 
 
 def real_machines() -> Iterator[tuple[str, Machine, int]]:

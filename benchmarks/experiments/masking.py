@@ -1,20 +1,25 @@
 """The Squeeziness papers' correlations with the collision probability, beside ours.
 
-python -m benchmarks.experiments.masking
+python -m benchmarks.experiments.masking [FOLDER]
+
+FOLDER is one of the authors' `Tests` folders, whose machines then replace our random ones.
 """
 
 import math
+import sys
 from pathlib import Path
 
 import numpy as np
 from scipy.stats import pearsonr, spearmanr
 
 import statewalk
+from benchmarks.budget_subjects import published_arcs
 from benchmarks.harness import CORPUS, Report
 from statewalk.analyses.masking.meter import Meter
 from statewalk.analyses.masking.perspectives import uniform_channel
 from statewalk.analyses.masking.spectrum import Spectrum
 from statewalk.model.machine import UNSPECIFIED, Machine
+from tests.support import machine_of
 
 ALPHAS = (0, 0.5, 1, 1.5, 2, 2.5, 3, 4, 10, 100, math.inf)
 
@@ -67,6 +72,13 @@ def papers_machine(rng, states):
     return Machine.from_table(target, output)
 
 
+def published_machine(path):
+    """One of the authors' machines, with the same loop on its last state."""
+    arcs = published_arcs(path)
+    last = max(target for _, _, target, _ in arcs)
+    return machine_of([*arcs, (last, arcs[0][1], last, 0)])
+
+
 def measured(machines, length):
     """The collision probabilities, and each α's Squeeziness."""
     rows = []
@@ -106,9 +118,12 @@ def by_alpha(collision, bits):
     return [pearson[alpha] for alpha in RENYI_ALPHAS], best
 
 
-def renyi_rows(rng):
+def renyi_rows(rng, folder=None):
     for states, theirs in RENYI.items():
-        ours, best = by_alpha(*measured((papers_machine(rng, states) for _ in range(500)), 10))
+        machines = (papers_machine(rng, states) for _ in range(500))
+        if folder:
+            machines = map(published_machine, Path(folder).glob(f"{states}/test*/graph.fst"))
+        ours, best = by_alpha(*measured(machines, 10))
         yield f"{states} states", *beside(ours, theirs), *best
     paths = sorted((CORPUS / "machines" / "mealy").glob("*.dot"))
     real = [m for m in map(statewalk.load, paths) if m.deterministic and m.complete]
@@ -125,7 +140,7 @@ def main():
     header = ["Machines", "Group", "Sq, Pearson", "Sq, Spearman", "DRR, Pearson", "DRR, Spearman"]
     report.table("Machines of 25 states at length 10", header, grouped_rows(rng))
     header = ["Machines", *(f"α = {a:g}" for a in RENYI_ALPHAS), "Best α", "Best by Spearman"]
-    report.table("Rényi's Squeeziness, Pearson", header, renyi_rows(rng))
+    report.table("Rényi's Squeeziness, Pearson", header, renyi_rows(rng, *sys.argv[1:]))
 
 
 if __name__ == "__main__":

@@ -13,7 +13,6 @@ import numpy as np
 import statewalk
 from benchmarks.budget_subjects import (
     FRACTIONS,
-    PAPER_SETS,
     caught,
     paper_machines,
     real_machines,
@@ -49,33 +48,14 @@ def main(context: click.Context) -> None:
 
 
 @main.command()
-@click.argument("first")
-@click.argument("second")
-@click.option("--on", default="set2", help=f"{', '.join(PAPER_SETS)}, or gptsg's Tests folder.")
-@click.option("--machines", default=100)
-@click.option("--steps", default=100)
-@click.option("--crossover", type=click.Choice(list(CROSSOVERS)), default="improved")
-def compare(first: str, second: str, on: str, machines: int, steps: int, crossover: str) -> None:
-    """Compare two measures: each is a fitness, file.py:function, `random` or `default`."""
-    subjects = paper_machines(on, machines)
-    if not subjects:
-        raise click.UsageError(f"{on} is neither a set nor a folder with test*/graph.fst")
-    scores = [
-        [caught(m, steps, **_options(name, crossover)) for m in subjects]
-        for name in (first, second)
-    ]
-    rows = (
-        [name, f"{_wins(ours, theirs):.1%}", f"{fmean(ours):.1%}"]
-        for name, ours, theirs in ((first, *scores), (second, *scores[::-1]))
-    )
-    _table(f"{len(subjects)} machines of {on}, {steps} steps", ("measure", "wins", "caught"), rows)
-
-
-@main.command()
-def papers() -> None:
+@click.option("--on", default="set2", help="For the diameters: a set, or gptsg's Tests folder.")
+def papers(on: str) -> None:
     """Repeat the main experiments of the papers, beside their figures."""
+    if not (machines := paper_machines(on, 100)):
+        raise click.UsageError(f"{on} is neither a set nor a folder with test*/graph.fst")
     _table("Picking the better of two random suites", ("finding", "ours", "paper"), _picking())
-    _table("Genetic against random, Set2, 100 steps", ("finding", "ours", "paper"), _diameters())
+    header = "measures", "won", "lost", "caught", "caught by the other", "paper"
+    _table(f"Diameters on {on}, 100 steps", header, _diameters(machines))
     header = "fitness", "wins against random", "caught", "caught, by state", "paper"
     _table("Genetic against random, coverage machines, 1,000 steps", header, _coverage())
 
@@ -145,18 +125,18 @@ def _picking() -> Iterator[list[str]]:
         ]
 
 
-def _diameters() -> Iterator[list[str]]:
-    machines = paper_machines("set2", 40)
-
-    def scores(name: str, crossover: str = "improved") -> list[float]:
-        return [caught(machine, 100, **_options(name, crossover)) for machine in machines]
-
-    walk = scores("random")
-    inputs, outputs = (scores(f"{x}-diameter", crossover="standard") for x in ("input", "output"))
-    yield ["input diameter beats a random walk", f"{_wins(inputs, walk):.1%}", "75.3%"]
-    yield ["caught by the two", f"{fmean(inputs):.1%}, {fmean(walk):.1%}", "47.1%, 43.9%"]
-    yield ["input diameter beats output diameter", f"{_wins(inputs, outputs):.1%}", "49%"]
-    yield ["BMI beats input diameter", f"{_wins(scores('bmi'), inputs):.1%}", "most often"]
+def _diameters(machines: list[Machine]) -> Iterator[list[str]]:
+    for first, second, crossover, theirs in (
+        ("input-diameter", "random", "standard", "75.3%; 47.1% and 43.9%"),
+        ("input-diameter", "output-diameter", "standard", "49%; 47.3% and 47.5%"),
+        ("bmi", "input-diameter", "improved", "most often"),
+    ):
+        compared = statewalk.compare_measures(
+            machines, first, second, budget=100, crossover=crossover
+        )
+        one, other = compared.measures
+        shares = one.wins, other.wins, one.mutation_score, other.mutation_score
+        yield [*_percents(f"{first} against {second}", *shares), theirs]
 
 
 def _coverage() -> Iterator[list[str]]:
@@ -184,9 +164,9 @@ def _caught_by_state(machine: Machine, suite: statewalk.Suite) -> float:
     return float(np.average(killed, weights=1 / degree))
 
 
-def _options(name: str, crossover: str = "improved") -> dict[str, str]:
+def _options(name: str) -> dict[str, str]:
     named = {"default": {}, "random": {"method": "random"}}
-    return named.get(name, {"method": "genetic", "fitness": name, "crossover": crossover})
+    return named.get(name, {"method": "genetic", "fitness": name})
 
 
 def _wins(ours: list[float], theirs: list[float]) -> float:

@@ -30,6 +30,9 @@ from .analyses.usage.api.reliability import Reliability as Reliability
 from .analyses.usage.api.reliability import reliability as reliability
 from .api.check import CheckResult as CheckResult
 from .api.check import check as check
+from .api.compare_measures import MeasureComparison as MeasureComparison
+from .api.compare_measures import MeasureScore as MeasureScore
+from .api.compare_measures import compare_measures as compare_measures
 from .api.draw import Drawing as Drawing
 from .api.draw import draw as draw
 from .api.generate import generate as generate

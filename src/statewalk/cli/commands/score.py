@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from statewalk.calls.options import least_share, refuse_with
+from statewalk.calls.options import least_share, refuse_with, refuse_without
+from statewalk.model.errors import OptionError
 from statewalk.terminal import options
 from statewalk.terminal.output import FINDING, print_notes, print_result
 from statewalk.terminal.values import PATH, Whole
@@ -40,6 +41,22 @@ from statewalk.terminal.values import PATH, Whole
     metavar="CSV",
     help="In place of MODEL, a table of input, output and count. Gives diversity alone.",
 )
+@click.option(
+    "--compare",
+    nargs=2,
+    metavar="A B",
+    help="Every file is a model: say which of two measures leads to the better suites. Each is a "
+    "--fitness of `generate`, random or greedy.",
+)
+@click.option(
+    "--budget", type=Whole(min=1), metavar="STEPS", help="With --compare, each suite's steps."
+)
+@click.option(
+    "--seeds",
+    type=Whole(min=1),
+    metavar="N",
+    help="With --compare, try each model with N seeds in place of one.",
+)
 @options.start
 @options.product
 @options.effort
@@ -49,6 +66,9 @@ def command(
     files: tuple[str, ...],
     kill: str | None,
     min_score: str | None,
+    compare: tuple[str, str] | None,
+    budget: int | None,
+    seeds: int | None,
     start: str | None,
     product: str | None,
     as_json: bool,
@@ -62,8 +82,22 @@ def command(
     from statewalk.calls.load import model_for
     from statewalk.calls.overwriting import SUITE, check_outputs
     from statewalk.calls.suites import save_suite
-    from statewalk.cli.views.score import print_scores
+    from statewalk.cli.views.score import print_comparison, print_scores
 
+    if compare:
+        for_suites = "survivors", "kill", "min_score", "certify", "extra_states", "frequencies"
+        refuse_with("--compare", **options.given(*for_suites))
+        if budget is None:
+            raise OptionError("--compare needs a budget", hint="Add --budget STEPS.")
+        from statewalk.api.compare_measures import compare_measures
+
+        models = [model_for(file, start=start, product=product) for file in files]
+        print_notes(dict.fromkeys(note for each in models for note in each.origin.notes))
+        shared = {name: settings[name] for name in ("effort", "seed")}
+        compared = compare_measures(models, *compare, budget=budget, seeds=seeds or 1, **shared)
+        print_result(compared, print_comparison, as_json=as_json)
+        return
+    refuse_without("--compare", budget=budget, seeds=seeds)
     if settings["frequencies"]:
         refuse_with("--frequencies", **options.given("min_score", "survivors", "start", "product"))
     least = 0 if min_score is None else float(least_share("min_score", min_score))

@@ -1,12 +1,16 @@
 """Printing the measures of suites side by side."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import click
 
 from statewalk.api.score import Scores, SuiteScore
 from statewalk.model.words import counted, percent
 from statewalk.terminal.output import print_table
+
+if TYPE_CHECKING:
+    from statewalk.api.compare_measures import MeasureComparison
 
 _FAULT_ROWS = {"extra_state": "extra-state faults caught", "double": "double faults caught"}
 
@@ -29,6 +33,15 @@ def print_scores(scores: Scores, kill_file: str | None) -> None:
         _print_survivors(suite)
     if (killers := scores.killing_tests) is not None:
         click.echo(f"\nWrote {killers.size_text} against the survivors to {kill_file}.")
+
+
+def print_comparison(comparison: "MeasureComparison") -> None:
+    measures = comparison.measures
+    pairs = list(zip(*(measure.scores for measure in measures), strict=True))
+    ties = sum(first == second for first, second in pairs)
+    click.echo(f"{counted(len(pairs), 'trial')}, {ties:,} tied.")
+    rows = ([each.name, percent(each.wins), percent(each.mutation_score)] for each in measures)
+    print_table(["measure", "trials won", "transfer faults caught"], rows)
 
 
 def _headline(suite: SuiteScore) -> Iterator[str]:
