@@ -168,18 +168,21 @@ def _choose(tree: Tree, by: Separator, left: int, right: int) -> int:
         left_next = right_next = NONE
         while symbol < after.input_count:
             left_next, right_next = successor(after, left, symbol), successor(after, right, symbol)
-            if left_next != NONE or right_next != NONE:
-                rest = _rest(tree, by, one, other, symbol)
-                if rest != NONE and left_next != NONE and right_next != NONE:
+            tested = left_next != NONE or right_next != NONE
+            if tested and _can_separate(tree, by, one, other, symbol):
+                if left_next != NONE and right_next != NONE:
                     break
-                if rest != NONE:
-                    has = right if left_next == NONE else left
-                    cost = 2 * rest + 1 + (left_start if left_next == NONE else right_start)
-                    if rest and cost < estimate:
-                        ends = leaf_in(tree, has) != NONE
-                        cost += 1 if ends else _start_cost(tree, by, max(left_next, right_next))
+                cost = 1 + (left_start if left_next == NONE else right_start)
+                if not differ(by.output[one, symbol], by.output[other, symbol]):
+                    cost += 2  # the least that the rest can cost, which spares most look-ups
                     if cost < estimate:
-                        estimate, by.choice[left] = cost, symbol
+                        rest = by.distances[tree.target[one, symbol], tree.target[other, symbol]]
+                        cost += 2 * int(rest) - 2
+                    if cost < estimate:
+                        ends = leaf_in(tree, right if left_next == NONE else left) != NONE
+                        cost += 1 if ends else _start_cost(tree, by, max(left_next, right_next))
+                if cost < estimate:
+                    estimate, by.choice[left] = cost, symbol
             symbol += 1
         if symbol < after.input_count:
             if not differ(by.output[one, symbol], by.output[other, symbol]):
@@ -214,14 +217,12 @@ def _start_cost(tree: Tree, by: Separator, class_: int) -> int:
 
 
 @lean_kernel
-def _rest(tree: Tree, by: Separator, one: int, other: int, symbol: int) -> int:
-    """How many more inputs it takes to separate two states after this one; `NONE` if none do."""
+def _can_separate(tree: Tree, by: Separator, one: int, other: int, symbol: int) -> bool:
+    """Whether some separator of the two states begins with this input."""
     one_next, other_next = tree.target[one, symbol], tree.target[other, symbol]
     if one_next == UNSPECIFIED or other_next == UNSPECIFIED:
-        return NONE
-    if differ(by.output[one, symbol], by.output[other, symbol]):
-        return 0
-    return NONE if one_next == other_next else int(by.distances[one_next, other_next])
+        return False
+    return bool(one_next != other_next) or differ(by.output[one, symbol], by.output[other, symbol])
 
 
 @lean_kernel
