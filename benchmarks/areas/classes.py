@@ -5,11 +5,11 @@ import sys
 import time
 from importlib.util import find_spec
 
-import statewalk
 from benchmarks.harness import EXAMPLES, ROOT, time_process
 from statewalk.calls.load import as_model
 from statewalk.semantics.graph import ROOT as START
 from statewalk.semantics.graph import BreadthFirst, StateGraph
+from tests.classes.models import cache_of
 
 KEYS = list("abcdef")
 PAIRS = {"ttl_cache": ("cache", "Cache"), "rest": ("shop", "Shop")}
@@ -20,36 +20,9 @@ import {0}_machine as m
 from hypothesis import settings, stateful
 stateful.run_state_machine_as_test(m.{1}Machine, settings=settings(database=None, deadline=None))
 """
-A_MILLION = "from benchmarks.areas.classes import *; explored(cache_of(6, range(4)), 10**6)"
-
-
-def cache_of(size, values):
-    class Cache:
-        def __init__(self):
-            self.entries = {}
-
-        @statewalk.action(key=KEYS, value=values)
-        def put(self, key, value):
-            self.entries.pop(key, None)
-            self.entries[key] = value
-            if len(self.entries) > size:
-                del self.entries[next(iter(self.entries))]
-
-        @statewalk.action(key=KEYS, raises=KeyError)
-        def get(self, key):
-            self.entries[key] = self.entries.pop(key)
-            return self.entries[key]
-
-        @statewalk.action()
-        def oldest(self):
-            statewalk.require(self.entries)
-            return next(iter(self.entries))
-
-        @statewalk.invariant
-        def bounded(self):
-            return len(self.entries) <= size
-
-    return Cache
+A_MILLION = (
+    "from benchmarks.areas.classes import *; explored(cache_of(KEYS, range(4), size=6), 10**6)"
+)
 
 
 def explored(model, most_configurations):
@@ -63,7 +36,7 @@ def explored(model, most_configurations):
 
 def transitions_a_second():
     started = time.process_time()
-    transitions = sum(explored(cache_of(2, [1, 2]), 10**6) for _ in range(20))
+    transitions = sum(explored(cache_of(KEYS, [1, 2], size=2), 10**6) for _ in range(20))
     return transitions / (time.process_time() - started)
 
 

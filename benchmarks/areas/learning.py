@@ -13,6 +13,7 @@ import statewalk
 from benchmarks.harness import CORPUS
 from statewalk.algorithms.separation import minimised
 from statewalk.integrations.aalpy import SuiteOracle, from_aalpy, to_aalpy
+from tests.learning.systems import simulator
 
 SMALL = [
     "tcp_TCP_Linux_Client",
@@ -59,20 +60,6 @@ def learned(model, oracle_class, extra_states):
     started = time.perf_counter()
     hypothesis = run_KV(alphabet, system, oracle, "mealy", print_level=0)
     return len(from_aalpy(hypothesis).states), system.steps, time.perf_counter() - started
-
-
-class Simulator:
-    def __init__(self, model):
-        self.model, self.targets = model, model.table.target.tolist()
-        self.outputs = [[model.outputs[each] for each in row] for row in model.table.output]
-
-    def reset(self):
-        self.state = self.model.initial
-
-    def step(self, name, /):
-        state, symbol = self.state, self.model.input_index[name]
-        self.state = self.targets[state][symbol]
-        return self.outputs[state][symbol]
 
 
 class FinishedError(Exception):
@@ -129,7 +116,7 @@ def beside_aalpy(report):
 
     def rows():
         for name, model in real_models():
-            ours, theirs = statewalk.learn(Simulator(model), inputs=model.inputs), aalpy_cost(model)
+            ours, theirs = statewalk.learn(simulator(model), inputs=model.inputs), aalpy_cost(model)
             found = len(ours.model.states)
             whole.append(found == len(model.states))
             ratios.extend([ours.steps_to_model / theirs] * whole[-1])

@@ -7,30 +7,36 @@ from itertools import count
 import statewalk
 
 
-class Cache:
-    def __init__(self):
-        self.entries = {}
+def cache_of(keys, values, *, size):
+    class Cache:
+        def __init__(self):
+            self.entries = {}
 
-    @statewalk.action(key=["a", "b", "c"], value=[1, 2])
-    def put(self, key, value):
-        self.entries.pop(key, None)
-        self.entries[key] = value
-        if len(self.entries) > 2:
-            del self.entries[next(iter(self.entries))]
+        @statewalk.action(key=keys, value=values)
+        def put(self, key, value):
+            self.entries.pop(key, None)
+            self.entries[key] = value
+            if len(self.entries) > size:
+                del self.entries[next(iter(self.entries))]
 
-    @statewalk.action(key=["a", "b", "c"], raises=KeyError)
-    def get(self, key):
-        self.entries[key] = self.entries.pop(key)
-        return self.entries[key]
+        @statewalk.action(key=keys, raises=KeyError)
+        def get(self, key):
+            self.entries[key] = self.entries.pop(key)
+            return self.entries[key]
 
-    @statewalk.action()
-    def oldest(self):
-        statewalk.require(self.entries)
-        return next(iter(self.entries))
+        @statewalk.action()
+        def oldest(self):
+            statewalk.require(self.entries)
+            return next(iter(self.entries))
 
-    @statewalk.invariant
-    def bounded(self):
-        return len(self.entries) <= 2
+        @statewalk.invariant
+        def bounded(self):
+            return len(self.entries) <= size
+
+    return Cache
+
+
+Cache = cache_of(["a", "b", "c"], [1, 2], size=2)
 
 
 class RealCache:

@@ -6,8 +6,10 @@ are the frontier. A hypothesis is ready once each of those is apart from all but
 
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, islice
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from statewalk.learning.tree import ROOT, ObservationTree, Trace, Word
 
@@ -20,11 +22,22 @@ _MOST_WITNESSES_COMPARED = 30
 _SAME_STEP, _SAME_OUTPUT, _LOOP = 30, 5, 10
 
 
-class Hypothesis(NamedTuple):
+@dataclass(frozen=True)
+class Hypothesis:
     """Tables by state and input. States are nodes of the basis."""
 
     target: Mapping[int, list[int]]
     output: Mapping[int, list[str]]
+
+    @cached_property
+    def access_words(self) -> dict[int, Word]:
+        words: dict[int, Word] = {ROOT: ()}
+        for state in (queue := [ROOT]):
+            for symbol, target in enumerate(self.target[state]):
+                if target not in words:
+                    words[target] = (*words[state], symbol)
+                    queue.append(target)
+        return words
 
     def after(self, word: Iterable[int]) -> int:
         state = ROOT

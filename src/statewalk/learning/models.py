@@ -7,7 +7,6 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from statewalk.learning.learner import Hypothesis
-from statewalk.learning.tree import ROOT, Word
 from statewalk.model.builder import ModelBuilder
 from statewalk.model.columns import Numbering
 from statewalk.model.errors import OptionError
@@ -61,21 +60,11 @@ def table_of(hypothesis: Hypothesis) -> Machine:
     return Machine.from_table(np.array(target, np.int32), np.array(output, np.int32))
 
 
-def access_words(hypothesis: Hypothesis) -> dict[int, Word]:
-    words: dict[int, Word] = {ROOT: ()}
-    for state in (queue := [ROOT]):
-        for symbol, target in enumerate(hypothesis.target[state]):
-            if target not in words:
-                words[target] = (*words[state], symbol)
-                queue.append(target)
-    return words
-
-
 def model_of(hypothesis: Hypothesis, name: str, inputs: Inputs, actions: Sequence[Action]) -> Model:
     """Each state is named by the shortest inputs that lead to it."""
     names = {
         state: " ".join(["after", *(str(actions[each]) for each in word)]) if word else "start"
-        for state, word in access_words(hypothesis).items()
+        for state, word in hypothesis.access_words.items()
     }
     builder, has_data = _builder(name, inputs, "start"), any(inputs.values())
     for state, source in names.items():

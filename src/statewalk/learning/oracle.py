@@ -10,7 +10,6 @@ from random import Random
 
 from statewalk.api.stream import default_tests
 from statewalk.learning.learner import Hypothesis
-from statewalk.learning.models import access_words
 from statewalk.learning.tree import ROOT, ObservationTree, Word
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Test
@@ -71,7 +70,7 @@ def _walks(
     hypothesis: Hypothesis, separate: Callable[[int, int], Word | None], rng: Random
 ) -> Iterator[Word]:
     """To a state, on at random, and then a word that tells the end from some other state."""
-    access = access_words(hypothesis)
+    access = hypothesis.access_words
     states, symbols = list(access), range(len(hypothesis.target[ROOT]))
     sinks = {state for state, row in hypothesis.target.items() if set(row) == {state}}
     live = [state for state in states if state not in sinks] or states
