@@ -15,11 +15,11 @@ def test_each_path_and_kind_of_reply_is_covered():
     suite = statewalk.generate(Cache)
     assert suite.guarantee.startswith("Covers all 5 transitions in the fewest steps possible")
     assert sorted(suite.details["covered"]) == [
-        "get (models.py:23) raises KeyError",
-        "get (models.py:23-24) gives int",
-        "oldest (models.py:28-29) gives str",
-        "put (models.py:16-18) gives None",
-        "put (models.py:16-19) gives None",
+        "get (models.py:24) raises KeyError",
+        "get (models.py:24-25) gives int",
+        "oldest (models.py:29-30) gives str",
+        "put (models.py:17-19) gives None",
+        "put (models.py:17-20) gives None",
     ]
     assert statewalk.run(suite, RealCache(), min_coverage=100)
 
