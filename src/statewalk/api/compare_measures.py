@@ -25,6 +25,8 @@ _WITHOUT_FITNESS = ("random", "greedy")
 
 
 class MeasureScore(NamedTuple):
+    """How the suites for one measure did."""
+
     name: str
     wins: float
     """The share of the trials in which its suite caught more faults than the other's."""

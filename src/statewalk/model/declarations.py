@@ -104,7 +104,7 @@ class Declarations:
                     where=classes[0].where,
                     hint=did_you_mean(symbol, self.inputs),
                 )
-            types = parameter_types(symbol, classes, self.parameters_of(symbol))
+            types = parameter_types(symbol, classes, self.data.parameters_of(symbol))
             self.data.parameters(symbol, types, classes[0].where.line or 0)
         experts = {name: tuple(statements) for name, statements in self.experts.items()}
         if usage := replace(self.usage, experts=experts):

@@ -14,6 +14,7 @@ from statewalk.model.arrays import Ints, Longs
 
 NONE = -1
 _SEVERAL = -2
+_MOST_CELLS = 200_000_000
 
 
 class TreeFullError(Exception):
@@ -34,7 +35,9 @@ class Successors(NamedTuple):
     @classmethod
     def of(cls, spec: Specification, room: int) -> "Successors":
         symbol, link = np.empty((2, room), dtype=np.int32)
-        cells = np.empty(2 * (room + spec.target.size), dtype=np.int32)
+        # Up to about one node in eight has several successors, and so does all of the cover.
+        count = min(room * (2 + spec.input_count // 8), _MOST_CELLS) + spec.target.size
+        cells = np.empty(count, dtype=np.int32)
         return cls(symbol, link, cells, np.zeros(1, dtype=np.int64), spec.input_count)
 
 
@@ -79,7 +82,7 @@ class Tree(NamedTuple):
             column[cover] = NONE
         for column in classes.state, classes.shortest, classes.first, classes.last:
             column[cover] = cover
-        for state in np.flatnonzero(spec.depth):
+        for state in np.flatnonzero(spec.depth).tolist():
             for after in nodes.after, classes.after:
                 set_successor(after, nodes.parent[state], nodes.symbol[state], state)
         return cls(spec.target, nodes, classes, np.array([spec.state_count], dtype=np.int64))
