@@ -58,3 +58,10 @@ def test_the_suite_catches_each_fault_of_a_timer_with_an_output(seed):
     for name, number, faulty in faults(rows):
         for pick in (min, max):
             assert not run(suite, Device(faulty, pick=pick)), (name, rows[number])
+
+
+@pytest.mark.parametrize(("seed", "kind", "row"), [(4, "unrestarted", 5), (10, "restarted", 1)])
+def test_a_check_does_not_rest_on_which_of_two_timers_comes_first(seed, kind, row):
+    rows = random_rows(seed, silent=0, second_timer=1, at_once=0)
+    (faulty,) = (each for *which, each in faults(rows) if which == [kind, row])
+    assert not run(statewalk.generate(model_of(rows)), Device(faulty, pick=min))

@@ -4,17 +4,19 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
 import pytest
 
 import statewalk
-from statewalk.model.guarantees import NO_GUARANTEE
+from statewalk.model.guarantees import NO_GUARANTEE, Guarantee
 from statewalk.model.semantics import Action
 from statewalk.model.suite import ListedTests, Suite, Test
 from statewalk.model.times import ALMOST_DUE, DUE, waiting
 from statewalk.running import clocks, timed
+from statewalk.semantics.classes.steps import ClassSemantics
 from tests.timed.systems import SESSION, Device, Row, changed, model_of, random_rows
 
 CONNECT, PING = Action("connect"), Action("ping")
@@ -157,6 +159,56 @@ def test_each_timer_of_a_class_has_its_own_deadline(tmp_path):
     assert not passes(lambda each, name: True)
 
 
+class Lease:
+    def __init__(self):
+        self.held = False
+
+    @statewalk.action
+    def take(self):
+        statewalk.require(not self.held)
+        self.held = True
+
+    @statewalk.after("30s")
+    def expire(self):
+        statewalk.require(self.held)
+        self.held = False
+        return "expired"
+
+
+def test_a_failure_of_a_timed_class_with_no_states_names_none():
+    class Forgetful:
+        def take(self): ...
+        def advance(self, seconds): ...
+        def receive(self, timeout): ...
+
+    (failure,) = statewalk.run(Lease, Forgetful, method="cover").failures
+    assert (failure.kind, list(failure.states)) == ("timing", [])
+
+
+def test_a_timed_class_has_the_cap_on_hidden_choices(monkeypatch):
+    class Dice(Lease):
+        thrown = 0
+
+        @statewalk.action
+        def take(self):
+            super().take()
+            self.thrown = statewalk.choose([1, 2, 3])
+
+    monkeypatch.setattr(ClassSemantics, "most_followed", 2)
+    with pytest.raises(statewalk.LimitError, match="more than 2 configurations possible"):
+        statewalk.generate(Dice)
+
+
+def test_the_guarantee_of_a_timed_class_says_what_it_assumes_of_ids():
+    class Tickets(Lease):
+        @statewalk.action
+        def take(self):
+            super().take()
+            return statewalk.new_id()
+
+    assert "gives no id twice" in statewalk.generate(Tickets).guarantee
+
+
 class Wired:
     """A device on the real clock, over a wire with a delay. Time passes only in its calls."""
 
@@ -248,10 +300,17 @@ def test_a_race_into_the_unspecified_gives_no_failure_and_no_guarantee(monkeypat
     rows = [each for each in SESSION if each[:2] != ("down", "ping")]
     system = Wired(rows, monkeypatch, pick=min, call=5_000)
     stored = tmp_path / "results.jsonl"
-    ran = statewalk.run(suite_of(rows, CONNECT, ALMOST_DUE, PING), system, results=stored)
-    for result in ran, statewalk.merge(stored):
+    suite = replace(suite_of(rows, CONNECT, ALMOST_DUE, PING), claim=Guarantee("It is right."))
+    ran, runs = statewalk.run(suite, system, results=stored), len(system.device.logs)
+    stored.write_text("".join(stored.read_text().splitlines(keepends=True)[:-1]))  # no end mark
+    resumed = statewalk.run(suite, system, results=stored, resume=True)
+    assert len(system.device.logs) == runs
+    for result in ran, resumed, statewalk.merge(stored):
         assert (result.ok, result.guaranteed, result.off_plan) == (True, False, 1)
         assert "No guarantee holds" in repr(result)
+    statewalk.write_report(suite.model, stored, output=(page := tmp_path / "report.html"))
+    assert "No guarantee holds" in page.read_text()
+    assert "It is right." not in page.read_text()
 
 
 RACING_ITEM = """

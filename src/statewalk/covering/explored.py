@@ -35,13 +35,10 @@ def explored_suite(model: ExploredModel, *, effort: Effort, reset_cost: int, see
     paths, shortest = merged(Guide(exploration), reset_cost=reset_cost, seed=seed)
     shortest &= graph.expanded < graph.most_expanded  # or the proof overlooked some steps
     monitor = Monitor(model.semantics)
-    tests = [_followed(monitor, [edge.action for edge in path]) for path in paths]
+    tests = [followed(monitor, [edge.action for edge in path]) for path in paths]
     claim = "" if whole else f" that were found among {counted(searched, 'configuration')}"
     claim += fewest_steps(reset_cost) if shortest and tests else ""
-    if any(test.outputs is None for test in tests):
-        claim += AS_PLANNED + " and gives no id twice" * model.semantics.has_ids
-    elif model.semantics.has_ids:
-        claim += ", provided that the system gives no id twice"
+    claim += provisos(tests, has_ids=model.semantics.has_ids)
     why = NO_WAY_TO_END if whole else "no way to end a test afterwards was found"
     missed = {str(goal): why for goal in sorted(goals - exploration.paths.keys())}
     missed |= never_enabled(model, graph, whole=whole)
@@ -51,6 +48,13 @@ def explored_suite(model: ExploredModel, *, effort: Effort, reset_cost: int, see
     return replace(suite, notes=(*suite.notes, *_lines_left_out(model)))
 
 
+def provisos(tests: list[Test], *, has_ids: bool) -> str:
+    """What a guarantee assumes of the system's choices."""
+    if any(test.outputs is None for test in tests):
+        return AS_PLANNED + " and gives no id twice" * has_ids
+    return ", provided that the system gives no id twice" * has_ids
+
+
 def never_enabled(model: Model, graph: StateGraph[Action], *, whole: bool) -> dict[str, str]:
     """The inputs that no known edge takes, each with the reason."""
     taken = {edge.action.input for edge in graph.known_edges()}
@@ -58,7 +62,8 @@ def never_enabled(model: Model, graph: StateGraph[Action], *, whole: bool) -> di
     return {name: why for name in model.inputs if name not in taken}
 
 
-def _followed(monitor: Monitor, actions: list[Action]) -> Test:
+def followed(monitor: Monitor, actions: list[Action]) -> Test:
+    """The test of these actions, unless a run would have to give up on it part of the way."""
     test = monitor.completed(actions)
     if len(monitor.configurations) > (most := monitor.semantics.most_followed):
         raise LimitError(

@@ -38,10 +38,12 @@ class Check(NamedTuple):
     """At most, in milliseconds."""
     reply: str | None = None
     """To the last action."""
+    is_sure: bool = True
+    """The system has had no choice of where to go."""
 
     def then(self, action: Action, fired: Sequence[Any] = ()) -> "Check":
         """With an outcome that fires these transitions."""
-        for outcome in self.semantics.step(self.at, action):
+        for outcome in (outcomes := self.semantics.step(self.at, action)):
             if set(fired) <= set(outcome.fired):
                 time = self.semantics.duration(self.at, action)
                 return self._replace(
@@ -50,6 +52,7 @@ class Check(NamedTuple):
                     fired=self.fired + outcome.fired,
                     waited=self.waited + (time or 0),
                     reply=written(outcome.reply),
+                    is_sure=self.is_sure and all(each.after == outcome.after for each in outcomes),
                 )
         raise NotHereError("another step comes first")
 

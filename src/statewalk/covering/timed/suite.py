@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import groupby
 from typing import Any, NamedTuple
 
+from statewalk.algorithms.graphs import closure
 from statewalk.conformance.claims import NO_WAY_TO_END
 from statewalk.covering.exploration import Exploration, limits_for
-from statewalk.covering.explored import never_enabled
-from statewalk.covering.fixed_tests import AS_PLANNED
+from statewalk.covering.explored import followed, never_enabled, provisos
 from statewalk.covering.guidance import Guide
 from statewalk.covering.timed.checks import Check, NotHereError, PlannedStep
 from statewalk.covering.tours import merged
@@ -45,14 +46,25 @@ class _Leg(NamedTuple):
     actions: tuple[Action, ...]
 
 
-class _Legs(Semantics[_Leg]):
-    """The graph that is toured. A configuration is a node, and the steps still owed for a leg."""
+class _At(NamedTuple):
+    node: int
+    owed: int = 0
+    """The steps that the last leg has yet to be charged."""
+    is_sure: bool = True
+    """No choice of the system's lies on the way here."""
 
-    initial = ROOT, 0
+
+class _Legs(Semantics[_Leg]):
+    """The graph that is toured.
+
+    What a test can reach whatever the system chooses counts only if it is reached that way.
+    """
+
+    initial = _At(ROOT)
 
     def __init__(self, model: Model, graph: StateGraph[Action]) -> None:
         assert isinstance(graph.semantics, TimedSemantics)
-        self._graph, self._timed = graph, graph.semantics
+        self._graph, self.timed = graph, graph.semantics
         self.ids = dict(zip(model.transition_keys, model.transition_ids(), strict=True))
         self.unmade: dict[str, str] = {}
         """Checks that could be made from nowhere, with the reason."""
@@ -62,34 +74,41 @@ class _Legs(Semantics[_Leg]):
         self._tries = Counter[Any]()
         timers = (each for at in graph.configurations for each in at.zone.timers)
         self._longest = max((each.latest for each in timers), default=1)
+        self._surely_reached = set(closure([ROOT], self._sure_targets))
         self._plan_checks()
 
-    def actions(self, at: tuple[int, int]) -> Options[_Leg]:
+    def actions(self, at: _At) -> Options[_Leg]:
         return Options([leg for leg, _ in self.successors(at).actions])
 
-    def step(self, at: tuple[int, int], action: _Leg) -> Sequence[Outcome]:
+    def step(self, at: _At, action: _Leg) -> Sequence[Outcome]:
         return [outcome for leg, outcome in self.successors(at).actions if leg == action]
 
-    def may_end(self, at: tuple[int, int]) -> bool:
-        return not at[1] and self._graph.may_end(at[0])
+    def may_end(self, at: _At) -> bool:
+        return not at.owed and self._graph.may_end(at.node)
 
-    def successors(self, at: tuple[int, int], alphabet: Any = None) -> Options[Any]:
-        node, owed = at
+    def successors(self, at: _At, alphabet: Any = None) -> Options[Any]:
+        node, owed, is_sure = at
         if owed:
-            return Options([(_Leg("", ()), Outcome((node, owed - 1), None))])
+            return Options([(_Leg("", ()), Outcome(at._replace(owed=owed - 1), None))])
         legs, start = [], self._graph.configurations[node]
         races = any(not each.earliest for each in start.zone.timers)
-        for edge in self._graph.edges(node):
+        counts = is_sure or node not in self._surely_reached
+        for edge, is_certain in _with_certainty(self._graph.edges(node)):
             cost = _RACE_IN_STEPS * races
             if is_wait(edge.action):
-                cost = self._cost(self._timed.duration(start, edge.action) or 0)
-            outcome = Outcome((edge.target, cost), None, self._named(edge.goals))
+                cost = self._cost(self.timed.duration(start, edge.action) or 0)
+            after = _At(edge.target, cost, is_sure and is_certain)
+            outcome = Outcome(after, None, self._named(edge.goals) * counts)
             legs.append((_Leg(edge.action.input, (edge.action,)), outcome))
         for check, names in self._checks[node]:
-            after = self._graph.node(check.at), len(check.actions) - 1 + self._cost(check.waited)
-            goals = self._named(check.fired) + tuple(names)
+            cost = len(check.actions) - 1 + self._cost(check.waited)
+            after = _At(self._graph.node(check.at), cost, is_sure and check.is_sure)
+            goals = (self._named(check.fired) + tuple(names)) * counts
             legs.append((_Leg(names[0], check.actions), Outcome(after, None, goals)))
         return Options(legs, whole=False)
+
+    def _sure_targets(self, node: int) -> list[int]:
+        return [edge.target for edge, sure in _with_certainty(self._graph.known[node]) if sure]
 
     def _cost(self, time: int) -> int:
         return round(_LONGEST_WAIT_IN_STEPS * time / self._longest)
@@ -128,7 +147,7 @@ class _Legs(Semantics[_Leg]):
         for timer in filter(partial(self._is_armed, before), running):
             name, (expired, *_) = (
                 timer.action.input,
-                self._timed.untimed.expire(before.at.at, timer),
+                self.timed.untimed.expire(before.at.at, timer),
             )
             if waits and timer.earliest and set(expired.fired) <= set(edge.goals):
                 yield f"nothing happens just before {by}", partial(before.just_before, timer)
@@ -175,14 +194,14 @@ class _Legs(Semantics[_Leg]):
             self.unmade.pop(name, None)
 
     def _from(self, node: int) -> Check:
-        return Check(self._timed, self._graph.configurations[node])
+        return Check(self.timed, self._graph.configurations[node])
 
     def _by(self, edge: Edge[Action]) -> str:
         return self._named(edge.goals)[0]
 
     def _is_armed(self, check: Check, timer: Timer) -> bool:
         """Whether it would do anything here, and was ever seen to."""
-        outcomes = self._timed.untimed.expire(check.at.at, timer)
+        outcomes = self.timed.untimed.expire(check.at.at, timer)
         return any(key in self._graph.covering_edges for each in outcomes for key in each.fired)
 
     def _restarts(self, before: Check, step: PlannedStep, timer: Timer) -> bool:
@@ -201,20 +220,28 @@ class _Legs(Semantics[_Leg]):
         return [(e.action, e.goals) for e in search.path_through(found[0])] if found else []
 
 
+def _with_certainty(edges: list[Edge[Action]]) -> Iterator[tuple[Edge[Action], bool]]:
+    """Each edge, and whether its action can lead nowhere else."""
+    for _, group in groupby(edges, lambda edge: edge.action):
+        alike = list(group)
+        is_certain = len({edge.target for edge in alike}) == 1
+        yield from ((edge, is_certain) for edge in alike)
+
+
 def timed_suite(model: Model, *, effort: Effort, reset_cost: int, seed: int) -> Suite:
     found = explored(model).with_effort(effort)
     graph, named = found.graph.copy(), found if isinstance(model, ExploredModel) else model
     whole, legs = shows_everything(graph), _Legs(named, graph)
     tour = StateGraph(legs)
     BreadthFirst(
-        tour.edges, [ROOT], lambda edge: graph.is_expanded(tour.configurations[edge.target][0])
+        tour.edges, [ROOT], lambda edge: graph.is_expanded(tour.configurations[edge.target].node)
     ).finish()
     exploration = Exploration(tour, limits_for(effort)._replace(search=_SEARCH))
     seen = set(tour.covering_edges)
     exploration.collect_paths(sorted(seen), seen)
     paths, _ = merged(Guide(exploration), reset_cost=reset_cost, seed=seed)
     monitor = Monitor(graph.semantics)
-    tests = [monitor.completed([a for edge in path for a in edge.action.actions]) for path in paths]
+    tests = [followed(monitor, [a for edge in path for a in edge.action.actions]) for path in paths]
     met, no_end = exploration.paths.keys(), NO_WAY_TO_END if whole else "no way to end was found"
     never = "another step always comes first, or its guard never holds"
     missed = {
@@ -236,7 +263,7 @@ def timed_suite(model: Model, *, effort: Effort, reset_cost: int, seed: int) -> 
             f" and {checks.share('timer check')}, each of which waits out a timer that a step "
             "starts, restarts, leaves running or stops, or stops just short of its deadline"
         )
-    sentence += AS_PLANNED * any(test.outputs is None for test in tests)
+    sentence += provisos(tests, has_ids=legs.timed.untimed.has_ids)
     sentence += (
         "; this holds if no timer beats an input that was planned before it, times are judged with "
         "a tolerance (by default 0.1 s on a real clock), and a pass says nothing about other "

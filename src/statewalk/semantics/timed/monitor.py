@@ -240,6 +240,8 @@ class TimedMonitor(Monitor):
     @property
     def may_have_strayed(self) -> bool:
         """A test that keeps to the model in exact time may leave it in a real run."""
+        if len(self.configurations) > self.semantics.most_followed:
+            return True
         test = self._test
         return not (test and Monitor(self.semantics).replay(Test(test.inputs, None, test.args)))
 

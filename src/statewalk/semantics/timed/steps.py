@@ -65,6 +65,7 @@ class TimedSemantics(Semantics[Action]):
     def __init__(self, untimed: Semantics[Action]) -> None:
         self.untimed, self.exact, self.structured = untimed, untimed.exact, untimed.structured
         self.raises, self.outer_states = untimed.raises, untimed.outer_states
+        self.has_states, self.most_followed = untimed.has_states, untimed.most_followed
         self.initial = self.just_entered(untimed.initial)
 
     def just_entered(self, at: Any) -> Timed:
@@ -118,6 +119,9 @@ class TimedSemantics(Semantics[Action]):
 
     def may_end(self, at: Timed) -> bool:
         return self.untimed.may_end(at.at)
+
+    def work(self, at: Timed) -> int:
+        return self.untimed.work(at.at)
 
     def state(self, at: Timed) -> str:
         return self.untimed.state(at.at)
