@@ -310,7 +310,7 @@ def test_a_race_into_the_unspecified_gives_no_failure_and_no_guarantee(monkeypat
         assert "No guarantee holds" in repr(result)
     statewalk.write_report(suite.model, stored, output=(page := tmp_path / "report.html"))
     assert "No guarantee holds" in page.read_text()
-    assert "It is right." not in page.read_text()
+    assert "<b>Not guaranteed:</b> It is right." in page.read_text()
 
 
 RACING_ITEM = """
