@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import statewalk
+from statewalk.analyses.code_mutants import model_kills
 from statewalk.budgeted import judges
 from statewalk.mutation import scoring
 from statewalk.mutation.faults import FaultSpace
@@ -65,3 +66,13 @@ def test_a_small_sample_selects_nearly_as_well(monkeypatch):
     by_sample = statewalk.select(machine, suite, budget=200)
     assert by_sample.rate.exact
     assert by_sample.rate.value > 0.9 * by_all.rate.value
+
+
+def test_the_mutants_of_a_model_are_sampled_where_they_take_long(monkeypatch):
+    machine = counter(20)
+    suite = statewalk.generate(machine, method="hsi")
+    assert not statewalk.mutants(machine, suite).notes
+    monkeypatch.setattr(model_kills, "_MOST_STEPS", 20_000)
+    sampled = statewalk.mutants(machine, suite)
+    assert "sample" in sampled.notes[0]
+    assert 10 < len(sampled.matrix.mutants) < 400

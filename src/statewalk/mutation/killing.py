@@ -32,6 +32,23 @@ class _Uses(NamedTuple):
     offsets: Longs
 
 
+class Trials(NamedTuple):
+    """Room to run the transfer faults of one transition on one test, all at once."""
+
+    wrong: Ints
+    """Each fault's target."""
+    kill: Ints
+    """The step that catches each fault, or `SURVIVED`."""
+    diverged: Ints
+    other: Ints
+    """The state of each fault that is `diverged`."""
+    in_step: Ints
+
+    @classmethod
+    def of(cls, most: int) -> "Trials":
+        return cls(*np.empty((len(cls._fields), most), dtype=np.int32))
+
+
 class Replay:
     """Runs a suite on faulty machines, skipping the steps on which one cannot differ."""
 
@@ -68,6 +85,11 @@ class Replay:
             step, end, other = step[goes_on], end[goes_on], other[goes_on]
         return sum(lengths) / _TRIALS_TIMED
 
+    @property
+    def steps_per_fault(self) -> float:
+        """About how many it takes to find all the tests that catch one fault."""
+        return self.steps_per_trial * self.steps / max(1, len(self._model.source))
+
     def takes(self, transition: int) -> bool:
         return bool(self._uses.first[transition] < self.steps)
 
@@ -85,7 +107,7 @@ class Replay:
         """Indexed `[place in transitions, wrong target]`. Counts the others at their first kill."""
         classes = self._space.classes
         alive: Flags = classes[self._space.machine.target[transitions], None] != classes
-        strike, room = sized(_strike_transfers, self._work(alive.size)), np.empty_like(classes)
+        strike, room = sized(_strike_transfers, self._work(alive.size)), Trials.of(len(classes))
         strike(self._model, self._steps, self._uses, transitions, alive, kills_at, room)
         return alive
 
@@ -181,22 +203,41 @@ def _uses(steps: Ints, transition_count: int) -> tuple[Ints, Ints]:
 
 
 @lean_kernel
-def transfer_kill(model: Grid, steps: Ints, following: Ints, use: int, end: int, wrong: int) -> int:
-    """The step before `end` that catches step `use` going to `wrong`, there and at later uses."""
+def run_trials(
+    model: Grid, steps: Ints, following: Ints, use: int, end: int, trials: Trials, count: int
+) -> None:
+    """Run steps `use` to `end`, with the first step's transition going to each wrong target.
+
+    The faults advance together, so the processor need not wait for one lookup to begin the next.
+    """
     own_state, own_symbol = model.source[steps[use]], model.input[steps[use]]
-    step, other = use + 1, wrong
-    while step < end:
+    for fault in range(count):
+        trials.in_step[fault], trials.kill[fault] = fault, SURVIVED
+    step, diverged, in_step = use, 0, count
+    while step < end and diverged + in_step:
         state, symbol = int(model.source[steps[step]]), int(model.input[steps[step]])
-        if other == state:
-            while use < step:
-                use = int(following[use])
-            step, other = use + 1, wrong
-        elif shows(model, model, state, other, symbol):
-            return step
-        else:
-            at_fault = other == own_state and symbol == own_symbol
-            step, other = step + 1, wrong if at_fault else int(model.target[other, symbol])
-    return SURVIVED
+        ahead, kept, in_step_before = model.target[state, symbol], 0, in_step
+        at_fault = own_state if symbol == own_symbol else UNSPECIFIED
+        expected = model.output[state, symbol]
+        for place in range(diverged):
+            fault, other = trials.diverged[place], int(trials.other[place])
+            after = trials.wrong[fault] if other == at_fault else model.target[other, symbol]
+            alike = model.output[other, symbol] == expected and after != UNSPECIFIED
+            if not alike and shows(model, model, state, other, symbol):
+                trials.kill[fault] = step
+            elif after == ahead:
+                trials.in_step[in_step], in_step = fault, in_step + 1
+            else:
+                trials.diverged[kept], trials.other[kept], kept = fault, after, kept + 1
+        if step == use:
+            for place in range(in_step_before):
+                fault = trials.in_step[place]
+                trials.diverged[kept], trials.other[kept] = fault, trials.wrong[fault]
+                kept += 1
+            in_step, use = in_step - in_step_before, int(following[use])
+            for place in range(in_step):
+                trials.in_step[place] = trials.in_step[in_step_before + place]
+        step, diverged = step + 1 if kept else use, kept
 
 
 @lean_kernel
@@ -207,23 +248,22 @@ def _strike_transfers(
     transitions: Longs,
     alive: Flags,
     kills_at: Longs,
-    waiting: Ints,
+    trials: Trials,
 ) -> None:
     for row in range(len(transitions)):
         use, count = int(uses.first[transitions[row]]), 0
-        for wrong in range(len(waiting) if use < len(steps) else 0):
-            waiting[count] = wrong
+        for wrong in range(len(trials.wrong) if use < len(steps) else 0):
+            trials.wrong[count] = wrong
             count += alive[row, wrong]
         while count and use < len(steps):
             end, left = int(uses.offsets[uses.test[use] + 1]), 0
-            for place in range(count):
-                wrong = int(waiting[place])
-                step = transfer_kill(model, steps, uses.following, use, end, wrong)
-                if step == SURVIVED:
-                    waiting[left], left = wrong, left + 1
+            run_trials(model, steps, uses.following, use, end, trials, count)
+            for fault in range(count):
+                if trials.kill[fault] == SURVIVED:
+                    trials.wrong[left], left = trials.wrong[fault], left + 1
                 else:
-                    alive[row, wrong] = False
-                    kills_at[step] += 1
+                    alive[row, trials.wrong[fault]] = False
+                    kills_at[trials.kill[fault]] += 1
             count = left
             while use < end:
                 use = int(uses.following[use])

@@ -11,7 +11,7 @@ from statewalk.model.arrays import Bytes, Ints
 from statewalk.model.machine import ANY_OUTPUT
 from statewalk.model.suite import Walks
 from statewalk.mutation.faults import MOST_FAULTS, FaultSpace, Grid
-from statewalk.mutation.killing import SURVIVED, transfer_kill
+from statewalk.mutation.killing import SURVIVED, Trials, run_trials
 
 DEAD, ALIVE, DIVERGED = 0, 1, 2
 _NEVER = 2**31 - 1
@@ -60,7 +60,8 @@ class LiveFaults(NamedTuple):
         word, bits = np.zeros(words * len(steps), np.int32), np.zeros(words * len(steps), np.uint32)
         caught = PackedSets(np.zeros_like(offsets), word, bits)
         follow = sized(_follow_tests, 5 * len(steps) * len(self.wrong))
-        follow(space.grid, self, Walks(steps, offsets), np.empty_like(steps), words, caught)
+        following, trials = np.empty_like(steps), Trials.of(len(self.wrong))
+        follow(space.grid, self, Walks(steps, offsets), following, trials, words, caught)
         return caught._replace(word=word[: caught.offsets[-1]], bits=bits[: caught.offsets[-1]])
 
 
@@ -70,6 +71,7 @@ def _follow_tests(
     live_faults: LiveFaults,
     walks: Walks,
     following: Ints,
+    trials: Trials,
     words: int,
     caught: PackedSets,
 ) -> None:
@@ -84,10 +86,15 @@ def _follow_tests(
             if first[transition] != step:
                 continue
             first[transition] = _NEVER
-            for column in range(len(live_faults.wrong) if live_faults.alive[transition] else 0):
-                wrong = int(live_faults.wrong[column])
+            columns, fault = len(live_faults.wrong) if live_faults.alive[transition] else 0, 0
+            for column in range(columns):
+                trials.wrong[fault] = live_faults.wrong[column]
+                fault += live_faults.status[transition, column] != DEAD
+            run_trials(model, steps, following, step, end, trials, fault)
+            for column in range(columns - 1, -1, -1):
                 live = live_faults.status[transition, column] != DEAD
-                if not live or transfer_kill(model, steps, following, step, end, wrong) == SURVIVED:
+                fault -= live
+                if not live or trials.kill[fault] == SURVIVED:
                     continue
                 if words:
                     caught.bits[count + column // WORD] |= 1 << column % WORD

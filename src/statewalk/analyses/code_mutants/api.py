@@ -217,8 +217,8 @@ def _model_matrix(source: Model | PathLike, tests: Suite | PathLike, seed: int) 
         raise SuiteError("the suite has no tests")
     most = max(1, min(MOST_MODEL_FAULTS, MOST_MODEL_CELLS // len(suite)))
     file = file_of(tests)
-    faults, kills, sampled = model_kills(model, suite.tests, most=most, seed=seed, file=file)
-    notes = (f"The model has more than {most:,} faults, so these are a sample.",) * sampled
+    faults, kills, limit = model_kills(model, suite.tests, most=most, seed=seed, file=file)
+    notes = (f"The model has more than {limit:,} faults, so these are a sample.",) if limit else ()
     names = [f"test {number}" for number in range(1, len(suite) + 1)]
     return KillMatrix(faults, names, kills.astype(np.int8), notes=notes)
 

@@ -17,13 +17,17 @@ from statewalk.semantics.data.steps import DataSemantics
 from statewalk.semantics.unfolding import unfolded
 from statewalk.semantics.walks import walks_of
 
+_MOST_STEPS = 400_000_000
+"""Of faulty machines. It binds only where a fault takes long to show, as in a counter."""
+
 
 class ModelKills(NamedTuple):
     faults: list[str]
     """Each in the model's own words."""
     kills: Flags
     """Indexed `[fault, test]`."""
-    sampled: bool
+    sampled_past: int | None
+    """If these are a sample: the most faults that there was room or time for."""
 
 
 def model_kills(
@@ -35,9 +39,11 @@ def model_kills(
         tests = model.machine_tests(ListedTests(tests))
     if isinstance(model, Machine):
         space, walks = FaultSpace(model), walks_of(model, tests, file=file)
+        replay = Replay(space, walks)
+        most = max(1, min(most, int(_MOST_STEPS / max(1, replay.steps_per_fault))))
         faults, sampled = _single_faults(space, most, np.random.default_rng(abs(seed)))
-        kills = Replay(space, walks).killers(faults)
-        return ModelKills([space.describe(faults, f) for f in range(faults.size)], kills, sampled)
+        names = [space.describe(faults, fault) for fault in range(faults.size)]
+        return ModelKills(names, replay.killers(faults), most if sampled else None)
 
     from statewalk.mutation.data_faults import data_faults
     from statewalk.mutation.data_killing import Mutant, runs_of
@@ -49,7 +55,7 @@ def model_kills(
     tried = counting("Trying the faults", listed, "faults")
     for row, mutant in zip(kills, (Mutant(semantics, fault) for fault in tried), strict=True):
         row[:] = [mutant.caught_at(run) is not None for run in runs]
-    return ModelKills([fault.description for fault in listed], kills, not complete)
+    return ModelKills([fault.description for fault in listed], kills, None if complete else most)
 
 
 def _single_faults(space: FaultSpace, most: int, rng: np.random.Generator) -> tuple[Faults, bool]:
