@@ -22,10 +22,10 @@ class _Stored(TestSource):
 
     def __init__(self, recorded: Recorded) -> None:
         self._recorded = recorded
-        self.heading = heading = recorded.heading
-        self.selected = heading.due or heading.tests
-        if heading.system and not heading.system_hash:
-            self.notes = [f"The parts may have run {heading.system} with different arguments."]
+        self.header = header = recorded.header
+        self.selected = header.due or header.tests
+        if header.system and not header.system_hash:
+            self.notes = [f"The parts may have run {header.system} with different arguments."]
 
     def batches(self, recorder: Recorder) -> Generator[Batch, None, None]:
         yield from self._recorded.batches()
@@ -58,8 +58,8 @@ def merge(
     check_outputs({RESULTS: output, JUNIT: junit}, inputs=[results, more_results, model, product])
     loaded = model_for(model, start=start, product=product) if model else None
     recorded = read_results(results, *more_results)
-    heading = recorded.heading
-    if loaded is not None and heading.model_hash not in (None, loaded.digest):
+    header = recorded.header
+    if loaded is not None and header.model_hash not in (None, loaded.digest):
         raise ModelError(
             "these results are for another model, or version of it",
             where=Location(loaded.origin.file),
@@ -71,5 +71,5 @@ def merge(
     if output is not None:
         ended = result.executed == result.selected
         with replacing(output) as file:
-            file.writelines(whole_file(heading, recorded.batches(), ended=ended))
+            file.writelines(whole_file(header, recorded.batches(), ended=ended))
     return result

@@ -22,7 +22,7 @@ from statewalk.running.online.result import OnlineResult
 from statewalk.running.online.walk import Allowance, OnlineWalk
 from statewalk.running.opening import open_session
 from statewalk.running.policy import Policy
-from statewalk.running.results import Batch, Heading, Progress, RunResult
+from statewalk.running.results import Batch, Progress, RunHeader, RunResult
 from statewalk.running.runner import closing_batches
 from statewalk.running.system import System
 from statewalk.running.tally import Tally
@@ -66,7 +66,7 @@ class OnlineSource(TestSource):
         )
         self._passing: list[Test] = []
         self._hash = ""
-        self.heading = Heading(
+        self.header = RunHeader(
             model=model.name,
             model_hash=None,
             method="online",
@@ -75,7 +75,7 @@ class OnlineSource(TestSource):
             open_ended=True,
         )
         if stored:
-            self.heading = replace(self.heading, model_hash=model.digest).on(system)
+            self.header = replace(self.header, model_hash=model.digest).on(system)
 
     def batches(self, recorder: Recorder) -> Generator[Batch, None, None]:
         with self._session:
@@ -98,7 +98,7 @@ class OnlineSource(TestSource):
     def progress(self, tally: Tally) -> Progress:
         return self._walk.progress
 
-    def conclude(self, tally: Tally) -> Heading:
+    def conclude(self, tally: Tally) -> RunHeader:
         assert tally.coverage is not None
         coverage, ids = tally.coverage, self._model.transition_ids()
         covered, unreachable, uncovered = (
@@ -115,7 +115,7 @@ class OnlineSource(TestSource):
         self.notes += [f"No passing step took {listed(uncovered)}."] if uncovered else []
         fates = {"covered": covered, "unreachable": unreachable, "uncovered": uncovered}
         return replace(
-            self.heading,
+            self.header,
             claim=NoGuarantee(guarantee, goals=Goals(covered, dict.fromkeys(unreachable, ""))),
             tests=tally.progress.done,
             details={"seed": self._seed, **fates},

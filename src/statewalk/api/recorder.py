@@ -18,9 +18,9 @@ from statewalk.running.interrupts import ctrl_c_held
 from statewalk.running.policy import Policy
 from statewalk.running.results import (
     Batch,
-    Heading,
     Interrupted,
     Progress,
+    RunHeader,
     RunResult,
     UnsavedRunError,
 )
@@ -35,7 +35,7 @@ class TestSource(ABC):
 
     __test__ = False
 
-    heading: Heading
+    header: RunHeader
     selected: int
     """How many tests are meant to run, as far as that is known before."""
     notes: Sequence[str] = ()
@@ -54,9 +54,9 @@ class TestSource(ABC):
     def unfinished(self, tally: Tally) -> bool:
         return tally.progress.done < tally.selected
 
-    def conclude(self, tally: Tally) -> Heading:
-        """The heading of an open-ended run, now that it has ended."""
-        return self.heading
+    def conclude(self, tally: Tally) -> RunHeader:
+        """The header of an open-ended run, now that it has ended."""
+        return self.header
 
     def completed(self, result: RunResult) -> RunResult:
         return result
@@ -80,7 +80,7 @@ class Recorder:
         self._source, self._policy, self._on_progress = source, policy, on_progress
         self._results_path, self._resume, self._junit_path = results, resume, junit
         self.tally = Tally(
-            source.heading,
+            source.header,
             policy.model,
             selected=source.selected,
             known=policy.known,
@@ -96,13 +96,13 @@ class Recorder:
 
     def record(self) -> RunResult:
         """After Ctrl-C, it raises `Interrupted` with what was found by then."""
-        heading = self._source.heading
+        header = self._source.header
         with ExitStack() as stack:
             if self._junit_path is not None:
-                junit = JUnitWriter(self._junit_path, heading.model or "statewalk")
+                junit = JUnitWriter(self._junit_path, header.model or "statewalk")
                 self._junit = stack.enter_context(closing(junit))
             if self._results_path is not None:
-                results = ResultsWriter(self._results_path, heading, resume=self._resume)
+                results = ResultsWriter(self._results_path, header, resume=self._resume)
                 self._results = stack.enter_context(closing(results))
             return self._follow()
 

@@ -18,7 +18,7 @@ from statewalk.calls.overwriting import REPORT, check_outputs
 from statewalk.calls.suites import as_suite
 from statewalk.formats.files import PathLike, suffix_of, write_text
 from statewalk.formats.models import GRAPHWALKER_SUFFIXES
-from statewalk.formats.results_file import Recorded, read_heading, read_results
+from statewalk.formats.results_file import Recorded, read_results, read_run_header
 from statewalk.model.arrays import Floats
 from statewalk.model.data_model import DataModel
 from statewalk.model.errors import FileError, LimitError, OptionError, StatewalkError
@@ -34,9 +34,9 @@ from statewalk.report.page import opening_of, page
 from statewalk.report.picture import picture
 from statewalk.running.results import (
     Batch,
-    Heading,
     Interrupted,
     Replay,
+    RunHeader,
     RunResult,
     UnsavedRunError,
 )
@@ -134,7 +134,7 @@ def models_and_results(files: Sequence[str]) -> tuple[list[str], list[str]]:
 
 def _holds_results(path: PathLike) -> bool:
     try:
-        return read_heading(path) is not None
+        return read_run_header(path) is not None
     except FileError:
         return False
 
@@ -166,7 +166,7 @@ class _Author:
             suite = self._part("A suite", self._default_suite)
         if suite is None:
             return self._write(output, None, None, 0, Evidence(self._model, ()), [])
-        heading = Heading(
+        header = RunHeader(
             model=self._model.name,
             model_hash=None,
             method=suite.method,
@@ -175,8 +175,8 @@ class _Author:
             details=suite.details,
         )
         evidence = self._evidence(suite.claim.goals, _batches(suite))
-        sections = [self._faults(heading, iter(suite), suite.steps)]
-        return self._write(output, heading, None, suite.steps, evidence, sections)
+        sections = [self._faults(header, iter(suite), suite.steps)]
+        return self._write(output, header, None, suite.steps, evidence, sections)
 
     def _evidence(self, goals: Goals, batches: Iterable[Batch]) -> Evidence:
         evidence = Evidence(self._model, batches)
@@ -187,7 +187,7 @@ class _Author:
     def _write(
         self,
         output: PathLike,
-        suite: Heading | None,
+        suite: RunHeader | None,
         result: RunResult | None,
         steps: int,
         evidence: Evidence,
@@ -230,7 +230,7 @@ class _Author:
             raise LimitError("the model is large", hint="Generate one, and name it with --suite.")
         return generate(self._model)
 
-    def _faults(self, suite: Heading, tests: Iterator[Test], steps: int) -> Section | None:
+    def _faults(self, suite: RunHeader, tests: Iterator[Test], steps: int) -> Section | None:
         model = self._model
         if has_timers(model) or (isinstance(model, Machine) and not model.deterministic):
             return None

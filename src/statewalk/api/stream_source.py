@@ -13,7 +13,7 @@ from statewalk.formats.results_file import MAX_TESTS, suite_hash
 from statewalk.model.suite import Test
 from statewalk.running.failures import Verdict
 from statewalk.running.policy import Policy
-from statewalk.running.results import Heading, Progress
+from statewalk.running.results import Progress, RunHeader
 from statewalk.running.runner import Numbered
 from statewalk.running.selection import selected_numbers
 from statewalk.running.system import System
@@ -40,11 +40,11 @@ class StreamSource(SuiteSource):
         numbers = selected_numbers(stream.count if only else MAX_TESTS, only, shard)
         super().__init__(suite, numbers, system, policy, workers, stored=stored)
         self.selected = self._share_of(len(suite))
-        self.heading = replace(self.heading, open_ended=True, needed=len(suite))
+        self.header = replace(self.header, open_ended=True, needed=len(suite))
         if stored:
-            made_by = self.heading.guarantee, stream.request, stream.steps, stream.seconds
-            digest = suite_hash([Test((self.heading.suite_hash, repr(made_by)))])
-            self.heading = replace(self.heading, suite_hash=digest)
+            made_by = self.header.guarantee, stream.request, stream.steps, stream.seconds
+            digest = suite_hash([Test((self.header.suite_hash, repr(made_by)))])
+            self.header = replace(self.header, suite_hash=digest)
         self._kept: list[Numbered] = []
         self._dealt_in_all: int | None = None
         self._started = monotonic()
@@ -104,8 +104,8 @@ class StreamSource(SuiteSource):
         steps_left = max(0, share * stream.suite.steps - tally.steps)
         return steps_left * (now - self._started) / tally.steps + DEFAULT_SECONDS
 
-    def conclude(self, tally: Tally) -> Heading:
-        stream, heading, numbers = self._stream, self.heading, self._numbers
+    def conclude(self, tally: Tally) -> RunHeader:
+        stream, header, numbers = self._stream, self.header, self._numbers
         last = stream.count
         if not isinstance(numbers, range):
             last = max(last, len(self._suite))
@@ -113,14 +113,14 @@ class StreamSource(SuiteSource):
             highest = len(tally.verdicts.rstrip(b"\0")) - 1
             last = max(len(self._suite), highest + numbers.step * (not tally.progress.failing))
         elif stream.out_of_time:
-            heading = replace(heading, due=last)
+            header = replace(header, due=last)
         tally.selected = self._share_of(last)
-        heading = replace(heading, tests=last)
+        header = replace(header, tests=last)
         for needed, claim in reversed(stream.reached.items()):
             if tally.verdicts.count(Verdict.PASSED, 1, needed + 1) == self._share_of(needed):
                 claim = claim.with_repeats(self._policy.repeats)
-                details = {**heading.details, **claim.as_json()}
-                heading = replace(heading, claim=claim, details=details, needed=needed)
+                details = {**header.details, **claim.as_json()}
+                header = replace(header, claim=claim, details=details, needed=needed)
                 break
-        is_latest = heading.needed >= max(stream.reached, default=0) and not self._picked
-        return replace(heading, next=stream.next) if is_latest else heading
+        is_latest = header.needed >= max(stream.reached, default=0) and not self._picked
+        return replace(header, next=stream.next) if is_latest else header

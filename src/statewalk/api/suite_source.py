@@ -13,7 +13,7 @@ from statewalk.model.errors import OptionError
 from statewalk.model.suite import Suite, Test
 from statewalk.running.failures import Verdict
 from statewalk.running.policy import Policy
-from statewalk.running.results import Batch, Heading
+from statewalk.running.results import Batch, RunHeader
 from statewalk.running.runner import Numbered, run_tests
 from statewalk.running.system import System
 from statewalk.running.tally import Tally
@@ -57,7 +57,7 @@ class SuiteSource(TestSource):
         self._suite, self._numbers = suite, numbers
         self._system, self._policy, self._workers = system, policy, workers
         self.selected, self.notes = len(numbers), suite.notes
-        heading = Heading(
+        header = RunHeader(
             model=suite.model.name if suite.model else None,
             model_hash=suite.model.digest if suite.model and stored else suite.model_hash,
             method=suite.method,
@@ -66,7 +66,7 @@ class SuiteSource(TestSource):
             details=dict(suite.details),
             suite_hash=suite_hash(suite) if stored else "",
         )
-        self.heading = heading.on(system) if stored else heading
+        self.header = header.on(system) if stored else header
 
     def batches(self, recorder: Recorder) -> Generator[Batch, None, None]:
         with ExitStack() as stack:

@@ -19,7 +19,7 @@ from statewalk.model.json_values import json_encoder
 from statewalk.model.suite import Test
 from statewalk.running.failures import Failure, Mark, Verdict
 from statewalk.running.observing import Observed
-from statewalk.running.results import Batch, Heading
+from statewalk.running.results import Batch, RunHeader
 from statewalk.running.sessions import FailureKind
 
 RESULTS_VERSION = 2
@@ -47,14 +47,14 @@ def _args_of(test: Test) -> list[dict[str, Any]] | None:
 class ResultsWriter:
     """Appends each batch at once, so that a kill loses none. Only one run may write at a time."""
 
-    def __init__(self, path: PathLike, heading: Heading, *, resume: bool) -> None:
+    def __init__(self, path: PathLike, header: RunHeader, *, resume: bool) -> None:
         self._where = Location(os.fspath(path))
-        self._header = _header_line(heading)
+        self._first_line = _header_line(header)
         try:
             self._file = LockedFile(path)
             self._stream = self._file.stream
             try:
-                self._kept = self._bytes_to_keep(path, heading, resume)
+                self._kept = self._bytes_to_keep(path, header, resume)
             except BaseException:
                 self.close()
                 raise
@@ -68,13 +68,13 @@ class ResultsWriter:
     def close(self) -> None:
         self._file.close()
 
-    def _bytes_to_keep(self, path: PathLike, heading: Heading, resume: bool) -> int:
+    def _bytes_to_keep(self, path: PathLike, header: RunHeader, resume: bool) -> int:
         stream = self._stream
         size = stream.seek(0, os.SEEK_END)
         stream.seek(0)
-        if size < len(self._header) and self._header.startswith(stream.read(size)):
+        if size < len(self._first_line) and self._first_line.startswith(stream.read(size)):
             return 0  # it is empty, or its run was killed while writing the header
-        recorded = read_heading(path)
+        recorded = read_run_header(path)
         stream.seek(max(0, size - len(_END) - 1))
         if stream.read().rstrip().endswith(_END.rstrip()):
             return 0  # a finished run says nothing about the system as it is now
@@ -84,18 +84,18 @@ class ResultsWriter:
                 where=self._where,
                 hint="Add --resume to continue that run, or delete the file to start again.",
             )
-        _check_same_suite(recorded, heading, self._where)
-        _check_resumable(recorded, heading, self._where)
+        _check_same_suite(recorded, header, self._where)
+        _check_resumable(recorded, header, self._where)
         stream.seek(0)
         return sum(len(line) for line in stream if line.endswith(b"\n"))
 
     def add(self, batch: Batch) -> None:
         self._write(_lines(batch))
 
-    def end(self, heading: Heading, *, finished: bool) -> None:
-        """An open-ended run writes its heading again, now that all of it is known."""
-        if heading.open_ended and heading.tests:
-            self._write(_header_line(replace(heading, open_ended=False)))
+    def end(self, header: RunHeader, *, finished: bool) -> None:
+        """An open-ended run writes its header again, now that all of it is known."""
+        if header.open_ended and header.tests:
+            self._write(_header_line(replace(header, open_ended=False)))
         if finished:
             self._write(_END)
 
@@ -103,7 +103,7 @@ class ResultsWriter:
         try:
             if not self._begun:  # so a run that cannot start leaves earlier results alone
                 self._stream.truncate(self._kept)
-                lines, self._begun = lines if self._kept else self._header + lines, True
+                lines, self._begun = lines if self._kept else self._first_line + lines, True
             self._stream.write(lines)
             self._stream.flush()
         except OSError as error:
@@ -113,17 +113,17 @@ class ResultsWriter:
         return FileError(f"cannot write it: {error.strerror or error}", where=self._where)
 
 
-def whole_file(heading: Heading, batches: Iterable[Batch], *, ended: bool) -> Iterator[bytes]:
-    yield _header_line(heading)
+def whole_file(header: RunHeader, batches: Iterable[Batch], *, ended: bool) -> Iterator[bytes]:
+    yield _header_line(header)
     yield from map(_lines, batches)
     if ended:
         yield _END
 
 
-def _header_line(heading: Heading) -> bytes:
+def _header_line(header: RunHeader) -> bytes:
     entries = (
         ("guarantee", str(value)) if key == "claim" else (key, value)
-        for key, value in vars(heading).items()
+        for key, value in vars(header).items()
     )
     return _encode({"statewalk_results": RESULTS_VERSION, **dict(entries)}).encode() + b"\n"
 
@@ -153,59 +153,59 @@ def _test_entry(test: Test) -> dict[str, Any]:
     return entry
 
 
-def read_heading(path: PathLike) -> Heading:
+def read_run_header(path: PathLike) -> RunHeader:
     try:
-        line, header = next(json_lines(path), (1, None))
+        line, entry = next(json_lines(path), (1, None))
     except FileError as error:
         if error.where.line is None:  # it cannot be read at all
             raise
-        line, header = error.where.line, None
-    heading = _heading(header, Location(os.fspath(path), line))
-    if not heading.open_ended:
-        return heading
+        line, entry = error.where.line, None
+    header = _parsed_header(entry, Location(os.fspath(path), line))
+    if not header.open_ended:
+        return header
     highest, final = 0, None
     for line, entry in islice(json_lines(path, skip_unended=True), 1, None):
         if _is_header(entry):
-            final = _heading(entry, Location(os.fspath(path), line))
+            final = _parsed_header(entry, Location(os.fspath(path), line))
         elif isinstance(entry, dict) and type(number := entry.get("test")) is int:
-            highest, final = max(highest, number), None  # a resumed run goes on after a heading
-    # With no heading at its end, the run was killed, and with it the test under way.
-    tests = min(max(heading.tests, highest + 1), MAX_TESTS)
-    return final or replace(heading, tests=tests, open_ended=False)
+            highest, final = max(highest, number), None  # a resumed run goes on after a header
+    # With no header at its end, the run was killed, and with it the test under way.
+    tests = min(max(header.tests, highest + 1), MAX_TESTS)
+    return final or replace(header, tests=tests, open_ended=False)
 
 
 def _is_header(entry: object) -> bool:
     return isinstance(entry, dict) and "statewalk_results" in entry
 
 
-def _heading(header: Any, where: Location) -> Heading:
-    if not _is_header(header):
+def _parsed_header(entry: Any, where: Location) -> RunHeader:
+    if not _is_header(entry):
         raise FileError(
             "this is not a results file", where=where, hint="`run --results FILE` writes one."
         )
-    if (version := header.pop("statewalk_results")) not in range(1, RESULTS_VERSION + 1):
+    if (version := entry.pop("statewalk_results")) not in range(1, RESULTS_VERSION + 1):
         raise FileError(
             f"these results have format version {version!r}, not {RESULTS_VERSION}",
             where=where,
             hint="Upgrade statewalk.",
         )
     try:
-        sentence, details = header.pop("guarantee", None), header.get("details", {})
+        sentence, details = entry.pop("guarantee", None), entry.get("details", {})
         if not are_sound(details):
             raise TypeError
-        heading = Heading(**header, claim=stored_guarantee(header.get("method"), sentence, details))
-        _require(str, heading.method, sentence, heading.suite_hash)
-        _require(str, heading.system, heading.system_hash)
-        _require(str | None, heading.model, heading.model_hash)
-        _require(str, heading.next)
-        counts = heading.tests, heading.needed, 0 if heading.due is None else heading.due
+        header = RunHeader(**entry, claim=stored_guarantee(entry.get("method"), sentence, details))
+        _require(str, header.method, sentence, header.suite_hash)
+        _require(str, header.system, header.system_hash)
+        _require(str | None, header.model, header.model_hash)
+        _require(str, header.next)
+        counts = header.tests, header.needed, 0 if header.due is None else header.due
         if any(type(each) is not int or each < 0 for each in counts):
             raise TypeError
     except (AttributeError, TypeError):
         raise FileError("the header is damaged", where=where) from None
-    if heading.tests > MAX_TESTS:
+    if header.tests > MAX_TESTS:
         raise LimitError(f"the run is past the limit of {MAX_TESTS:,} tests", where=where)
-    return heading
+    return header
 
 
 def _require(kind: type | UnionType, *values: object) -> None:
@@ -213,7 +213,7 @@ def _require(kind: type | UnionType, *values: object) -> None:
         raise TypeError
 
 
-def _check_same_suite(recorded: Heading, wanted: Heading, where: Location) -> None:
+def _check_same_suite(recorded: RunHeader, wanted: RunHeader, where: Location) -> None:
     # Tests that hold only inputs are the same under another model, or with fewer repeats.
     # Runs that go past their suite may end at different tests, and their hash covers the rest.
     suites = {
@@ -229,7 +229,7 @@ def _check_same_suite(recorded: Heading, wanted: Heading, where: Location) -> No
         )
 
 
-def _check_resumable(recorded: Heading, wanted: Heading, where: Location) -> None:
+def _check_resumable(recorded: RunHeader, wanted: RunHeader, where: Location) -> None:
     if recorded.system_hash == wanted.system_hash:
         return
     if not recorded.system_hash:
@@ -256,17 +256,17 @@ class _Record(NamedTuple):
 class Recorded:
     """The results in one or more files, such as a run's shards. Each test counts once."""
 
-    heading: Heading
+    header: RunHeader
     paths: Sequence[PathLike]
 
     def batches(self) -> Iterator[Batch]:
         """Stream the results. Where files disagree on a test, its failure counts."""
-        wanted = bytearray(self.heading.tests + 1)
+        wanted = bytearray(self.header.tests + 1)
         if len(self.paths) > 1:
             for record in self._records([]):
                 if record.failure and wanted[record.number] in (0, Verdict.KNOWN):
                     wanted[record.number] = record.failure.verdict
-        seen = bytearray(self.heading.tests + 1)
+        seen = bytearray(self.header.tests + 1)
 
         def counts(record: _Record) -> bool:
             verdict = record.failure.verdict if record.failure else Verdict.PASSED
@@ -297,36 +297,36 @@ class Recorded:
                 if isinstance(entry, dict) and type(entry.get("failed_close")) is str:
                     failed_closes.append(entry["failed_close"])
                 elif entry != {"end": True} and not _is_header(entry):
-                    yield _record(entry, self.heading.tests, os.fspath(path), line)
+                    yield _record(entry, self.header.tests, os.fspath(path), line)
 
 
 def read_results(path: PathLike, *more_paths: PathLike) -> Recorded:
-    heading = read_heading(path)
+    header = read_run_header(path)
     for other in more_paths:
-        part, where = read_heading(other), Location(os.fspath(other))
-        _check_same_suite(part, heading, where)
-        if len({part.system, heading.system} - {""}) > 1:
+        part, where = read_run_header(other), Location(os.fspath(other))
+        _check_same_suite(part, header, where)
+        if len({part.system, header.system} - {""}) > 1:
             raise FileError(
-                f"these results are of {part.system}, but the others are of {heading.system}",
+                f"these results are of {part.system}, but the others are of {header.system}",
                 where=where,
                 hint="Run every shard with the same adapter or program.",
             )
-        if part.system_hash != heading.system_hash:  # as with a port for each shard
-            heading = replace(heading, system=heading.system or part.system, system_hash="")
-        if heading.needed:
-            heading = _as_far_as_both(heading, part)
-    return Recorded(heading, (path, *more_paths))
+        if part.system_hash != header.system_hash:  # as with a port for each shard
+            header = replace(header, system=header.system or part.system, system_hash="")
+        if header.needed:
+            header = _as_far_as_both(header, part)
+    return Recorded(header, (path, *more_paths))
 
 
-def _as_far_as_both(heading: Heading, part: Heading) -> Heading:
+def _as_far_as_both(header: RunHeader, part: RunHeader) -> RunHeader:
     """Shards that went past their suite have the guarantee of the one that got least far."""
-    weaker = min(heading, part, key=lambda each: each.needed)
+    weaker = min(header, part, key=lambda each: each.needed)
     return replace(
         weaker,
-        tests=max(heading.tests, part.tests),
-        due=min(filter(None, [heading.due, part.due]), default=None),
-        system=heading.system,
-        system_hash=heading.system_hash,
+        tests=max(header.tests, part.tests),
+        due=min(filter(None, [header.due, part.due]), default=None),
+        system=header.system,
+        system_hash=header.system_hash,
     )
 
 

@@ -9,7 +9,7 @@ from statewalk.model.kinds import Model
 from statewalk.mutation.fault_report import Survivor
 from statewalk.report.evidence import Evidence
 from statewalk.report.plots import Plot
-from statewalk.running.results import Heading, Replay, RunResult
+from statewalk.running.results import Replay, RunHeader, RunResult
 
 
 class Figure(NamedTuple):
@@ -47,7 +47,7 @@ class Section:
 @dataclass(frozen=True, kw_only=True)
 class Contents:
     model: Model
-    suite: Heading | None
+    suite: RunHeader | None
     result: RunResult | None
     """None if the suite has not been run."""
     replay: Replay | None

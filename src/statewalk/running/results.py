@@ -61,7 +61,7 @@ class Progress:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Heading:
+class RunHeader:
     """Which suite was run, and on which system."""
 
     model: str | None
@@ -94,7 +94,7 @@ class Heading:
         """Whether the model is a component composed with its context."""
         return self.method == "in-context" and self.details.get("fault_model") != "local"
 
-    def on(self, system: System) -> "Heading":
+    def on(self, system: System) -> "RunHeader":
         name, digest = identity_of(system)
         return replace(self, system=name, system_hash=digest)
 
@@ -103,7 +103,7 @@ class Heading:
 class RunResult:
     """The outcome of a run. It is true when `ok`, and prints as the command's summary."""
 
-    suite: Heading
+    suite: RunHeader
     selected: int
     """How many tests were meant to run: fewer than the suite's for a shard or a replay."""
     passed: int

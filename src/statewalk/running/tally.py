@@ -13,7 +13,7 @@ from statewalk.running.diagnosis import by_cause
 from statewalk.running.failures import Failure, Fault, Verdict, output_names, symptom_of
 from statewalk.running.known import KnownFailure
 from statewalk.running.observing import Observed, as_observed, coverage_for_states
-from statewalk.running.results import Batch, Heading, Progress, RunResult
+from statewalk.running.results import Batch, Progress, RunHeader, RunResult
 from statewalk.running.sessions import Timings
 from statewalk.semantics.coverage import Coverage
 
@@ -24,7 +24,7 @@ _MOST_FAILED_CLOSES_KEPT = 3
 class Tally:
     def __init__(
         self,
-        suite: Heading,
+        suite: RunHeader,
         model: Model | None,
         *,
         selected: int,

@@ -20,7 +20,7 @@ from statewalk.analyses.usage.profile import profile_digest, testable_cells, usa
 from statewalk.calls.load import as_model
 from statewalk.calls.options import refuse_without
 from statewalk.formats.files import PathLike
-from statewalk.formats.results_file import Recorded, read_heading, read_results
+from statewalk.formats.results_file import Recorded, read_results, read_run_header
 from statewalk.model.arrays import totals
 from statewalk.model.errors import FileError, Location, ModelError, OptionError, SuiteError
 from statewalk.model.guarantees import OfUse
@@ -140,18 +140,18 @@ def reliability(
     planned, samples = _runs([results, *more_results], profile_digest(chain, cells))
     runs = [*filter(None, [planned]), *samples.values()]
     evidence, sizes_of_runs = _evidence(runs, cells)
-    tests, heading, estimator = len(evidence.executions), runs[0].heading, Miller(chain, cells)
+    tests, header, estimator = len(evidence.executions), runs[0].header, Miller(chain, cells)
     sampled = planned is None
     log = None if observed is None else read_event_log(observed, columns=columns, dates=dates)
     notes = [*chain.notes, *(log.notes if log else ())]
-    if missing := sum(run.heading.tests for run in runs) - tests:
+    if missing := sum(run.header.tests for run in runs) - tests:
         notes.append(f"The results lack {counted(missing, 'test')} of the suite.")
     if erratic := evidence.erratic:
         notes.append("The same inputs both passed and failed, so the system fails at random.")
     fails_at_random = independent or erratic
     independent = fails_at_random or sampled
     as_in_use = sampled or cells.sizes.max() == 1
-    combined = heading.claim.strength if isinstance(heading.claim, OfUse) else None
+    combined = header.claim.strength if isinstance(header.claim, OfUse) else None
     strength = None if as_in_use else combined or DEFAULT_STRENGTH
     sizes = sorted({-(-tests * part // _CURVE_POINTS) for part in range(1, _CURVE_POINTS + 1)})
     curve = []
@@ -204,7 +204,7 @@ def _runs(paths: Sequence[PathLike], profile: str) -> tuple[Recorded | None, dic
     """The one run whose tests are not random uses, if any, and the random samples by seed."""
     by_seed: dict[int | None, list[PathLike]] = {}
     for path in paths:
-        claim = read_heading(path).claim
+        claim = read_run_header(path).claim
         seed = claim.sample_seed if isinstance(claim, OfUse) and claim.profile == profile else None
         by_seed.setdefault(seed, []).append(path)
     runs = {}
@@ -227,7 +227,7 @@ def _evidence(runs: Sequence[Recorded], cells: Cells) -> tuple[RunEvidence, list
     def executions() -> Iterator[Execution]:
         for run in runs:
             sizes.append(0)
-            if run.heading.model_hash not in (None, cells.model.digest):
+            if run.header.model_hash not in (None, cells.model.digest):
                 raise ModelError(
                     "these results are for another model, or version of it",
                     where=file_being_read(),
