@@ -27,6 +27,11 @@ def test_tables_as_people_save_them(load_text, text):
     assert (transitions(machine), initial(machine), machine.origin.notes) == (EXPECTED, "shut", ())
 
 
+@pytest.mark.parametrize(("yes", "no"), [("Yes", "NO"), ("✓", "-"), ("1.00", "0.00"), ("X", "")])
+def test_a_cell_says_yes_or_no_as_in_any_other_table(load_text, yes, no):
+    assert final(load_text(".csv", f"from,input,to,final\na,x,b,{yes}\nb,x,a,{no}")) == {"b"}
+
+
 def test_optional_columns_lists_and_the_wildcard(load_text):
     machine = load_text(
         ".csv",

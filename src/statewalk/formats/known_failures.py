@@ -2,6 +2,7 @@
 
 from statewalk.formats.files import PathLike
 from statewalk.formats.headings import is_expected_output, is_remark
+from statewalk.formats.text.numbers import TICKED, UNTICKED, flag_word
 from statewalk.formats.text.tables import CsvTable, read_table
 from statewalk.model.errors import FileError, Location, did_you_mean
 from statewalk.model.kinds import Model
@@ -14,7 +15,6 @@ _ALIASES = {
     **dict.fromkeys(["output", "actual", "actual output", "actual result"], "observed"),
     **dict.fromkeys(["observed output", "observed result"], "observed"),
 }
-_YES, _NO = ("yes", "y", "true", "x", "1"), ("no", "n", "false", "", "0")
 
 
 def read_known_failures(path: PathLike, model: Model | None) -> tuple[KnownFailure, ...]:
@@ -26,7 +26,7 @@ def read_known_failures(path: PathLike, model: Model | None) -> tuple[KnownFailu
     rows = zip(*(table.column(name).cells() for name in _COLUMNS), strict=True)
     for row, (state, symbol, observed, later) in enumerate(rows):
         where = table.where(row)
-        if later.casefold() not in _YES + _NO:
+        if later and flag_word(later) not in TICKED | UNTICKED:
             raise FileError(f"'later' must be yes or no, not {later!r}", where=where)
         state = "" if state == "*" else state
         if model is None and state:
@@ -41,7 +41,7 @@ def read_known_failures(path: PathLike, model: Model | None) -> tuple[KnownFailu
                     raise FileError(f"the model has no {what} {name!r}", where=where, hint=hint)
         reason = "; ".join(cells[row] for cells in remarks if cells[row])
         entries.append(
-            KnownFailure(state, symbol, observed, later.casefold() in _YES, where, reason)
+            KnownFailure(state, symbol, observed, flag_word(later) in TICKED, where, reason)
         )
     return tuple(entries)
 

@@ -1,7 +1,10 @@
-"""Small helpers for the sentences that statewalk writes."""
+"""Small helpers for the words that statewalk reads and writes."""
 
 import math
 from collections.abc import Sequence
+
+YES, NO = frozenset({"yes", "true", "1"}), frozenset({"no", "false", "0"})
+"""As users write them, in lower case."""
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -8,7 +8,7 @@ from functools import partial, wraps
 from typing import Any
 
 from statewalk.model.errors import AdapterError, Location, did_you_mean
-from statewalk.model.words import listed
+from statewalk.model.words import NO, YES, listed
 from statewalk.running.tracebacks import place_of
 
 Call = Callable[..., Any]
@@ -37,7 +37,7 @@ _CALLED_AS_THEY_ARE = (
     *("__getitem__", "__setitem__", "__delitem__"),
 )
 """A real object's own methods. No other input reaches a name with a leading underscore."""
-_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_TRUTHS = dict.fromkeys(YES, True) | dict.fromkeys(NO, False)
 _CONVERTERS: dict[str, Callable[[str], object]] = {
     "int": int,
     "float": float,

@@ -7,9 +7,13 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from statewalk.model.errors import FileError, LimitError, Location
+from statewalk.model.words import NO, YES
 
 MAX_NUMBER = 1e100
 """So that sums and products of a few stay finite."""
+
+TICKED, UNTICKED = YES | {"y", "x", "✓", "+"}, NO | {"n", "-"}
+"""What `flag_word` gives for a cell that says yes, or no."""
 
 # Full-width marks, the minus sign and typographic spaces. `float` reads any script's digits.
 _AS_ASCII = str.maketrans("\uff0e\uff0c\uff0f\uff05\uff0d\u2212\u00a0\u202f\u2019", ".,/%--  '")

@@ -11,11 +11,11 @@ from statewalk.formats.text.numbers import flag_word
 from statewalk.formats.text.tables import parse_table, write_table
 from statewalk.model.columns import BLANK
 from statewalk.model.errors import FileError, Location
-from statewalk.model.words import counted
+from statewalk.model.words import NO, YES, counted
 
 _CELLS = {
-    **dict.fromkeys(("1", "true", "yes", "killed"), KILLED),
-    **dict.fromkeys(("0", "false", "no", "survived"), SURVIVED),
+    **dict.fromkeys((*YES, "killed"), KILLED),
+    **dict.fromkeys((*NO, "survived"), SURVIVED),
     **dict.fromkeys(("", "?", "na", "nan", "n/a", "unknown"), UNKNOWN),
 }
 _BLANK_CORNER = re.compile(r'\A\s*?(?:"")?(?=[,;\t][^,;\s])')  # as pandas and R write it

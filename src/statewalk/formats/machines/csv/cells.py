@@ -2,12 +2,13 @@
 
 import re
 
+from statewalk.formats.text.numbers import TICKED
+
 DASHES = ("-", "–", "—")
 TRUTH_CELL = re.compile("'*(?:TRUE|FALSE)")
 """What a spreadsheet makes of `true` and `false`. An apostrophe in front keeps the capitals."""
 REMARK = re.compile(r"(?i)#|(?:notes?|comments?|remarks?|owner|author|priority|row|n[or])\b")
-FINAL = {"yes", "y", "true", "x", "1", "final"}
-NOT_FINAL = {"no", "n", "false", "0", "-"}
+FINAL = TICKED | {"final"}
 
 
 def output_in(cell: str) -> str:

@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from statewalk.formats.headings import letters
-from statewalk.formats.machines.csv.cells import DASHES, FINAL, NOT_FINAL, REMARK, output_in
+from statewalk.formats.machines.csv.cells import DASHES, FINAL, REMARK, output_in
 from statewalk.formats.machines.labels import Label, LabelReader, listed_names
+from statewalk.formats.text.numbers import UNTICKED, flag_word
 from statewalk.formats.text.tables import Row, uncorrected
 from statewalk.model.builder import ANY, ModelBuilder
 from statewalk.model.errors import FileError, Location, ModelError, did_you_mean
@@ -187,7 +188,7 @@ class _Grid:
         are_states = bool(texts) and any(x in self._states for c in cells for x in self._move(c)[0])
         for role, pattern in _ABOUT_THE_STATE.items():
             if re.fullmatch(pattern, letters(heading)):
-                are_marks = bool(texts) and {text.lower() for text in texts} <= FINAL | NOT_FINAL
+                are_marks = bool(texts) and {flag_word(text) for text in texts} <= FINAL | UNTICKED
                 if role in ("final", "initial"):
                     is_named = not are_states or letters(heading) not in ("start", "accept")
                     return role if are_marks and is_named else ""
@@ -199,7 +200,7 @@ class _Grid:
         self, builder: ModelBuilder, role: str, heading: str, cells: Sequence[_Cell]
     ) -> dict[str, int]:
         """Returns the states that the column marks as initial."""
-        marked = {state: line for line, state, text in cells if text.lower() in FINAL}
+        marked = {state: line for line, state, text in cells if flag_word(text) in FINAL}
         if role == "remark":
             builder.note(f"The column {heading!r} is not part of a model, and is left out.")
         elif role == "final":

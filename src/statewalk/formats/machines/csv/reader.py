@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from statewalk.formats.headings import letters
-from statewalk.formats.machines.csv.cells import DASHES, FINAL, NOT_FINAL, REMARK, output_in
+from statewalk.formats.machines.csv.cells import DASHES, FINAL, REMARK, output_in
 from statewalk.formats.machines.labels import listed_names
 from statewalk.formats.machines.transition_columns import DETAILS, add_transitions
+from statewalk.formats.text.numbers import UNTICKED, flag_word
 from statewalk.formats.text.tables import (
     ROWS_SEARCHED_FOR_HEADER,
     CsvTable,
@@ -271,9 +272,9 @@ def _read_final(table: CsvTable, builder: ModelBuilder) -> None:
     marks = table.column("final")
     for code, mark in enumerate(marks.names):
         rows = np.flatnonzero(marks.codes == code)
-        if mark.lower() in FINAL:
+        if flag_word(mark) in FINAL:
             builder.final(*table.take(rows).filled("to").cells())
-        elif mark.lower() not in NOT_FINAL and len(rows):
+        elif flag_word(mark) not in UNTICKED and len(rows):
             raise FileError(
                 f"'final' must be yes or no, not {mark!r}",
                 where=table.where(int(rows[0])),
