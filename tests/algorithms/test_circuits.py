@@ -7,9 +7,9 @@ from random import Random
 import pytest
 
 from statewalk.algorithms.cnf import Cnf
+from statewalk.algorithms.graphs import strong_components
 from statewalk.algorithms.sat import OutOfEffortError
 from statewalk.analyses.products.circuits.compiling import compile_circuit
-from statewalk.analyses.products.components import strong_components
 
 
 def random_cnf(random, variables, clauses, lengths):

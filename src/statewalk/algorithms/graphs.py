@@ -1,6 +1,6 @@
 """Searches over directed graphs, most of them given as arrays of edges."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import filterfalse
 from typing import NamedTuple, TypeVar
 
@@ -83,6 +83,37 @@ def closed_groups(source: Ints, target: Ints, among: Flags) -> list[list[int]]:
         if root != UNREACHED:
             groups.setdefault(root, []).append(node)
     return list(groups.values())
+
+
+def strong_components(successors: Sequence[Iterable[int]]) -> list[list[int]]:
+    """The strongly connected components, each before all that it leads to (Kosaraju's method)."""
+    predecessors: list[list[int]] = [[] for _ in successors]
+    for node, targets in enumerate(successors):
+        for target in targets:
+            predecessors[target].append(node)
+    components, placed = [], set[int]()
+    for root in reversed(_by_finish(successors)):
+        if root in placed:
+            continue
+        placed.add(root)
+        components.append(members := [root])
+        for member in members:
+            new = sorted(set(predecessors[member]) - placed)
+            placed.update(new)
+            members += new
+    return components
+
+
+def _by_finish(successors: Sequence[Iterable[int]]) -> list[int]:
+    finished, seen = [], set[int]()
+    path: list[tuple[int, Iterator[int]]] = [(-1, iter(range(len(successors))))]
+    while path:
+        if (node := next((each for each in path[-1][1] if each not in seen), None)) is None:
+            finished.append(path.pop()[0])
+        else:
+            seen.add(node)
+            path.append((node, iter(successors[node])))
+    return finished[:-1]
 
 
 @kernel

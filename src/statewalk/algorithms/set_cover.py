@@ -1,7 +1,7 @@
 """Choosing a few cheap sets whose union is that of them all."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import pairwise
 from math import inf
@@ -76,15 +76,18 @@ def greedy_cover(sets: Sets, costs: ArrayLike | None = None) -> list[int]:
     """A cover in greedy order, from which no set can be dropped. Costs are 1 unless given."""
     members, prices = _members(sets), _prices(len(sets), costs)
     chosen = greedy_order(members, prices)
-    holders = np.zeros(_element_count(members), dtype=np.int32)
-    for index in chosen:
-        holders[members[index]] += 1
-    dropped = set()
-    for index in sorted(chosen, key=prices.__getitem__)[::-1]:
-        if holders[members[index]].min() > 1:
-            holders[members[index]] -= 1
-            dropped.add(index)
+    dropped = needless(members, sorted(chosen, key=prices.__getitem__)[::-1])
     return [index for index in chosen if index not in dropped]
+
+
+def needless(sets: Sequence[_Elements], chosen: Sequence[int]) -> set[int]:
+    """Those of the chosen sets that can be dropped, in this order, with no element lost."""
+    holders, dropped = _holder_counts(sets[index] for index in chosen), set()
+    for index in chosen:
+        if np.all(holders[sets[index]] > 1):
+            holders[sets[index]] -= 1
+            dropped.add(index)
+    return dropped
 
 
 def exact_cover(sets: Sets, costs: ArrayLike | None = None, *, node_limit: int = 2000) -> SetCover:
@@ -101,7 +104,7 @@ def exact_cover(sets: Sets, costs: ArrayLike | None = None, *, node_limit: int =
 
 def _take_sole_holders(members: list[_Elements]) -> tuple[list[int], list[_Elements]]:
     """The sets that alone hold some element, and what they leave of every set."""
-    holders = np.bincount(np.concatenate([np.zeros(0, dtype=np.int64), *members]))
+    holders = _holder_counts(members)
     forced = [index for index, each in enumerate(members) if (holders[each] == 1).any()]
     for index in forced:
         holders[members[index]] = 0
@@ -143,5 +146,5 @@ def _prices(count: int, costs: ArrayLike | None) -> Floats:
     return np.ones(count) if costs is None else np.array(costs, dtype=np.float64)
 
 
-def _element_count(members: list[_Elements]) -> int:
-    return 1 + max((int(each.max()) for each in members if len(each)), default=-1)
+def _holder_counts(sets: Iterable[_Elements]) -> _Elements:
+    return np.bincount(np.concatenate([np.zeros(0, dtype=np.int64), *sets]))

@@ -139,6 +139,12 @@ class Solver:
         with self.assuming(*terms):
             return self.check()
 
+    def may_hold(self, condition: Expression, domains: Mapping[str, Domain]) -> bool:
+        """False only if it is proved that no values of these unknowns meet the condition."""
+        with self.assuming():
+            self.declare(domains)
+            return self.possible(term(condition)) is not Answer.IMPOSSIBLE
+
     def values(self, names: Iterable[str], tag: object = "") -> tuple[Value, ...] | None:
         """After a check that found it possible: values that make it so, unless one is too long."""
         if not (symbols := " ".join(symbol(name, tag) for name in names)):

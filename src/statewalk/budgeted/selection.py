@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from statewalk.algorithms.packed_sets import PackedSets, Sets
-from statewalk.algorithms.set_cover import greedy_order
+from statewalk.algorithms.set_cover import greedy_order, needless
 from statewalk.budgeted.budget import Budget
 from statewalk.model.arrays import Ints
 
@@ -40,13 +40,11 @@ def best_few(lengths: Sequence[int], caught: Sequence[Ints], budget: Budget) -> 
     def pruned_from(first: int) -> tuple[int, int, list[int]]:
         left = replace(budget, steps=(budget.room - lengths[first]) * budget.reset)
         order = [first, *early_order(lengths, packed, left, besides=[first])]
-        catchers = np.bincount(np.concatenate([caught[test] for test in order]))
-        for test in order[::-1]:
-            if np.all(catchers[caught[test]] > 1):
-                catchers[caught[test]] -= 1
-                order.remove(test)
+        faults = len(np.unique(np.concatenate([caught[test] for test in order])))
+        dropped = needless(caught, order[::-1])
+        order = [test for test in order if test not in dropped]
         cost = budget.cost(sum(lengths[test] for test in order), len(order))
-        return -int(np.count_nonzero(catchers)), cost, order
+        return -faults, cost, order
 
     # The best test for its cost may leave no room for one that alone catches more.
     fitting = [test for test, length in enumerate(lengths) if length <= budget.room]

@@ -10,12 +10,12 @@ from statewalk.algorithms.observable import Observable, observable
 from statewalk.conformance.priority import likeliest_first, scattered
 from statewalk.conformance.reduction.counting import LONGEST_TRACE, Counting, Trace
 from statewalk.conformance.reduction.identifiers import identifier_of
-from statewalk.conformance.reduction.relations import Relations, Word
+from statewalk.conformance.reduction.relations import Relations
 from statewalk.conformance.reduction.tree import SeparatedTree
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.errors import LimitError, Location
 from statewalk.model.guarantees import Complete, Fair
-from statewalk.model.machine import Machine
+from statewalk.model.machine import Machine, Word
 from statewalk.model.suite import ListedTests, Suite, Test, Tests, WalkedTests
 from statewalk.model.words import counted, roughly
 from statewalk.semantics.walks import walks_of

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from statewalk.algorithms.smt import Answer, Solver, term
+from statewalk.algorithms.smt import Solver
 from statewalk.covering.goals import CoverageTask, transition_goals
 from statewalk.covering.survey import Survey
 from statewalk.model.captures import captured_by, choice_of, is_choice
@@ -112,11 +112,7 @@ class GoalStatus:
     def _is_forced(self, test: Path, solver: Solver) -> bool:
         unknowns: dict[str, Domain] = {}
         escape = any_of(negated(each) for each in self._path_condition(test, unknowns))
-        if escape == FALSE:
-            return True
-        with solver.assuming():
-            solver.declare(unknowns)
-            return solver.possible(term(escape)) is Answer.IMPOSSIBLE
+        return escape == FALSE or not solver.may_hold(escape, unknowns)
 
     def _path_condition(self, test: Path, unknowns: dict[str, Domain]) -> Iterator[Expression]:
         """Run a test with an unknown for each choice, and give what each step needs of those."""

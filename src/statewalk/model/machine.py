@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import isnan
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -27,6 +27,10 @@ ANY_OUTPUT = -1
 
 MAX_TABLE_CELLS = 200_000_000
 MAX_OUTPUT_PATTERNS = 10_000
+
+
+Word: TypeAlias = tuple[int, ...]
+"""Inputs, by their numbers."""
 
 
 class Table(NamedTuple):

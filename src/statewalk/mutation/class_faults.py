@@ -8,9 +8,10 @@ from contextlib import suppress
 from copy import copy
 from functools import partial
 from itertools import count
-from types import CodeType, FrameType, FunctionType
+from types import FrameType, FunctionType
 from typing import Any, NamedTuple
 
+from statewalk.model.python_code import codes_named, first_line
 from statewalk.model.semantics import Action
 from statewalk.model.structures import Raised, Symbol, shown, structure
 from statewalk.model.suite import Test
@@ -56,16 +57,15 @@ def _faults_in(name: str, function: FunctionType) -> list[ClassFault]:
     definition = next(
         each
         for each in ast.walk(module)
-        if isinstance(each, ast.FunctionDef)
-        and min([each.lineno, *(x.lineno for x in each.decorator_list)]) == code.co_firstlineno
+        if isinstance(each, ast.FunctionDef) and first_line(each) == code.co_firstlineno
     )
     cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
     for node, put in list(_places(definition, "body")):
         for kind, wrong, how in _changes(node):
             put(ast.fix_missing_locations(ast.copy_location(wrong, node)))
-            changed = _code_like(code, compile(module, code.co_filename, "exec"))
+            compiled = compile(module, code.co_filename, "exec")
             put(node)
-            if changed is not None:
+            if changed := next(codes_named(compiled, code.co_name, code.co_firstlineno), None):
                 closure = tuple(cells[each] for each in changed.co_freevars)
                 faulty = FunctionType(
                     changed, function.__globals__, name, function.__defaults__, closure
@@ -115,13 +115,6 @@ def _changes(node: Any) -> Iterator[tuple[str, Any, str]]:
         case _:
             return
     yield kind, wrong, f"becomes `{ast.unparse(wrong):.80}`"
-
-
-def _code_like(wanted: CodeType, within: CodeType) -> CodeType | None:
-    if (within.co_name, within.co_firstlineno) == (wanted.co_name, wanted.co_firstlineno):
-        return within
-    inner = (_code_like(wanted, each) for each in within.co_consts if isinstance(each, CodeType))
-    return next(filter(None, inner), None)
 
 
 class Mutant:

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from statewalk.algorithms.smt import Answer, Solver, term
+from statewalk.algorithms.smt import Solver
 from statewalk.model.data_model import DataModel
 from statewalk.model.effects import Effect, Rule, Variable
 from statewalk.model.errors import LimitError
@@ -85,9 +85,8 @@ class Conditions:
         if condition == FALSE or condition == self._model.effects[transition].condition:
             return condition != FALSE
         domains = self._model.domains(self._model.input_of(transition)) | self._kinds
-        with suppress(LimitError), self._solver.assuming():
-            self._solver.declare({name: domains[name] for name in names_in(condition)})
-            return self._solver.possible(term(condition)) is not Answer.IMPOSSIBLE
+        with suppress(LimitError):
+            return self._solver.may_hold(condition, {x: domains[x] for x in names_in(condition)})
         return True
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from statewalk.model.kinds import Model
+from statewalk.model.python_code import first_line
 from statewalk.model.words import counted
 from statewalk.semantics.classes.model import ClassModel
 
@@ -56,7 +57,7 @@ def _excerpts_of(
 ) -> Iterator[Excerpt]:
     source = linecache.getlines(file)
     definitions = [x for x in ast.walk(ast.parse("".join(source))) if isinstance(x, _Definition)]
-    def_lines = {_span(each).start: each.lineno for each in definitions}
+    def_lines = {first_line(each): each.lineno for each in definitions}
     headings = {
         def_lines[code.co_firstlineno]: _paths_of(model, name)
         for name, method in model.code.methods.items()
@@ -96,8 +97,7 @@ def _outermost(definitions: list[_Definition], lines: list[int]) -> Iterator[ran
 
 
 def _span(definition: _Definition) -> range:
-    first = min(each.lineno for each in (definition, *definition.decorator_list))
-    return range(first, (definition.end_lineno or first) + 1)
+    return range(first_line(definition), (definition.end_lineno or definition.lineno) + 1)
 
 
 def _paths_of(model: ClassModel, action: str) -> list[int]:

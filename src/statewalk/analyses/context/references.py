@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from statewalk.algorithms.graphs import closure
 from statewalk.algorithms.observable import explored, observable
 from statewalk.analyses.context.product_automaton import FAILED, STABLE, UNTESTED, ProductAutomaton
 from statewalk.analyses.context.system import MAX_STATES, States, WiredSystem
@@ -67,17 +68,13 @@ def loosest_component(system: WiredSystem, automaton: ProductAutomaton) -> Machi
     """
     asks, rows = automaton.asks.tolist(), automaton.moves.tolist()
 
+    def sent(position: int) -> set[int]:
+        is_stable = position != FAILED and asks[position] == STABLE
+        return set(rows[position][: automaton.inputs]) - {UNTESTED} if is_stable else set()
+
     def next_asked(positions: set[int]) -> frozenset[int] | None:
-        waiting = list(positions)
-        for position in waiting:
-            if position == FAILED:
-                return None
-            if asks[position] == STABLE:
-                waiting += (
-                    fresh := set(rows[position][: automaton.inputs]) - positions - {UNTESTED}
-                )
-                positions |= fresh
-        return frozenset(position for position in positions if asks[position] != STABLE)
+        found = closure(positions, sent)
+        return None if FAILED in found else frozenset(p for p in found if asks[p] != STABLE)
 
     def moves(positions: frozenset[int] | None) -> Iterator[tuple[int, int, frozenset[int] | None]]:
         for question in sorted({asks[position] for position in positions or ()}):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.algorithms.smt import Answer, Solver, term
+from statewalk.algorithms.smt import Solver
 from statewalk.covering.goals import CoverageTask, Goal
 from statewalk.covering.shortest import shortest_feasible_paths
 from statewalk.covering.survey import Survey
@@ -125,6 +125,7 @@ class _Product:
             for model, names in zip(self._models, self._names, strict=True)
             for name, variable in model.variables.items()
         }
+        self._domains = {name: each.domain for name, each in self._variables.items()}
         self._shared = list(shared.values())
         self._is_possible = cache(self._asked)
         self._transitions: list[SymbolicTransition] = []
@@ -232,7 +233,7 @@ class _Product:
         if left.shape() != right.shape():
             self._goal(_DIFFERS, step, symbol, TRUE)
             return TRUE if None in (left.shape(), right.shape()) else FALSE
-        domains = {n: x.domain for n, x in self._variables.items()} | dict(step.parameters)
+        domains = self._domains | dict(step.parameters)
         fixed, chosen, is_looser = list[Expression](), list[Expression](), False
         for ours, theirs in zip(*values, strict=True):
             if ours is None or theirs is None or ours == theirs:
@@ -266,8 +267,4 @@ class _Product:
     def _asked(self, condition: Expression, parameters: tuple[tuple[str, Domain], ...]) -> bool:
         if condition in (TRUE, FALSE):
             return condition == TRUE
-        with self._solver.assuming():
-            self._solver.declare(
-                {n: x.domain for n, x in self._variables.items()} | dict(parameters)
-            )
-            return self._solver.possible(term(condition)) is not Answer.IMPOSSIBLE
+        return self._solver.may_hold(condition, self._domains | dict(parameters))

@@ -24,7 +24,7 @@ from statewalk.analyses.products.processes import TermProcess
 from statewalk.analyses.products.rules import FeatureRules
 from statewalk.analyses.products.runs import RunRules, rules_of, runs_of
 from statewalk.analyses.products.term_bound import highest_chance
-from statewalk.analyses.products.terms import CERTAIN, END, Term
+from statewalk.analyses.products.terms import CERTAIN, END, NEVER, Term
 from statewalk.analyses.products.walking import Colony, Trace
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.errors import LimitError
@@ -35,7 +35,6 @@ _ANTS, _ROUNDS = 5, 10
 _SPARE_RUNS = 3
 _MOST_ONE_BY_ONE = 20
 """A circuit ranks any number of products at once, so it is worth trying for more than these."""
-_NEVER = Decimal(0)
 _ROUNDING = Decimal("1e-9")
 
 
@@ -130,7 +129,7 @@ class Chances:
     def _by_circuit(self, top: int) -> Likeliest:
         circuit = compile_circuit(self._settled, work=self._work, first=self._features)
         heaviest = circuit.heaviest(self.runs.weights, top)
-        return _judged([(chance, frozenset(product)) for chance, product in heaviest], _NEVER)
+        return _judged([(chance, frozenset(product)) for chance, product in heaviest], NEVER)
 
     def _by_search(self, draws: Draws, top: int) -> Likeliest:
         found: dict[frozenset[int], Decimal] = {}
@@ -151,7 +150,7 @@ class Chances:
         unseen = highest_chance(term)
         for _ in range(top + _SPARE_RUNS):
             if not (run := minimise(cnf, surprises, propagations=int(self._work / 50))):
-                unseen = _NEVER
+                unseen = NEVER
                 break
             product = frozenset(each for each in run.solution if each in self._features)
             found[product] = self.of_product(product)
@@ -168,7 +167,7 @@ class Chances:
 
         def reward(trace: Trace) -> float:
             if (product := frozenset(trace)) not in found:
-                found[product] = self.of_product(product) if self._is_valid(product) else _NEVER
+                found[product] = self.of_product(product) if self._is_valid(product) else NEVER
             return float(found[product])
 
         process = TermProcess(self._term)
@@ -193,7 +192,7 @@ class Chances:
                     if work < 0:
                         raise OutOfEffortError
         ranking = _ranked({each: found[each] for each in filter(self._is_valid, found)})[:top]
-        return _judged(ranking, _NEVER)
+        return _judged(ranking, NEVER)
 
 
 def _ranked(found: Mapping[frozenset[int], Decimal]) -> Ranking:

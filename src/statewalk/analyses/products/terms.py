@@ -15,7 +15,7 @@ from statewalk.model.errors import LimitError, Location
 
 END = 0
 MAX_NESTING = 100
-CERTAIN = Decimal(1)
+NEVER, CERTAIN = Decimal(0), Decimal(1)
 EVEN = Decimal("0.5")
 FORGIVEN = Decimal("0.01")
 """How far rounded probabilities may be from adding up."""

@@ -1,9 +1,8 @@
 """What it costs to take a transition from which there is no way back."""
 
-from graphlib import TopologicalSorter
-
 import numpy as np
 
+from statewalk.algorithms.graphs import strong_components
 from statewalk.model.arrays import Ints
 from statewalk.model.machine import Machine
 
@@ -18,21 +17,18 @@ def penalties(machine: Machine, restart: int) -> Ints:
     """
     if not restart:
         return np.zeros(machine.transition_count, dtype=np.int32)
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    edges = np.ones(machine.transition_count), (machine.source, machine.target)
-    graph = coo_array(edges, shape=(len(machine.states), len(machine.states)))
-    count, part = connected_components(graph, connection="strong")
-    here, there = part[machine.source], part[machine.target]
-    onward: dict[int, set[int]] = {each: set() for each in range(count)}
-    for source, target in zip(here.tolist(), there.tolist(), strict=True):
-        if source != target:
-            onward[source].add(target)
+    onward: list[set[int]] = [set() for _ in machine.states]
+    for source, target in zip(machine.source.tolist(), machine.target.tolist(), strict=True):
+        onward[source].add(target)
+    components, part = strong_components(onward), np.empty(len(onward), dtype=np.int32)
+    for number, members in enumerate(components):
+        part[members] = number
+    count, here, there = len(components), part[machine.source], part[machine.target]
     # The most transitions that one walk can meet from each part on, and after leaving it.
     ahead, after = np.bincount(here, minlength=count) + 1, np.ones(count)
-    for each in TopologicalSorter(onward).static_order():
-        after[each] = max((ahead[target] for target in onward[each]), default=1)
+    for each in reversed(range(count)):
+        entered = part[[target for state in components[each] for target in onward[state]]]
+        after[each] = ahead[entered[entered != each]].max(initial=1)
         ahead[each] += after[each]
     share = _LEAST_SHARE + (1 - _LEAST_SHARE) * (1 - ahead[there] / after[here])
     return np.where(here != there, share * min(restart, 2**30), 0).astype(np.int32)

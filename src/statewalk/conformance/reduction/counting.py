@@ -15,9 +15,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.conformance.reduction.relations import Relations, Word
+from statewalk.conformance.reduction.relations import Relations
 from statewalk.model.arrays import Flags
-from statewalk.model.machine import ANY_OUTPUT
+from statewalk.model.machine import ANY_OUTPUT, Word
 
 _CLIQUES_KEPT = 32
 _CHOSEN_WITH_CARE = 40

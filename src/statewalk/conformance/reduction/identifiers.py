@@ -4,7 +4,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from statewalk.conformance.reduction.relations import Relations, Word
+from statewalk.conformance.reduction.relations import Relations
+from statewalk.model.machine import Word
 
 Identifier: TypeAlias = dict[int, tuple[Word, ...]]
 """By rival state, the words that separate the two."""

@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from statewalk.algorithms.observable import Observable
 from statewalk.model.arrays import Flags, Floats
-from statewalk.model.machine import ANY_OUTPUT, UNSPECIFIED
-
-Word: TypeAlias = tuple[int, ...]
+from statewalk.model.machine import ANY_OUTPUT, UNSPECIFIED, Word
 
 _PAIRS_REMEMBERED = 100_000
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from statewalk.conformance.reduction.counting import Counting, Trace, TracePoint
 from statewalk.conformance.reduction.identifiers import Identifier, longest_of
-from statewalk.conformance.reduction.relations import Word
+from statewalk.model.machine import Word
 
 _Node: TypeAlias = dict[int, "_Node"]
 

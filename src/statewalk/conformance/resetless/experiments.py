@@ -15,10 +15,10 @@ import numpy as np
 
 from statewalk.algorithms.refinement import NEVER
 from statewalk.algorithms.separation import write_separator
-from statewalk.conformance.resetless.routes import Routes, Word
+from statewalk.conformance.resetless.routes import Routes
 from statewalk.model.arrays import Ints
 from statewalk.model.errors import Location, ModelError
-from statewalk.model.machine import ANY_OUTPUT, UNSPECIFIED
+from statewalk.model.machine import ANY_OUTPUT, UNSPECIFIED, Word
 from statewalk.model.words import listed
 
 _Block: TypeAlias = frozenset[int]

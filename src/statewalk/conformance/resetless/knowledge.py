@@ -9,7 +9,7 @@ import numpy as np
 
 from statewalk.algorithms.jit import sized
 from statewalk.conformance.resetless.experiments import Separator
-from statewalk.conformance.resetless.routes import Routes, Word
+from statewalk.conformance.resetless.routes import Routes
 from statewalk.conformance.resetless.search import (
     REFUTED,
     UNKNOWN,
@@ -19,7 +19,7 @@ from statewalk.conformance.resetless.search import (
     refuting_word,
 )
 from statewalk.model.arrays import Ints
-from statewalk.model.machine import UNSPECIFIED
+from statewalk.model.machine import UNSPECIFIED, Word
 
 _COST_OF_MOVING_ON, _COST_OF_LITTLE_LEFT = 1.9, 0.5
 """In steps, for ending a word where no transition, or few, are left to prove."""

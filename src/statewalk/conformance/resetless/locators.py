@@ -8,7 +8,8 @@ from collections import Counter
 from typing import NamedTuple
 
 from statewalk.conformance.resetless.experiments import Separator
-from statewalk.conformance.resetless.routes import Routes, Word
+from statewalk.conformance.resetless.routes import Routes
+from statewalk.model.machine import Word
 
 
 class Locator(NamedTuple):

@@ -1,11 +1,8 @@
 """Walking a deterministic machine."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeAlias
 
-from statewalk.model.machine import UNSPECIFIED, Machine
-
-Word: TypeAlias = tuple[int, ...]
+from statewalk.model.machine import UNSPECIFIED, Machine, Word
 
 
 class Routes:

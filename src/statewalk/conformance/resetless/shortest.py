@@ -11,13 +11,13 @@ from statewalk.algorithms.reachability import states_that_reach
 from statewalk.algorithms.refinement import NEVER
 from statewalk.algorithms.separation import distances_by_search
 from statewalk.conformance.resetless.experiments import Experiments, Separator
-from statewalk.conformance.resetless.routes import Routes, Word
+from statewalk.conformance.resetless.routes import Routes
 from statewalk.conformance.resetless.search import ConvergenceGraph, refuting_word
 from statewalk.conformance.resetless.walk import MAX_STEPS, SequenceDraft, SequenceProver
 from statewalk.model.arrays import Ints
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.errors import LimitError, Location, ModelError
-from statewalk.model.machine import ANY_OUTPUT, UNSPECIFIED, Machine
+from statewalk.model.machine import ANY_OUTPUT, UNSPECIFIED, Machine, Word
 
 MAX_STATES = 5_000
 

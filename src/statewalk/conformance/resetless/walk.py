@@ -7,10 +7,11 @@ from functools import cached_property
 from statewalk.conformance.resetless.experiments import Separator
 from statewalk.conformance.resetless.knowledge import Knowledge
 from statewalk.conformance.resetless.locators import Locators
-from statewalk.conformance.resetless.routes import Routes, Word, shortest_word
+from statewalk.conformance.resetless.routes import Routes, shortest_word
 from statewalk.conformance.resetless.search import REFUTED, UNKNOWN
 from statewalk.model.arrays import Ints
 from statewalk.model.errors import LimitError, Location
+from statewalk.model.machine import Word
 
 MAX_STEPS = 10_000_000
 

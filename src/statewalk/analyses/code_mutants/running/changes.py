@@ -13,6 +13,7 @@ from typing import Any
 
 from statewalk.analyses.code_mutants.running.project import Change
 from statewalk.model.errors import FileError, Location
+from statewalk.model.python_code import first_line
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -48,7 +49,7 @@ def _changes(file: str, source: str) -> Iterator[Change]:
         replacement = _replacement(module, mutation, source, start, stop)
         holders = list(_statements_at(tree, span.start_line))
         top = holders[0]
-        begin, end = starts[_first_line(top) - 1], starts[top.end_lineno or top.lineno]
+        begin, end = starts[first_line(top) - 1], starts[top.end_lineno or top.lineno]
         if _compiles(changed := source[begin:start] + replacement + source[stop:end]):
             yield Change(
                 file,
@@ -79,20 +80,16 @@ def _statements_at(node: ast.AST, line: int) -> Iterator[ast.stmt]:
     for child in ast.iter_child_nodes(node):
         if isinstance(child, ast.ExceptHandler | ast.match_case):
             yield from _statements_at(child, line)
-        elif isinstance(child, ast.stmt) and _first_line(child) <= line <= (child.end_lineno or 0):
+        elif isinstance(child, ast.stmt) and first_line(child) <= line <= (child.end_lineno or 0):
             yield child
             if child.lineno < line:
                 yield from _statements_at(child, line)
             return
 
 
-def _first_line(statement: ast.stmt) -> int:
-    return min(node.lineno for node in [statement, *getattr(statement, "decorator_list", ())])
-
-
 def _function_around(holders: list[ast.stmt]) -> tuple[str, int] | None:
     functions = (each for each in holders[:-1] if isinstance(each, _Function))
-    return next(((each.name, _first_line(each)) for each in functions), None)
+    return next(((each.name, first_line(each)) for each in functions), None)
 
 
 def _compiles(text: str) -> bool:

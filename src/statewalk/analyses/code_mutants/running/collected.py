@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from multiprocessing.connection import Connection
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
@@ -16,6 +16,7 @@ import pytest
 from statewalk.analyses.code_mutants.running.changes import read_source
 from statewalk.analyses.code_mutants.running.forks import TimeLimits, forked, limit_own_time
 from statewalk.analyses.code_mutants.running.project import Change, Collection, Footprint
+from statewalk.model.python_code import codes_named
 
 _NEW_PROCESS = {"subprocess.Popen", "os.fork", "os.exec", "os.posix_spawn", "os.system", "os.spawn"}
 
@@ -120,7 +121,7 @@ class _Server:
         assert change.function
         path = os.path.abspath(change.file)
         module = compile(read_source(path), path, "exec", dont_inherit=True)
-        codes = [c for c in _codes_in(module) if (c.co_name, c.co_firstlineno) == change.function]
+        codes = list(codes_named(module, *change.function))
         for function in self._functions[path, *change.function]:
             if not codes or _interface(codes[0]) != _interface(function.__code__):
                 return False
@@ -139,13 +140,6 @@ def _imported_sources() -> list[str]:
     modules = [each for each in list(sys.modules.values()) if type(each) is ModuleType]
     files = [str(vars(module).get("__file__")) for module in modules]
     return [file for file in files if file.startswith(os.getcwd()) and file.endswith(".py")]
-
-
-def _codes_in(code: CodeType) -> Iterator[CodeType]:
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield constant
-            yield from _codes_in(constant)
 
 
 def _interface(code: CodeType) -> object:

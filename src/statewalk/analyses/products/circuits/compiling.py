@@ -9,10 +9,10 @@ from typing import TypeAlias
 import numpy as np
 
 from statewalk.algorithms.cnf import Cnf
+from statewalk.algorithms.graphs import strong_components
 from statewalk.algorithms.sat import OutOfEffortError
 from statewalk.analyses.products.circuits.circuit import Branch, Circuit, Decision
 from statewalk.analyses.products.circuits.search import NONE, Found, search
-from statewalk.analyses.products.components import strong_components
 
 _Clause: TypeAlias = tuple[int, ...]
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import cached_property, reduce
 from typing import TypeAlias
 
-from statewalk.analyses.products.components import strong_components
+from statewalk.algorithms.graphs import closure, strong_components
 from statewalk.analyses.products.diagram_chances.picks import TOP, Pick, picks_of
 from statewalk.analyses.products.feature_model import Condition, FeatureModel
 
@@ -63,21 +63,13 @@ class Draws:
     @cached_property
     def addable(self) -> frozenset[int]:
         """The features that a product may have without their being drawn."""
-        found = list({needed for _, needed in self.requirements})
-        seen = {TOP, *found, *self._always_drawn}
-        for feature in found:
-            new = set(self.brings[feature]) - seen
-            seen |= new
-            found += new
-        return frozenset(found) - self._always_drawn
+        always = frozenset(closure([TOP], self._mandatory_children))
+        required = (needed for _, needed in self.requirements)
+        return frozenset(closure(required, lambda each: set(self.brings[each]) - always)) - always
 
-    @cached_property
-    def _always_drawn(self) -> frozenset[int]:
-        found = [TOP]
-        for feature in found:
-            for pick in self.picks[feature]:
-                found += pick.weights if pick.least == len(pick.weights) else ()
-        return frozenset(found)
+    def _mandatory_children(self, feature: int) -> list[int]:
+        picks = (pick for pick in self.picks[feature] if pick.least == len(pick.weights))
+        return [child for pick in picks for child in pick.weights]
 
     @cached_property
     def components(self) -> list[Component]:

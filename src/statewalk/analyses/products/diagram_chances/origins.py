@@ -11,16 +11,15 @@ from decimal import Decimal
 from math import prod
 from typing import NamedTuple, TypeAlias
 
+from statewalk.algorithms.graphs import strong_components
 from statewalk.algorithms.sat import OutOfEffortError
-from statewalk.analyses.products.components import strong_components
 from statewalk.analyses.products.diagram_chances.draws import Component, Draws
 from statewalk.analyses.products.diagram_chances.picks import TOP, Pick, weight_within
-from statewalk.analyses.products.terms import CERTAIN
+from statewalk.analyses.products.terms import CERTAIN, NEVER
 
 _Meetings: TypeAlias = dict[tuple[int, int], Decimal]
 """Weights, by a number of children taken and a bit for each component that the draw has met."""
 
-_NEVER = Decimal(0)
 _MOST_MEETINGS = 1_000_000
 
 
@@ -69,9 +68,9 @@ class Origins:
         """Of leaving a child and of taking it, counting only these draws."""
         left, taken = pick.weights[child]
         if child in self._needed:
-            return _NEVER, taken
+            return NEVER, taken
         if child not in self._on:
-            return left, _NEVER
+            return left, NEVER
         if child not in self._staying:
             self._staying[child] = prod(map(self.of_pick, self._draws.picks[child]), start=CERTAIN)
         return left, taken * self._staying[child]
@@ -109,7 +108,7 @@ class Origins:
             top: 1 << place for place, each in enumerate(coupled.components) for top in each.tops
         }
         meetings = self._meetings(coupled.picks, bits, {(0, 0): CERTAIN})
-        meeting = meetings.get((0, (1 << len(coupled.components)) - 1), _NEVER)
+        meeting = meetings.get((0, (1 << len(coupled.components)) - 1), NEVER)
         return meeting and meeting / sum(meetings.values())
 
     def _meetings(self, picks: list[Pick], bits: dict[int, int], so_far: _Meetings) -> _Meetings:

@@ -12,14 +12,13 @@ from functools import cached_property
 import numpy as np
 
 from statewalk.analyses.products.feature_model import FeatureModel, Group
-from statewalk.analyses.products.terms import CERTAIN, EVEN, FORGIVEN, shares
+from statewalk.analyses.products.terms import CERTAIN, EVEN, FORGIVEN, NEVER, shares
 from statewalk.model.arrays import Floats
 from statewalk.model.errors import LimitError, Location, ModelError
 
 TOP = 0
 """Stands above the root, or above all the features of a model that has no tree."""
 
-_NEVER = Decimal(0)
 _MOST_SWEEPS = 500
 _SETTLED = 1e-13
 _WIDEST_SHIFT = 64.0
@@ -45,15 +44,15 @@ class Pick:
 def weight_within(weights: Sequence[tuple[Decimal, Decimal]], least: int, most: int) -> Decimal:
     """The weight of all the sets of `least` to `most` children."""
     unlimited = most >= len(weights)
-    by_count = [CERTAIN] + [_NEVER] * (least if unlimited else most)
+    by_count = [CERTAIN] + [NEVER] * (least if unlimited else most)
     for left, taken in weights:
         staying = by_count[-1] * taken * unlimited
         by_count = [
             own * left + fewer * taken
-            for own, fewer in zip(by_count, [_NEVER, *by_count], strict=False)
+            for own, fewer in zip(by_count, [NEVER, *by_count], strict=False)
         ]
         by_count[-1] += staying
-    return sum(by_count[least:], _NEVER)
+    return sum(by_count[least:], NEVER)
 
 
 def is_free(group: Group) -> bool:
@@ -72,7 +71,7 @@ def picks_of(model: FeatureModel, given: Mapping[int, Decimal]) -> Iterator[Pick
     for group in groups_of(model):
         parent, children, least, most, _ = group
         if least == len(children):
-            yield from (Pick(parent, 1, 1, {child: (_NEVER, CERTAIN)}) for child in children)
+            yield from (Pick(parent, 1, 1, {child: (NEVER, CERTAIN)}) for child in children)
         elif is_free(group):
             for child in children:
                 yield Pick(parent, 0, 1, {child: _coin(given.get(child, EVEN))})
@@ -93,12 +92,12 @@ def _fitted(model: FeatureModel, group: Group, given: Mapping[int, Decimal]) -> 
     parent, children, least, most, line = group
     chances = {child: given[child] for child in children if child in given}
     others = [child for child in children if child not in given]
-    stated = sum(chances.values(), _NEVER)
+    stated = sum(chances.values(), NEVER)
     if not least - len(others) - FORGIVEN <= stated <= most + FORGIVEN:
         raise _impossible(model, group, given)
     # On a limit, every pick has that many children.
     if stated >= most:
-        least, chances = most, chances | dict.fromkeys(others, _NEVER)
+        least, chances = most, chances | dict.fromkeys(others, NEVER)
     elif stated + len(others) <= least:
         most, chances = least, chances | dict.fromkeys(others, CERTAIN)
     weights = {child: _coin(chances.get(child, EVEN)) for child in children}
@@ -144,7 +143,7 @@ def _odds(wanted: list[Decimal], others: int, least: int, most: int) -> list[Dec
 def _adding_up_to(count: int, chances: list[Decimal]) -> list[Decimal]:
     """Takes out a rounding error, and keeps each chance between 0 and 1."""
     spread = [chance * (1 - chance) for chance in chances]
-    step = (count - sum(chances)) / sum(spread, _NEVER) if 0 < count < len(chances) else 0
+    step = (count - sum(chances)) / sum(spread, NEVER) if 0 < count < len(chances) else 0
     return [chance + step * each for chance, each in zip(chances, spread, strict=True)]
 
 

@@ -1,14 +1,13 @@
 """Reading a feature model in the format that its suffix names."""
 
 import os
-from pathlib import Path
 
 from statewalk.analyses.products.feature_model import FeatureModel
 from statewalk.analyses.products.formats.dimacs import parse_dimacs
 from statewalk.analyses.products.formats.featureide import parse_featureide
 from statewalk.analyses.products.formats.spla import parse_spla
 from statewalk.analyses.products.formats.uvl import parse_uvl
-from statewalk.formats.files import PathLike, read_text
+from statewalk.formats.files import PathLike, read_text, suffix_of
 from statewalk.model.errors import FileError, Location
 
 _PARSERS = {
@@ -21,7 +20,7 @@ _PARSERS = {
 
 
 def read_feature_model(path: PathLike) -> FeatureModel:
-    file, suffix = os.fspath(path), Path(path).suffix.casefold()
+    file, suffix = os.fspath(path), suffix_of(path)
     if suffix not in _PARSERS:
         raise FileError(
             "the name does not end like that of a feature model",
