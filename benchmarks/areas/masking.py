@@ -6,8 +6,8 @@ import numpy as np
 
 import statewalk
 from benchmarks.harness import EXAMPLES, time_call, time_cli
+from statewalk.analyses.masking.distributions import uniform_channel
 from statewalk.analyses.masking.meter import Meter
-from statewalk.analyses.masking.perspectives import uniform_channel
 from statewalk.analyses.masking.thinning import estimated_means
 from tests.random_machines import random_machine
 

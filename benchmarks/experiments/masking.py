@@ -15,8 +15,8 @@ from scipy.stats import pearsonr, spearmanr
 import statewalk
 from benchmarks.budget_subjects import published_arcs
 from benchmarks.harness import CORPUS, Report
+from statewalk.analyses.masking.distributions import uniform_channel
 from statewalk.analyses.masking.meter import Meter
-from statewalk.analyses.masking.perspectives import uniform_channel
 from statewalk.analyses.masking.spectrum import Spectrum
 from statewalk.model.machine import UNSPECIFIED, Machine
 from tests.support import machine_of

@@ -14,8 +14,8 @@ from scipy.stats import rankdata
 
 from benchmarks.harness import Report
 from statewalk.analyses.masking import sqselect
+from statewalk.analyses.masking.distributions import uniform_channel
 from statewalk.analyses.masking.frontier import Frontier
-from statewalk.analyses.masking.perspectives import uniform_channel
 from statewalk.analyses.masking.spectrum import Spectrum
 from tests.random_machines import random_machine
 

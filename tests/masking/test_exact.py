@@ -11,7 +11,7 @@ from pytest import approx
 
 from statewalk.analyses.masking import collisions, exact
 from statewalk.analyses.masking.api import masking
-from statewalk.analyses.masking.perspectives import channel_by_inputs, uniform_channel
+from statewalk.analyses.masking.distributions import channel_by_inputs, uniform_channel
 from statewalk.model.guarantees import NO_GUARANTEE
 from statewalk.model.suite import ListedTests, Suite, Test
 from tests.masking import reference

@@ -4,8 +4,8 @@ import pytest
 
 from statewalk.algorithms.jit import compiled
 from statewalk.analyses.masking import frontier, thinning
+from statewalk.analyses.masking.distributions import channel_by_inputs, uniform_channel
 from statewalk.analyses.masking.exact import exact_means
-from statewalk.analyses.masking.perspectives import channel_by_inputs, uniform_channel
 from statewalk.analyses.masking.thinning import estimated_means
 from tests.random_machines import random_machine
 

@@ -9,7 +9,7 @@ import pytest
 
 import statewalk
 from statewalk import LimitError
-from statewalk.analyses.usage import fundamental, paths
+from statewalk.analyses.usage import fundamental, random_uses
 from tests.usage.slow import random_model
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -137,7 +137,7 @@ def test_a_transition_keeps_its_probability_where_visits_underflow():
 
 
 def test_long_uses_go_on_alone_by_the_same_probabilities(monkeypatch):
-    monkeypatch.setattr(paths, "_MOST_IN_STEP", 2)
+    monkeypatch.setattr(random_uses, "_MOST_IN_STEP", 2)
     model = random_model(6, 3)
     suite = statewalk.generate(model, method="sample", tests=4000)
     inputs = [symbol for test in suite for symbol in test.inputs]
@@ -148,7 +148,7 @@ def test_long_uses_go_on_alone_by_the_same_probabilities(monkeypatch):
 
 
 def test_one_endless_use_among_short_ones_is_stopped(monkeypatch):
-    monkeypatch.setattr(paths, "MAX_STEPS", 5000)
+    monkeypatch.setattr(random_uses, "MAX_STEPS", 5000)
     with pytest.raises(LimitError, match="went on far past"):
         statewalk.generate(side_room(0.1, 1e-6), method="sample", tests=100)
 

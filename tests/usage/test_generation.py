@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import statewalk
 from statewalk.algorithms.covering_arrays.adjacent import adjacent_array
 from statewalk.analyses.usage import concrete
-from statewalk.analyses.usage.sharing import apportioned, at_least_one_each
+from statewalk.analyses.usage.allocation import apportioned, at_least_one_each
 from statewalk.formats import suite_writer
 from tests.support import EXAMPLES
 from tests.usage.slow import covers, load_text, paths_above, random_model, windows

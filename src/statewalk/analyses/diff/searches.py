@@ -3,7 +3,7 @@
 import sys
 
 from statewalk.analyses.diff.findings import Findings, Symptom
-from statewalk.analyses.diff.product import ProductSearch
+from statewalk.analyses.diff.product_search import ProductSearch
 from statewalk.model.data_model import DataModel, with_no_data
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.kinds import Model

@@ -1,4 +1,4 @@
-"""The search of `product.py` for two deterministic tables, a whole depth at a time.
+"""The search of `product_search.py` for two deterministic tables, a whole depth at a time.
 
 Tables also allow a better account of causes. A transition that leads to the wrong state shows in
 many later replies, so each is tried in turn with another target, to see if those then agree.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from typing import Any, Literal, TypeAlias, get_args
 
-from statewalk.analyses.masking import perspectives, sqselect
+from statewalk.analyses.masking import distributions, sqselect
 from statewalk.analyses.masking import plots as masking_plots
 from statewalk.analyses.masking.channel import Channel
 from statewalk.analyses.masking.estimate import Estimate
@@ -173,7 +173,7 @@ def masking(
             "non-deterministic Squeeziness is defined only for α = 1, with uniform or worst inputs",
             where=Location(machine.origin.file),
         )
-    uniform = perspectives.uniform_channel(machine, asked[-1])
+    uniform = distributions.uniform_channel(machine, asked[-1])
     drawn = _drawn(machine, asked[-1], distribution, observed) or uniform
     lengths, notes = _possible(machine, drawn, asked)
     if machine.deterministic:
@@ -281,11 +281,11 @@ def _drawn(
         suite = for_machine(as_suite(observed), machine)
         transitions, offsets = walks_of(machine, suite.tests, file=file_of(observed))
         walks = (transitions[start:stop].tolist() for start, stop in pairwise(offsets))
-        return perspectives.channel_by_observation(machine, steps, walks)
+        return distributions.channel_by_observation(machine, steps, walks)
     if not isinstance(distribution, str):
-        return perspectives.channel_by_inputs(machine, steps, distribution)
+        return distributions.channel_by_inputs(machine, steps, distribution)
     return (
-        perspectives.channel_by_probabilities(machine, steps) if distribution == "model" else None
+        distributions.channel_by_probabilities(machine, steps) if distribution == "model" else None
     )
 
 

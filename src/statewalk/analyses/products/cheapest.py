@@ -7,13 +7,13 @@ from decimal import Decimal
 from heapq import heappop, heappush
 from itertools import count
 
+from statewalk.analyses.products.ant_colony import Colony, Trace
 from statewalk.analyses.products.cheapest_by_solver import Cheapest, solve_cheapest
 from statewalk.analyses.products.costs import FREE, Costs, Pricing
 from statewalk.analyses.products.feature_model import FeatureModel
 from statewalk.analyses.products.processes import DiagramProcess, Process, TermProcess
 from statewalk.analyses.products.rules import FeatureRules
 from statewalk.analyses.products.terms import END
-from statewalk.analyses.products.walking import Colony, Trace
 from statewalk.model.effort import Effort, by_effort
 
 _ANTS, _ROUNDS = 10, 100

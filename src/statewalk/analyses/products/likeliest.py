@@ -11,6 +11,7 @@ from typing import TypeAlias
 from statewalk.algorithms.backbone import backbone
 from statewalk.algorithms.cnf import Cnf
 from statewalk.algorithms.sat import OutOfEffortError
+from statewalk.analyses.products.ant_colony import Colony, Trace
 from statewalk.analyses.products.circuits.circuit import Circuit
 from statewalk.analyses.products.circuits.compiling import compile_circuit
 from statewalk.analyses.products.diagram_chances.draws import Draws
@@ -25,7 +26,6 @@ from statewalk.analyses.products.rules import FeatureRules
 from statewalk.analyses.products.runs import RunRules, rules_of, runs_of
 from statewalk.analyses.products.term_bound import highest_chance
 from statewalk.analyses.products.terms import CERTAIN, END, NEVER, Term
-from statewalk.analyses.products.walking import Colony, Trace
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.errors import LimitError
 

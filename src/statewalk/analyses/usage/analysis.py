@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from statewalk.analyses.usage.chain import ENDING, Chain
-from statewalk.analyses.usage.paths import Walker
+from statewalk.analyses.usage.random_uses import Walker
 from statewalk.model.arrays import Floats, totals
 from statewalk.model.errors import LimitError, Location
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from statewalk.analyses.usage.cells import Cells
 from statewalk.analyses.usage.chain import ENDING, Chain
-from statewalk.analyses.usage.outcomes import Outcomes
+from statewalk.analyses.usage.distinct_tests import DistinctTests
 from statewalk.analyses.usage.strata import TINY, HistoryWeights, Strata
 from statewalk.model.arrays import Flags, Floats, Longs, totals
 
@@ -72,28 +72,28 @@ class Observed(NamedTuple):
 @dataclass(frozen=True)
 class RunEvidence:
     cells: Cells
-    outcomes: Outcomes
+    distinct: DistinctTests
     executions: Longs
-    """For each test that was run, its outcome's number."""
+    """For each test that was run, its number among the distinct ones."""
 
     @property
     def failed(self) -> int:
-        return int(self.outcomes.failed[self.executions].sum())
+        return int(self.distinct.failed[self.executions].sum())
 
     @property
     def erratic(self) -> bool:
         """Whether the same inputs both passed and failed."""
-        beginnings, failing = self.outcomes.beginnings, self._failing
+        beginnings, failing = self.distinct.beginnings, self._failing
         return bool(len(failing) and np.isin(beginnings[self._passing], beginnings[failing]).any())
 
     @cached_property
     def _failing(self) -> Longs:
-        return self.outcomes.last[self.outcomes.failed]
+        return self.distinct.last[self.distinct.failed]
 
     @cached_property
     def _passing(self) -> Flags:
-        passing = np.zeros(len(self.outcomes.beginnings), np.bool_)
-        passing[self.outcomes.steps_run()] = True
+        passing = np.zeros(len(self.distinct.beginnings), np.bool_)
+        passing[self.distinct.steps_run()] = True
         passing[self._failing] = False
         return passing
 
@@ -104,8 +104,8 @@ class RunEvidence:
 
         `strength` is that of their covering arrays, or None if they mix classes as use does.
         """
-        (cells, offsets), count = self.outcomes.plans, len(self.cells.transition)
-        lengths, last, failed = np.diff(offsets), self.outcomes.last, self.outcomes.failed
+        (cells, offsets), count = self.distinct.plans, len(self.cells.transition)
+        lengths, last, failed = np.diff(offsets), self.distinct.last, self.distinct.failed
         new, chance = self._new_steps(), self._chances(usage)
         end_states = np.array(self.cells.targets)[cells[last]]
         ending = usage.by_node(usage.probability * (usage.transition == ENDING))[end_states]
@@ -152,15 +152,15 @@ class RunEvidence:
 
     def _new_steps(self) -> Flags:
         """Those that do not just repeat the beginning of an earlier test."""
-        run, new = self.outcomes.steps_run(), np.zeros(len(self._passing), np.bool_)
-        order = run[np.argsort(self.outcomes.beginnings[run])]
-        alike = self.outcomes.beginnings[order]
+        run, new = self.distinct.steps_run(), np.zeros(len(self._passing), np.bool_)
+        order = run[np.argsort(self.distinct.beginnings[run])]
+        alike = self.distinct.beginnings[order]
         new[np.minimum.reduceat(order, np.flatnonzero(np.r_[True, alike[1:] != alike[:-1]]))] = True
         return new
 
     def _chances(self, usage: Chain) -> Floats:
         """For each step of each plan, the chance that a use begins with the steps so far."""
-        cells, (steps, offsets) = self.cells, self.outcomes.plans
+        cells, (steps, offsets) = self.cells, self.distinct.plans
         data = cells.weight * np.array([1 / each.size for each in cells.classes])
         first, later = (
             usage.by_transition(usage.probability * arcs)[cells.transition] * data

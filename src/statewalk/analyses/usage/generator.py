@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 
 from statewalk.algorithms.rng import new_rng
-from statewalk.analyses.usage.concrete import tests_of
-from statewalk.analyses.usage.paths import MAX_STEPS, Walker
-from statewalk.analyses.usage.profile import profile_digest, testable_cells, usage_chain
-from statewalk.analyses.usage.sharing import (
+from statewalk.analyses.usage.allocation import (
     Allocation,
     Data,
     allocated,
     covering_arrays,
     with_random_classes,
 )
+from statewalk.analyses.usage.concrete import tests_of
+from statewalk.analyses.usage.profile import profile_digest, testable_cells, usage_chain
+from statewalk.analyses.usage.random_uses import MAX_STEPS, Walker
 from statewalk.calls.options import refuse_with
 from statewalk.calls.request import Request
 from statewalk.model.errors import LimitError

@@ -53,7 +53,7 @@ def goodness_against(log: EventLog, evidence: RunEvidence) -> Goodness:
     symbols = graph.input[cells.transition].tolist()
     steps = [seen_as(graph.inputs[s], c.name) for s, c in zip(symbols, cells.classes, strict=True)]
     tested: Counter[_Use] = Counter()
-    (plans, offsets), ran = evidence.outcomes.plans, evidence.outcomes.ran
+    (plans, offsets), ran = evidence.distinct.plans, evidence.distinct.ran
     for begin, count, times in zip(offsets, ran, np.bincount(evidence.executions), strict=False):
         tested[tuple(map(steps.__getitem__, plans[begin : begin + count].tolist()))] += int(times)
     paths = len({tuple(event.name for event in use) for use in observed})

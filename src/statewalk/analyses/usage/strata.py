@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from statewalk.analyses.usage.cells import Cells
-from statewalk.analyses.usage.outcomes import running_hashes, running_sums
+from statewalk.analyses.usage.distinct_tests import running_hashes, running_sums
 from statewalk.model.arrays import Floats, Ints, Longs, offsets_of, ranges, totals
 
 TINY = 1e-30

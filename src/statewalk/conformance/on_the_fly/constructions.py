@@ -7,7 +7,7 @@ import numpy as np
 from statewalk.algorithms.jit import lean_kernel, sized
 from statewalk.conformance.chaining import Chains
 from statewalk.conformance.obligations import NO_OBLIGATIONS, Obligations
-from statewalk.conformance.on_the_fly.separators import Separator, separate
+from statewalk.conformance.on_the_fly.separators import Chooser, separate
 from statewalk.conformance.on_the_fly.tree import (
     NONE,
     Tree,
@@ -95,7 +95,7 @@ def _grown(
     room = int(4 * symbols) + 2 * spec.state_count
     while True:
         room = min(room, MAX_NODES)
-        tree, by = Tree.of_cover(spec, room), Separator.of(job, source, room)
+        tree, by = Tree.of_cover(spec, room), Chooser.of(job, source, room)
         try:
             sized(construct, work)(tree, by, min(job.extra_states, room), *more)
         except TreeFullError:
@@ -124,7 +124,7 @@ def _plan(job: Job, tree: Tree) -> Plan:
 
 
 @lean_kernel
-def _h(tree: Tree, by: Separator, extra_states: int) -> None:
+def _h(tree: Tree, by: Chooser, extra_states: int) -> None:
     """The paper's four steps. Nothing converges, so each node is a class of its own."""
     state_count, input_count = tree.target.shape
     # 1. The state cover, followed by every word of up to k + 1 inputs.
@@ -153,7 +153,7 @@ def _h(tree: Tree, by: Separator, extra_states: int) -> None:
 
 
 @lean_kernel
-def _spyh(tree: Tree, by: Separator, extra_states: int, transitions: Longs) -> None:
+def _spyh(tree: Tree, by: Chooser, extra_states: int, transitions: Longs) -> None:
     for state in range(len(tree.target)):
         separate(tree, by, state, _cover_as_rivals(tree, by, state + 1))
     for row in range(len(transitions)):
@@ -164,7 +164,7 @@ def _spyh(tree: Tree, by: Separator, extra_states: int, transitions: Longs) -> N
 
 
 @lean_kernel
-def _verify(tree: Tree, by: Separator, extra_states: int) -> None:
+def _verify(tree: Tree, by: Chooser, extra_states: int) -> None:
     """Follow a transition and its target's cover word by every word of up to k inputs, and set each
     class on the way apart from the cover and from those before it, on both sides.
     """
@@ -189,13 +189,13 @@ def _verify(tree: Tree, by: Separator, extra_states: int) -> None:
 
 
 @lean_kernel
-def _step(tree: Tree, by: Separator, class_: int, symbol: int) -> int:
+def _step(tree: Tree, by: Chooser, class_: int, symbol: int) -> int:
     by.word[0] = symbol
     return append(tree, class_, by.word, 1)
 
 
 @lean_kernel
-def _cover_as_rivals(tree: Tree, by: Separator, first: int) -> int:
+def _cover_as_rivals(tree: Tree, by: Chooser, first: int) -> int:
     for state in range(first, len(tree.target)):
         by.rivals[state - first] = state
     return len(tree.target) - first

@@ -44,7 +44,7 @@ class _Known(NamedTuple):
         return cls(words, np.ones(1, dtype=np.int64), apart_by, follows, prefixes)
 
 
-class Separator(NamedTuple):
+class Chooser(NamedTuple):
     """What choosing a word reads, and its working memory."""
 
     output: Ints
@@ -62,7 +62,7 @@ class Separator(NamedTuple):
     """For SPYH: the two classes at each step after a transition, and the next input to follow."""
 
     @classmethod
-    def of(cls, job: Job, identifiers: Obligations, room: int) -> "Separator":
+    def of(cls, job: Job, identifiers: Obligations, room: int) -> "Chooser":
         spec = job.spec
         # A word runs along the tree, and then passes each pair of states at most once.
         lengths = 2 * room, room + spec.state_count**2, room
@@ -81,7 +81,7 @@ class Separator(NamedTuple):
 
 
 @lean_kernel
-def separate(tree: Tree, by: Separator, class_: int, count: int) -> None:
+def separate(tree: Tree, by: Chooser, class_: int, count: int) -> None:
     """Set the class apart from each of the first `count` rivals that is in another state."""
     state, next_sifting = int(tree.classes.state[class_]), 0
     for index in range(count):
@@ -128,7 +128,7 @@ def _note(known: _Known, class_: int, word: Ints, length: int) -> None:
 
 
 @lean_kernel
-def _sift(tree: Tree, by: Separator, class_: int, first: int, stop: int, length: int) -> int:
+def _sift(tree: Tree, by: Chooser, class_: int, first: int, stop: int, length: int) -> int:
     """Remember the rivals in the cover that the word sets apart as they are, and count them."""
     state, found = int(tree.classes.state[class_]), 0
     for place in range(first, stop):
@@ -150,7 +150,7 @@ def _sift(tree: Tree, by: Separator, class_: int, first: int, stop: int, length:
 
 
 @lean_kernel
-def _choose(tree: Tree, by: Separator, left: int, right: int) -> int:
+def _choose(tree: Tree, by: Chooser, left: int, right: int) -> int:
     """Search the words that follow both classes, depth first, for the best place to leave them.
 
     Returns the steps that this is estimated to add: 0 if the two are apart already. The estimates
@@ -209,7 +209,7 @@ def _choose(tree: Tree, by: Separator, left: int, right: int) -> int:
 
 
 @lean_kernel
-def _start_cost(tree: Tree, by: Separator, class_: int) -> int:
+def _start_cost(tree: Tree, by: Chooser, class_: int) -> int:
     """Nothing where a test ends in the class; else a new test, up to its shortest word."""
     if leaf_in(tree, class_) != NONE:
         return 0
@@ -217,7 +217,7 @@ def _start_cost(tree: Tree, by: Separator, class_: int) -> int:
 
 
 @lean_kernel
-def _can_separate(tree: Tree, by: Separator, one: int, other: int, symbol: int) -> bool:
+def _can_separate(tree: Tree, by: Chooser, one: int, other: int, symbol: int) -> bool:
     """Whether some separator of the two states begins with this input."""
     one_next, other_next = tree.target[one, symbol], tree.target[other, symbol]
     if one_next == UNSPECIFIED or other_next == UNSPECIFIED:
@@ -226,7 +226,7 @@ def _can_separate(tree: Tree, by: Separator, one: int, other: int, symbol: int) 
 
 
 @lean_kernel
-def _write_choice(tree: Tree, by: Separator, left: int, right: int) -> int:
+def _write_choice(tree: Tree, by: Chooser, left: int, right: int) -> int:
     """The chosen inputs, then a shortest separator if they need one. Returns the length."""
     after, length = tree.classes.after, 0
     one, other = int(tree.classes.state[left]), int(tree.classes.state[right])
@@ -242,7 +242,7 @@ def _write_choice(tree: Tree, by: Separator, left: int, right: int) -> int:
 
 
 @lean_kernel
-def _write_harmonised(tree: Tree, by: Separator, state: int, rival: int) -> int:
+def _write_harmonised(tree: Tree, by: Chooser, state: int, rival: int) -> int:
     """The word on which the splitting tree parts two states. Returns its length."""
     words, starts = by.identifiers
     for row in range(starts[state], starts[state + 1]):

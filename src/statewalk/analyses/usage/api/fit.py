@@ -12,7 +12,8 @@ from statewalk.analyses.usage.chain import chain_of, filled_in
 from statewalk.analyses.usage.event_log import DateOrder, read_event_log
 from statewalk.analyses.usage.events import EventLog
 from statewalk.analyses.usage.fitting.counts import fitted_probabilities, with_fitted_classes
-from statewalk.analyses.usage.fitting.logs import Refusal, derived_model, replayed
+from statewalk.analyses.usage.fitting.derived_model import derived_model
+from statewalk.analyses.usage.fitting.logs import Refusal, replayed
 from statewalk.calls.convert import save
 from statewalk.calls.load import as_model
 from statewalk.calls.options import refuse_without

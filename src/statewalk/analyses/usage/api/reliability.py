@@ -10,12 +10,12 @@ import numpy as np
 
 from statewalk.analyses.usage.analysis import discriminant
 from statewalk.analyses.usage.cells import Cells
+from statewalk.analyses.usage.distinct_tests import Execution, distinct_tests
 from statewalk.analyses.usage.event_log import DateOrder, read_event_log
 from statewalk.analyses.usage.evidence import Counts, RunEvidence
 from statewalk.analyses.usage.generator import DEFAULT_STRENGTH
 from statewalk.analyses.usage.goodness import Goodness, goodness_against
 from statewalk.analyses.usage.miller import Miller, Risk, binomial_interval, tests_to_show
-from statewalk.analyses.usage.outcomes import Execution, read_outcomes
 from statewalk.analyses.usage.profile import profile_digest, testable_cells, usage_chain
 from statewalk.calls.load import as_model
 from statewalk.calls.options import refuse_without
@@ -170,7 +170,7 @@ def reliability(
     progress = None
     if target is not None:
         drawn = evidence.executions[0 if sampled else sizes_of_runs[0] :]
-        needed = tests_to_show(target, confidence, int(evidence.outcomes.failed[drawn].sum()))
+        needed = tests_to_show(target, confidence, int(evidence.distinct.failed[drawn].sum()))
         further: int | None = max(0, needed - len(drawn))
         if not sampled and estimator.lower_bound(ways, confidence) >= target:
             further = 0
@@ -184,7 +184,7 @@ def reliability(
         interval=bounds,
         confidence=confidence,
         tests=tests,
-        distinct_tests=len(evidence.outcomes.ran),
+        distinct_tests=len(evidence.distinct.ran),
         failed=evidence.failed,
         independent=independent,
         sample_interval=binomial_interval(tests, evidence.failed, confidence) if sampled else None,
@@ -241,7 +241,7 @@ def _evidence(runs: Sequence[Recorded], cells: Cells) -> tuple[RunEvidence, list
                         yield Execution(test, len(failure.unshrunk.inputs) - 1 if failure else None)
 
     try:
-        evidence = RunEvidence(cells, *read_outcomes(executions(), cells))
+        evidence = RunEvidence(cells, *distinct_tests(executions(), cells))
     except SuiteError as error:
         error.where = file_being_read()
         raise

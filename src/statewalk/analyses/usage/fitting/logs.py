@@ -1,19 +1,14 @@
-"""Following a log's cases through a model, and deriving a first model from a log."""
+"""Following a log's cases through a model."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-
 from statewalk.analyses.usage.cells import Cells
 from statewalk.analyses.usage.events import CaseVariant, Event, EventLog
 from statewalk.model.arrays import Floats
-from statewalk.model.builder import ModelBuilder
-from statewalk.model.columns import Column
 from statewalk.model.errors import Location
-from statewalk.model.kinds import Model
 
 _LEAST_PRIOR = 1e-9
 """A log may show a transition that the model gives no chance."""
@@ -50,25 +45,6 @@ class LogCounts:
     """As `taken`, of the events whose class the log gives."""
     ended: list[float]
     refusals: dict[tuple[str, str | None], Refusal] = field(default_factory=dict)
-
-
-def derived_model(log: EventLog, name: str) -> Model:
-    """A state for each kind of event, with the transitions to those that ever follow it."""
-    names, codes = Column.of([event.name for event in log.events])
-    events = codes[log.codes].astype(np.int64)
-    before = np.roll(events + 1, 1)
-    before[log.offsets[:-1]] = 0
-    sources, symbols = np.divmod(np.unique(before * len(names) + events), len(names))
-    states = ["start", *(f"after {each}" for each in names)]
-    builder = ModelBuilder(name, initial="start")
-    builder.columns(
-        Column(states, sources.astype(np.int32)),
-        Column(names, symbols.astype(np.int32)),
-        Column(states, symbols.astype(np.int32) + np.int32(1)),
-        Column([], np.full(len(sources), -1, np.int32)),
-        np.zeros(len(sources), np.int32),
-    )
-    return builder.final(*(states[last + 1] for last in set(events[log.offsets[1:] - 1]))).build()
 
 
 def replayed(log: EventLog, cells: Cells, prior: Floats) -> LogCounts:

@@ -11,7 +11,8 @@ import numpy as np
 from statewalk.algorithms.covering_arrays.adjacent import adjacent_array, adjacent_rows
 from statewalk.analyses.usage.cells import Cells
 from statewalk.analyses.usage.chain import Chain
-from statewalk.analyses.usage.paths import Listing, Sampler
+from statewalk.analyses.usage.likeliest_paths import Listing
+from statewalk.analyses.usage.random_uses import Sampler
 from statewalk.model.arrays import Floats, Ints, Longs
 from statewalk.model.effort import Effort
 from statewalk.model.suite import Walks

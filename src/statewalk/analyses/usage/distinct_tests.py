@@ -20,7 +20,7 @@ class Execution(NamedTuple):
     """The step that failed, from 0."""
 
 
-class Outcomes(NamedTuple):
+class DistinctTests(NamedTuple):
     """Distinct tests with a verdict, in order of first appearance."""
 
     plans: Walks
@@ -40,8 +40,8 @@ class Outcomes(NamedTuple):
         return ranges(self.plans.offsets[:-1], self.ran)
 
 
-def read_outcomes(executions: Iterable[Execution], cells: Cells) -> tuple[Outcomes, Longs]:
-    """The outcomes, and the number of each execution's."""
+def distinct_tests(executions: Iterable[Execution], cells: Cells) -> tuple[DistinctTests, Longs]:
+    """With the number of each execution's among them."""
     finder, numbers = _CellFinder(cells), dict[bytes, int]()
     order, all_calls, all_cells, shapes = array("q"), array("i"), array("i"), array("q")
     for test, failed_at in executions:
@@ -56,7 +56,7 @@ def read_outcomes(executions: Iterable[Execution], cells: Cells) -> tuple[Outcom
     lengths, steps_run, failed = np.array(shapes).reshape(-1, 3).T
     plans = Walks(np.array(all_cells, np.int32), offsets_of(lengths))
     beginnings = running_hashes(np.array(all_calls), lengths)
-    return Outcomes(plans, steps_run, failed > 0, beginnings), np.array(order)
+    return DistinctTests(plans, steps_run, failed > 0, beginnings), np.array(order)
 
 
 def running_sums(values: np.ndarray, lengths: Longs) -> np.ndarray:
