@@ -64,7 +64,7 @@ class _Legs(Semantics[_Leg]):
 
     def __init__(self, model: Model, graph: StateGraph[Action]) -> None:
         assert isinstance(graph.semantics, TimedSemantics)
-        self._graph, self.timed = graph, graph.semantics
+        self._graph, self._timed = graph, graph.semantics
         self.ids = dict(zip(model.transition_keys, model.transition_ids(), strict=True))
         self.unmade: dict[str, str] = {}
         """Checks that could be made from nowhere, with the reason."""
@@ -96,7 +96,7 @@ class _Legs(Semantics[_Leg]):
         for edge, is_certain in _with_certainty(self._graph.edges(node)):
             cost = _RACE_IN_STEPS * races
             if is_wait(edge.action):
-                cost = self._cost(self.timed.duration(start, edge.action) or 0)
+                cost = self._cost(self._timed.duration(start, edge.action) or 0)
             after = _At(edge.target, cost, is_sure and is_certain)
             outcome = Outcome(after, None, self._named(edge.goals) * counts)
             legs.append((_Leg(edge.action.input, (edge.action,)), outcome))
@@ -147,7 +147,7 @@ class _Legs(Semantics[_Leg]):
         for timer in filter(partial(self._is_armed, before), running):
             name, (expired, *_) = (
                 timer.action.input,
-                self.timed.untimed.expire(before.at.at, timer),
+                self._timed.untimed.expire(before.at.at, timer),
             )
             if waits and timer.earliest and set(expired.fired) <= set(edge.goals):
                 yield f"nothing happens just before {by}", partial(before.just_before, timer)
@@ -194,14 +194,14 @@ class _Legs(Semantics[_Leg]):
             self.unmade.pop(name, None)
 
     def _from(self, node: int) -> Check:
-        return Check(self.timed, self._graph.configurations[node])
+        return Check(self._timed, self._graph.configurations[node])
 
     def _by(self, edge: Edge[Action]) -> str:
         return self._named(edge.goals)[0]
 
     def _is_armed(self, check: Check, timer: Timer) -> bool:
         """Whether it would do anything here, and was ever seen to."""
-        outcomes = self.timed.untimed.expire(check.at.at, timer)
+        outcomes = self._timed.untimed.expire(check.at.at, timer)
         return any(key in self._graph.covering_edges for each in outcomes for key in each.fired)
 
     def _restarts(self, before: Check, step: PlannedStep, timer: Timer) -> bool:
@@ -263,7 +263,7 @@ def timed_suite(model: Model, *, effort: Effort, reset_cost: int, seed: int) -> 
             f" and {checks.share('timer check')}, each of which waits out a timer that a step "
             "starts, restarts, leaves running or stops, or stops just short of its deadline"
         )
-    sentence += provisos(tests, has_ids=legs.timed.untimed.has_ids)
+    sentence += provisos(tests, has_ids=graph.semantics.has_ids)
     sentence += (
         "; this holds if no timer beats an input that was planned before it, times are judged with "
         "a tolerance (by default 0.1 s on a real clock), and a pass says nothing about other "

@@ -68,6 +68,10 @@ class TimedSemantics(Semantics[Action]):
         self.has_states, self.most_followed = untimed.has_states, untimed.most_followed
         self.initial = self.just_entered(untimed.initial)
 
+    @property
+    def has_ids(self) -> bool:  # type: ignore[override]
+        return self.untimed.has_ids
+
     def just_entered(self, at: Any) -> Timed:
         timers = self.untimed.timers(at)
         return Timed(at, with_timers(NO_TIMERS, timers, timers, 0))
