@@ -32,7 +32,7 @@ def interruptibly(work: Callable[[], _Result], stop: Callable[[], object] | None
     The thread costs 0.1 ms, and nested calls need none: wrap a search that makes very many.
     """
     if threading.current_thread() is threading.main_thread():
-        return _results([partial(interruptibly, work, stop)], threads=1)[0]
+        return _results([lambda: interruptibly(work, stop)], threads=1)[0]
     stops = getattr(_this_thread, "stops", [])
     stops.append(stop)
     try:
