@@ -15,6 +15,7 @@ T = TypeVar("T")
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
 CORPUS = ROOT.parent / "shared" / "corpus"
+LARGEST_REAL = CORPUS / "machines" / "mealy" / "esm_controller.dot"
 PEER_FIGURES = ROOT.parent / "shared" / "peers"
 
 # A child's peak memory starts from its parent's, so a small launcher starts and measures it.
@@ -41,13 +42,23 @@ class Process:
     stdout: str
 
 
-def time_call(call: Callable[[], T], *, repeats: int = 3) -> tuple[float, T]:
+class Passing:
+    """A system that takes any input, for a model that states no outputs."""
+
+    def reset(self) -> None: ...
+
+    def step(self, symbol: str, /, **args: object) -> None: ...
+
+
+def time_call(
+    call: Callable[[], T], *, repeats: int = 3, clock: Callable[[], float] = time.perf_counter
+) -> tuple[float, T]:
     """The fastest of several calls in seconds, and the last result."""
     best = float("inf")
     for _ in range(repeats):
-        started = time.perf_counter()
+        started = clock()
         result = call()
-        best = min(best, time.perf_counter() - started)
+        best = min(best, clock() - started)
     return best, result
 
 

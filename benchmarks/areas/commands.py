@@ -13,7 +13,7 @@ from benchmarks.areas.mutants import write_matrix
 from benchmarks.areas.running import write_systems
 from benchmarks.data_models import random_data_model
 from benchmarks.feature_models import random_uvl
-from benchmarks.harness import Process, Report, time_cli
+from benchmarks.harness import Passing, Process, Report, time_cli
 from benchmarks.usage_models import usage_model, write_log
 from tests.random_machines import random_machine
 
@@ -73,12 +73,6 @@ COMMANDS = {
 }
 
 
-class _Passing:
-    def reset(self) -> None: ...
-
-    def step(self, symbol: str) -> None: ...
-
-
 def write_inputs(size: Size, folder: Path) -> dict[str, list[str]]:
     """Fill the folder, and give the words of each command, to be run in it."""
     (folder / "learned").mkdir(parents=True)
@@ -101,7 +95,7 @@ def write_inputs(size: Size, folder: Path) -> dict[str, list[str]]:
     write_log(usage, 100 * size.states, folder / "log.csv")
     (folder / "features.uvl").write_text(random_uvl(size.features, SEED))
     uses = statewalk.generate(usage, method="sample", tests=10 * size.states)
-    statewalk.run(uses, _Passing(), results=folder / "use_results.jsonl")
+    statewalk.run(uses, Passing(), results=folder / "use_results.jsonl")
     blanks = {"budget": 10 * size.states, "learned_inputs": " ".join(learned.inputs)}
     return {name: words.format(**blanks).split() for name, words in COMMANDS.items()}
 

@@ -8,7 +8,7 @@ from types import ModuleType
 from unittest.mock import patch
 
 import statewalk
-from benchmarks.harness import Report
+from benchmarks.harness import Report, time_call
 from benchmarks.usage_models import model_with_classes
 from statewalk.formats import suite_writer
 from statewalk.formats.machines.dot import graph
@@ -34,12 +34,8 @@ def run(report: Report) -> None:
 
 
 def _with_and_without(job: Callable[[], object], module: ModuleType, threshold: str) -> list[float]:
-    def seconds() -> float:
-        started = process_time()
-        job()
-        return process_time() - started
-
+    timed = partial(time_call, job, repeats=1, clock=process_time)
     job()  # imports and compiling
-    own = seconds()
+    own, _ = timed()
     with patch.object(module, threshold, inf):
-        return [own, seconds()]
+        return [own, timed()[0]]

@@ -3,7 +3,7 @@
 from statistics import median
 
 import statewalk
-from benchmarks.harness import CORPUS, EXAMPLES, ROOT, time_call, time_cli
+from benchmarks.harness import EXAMPLES, LARGEST_REAL, ROOT, time_call, time_cli
 from tests.online.systems import Atm, Needle
 from tests.random_machines import random_machine
 
@@ -42,8 +42,8 @@ def fewest_steps_to_cover(model, system, seed):
 
 def run(report):
     machines = [random_machine(count, 5, 3, seed=1) for count in (1_000, 10_000)]
-    if (controller := CORPUS / "machines/mealy/esm_controller.dot").exists():
-        machines.append(statewalk.load(controller))
+    if LARGEST_REAL.exists():
+        machines.append(statewalk.load(LARGEST_REAL))
     rows = []
     for machine in machines:
         system, shortest = Table(machine), statewalk.generate(machine, method="tour").steps

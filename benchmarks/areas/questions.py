@@ -5,9 +5,8 @@ from dataclasses import replace
 from itertools import combinations
 
 import statewalk
-from benchmarks.harness import CORPUS, time_call
+from benchmarks.harness import CORPUS, LARGEST_REAL, time_call
 
-LARGEST_REAL = CORPUS / "machines" / "mealy" / "esm_controller.dot"
 CHANGES = 20
 
 

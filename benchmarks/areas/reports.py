@@ -1,10 +1,8 @@
 """Pictures and reports, on random machines of rising size and on a real one of 3,410 states."""
 
 import statewalk
-from benchmarks.harness import CORPUS, EXAMPLES, time_call, time_cli
+from benchmarks.harness import EXAMPLES, LARGEST_REAL, time_call, time_cli
 from tests.random_machines import random_machine
-
-LARGEST_REAL = CORPUS / "machines" / "mealy" / "esm_controller.dot"
 
 
 class WrongOutput:

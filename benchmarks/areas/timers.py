@@ -3,10 +3,8 @@
 import os
 import subprocess
 import sys
-import tempfile
 from collections import Counter
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from statistics import fmean
 
 import statewalk
@@ -36,11 +34,9 @@ def every_core_busy():
 
 
 def run(report):
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "session.yaml")).write_text(
-            real_systems.MODEL.format(window=f"{SECONDS}s")
-        )
-        suite = statewalk.generate(path)
+    path = report.scratch / "session.yaml"
+    path.write_text(real_systems.MODEL.format(window=f"{SECONDS}s"))
+    suite = statewalk.generate(path)
     counts, loads = {name: Counter() for name in SYSTEMS}, []
     with every_core_busy():
         for name in list(SYSTEMS) * (RUNS // len(SYSTEMS)):

@@ -5,7 +5,7 @@ from scipy.optimize import linprog
 from scipy.sparse import coo_array
 
 import statewalk
-from benchmarks.harness import CORPUS, time_call, time_cli
+from benchmarks.harness import LARGEST_REAL, time_call, time_cli
 from tests.random_machines import random_machine
 
 
@@ -24,8 +24,8 @@ def tour_steps_by_highs(machine):
 
 def run(report):
     machines = [random_machine(count, 5, 3, seed=1) for count in (7, 1_000, 10_000, 100_000)]
-    if (controller := CORPUS / "machines/mealy/esm_controller.dot").exists():
-        machines.insert(2, statewalk.load(controller))
+    if LARGEST_REAL.exists():
+        machines.insert(2, statewalk.load(LARGEST_REAL))
     rows, seconds = [], {}
     for machine in machines:
         path = report.scratch / f"{machine.name}.dot"

@@ -12,7 +12,7 @@ from itertools import repeat
 import numpy as np
 
 import statewalk
-from benchmarks.harness import EXAMPLES, Report, time_call, time_cli
+from benchmarks.harness import EXAMPLES, Passing, Report, time_call, time_cli
 from benchmarks.usage_models import (
     SHAPES,
     constrained_model,
@@ -125,12 +125,6 @@ def _fitting(report: Report) -> None:
     report.table("Fitting, as a whole process", ["input", "s", "MB"], rows)
 
 
-class _Passing:
-    def reset(self) -> None: ...
-
-    def step(self, symbol: str, /, **args: object) -> None: ...
-
-
 def _reliability(report: Report) -> None:
     file, results, rows = report.scratch / "model.yaml", report.scratch / "results.jsonl", []
     for name, model, tests in (
@@ -140,7 +134,7 @@ def _reliability(report: Report) -> None:
         ("10,000 states", usage_model(10_000, "site"), 10_000),
     ):
         statewalk.save(model, file)
-        statewalk.run(statewalk.generate(model, tests=tests), _Passing(), results=results)
+        statewalk.run(statewalk.generate(model, tests=tests), Passing(), results=results)
         flags = "--target", 0.9999
         process = time_cli("usage", "reliability", file, results, *flags, repeats=1, status=1)
         rows.append([name, tests, process.seconds, process.peak_mb])

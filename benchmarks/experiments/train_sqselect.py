@@ -36,7 +36,7 @@ def measures(machine):
     """For each length, the collision probability and then Squeeziness at every α."""
     channel, frontier = uniform_channel(machine, LONGEST), Frontier.ones(1)
     for _ in range(LONGEST):
-        frontier = frontier.extended(channel, ahead=10**6)
+        frontier = frontier.extended(channel, frontier.work(channel), ahead=10**6)
         sizes = np.add.reduceat(frontier.value, frontier.offsets[:-1]).astype(int)
         counts = np.bincount(sizes, np.exp2(frontier.log_count)).round()
         sizes = np.flatnonzero(counts)
