@@ -27,7 +27,7 @@ from statewalk.budgeted.genetic import CROSSOVERS
 from statewalk.budgeted.grammar import random_walks
 from statewalk.calls.request import FITNESS_NAMES
 from statewalk.mutation.faults import FaultSpace
-from statewalk.mutation.killing import SURVIVED, Replay
+from statewalk.mutation.killing import SURVIVED, Simulator
 from statewalk.mutation.scoring import mutation_score
 from statewalk.semantics.walks import walks_of
 
@@ -159,7 +159,7 @@ def _caught_by_state(machine: Machine, suite: statewalk.Suite) -> float:
     """The score when a fault's state is drawn first, as seems to be the paper's way."""
     space = FaultSpace(machine)
     faults = space.transfers_on(space.reachable)
-    killed = Replay(space, walks_of(machine, suite.tests)).first_kills(faults) != SURVIVED
+    killed = Simulator(space, walks_of(machine, suite.tests)).first_kills(faults) != SURVIVED
     degree = np.bincount(machine.source)[machine.source[faults.transition[:, 0]]]
     return float(np.average(killed, weights=1 / degree))
 

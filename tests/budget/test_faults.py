@@ -14,7 +14,7 @@ from statewalk.model.suite import ListedTests, Suite, Test, WalkedTests, Walks
 from statewalk.mutation import faults as faults_module
 from statewalk.mutation.fault_report import Rate
 from statewalk.mutation.faults import FaultSpace
-from statewalk.mutation.killing import Replay, killable
+from statewalk.mutation.killing import Simulator, killable
 from statewalk.mutation.live_faults import LiveFaults
 from statewalk.mutation.scoring import fault_report, mutation_score
 from tests.budget import naive
@@ -48,7 +48,7 @@ def test_every_kind_of_fault_is_caught_at_the_step_where_it_first_shows():
         drawn = space.some_transfers, space.some_doubles, space.some_extra_states
         for faults in (space.all_outputs(), *(draw(12, draws) for draw in drawn)):
             mutants = [naive.faulty_rules(machine, faults, f) for f in range(faults.size)]
-            kills = Replay(space, Walks.of(suite)).first_kills(faults)
+            kills = Simulator(space, Walks.of(suite)).first_kills(faults)
             assert kills.tolist() == [naive.first_kill(machine, m, suite) for m in mutants]
             assert killable(space, faults).tolist() == [naive.differs(machine, m) for m in mutants]
 

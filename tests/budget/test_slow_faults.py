@@ -8,7 +8,7 @@ from statewalk.analyses.code_mutants import model_kills
 from statewalk.budgeted import judges
 from statewalk.mutation import scoring
 from statewalk.mutation.faults import FaultSpace
-from statewalk.mutation.killing import Replay
+from statewalk.mutation.killing import Simulator
 from statewalk.mutation.live_faults import LiveFaults
 from statewalk.semantics.walks import walks_of
 from tests.random_machines import random_machine
@@ -38,7 +38,7 @@ def test_the_estimate_is_near_the_mean_of_all_trials(machine):
         for start in range(len(test))
         for other in range(len(machine.states))
     ]
-    assert Replay(space, walks).steps_per_trial == pytest.approx(np.mean(trials), rel=0.2)
+    assert Simulator(space, walks).steps_per_trial == pytest.approx(np.mean(trials), rel=0.2)
 
 
 def test_a_sampled_score_says_so_and_is_near_the_exact_one(monkeypatch):

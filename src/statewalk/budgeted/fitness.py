@@ -14,7 +14,7 @@ from statewalk.model.errors import OptionError
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Test, WalkedTests, Walks
 from statewalk.mutation.faults import FaultSpace
-from statewalk.mutation.killing import SURVIVED, Replay
+from statewalk.mutation.killing import SURVIVED, Simulator
 
 Fitness: TypeAlias = Callable[[Walks], float]
 
@@ -31,7 +31,7 @@ def named_fitness(name: str, machine: Machine, *, effort: Effort, seed: int) -> 
         space = FaultSpace(machine)
         count = by_effort(effort, low=100, normal=1_000, high=10_000)
         faults = space.some_transfers(count, np.random.default_rng(abs(seed)))
-        return lambda walks: int(np.sum(Replay(space, walks).first_kills(faults) != SURVIVED))
+        return lambda walks: int(np.sum(Simulator(space, walks).first_kills(faults) != SURVIVED))
     labels = label_numbers(machine)
     if name == "bmi":
         weights = label_weights(np.bincount(labels))

@@ -17,7 +17,7 @@ from statewalk.model.machine import Machine
 from statewalk.model.suite import ListedTests, Test, Tests, WalkedTests, Walks
 from statewalk.mutation.fault_report import FaultReport, Rate, has_code_faults
 from statewalk.mutation.faults import FaultSpace
-from statewalk.mutation.killing import Replay
+from statewalk.mutation.killing import Simulator
 from statewalk.mutation.live_faults import LiveFaults
 from statewalk.mutation.scoring import fault_report, mutation_score
 from statewalk.semantics.kinds import semantics_of
@@ -103,7 +103,7 @@ class PlainJudge:
         )
 
     def caught(self, suite: Walks) -> PackedSets:
-        per_trial = max(_STEPS_TO_START_A_TRIAL, Replay(self.space, suite).steps_per_trial)
+        per_trial = max(_STEPS_TO_START_A_TRIAL, Simulator(self.space, suite).steps_per_trial)
         per_column = per_trial * max(1, len(suite.transitions))
         live_faults = LiveFaults.of(self.space, self.seed, most_columns=_MOST_STEPS / per_column)
         with job_of(per_column * len(live_faults.wrong)):

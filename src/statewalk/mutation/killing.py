@@ -49,7 +49,7 @@ class Trials(NamedTuple):
         return cls(*np.empty((len(cls._fields), most), dtype=np.int32))
 
 
-class Replay:
+class Simulator:
     """Runs a suite on faulty machines, skipping the steps on which one cannot differ."""
 
     def __init__(self, space: FaultSpace, walks: Walks) -> None:

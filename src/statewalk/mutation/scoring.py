@@ -9,7 +9,7 @@ from statewalk.model.suite import Walks
 from statewalk.model.words import listed
 from statewalk.mutation.fault_report import FaultReport, Rate, Survivor, curve_of, in_words
 from statewalk.mutation.faults import Faults, FaultSpace
-from statewalk.mutation.killing import SURVIVED, Replay, killable
+from statewalk.mutation.killing import SURVIVED, Simulator, killable
 
 _SAMPLED_TRANSFERS = 1_000_000
 _MOST_STEPS, _STEPS_OF_A_SAMPLE = 1_000_000_000, 100_000_000
@@ -19,12 +19,12 @@ _MOST_STEPS, _STEPS_OF_A_SAMPLE = 1_000_000_000, 100_000_000
 def fault_report(
     space: FaultSpace, walks: Walks, *, most_survivors: int, effort: Effort, seed: int
 ) -> FaultReport:
-    replay, rng = Replay(space, walks), np.random.default_rng(abs(seed))
-    transfers, kills_at, alive = _single_transfers(space, replay, rng)
+    simulator, rng = Simulator(space, walks), np.random.default_rng(abs(seed))
+    transfers, kills_at, alive = _single_transfers(space, simulator, rng)
     draws = by_effort(effort, low=200, normal=2_000, high=50_000)
 
     def rate(faults: Faults, *, exact: bool) -> Rate:
-        kills, missed = _outcome(space, replay, faults)
+        kills, missed = _outcome(space, simulator, faults)
         return Rate(len(kills), len(kills) + missed.size, exact)
 
     kinds = {
@@ -34,34 +34,34 @@ def fault_report(
         "double": rate(space.some_doubles(draws, rng), exact=False),
     }
     # Only an output fault can hide on a transition whose every transfer fault is equivalent.
-    _, missed_outputs = _outcome(space, replay, space.all_outputs())
+    _, missed_outputs = _outcome(space, simulator, space.all_outputs())
     weak = np.union1d(np.flatnonzero(alive), missed_outputs.transition)
     depth = space.access.distance[space.machine.source[weak]]
     worst = weak[np.lexsort((depth, -alive[weak]))][:most_survivors].tolist()
-    survivors = tuple(_survivor(space, replay, transition) for transition in worst)
+    survivors = tuple(_survivor(space, simulator, transition) for transition in worst)
     return FaultReport(transfers, kinds, survivors, curve_of(kills_at, transfers.faults))
 
 
 def mutation_score(space: FaultSpace, walks: Walks, *, seed: int = 0) -> Rate:
     """The share of single transfer faults that a suite catches."""
-    return _single_transfers(space, Replay(space, walks), np.random.default_rng(abs(seed)))[0]
+    return _single_transfers(space, Simulator(space, walks), np.random.default_rng(abs(seed)))[0]
 
 
 def _single_transfers(
-    space: FaultSpace, replay: Replay, rng: np.random.Generator
+    space: FaultSpace, simulator: Simulator, rng: np.random.Generator
 ) -> tuple[Rate, Longs, Longs]:
     """The score, the faults first caught at each step, and those alive on each transition."""
     count = space.machine.transition_count
-    kills_at, alive = np.zeros(replay.steps, dtype=np.int64), np.zeros(count, dtype=np.int64)
-    steps = count * len(space.machine.states) * replay.steps_per_trial
+    kills_at, alive = np.zeros(simulator.steps, dtype=np.int64), np.zeros(count, dtype=np.int64)
+    steps = count * len(space.machine.states) * simulator.steps_per_trial
     if exact := space.listable and steps <= _MOST_STEPS:
         for batch in counting("Trying transfer faults", [*space.batches()], "batches"):
             alive[batch] = _killable_counts(
-                space, batch, replay.surviving_transfers(batch, kills_at)
+                space, batch, simulator.surviving_transfers(batch, kills_at)
             )
     else:
-        draws = min(_SAMPLED_TRANSFERS, int(_STEPS_OF_A_SAMPLE / replay.steps_per_trial))
-        kills, missed = _outcome(space, replay, space.some_transfers(draws, rng))
+        draws = min(_SAMPLED_TRANSFERS, int(_STEPS_OF_A_SAMPLE / simulator.steps_per_trial))
+        kills, missed = _outcome(space, simulator, space.some_transfers(draws, rng))
         kills_at += np.bincount(kills, minlength=len(kills_at))
         alive += np.bincount(missed.transition[:, 0], minlength=count)
     caught = int(kills_at.sum())
@@ -76,18 +76,18 @@ def _killable_counts(space: FaultSpace, transitions: Longs, missed: Flags) -> Lo
     return np.bincount(row, minlength=len(transitions))
 
 
-def _outcome(space: FaultSpace, replay: Replay, faults: Faults) -> tuple[Longs, Faults]:
+def _outcome(space: FaultSpace, simulator: Simulator, faults: Faults) -> tuple[Longs, Faults]:
     """The steps at which faults are caught, and the survivors that are not equivalent."""
-    kills = replay.first_kills(faults)
+    kills = simulator.first_kills(faults)
     missed = faults.only(np.flatnonzero(kills == SURVIVED))
     return kills[kills != SURVIVED], missed.only(np.flatnonzero(killable(space, missed)))
 
 
-def _survivor(space: FaultSpace, replay: Replay, transition: int) -> Survivor:
+def _survivor(space: FaultSpace, simulator: Simulator, transition: int) -> Survivor:
     machine = space.machine
-    _, missed = _outcome(space, replay, space.transfers_on(np.array([transition])))
+    _, missed = _outcome(space, simulator, space.transfers_on(np.array([transition])))
     targets = [machine.states[state] for state in missed.target[:, 0].tolist()]
-    if replay.takes(transition):
+    if simulator.takes(transition):
         fault = f"could go to {listed(targets, most=4, word='or')} instead"
         right = machine.states[machine.target[transition]]
         why = f"Tests take it, but none goes on to tell `{right}` from such a state."

@@ -12,7 +12,7 @@ from statewalk.model.machine import Machine
 from statewalk.model.progress import counting
 from statewalk.model.suite import ListedTests, Test
 from statewalk.mutation.faults import Faults, FaultSpace
-from statewalk.mutation.killing import Replay, killable
+from statewalk.mutation.killing import Simulator, killable
 from statewalk.semantics.data.steps import DataSemantics
 from statewalk.semantics.unfolding import unfolded
 from statewalk.semantics.walks import walks_of
@@ -39,11 +39,11 @@ def model_kills(
         tests = model.machine_tests(ListedTests(tests))
     if isinstance(model, Machine):
         space, walks = FaultSpace(model), walks_of(model, tests, file=file)
-        replay = Replay(space, walks)
-        most = max(1, min(most, int(_MOST_STEPS / max(1, replay.steps_per_fault))))
+        simulator = Simulator(space, walks)
+        most = max(1, min(most, int(_MOST_STEPS / max(1, simulator.steps_per_fault))))
         faults, sampled = _single_faults(space, most, np.random.default_rng(abs(seed)))
         names = [space.describe(faults, fault) for fault in range(faults.size)]
-        return ModelKills(names, replay.killers(faults), most if sampled else None)
+        return ModelKills(names, simulator.killers(faults), most if sampled else None)
 
     from statewalk.mutation.data_faults import data_faults
     from statewalk.mutation.data_killing import Mutant, runs_of
