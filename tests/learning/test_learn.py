@@ -10,6 +10,7 @@ from tests.learning.systems import simulator
 from tests.random_machines import random_machine
 from tests.running.support import DOOR_SPEC
 from tests.running.systems import Door
+from tests.shapes import counter
 
 DOOR_INPUTS = ["open", "lock", "shut"]
 
@@ -118,3 +119,12 @@ def test_a_system_that_cannot_be_learned_says_why():
         statewalk.learn(Unreset, inputs=DOOR_INPUTS)
     with pytest.raises(AdapterError, match=r"lock .*open: KeyError"):
         statewalk.learn(Door("raise"), inputs=DOOR_INPUTS)
+
+
+def test_a_counter_gives_up_its_states_in_few_rounds(caplog, monkeypatch):
+    monkeypatch.setattr("statewalk.learning.api._CREEPING_ROUNDS", 1)
+    machine = counter(8)
+    with caplog.at_level("INFO", "statewalk"):
+        learned = statewalk.learn(simulator(machine), inputs=machine.inputs, steps=100)
+    assert statewalk.diff(learned.model, machine).equivalent
+    assert caplog.text.count("Testing") < 7

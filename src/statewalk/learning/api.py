@@ -15,7 +15,7 @@ from statewalk.calls.convert import save
 from statewalk.formats.files import PathLike
 from statewalk.learning import oracle
 from statewalk.learning.answers import AnswersFile
-from statewalk.learning.learner import Hypothesis, Learner
+from statewalk.learning.learner import Hypothesis, Learner, sending
 from statewalk.learning.models import Inputs, actions_of, declared, model_of, table_of
 from statewalk.learning.teacher import OutOfStepsError, Teacher
 from statewalk.learning.tree import ROOT, ContradictionError, ObservationTree, Trace, Word
@@ -28,6 +28,7 @@ from statewalk.running.identity import identity_of
 from statewalk.running.summary import describe_failed_close
 from statewalk.running.system import System
 
+_CREEPING_ROUNDS = 6
 _log = logging.getLogger("statewalk")
 
 
@@ -162,6 +163,9 @@ class _Run:
         )
         self.learner = Learner(len(actions), self.teacher.ask, jobs)
         self._answers, self._jobs = answers, jobs
+        self._size = self._creeping = 0
+        """The last hypothesis's states, and the rounds in a row that each gained just one."""
+        self._counterexample: Trace = []
         self._trusted = self.learner.tree
         """The answers that need not be asked for again to test a hypothesis."""
         self._stage = stack.enter_context(stage("Learning", "steps"))
@@ -179,6 +183,8 @@ class _Run:
         machine, first = table_of(hypothesis), self.teacher.steps
         self._stage.remark = f"{counted(len(machine.states), 'state')} so far"
         _log.info("Testing %s.", counted(len(machine.states), "state"))
+        if self._stretching_refutes(hypothesis):
+            return None
         separate, known = self.learner.tree.witness, self._trusted
         words = oracle.search(hypothesis, machine, separate, known, rng=rng, steps=steps)
         if self._fails(hypothesis, words, steps):
@@ -190,6 +196,22 @@ class _Run:
         tested = counted(self.teacher.steps - first, "step")
         return f"{suite.guarantee} It agreed with the model for the last {tested}."
 
+    def _stretching_refutes(self, hypothesis: Hypothesis) -> bool:
+        """A system that counts gives up one state a round, and each round needs a new suite.
+
+        The last counterexample with each input sent twice then gives as many states again.
+        """
+        gained, self._size = len(hypothesis.target) - self._size, len(hypothesis.target)
+        if self._creeping < _CREEPING_ROUNDS:
+            self._creeping = self._creeping + 1 if gained == 1 else 0
+            return False
+        word = tuple(symbol for symbol, _ in self._counterexample for _ in range(2))
+        (self._counterexample,) = self.teacher.ask([sending(word)])
+        self.learner.observe(self._counterexample)
+        if self._counterexample == hypothesis.trace(word[: len(self._counterexample)]):
+            self._creeping = 0
+        return bool(self._creeping)
+
     def _fails(self, hypothesis: Hypothesis, words: Iterator[Word], steps: float) -> bool:
         stop = self.teacher.steps + steps
         while self.teacher.steps < stop and (some := list(islice(words, self._jobs))):
@@ -197,8 +219,10 @@ class _Run:
             observed = self.teacher.test(expected)
             for trace in observed:
                 self.learner.observe(trace)
-            if any(seen != own[: len(seen)] for seen, own in zip(observed, expected, strict=True)):
-                return True
+            for seen, own in zip(observed, expected, strict=True):
+                if seen != own[: len(seen)]:
+                    self._counterexample = seen
+                    return True
             if observed != expected:
                 raise OutOfStepsError("the steps ran out")
         return False

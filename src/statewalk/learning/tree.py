@@ -1,6 +1,5 @@
 """The observation tree: every answer that the system has given."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeAlias
 
@@ -25,6 +24,7 @@ class ObservationTree:
         self.children: list[dict[int, int]] = [{}]
         self.outputs = [""]
         """For each node, the output of the step into it."""
+        self._entered_by = [(ROOT, 0)]
 
     def add(self, trace: Trace) -> list[int]:
         """The nodes along a trace, from the root."""
@@ -34,6 +34,7 @@ class ObservationTree:
             if node == len(self.outputs):
                 self.children.append({})
                 self.outputs.append(output)
+                self._entered_by.append((nodes[-1], symbol))
             elif self.outputs[node] != output:
                 now = trace[: len(nodes)]
                 raise ContradictionError([*now[:-1], (symbol, self.outputs[node])], now)
@@ -62,12 +63,19 @@ class ObservationTree:
     def witness(self, first: int, second: int) -> Word | None:
         """A shortest word that has given different outputs from two nodes, if they are apart."""
         children, outputs = self.children, self.outputs
-        waiting: deque[tuple[int, int, Word]] = deque([(first, second, ())])
-        while waiting:
-            first, second, word = waiting.popleft()
-            for symbol, one in children[first].items():
-                if (other := children[second].get(symbol)) is not None:
-                    if outputs[one] != outputs[other]:
-                        return (*word, symbol)
-                    waiting.append((one, other, (*word, symbol)))
+        pairs = [(first, second)]
+        for left, right in pairs:
+            beside = children[right]
+            for symbol, one in children[left].items():
+                if symbol in beside:
+                    if outputs[one] != outputs[other := beside[symbol]]:
+                        return self.word(first, one)
+                    pairs.append((one, other))
         return None
+
+    def word(self, node: int, descendant: int) -> Word:
+        symbols = []
+        while descendant != node:
+            descendant, symbol = self._entered_by[descendant]
+            symbols.append(symbol)
+        return tuple(reversed(symbols))

@@ -96,7 +96,8 @@ def _word_counts(
     seconds = np.full(kinds, 0, dtype=np.int64)
     head = np.full(kinds, _NOTHING, dtype=np.int64)
     link = np.full(len(element), _NOTHING, dtype=np.int64)
-    ones = twos = threes = 0
+    ends = np.full(len(source_starts), 0, dtype=np.int64)
+    ones = twos = threes = thirds = last_size = 0
     for first in range(kinds):
         ones += int(element_starts[first + 1] > element_starts[first])
         found = 0
@@ -111,14 +112,22 @@ def _word_counts(
                     link[edge], head[element[edge]] = head[element[edge]], edge
         for second in seconds[:found]:
             twos += 1
-            middle, head[second], most = head[second], _NOTHING, threes + kinds
-            while middle != _NOTHING and threes < most:
+            middle, head[second], size, same = head[second], _NOTHING, 0, True
+            while middle != _NOTHING:
                 state, middle = like_target[middle], link[middle]
                 if after_two[state] != twos:
-                    after_two[state] = twos
+                    same = same and after_two[state] == twos - 1
+                    after_two[state], ends[size], size = twos, state, size + 1
+            # With many inputs, most words of two end in the same states as the word before.
+            if not (same and size == last_size):
+                thirds, last_size = 0, size
+                for state in ends[:size]:
                     for edge in by_source[source_starts[state] : source_starts[state + 1]]:
-                        threes += int(as_third[element[edge]] != twos)
+                        thirds += int(as_third[element[edge]] != twos)
                         as_third[element[edge]] = twos
+                    if thirds == kinds:
+                        break
+            threes += thirds
     return ones, twos, threes
 
 

@@ -112,7 +112,8 @@ class Simulator:
         return alive
 
     def _run(self, faults: Faults, killers: Flags) -> Longs:
-        run = sized(_kills, self._work(faults.size) * (10 if killers.size else 1))
+        copying = np.count_nonzero(faults.copied != NO_COPY) * self._model.target.shape[1]
+        run = sized(_kills, self._work(faults.size) * (10 if killers.size else 1) + copying)
         return run(self._model, self._faulty, faults, self._steps, self._uses, killers)
 
     def _work(self, faults: int) -> int:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from statewalk.algorithms.jit import sized
+from statewalk.algorithms.threads import interruptibly
 from statewalk.analyses.context.product_automaton import ProductAutomaton
 from statewalk.analyses.context.simulation import (
     CONFORMS,
@@ -92,8 +93,8 @@ def tolerated_faults(
     single, queue = SingleFaults(component, automaton, states), PairQueue.of(automaton, states)
     single.right[np.setdiff1d(np.arange(len(single.right)), single.cell)] = OPEN
     failure = sized(shortest_failure, work)
-    tolerated = []
-    for transition in transitions:
+
+    def tolerated_on(transition: int) -> Tolerated:
         faults, candidates = single.of(transition)
         hidden = [
             fault
@@ -104,6 +105,7 @@ def tolerated_faults(
         target, output = component.target[transition], component.output[transition]
         targets = tuple(component.states[each.target] for each in hidden if each.target != target)
         outputs = tuple(component.outputs[each.output] for each in hidden if each.output != output)
-        if hidden:
-            tolerated.append(Tolerated(component.transition_id(transition), targets, outputs))
-    return tuple(tolerated)
+        return Tolerated(component.transition_id(transition), targets, outputs)
+
+    found = interruptibly(lambda: [*map(tolerated_on, transitions)])
+    return tuple(each for each in found if each.targets or each.outputs)
