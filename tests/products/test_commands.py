@@ -37,10 +37,13 @@ def test_sample_and_measure(cli, cli_json, tmp_path):
     made = cli_json("products", "sample", FEATURES, "-o", tmp_path / "s.csv")
     header, *rows = (tmp_path / "s.csv").read_text().splitlines()
     assert (len(rows), made["coverage"]) == (made["rows"], 1)
+    assert made["lower_bound"] == len(made["exclusive"]) == 5
+    assert "(proved), so this is the fewest" in cli("products", "sample", FEATURES).stdout
     (tmp_path / "s.csv").write_text("\n".join([header, rows[0], "0,0,0,0,0,0,0,0"]))
     measured = cli("products", "sample", FEATURES, "--measure", tmp_path / "s.csv")
     assert measured.exit_code == 1
     assert "1 valid product covers 28 of 80 valid pairs (35%)" in measured.stdout
+    assert "Covering all takes at least 5 products (proved).\n" in measured.stdout
     assert "line 3 breaks:\n  CoffeeMachine is the root" in measured.stdout
 
 

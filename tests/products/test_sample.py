@@ -16,6 +16,8 @@ from statewalk import (
 )
 from statewalk.algorithms.cnf import Cnf
 from statewalk.algorithms.covering_arrays.arrays import cover, covering_array
+from statewalk.algorithms.covering_arrays.construction import construct
+from statewalk.algorithms.rng import new_rng
 from statewalk.analyses.products.formats.models import read_feature_model
 from statewalk.analyses.products.formats.spla import parse_spla
 from statewalk.analyses.products.formats.uvl import parse_uvl
@@ -28,6 +30,19 @@ SERVER = EXAMPLES / "products/server.uvl"
 def shown(products, names, strength):
     settings = ([(name, name in product) for name in names] for product in products)
     return {each for setting in settings for each in combinations(setting, strength)}
+
+
+def assert_exclusive(interactions, products):
+    homes = [
+        {
+            product
+            for product in products
+            if all((name in product) == on for name, on in each.items())
+        }
+        for each in interactions
+    ]
+    assert all(homes)
+    assert all(first.isdisjoint(second) for first, second in combinations(homes, 2))
 
 
 @pytest.mark.parametrize("strength", [1, 2, 3])
@@ -51,6 +66,8 @@ def test_samples_are_valid_and_show_every_interaction_of_every_product(strength)
         for result in whole, capped:
             assert set(result.products) <= set(products)
             assert result.interactions == len(possible)
+            assert 1 <= result.lower_bound == len(result.exclusive) <= len(whole.cells)
+            assert_exclusive(result.exclusive, products)
             assert result.covered == len(shown(result.products, model.features, size))
 
 
@@ -64,7 +81,10 @@ def test_formulas_that_defeat_propagation_are_covered_too(monkeypatch):
         holds = [np.any([assignments[:, abs(x) - 1] == (x > 0) for x in c], 0) for c in clauses]
         solutions = {frozenset(row.nonzero()[0]) for row in assignments[np.all(holds, 0)]}
         if solutions:
-            rows = {frozenset(r.nonzero()[0]) for r in cover(Cnf(12, clauses), values, 3).rows}
+            covering = cover(Cnf(12, clauses), values, 3)
+            rows = {frozenset(row.nonzero()[0]) for row in covering.rows}
+            exclusive = [{abs(x) - 1: x > 0 for x in each} for each in covering.exclusive.tolist()]
+            assert_exclusive(exclusive, solutions)
             assert rows <= solutions
             assert shown(rows, range(12), 3) == shown(solutions, range(12), 3)
 
@@ -79,6 +99,20 @@ def test_unconstrained_arrays_reach_the_known_optimum(sizes, strength, rows):
     assert len(array) == rows
     for chosen in combinations(range(len(sizes)), min(strength, len(sizes))):
         assert len(np.unique(array[:, chosen], axis=0)) == prod(sizes[each] for each in chosen)
+
+
+def test_the_search_stops_at_the_lower_bound(monkeypatch):
+    monkeypatch.setattr("statewalk.algorithms.covering_arrays.arrays.shrink", None)
+    result = sample_products(parse_spla("(A | B | C | D) & (E | F | G) & H?", "t"), effort="high")
+    assert len(result.cells) == result.lower_bound == 12
+
+
+def test_invalid_pairs_that_propagation_misses_are_learnt():
+    # A and B exclude each other only by cases on C; the literal 2 * variable + 1 is "on".
+    clauses = [[0, 2, 4], [0, 2, 5]]
+    nothing = np.zeros((0, 6), dtype=np.bool_), np.zeros((0, 2), dtype=np.int32)
+    construct(clauses, np.arange(6, dtype=np.int32), *nothing, new_rng(0))
+    assert [sorted(clause) for clause in clauses[2:]] == [[0, 2]]
 
 
 def test_compiled_and_interpreted_give_the_same_rows(monkeypatch):
@@ -101,6 +135,12 @@ def test_tested_products_stay_first_and_are_added_to(tmp_path):
     assert (measured.covered, measured.interactions) == (first.covered, 229)
     more = sample_products(SERVER, tested=tmp_path / "tested.csv")
     assert (more.products[:2], more.tested, more.covered) == (first.products, 2, 229)
+    assert 2 < 2 + len(more.exclusive) == more.lower_bound <= len(more.cells)
+    products = {frozenset(p.features) for p in likeliest_products(SERVER, top=16).products}
+    assert_exclusive(more.exclusive, products - set(first.products))
+    kept = shown(first.products, more.model.features, 2)
+    assert kept.isdisjoint(tuple(each.items()) for each in more.exclusive)
+    assert measured.lower_bound == len(sample_products(SERVER).cells)
     capped = sample_products(SERVER, tested=tmp_path / "tested.csv", budget=3)
     assert capped.products[:2] == first.products
     assert first.covered < capped.covered < 229

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewalk.formats.files import PathLike, read_text
+from statewalk.formats.files import PathLike, read_text, replacing
 from statewalk.formats.text.numbers import flag_word
-from statewalk.formats.text.tables import CsvTable, read_table, write_table
+from statewalk.formats.text.tables import CsvTable, csv_text, read_table
 from statewalk.formats.text.xml_tree import parse_xml
 from statewalk.model.arrays import Flags
 from statewalk.model.errors import FileError, Location, OptionError
@@ -37,7 +37,13 @@ class SampleFile:
 
 
 def write_sample(path: PathLike, features: Sequence[str], rows: Flags) -> None:
-    write_table(path, features, (row.view(np.uint8).tolist() for row in rows))
+    """A sample can have half a billion cells, which are too many to format one by one."""
+    line = np.frombuffer(csv_text([[0] * len(features)]).encode(), dtype=np.uint8).copy()
+    with replacing(path) as stream:
+        stream.write(csv_text([features]).encode())
+        for row in rows:
+            line[::2] = np.where(row, ord("1"), ord("0"))
+            stream.write(line.tobytes())
 
 
 def read_sample(path: PathLike, known: Sequence[str] = ()) -> SampleFile:

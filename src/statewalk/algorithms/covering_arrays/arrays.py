@@ -1,4 +1,4 @@
-"""Covering arrays, with and without constraints, and counting what rows cover."""
+"""Covering arrays, with and without constraints."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,14 +8,14 @@ from math import comb, prod
 import numpy as np
 
 from statewalk.algorithms.cnf import Cnf
-from statewalk.algorithms.covering_arrays.columns import columns_of, next_combination
+from statewalk.algorithms.covering_arrays.bound import exclusive_combinations
+from statewalk.algorithms.covering_arrays.columns import search_steps
 from statewalk.algorithms.covering_arrays.construction import construct
 from statewalk.algorithms.covering_arrays.reduction import reduced, unreduced
 from statewalk.algorithms.covering_arrays.repair import clause_index
 from statewalk.algorithms.covering_arrays.shrinking import shrink, trim
-from statewalk.algorithms.jit import kernel, sized
 from statewalk.algorithms.rng import new_rng
-from statewalk.model.arrays import Flags, Ints, Longs, offsets_of
+from statewalk.model.arrays import Flags, Ints, offsets_of
 from statewalk.model.effort import Effort, by_effort
 from statewalk.model.errors import LimitError
 
@@ -29,6 +29,8 @@ class Covering:
     """`[row, variable]`: the given rows, then the new ones."""
     complete: Flags
     """Rows that cover everything possible: the same, unless there was a cap."""
+    exclusive: Ints
+    """Possible combinations of signed variables, each of which needs a new row of its own."""
 
 
 def covering_array(
@@ -52,9 +54,7 @@ def covering_array(
         choices = range(start + 1, start + size + 1)
         clauses += [list(choices), *([-a, -b] for a, b in combinations(choices, 2))]
     values = range(1, starts[-1] + 1)
-    covering = cover(
-        Cnf(len(values), clauses), values, strength, fewest=fewest, effort=effort, seed=seed
-    )
+    covering = cover(Cnf(len(values), clauses), values, strength, effort=effort, seed=seed)
     chosen = np.nonzero(covering.rows)[1].reshape(-1, len(sizes))
     return np.array(chosen - starts[:-1], dtype=np.int32)
 
@@ -66,14 +66,13 @@ def cover(
     *,
     given: Flags | None = None,
     most_new: int | None = None,
-    fewest: int = 1,
     effort: Effort = "normal",
     seed: int = 0,
 ) -> Covering:
     """Few solutions of a satisfiable formula that show all possible combinations of `values`.
 
     `values` are signed variables, of which every solution makes the same number true. `given`
-    are solutions to start from. The search ends early at `fewest` rows.
+    are solutions to start from.
     """
     if (combination_count := comb(len(values), strength)) > MAX_COMBINATIONS:
         raise LimitError(
@@ -85,20 +84,20 @@ def cover(
         given = np.zeros((0, cnf.variables), dtype=np.bool_)
     kept = len(given)
     most = None if most_new is None else kept + most_new
-    complete = _complete(cnf, values, strength, given, most, fewest, effort, seed)
+    complete, exclusive = _complete(cnf, values, strength, given, most, effort, seed)
     if most is None or len(complete) <= most:
-        return Covering(complete, complete)
+        return Covering(complete, complete, exclusive)
     if most == kept:
-        return Covering(given, complete)
+        return Covering(given, complete, exclusive)
     # Constants and copies cost a complete array nothing, but they count in a partial one.
     whole = unreduced(cnf)
-    cells, literals = whole.reduce(complete), whole.literals(values)
+    cells, literals = whole.reduce(complete), whole.literals(values)[0]
     literals = literals[cells[:, literals].any(axis=0)]
     strength = min(strength, int(cells[0, literals].sum()))
     formula = clause_index(whole.clauses, whole.literal_count)
-    work, rng = _work(comb(len(literals), strength), effort), new_rng(seed)
-    cells = trim(formula, cells, literals, strength, kept=kept, most=most, work=work, rng=rng)
-    return Covering(whole.restore(cells), complete)
+    work, rng = _work(len(literals), strength, effort), new_rng(seed)
+    cells = trim(formula, cells, literals, strength, kept, most, work, rng)
+    return Covering(whole.restore(cells), complete, exclusive)
 
 
 def _complete(
@@ -107,60 +106,38 @@ def _complete(
     strength: int,
     given: Flags,
     most: int | None,
-    fewest: int,
     effort: Effort,
     seed: int,
-) -> Flags:
+) -> tuple[Flags, Ints]:
     reduction, kept, rng = reduced(cnf), len(given), new_rng(seed)
-    literals = reduction.literals(values)
+    (literals, originals), clauses = reduction.literals(values), list(reduction.clauses)
     with cnf.solver() as solver:
         solver.solve()
         some_row = np.array([solver.get_model()]) > 0
     strength = min(strength, int(reduction.reduce(some_row)[0, literals].sum()))
     if strength == 0:
-        return given if kept else some_row
-    cells = construct(reduction.clauses, literals, strength, reduction.reduce(given), rng)
-    if most is None or len(cells) - kept <= 2 * (most - kept):  # else it will hardly reach the cap
-        formula = clause_index(reduction.clauses, reduction.literal_count)
-        work = _work(comb(len(literals), strength), effort)
-        cells = shrink(
-            formula, cells, literals, strength, kept=kept, fewest=fewest, work=work, rng=rng
-        )
-    return reduction.restore(cells)
+        return given if kept else some_row, np.zeros((0 if kept else 1, 0), dtype=np.int32)
+    start, exclusive = reduction.reduce(given), np.zeros((0, strength), dtype=np.int32)
+    work = _work(len(literals), strength, effort)
+    if strength > 2:  # each invalid pair that this finds would be found again in many triples
+        construct(clauses, literals, start, exclusive[:, :2], rng)
+    cells = construct(clauses, literals, start, exclusive, rng)
+    formula = clause_index(clauses, reduction.literal_count)
+
+    def bounded(cells: Flags, best: Ints) -> Ints:
+        return exclusive_combinations(formula, cells, literals, best, kept, work // 6, rng)
+
+    exclusive = bounded(cells, exclusive)
+    hopeful = most is None or len(cells) - kept <= 2 * (most - kept)  # of reaching the cap
+    if hopeful and len(cells) > kept + len(exclusive):
+        cells = min(cells, construct(clauses, literals, start, exclusive, rng), key=len)
+        exclusive = bounded(cells, exclusive)
+    if hopeful and len(cells) > (fewest := kept + len(exclusive)):
+        cells = shrink(formula, cells, literals, strength, kept, fewest, work, rng)
+        exclusive = bounded(cells, exclusive)
+    return reduction.restore(cells), originals[np.searchsorted(literals, exclusive)]
 
 
-def _work(combination_count: int, effort: Effort) -> int:
-    """Inner-loop steps for the search, few enough on small inputs to need no compiling."""
-    usual = min(60 * combination_count**1.5, 4e8 + 40 * combination_count, 2e9)
-    return int(usual * by_effort(effort, low=0.05, normal=1.0, high=25.0))
-
-
-def covered_count(has: Flags, strength: int) -> int:
-    """How many sets of `strength` columns are all true in some row."""
-    has = has[:, has.any(axis=0)]
-    if has.shape[1] < strength:
-        return 0
-    count = sized(_count_covered, (3 + len(has) // 64) * comb(has.shape[1], strength))
-    return int(count(columns_of(has), np.arange(strength - 1, -1, -1)))
-
-
-@kernel
-def _count_covered(columns: Longs, chosen: Longs) -> int:
-    words, column_count = columns.shape
-    last, count = len(chosen) - 1, 0
-    met = np.zeros(column_count, dtype=np.int64)
-    while True:
-        stop = chosen[last - 1] if last else column_count
-        for word in range(words):
-            bits = -1
-            for place in range(last):
-                bits &= columns[word, chosen[place]]
-            if bits:
-                line = columns[word]
-                for column in range(stop):
-                    met[column] |= bits & line[column]
-        for column in range(stop):
-            count += met[column] != 0
-            met[column] = 0
-        if not next_combination(chosen, last, column_count):
-            return count
+def _work(value_count: int, strength: int, effort: Effort) -> int:
+    factor = by_effort(effort, low=0.05, normal=1.0, high=25.0)
+    return int(search_steps(value_count, strength) * factor)

@@ -1,11 +1,10 @@
-"""A first covering array: each combination goes into the first row that can take it.
+"""A covering array by first fit: each missing combination goes into a row that can take it.
 
-Like YASA (Krieter et al., 2020) a row holds only the literals that it needs. Each also keeps a
-whole valid assignment as a witness, which is repaired locally, so that a SAT solver is asked only
-about combinations that fit no row.
+Every row is a whole valid assignment, and covers most combinations by chance. Only those that
+had to be placed are held, as in YASA (Krieter et al., 2020). The rest of a row may be repaired
+around later ones, so the search for missing combinations repeats until it finds none.
 """
 
-from collections.abc import Iterator
 from math import comb
 from typing import NamedTuple
 
@@ -14,74 +13,85 @@ import numpy as np
 from statewalk.algorithms.cnf import Cnf
 from statewalk.algorithms.covering_arrays.columns import (
     ROWS_PER_WORD,
-    ZERO,
     columns_of,
-    next_combination,
+    first_row,
+    first_row_with,
+    rows_open_to,
+    search_steps,
     toggle,
+    uncovered,
 )
 from statewalk.algorithms.covering_arrays.repair import (
     CONFLICT,
+    ZERO,
     ClauseIndex,
     clause_index,
-    hold,
+    hold_all,
     release,
     repair,
 )
 from statewalk.algorithms.jit import kernel, lean_kernel, sized
-from statewalk.algorithms.rng import below, uniform
+from statewalk.algorithms.rng import below
 from statewalk.model.arrays import Flags, Ints, Longs
+from statewalk.model.progress import stage
 
 _MOST_ROWS_TRIED = 64
+_FIRST_BATCH = 1000
 
 
 class _Rows(NamedTuple):
     cells: Flags
+    """The row after those in use is a valid one too, ready to be opened."""
     held: Flags
     columns: Longs
-    """Of the held literals alone."""
+    held_columns: Longs
+    used: Longs
+    overwritten: Flags
+    """The literals that some row has lost since the last search for missing combinations."""
 
 
 def construct(
-    clauses: list[list[int]], values: Ints, strength: int, given: Flags, rng: Longs
+    clauses: list[list[int]], values: Ints, given: Flags, first: Ints, rng: Longs
 ) -> Flags:
-    """The given rows, then valid ones that cover each combination of `values` that can occur."""
-    count, literal_count = given.shape
-    clauses = list(clauses)
-    sweep = sized(_sweep, 50 * comb(len(values), strength))
-    values = values[np.argsort([uniform(rng) for _ in values], kind="stable")]
-    rows = _with_room(_Rows(given, given, columns_of(given)))
-    signed = [list(map(_signed, clause)) for clause in clauses]
-    formula = clause_index(clauses, literal_count)
-    with Cnf(literal_count // 2, signed).solver() as solver:
-        for stride in _strides(len(values)):
-            cursor = np.arange(strength - 1, -1, -1)
-            while sweep(formula, rows, count, values, cursor, stride, rng):
-                combination = values[cursor].tolist()
-                if not solver.solve(assumptions=list(map(_signed, combination))):
-                    # Propagation missed this, so teach it for the next pass.
-                    clauses.append([literal ^ 1 for literal in combination])
-                    cursor[-1] += stride
-                    continue
-                if count == len(rows.cells):
-                    rows = _with_room(rows)
-                witness = np.array(solver.get_model()) > 0
-                rows.cells[count, 1::2], rows.cells[count, ::2] = witness, ~witness
-                count += 1
-            if len(clauses) >= 1.1 * len(formula.starts):
-                formula = clause_index(clauses, literal_count)
-    return rows.cells[:count]
+    """The given rows, then valid ones that cover each combination of `values` that can occur.
 
-
-def _strides(value_count: int) -> Iterator[int]:
-    """Ever denser passes over the combinations.
-
-    They stand in for a random order, which needs far fewer rows than a regular one.
+    The combinations `first` are placed first. Invalid ones that propagation does not rule out in
+    advance are added to `clauses`: without them, later repairs would run into the same dead ends.
     """
-    stride = value_count // 2
-    while stride > 1:
-        yield stride
-        stride = stride * 3 // 4
-    yield 1
+    (kept, literal_count), strength = given.shape, first.shape[1]
+    columns, overwritten = columns_of(given), np.zeros(literal_count, dtype=np.bool_)
+    rows = _Rows(given, given, columns, columns, np.array([kept]), overwritten)
+    formula, total = clause_index(clauses, literal_count), comb(len(values), strength)
+    place = sized(_place_all, search_steps(len(values), strength))
+    # Ever denser samples stand in for a random order. A regular one needs far more rows.
+    batch, stride, settled, exhaustive = first, total // _FIRST_BATCH, 0, False
+    cnf = Cnf(literal_count // 2, [list(map(_signed, clause)) for clause in clauses])
+    with cnf.solver() as solver, stage("Covering the interactions", "rows") as shown:
+        while True:
+            done, invalid = 0, np.zeros(len(batch), dtype=np.bool_)
+            while (done := place(formula, rows, batch, done, invalid, rng)) < len(batch):
+                if not solver.solve(assumptions=list(map(_signed, batch[done].tolist()))):
+                    invalid[done] = True
+                    done += 1
+                    continue
+                if rows.used[0] + 1 >= len(rows.cells):
+                    rows = _with_room(rows)
+                spare, solution = rows.cells[rows.used[0]], np.array(solver.get_model()) > 0
+                spare[1::2], spare[::2] = solution, ~solution
+            shown.done = int(rows.used[0])
+            if invalid.any():
+                clauses += (batch[invalid] ^ 1).tolist()
+                formula = clause_index(clauses, literal_count)
+            if exhaustive:
+                values = values[np.argsort(overwritten[values], kind="stable")]
+                settled = len(values) - int(overwritten[values].sum())
+            if settled == len(values):
+                return rows.cells[: rows.used[0]]
+            overwritten[:] = False
+            batch, count = uncovered(
+                formula, rows.columns, values, strength, rng, stride=max(stride, 1), settled=settled
+            )
+            exhaustive, stride, settled = stride <= 1 and count == len(batch), stride // 4, 0
 
 
 def _signed(literal: int) -> int:
@@ -89,105 +99,63 @@ def _signed(literal: int) -> int:
 
 
 def _with_room(rows: _Rows) -> _Rows:
-    words = len(rows.columns) + 1
-    spare = ((0, 2 * words * ROWS_PER_WORD - len(rows.cells)), (0, 0))
-    columns = np.pad(rows.columns, ((0, words + 1), (0, 0)))
-    return _Rows(np.pad(rows.cells, spare), np.pad(rows.held, spare), columns)
+    more = rows.columns.shape[1] // 4 + 1
+    down = (0, (rows.columns.shape[1] + more) * ROWS_PER_WORD - len(rows.cells)), (0, 0)
+    across = (0, 0), (0, more)
+    cells, held = np.pad(rows.cells, down), np.pad(rows.held, down)
+    columns, held_columns = np.pad(rows.columns, across), np.pad(rows.held_columns, across)
+    return _Rows(cells, held, columns, held_columns, rows.used, rows.overwritten)
 
 
 @kernel
-def _sweep(
-    formula: ClauseIndex,
-    rows: _Rows,
-    count: int,
-    values: Ints,
-    cursor: Longs,
-    stride: int,
-    rng: Longs,
-) -> bool:
-    """Place combinations from `cursor` on. True if it stopped at one that fits no row."""
-    columns, literal_count = rows.columns, rows.cells.shape[1]
-    words, last = (count + ROWS_PER_WORD - 1) // ROWS_PER_WORD, len(cursor) - 1
+def _place_all(
+    formula: ClauseIndex, rows: _Rows, combinations: Ints, start: int, invalid: Flags, rng: Longs
+) -> int:
+    """Place combinations from `start` on; returns the first that needs the solver, or room."""
+    cells, columns, literal_count = rows.cells, rows.columns, rows.cells.shape[1]
     held = np.zeros(literal_count, dtype=np.bool_)
+    implied = np.zeros(literal_count, dtype=np.int32)
     trail = np.zeros(literal_count, dtype=np.int32)
-    row_trail = np.zeros(literal_count, dtype=np.int32)
     no_prices = np.zeros((literal_count, 1), dtype=np.int32)
-    with_prefix = np.zeros(words, dtype=np.int64)
-    while True:
-        size, stop = ZERO, cursor[last - 1] if last else len(values)
-        for place in range(last if cursor[last] < stop else 0):
-            grown = hold(formula, held, trail, size, int(values[cursor[place]]))
-            if grown == CONFLICT:
-                stop = 0
-            size = max(size, grown)
-        stale = True
-        for index in range(cursor[last], stop, stride):
-            literal = values[index]
-            if held[literal ^ 1]:
-                continue
-            if stale:
-                stale = False
-                for word in range(words):
-                    with_prefix[word] = -1
-                    for place in range(last):
-                        with_prefix[word] &= columns[word, values[cursor[place]]]
-            word = 0
-            while word < words and not with_prefix[word] & columns[word, literal]:
-                word += 1
-            if word < words:
-                continue
-            end = hold(formula, held, trail, size, int(literal))
-            if end == CONFLICT:
-                continue
-            cursor[last] = index
-            if not _place(
-                formula, rows, count, values, cursor, trail, end, row_trail, no_prices, rng
-            ):
-                return True
-            release(held, trail, size, end)
-            stale = True
-        release(held, trail, ZERO, size)
-        cursor[last] = below(rng, stride)
-        if not next_combination(cursor, last, len(values)):
-            return False
-
-
-@lean_kernel
-def _place(
-    formula: ClauseIndex,
-    rows: _Rows,
-    count: int,
-    values: Ints,
-    cursor: Longs,
-    implied: Ints,
-    implied_count: int,
-    trail: Ints,
-    no_prices: Ints,
-    rng: Longs,
-) -> bool:
-    """Put a combination in a row, if possible in one that holds a part of it already."""
-    columns, tries = rows.columns, 0
-    words = (count + ROWS_PER_WORD - 1) // ROWS_PER_WORD
-    for turn in range(2):
-        for word in range(words):
-            begun = 0
-            for index in cursor:
-                begun |= columns[word, values[index]]
-            fitting = ~begun & ((1 << ROWS_PER_WORD) - 1) if turn else begun
-            for place in range(implied_count - 1, -1, -1):
-                fitting &= ~columns[word, implied[place] ^ 1]
-                if not fitting:
-                    break
-            row = word * ROWS_PER_WORD
-            while fitting and row < count:
-                # The last row is always tried, since it may have been opened for this.
-                if fitting & 1 and (tries < _MOST_ROWS_TRIED or row == count - 1):
-                    if _take(formula, rows, row, values, cursor, trail, no_prices, rng):
-                        return True
-                    tries += 1
-                fitting >>= 1
-                row += 1
-    return False
+    for index in range(start, len(combinations)):
+        if first_row_with(columns, combinations, index) >= 0:
+            continue
+        combination, used = combinations[index], rows.used[0]
+        words = (used + ROWS_PER_WORD - 1) // ROWS_PER_WORD
+        size = hold_all(formula, held, implied, ZERO, combination)
+        release(held, implied, ZERO, size)
+        if size == CONFLICT:
+            invalid[index] = True
+            continue
+        placed, tries = False, 0
+        for step in range(2 * words):  # first the rows that hold a part of it already
+            word = step % words
+            begun, fitting = 0, (1 << min(used - word * ROWS_PER_WORD, ROWS_PER_WORD)) - 1
+            for literal in combination:
+                begun |= rows.held_columns[literal, word]
+                fitting &= ~rows.held_columns[literal ^ 1, word]
+            fitting &= begun if step < words else ~begun
+            fitting = rows_open_to(rows.held_columns, word, fitting, implied, size)
+            while fitting and not placed and tries < _MOST_ROWS_TRIED:
+                row = first_row(word, fitting)
+                placed = _take(formula, rows, row, combination, trail, no_prices, rng)
+                fitting &= fitting - 1
+                tries += 1
+            if placed:
+                break
+        if placed:
+            continue
+        if used + 1 >= len(cells) or not _take(
+            formula, rows, used, combination, trail, no_prices, rng
+        ):
+            return index
+        word, bit, source = used // ROWS_PER_WORD, used % ROWS_PER_WORD, below(rng, used + 1)
+        for literal in range(literal_count):
+            if cells[used, literal] != columns[literal, word] >> bit:
+                toggle(columns, used, literal)
+            cells[used + 1, literal] = cells[source, literal]
+        rows.used[0] += 1
+    return len(combinations)
 
 
 @lean_kernel
@@ -195,26 +163,26 @@ def _take(
     formula: ClauseIndex,
     rows: _Rows,
     row: int,
-    values: Ints,
-    cursor: Longs,
+    combination: Ints,
     trail: Ints,
     no_prices: Ints,
     rng: Longs,
 ) -> bool:
     held, cells = rows.held[row], rows.cells[row]
-    size = end = ZERO
-    for index in cursor:
-        if end != CONFLICT:
-            end = hold(formula, held, trail, size, int(values[index]))
-            size = max(size, end)
-    if end != CONFLICT:
+    size = end = hold_all(formula, held, trail, ZERO, combination)
+    if size != CONFLICT:
         end = repair(formula, held, trail, size, cells, no_prices, ZERO, rng)
     if end == CONFLICT:
         release(held, trail, ZERO, size)
         return False
     for place in range(end):
-        cells[trail[place]], cells[trail[place] ^ 1] = True, False
-    for place in range(size):
-        toggle(rows.columns, row, int(trail[place]))
+        literal = int(trail[place])
+        if place < size:
+            toggle(rows.held_columns, row, literal)
+        if not cells[literal]:
+            cells[literal], cells[literal ^ 1] = True, False
+            toggle(rows.columns, row, literal)
+            toggle(rows.columns, row, literal ^ 1)
+            rows.overwritten[literal ^ 1] = True
     release(held, trail, size, end)
     return True

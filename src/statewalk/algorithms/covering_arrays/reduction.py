@@ -1,5 +1,6 @@
 """Taking out the variables that need no thought: constant ones, and copies of others."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -21,11 +22,11 @@ class Reduction:
     image: Ints
     """For each original variable, the literal that it equals, or a negative constant."""
 
-    def literals(self, signed: Sequence[int]) -> Ints:
-        """The distinct literals that these original ones become, constants left out."""
+    def literals(self, signed: Sequence[int]) -> tuple[Ints, Ints]:
+        """The distinct literals that these become, constants left out, and an original of each."""
         given = np.array(signed, dtype=np.int32)
-        images = self.image[abs(given) - 1] ^ (given < 0)
-        return np.unique(images[images >= 0])
+        images, places = np.unique(self.image[abs(given) - 1] ^ (given < 0), return_index=True)
+        return images[images >= 0], given[places[images >= 0]]
 
     def reduce(self, rows: Flags) -> Flags:
         cells = np.zeros((len(rows), self.literal_count), dtype=np.bool_)
@@ -36,7 +37,7 @@ class Reduction:
 
     def restore(self, cells: Flags) -> Flags:
         constants = np.tile([False, True], (len(cells), 1))
-        return np.hstack([cells, constants])[:, self.image]
+        return np.hstack([cells, constants]).take(self.image, axis=1)
 
 
 def unreduced(cnf: Cnf) -> Reduction:
@@ -66,7 +67,8 @@ def reduced(cnf: Cnf) -> Reduction:
     kept_variables = sorted({literal >> 1 for literal in image if literal >= 0})
     number = {variable: place for place, variable in enumerate(kept_variables)}
     image = [lit if lit < 0 else 2 * number[lit >> 1] + (lit & 1) for lit in image]
-    return Reduction(_rewritten(cnf.clauses, image), 2 * len(number), np.array(image, np.int32))
+    clauses = _without_subsumed(_rewritten(cnf.clauses, image))
+    return Reduction(clauses, 2 * len(number), np.array(image, np.int32))
 
 
 def _rewritten(clauses: Sequence[Sequence[int]], image: list[int]) -> list[list[int]]:
@@ -78,3 +80,16 @@ def _rewritten(clauses: Sequence[Sequence[int]], image: list[int]) -> list[list[
         if _TRUE not in literals and literals.isdisjoint(map(negated.__getitem__, clause)):
             kept.add(tuple(sorted(literals)))
     return [list(clause) for clause in sorted(kept, key=lambda clause: (len(clause), clause))]
+
+
+def _without_subsumed(clauses: list[list[int]]) -> list[list[int]]:
+    """Leave out the clauses that contain another: three quarters of FreeBSD's, for one."""
+    holding = defaultdict(set)
+    for number, clause in enumerate(clauses):
+        for literal in clause if len(clause) > 2 else ():
+            holding[literal].add(number)
+    subsumed: set[int] = set()
+    for number, clause in enumerate(clauses):
+        if number not in subsumed:
+            subsumed |= set.intersection(*map(holding.__getitem__, clause)) - {number}
+    return [clause for number, clause in enumerate(clauses) if number not in subsumed]

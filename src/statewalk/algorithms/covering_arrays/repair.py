@@ -6,7 +6,7 @@ flag per literal. The literals being forced are `held`, and listed in `trail` in
 
 from collections.abc import Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from statewalk.model.arrays import Flags, Ints, Longs, offsets_of
 
 CONFLICT = -1
 
+# numba would compile a kernel once more for each plain integer constant that it is called with.
+ZERO, ONE = cast(int, np.int64(0)), cast(int, np.int64(1))
+
 
 class ClauseIndex(NamedTuple):
     literals: Ints
@@ -24,14 +27,23 @@ class ClauseIndex(NamedTuple):
     weakened: Ints
     """The clauses that hold each literal's negation, in runs that begin at `weakened_starts`."""
     weakened_starts: Longs
+    implied: Ints
+    """Clauses of two literals are kept apart, as what each literal implies."""
+    implied_starts: Longs
 
 
 def clause_index(clauses: Sequence[Sequence[int]], literal_count: int) -> ClauseIndex:
+    pairs = np.fromiter(chain.from_iterable(c for c in clauses if len(c) == 2), dtype=np.int32)
+    clauses = [clause for clause in clauses if len(clause) != 2]
     lengths = np.fromiter(map(len, clauses), dtype=np.int64, count=len(clauses))
     literals = np.fromiter(chain.from_iterable(clauses), dtype=np.int32)
     order, weakened_starts = grouped_by(literals ^ 1, literal_count)
-    clause_of = np.repeat(np.arange(len(clauses), dtype=np.int32), lengths)
-    return ClauseIndex(literals, offsets_of(lengths), clause_of[order], weakened_starts)
+    weakened = np.repeat(np.arange(len(clauses), dtype=np.int32), lengths)[order]
+    order, implied_starts = grouped_by(pairs ^ 1, literal_count)
+    starts = offsets_of(lengths)
+    return ClauseIndex(
+        literals, starts, weakened, weakened_starts, pairs[order ^ 1], implied_starts
+    )
 
 
 @lean_kernel
@@ -50,13 +62,22 @@ def hold(formula: ClauseIndex, held: Flags, trail: Ints, size: int, literal: int
         return size
     if held[literal ^ 1]:
         return CONFLICT
-    literals, starts, weakened, weakened_starts = formula
+    literals, starts, weakened, weakened_starts, implied, implied_starts = formula
     held[literal] = True
     trail[size] = literal
     done, end = size, size + 1
     while done < end:
         cause = trail[done]
         done += 1
+        for slot in range(implied_starts[cause], implied_starts[cause + 1]):
+            effect = implied[slot]
+            if not held[effect]:
+                if held[effect ^ 1]:
+                    release(held, trail, size, end)
+                    return CONFLICT
+                held[effect] = True
+                trail[end] = effect
+                end += 1
         for slot in range(weakened_starts[cause], weakened_starts[cause + 1]):
             clause = weakened[slot]
             open_count = last_open = 0
@@ -64,7 +85,7 @@ def hold(formula: ClauseIndex, held: Flags, trail: Ints, size: int, literal: int
                 if not held[literals[place] ^ 1]:
                     last_open = literals[place]
                     open_count += 1
-                    if open_count > 1:
+                    if open_count > 1 or held[last_open]:
                         break
             if open_count == 0:
                 release(held, trail, size, end)
@@ -73,6 +94,18 @@ def hold(formula: ClauseIndex, held: Flags, trail: Ints, size: int, literal: int
                 held[last_open] = True
                 trail[end] = last_open
                 end += 1
+    return end
+
+
+@lean_kernel
+def hold_all(formula: ClauseIndex, held: Flags, trail: Ints, size: int, literals: Ints) -> int:
+    end = size
+    for literal in literals:
+        grown = hold(formula, held, trail, end, int(literal))
+        if grown == CONFLICT:
+            release(held, trail, size, end)
+            return CONFLICT
+        end = grown
     return end
 
 
@@ -92,7 +125,7 @@ def repair(
     A broken clause gives up the literal with the least `price[literal, row]`. The search never
     goes back on a choice, so `CONFLICT` proves nothing; nothing has changed then.
     """
-    literals, starts, weakened, weakened_starts = formula
+    literals, starts, weakened, weakened_starts, _, _ = formula
     done, end = 0, size
     while done < end:
         cause = trail[done]

@@ -8,8 +8,14 @@ from math import comb
 
 import numpy as np
 
-from statewalk.algorithms.covering_arrays.columns import ZERO
-from statewalk.algorithms.covering_arrays.repair import CONFLICT, ClauseIndex, hold, release, repair
+from statewalk.algorithms.covering_arrays.repair import (
+    CONFLICT,
+    ZERO,
+    ClauseIndex,
+    hold,
+    release,
+    repair,
+)
 from statewalk.algorithms.covering_arrays.weighted_array import (
     MOST_MISSING,
     WeightedArray,
@@ -20,11 +26,14 @@ from statewalk.algorithms.covering_arrays.weighted_array import (
 from statewalk.algorithms.jit import kernel, lean_kernel, sized
 from statewalk.algorithms.rng import below
 from statewalk.model.arrays import Flags, Ints, Longs
+from statewalk.model.progress import stage
 
 _ROWS_REPAIRED = 6
 """Rows scored in full for each move: more find better moves, and fewer make more of them."""
 _TABU_TENURE = 3
 """Moves for which a changed cell stays fixed, so that the search does not just undo its last."""
+_MOST_CELLS = 3 * 10**8
+"""Past this the table of losses would take gigabytes, and the work would drop only a few rows."""
 
 
 def shrink(
@@ -32,13 +41,14 @@ def shrink(
     cells: Flags,
     values: Ints,
     strength: int,
-    *,
     kept: int,
     fewest: int,
     work: int,
     rng: Longs,
 ) -> Flags:
     """Rows that cover the same, no fewer than `fewest`, with the first `kept` unchanged."""
+    if cells.size > _MOST_CELLS:
+        return cells
     array = weighted(cells, values, strength)
     free = np.arange(kept, len(cells))
     per_row = int(cells[0, values].sum())
@@ -47,33 +57,35 @@ def shrink(
     changed_at = np.zeros((len(cells), cells.shape[1] // 2), dtype=np.int32)
     clock = np.array([_TABU_TENURE + 1])
     patience, best = work // 2, cells[kept:]
-    while len(free) > max(fewest - kept, 0 if kept else 1):
-        lightest = free[array.row_loss[free].argmin()]
-        negations = (np.flatnonzero(array.cells[lightest]) ^ 1).astype(np.int32)
-        drop(array, lightest, negations, len(negations), 0)
-        free = free[free != lightest]
-        allowed = min(work, patience)
-        left = settle(formula, array, free, changed_at, clock, change_work, allowed, rng)
-        if array.missing_count[0]:
-            break
-        work -= allowed - left + comb(per_row, strength)
-        best = array.cells[free]
+    with stage("Shrinking", "rows dropped") as shown:
+        while len(free) > fewest - kept:
+            lightest = free[array.row_loss[free].argmin()]
+            negations = (np.flatnonzero(array.cells[lightest]) ^ 1).astype(np.int32)
+            drop(array, lightest, negations, len(negations), 0)
+            free = free[free != lightest]
+            allowed = min(work, patience)
+            left = settle(formula, array, free, changed_at, clock, change_work, allowed, rng)
+            if array.missing_count[0]:
+                break
+            work -= allowed - left + comb(per_row, strength)
+            best = array.cells[free]
+            shown.done += 1
     return np.vstack([cells[:kept], best])
 
 
+@stage("Choosing the rows that cover most")
 def trim(
     formula: ClauseIndex,
     cells: Flags,
     values: Ints,
     strength: int,
-    *,
     kept: int,
     most: int,
     work: int,
     rng: Longs,
 ) -> Flags:
     """`most` rows that cover as much as was found possible, with the first `kept` unchanged."""
-    array = weighted(cells, values, strength)
+    array = weighted(cells[: max(most, _MOST_CELLS // cells.shape[1])], values, strength)
     while len(array.cells) > most:
         heaviest = kept + np.argsort(-array.row_loss[kept:], kind="stable")
         staying = heaviest[: max(most - kept, len(heaviest) * 3 // 4)]

@@ -1,19 +1,18 @@
 """Whole rows under edit, and what each of their values would take with it if it changed."""
 
-from math import comb, log2
+from math import comb
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
 
 from statewalk.algorithms.covering_arrays.columns import (
-    ONE,
-    ROWS_PER_WORD,
-    ZERO,
     columns_of,
+    first_row,
     next_combination,
     toggle,
 )
+from statewalk.algorithms.covering_arrays.repair import ONE, ZERO
 from statewalk.algorithms.jit import kernel, lean_kernel, sized
 from statewalk.model.arrays import Flags, Ints, Longs
 
@@ -61,8 +60,8 @@ def weighted(cells: Flags, values: Ints, strength: int) -> WeightedArray:
         missing_count=np.zeros(1, dtype=np.int64),
         members=np.zeros(len(values) + 1, dtype=np.int32),
         chosen=np.zeros(strength, dtype=np.int64),
-        shared=np.zeros(len(columns), dtype=np.int64),
-        shared_words=np.zeros(len(columns), dtype=np.int64),
+        shared=np.zeros(columns.shape[1], dtype=np.int64),
+        shared_words=np.zeros(columns.shape[1], dtype=np.int64),
     )
     sized(_weigh_all, 5 * comb(len(values), strength))(array)
     return array
@@ -142,10 +141,10 @@ def _account(array: WeightedArray, literal: int, size: int, row: int, sign: int)
         key, words = keys[literal], 0
         for place in range(between):
             key += keys[members[chosen[place]]]
-        for word in range(len(columns)):
-            bits = columns[word, literal]
+        for word in range(columns.shape[1]):
+            bits = columns[literal, word]
             for place in range(between):
-                bits &= columns[word, members[chosen[place]]]
+                bits &= columns[members[chosen[place]], word]
             if bits:
                 shared[words], shared_words[words] = bits, word
                 words += 1
@@ -153,7 +152,7 @@ def _account(array: WeightedArray, literal: int, size: int, row: int, sign: int)
             last = members[index] if others else literal
             sole = at = 0
             for place in range(words):
-                bits = shared[place] & columns[shared_words[place], last]
+                bits = shared[place] & columns[last, shared_words[place]]
                 if bits:
                     if sole or bits & (bits - 1):
                         sole = -1
@@ -162,7 +161,7 @@ def _account(array: WeightedArray, literal: int, size: int, row: int, sign: int)
             if sole < 0 or (sole == 0 and row < 0):
                 continue
             change = sign * (1 + weights[(key + keys[last] if others else key) % _WEIGHT_SLOTS])
-            owner = at * ROWS_PER_WORD + int(log2(sole) + 0.5) if sole else row
+            owner = first_row(at, sole) if sole else row
             if not sole:
                 alone += 1
                 change = -change

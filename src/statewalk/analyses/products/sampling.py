@@ -1,12 +1,12 @@
 """Samples of products that cover the interactions of features."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from statewalk.algorithms.cnf import Cnf
-from statewalk.algorithms.covering_arrays.arrays import Covering, cover, covered_count
+from statewalk.algorithms.covering_arrays.arrays import Covering, cover
 from statewalk.analyses.products.feature_model import FeatureModel
 from statewalk.model.arrays import Flags
 from statewalk.model.effort import Effort
@@ -68,9 +68,4 @@ def sample(
     covering = cover(
         cnf, values, strength, given=given, most_new=most_new, effort=effort, seed=seed
     )
-    return Covering(covering.rows[:, :count], covering.complete[:, :count])
-
-
-def interactions(rows: Flags, strength: int) -> int:
-    """How many ways of setting `strength` features on and off the rows show."""
-    return covered_count(np.hstack([rows, ~rows]), min(strength, rows.shape[1]))
+    return replace(covering, rows=covering.rows[:, :count], complete=covering.complete[:, :count])

@@ -75,6 +75,7 @@ def print_cheapest(result: CheapestProduct) -> None:
 def print_sample(result: ProductSample, output: str | None) -> None:
     new = f" ({len(result.cells) - result.tested:,} new)" * bool(result.tested)
     echo(f"{counted(len(result.cells), 'product')}{new} {_coverage(result)}.")
+    echo(_lower_bound(result, ", the tested ones included" * bool(result.tested)))
     if output:
         echo(f"Wrote {output}.")
     elif len(result.cells) <= _MOST_LISTED and len(result.model.features) <= _MOST_LISTED:
@@ -86,6 +87,7 @@ def print_sample(result: ProductSample, output: str | None) -> None:
 
 def print_measured(result: ProductSample) -> None:
     echo(f"{counted(len(result.cells), 'valid product')} {_coverage(result)}.")
+    echo(_lower_bound(result))
     if result.invalid:
         echo(f"Not valid, and so not counted: {counted(len(result.invalid), 'row')}.")
     for row in result.invalid:
@@ -100,6 +102,12 @@ def _coverage(result: ProductSample) -> str:
         return f"{verb} all {possible}"
     percent = percent_down(result.coverage, places=2)
     return f"{verb} {result.covered:,} of {possible} ({percent:g}%)"
+
+
+def _lower_bound(result: ProductSample, condition: str = "") -> str:
+    needed = f"at least {counted(result.lower_bound, 'product')}{condition} (proved)"
+    met = result.covered == result.interactions and result.lower_bound == len(result.cells)
+    return f"Covering all takes {needed}" + (", so this is the fewest." if met else ".")
 
 
 def _chance(log10: float) -> str:

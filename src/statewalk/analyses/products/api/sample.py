@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from statewalk.algorithms.covering_arrays.arrays import Covering
+from statewalk.algorithms.covering_arrays.columns import covered_count
 from statewalk.analyses.products.api.inputs import (
     CostSource,
     as_feature_model,
@@ -19,7 +21,7 @@ from statewalk.analyses.products.feature_model import FeatureModel
 from statewalk.analyses.products.likeliest import Chances
 from statewalk.analyses.products.rules import FeatureRules
 from statewalk.analyses.products.runs import rules_of
-from statewalk.analyses.products.sampling import Configurations, completed, interactions, sample
+from statewalk.analyses.products.sampling import Configurations, completed, sample
 from statewalk.calls.overwriting import SAMPLE, check_outputs
 from statewalk.formats.files import PathLike
 from statewalk.formats.samples import read_sample, write_sample
@@ -52,6 +54,10 @@ class ProductSample:
     """How many interactions some valid product shows."""
     tested: int
     """How many of the rows, the first ones, were given."""
+    lower_bound: int
+    """No sample with fewer rows shows them all. `sample_products` counts the rows that it keeps."""
+    exclusive: tuple[dict[str, bool], ...] = field(repr=False)
+    """The proof: valid interactions no two of which fit in one product, nor any in a kept one."""
     invalid: tuple[InvalidRow, ...] = ()
     notes: tuple[str, ...] = ()
 
@@ -77,6 +83,8 @@ class ProductSample:
             "interactions": self.interactions,
             "coverage": self.coverage,
             "tested": self.tested,
+            "lower_bound": self.lower_bound,
+            "exclusive": self.exclusive,
             "invalid": list(map(asdict, self.invalid)),
             "notes": self.notes,
         }
@@ -142,13 +150,16 @@ def sample_products(
     rows = list(covering.rows)
     if rank:
         rows[kept:] = sorted(rows[kept:], key=lambda row: rank((row.nonzero()[0] + 1).tolist()))
-    cells, possible = np.array(rows), interactions(covering.complete, strength)
+    cells, possible = np.array(rows), _interactions(covering.complete, strength)
+    whole = len(cells) == len(covering.complete)
     return ProductSample(
         model=model,
         cells=frozen(cells),
         strength=strength,
-        covered=possible if len(cells) == len(covering.complete) else interactions(cells, strength),
+        covered=possible if whole else _interactions(cells, strength),
         interactions=possible,
+        lower_bound=kept + len(covering.exclusive),
+        exclusive=_exclusive(model, covering),
         tested=kept,
         notes=tuple(notes),
     )
@@ -161,16 +172,29 @@ def measure_sample(
     """How many valid interactions the valid rows of a sample file show."""
     model, rules = _sampled(model, strength)
     given, invalid = _brought(model, rules, path)
-    covering = sample(model, rules.cnf, strength, given=given, most_new=0, effort="low", seed=0)
+    covering = sample(model, rules.cnf, strength, given=None, most_new=0, effort="normal", seed=0)
+    cells = given[:, : len(model.features)]
     return ProductSample(
         model=model,
-        cells=frozen(covering.rows),
+        cells=frozen(cells),
         strength=strength,
-        covered=interactions(covering.rows, strength),
-        interactions=interactions(covering.complete, strength),
+        covered=_interactions(cells, strength),
+        interactions=_interactions(covering.complete, strength),
+        lower_bound=len(covering.exclusive),
+        exclusive=_exclusive(model, covering),
         tested=len(given),
         invalid=invalid,
     )
+
+
+@stage("Counting interactions")
+def _interactions(rows: Flags, strength: int) -> int:
+    return covered_count(rows, min(strength, rows.shape[1]))
+
+
+def _exclusive(model: FeatureModel, covering: Covering) -> tuple[dict[str, bool], ...]:
+    interactions = (sorted(each, key=abs) for each in covering.exclusive.tolist())
+    return tuple({model.name(feature): feature > 0 for feature in each} for each in interactions)
 
 
 def _sampled(model: FeatureModel | PathLike, strength: int) -> tuple[FeatureModel, FeatureRules]:
