@@ -2,8 +2,7 @@
 
 import gc
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
 from contextlib import redirect_stdout
 from importlib import import_module
 from itertools import product
@@ -89,19 +88,17 @@ def _row(name: str, trials: list[Trial]) -> list[object]:
 
 
 def run(report: Report) -> None:
-    with ProcessPoolExecutor(3) as pool:
-        pending = {name: pool.submit(Trial, name) for name in (*KEPT_ASIDE, *TUNED_ON)}
-        _two_slot_cache(report)
-        _libraries(report, lambda name: pending[name].result())
+    _libraries(report)
+    _two_slot_cache(report)
 
 
-def _libraries(report: Report, trial_of: Callable[[str], Trial]) -> None:
+def _libraries(report: Report) -> None:
     groups: dict[str, list[Trial]] = {"tuned on": [], "kept aside": []}
 
     def rows() -> Iterator[list[object]]:
         for (group, trials), names in zip(groups.items(), (TUNED_ON, KEPT_ASIDE), strict=True):
             for name in names:
-                trials.append(trial_of(name))
+                trials.append(Trial(name))
                 yield _row(name, trials[-1:])
             yield _row(f"all {group}", trials)
         groups["all"] = [*groups["tuned on"], *groups["kept aside"]]

@@ -108,3 +108,38 @@ def test_the_example_finds_two_faults_in_cpython():
     assert statewalk.run(model, f"{adapter}:InC")
     faults = statewalk.run(model, f"{adapter}:InPython", max_reruns=0).failures
     assert {fault.kind for fault in faults} == {"output", "exception"}
+
+
+def test_positions_reach_the_end_of_a_long_sequence():
+    class Items:
+        def __init__(self):
+            self.items = []
+
+        @statewalk.action()
+        def add(self):
+            self.items.append("x")
+
+        @statewalk.action(place=range(10**6))
+        def has(self, place):
+            return place < len(self.items)
+
+    (test,) = islice(seeking_tests(ClassModel(Items), seed=0), 1, 2)
+    length = lasts = 0
+    for name, args in test.actions():
+        lasts += length > 10 and args == {"place": length - 1}
+        length += name == "add"
+    assert lasts >= 5
+
+
+def test_a_test_ends_early_once_the_models_state_is_slow_to_copy():
+    class Ledger:
+        def __init__(self):
+            self.rows = []
+
+        @statewalk.action()
+        def add(self):
+            self.rows.append([[], [], []])
+
+    model = ClassModel(Ledger)
+    assert 10 < len(next(seeking_tests(model, seed=0)).inputs) < 50
+    assert len(next(seeking_tests(model, seed=0, reset_cost=6)).inputs) == 60

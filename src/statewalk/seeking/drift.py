@@ -3,13 +3,15 @@
 from math import inf
 from random import Random
 
-_NEW_TARGET_SHARE = 0.02
+_NEW_TARGET_SHARE = 0.04
 _LARGEST_TARGET = 64
 _GROWTH, _LEAST_REACH = 1.5, 8
 """A target is at most this many times the largest size so far, and this much more."""
+_SKEW = 0.4
+"""Most targets lie near the top of their reach, since small sizes come by themselves."""
 _PATIENCE = 6
 """Steps without getting nearer, after which a target counts as reached or as out of reach."""
-_PULL = 3.0
+_PULL = 6.0
 """By this much, a step towards the target counts more. One away from it loses up to its cube."""
 
 
@@ -23,7 +25,7 @@ class Drift:
     def aim(self) -> None:
         reach = min(_GROWTH * self._largest + _LEAST_REACH, _LARGEST_TARGET)
         self._target, self._gap, self._nearest, self._stalled = (
-            reach * self._rng.random(),
+            reach * self._rng.random() ** _SKEW,
             0.0,
             inf,
             0,

@@ -1,6 +1,8 @@
 """Configurations and steps with their values left out, so that alike ones can be counted."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import compress, count
+from operator import ne
 from typing import Any
 
 _COLLECTIONS = tuple, frozenset, list, str
@@ -36,7 +38,19 @@ def move_of(before: Any, after: Any) -> Hashable:
     return way
 
 
-def atoms_in(values: Iterable[Any], depth: int = 2) -> list[int | str]:
+def longest(values: Sequence[Any]) -> Sequence[Any]:
+    return max([each for each in values if type(each) in (tuple, str)], key=len, default=())
+
+
+def first_difference(before: Sequence[Any], after: Sequence[Any]) -> int:
+    return next(compress(count(), map(ne, before, after)), min(len(before), len(after)))
+
+
+def clipped(number: int, most: int = 2) -> int:
+    return max(-most, min(number, most))
+
+
+def atoms_in(values: Iterable[Any], depth: int = 3) -> list[int | str]:
     """The numbers and strings, down to a collection's items and to the keys and values of a map."""
     atoms: list[int | str] = []
     for value in values:

@@ -1,4 +1,4 @@
-"""Arguments to send: at boundaries, from all over their types, and ones sent before."""
+"""Arguments to send: at boundaries, from all over their types, and near ones sent before."""
 
 import string
 from collections.abc import Iterator, Sequence
@@ -10,6 +10,7 @@ from typing import Any
 from statewalk.model.expressions.domains import Domain
 from statewalk.model.expressions.operators import Value
 from statewalk.model.semantics import Action, Args, Semantics
+from statewalk.seeking.novelty import Novelty
 from statewalk.semantics.graph import Edge, StateGraph
 
 _DRAWS = 6
@@ -17,9 +18,9 @@ _BOUNDARY_SHARE = 0.3
 _LARGEST_DRAWN_BITS = 31
 _LONGEST_DRAWN_STRING = 12
 _LETTERS = string.ascii_letters + string.digits
-_KEPT_SHARE = 0.3
+_KEPT_SHARE = 0.4
 """Of the arguments that the model offers, which lie on and beside its comparisons."""
-_REUSED_SHARE = 0.25
+_BESIDE_SHARE, _END_SHARE, _REUSED_SHARE = 0.2, 0.3, 0.15
 _EARLIER_CHANGE_SHARE = 0.3
 _FEW_VALUES = 32
 """Of a type with no more, the model offers each value."""
@@ -27,45 +28,63 @@ _TURNS = 3
 
 
 class Candidates:
-    """The actions to choose the next step from, with fresh arguments or ones just used."""
+    """The actions to choose the next step from, with fresh arguments or ones that are related."""
 
-    def __init__(self, semantics: Semantics[Action], rng: Random) -> None:
-        self._semantics, self._rng, self._domains = semantics, rng, cache(semantics.domains)
+    def __init__(self, semantics: Semantics[Action], novelty: Novelty, rng: Random) -> None:
+        self._semantics, self._novelty, self._rng = semantics, novelty, rng
+        self._domains = cache(semantics.domains)
+        self._at: Any = object()
         self._offered: Sequence[Action] = ()
         self._by_input: list[list[Action]] = []
 
-    def at(self, at: Any, recent: Sequence[Sequence[Any]]) -> Iterator[tuple[Action, ...]]:
-        """The inputs take turns, and in the end every action on offer comes.
+    def __call__(self, favoured: str | None) -> Iterator[tuple[Action, ...]]:
+        """The inputs take turns, after a few for the `favoured`. In the end every action comes.
 
         Of each tuple, take the first that has an outcome, if any has.
         """
-        rng, offered = self._rng, self._semantics.actions(at).actions
+        rng = self._rng
+        self._enter(self._novelty.at)
+        rng.shuffle(self._by_input)
+        first = [each for each in self._by_input if each[0].input == favoured and each[1:]] * _TURNS
+        for turn in range(_TURNS):
+            for group in self._by_input if turn else first + self._by_input:
+                action = rng.choice(group)
+                if domains := self._domains(action.input):
+                    args = {n: self._other(action.args[n], x) for n, x in domains.items()}
+                    yield Action(action.input, args), action
+                elif not turn or group[1:]:
+                    yield (action,)
+        if len(self._offered) > len(self._by_input):
+            yield from zip(rng.sample(self._offered, len(self._offered)))
+
+    def _enter(self, at: Any) -> None:
+        if at is self._at:
+            return
+        self._at, offered = at, self._semantics.actions(at).actions
         if offered != self._offered:
             groups: dict[str, list[Action]] = {}
             for action in offered:
                 groups.setdefault(action.input, []).append(action)
             self._offered, self._by_input = offered, list(groups.values())
-        rng.shuffle(self._by_input)
-        for turn in range(_TURNS):
-            for group in self._by_input:
-                action = rng.choice(group)
-                if domains := self._domains(action.input):
-                    args = {n: self._other(action.args[n], x, recent) for n, x in domains.items()}
-                    yield Action(action.input, args), action
-                elif not turn or group[1:]:
-                    yield (action,)
-        if len(offered) > len(self._by_input):
-            yield from zip(rng.sample(offered, len(offered)))
 
-    def _other(self, offered: Any, domain: Domain, recent: Sequence[Sequence[Any]]) -> Any:
-        rng = self._rng
-        if (luck := rng.random()) < _REUSED_SHARE:
-            for touched in recent[rng.random() < _EARLIER_CHANGE_SHARE :]:
-                if fitting := [x for x in touched if x in domain and not _is_stand_in(x)]:
-                    return rng.choice(fitting)
-        if luck > 1 - _KEPT_SHARE or (domain.size or inf) <= _FEW_VALUES:
+    def _other(self, offered: Any, domain: Domain) -> Any:
+        for related in self._related():
+            if fitting := [x for x in related if x in domain and not _is_stand_in(x)]:
+                return self._rng.choice(fitting)
+        if (domain.size or inf) <= _FEW_VALUES or self._rng.random() < _KEPT_SHARE:
             return offered
-        return _drawn(domain, rng)
+        return _drawn(domain, self._rng)
+
+    def _related(self) -> Iterator[Sequence[Any]]:
+        """Now and then: beside the last argument, at an end of a sequence, or just changed."""
+        rng, novelty = self._rng, self._novelty
+        if type(last := novelty.argument) is int and rng.random() < _BESIDE_SHARE:
+            yield last - 1, last, last + 1
+        if (length := len(novelty.items)) and rng.random() < _END_SHARE:
+            place = rng.choice((0, -1, 1, -2)[: 2 * length])
+            yield *novelty.sent_at(place) * 2, place, place % length
+        if rng.random() < _REUSED_SHARE:
+            yield from novelty.recent[rng.random() < _EARLIER_CHANGE_SHARE :]
 
 
 def _is_stand_in(value: Any) -> bool:

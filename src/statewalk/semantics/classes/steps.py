@@ -341,7 +341,9 @@ class ClassSemantics(Semantics[Action]):
         self, method: Method, action: Action, args: Args, invocation: Invocation
     ) -> Outcome | None:
         at = invocation.at
-        instance = self.instance(at)
+        spare_at, instance = vars(self._local).pop("spare", (None, None))
+        if spare_at is not at:
+            instance = self.instance(at)
         if not _UNCHANGING.issuperset(map(type, args.values())):
             args = self._own_arguments(at, method, action, instance)
         tracer = self._tracer()
@@ -372,8 +374,8 @@ class ClassSemantics(Semantics[Action]):
             )
             raise raised_in_model(error, f"in {action}", advice) from error
         after = self._snapshot(instance)
-        if after == at:
-            after = at
+        if after == at:  # most calls change nothing, and the next one then needs no new copy
+            after, self._local.spare = at, (at, instance)
         else:
             self.check_invariants(instance)
         if invocation.new_ids and invocation.real is None:
