@@ -9,6 +9,7 @@ import numpy as np
 from statewalk.algorithms.reachability import ways_in
 from statewalk.algorithms.refinement import NEVER, Refinement, refine
 from statewalk.algorithms.separation import distances_by_search, minimised
+from statewalk.conformance.obligations import NO_OBLIGATIONS, Obligations
 from statewalk.model.arrays import Flags, Ints, Longs
 from statewalk.model.effort import Effort
 from statewalk.model.errors import LimitError
@@ -120,3 +121,5 @@ class Job(NamedTuple):
     reset_cost: int
     effort: Effort
     seed: int
+    passed: Obligations = NO_OBLIGATIONS
+    """Tests that have run already. The suite may rely on them, and then includes them."""

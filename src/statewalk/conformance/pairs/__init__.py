@@ -1,0 +1,1 @@
+"""Suites for one extra state, built by covering pairs of transitions."""
