@@ -87,7 +87,9 @@ def _ever_more_states(
                 return
         try:
             level = replace(request, method="complete", extra_states=int(extra))
-            suite = complete(machine, level, most_steps=most_steps)
+            suite = complete(
+                machine, level, most_steps=most_steps, passed=done[0] if extra == 1 else None
+            )
         except TooManyTracesError as error:
             yield Aim(name, estimate=error.size)
             return

@@ -21,7 +21,7 @@ from statewalk.conformance.proofs import (
 from statewalk.conformance.specification import Job, Specification
 from statewalk.model.arrays import Ints, Longs
 
-MAX_TUNED_STATES = 4_000
+_MOST_TUNED_STATES = 4_000
 
 _MOST_WORD_CELLS = 25_000_000
 _PHASES = 3
@@ -47,13 +47,13 @@ class Candidate(NamedTuple):
 def can_tune(identifiers: Obligations, spec: Specification) -> bool:
     words, length = room_for(identifiers)
     states = spec.state_count
-    return states <= MAX_TUNED_STATES and states * words * length <= _MOST_WORD_CELLS
+    return states <= _MOST_TUNED_STATES and states * words * length <= _MOST_WORD_CELLS
 
 
 class Search:
     """Tunes identifiers for the job, but builds and compares plans for `judged` extra states."""
 
-    def __init__(self, job: Job, judged: int, rng: Longs, *, converges: bool) -> None:
+    def __init__(self, job: Job, judged: int, rng: Longs, *, converges: bool = True) -> None:
         self._judged = judged
         self._job, self._spec, self._rng, self._converges = job, job.spec, rng, converges
 
@@ -83,7 +83,7 @@ class Search:
 
     def tuned(self, start: Candidate, *, rounds: int, work: int) -> Candidate:
         """Tune ever finer groups. Prices are guesses, so only a cheaper plan keeps a round."""
-        tuner = Tuner(self._job, converges=self._converges)
+        tuner = Tuner(self._job)
         groups = Groups.by_state(self._spec, start.identifiers, tuner.tested)
         stages = self._stages(groups, work)
         best, patience = start, self._spec.patience

@@ -8,6 +8,7 @@ from statewalk.algorithms.graphs import UNREACHED
 from statewalk.algorithms.reachability import reachable_states, ways_out
 from statewalk.conformance.harmonised import FEW_WORDS, harmonised_identifiers
 from statewalk.conformance.methods import METHODS
+from statewalk.conformance.obligations import Obligations
 from statewalk.conformance.sizing import estimated_symbols
 from statewalk.conformance.specification import Job, Specification
 from statewalk.conformance.walks import walked_tests
@@ -17,6 +18,7 @@ from statewalk.model.guarantees import Complete
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Suite
 from statewalk.model.words import counted, listed
+from statewalk.semantics.walks import walks_of
 
 
 class InseparableStatesError(ModelError):
@@ -31,9 +33,12 @@ def complete_suite(
     effort: Effort = "normal",
     reset_cost: int = 0,
     seed: int = 0,
+    passed: Suite | None = None,
 ) -> Suite:
     """Tests that every deterministic implementation fails if it differs from the machine and has
     at most `extra_states` more states than the machine's minimal form. Needs a reliable reset.
+
+    The suite includes the `passed` one if that leaves fewer steps still to run.
     """
     method = method or "complete"
     spec = Specification.of(machine)
@@ -49,6 +54,10 @@ def complete_suite(
         )
     job = Job(spec, extra_states, reset_cost + _typical_way_out(machine), effort, seed)
     estimated_symbols(job)
+    if passed is not None:
+        transitions, offsets = walks_of(machine, passed.tests)
+        initial = np.full(len(offsets) - 1, spec.machine.initial)
+        job = job._replace(passed=Obligations.packed(machine.input[transitions], offsets, initial))
     state_bound = spec.state_count + extra_states
     partial = machine.dont_care or not spec.fully_specified
     return Suite(

@@ -78,6 +78,15 @@ def harmonised_identifiers(
     return words._replace(begin=words.begin + 1)
 
 
+def cheaper_harmonised(spec: Specification) -> Obligations:
+    """Of the two named weightings, the one that suits tests which start with a reset."""
+    weightings = (SHORTEST_WORDS, FEW_WORDS) if spec.fully_specified else (SHORTEST_WORDS,)
+    return min(
+        (harmonised_identifiers(spec, weights) for weights in weightings),
+        key=lambda words: (words.lengths + spec.depth.mean() + 1) @ spec.arrivals[words.state],
+    )
+
+
 class _Gaps(NamedTuple):
     """Row j of `least` holds the least gap in each run of 2**j places."""
 

@@ -3,14 +3,13 @@
 from collections.abc import Callable
 
 from statewalk.conformance.characterising import characterising_set
-from statewalk.conformance.harmonised import FEW_WORDS, SHORTEST_WORDS, harmonised_identifiers
-from statewalk.conformance.obligations import Obligations
+from statewalk.conformance.harmonised import cheaper_harmonised
 from statewalk.conformance.on_the_fly.constructions import h_plan, spyh_plan
 from statewalk.conformance.plans import Plan
 from statewalk.conformance.proofs import IdentifierFamily, proof_obligations, without_convergence
 from statewalk.conformance.sizing import estimated_symbols
 from statewalk.conformance.smallest import or_checking_sequence, smallest_plan
-from statewalk.conformance.specification import Job, Specification
+from statewalk.conformance.specification import Job
 
 
 def _w(job: Job) -> Plan:
@@ -29,14 +28,6 @@ def _hsi(job: Job) -> Plan:
     """Luo, Petrenko and von Bochmann (1995): harmonised identifiers everywhere."""
     identifiers = cheaper_harmonised(job.spec)
     return _from_resets(job, IdentifierFamily(identifiers, identifiers, identifiers))
-
-
-def cheaper_harmonised(spec: Specification) -> Obligations:
-    weightings = (SHORTEST_WORDS, FEW_WORDS) if spec.fully_specified else (SHORTEST_WORDS,)
-    return min(
-        (harmonised_identifiers(spec, weights) for weights in weightings),
-        key=lambda words: (words.lengths + spec.depth.mean() + 1) @ spec.arrivals[words.state],
-    )
 
 
 def _from_resets(job: Job, family: IdentifierFamily) -> Plan:

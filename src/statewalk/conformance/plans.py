@@ -39,8 +39,8 @@ class Plan:
         cost = sum(part.cost(spec, reset_cost) for part in parts())
         return cls(parts, cost, cost)
 
-    def or_tests(self, job: Job, tests: Obligations) -> "Plan":
-        """These words, each as a test of its own, if that is cheaper."""
+    def or_tests(self, job: Job, tests: Obligations, *, paid: int = 0) -> "Plan":
+        """These words, each as a test of its own, if what is not `paid` yet is cheaper."""
         chains = Chains.unlinked(tests)
         cost = chains.cost(job.spec, job.reset_cost)
-        return Plan(lambda: [chains], cost, cost) if cost < self.cost else self
+        return Plan(lambda: [chains], cost, cost) if cost - paid < self.cost else self

@@ -8,9 +8,11 @@ import numpy as np
 from statewalk.algorithms.jit import job_of
 from statewalk.algorithms.rng import new_rng
 from statewalk.algorithms.threads import map_in_threads
-from statewalk.conformance.candidates import MAX_TUNED_STATES, Candidate, Search, can_tune
-from statewalk.conformance.harmonised import FEW_WORDS, harmonised_identifiers
+from statewalk.conformance.candidates import Candidate, Search, can_tune
+from statewalk.conformance.chaining import Chains
+from statewalk.conformance.harmonised import FEW_WORDS, cheaper_harmonised, harmonised_identifiers
 from statewalk.conformance.obligations import Obligations
+from statewalk.conformance.pairs.walk import pair_tests
 from statewalk.conformance.plans import Plan
 from statewalk.conformance.shortening.search import FinalPass
 from statewalk.conformance.sizing import estimated_symbols
@@ -38,6 +40,9 @@ _MOST_DEDICATED_TUNED = 100_000
 
 _WORTH_CHAINING = 0.99
 """Chaining a larger suite takes far more time and memory than streaming it, so it must save 1%."""
+
+_MOST_PAIR_STEPS, _MOST_PAIR_WORK = 20_000_000, 4_000_000_000
+"""Pairs are covered only for a suite of so many steps. The work is about steps times states."""
 
 
 class _Allowance(NamedTuple):
@@ -83,7 +88,7 @@ def smallest_plan(job: Job) -> Plan:
 
     def searched(number: int) -> Candidate:
         rng = new_rng(job.seed, number)
-        search = Search(job, judged, rng, converges=True)
+        search = Search(job, judged, rng)
         given = not allowance.trees or number == 0
         starts = [identifiers] * given + [search.tree() for _ in range(allowance.trees - given)]
         best = min(map(search.untuned, starts), key=Candidate.cost)
@@ -94,11 +99,10 @@ def smallest_plan(job: Job) -> Plan:
         return best._replace(plan=final_pass(best.plan, rng))
 
     if allowance.tiny:
-        return _in_full(job, judged, searched(0), converges=True)
+        return _in_full(job, judged, searched(0))
     with job_of(np.inf):
         found = map_in_threads(searched, range(_SEARCHES), threads=_SEARCHES)
-        best = min(found, key=Candidate.cost)
-        return _in_full(job, judged, best, converges=True)
+        return _in_full(job, judged, min(found, key=Candidate.cost))
 
 
 def or_checking_sequence(job: Job, plan: Plan) -> Plan:
@@ -123,36 +127,33 @@ def or_checking_sequence(job: Job, plan: Plan) -> Plan:
     return plan.or_tests(job, tests.only(tests.lengths > 0))
 
 
-def separated_in_tree(job: Job, *, converges: bool) -> Plan:
-    """H and SPYH: shortest separators, replaced by ones that the other tests make cheaper."""
-    identifiers = harmonised_identifiers(job.spec)
-    if not can_tune(identifiers, job.spec):
-        raise LimitError(
-            "this method chooses a separator for every pair of states, and this model has too "
-            f"many states (the limit is {MAX_TUNED_STATES:,}) or too long separators",
-            hint="Leave out --method: the default has no such limit.",
-        )
-    judged = _judged(job, identifiers)
-    allowance = _Allowance.of(job._replace(extra_states=judged), identifiers)
-    work = max(allowance.work, 10 * job.spec.state_count**2)
-    search = Search(job, judged, new_rng(job.seed), converges=converges)
-    with job_of(work):
-        start = search.harmonised(identifiers)
-        best = min(
-            start, search.tuned(start, rounds=allowance.rounds, work=work), key=Candidate.cost
-        )
-        return _in_full(job, judged, best, converges=converges)
-
-
 def _judged(job: Job, identifiers: Obligations) -> int:
     while estimated_symbols(job, identifiers) > _MOST_SYMBOLS_JUDGED and job.extra_states:
         job = job._replace(extra_states=job.extra_states // 2)
     return job.extra_states
 
 
-def _in_full(job: Job, judged: int, best: Candidate, *, converges: bool) -> Plan:
-    if best.family is None or judged == job.extra_states:
-        return best.plan
-    worthwhile = converges and best.plan.cost < _WORTH_CHAINING * best.plan.cost_unchained
-    search = Search(job, job.extra_states, new_rng(job.seed), converges=worthwhile)
-    return search.of(best.family).plan
+def _in_full(job: Job, judged: int, best: Candidate) -> Plan:
+    plan = best.plan
+    if best.family is not None and judged != job.extra_states:
+        worthwhile = plan.cost < _WORTH_CHAINING * plan.cost_unchained
+        search = Search(job, job.extra_states, new_rng(job.seed), converges=worthwhile)
+        plan = search.of(best.family).plan
+    return _or_pairs(job, plan, best.identifiers) if job.extra_states == 1 else plan
+
+
+def _or_pairs(job: Job, plan: Plan, identifiers: Obligations) -> Plan:
+    """The cheaper of the plan and tests that cover pairs. Tests that have passed cost nothing."""
+    spec, most_work = job.spec, by_effort(job.effort, low=0.1, normal=1, high=4) * _MOST_PAIR_WORK
+    steps = sum(chains.cost(spec, 0) for chains in plan.parts()) if job.reset_cost else plan.cost
+    if spec.state_count < 2 or steps > min(_MOST_PAIR_STEPS, most_work / spec.state_count):
+        return plan
+    paid = Chains.unlinked(job.passed).cost(spec, job.reset_cost)
+    tests = pair_tests(
+        job,
+        cheaper_harmonised(spec),
+        identifiers,
+        most_steps=min(plan.cost, 2 * steps) + paid,
+        most_work=int(most_work),
+    )
+    return plan.or_tests(job, tests, paid=paid) if tests else plan

@@ -63,7 +63,9 @@ def _tour(machine: Machine, request: Request) -> Suite:
     return Suite(tests, "tour", NoGuarantee(guarantee), machine, request.seed, notes=(note,))
 
 
-def complete(machine: Machine, request: Request, *, most_steps: float = inf) -> Suite:
+def complete(
+    machine: Machine, request: Request, *, most_steps: float = inf, passed: Suite | None = None
+) -> Suite:
     """With no method named, a partial model may get the single-fault suite instead.
 
     Where states must be counted, it refuses a suite that is sure to be past `most_steps`.
@@ -80,6 +82,7 @@ def complete(machine: Machine, request: Request, *, most_steps: float = inf) -> 
                 effort=request.effort,
                 reset_cost=request.reset_cost,
                 seed=request.seed,
+                passed=passed,
             )
         except InseparableStatesError:
             if named:

@@ -28,8 +28,8 @@ class Tuner:
     last inner points, each of which stands for as many points of the suite as have its state.
     """
 
-    def __init__(self, job: Job, *, converges: bool) -> None:
-        self._job, self._spec, self._converges = job, job.spec, converges
+    def __init__(self, job: Job) -> None:
+        self._job, self._spec = job, job.spec
         self.spent = 0
 
     @property
@@ -81,7 +81,7 @@ class Tuner:
         """No one set of prices is right for every machine, so each search draws its own."""
         spec, reset_cost = self._spec, float(self._job.reset_cost)
         depth = spec.depth.astype(np.float64)
-        paid = 1.0 - self._converges * _MOST_SAVED * uniform(rng)
+        paid = 1.0 - _MOST_SAVED * uniform(rng)
         arrive, reset_only = paid * depth + reset_cost, (1.0 - paid) * depth + reset_cost
         uses, mean_depth = self._points
         if self._job.extra_states:
@@ -91,8 +91,8 @@ class Tuner:
             arrive,
             reset_only,
             leave=np.zeros_like(depth),
-            sure_gain=np.where(spec.sinks, 0.0, self._converges * reset_cost),
-            scarce_gain=self._converges * paid * _MOST_END_GAIN * uniform(rng) * depth,
+            sure_gain=np.where(spec.sinks, 0.0, reset_cost),
+            scarce_gain=paid * _MOST_END_GAIN * uniform(rng) * depth,
             room=self._starts_below * words_per_start * (0.5 + 4.0 * uniform(rng)),
             ends=np.zeros_like(depth),
             uses=uses,

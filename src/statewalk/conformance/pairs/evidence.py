@@ -5,6 +5,7 @@ state, the input might lead from there to any *rival* of the state that the mode
 is complete once no pair has a rival left. See "One extra state" in docs/completeness.md.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -13,7 +14,8 @@ from numpy.typing import NDArray
 from statewalk.algorithms.jit import lean_kernel
 from statewalk.algorithms.packed_sets import WORD
 from statewalk.algorithms.separation import differ
-from statewalk.conformance.obligations import TREE, Grouped, Obligations
+from statewalk.conformance.obligations import TREE, Grouped, Obligations, past_verified
+from statewalk.conformance.proofs import IdentifierFamily, proof_obligations, without_convergence
 from statewalk.conformance.specification import Specification
 from statewalk.model.arrays import Flags, Ints, Longs, offsets_of
 from statewalk.model.machine import UNSPECIFIED
@@ -62,6 +64,26 @@ class Evidence(NamedTuple):
             np.full(count, TREE, dtype=np.int32),
             np.zeros(1, dtype=np.int64),
         )
+
+
+def basis_tests(spec: Specification, harmonised: Obligations, passed: Obligations) -> Obligations:
+    """The HSI suite for no extra state, less the tests that are beginnings of passed ones."""
+    times, family = without_convergence(spec), IdentifierFamily(harmonised, harmonised, harmonised)
+    tests = proof_obligations(spec, family, 0, times).of_states()
+    if not len(passed.state):
+        return tests
+    longest = int(tests.lengths.max())
+    begun = {
+        (state, passed.symbols[begin:stop].tobytes())
+        for state, begin, end in _spans(past_verified(passed, spec.target, times))
+        for stop in range(begin, min(end, begin + longest) + 1)
+    }
+    words = ((state, tests.symbols[begin:end].tobytes()) for state, begin, end in _spans(tests))
+    return tests.only(np.array([word not in begun for word in words]))
+
+
+def _spans(words: Obligations) -> Iterator[tuple[int, int, int]]:
+    return zip(words.state.tolist(), words.begin.tolist(), words.end.tolist(), strict=True)
 
 
 def packed(sets: Flags) -> NDArray[np.uint32]:

@@ -16,6 +16,7 @@ from statewalk.conformance.pairs.evidence import (
     Evidence,
     Pair,
     Steps,
+    basis_tests,
     credit,
     enter,
     forget,
@@ -33,12 +34,9 @@ from statewalk.conformance.pairs.pending import (
     plan,
     word_after,
 )
-from statewalk.conformance.proofs import IdentifierFamily, proof_obligations, without_convergence
 from statewalk.conformance.specification import Job
 from statewalk.model.arrays import Floats, Ints, Longs
 from statewalk.model.machine import UNSPECIFIED
-import os
-KNOBS = np.zeros(10)
 
 _NONE = -1
 
@@ -53,7 +51,7 @@ _TRANSFER_SHARE = 0.5
 of its pairs count, and a reset clears that."""
 
 _LOOP, _STARTS_PAIR, _INTO_SINK = 2.0, 50.0, -100.0
-"""The appeal of a step. A loop keeps the pending rivals where they are, and a sink ends the test."""
+"""The appeal of a step. A loop keeps pending rivals where they are, and a sink ends the test."""
 
 
 class _Walk(NamedTuple):
@@ -79,18 +77,11 @@ def pair_tests(
 ) -> Obligations | None:
     """Tests that are complete for one extra state, unless they pass one of the limits."""
     spec, count = job.spec, job.spec.state_count
-    family = IdentifierFamily(harmonised, harmonised, harmonised)
-    basis = proof_obligations(spec, family, 0, without_convergence(spec)).of_states()
+    basis = basis_tests(spec, harmonised, job.passed)
     evidence = Evidence.before_any_test(spec, harmonised)
     longest = max(words.lengths.max(initial=0) for words in (basis, identifiers, job.passed))
     room = most_steps + 2 * (count + int(longest) + 1)
     appeal = _LOOP * spec.stays + _INTO_SINK * spec.sinks[spec.target]
-    if KNOBS[0]:
-        from scipy.sparse import csr_matrix, csgraph
-        m = spec.machine
-        d = csgraph.shortest_path(csr_matrix((np.ones(len(m.source)), (m.source, m.target)), (count, count)), unweighted=True)
-        reach = np.isfinite(d).sum(axis=1)
-        appeal = _LOOP * spec.stays + _INTO_SINK * ((reach[spec.target] < reach[:, None] * KNOBS[0]) | spec.sinks[spec.target])
     appeal -= evidence.rank / (1 + evidence.rank.max())
     came_by, distance, queue = np.zeros((3, count), dtype=np.int32)
     walk = _Walk(
@@ -108,21 +99,9 @@ def pair_tests(
         distance,
         queue,
     )
-    starts = np.argsort(evidence.rank, axis=None, kind="stable")
-    if KNOBS[1] == 1:
-        starts = np.argsort(-appeal, axis=None, kind="stable")
-    if KNOBS[1] == 2:
-        starts = np.lexsort((evidence.rank.ravel(), appeal.ravel() < -50))
-    if KNOBS[1] == 3:
-        starts = np.lexsort((evidence.rank.ravel(), spec.depth.repeat(spec.input_count), appeal.ravel() < -50))
-    if KNOBS[1] == 4:
-        starts = np.lexsort((evidence.rank.ravel(), -spec.depth.repeat(spec.input_count), appeal.ravel() < -50))
-    if KNOBS[2]:
-        basis = basis.only(np.argsort(KNOBS[2] * spec.depth[basis.state], kind="stable"))
+    starts = np.argsort(-appeal, axis=None, kind="stable")
     cover = sized(_cover, 10 * count * evidence.rivals_left.size)
-    cover(walk, job.passed, basis, starts, most_steps, most_work)
-    if os.environ.get("V"): print("work", evidence.work[0])
-    if walk.totals[_LENGTH] > most_steps or evidence.work[0] > most_work:
+    if not cover(walk, job.passed, basis, starts, most_steps, most_work):
         return None
     # The proof rests on this, so it is checked rather than trusted to the walk.
     assert not evidence.rivals.any()
@@ -134,15 +113,13 @@ def pair_tests(
 @lean_kernel
 def _cover(
     walk: _Walk, passed: Obligations, basis: Obligations, starts: Longs, steps: int, work: int
-) -> None:
+) -> bool:
     evidence, totals = walk.evidence, walk.totals
     for row in range(len(passed.state)):
         begin = _start_at(walk, int(passed.state[row]))
         _take_word(walk, passed, row, int(passed.end[row]))
         _end_test(walk, begin, int(totals[_LENGTH]))
     for row in range(len(basis.state)):
-        if totals[_LENGTH] > steps or evidence.work[0] > work:
-            return
         begin = _start_at(walk, int(basis.state[row]))
         _take_word(walk, basis, row, int(basis.end[row]) - 1)
         second, needed = int(basis.symbols[basis.end[row] - 1]), int(totals[_LENGTH]) + 1
@@ -151,17 +128,18 @@ def _cover(
             _take_pair(walk, pair, word_after(evidence, walk.pending, pair, walk.queue, 0))
         else:
             _take(walk, second)
-        _grow(walk, steps)
+        if not _grow(walk, steps, work):
+            return False
         _end_test(walk, begin, needed)
     for cell in starts:
         state, symbol = divmod(int(cell), evidence.target.shape[1])
         while evidence.pairs_left[state, symbol]:
-            if totals[_LENGTH] > steps or evidence.work[0] > work:
-                return
             begin = _start_at(walk, state)
             _take(walk, symbol)
-            _grow(walk, steps)
+            if not _grow(walk, steps, work):
+                return False
             _end_test(walk, begin, begin)
+    return True
 
 
 @lean_kernel
@@ -189,9 +167,10 @@ def _end_test(walk: _Walk, begin: int, needed: int) -> None:
 
 
 @lean_kernel
-def _grow(walk: _Walk, most_steps: int) -> None:
+def _grow(walk: _Walk, most_steps: int, most_work: int) -> bool:
+    """Go on with the test in hand until a reset would do better. False if a limit is passed."""
     evidence, pending, totals = walk.evidence, walk.pending, walk.totals
-    while totals[_LENGTH] <= most_steps:
+    while totals[_LENGTH] <= most_steps and evidence.work[0] <= most_work:
         state, symbol, _ = _pair_with(walk, _NONE)
         count = int(pending.totals[COUNT])
         if totals[_SURE] and evidence.pairs_left[state, symbol]:
@@ -209,7 +188,8 @@ def _grow(walk: _Walk, most_steps: int) -> None:
                 pending.totals[NEXT_SYMBOL] += 1
             _take(walk, symbol)
         elif not _transfer(walk):
-            return
+            return True
+    return False
 
 
 @lean_kernel
@@ -332,9 +312,9 @@ def _transfer(walk: _Walk) -> bool:
         best, best_appeal = _NONE, -np.inf
         for symbol in range(inputs):
             reached = evidence.target[state, symbol]
-            if near and walk.appeal[state, symbol] > best_appeal:
-                if _starts_pair(evidence, state, symbol):
-                    best, best_appeal = symbol, walk.appeal[state, symbol]
+            appeal = walk.appeal[state, symbol]
+            if near and appeal > best_appeal and _starts_pair(evidence, state, symbol):
+                best, best_appeal = symbol, appeal
             if reached != UNSPECIFIED and walk.searched_at[reached] != search:
                 walk.searched_at[reached], queue[queued] = search, reached
                 walk.distance[reached] = walk.distance[state] + 1
