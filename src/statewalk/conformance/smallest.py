@@ -93,7 +93,7 @@ def smallest_plan(job: Job) -> Plan:
         starts = [identifiers] * given + [search.tree() for _ in range(allowance.trees - given)]
         best = min(map(search.untuned, starts), key=Candidate.cost)
         settled = best.dedicated and best.cost() > _MOST_DEDICATED_TUNED
-        if allowance.work and not settled and can_tune(best.identifiers, job.spec):
+        if allowance.work and not settled and can_tune(best.family.last, job.spec):
             tuned = search.tuned(best, rounds=allowance.rounds, work=allowance.work)
             best = min(best, tuned, key=Candidate.cost)
         return best._replace(plan=final_pass(best.plan, rng))
@@ -135,11 +135,11 @@ def _judged(job: Job, identifiers: Obligations) -> int:
 
 def _in_full(job: Job, judged: int, best: Candidate) -> Plan:
     plan = best.plan
-    if best.family is not None and judged != job.extra_states:
+    if judged != job.extra_states:
         worthwhile = plan.cost < _WORTH_CHAINING * plan.cost_unchained
         search = Search(job, job.extra_states, new_rng(job.seed), converges=worthwhile)
         plan = search.of(best.family).plan
-    return _or_pairs(job, plan, best.identifiers) if job.extra_states == 1 else plan
+    return _or_pairs(job, plan, best.family.last) if job.extra_states == 1 else plan
 
 
 def _or_pairs(job: Job, plan: Plan, identifiers: Obligations) -> Plan:
