@@ -1,11 +1,31 @@
 """The size of the default complete suite, against the smallest that any peer made."""
 
 import csv
+from contextlib import AbstractContextManager
 from statistics import geometric_mean
 from typing import NamedTuple
+from unittest.mock import patch
 
 import statewalk
 from benchmarks.harness import CORPUS, PEER_FIGURES, Report, time_call
+from statewalk.conformance import candidates, smallest
+from statewalk.conformance.proofs import without_convergence
+
+
+def _allowing(**changes: int) -> AbstractContextManager[object]:
+    allowance = smallest._Allowance.of
+    return patch.object(smallest._Allowance, "of", lambda *of: allowance(*of)._replace(**changes))
+
+
+_WITHOUT = {
+    "convergence": patch.object(
+        candidates, "verification_times", lambda spec, _: without_convergence(spec)
+    ),
+    "tuned identifiers": _allowing(work=0),
+    "the final pass": _allowing(shortening=0),
+    "pairs": patch.object(smallest, "_MOST_PAIR_STEPS", 0),
+    "the second search": patch.object(smallest, "_SEARCHES", 1),
+}
 
 
 class Row(NamedTuple):
@@ -29,6 +49,10 @@ def _peer_table(name: str) -> list[dict[str, str]]:
         return list(csv.DictReader(table, delimiter="\t"))
 
 
+def _load(name: str) -> statewalk.Machine:
+    return statewalk.load(next((CORPUS / "machines").glob(f"*/{name}.*")))
+
+
 def _measure() -> list[Row]:
     best = [row for row in _peer_table("conformance-best.tsv") if int(row["extra_states"]) < 2]
     aalpy = {
@@ -41,7 +65,7 @@ def _measure() -> list[Row]:
     rows = []
     for row in best:
         name, extra = row["model"], int(row["extra_states"])
-        model = statewalk.load(next((CORPUS / "machines").glob(f"*/{name}.*")))
+        model = _load(name)
         seconds, suite = time_call(
             lambda model=model, extra=extra: statewalk.generate(model, extra_states=extra),
             repeats=1,
@@ -52,6 +76,22 @@ def _measure() -> list[Row]:
             Row(name, int(row["states"]), extra, name in held_out, *peer, wp, suite.steps, seconds)
         )
     return rows
+
+
+def _ablation(report: Report, rows: list[Row]) -> None:
+    def growth(extra: int) -> float:
+        return geometric_mean(
+            statewalk.generate(_load(row.model), extra_states=extra).steps / row.steps
+            for row in rows
+            if row.extra_states == extra
+        )
+
+    table = []
+    for part, left_out in _WITHOUT.items():
+        with left_out:
+            table.append([part, f"{growth(0):.3f}", f"{growth(1):.3f}"])
+    title = f"Steps without one part, over the default's, on {len(rows) // 2} models"
+    report.table(title, ["Without", "No extra state", "1 extra state"], table)
 
 
 def run(report: Report) -> None:
@@ -83,3 +123,10 @@ def run(report: Report) -> None:
             report.target(f"{label}, worst", max(ratios), at_most=1)
         fewer = geometric_mean(row.aalpy_steps / row.steps for row in own if row.aalpy_steps)
         report.target("AALpy's Wp steps over ours, where it finished", fewer, at_least=2.4)
+    for label, held_out in (("tuned on", False), ("held out", True)):
+        ratios = [row.ratio for row in rows if row.held_out == held_out]
+        report.target(f"{label}, 0 and 1 extra states", geometric_mean(ratios), at_most=0.7)
+    _ablation(
+        report,
+        [row for row in rows if not row.held_out and row.states <= 100 and row.steps < 10**6],
+    )

@@ -87,7 +87,7 @@ def test_the_shortcuts_for_large_machines_are_complete_too(most_symbols, monkeyp
 @pytest.mark.parametrize("extra_states", [0, 1])
 def test_a_machine_past_the_tiny_size_is_certified(extra_states):
     machine = random_machine(20, 4, 2, seed=5)
-    assert verdict(complete_suite(machine, extra_states=extra_states, effort="low")) == "complete"
+    assert verdict(complete_suite(machine, extra_states=extra_states)) == "complete"
 
 
 REAL = "tls_OpenSSL_1.0.2_server_regular", "mqtt_mosquitto__two_client_will_retain", "ble_CYW43455"

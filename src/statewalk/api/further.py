@@ -25,10 +25,12 @@ _WORTH_STARTING, _ALWAYS_WORTH_STARTING = 20, 20_000
 """A suite is made only if it is at most this many times the steps in reach, or this small."""
 _LEAST_GROWTH = 1.2
 """With one way on from each state, thousands of suites would each add a step."""
+_GAIN_OF_PAIRS = 1.5
+"""What the suite for one extra state saves by a method that the next one cannot use."""
 _ESTIMATE_ERROR = 3
 """The most that searching is likely to save on a first estimate of a complete suite."""
-_GAIN_OF_EFFORT = 1.25
-"""A full search takes ten times as long as a brief one, and saves no more than this."""
+_GAIN_OF_EFFORT = 1.4
+"""A full search may have to compile first, and seldom saves more than this over a brief one."""
 _LEAST_STEPS_SEEKING = 2_000
 _MOST_TESTS_LEARNT_FROM = 2_000
 
@@ -99,11 +101,12 @@ def _ever_more_states(
         new = _Passed(chain.from_iterable(done)).others(suite)
         first = list(islice(new, 1))
         yield from chain(first, new, [suite.claim])
-        growth = suite.steps / max(done[-1].steps, 1) if extra else growth
+        grown = suite.steps / max(done[-1].steps, 1)
+        growth = grown if extra > 1 else growth * (_GAIN_OF_PAIRS if extra else 1)
         done.append(suite)
         if extra and not first:  # every path of a model with no cycle has been taken
             return
-        if extra and growth < _LEAST_GROWTH:
+        if extra and grown < _LEAST_GROWTH:
             return
 
 

@@ -26,7 +26,7 @@ _SEARCHES = 2
 _WORK = 15_000_000, 40_000_000
 """The least and most that a search spends on identifiers at normal effort."""
 
-_MOST_SHORTENING = 150_000_000
+_MOST_SHORTENING = 400_000_000
 """The most that it spends on the final pass."""
 
 _SYMBOLS_PLANNED = 3_000_000
@@ -58,14 +58,17 @@ class _Allowance(NamedTuple):
 
     @classmethod
     def of(cls, job: Job, identifiers: Obligations) -> "_Allowance":
-        spec, scale = job.spec, by_effort(job.effort, low=0.1, normal=1.0, high=16.0)
-        if spec.state_count <= 12 and spec.target.size <= 200 and scale <= 1:
+        spec, scale = job.spec, by_effort(job.effort, low=0.1, normal=1.0, high=12.0)
+        most_states, most_cells = by_effort(
+            job.effort, low=(100, 2_000), normal=(12, 200), high=(0, 0)
+        )
+        if spec.state_count <= most_states and spec.target.size <= most_cells:
             shortening = int(scale * 5_000 * spec.state_count**2)
             return cls(trees=1, rounds=1, work=40_000, shortening=shortening, tiny=True)
         plans = scale * _SYMBOLS_PLANNED / max(estimated_symbols(job, identifiers), 1)
         repeats = int(np.clip(plans / 5, 1, 6 * scale**0.5))
         work = int(scale * np.clip(3_000 * spec.target.size, *_WORK))
-        shortening = int(scale * min(700_000 * spec.machine.transition_count, _MOST_SHORTENING))
+        shortening = int(scale * min(1_500_000 * spec.machine.transition_count, _MOST_SHORTENING))
         if not spec.fully_specified:
             return cls(
                 trees=0,
