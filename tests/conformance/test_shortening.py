@@ -141,8 +141,8 @@ def test_compiled_and_interpreted_agree(monkeypatch):
 
 def test_the_default_suite_gains_from_the_final_pass(monkeypatch):
     machine = random_machine(15, 4, 2, seed=3)
-    suite = complete_suite(machine, effort="low")
+    suite = complete_suite(machine)
     words = sorted(test.inputs for test in suite)
     assert all(longer[: len(word)] != word for word, longer in pairwise(words))
     monkeypatch.setattr(smallest, "_MOST_SHORTENING", 0)
-    assert suite.steps < 0.95 * complete_suite(machine, effort="low").steps
+    assert suite.steps < 0.95 * complete_suite(machine).steps
