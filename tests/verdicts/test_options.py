@@ -107,7 +107,8 @@ def test_no_flag_drops_a_value_when_it_is_given_twice(cli):
     for name, command in COMMANDS.items():
         for flag in command.params:
             if isinstance(flag, click.Option) and not (flag.multiple or flag.is_flag):
-                result = cli(*name.split(), flag.opts[0], "1", f"{flag.opts[-1]}=2")
+                values = ["1"] * flag.nargs
+                result = cli(*name.split(), flag.opts[0], *values, flag.opts[-1], *values)
                 assert result.exit_code == 2 and f"{flag.opts[-1]} is given 2 " in result.stderr
 
 
