@@ -22,6 +22,7 @@ _WITHOUT = {
         candidates, "verification_times", lambda spec, _: without_convergence(spec)
     ),
     "tuned identifiers": _allowing(work=0),
+    "several identifiers for a state": patch.object(candidates.Search, "_stages", lambda *_: [0]),
     "the final pass": _allowing(shortening=0),
     "pairs": patch.object(smallest, "_MOST_PAIR_STEPS", 0),
     "the second search": patch.object(smallest, "_SEARCHES", 1),

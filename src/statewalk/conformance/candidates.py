@@ -9,11 +9,12 @@ from statewalk.conformance.dedicated import with_dedicated_identifiers
 from statewalk.conformance.harmonised import SplitWeights, harmonised_identifiers
 from statewalk.conformance.identifiers.groups import Groups, room_for
 from statewalk.conformance.identifiers.tuning import Tuner
-from statewalk.conformance.obligations import Obligations
+from statewalk.conformance.obligations import FIRST, NO_OBLIGATIONS, Obligations
 from statewalk.conformance.ordering import verification_times
 from statewalk.conformance.plans import Plan
 from statewalk.conformance.proofs import (
     IdentifierFamily,
+    frontier_obligations,
     proof_obligations,
     without_convergence,
 )
@@ -23,16 +24,20 @@ from statewalk.model.arrays import Ints, Longs
 _MOST_TUNED_STATES = 4_000
 
 _MOST_WORD_CELLS = 25_000_000
+_PHASES = 3
 _FEWEST_ROUNDS = 4
 """Each round draws its own prices, so a search tries this many before its patience ends."""
-_WORK_PER_PAIR = 60
-"""The least work at which the cover gets identifiers of its own. It gains 2% at 2 extra states."""
+_WORK_PER_PAIR, _WORK_PER_PLACE_AND_CELL = 60, 20
+"""The least work at which to split groups, and to split them fully. Finer groups can be cheaper,
+but each gets fewer tries."""
 
 
 class Candidate(NamedTuple):
     plan: Plan
+    identifiers: Obligations
     verified_at: Ints
-    family: IdentifierFamily
+    family: IdentifierFamily | None
+    """None when the transitions into one state have identifiers of their own."""
     dedicated: bool = False
 
     def cost(self) -> int:
@@ -74,22 +79,22 @@ class Search:
     def of(self, family: IdentifierFamily) -> Candidate:
         times = self._times(family.last)
         obligations = proof_obligations(self._spec, family, self._judged, times)
-        return Candidate(Plan.of(self._job, obligations, times), times, family)
+        return Candidate(Plan.of(self._job, obligations, times), family.last, times, family)
 
     def tuned(self, start: Candidate, *, rounds: int, work: int) -> Candidate:
-        """Prices are guesses, so only a cheaper plan keeps a round."""
+        """Tune ever finer groups. Prices are guesses, so only a cheaper plan keeps a round."""
         tuner = Tuner(self._job)
-        groups = Groups.by_state(self._spec, start.family.last, tuner.tested)
-        parted = self._job.extra_states and work >= _WORK_PER_PAIR * self._spec.state_count**2
-        stages, best, patience = 2 if parted else 1, start, self._spec.patience
-        share = min(work // (stages * rounds), patience // _FEWEST_ROUNDS)
-        for stage in range(stages):
-            if stage:
-                groups = groups.with_cover_apart()
+        groups = Groups.by_state(self._spec, start.identifiers, tuner.tested)
+        stages = self._stages(groups, work)
+        best, patience = start, self._spec.patience
+        share = min(work // (len(stages) * rounds), patience // _FEWEST_ROUNDS)
+        for phases in stages:
+            if phases:
+                groups = self._split(groups, best.verified_at, phases)
             in_vain = 0
             for _ in range(rounds):
                 tried = tuner.tuned(groups, best.verified_at, work=share, rng=self._rng)
-                candidate = self._of_groups(tried)
+                candidate = self._of_groups(tried, best.verified_at if phases else None)
                 in_vain = 0 if candidate.cost() < best.cost() else in_vain + share
                 # The first round is always kept: it gives the groups their references.
                 if best is start or candidate.cost() <= best.cost():
@@ -100,10 +105,34 @@ class Search:
                     break
         return best
 
-    def _of_groups(self, groups: Groups) -> Candidate:
-        last, inner = groups.identifiers(in_cover=False), groups.identifiers(in_cover=True)
-        cover = Obligations.joined(inner, groups.references(self._spec))
-        return self.of(IdentifierFamily(last, inner, cover, harmonised=False))
+    def _stages(self, groups: Groups, work: int) -> list[int]:
+        """Into how many phases to split each state's places; 0 keeps its place in the cover too."""
+        if work < _WORK_PER_PAIR * self._spec.state_count**2:
+            return [0]
+        if self._job.extra_states:
+            return [0, 1]
+        places = len(groups.place_state)
+        each_alone = work > _WORK_PER_PLACE_AND_CELL * places * self._spec.target.size
+        if each_alone and places * groups.words[0].size <= _MOST_WORD_CELLS:
+            return [0, _PHASES, places]
+        return [0, _PHASES]
+
+    def _split(self, groups: Groups, verified_at: Ints, phases: int) -> Groups:
+        if self._job.extra_states:
+            at_once = np.full_like(verified_at, FIRST)
+            return groups.split(np.zeros_like(groups.group_of_place), at_once, pairs_once=False)
+        rank = np.argsort(np.argsort(groups.due(verified_at), kind="stable"))
+        return groups.split(rank * phases // len(rank), verified_at, pairs_once=True)
+
+    def _of_groups(self, groups: Groups, verified_at: Ints | None) -> Candidate:
+        last = groups.identifiers(in_cover=False)
+        if self._job.extra_states or verified_at is None:
+            inner = groups.identifiers(in_cover=True)
+            cover = Obligations.joined(inner, groups.references(self._spec))
+            return self.of(IdentifierFamily(last, inner, cover, harmonised=False))
+        own = Obligations.joined(groups.at_places(verified_at), groups.references(self._spec))
+        obligations = frontier_obligations(self._spec, own, NO_OBLIGATIONS, verified_at)
+        return Candidate(Plan.of(self._job, obligations, verified_at), last, verified_at, None)
 
     def _times(self, identifiers: Obligations) -> Ints:
         if self._converges:

@@ -51,9 +51,15 @@ def proof_obligations(
         at_targets = _traversals(spec, family.inner, inner)
         at_targets = at_targets._replace(deadline=first_arrival[at_targets.state])
         own = Obligations.joined(own, at_targets.only(at_targets.deadline != NEVER))
+    return frontier_obligations(spec, own, _traversals(spec, family.last, inner), verified_at)
+
+
+def frontier_obligations(
+    spec: Specification, own: Obligations, traversals: Obligations, verified_at: Ints
+) -> Extension:
+    """The given obligations, and every frontier transition with its target's traversal after it."""
     due = np.where(spec.frontier, verified_at, np.int32(NEVER))
-    after_frontier = _traversals(spec, family.last, inner)
-    return Extension(past_verified(own, spec.target, verified_at), after_frontier, spec.target, due)
+    return Extension(past_verified(own, spec.target, verified_at), traversals, spec.target, due)
 
 
 def _traversals(spec: Specification, last: Obligations, inner: list[Obligations]) -> Obligations:

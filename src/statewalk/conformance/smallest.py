@@ -26,8 +26,8 @@ _SEARCHES = 2
 _WORK = 15_000_000, 40_000_000
 """The least and most that a search spends on identifiers at normal effort."""
 
-_MOST_SHORTENING = 400_000_000
-"""The most that it spends on the final pass."""
+_TINY_SHORTENING, _MOST_SHORTENING = 720_000, 400_000_000
+"""What it spends on the final pass without compiled code, and the most that it spends with it."""
 
 _SYMBOLS_PLANNED = 3_000_000
 """What all the plans that a search builds may hold together, at normal effort."""
@@ -63,7 +63,7 @@ class _Allowance(NamedTuple):
             job.effort, low=(100, 2_000), normal=(12, 200), high=(0, 0)
         )
         if spec.state_count <= most_states and spec.target.size <= most_cells:
-            shortening = int(scale * 5_000 * spec.state_count**2)
+            shortening = int(scale * _TINY_SHORTENING)
             return cls(trees=1, rounds=1, work=40_000, shortening=shortening, tiny=True)
         plans = scale * _SYMBOLS_PLANNED / max(estimated_symbols(job, identifiers), 1)
         repeats = int(np.clip(plans / 5, 1, 6 * scale**0.5))
@@ -96,7 +96,7 @@ def smallest_plan(job: Job) -> Plan:
         starts = [identifiers] * given + [search.tree() for _ in range(allowance.trees - given)]
         best = min(map(search.untuned, starts), key=Candidate.cost)
         settled = best.dedicated and best.cost() > _MOST_DEDICATED_TUNED
-        if allowance.work and not settled and can_tune(best.family.last, job.spec):
+        if allowance.work and not settled and can_tune(best.identifiers, job.spec):
             tuned = search.tuned(best, rounds=allowance.rounds, work=allowance.work)
             best = min(best, tuned, key=Candidate.cost)
         return best._replace(plan=final_pass(best.plan, rng))
@@ -138,11 +138,11 @@ def _judged(job: Job, identifiers: Obligations) -> int:
 
 def _in_full(job: Job, judged: int, best: Candidate) -> Plan:
     plan = best.plan
-    if judged != job.extra_states:
+    if best.family is not None and judged != job.extra_states:
         worthwhile = plan.cost < _WORTH_CHAINING * plan.cost_unchained
         search = Search(job, job.extra_states, new_rng(job.seed), converges=worthwhile)
         plan = search.of(best.family).plan
-    return _or_pairs(job, plan, best.family.last) if job.extra_states == 1 else plan
+    return _or_pairs(job, plan, best.identifiers) if job.extra_states == 1 else plan
 
 
 def _or_pairs(job: Job, plan: Plan, identifiers: Obligations) -> Plan:

@@ -20,6 +20,10 @@ class Groups(NamedTuple):
     """Rows are groups, in order of their state. One more row at the end is for drafts."""
 
     state: Ints
+    deadline: Ints
+    """For the references: when the first of the places is verified."""
+    rivals: Ints
+    """The rivals are the other states below this number."""
     place_starts: Longs
     place_state: Ints
     place_input: Ints
@@ -45,6 +49,8 @@ class Groups(NamedTuple):
         words[identifiers.state, slot] = identifiers.symbols.take(index, mode="clip")
         return cls(
             states,
+            np.full_like(states, FIRST),
+            np.full_like(states, len(states)),
             offsets_of(np.bincount(reached)),
             np.append(states, source)[order].astype(np.int32),
             np.append(np.full_like(states, COVER), symbol)[order].astype(np.int32),
@@ -56,17 +62,41 @@ class Groups(NamedTuple):
     def copy(self) -> "Groups":
         return Groups._make(column.copy() for column in self)
 
-    def with_cover_apart(self) -> "Groups":
-        """Each state's place in the cover, which is its first, as a group of its own."""
-        starts = np.union1d(self.place_starts, self.place_starts[:-1] + 1)
-        parent = np.searchsorted(self.place_starts, starts, side="right") - 1
-        return self._replace(
-            state=self.state[parent[:-1]],
-            place_starts=starts,
-            words=self.words[parent],
-            lengths=self.lengths[parent],
-            reference_word=self.reference_word[parent],
-            reference_length=self.reference_length[parent],
+    @property
+    def group_of_place(self) -> Longs:
+        return np.repeat(np.arange(len(self.state)), np.diff(self.place_starts))
+
+    def due(self, verified_at: Ints) -> Ints:
+        """When each place must have been identified."""
+        times = verified_at[self.place_state, self.place_input]
+        return np.where(self.place_input == COVER, np.int32(FIRST), times)
+
+    def split(self, phase: Longs, verified_at: Ints, *, pairs_once: bool) -> "Groups":
+        """Part the places of each group by their phase. The state cover's go on their own.
+
+        With `pairs_once`, only one of each two states in the cover has the other as a rival.
+        """
+        in_cover = self.place_input == COVER
+        keys = self.group_of_place << 32 | np.where(in_cover, 0, phase + 1)
+        order = np.argsort(keys, kind="stable")
+        _, firsts, sizes = np.unique(keys[order], return_index=True, return_counts=True)
+        parent = keys[order][firsts] >> 32
+        halved = in_cover[order][firsts] & pairs_once
+        rivals = np.where(halved, self.state[parent], self.rivals[parent])
+        rows = np.append(parent, -1)
+        reference_length = self.reference_length[rows]
+        reference_length[:-1][np.arange(reference_length.shape[1]) >= rivals[:, None]] = 0
+        return Groups(
+            self.state[parent],
+            np.minimum.reduceat(self.due(verified_at)[order], firsts),
+            rivals,
+            offsets_of(sizes),
+            self.place_state[order],
+            self.place_input[order],
+            self.words[rows],
+            self.lengths[rows],
+            self.reference_word[rows],
+            reference_length,
         )
 
     def identifiers(self, *, in_cover: bool) -> Obligations:
@@ -80,7 +110,8 @@ class Groups(NamedTuple):
 
     def references(self, spec: Specification) -> Obligations:
         # The proof rests on this, so it is checked rather than trusted to the search.
-        assert (np.count_nonzero(self.reference_length[:-1], axis=1) == spec.state_count - 1).all()
+        expected = self.rivals - (self.state < self.rivals)
+        assert (np.count_nonzero(self.reference_length[:-1], axis=1) == expected).all()
 
         def at_rivals(first: int, stop: int) -> Obligations:
             group, rival = np.nonzero(self.reference_length[:-1, first:stop])
@@ -90,12 +121,29 @@ class Groups(NamedTuple):
 
         return gathered(at_rivals, spec.target, per_state=len(self.state))
 
+    def at_places(self, verified_at: Ints) -> Obligations:
+        """Each group's words at each of its places, after the place's own input."""
+        group_of_place = self.group_of_place
+        place, word = np.nonzero(self.lengths[group_of_place])
+        group, symbol = group_of_place[place], self.place_input[place]
+        lengths = self.lengths[group, word]
+        rows = np.column_stack([symbol, self.words[group, word, : lengths.max(initial=0)]])
+        begin = np.arange(len(place)) * rows.shape[1]
+        return Obligations(
+            rows.ravel(),
+            begin + (symbol == COVER),
+            begin + 1 + lengths,
+            self.place_state[place],
+            self.due(verified_at)[place],
+        )
+
     def _obligations(
         self, group: Longs, word: Longs | Ints, length: Ints, state: Longs | Ints
     ) -> Obligations:
         begin = (group * self.words.shape[1] + word) * self.words.shape[2]
-        due = np.full(len(state), FIRST, dtype=np.int32)
-        return Obligations(self.words.ravel(), begin, begin + length, state.astype(np.int32), due)
+        return Obligations(
+            self.words.ravel(), begin, begin + length, state.astype(np.int32), self.deadline[group]
+        )
 
 
 def room_for(identifiers: Obligations) -> tuple[int, int]:

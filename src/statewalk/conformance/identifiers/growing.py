@@ -11,7 +11,6 @@ from statewalk.algorithms.rng import below, uniform
 from statewalk.algorithms.separation import differ
 from statewalk.conformance.identifiers.groups import COVER, Groups
 from statewalk.conformance.identifiers.pricing import OFF_TRIE, ON_VERIFIED, SuiteTrie, advance
-from statewalk.conformance.obligations import FIRST
 from statewalk.model.arrays import Floats, Ints, Longs
 from statewalk.model.machine import UNSPECIFIED
 
@@ -74,9 +73,9 @@ def grow_word(
 ) -> None:
     """Lengthen a word of the draft, up to `most` symbols, to separate rivals that none does yet."""
     draft, rng = len(groups.state), search.rng
-    state = int(groups.state[group])
+    state, deadline = int(groups.state[group]), int(groups.deadline[group])
     count = 0
-    for rival in range(len(search.covers)):
+    for rival in range(groups.rivals[group]):
         if rival != state and not search.covers[rival]:
             search.live[count] = search.live_state[count] = rival
             search.live_node[count], search.live_price[count] = search.first_node[state, rival], 0.0
@@ -113,13 +112,13 @@ def grow_word(
             if other_reached == UNSPECIFIED or other_reached == reached:
                 lost += 1
                 continue
-            moved, price = advance(trie, int(search.live_node[index]), other, symbol, FIRST)
+            moved, price = advance(trie, int(search.live_node[index]), other, symbol, deadline)
             price += search.live_price[index]
             search.live[kept], search.live_state[kept] = search.live[index], other_reached
             search.live_node[kept], search.live_price[kept] = moved, price
             kept += 1
         search.work[0] += count
-        node, _ = advance(trie, node, state, symbol, FIRST)
+        node, _ = advance(trie, node, state, symbol, deadline)
         state, count, length = reached, kept, length + 1
     groups.lengths[draft, word] = length
 
@@ -159,7 +158,7 @@ def _best_input(
 ) -> int:
     target, output = trie.target, search.output
     distances, live_state = search.distances, search.live_state
-    identified = int(groups.state[group])
+    identified, deadline = int(groups.state[group]), int(groups.deadline[group])
     nearest, focused = NEVER, False
     for index in range(count):
         if search.live[index] == focus:
@@ -182,7 +181,7 @@ def _best_input(
             if differ(answer, output[other, symbol]):
                 progress = progress or counts
                 if weights.references:
-                    _, price = advance(trie, int(search.live_node[index]), other, symbol, FIRST)
+                    _, price = advance(trie, int(search.live_node[index]), other, symbol, deadline)
                     uses = reference_uses(trie, search, identified, int(search.live[index]))
                     references += uses * (search.live_price[index] + price)
                 continue
@@ -197,7 +196,7 @@ def _best_input(
             farthest = max(farthest, distance)
         if not (progress or (wandering and moves)):
             continue
-        _, cost = advance(trie, node, state, symbol, FIRST)
+        _, cost = advance(trie, node, state, symbol, deadline)
         cost += weights.noise * uniform(search.rng)
         cost += weights.rest * sqrt(rest + lost) + weights.farthest * farthest
         cost += weights.references * references + (weights.first_loss if lost else 0.0)

@@ -21,6 +21,8 @@ from statewalk.model.machine import UNSPECIFIED
 _PLACES_PRICED_EXACTLY = 16
 _COOLING = 1.25
 """Above 1, so that the last part of the work keeps only improvements."""
+_BORROW_CHANCE, _BORROW_REACH = 0.25, 4
+"""Neighbouring groups of a state that share their words share their references too."""
 _RESTART_CHANCE, _WORDS_DROPPED, _TRUNCATE_CHANCE = 0.1, 1.5, 0.6
 """How much is destroyed: more leaves a local optimum sooner, and less is quicker to repair."""
 _MOST_NEW_WORDS = 2
@@ -55,7 +57,7 @@ def improve(
         cost = np.inf
         for attempt in range(1 + (tries[group] if search.work[0] < budget else 0)):
             _copy(groups, group, draft)
-            regrown = _destroy(groups, search) if attempt else 0
+            regrown = _destroy(groups, search, group) if attempt else 0
             if _repair(groups, trie, search, group, regrown):
                 warmth = max(0.0, 1.0 - _COOLING * search.work[0] / budget)
                 slack = temperature * warmth * uniform(search.rng)
@@ -79,9 +81,14 @@ def _copy(groups: Groups, source: int, copy: int) -> None:
 
 
 @lean_kernel
-def _destroy(groups: Groups, search: SearchState) -> int:
-    """Cut some of the draft's words short, and return one to regrow."""
+def _destroy(groups: Groups, search: SearchState, group: int) -> int:
+    """Borrow the words of another group of the state, or cut some short. Returns one to regrow."""
     draft, slots, rng = len(groups.state), groups.lengths.shape[1], search.rng
+    state = groups.state[group]
+    other = min(draft - 1, max(0, group + below(rng, 2 * _BORROW_REACH + 1) - _BORROW_REACH))
+    if uniform(rng) < _BORROW_CHANCE and other != group and groups.state[other] == state:
+        _copy(groups, other, draft)
+        return 0
     used = 0
     for word in range(slots):
         used += groups.lengths[draft, word] > 0
@@ -102,9 +109,9 @@ def _destroy(groups: Groups, search: SearchState) -> int:
 @lean_kernel
 def _repair(groups: Groups, trie: SuiteTrie, search: SearchState, group: int, regrown: int) -> bool:
     """Grow words until the draft separates every rival, then trim it. False if that fails."""
-    draft, slots = len(groups.state), groups.lengths.shape[1]
-    missing = len(search.covers) - 1
-    for rival in range(len(search.covers)):
+    draft, slots, rivals = len(groups.state), groups.lengths.shape[1], groups.rivals[group]
+    missing = rivals - (groups.state[group] < rivals)
+    for rival in range(rivals):
         search.covers[rival] = 0
     longest = spare = 0
     for word in range(slots):
@@ -123,7 +130,7 @@ def _repair(groups: Groups, trie: SuiteTrie, search: SearchState, group: int, re
         return False
     first = below(search.rng, slots)
     for turn in range(slots):
-        _trim(groups, search, (first + turn) % slots)
+        _trim(groups, search, group, (first + turn) % slots)
     return True
 
 
@@ -132,7 +139,7 @@ def _measure(groups: Groups, trie: SuiteTrie, search: SearchState, group: int, w
     """Note which rivals a word of the draft separates; return how many no other did."""
     draft, target, output, newly = len(groups.state), trie.target, search.output, 0
     steps = 4
-    for rival in range(len(search.covers)):
+    for rival in range(groups.rivals[group]):
         state, other = int(groups.state[group]), rival
         search.split_at[word, rival] = 0
         for index in range(groups.lengths[draft, word]):
@@ -151,14 +158,14 @@ def _measure(groups: Groups, trie: SuiteTrie, search: SearchState, group: int, w
 
 
 @lean_kernel
-def _trim(groups: Groups, search: SearchState, word: int) -> None:
+def _trim(groups: Groups, search: SearchState, group: int, word: int) -> None:
     draft, needed = len(groups.state), 0
     if not groups.lengths[draft, word]:
         return
-    for rival in range(len(search.covers)):
+    for rival in range(groups.rivals[group]):
         if search.covers[rival] == 1:
             needed = max(needed, search.split_at[word, rival])
-    for rival in range(len(search.covers)):
+    for rival in range(groups.rivals[group]):
         if search.split_at[word, rival] > needed:
             search.split_at[word, rival] = 0
             search.covers[rival] -= 1
@@ -169,18 +176,19 @@ def _trim(groups: Groups, search: SearchState, word: int) -> None:
 def _price(groups: Groups, trie: SuiteTrie, search: SearchState, group: int, limit: float) -> float:
     """Choose the draft's references and return its price, or infinity once that is past `limit`."""
     draft, state = len(groups.state), int(groups.state[group])
+    deadline = int(groups.deadline[group])
     cost = _price_at_places(groups, trie, search, group)
     for rival in range(groups.reference_word.shape[1]):
         groups.reference_length[draft, rival] = 0
         if cost > limit:
             break
-        if rival == state:
+        if rival >= groups.rivals[group] or rival == state:
             continue
         cheapest, left, node = np.inf, search.covers[rival], int(search.first_node[state, rival])
         for word in range(groups.lengths.shape[1]):
             length = int(search.split_at[word, rival]) if groups.lengths[draft, word] else 0
             if length:
-                price = _walk(groups, trie, draft, word, length, node, rival, COVER, FIRST, 0)
+                price = _walk(groups, trie, draft, word, length, node, rival, COVER, deadline, 0)
                 price = max(price, 0.0) + _TIE_BREAK * length
                 search.work[0] += length
                 if price < cheapest:
@@ -233,10 +241,11 @@ def _enter(groups: Groups, trie: SuiteTrie, search: SearchState, group: int, cha
         if groups.lengths[group, word]:
             end = _end_of(groups, trie, group, group, word)
             trie.prices.ends[end] += change * search.weight[group]
-    for rival in range(len(search.covers)):
+    deadline = int(groups.deadline[group])
+    for rival in range(groups.rivals[group]):
         word, length = groups.reference_word[group, rival], groups.reference_length[group, rival]
         node = int(search.first_node[groups.state[group], rival])
-        _walk(groups, trie, group, int(word), int(length), node, rival, COVER, FIRST, change)
+        _walk(groups, trie, group, int(word), int(length), node, rival, COVER, deadline, change)
         search.work[0] += 2 * length
 
 
