@@ -200,6 +200,14 @@ def test_exports_open_again(cli_json, tmp_path, kind):
     assert described(statewalk.load(path)) == described(exported)
 
 
+def test_an_external_input_is_compared_though_the_other_component_can_send_it_too():
+    context = machine("context", "s a u s", "s x v s", "s ok done s", "s bad failed s")
+    ours = machine("ours", "p u ok p", "p v ok p")
+    theirs = machine("theirs", "p u ok p", "p v bad p", "q u x q")
+    difference = statewalk.compose(ours, context, equivalent_to=theirs).difference
+    assert difference and (difference.inputs, difference.observed) == (("x",), "failed")
+
+
 def test_a_fault_is_not_tolerated_on_the_strength_of_an_unspecified_input():
     server = machine("server", "up ask data up", "down other data down")
     assert statewalk.compose(server, RETRYING).tolerated == ()

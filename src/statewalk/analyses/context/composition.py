@@ -147,13 +147,11 @@ class Composed:
 
 def difference_in_context(first: WiredSystem, second: WiredSystem) -> Difference | None:
     """Shortest external inputs that tell two components apart. None if they are equivalent."""
-    inputs = [name for name in first.inputs if name in second.wiring.entries]
     words: dict[tuple[States, States], tuple[str, ...]] = {(first.initial, second.initial): ()}
     queue = list(words)
     for pair in queue:
-        for name in inputs:
-            ours = first.exchange(pair[0], first.wiring.entries[name])
-            theirs = second.exchange(pair[1], second.wiring.entries[name])
+        for name, message in first.wiring.entries.items():  # both have the same context
+            ours, theirs = first.exchange(pair[0], message), second.exchange(pair[1], message)
             expected, observed = _answer(first, ours), _answer(second, theirs)
             if expected != observed:
                 return Difference((*words[pair], name), expected, observed)
