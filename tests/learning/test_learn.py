@@ -108,6 +108,14 @@ def test_learning_a_counter_ends_without_a_guarantee():
     assert (learned.steps, learned.guarantee) == (500, None)
 
 
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_the_steps_may_run_out_at_any_point(jobs):
+    machine = random_machine(7, 2, 2, seed=5)
+    for most in range(20, 170, 3):
+        options = {"inputs": machine.inputs, "steps": 50, "jobs": jobs}
+        assert statewalk.learn(simulator(machine), max_steps=most, **options).steps <= most
+
+
 def test_a_system_that_cannot_be_learned_says_why():
     class Unreset(Door):
         state = "closed"

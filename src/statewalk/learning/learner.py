@@ -182,17 +182,12 @@ class Learner:
     def _disagreement(self, hypothesis: Hypothesis) -> Word | None:
         """A shortest word in the tree on whose last step the hypothesis is wrong."""
         children, outputs = self.tree.children, self.tree.outputs
-        waiting, entered_by = deque([(ROOT, ROOT)]), {}
+        waiting = deque([(ROOT, ROOT)])
         while waiting:
             node, state = waiting.popleft()
             for symbol, child in children[node].items():
-                entered_by[child] = node, symbol
                 if outputs[child] != hypothesis.output[state][symbol]:
-                    word = []
-                    while child != ROOT:
-                        child, symbol = entered_by[child]
-                        word.append(symbol)
-                    return tuple(reversed(word))
+                    return self.tree.word(ROOT, child)
                 waiting.append((child, hypothesis.target[state][symbol]))
         return None
 
@@ -213,10 +208,10 @@ class Learner:
                 return
             middle = (frontier + length) // 2
             shortcut = self._access[hypothesis.after(word[:middle])] + word[middle:length]
-            for trace in self._ask([sending(shortcut + witness)]):
-                self.observe(trace)
-            if not all(self._candidates.values()):
-                return
+            (trace,) = self._ask([sending(shortcut + witness)])
+            self.observe(trace)
+            if len(trace) < len(shortcut + witness) or not all(self._candidates.values()):
+                return  # the steps ran out, or there is a new state
             apart = tree.witness(nodes[middle], hypothesis.after(word[:middle]))
             word = word[:middle] if apart else shortcut
 
