@@ -72,6 +72,21 @@ def test_pits_full_matrix(write):
     assert (result.never_killed, result.undecided) == (("A.java:7#3",), ("A.java:7#4",))
 
 
+@pytest.mark.parametrize(
+    ("status", "tests"),
+    [
+        ("KILLED", "<killingTest>a</killingTest>"),
+        ("TIMED_OUT", ""),
+        ("TIMED_OUT", "<killingTests/><succeedingTests>a</succeedingTests>"),
+    ],
+)
+def test_the_swarm_does_not_class_a_mutant_whose_killers_a_report_leaves_out(write, status, tests):
+    mutations = f"<mutation status='{status}'>{tests}</mutation><mutation status='SURVIVED'/>"
+    path = write("mutations.xml", f"<mutations>{mutations}</mutations>")
+    result = statewalk.mutants(path, method="swarm")
+    assert (result.hard, result.never_killed, result.undecided) == ((), (":#2",), (":#1",))
+
+
 @needs_corpus
 def test_pits_first_killer_decides_nothing():
     result = statewalk.mutants(CORPUS / "kill" / "pit_first_killer.xml")

@@ -98,7 +98,9 @@ def by_swarm(
         final |= ~undecided & (kills + left <= bound) & ((kills > 0) | (left == 0))
         promising = (kills <= bound) & ~final & ~undecided
     never = (matrix.cells == SURVIVED).all(axis=1)
-    return Classes(final & ~never, never, undecided)
+    if matrix.detected is not None:  # a report need not name the tests that killed a mutant
+        undecided |= matrix.detected & (never | (not matrix.lists_all_tests))
+    return Classes(final & ~never & ~undecided, never & ~undecided, undecided)
 
 
 def _run(matrix: KillMatrix, execute: Execute, trials: Sequence[Trial]) -> None:
