@@ -243,6 +243,17 @@ def test_samples_with_one_seed_are_not_independent(tmp_path):
         statewalk.reliability(MODEL, *files)
 
 
+def test_samples_of_another_system_do_not_count_towards_a_target(tmp_path):
+    class StandIn(System): ...
+
+    estimate(tmp_path, System(), "sample", 5)
+    more = statewalk.generate(MODEL, method="sample", tests=30, seed=1)
+    statewalk.run(more, StandIn(), results=tmp_path / "more.jsonl")
+    files = tmp_path / "results.jsonl", tmp_path / "more.jsonl"
+    with pytest.raises(statewalk.FileError, match=r"more\.jsonl: .*StandIn, but .*:System"):
+        statewalk.reliability(MODEL, *files, target=0.9)
+
+
 def test_results_of_another_model_are_refused(tmp_path):
     estimate(tmp_path, System(), "sample", 5)
     with pytest.raises(statewalk.ModelError, match="another model"):

@@ -214,6 +214,14 @@ def _runs(paths: Sequence[PathLike], profile: str) -> tuple[Recorded | None, dic
         except FileError as error:
             error.hint = "Add to a run only tests of `--method sample`, each with its own --seed."
             raise
+    named = [run for run in runs.values() if run.header.system]
+    for run in named:
+        if (system := run.header.system) != (first := named[0].header.system):
+            raise FileError(
+                f"these results are of {system}, but the others are of {first}",
+                where=Location(os.fspath(run.paths[0])),
+                hint="Run every sample with the same adapter or program.",
+            )
     return runs.get(None), {seed: run for seed, run in runs.items() if seed is not None}
 
 
