@@ -9,7 +9,7 @@ from hypothesis.extra.numpy import arrays
 import statewalk
 from statewalk.analyses.code_mutants.classify import by_cap, by_swarm
 from statewalk.analyses.code_mutants.formats.reading import read_matrix
-from statewalk.analyses.code_mutants.kills import UNKNOWN, UNTRIED, KillMatrix, replaying
+from statewalk.analyses.code_mutants.kills import UNKNOWN, UNTRIED, KillMatrix, from_record
 from statewalk.analyses.code_mutants.reduction import fewest_tests, subsuming_groups
 from tests.support import CORPUS, EXAMPLES, needs_corpus
 
@@ -26,7 +26,7 @@ def blank(cells):
 
 @given(matrices(0, 0, 0, 1, UNKNOWN, tests=7), st.integers(0, 4))
 def test_the_cap_rule_says_what_every_completion_agrees_on(cells, cap):
-    hard, never, undecided = by_cap(blank(cells), replaying(cells), cap)
+    hard, never, undecided = by_cap(blank(cells), from_record(cells), cap)
     for mutant, row in enumerate(cells.tolist()):
         totals = map(sum, product(*([0, 1] if cell == UNKNOWN else [cell] for cell in row)))
         classes = {"never" if not kills else "hard" if kills <= cap else "easy" for kills in totals}
@@ -41,7 +41,7 @@ def test_the_swarm_runs_no_cell_twice_and_lists_never_killed_apart(cells, size, 
     def execute(trials):
         assert all(len(trial.tests) <= size for trial in trials)
         asked.extend((trial.mutant, test) for trial in trials for test in trial.tests)
-        return replaying(cells)(trials)
+        return from_record(cells)(trials)
 
     hard, never, _ = by_swarm(blank(cells), execute, size, bound, np.random.default_rng(seed))
     assert len(asked) == len(set(asked))
@@ -51,9 +51,9 @@ def test_the_swarm_runs_no_cell_twice_and_lists_never_killed_apart(cells, size, 
 
 def test_the_swarm_finds_the_least_killed_where_the_cap_finds_none():
     cells = (np.arange(100) < np.array([6, 7, 90, 95, 100])[:, None]).astype(np.int8)
-    assert not by_cap(blank(cells), replaying(cells), 5).hard.any()
+    assert not by_cap(blank(cells), from_record(cells), 5).hard.any()
     rng = np.random.default_rng(0)
-    hard = by_swarm(matrix := blank(cells), replaying(cells), 5, 0.25, rng).hard
+    hard = by_swarm(matrix := blank(cells), from_record(cells), 5, 0.25, rng).hard
     assert hard.tolist() == [True, True, False, False, False]
     assert matrix.count(UNTRIED)[2:].min() > 70
 

@@ -20,7 +20,7 @@ from statewalk.analyses.code_mutants.kills import (
     UNTRIED,
     Execute,
     KillMatrix,
-    replaying,
+    from_record,
 )
 from statewalk.calls.options import refuse_with, refuse_without
 from statewalk.calls.overwriting import KILL_MATRIX, check_outputs
@@ -157,7 +157,7 @@ def mutants(
         raise OptionError("a model's mutants need a suite to kill them")
     blank = replace(recorded, cells=np.full_like(recorded.cells, UNTRIED))
     blank.cells[recorded.cells == UNKNOWN] = UNKNOWN
-    return _classified(blank, replaying(recorded.cells), swarm, cap, full, seed)
+    return _classified(blank, from_record(recorded.cells), swarm, cap, full, seed)
 
 
 def _classified(
@@ -172,7 +172,7 @@ def _classified(
     if full:
         working = replace(matrix, cells=matrix.cells.copy())
         classify.fill(matrix, execute)
-        execute = replaying(matrix.cells)
+        execute = from_record(matrix.cells)
     method, notes, most_kills = "swarm" if swarm else "cap", list(matrix.notes), None
     if swarm:
         classes = classify.by_swarm(working, execute, *swarm, np.random.default_rng(new_rng(seed)))

@@ -48,7 +48,7 @@ Execute: TypeAlias = Callable[[Sequence[Trial]], Sequence[Cells]]
 """Runs trials, and gives for each the outcomes of the tests that ran."""
 
 
-def replaying(recorded: Cells) -> Execute:
+def from_record(recorded: Cells) -> Execute:
     """Trials answered from a record of their outcomes."""
 
     def outcomes(trial: Trial) -> Cells:

@@ -27,7 +27,7 @@ _RIGHT_OR_LIVELOCKS = "makes the system behave as the composed model or leave an
 
 
 class _FaultModel(NamedTuple):
-    problem: Callable[[FaultModels], ProofTask] | None
+    task: Callable[[FaultModels], ProofTask] | None
     promise: str
     """What is true of a component that passes."""
 
@@ -54,18 +54,18 @@ def suite_in_context(
 ) -> Suite:
     check_choice("fault model", fault_model, FAULT_MODELS)
     composed.require_no_livelock()
-    models, (problem_of, promise) = FaultModels(composed, extra_states), FAULT_MODELS[fault_model]
+    models, (task_of, promise) = FaultModels(composed, extra_states), FAULT_MODELS[fault_model]
     system = composed.system
     machine = _as_stored(models.local_model if fault_model == "local" else composed.machine, system)
     proven, single_faults = models.state_bound, False
-    if problem_of is None:
+    if task_of is None:
         tests = _black_box(machine, models, effort=effort, reset_cost=reset_cost, seed=seed).tests
     else:
-        problem = problem_of(models)
+        task = task_of(models)
         words, proven = interruptibly(
-            lambda: proven_tests(problem, effort=effort, reset_cost=reset_cost, seed=seed)
+            lambda: proven_tests(task, effort=effort, reset_cost=reset_cost, seed=seed)
         )
-        single_faults = problem.single_faults is not None and system.component.complete
+        single_faults = task.single_faults is not None and system.component.complete
         # Those are tried with only one of the outputs that the context might give.
         single_faults &= fault_model == "local" or not system.unnamed_outputs
         tests = _tests(machine, sorted(word.tolist() for word in words))

@@ -3,12 +3,7 @@
 from collections.abc import Iterable
 
 from statewalk.analyses.diff.comparison import Comparison
-from statewalk.analyses.diff.findings import (
-    LEFT_IS_LOOSER,
-    RIGHT_IS_LOOSER,
-    Findings,
-    grouped,
-)
+from statewalk.analyses.diff.findings import LEFT_IS_LOOSER, RIGHT_IS_LOOSER, Findings, grouped
 from statewalk.calls.load import model_for
 from statewalk.calls.overwriting import COMPARISON, SUITE, check_outputs
 from statewalk.formats.files import PathLike, write_text

@@ -4,9 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from statewalk.analyses.diff.findings import (
-    Difference,
-)
+from statewalk.analyses.diff.findings import Difference
 from statewalk.model.guarantees import NoGuarantee
 from statewalk.model.kinds import Model
 from statewalk.model.suite import ListedTests, Suite

@@ -1,7 +1,7 @@
 """What a search of two models' product finds, and the differences that it comes to."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from statewalk.model.errors import Location
@@ -180,7 +180,7 @@ def _difference(group: list[Symptom], findings: Findings, left: Model, right: Mo
     kind, last, _, parting = group[0]
     *before, _ = path = last.path()
     cause, blamed = parting or last, [each.parting or each.step for each in group]
-    difference = Difference(
+    return Difference(
         kind,
         tuple(each.action.input for each in path),
         tuple(each.action.args for each in path),
@@ -190,6 +190,7 @@ def _difference(group: list[Symptom], findings: Findings, left: Model, right: Mo
         cause.length,
         Place.of(left, cause.left, cause.action),
         Place.of(right, cause.right, cause.action),
+        shortest=findings.shortest_to is None or len(path) <= findings.shortest_to,
         behind_another=last.is_behind_a_conflict,
         symptoms=len({(x.step.left[::2], x.step.right[::2]) for x in group}),
         marks=(
@@ -197,5 +198,3 @@ def _difference(group: list[Symptom], findings: Findings, left: Model, right: Mo
             frozenset(right.transition_numbers({t for x in blamed for t in x.right.fired})),
         ),
     )
-    is_shortest = findings.shortest_to is None or len(path) <= findings.shortest_to
-    return difference if is_shortest else replace(difference, shortest=False)

@@ -182,8 +182,8 @@ class _Repair:
         for index in reversed(range(len(edges) - 1)):
             (source, symbol), pair = edges[index], nodes[edges[index + 1][0]]
             for side in (0, 1) if self._work_left > 0 else ():
-                cell, marks = (side, nodes[source][side], symbol), self._marks[side]
-                wanted = self._marks[1 - side][pair[1 - side]]
+                cell, hashes = (side, nodes[source][side], symbol), self._signatures[side]
+                wanted = self._signatures[1 - side][pair[1 - side]]
                 unlike = (output[side] != output[1 - side][pair[1 - side]]).sum(axis=1)
                 states = at = np.flatnonzero(unlike == unlike.min())
                 self._work_left -= output[side].size // _ROW_CELLS_PER_CELL
@@ -197,8 +197,8 @@ class _Repair:
                         states[fits],
                         np.where(is_again, states, target[side][at, later])[fits],
                     )
-                likeness = (marks[states] == wanted).sum(axis=1)
-                gain = likeness - (marks[pair[side]] == wanted).sum()
+                likeness = (hashes[states] == wanted).sum(axis=1)
+                gain = likeness - (hashes[pair[side]] == wanted).sum()
                 found += [
                     (-each, cell, state)
                     for each, state in zip(gain.tolist(), states.tolist(), strict=True)
@@ -207,15 +207,13 @@ class _Repair:
         return (each[1:] for each in sorted(found, key=lambda each: each[0]))
 
     @cached_property
-    def _marks(self) -> list[Any]:
+    def _signatures(self) -> list[Any]:
         """For each state, a hash of its replies to all sequences of 1 step, of 2, and so on."""
         tables, both = self.search.tables, []
         inputs, states = tables.target[0].shape[1], max(map(len, tables.target))
         weights = np.random.default_rng(0).integers(0, 2**63, inputs, np.uint64) * 2 + 1
-        for output in tables.output:
-            weights[(output == _OPEN).all(axis=0)] = (
-                0  # an input that one model lacks tells nothing
-            )
+        for output in tables.output:  # an input that one model lacks tells nothing
+            weights[(output == _OPEN).all(axis=0)] = 0
         for target, output in zip(tables.target, tables.output, strict=True):
             rounds = [output.astype(np.uint64) @ weights]
             for _ in range(min(_MOST_ROUNDS, states)):

@@ -20,7 +20,7 @@ from statewalk.analyses.masking.figures import (
     example_collision,
     nondeterministic_figures,
 )
-from statewalk.analyses.masking.logs import NOTHING
+from statewalk.analyses.masking.logarithms import NOTHING
 from statewalk.analyses.masking.sqselect import Correlation, Shape
 from statewalk.calls.machines import as_machine, for_machine
 from statewalk.calls.options import refuse_without

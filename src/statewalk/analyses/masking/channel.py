@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from statewalk.algorithms.graphs import UNREACHED, shortest_paths
-from statewalk.analyses.masking.logs import NOTHING, log_norms, log_sum, or_zero
+from statewalk.analyses.masking.logarithms import NOTHING, log_norms, log_sum, or_zero
 from statewalk.model.arrays import Floats, Ints, Longs, offsets_of, totals
 
 Indices: TypeAlias = NDArray[np.uint32]

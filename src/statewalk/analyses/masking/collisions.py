@@ -11,7 +11,7 @@ import numpy as np
 from statewalk.algorithms.graphs import grouped_by
 from statewalk.algorithms.jit import kernel, sized
 from statewalk.analyses.masking.channel import Channel
-from statewalk.analyses.masking.logs import NOTHING, log2, log_norms, log_sum, or_zero
+from statewalk.analyses.masking.logarithms import NOTHING, log2, log_norms, log_sum, or_zero
 from statewalk.model.arrays import Floats, Ints, Longs
 
 _SAFE_BITS = 300

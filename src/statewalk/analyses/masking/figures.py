@@ -10,7 +10,7 @@ from statewalk.analyses.masking.channel import Channel
 from statewalk.analyses.masking.collisions import colliding_paths
 from statewalk.analyses.masking.distributions import shown_output
 from statewalk.analyses.masking.estimate import Estimate, monotone
-from statewalk.analyses.masking.logs import NOTHING
+from statewalk.analyses.masking.logarithms import NOTHING
 from statewalk.analyses.masking.meter import Meter
 from statewalk.model.effort import Effort
 from statewalk.model.errors import LimitError

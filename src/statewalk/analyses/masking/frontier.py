@@ -10,7 +10,7 @@ import numpy as np
 
 from statewalk.algorithms.jit import kernel, lean_kernel, sized
 from statewalk.analyses.masking.channel import Adjacency, Channel, Indices
-from statewalk.analyses.masking.logs import log_sums
+from statewalk.analyses.masking.logarithms import log_sums
 from statewalk.model.arrays import Floats, Ints, Longs, offsets_of, ranges
 
 _RADIX_BITS = 256

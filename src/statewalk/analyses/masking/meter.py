@@ -9,7 +9,7 @@ from statewalk.analyses.masking.channel import Channel
 from statewalk.analyses.masking.collisions import colliding_weights
 from statewalk.analyses.masking.estimate import Estimate, monotone
 from statewalk.analyses.masking.exact import exact_means
-from statewalk.analyses.masking.logs import NOTHING, log_difference
+from statewalk.analyses.masking.logarithms import NOTHING, log_difference
 from statewalk.analyses.masking.thinning import estimated_means
 from statewalk.model.effort import Effort, by_effort
 

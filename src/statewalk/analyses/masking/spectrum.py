@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from statewalk.analyses.masking.logs import log_sum
+from statewalk.analyses.masking.logarithms import log_sum
 from statewalk.model.arrays import Floats
 
 

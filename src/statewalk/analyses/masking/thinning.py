@@ -17,7 +17,7 @@ from statewalk.algorithms.threads import map_in_threads
 from statewalk.analyses.masking.channel import Channel
 from statewalk.analyses.masking.estimate import Estimate
 from statewalk.analyses.masking.frontier import Frontier
-from statewalk.analyses.masking.logs import NOTHING, log_norms
+from statewalk.analyses.masking.logarithms import NOTHING, log_norms
 from statewalk.analyses.masking.spectrum import Spectrum
 from statewalk.model.arrays import Floats
 

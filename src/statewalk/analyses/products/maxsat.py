@@ -48,18 +48,18 @@ def _minimise(cnf: Cnf, costs: Mapping[int, int], propagations: int) -> Optimum 
     for literal, penalty in penalties.items():
         problem.append([-literal], weight=penalty)
     with RC2Stratified(problem, blo="cluster", adapt=True, exhaust=True, minz=True) as search:
-        search.oracle = meter = _Meter(search.oracle, penalties, first, propagations)
+        search.oracle = oracle = _BoundedSolver(search.oracle, penalties, first, propagations)
         try:
             search.compute()
         except OutOfEffortError:
             bound = search.cost
         else:
-            bound = meter.least_penalty
-        work = propagations - meter.left
-    return Optimum(meter.best[: cnf.variables], least + meter.least_penalty, least + bound, work)
+            bound = oracle.least_penalty
+        work = propagations - oracle.left
+    return Optimum(oracle.best[: cnf.variables], least + oracle.least_penalty, least + bound, work)
 
 
-class _Meter:
+class _BoundedSolver:
     """Stands in for RC2's solver, to stop it in time and to keep the best solution it sees."""
 
     def __init__(

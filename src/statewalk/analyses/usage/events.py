@@ -47,7 +47,7 @@ class EventLog:
         ]
         return replace(self, events=events)
 
-    def traces(self) -> Iterator[CaseVariant]:
+    def variants(self) -> Iterator[CaseVariant]:
         codes, seen = tuple(self.codes.tolist()), dict[tuple[int, ...], list[int]]()
         for start, stop in pairwise(self.offsets.tolist()):
             seen.setdefault(codes[start:stop], [0, start])[0] += 1

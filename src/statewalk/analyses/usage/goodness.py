@@ -47,9 +47,9 @@ def goodness_against(log: EventLog, evidence: RunEvidence) -> Goodness:
 
     events = [seen_as(*event) for event in log.events]
     observed: Counter[_Use] = Counter()
-    for trace in log.traces():
-        use = (events[each] for each in trace.events)
-        observed[tuple(each for each in use if each.name in graph.input_index)] += trace.cases
+    for variant in log.variants():
+        use = (events[each] for each in variant.events)
+        observed[tuple(each for each in use if each.name in graph.input_index)] += variant.cases
     symbols = graph.input[cells.transition].tolist()
     steps = [seen_as(graph.inputs[s], c.name) for s, c in zip(symbols, cells.classes, strict=True)]
     tested: Counter[_Use] = Counter()
@@ -57,9 +57,9 @@ def goodness_against(log: EventLog, evidence: RunEvidence) -> Goodness:
     for begin, count, times in zip(offsets, ran, np.bincount(evidence.executions), strict=False):
         tested[tuple(map(steps.__getitem__, plans[begin : begin + count].tolist()))] += int(times)
     paths = len({tuple(event.name for event in use) for use in observed})
-    variants = [prod(len(classes[e.name]) for e in use if e.data_class) for use in observed]
+    mixes = [prod(len(classes[e.name]) for e in use if e.data_class) for use in observed]
     return goodness(
         [tested[use] * log.case_count / len(evidence.executions) for use in observed],
-        [log.case_count / (paths * count) for count in variants],
+        [log.case_count / (paths * count) for count in mixes],
         list(observed.values()),
     )

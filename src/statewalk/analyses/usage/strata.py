@@ -95,9 +95,8 @@ class Strata:
     def _at_random(self, times: Floats, test_count: int) -> Floats:
         """For classes drawn step by step: their chance in use, over that in these tests."""
         steps = self._steps[: len(times)]
-        by_cell = self._by_cell(steps, times)
-        due = _group_totals(self._cells.transition, by_cell) * self._cells.weight
-        due, drawn = (_group_totals(self._kind, each) for each in (due, by_cell))
+        due = _group_totals(self._kind, self._due_by_cell(steps, times))
+        drawn = _group_totals(self._kind, self._by_cell(steps, times))
         ratio = np.divide(due, drawn, out=np.ones(len(due)), where=(drawn > 0) & (due > 0))
         logs = running_sums(np.log(ratio)[steps], self._lengths[:test_count])
         weight: Floats = np.exp(np.minimum(logs, 100, out=logs), out=logs)  # squares stay finite

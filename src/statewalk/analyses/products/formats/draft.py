@@ -4,12 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from copy import copy
 
-from statewalk.analyses.products.feature_model import (
-    Constraint,
-    FeatureModel,
-    Group,
-    Written,
-)
+from statewalk.analyses.products.feature_model import Constraint, FeatureModel, Group, Written
 from statewalk.analyses.products.terms import Term
 from statewalk.model.errors import Location, ModelError
 from statewalk.model.product import unknown_feature

@@ -13,7 +13,7 @@ from statewalk.analyses.usage.event_log import DateOrder, read_event_log
 from statewalk.analyses.usage.events import EventLog
 from statewalk.analyses.usage.fitting.counts import fitted_probabilities, with_fitted_classes
 from statewalk.analyses.usage.fitting.derived_model import derived_model
-from statewalk.analyses.usage.fitting.logs import Refusal, replayed
+from statewalk.analyses.usage.fitting.logs import Refusal, log_counts
 from statewalk.calls.convert import save
 from statewalk.calls.load import as_model
 from statewalk.calls.options import refuse_without
@@ -137,7 +137,7 @@ def _with_graph(model: Model, **changes: Any) -> Model:
 def _ending_as(log: EventLog, model: Model) -> Model:
     """For a model with no final states, those where the log's cases end, and its dead ends."""
     graph = model.control
-    ended = np.array(replayed(log, Cells.of(model), np.ones(graph.transition_count)).ended)
+    ended = np.array(log_counts(log, Cells.of(model), np.ones(graph.transition_count)).ended)
     dead_ends = np.bincount(graph.source, minlength=len(ended)) == 0
     return _with_graph(model, final=tuple(np.flatnonzero((ended > 0) | dead_ends).tolist()))
 
@@ -146,23 +146,23 @@ def _from_log(
     model: Model, log: EventLog, prior: Floats, smoothing: float
 ) -> tuple[UsageFit, Floats]:
     graph = model.control
-    replay = replayed(log, Cells.of(model), prior)
-    refused = sorted(replay.refusals.values(), key=lambda each: -each.times)
-    if not any(replay.taken):
+    counts = log_counts(log, Cells.of(model), prior)
+    refused = sorted(counts.refusals.values(), key=lambda each: -each.times)
+    if not any(counts.taken):
         raise ModelError(
             f"the model allows none of the log's cases to begin, as with {refused[0].event!r}",
             where=refused[0].where,
             hint=f"Its inputs are {listed(graph.inputs)}. Events must be spelt as they are.",
         )
-    probability = fitted_probabilities(graph, replay, prior, log.case_count, smoothing)
+    probability = fitted_probabilities(graph, counts, prior, log.case_count, smoothing)
     if graph.usage:
-        model = _with_graph(model, usage=with_fitted_classes(graph.usage, replay, smoothing))
+        model = _with_graph(model, usage=with_fitted_classes(graph.usage, counts, smoothing))
     notes = list(log.notes)
     if graph.probability is not None and (written := int(np.sum(graph.probability > 0))):
         notes.append(
             f"The log replaces {counted(written, 'written probability', 'written probabilities')}."
         )
-    unfinished = sum(replay.ended) - sum(replay.ended[state] for state in graph.final)
+    unfinished = sum(counts.ended) - sum(counts.ended[state] for state in graph.final)
     return UsageFit(
         model=model,
         cases=log.case_count,

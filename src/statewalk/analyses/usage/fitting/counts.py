@@ -15,12 +15,12 @@ _LEAST_CHANCE_OF_GOING_ON = 1e-6
 
 
 def fitted_probabilities(
-    machine: Machine, replay: LogCounts, prior: Floats, cases: int, smoothing: float
+    machine: Machine, counts: LogCounts, prior: Floats, cases: int, smoothing: float
 ) -> Floats:
     """For each of the `Choices`. A state gets `smoothing` made-up events a choice."""
     state, count = Choices.of(machine).state, machine.transition_count
-    taken = totals(replay.cells.transition, np.array(replay.taken), count)
-    seen = np.append(taken, np.array(replay.ended)[state[count:]])
+    taken = totals(counts.cells.transition, np.array(counts.taken), count)
+    seen = np.append(taken, np.array(counts.ended)[state[count:]])
     weights = seen + smoothing * prior * totals(state, prior > 0, 0)[state]
     weights = np.where(totals(state, weights, 0)[state] > 0, weights, prior)
     probability: Floats = weights / np.maximum(totals(state, weights, 0), 1e-300)[state]
@@ -38,21 +38,21 @@ def fitted_probabilities(
     return probability
 
 
-def with_fitted_classes(usage: Usage, replay: LogCounts, smoothing: float) -> Usage:
+def with_fitted_classes(usage: Usage, counts: LogCounts, smoothing: float) -> Usage:
     """New weights for the inputs whose classes the log names."""
-    cells, graph = replay.cells, replay.cells.model.control
+    cells, graph = counts.cells, counts.cells.model.control
     seen: Counter[tuple[str, str]] = Counter()
     for transition, each, times in zip(
-        cells.transition, cells.classes, replay.classed, strict=True
+        cells.transition, cells.classes, counts.classed, strict=True
     ):
         seen[graph.inputs[graph.input[transition]], each.name] += round(times)
     classes = dict(usage.classes)
     for symbol, known in usage.classes.items():
-        if any(counts := [seen[symbol, each.name] for each in known]):
+        if any(named := [seen[symbol, each.name] for each in known]):
             weights = np.array([each.weight for each in known]) / max(c.weight for c in known)
             made_up = (smoothing * len(known) * weights / weights.sum()).tolist()
             classes[symbol] = tuple(
                 each._replace(weight=round(times + more, 9))
-                for each, times, more in zip(known, counts, made_up, strict=True)
+                for each, times, more in zip(known, named, made_up, strict=True)
             )
     return replace(usage, classes=classes)

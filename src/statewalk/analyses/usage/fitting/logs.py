@@ -47,9 +47,9 @@ class LogCounts:
     refusals: dict[tuple[str, str | None], Refusal] = field(default_factory=dict)
 
 
-def replayed(log: EventLog, cells: Cells, prior: Floats) -> LogCounts:
+def log_counts(log: EventLog, cells: Cells, prior: Floats) -> LogCounts:
     """`prior` has a probability for each transition, to weigh those that fit the same event."""
-    return _LogCounter(log, cells, prior).replay()
+    return _LogCounter(log, cells, prior).counts()
 
 
 class _LogCounter:
@@ -64,10 +64,10 @@ class _LogCounter:
         count = len(cells.transition)
         self._result = LogCounts(cells, [0.0] * count, [0.0] * count, [0.0] * len(self._moves))
 
-    def replay(self) -> LogCounts:
+    def counts(self) -> LogCounts:
         tally: Counter[tuple[int, int]] = Counter()
-        for trace in self._log.traces():
-            self._follow(trace, tally)
+        for variant in self._log.variants():
+            self._follow(variant, tally)
         for (state, event), cases in tally.items():
             moves = self._moves[state][event]
             whole = sum(likelihood for _, _, likelihood in moves)
@@ -75,26 +75,26 @@ class _LogCounter:
                 self._count(cell, event, cases * likelihood / whole)
         return self._result
 
-    def _follow(self, trace: CaseVariant, tally: Counter[tuple[int, int]]) -> None:
+    def _follow(self, variant: CaseVariant, tally: Counter[tuple[int, int]]) -> None:
         state, known = self._graph.initial, self._moves
-        for position, event in enumerate(trace.events):
+        for position, event in enumerate(variant.events):
             moves = known[state].get(event) or self._moves_on(state, event)
             if not moves:
-                if self._refuse(trace, position, state):
+                if self._refuse(variant, position, state):
                     return
             elif moves[0].target == moves[-1].target:
-                tally[state, event] += trace.cases
+                tally[state, event] += variant.cases
                 state = moves[0].target
             else:
-                self._follow_all_ways(trace, position, state)
+                self._follow_all_ways(variant, position, state)
                 return
-        self._result.ended[state] += trace.cases
+        self._result.ended[state] += variant.cases
 
-    def _follow_all_ways(self, trace: CaseVariant, first: int, state: int) -> None:
+    def _follow_all_ways(self, variant: CaseVariant, first: int, state: int) -> None:
         """Where an event leaves the state open, later ones decide: the forward-backward sums."""
         belief, whole = {state: 1.0}, True
         steps: list[tuple[int, list[tuple[int, int, int, float]]]] = []
-        for position, event in enumerate(trace.events[first:], first):
+        for position, event in enumerate(variant.events[first:], first):
             ways = [
                 (source, cell, target, chance * likelihood)
                 for source, chance in belief.items()
@@ -109,12 +109,12 @@ class _LogCounter:
                 for _, _, target, chance in ways:
                     belief[target] += chance
                 steps.append((event, ways))
-            elif self._refuse(trace, position, max(belief, key=belief.__getitem__)):
+            elif self._refuse(variant, position, max(belief, key=belief.__getitem__)):
                 whole = False
                 break
         ends = {end: chance for end, chance in belief.items() if whole and end in self._final}
         ends = ends or belief
-        cases = {end: trace.cases * chance / sum(ends.values()) for end, chance in ends.items()}
+        cases = {end: variant.cases * chance / sum(ends.values()) for end, chance in ends.items()}
         for end, share in cases.items() if whole else ():
             self._result.ended[end] += share
         for event, ways in reversed(steps):
@@ -141,13 +141,14 @@ class _LogCounter:
             self._moves[state][event] = sorted(moves, key=lambda move: move.target)
         return self._moves[state][event]
 
-    def _refuse(self, trace: CaseVariant, position: int, state: int) -> bool:
+    def _refuse(self, variant: CaseVariant, position: int, state: int) -> bool:
         """Record the event. Returns whether it leaves the rest of its case unexplained."""
-        event, known = self._log.events[trace.events[position]], self._known[trace.events[position]]
+        number = variant.events[position]
+        event, known = self._log.events[number], self._known[number]
         name = f"{event.name} [{event.data_class}]" if known and event.data_class else event.name
         key, refusals = (name, self._graph.states[state] if known else None), self._result.refusals
-        earlier = refusals.get(key) or Refusal(*key, 0, self._log.where(trace.start + position))
-        refusals[key] = earlier._replace(times=earlier.times + trace.cases)
+        earlier = refusals.get(key) or Refusal(*key, 0, self._log.where(variant.start + position))
+        refusals[key] = earlier._replace(times=earlier.times + variant.cases)
         return known
 
 
