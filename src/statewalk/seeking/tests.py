@@ -28,7 +28,8 @@ _CANDIDATES = 7
 _UNSTEERED_SHARE = 0.1
 """Some faults show only in a call that the model finds dull."""
 _BURST_SHARE, _BURST_END_SHARE = 0.15, 0.22
-"""After a change, its input may go on for some steps, which fills, drains or unbalances."""
+"""After a change, its input may go on for some steps, which fills, drains or unbalances a
+collection. Where there is none, bursts only delay the faults."""
 _STEPS_BEFORE_BURSTS = 200
 """Bursts would hold up the many faults that any varied steps find."""
 _MOST_SEARCHED = 1_000
@@ -124,7 +125,7 @@ class _Seeker:
 
     def _burst(self, step: SoughtStep, burst: str | None) -> str | None:
         """The input to repeat after this step, if any."""
-        share = 1 - _BURST_END_SHARE if burst else _BURST_SHARE * step.changes
+        share = 1 - _BURST_END_SHARE if burst else _BURST_SHARE * (step.changes and step.size > 0)
         repeats = self._count > _STEPS_BEFORE_BURSTS and self._rng.random() < share
         return step.action.input if repeats else None
 
