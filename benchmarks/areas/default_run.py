@@ -2,7 +2,8 @@
 
 import random
 from collections import deque
-from functools import partial
+from copy import copy
+from functools import cache, partial
 from itertools import permutations, tee
 from statistics import geometric_mean, median
 
@@ -139,24 +140,26 @@ def real_faults():
                     yield folder.name, pair
 
 
-def steps_of_each_tester(pair, words):
+def steps_of_each_tester(pair, words_by_seed):
     def seeded(tester):
         return median(pair.steps_to_failure(partial(tester, seed)) for seed in SEEDS)
 
     return {
-        "statewalk": pair.steps_to_failure(partial(pair.play, words)),
+        "statewalk": seeded(lambda seed: pair.play(words_by_seed[seed])),
         "Randomised Wp": seeded(lambda seed: pair.play(randomised_wp(pair.model, seed))),
         **{name: seeded(partial(pair.ask, oracle)) for name, oracle in AALPY_ORACLES.items()},
     }
 
 
 def first_failures(report, pairs):
-    streams, found = {}, {"tuned on": [], "kept aside": []}
+    @cache
+    def stream(model, seed):
+        """Each copy of it starts at the first test."""
+        return tee(test.inputs for test in default_tests(model, steps=MOST_STEPS, seed=seed))[0]
+
+    found = {"tuned on": [], "kept aside": []}
     for folder, pair in pairs:
-        if pair.model not in streams:
-            streams[pair.model] = default_tests(pair.model, steps=MOST_STEPS)
-        streams[pair.model], tests = tee(streams[pair.model])
-        steps = steps_of_each_tester(pair, (test.inputs for test in tests))
+        steps = steps_of_each_tester(pair, [copy(stream(pair.model, seed)) for seed in SEEDS])
         found["kept aside" if folder in KEPT_ASIDE else "tuned on"].append(steps)
     found = {"all": [*found["tuned on"], *found["kept aside"]], **found}
     means = {
