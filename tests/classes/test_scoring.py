@@ -1,5 +1,7 @@
 """`score` and `select` for classes."""
 
+import sys
+
 import statewalk
 from statewalk import Test
 from statewalk.model.guarantees import NO_GUARANTEE
@@ -45,6 +47,44 @@ def test_a_class_with_no_table_is_scored_on_changes_to_its_code():
     ]
     both = statewalk.Suite(ListedTests([*weak, *scores.killing_tests]), "given", NO_GUARANTEE)
     assert statewalk.score(Counter, both, effort="low").suites[0].faults.overall[:2] == (6, 8)
+
+
+class Retrying:
+    def __init__(self):
+        self.count, self.sent = 0, 0
+
+    @statewalk.action
+    def send(self):
+        self.count += 1
+        try:
+            while self.sent < self.count:
+                self.sent += 1
+        except Exception:
+            return
+
+
+class Quitting:
+    def __init__(self):
+        self.count = 0
+
+    @statewalk.action
+    def up(self):
+        self.count += 1
+        if self.count < 1:
+            sys.exit()
+
+
+def surviving(model, test):
+    faults = statewalk.score(model, suite_of(test), effort="low").suites[0].faults
+    return " ".join(each.description for each in faults.survivors)
+
+
+def test_an_endless_loop_is_caught_though_the_class_handles_every_exception():
+    assert "`self.sent += 1` is left out" not in surviving(Retrying, "send")
+
+
+def test_a_mutant_that_exits_is_caught():
+    assert "`self.count += 1` is left out" not in surviving(Quitting, "up")
 
 
 def test_select_keeps_the_tests_that_catch_most():

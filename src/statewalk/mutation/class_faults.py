@@ -16,6 +16,7 @@ from statewalk.model.semantics import Action
 from statewalk.model.structures import Raised, Symbol, shown, structure
 from statewalk.model.suite import Test
 from statewalk.semantics.classes.declaring import Invocation, current
+from statewalk.semantics.classes.paths import EndlessLoop
 from statewalk.semantics.classes.steps import ClassSemantics
 from statewalk.semantics.monitor import Monitor
 
@@ -143,14 +144,14 @@ class Mutant:
 
         def limit(frame: FrameType, event: str, arg: object) -> Any:
             if next(lines) > _MOST_LINES_IN_A_STEP:  # the fault has made a loop endless
-                raise TimeoutError
+                raise EndlessLoop
             return limit
 
         current.invocation = Invocation((), as_system=self._new_id)
         sys.settrace(limit)
         try:
             reply = getattr(self._system, action.input)(**action.args)
-        except Exception as error:
+        except (Exception, SystemExit, EndlessLoop) as error:
             reply = Raised.of(type(error))
         finally:
             sys.settrace(outer)
