@@ -29,7 +29,7 @@ class Cover(NamedTuple):
     taken: Flags
     """Per edge, whether a walk takes it. A required edge is left out only if no walk can."""
     shortest: bool
-    """Whether no other walks are proved to cost less."""
+    """Whether it is proved that no other walks cost less."""
 
 
 class _Circuit(NamedTuple):

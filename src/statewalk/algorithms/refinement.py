@@ -30,7 +30,7 @@ def refine(target: Ints, output: Ints) -> Refinement:
     """
     state_count, input_count = target.shape
     rows = np.where(target == UNSPECIFIED, -2, output)
-    order = np.lexsort(rows.T).astype(np.int32) if input_count else _all(state_count)
+    order = (np.lexsort(rows.T) if input_count else np.arange(state_count)).astype(np.int32)
     gap = np.full(state_count + 1, NEVER, dtype=np.int32)
     gap[1:-1][(np.diff(rows[order], axis=0) != 0).any(axis=1)] = 1
     gap[0] = gap[-1] = 0
@@ -38,10 +38,6 @@ def refine(target: Ints, output: Ints) -> Refinement:
         cells, starts = grouped_by(target.ravel() + 1, state_count + 1)
         sized(_refine, 4 * target.size)(order, gap, cells, starts[1:], input_count)
     return Refinement(order, gap)
-
-
-def _all(state_count: int) -> Ints:
-    return np.arange(state_count, dtype=np.int32)
 
 
 @kernel

@@ -23,18 +23,18 @@ def fault_report(
     transfers, kills_at, alive = _single_transfers(space, simulator, rng)
     draws = by_effort(effort, low=200, normal=2_000, high=50_000)
 
-    def rate(faults: Faults, *, exact: bool) -> Rate:
+    def estimate(faults: Faults) -> Rate:
         kills, missed = _outcome(space, simulator, faults)
-        return Rate(len(kills), len(kills) + missed.size, exact)
+        return Rate(len(kills), len(kills) + missed.size, exact=False)
 
+    output_kills, missed_outputs = _outcome(space, simulator, space.all_outputs())
     kinds = {
         "transfer": transfers,
-        "output": rate(space.all_outputs(), exact=True),
-        "extra_state": rate(space.some_extra_states(draws, rng), exact=False),
-        "double": rate(space.some_doubles(draws, rng), exact=False),
+        "output": Rate(len(output_kills), len(output_kills) + missed_outputs.size),
+        "extra_state": estimate(space.some_extra_states(draws, rng)),
+        "double": estimate(space.some_doubles(draws, rng)),
     }
     # Only an output fault can hide on a transition whose every transfer fault is equivalent.
-    _, missed_outputs = _outcome(space, simulator, space.all_outputs())
     weak = np.union1d(np.flatnonzero(alive), missed_outputs.transition)
     depth = space.access.distance[space.machine.source[weak]]
     worst = weak[np.lexsort((depth, -alive[weak]))][:most_survivors].tolist()

@@ -12,7 +12,7 @@ from statewalk.model.arrays import Longs
 from statewalk.model.guarantees import Goals
 from statewalk.model.kinds import Model
 from statewalk.model.suite import Test
-from statewalk.report.replay import as_test
+from statewalk.report.stepping import as_test
 from statewalk.running.failures import Failure, Fault, output_names, symptom_of
 from statewalk.running.results import Batch
 from statewalk.semantics.coverage import Coverage

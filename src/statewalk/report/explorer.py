@@ -10,7 +10,7 @@ from typing import Any
 from statewalk.model.suite import Test
 from statewalk.report.contents import Contents
 from statewalk.report.nesting import outer_names
-from statewalk.report.replay import shown_steps
+from statewalk.report.stepping import shown_steps
 from statewalk.running.failures import Mark
 from statewalk.running.summary import shown
 from statewalk.semantics.charts.model import ChartModel
@@ -55,20 +55,15 @@ class Explorer:
         return base64.b64encode(gzip.compress(text.encode(), compresslevel=4, mtime=0)).decode()
 
     def _data(self) -> dict[str, Any]:
-        model, evidence, visits = (
-            self._contents.model,
-            self._contents.evidence,
-            self._contents.visits,
-        )
-        graph = model.control
+        model, evidence = self._contents.model, self._contents.evidence
+        graph, visits = model.control, self._contents.visits
+        lines = graph.origin.transition_lines if graph.transition_count <= _MOST_LINES else None
         columns = {
             "source": graph.source,
             "input": graph.input,
             "target": graph.target,
             "output": graph.output,
-            "line": graph.origin.transition_lines
-            if graph.transition_count <= _MOST_LINES
-            else None,
+            "line": lines,
             "coverage": evidence.fates,
             "passes": evidence.coverage.passes + evidence.before_failures,
             "failures": evidence.failures,

@@ -16,10 +16,9 @@ def nearest_first(graph: Machine, centre: int, depth: int | None = None) -> list
     distance = _distances(count, graph.source, graph.target, centre)
     if depth is not None:
         distance = np.minimum(distance, _distances(count, graph.target, graph.source, centre))
+    farthest = count if depth is None else min(depth, count - 1)
     order = np.argsort(distance, kind="stable")
-    states: list[int] = order[
-        distance[order] <= (count if depth is None else min(depth, count - 1))
-    ].tolist()
+    states: list[int] = order[distance[order] <= farthest].tolist()
     return states
 
 
@@ -43,8 +42,5 @@ def transitions_from(graph: Machine, states: list[int]) -> Iterator[tuple[int, i
     """Each transition that leaves one of the states, with its source and target."""
     order, starts = graph.outgoing
     for state in states:
-        leaving = np.sort(order[starts[state] : starts[state + 1]])
-        for transition, target in zip(
-            leaving.tolist(), graph.target[leaving].tolist(), strict=True
-        ):
-            yield transition, state, target
+        for transition in sorted(order[starts[state] : starts[state + 1]].tolist()):
+            yield transition, state, int(graph.target[transition])

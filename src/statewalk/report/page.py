@@ -18,7 +18,7 @@ from statewalk.report.contents import Contents, Figure
 from statewalk.report.evidence import Fate, Requirement
 from statewalk.report.explorer import Explorer
 from statewalk.report.listing import excerpts
-from statewalk.report.replay import as_test
+from statewalk.report.stepping import as_test
 from statewalk.running.results import remarks, replay_advice, verdict_of
 from statewalk.running.summary import HEADINGS, adapter_hint, qualifiers, shown
 
