@@ -72,6 +72,13 @@ def test_small_machines_are_certified(always_pairs):
     assert set(found) == {"complete"}
 
 
+@pytest.mark.parametrize(("seed", "states", "inputs"), [(187, 5, 3), (778, 12, 3), (1193, 4, 2)])
+def test_a_rival_is_unknown_from_its_first_open_input(always_pairs, seed, states, inputs):
+    """Rare machines whose suites are incomplete if a later such input is taken for the first."""
+    (suite,) = suites([seed], states, inputs)
+    assert certify(suite.model, suite, extra_states=1).verdict == "complete"
+
+
 def words_for(machine, **limits):
     spec = Specification.of(machine)
     identifiers = cheaper_harmonised(spec)
