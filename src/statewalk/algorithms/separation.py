@@ -77,6 +77,22 @@ def differ(output: int, other: int) -> bool:
     return output != other and output != ANY_OUTPUT and other != ANY_OUTPUT
 
 
+@lean_kernel
+def separating_length(
+    target: Ints, output: Ints, symbols: Ints, begin: int, end: int, one: int, other: int
+) -> int:
+    """How many symbols of the word `symbols[begin:end]` tell two states apart, or 0 if none do."""
+    left, right = int(one), int(other)
+    for index in range(begin, end):
+        symbol = symbols[index]
+        if differ(output[left, symbol], output[right, symbol]):
+            return int(index + 1 - begin)
+        left, right = int(target[left, symbol]), int(target[right, symbol])
+        if left == right or left == UNSPECIFIED or right == UNSPECIFIED:
+            break
+    return 0
+
+
 def distances_by_search(target: Ints, output: Ints) -> Ints:
     """For each pair of states, the length of its shortest separator, or `NEVER` if it has none.
 

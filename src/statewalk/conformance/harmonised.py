@@ -71,7 +71,7 @@ def harmonised_identifiers(
             hint="--budget STEPS gives the strongest suite that fits.",
         )
     written = np.empty(offsets[-1], dtype=np.int32)
-    sized(_write_words, len(written))(parents, symbols, leaves, offsets, written)
+    sized(write_words, len(written))(parents, symbols, leaves, offsets, written)
     restarts = np.flatnonzero(written == _RESTART)
     state = np.searchsorted(offsets, restarts, side="right") - 1
     words = Obligations.packed(written, np.append(restarts, len(written)), state)
@@ -252,12 +252,13 @@ def _best_input(
 
 
 @lean_kernel
-def _write_words(
-    parents: Longs, symbols: Longs, leaves: Longs, offsets: Longs, written: Ints
+def write_words(
+    parents: Longs | Ints, symbols: Longs | Ints, leaves: Longs, offsets: Longs, written: Ints
 ) -> None:
-    for state in range(len(leaves)):
-        node = leaves[state]
-        for index in range(offsets[state + 1] - 1, offsets[state] - 1, -1):
+    """The words from the root of a tree to these leaves."""
+    for word in range(len(leaves)):
+        node = leaves[word]
+        for index in range(offsets[word + 1] - 1, offsets[word] - 1, -1):
             written[index] = symbols[node]
             node = parents[node]
 

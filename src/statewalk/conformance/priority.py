@@ -6,6 +6,7 @@ test is the one with the most of these that are still new, for its length.
 
 import numpy as np
 
+from statewalk.measures.coverage import label_numbers
 from statewalk.model.arrays import Floats, Longs
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Walks
@@ -78,15 +79,12 @@ def _features(machine: Machine, walks: Walks) -> tuple[Longs, Longs, Floats]:
         moves[steps], 1, np.where(can_move[machine.source[steps]], _LOOPING, _IN_A_SINK)
     )
     paired = alone * np.roll(alone, 1) * (np.diff(test, prepend=-1) == 0)
-    label = _numbered(machine.input[steps].astype(np.int64) << 32 | machine.output[steps] + 1)
+    label = label_numbers(machine)[steps].astype(np.int64)
     kinds = steps, steps << 30 | np.roll(steps, 1), label << 30 | np.roll(label, 1)
-    feature = _numbered(np.concatenate([keys * 3 + kind for kind, keys in enumerate(kinds)]))
+    keys = np.concatenate([each * 3 + kind for kind, each in enumerate(kinds)])
+    feature = np.unique(keys, return_inverse=True)[1]
     worth = np.zeros(feature.max() + 1)
     np.maximum.at(worth, feature, np.concatenate([alone, _PAIR_OF_TRANSITIONS * paired, paired]))
     held = np.sort(np.tile(test, len(kinds)) * len(worth) + feature)
     held = held[np.diff(held, prepend=-1) > 0]
     return held // len(worth), held % len(worth), worth
-
-
-def _numbered(keys: Longs) -> Longs:
-    return np.unique(keys, return_inverse=True)[1]

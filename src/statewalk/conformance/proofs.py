@@ -7,7 +7,7 @@ import numpy as np
 
 from statewalk.algorithms.jit import lean_kernel, sized
 from statewalk.algorithms.refinement import NEVER
-from statewalk.algorithms.separation import differ
+from statewalk.algorithms.separation import separating_length
 from statewalk.conformance.obligations import (
     FIRST,
     TREE,
@@ -109,12 +109,10 @@ def _shortest_prefixes(
     for pair in range(len(later)):
         shortest = NEVER
         for row in range(identifiers.starts[later[pair]], identifiers.starts[later[pair] + 1]):
-            left, right, begin = int(out.state[pair]), int(later[pair]), words.begin[row]
-            for index in range(begin, min(words.end[row], begin + shortest - 1)):
-                symbol = words.symbols[index]
-                if differ(output[left, symbol], output[right, symbol]):
-                    out.begin[pair], out.end[pair], shortest = begin, index + 1, index + 1 - begin
-                    break
-                left, right = int(target[left, symbol]), int(target[right, symbol])
-                if left == right or left == UNSPECIFIED:
-                    break
+            begin, state = words.begin[row], out.state[pair]
+            end = min(words.end[row], begin + shortest - 1)
+            length = separating_length(
+                target, output, words.symbols, begin, end, state, later[pair]
+            )
+            if length:
+                out.begin[pair], out.end[pair], shortest = begin, begin + length, length

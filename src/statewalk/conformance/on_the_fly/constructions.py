@@ -6,6 +6,7 @@ import numpy as np
 
 from statewalk.algorithms.jit import lean_kernel, sized
 from statewalk.conformance.chaining import Chains
+from statewalk.conformance.harmonised import write_words
 from statewalk.conformance.obligations import NO_OBLIGATIONS, Obligations
 from statewalk.conformance.on_the_fly.separators import Chooser, separate
 from statewalk.conformance.on_the_fly.tree import (
@@ -14,7 +15,6 @@ from statewalk.conformance.on_the_fly.tree import (
     TreeFullError,
     append,
     converge,
-    write_words,
 )
 from statewalk.conformance.plans import Plan
 from statewalk.conformance.sizing import estimated_symbols
@@ -115,7 +115,9 @@ def _plan(job: Job, tree: Tree) -> Plan:
         for first, stop in batch_ranges(offsets, _PART_STEPS):
             within = offsets[first : stop + 1] - offsets[first]
             written = np.empty(within[-1], dtype=np.int32)
-            sized(write_words, len(written))(nodes, leaves[first:stop], within, written)
+            sized(write_words, len(written))(
+                nodes.parent, nodes.symbol, leaves[first:stop], within, written
+            )
             start = np.full(stop - first, job.spec.machine.initial)
             yield Chains.unlinked(Obligations.packed(written, within, start))
 

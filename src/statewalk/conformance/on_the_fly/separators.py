@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from statewalk.algorithms.jit import lean_kernel
-from statewalk.algorithms.separation import differ, write_separator
+from statewalk.algorithms.separation import differ, separating_length, write_separator
 from statewalk.conformance.obligations import Grouped, Obligations
 from statewalk.conformance.on_the_fly.tree import (
     NONE,
@@ -246,10 +246,10 @@ def _write_harmonised(tree: Tree, by: Chooser, state: int, rival: int) -> int:
     """The word on which the splitting tree parts two states. Returns its length."""
     words, starts = by.identifiers
     for row in range(starts[state], starts[state + 1]):
-        one, other = int(state), int(rival)
-        for index in range(words.end[row] - words.begin[row]):
-            symbol = by.word[index] = words.symbols[words.begin[row] + index]
-            if by.output[one, symbol] != by.output[other, symbol]:
-                return index + 1
-            one, other = int(tree.target[one, symbol]), int(tree.target[other, symbol])
+        begin, end = words.begin[row], words.end[row]
+        length = separating_length(tree.target, by.output, words.symbols, begin, end, state, rival)
+        for index in range(length):
+            by.word[index] = words.symbols[begin + index]
+        if length:
+            return length
     raise AssertionError

@@ -1,7 +1,7 @@
 """A growing tree of tests, with its words in classes that are known to converge.
 
-Node s and class s stand for state s's word in the state cover. Classes have successors as nodes do,
-and only the cover's are ever merged into, so what follows any other class is a finite tree.
+Node s and class s stand for state s's word in the state cover. Classes have successors as nodes do.
+Every merge starts at one of the cover's, so what follows any other class is a finite tree.
 """
 
 from typing import NamedTuple
@@ -200,12 +200,3 @@ def converge(tree: Tree, state: int, symbol: int, pending: Longs) -> None:
             else:
                 pending[count, 0], pending[count, 1] = there, moved
                 count += 1
-
-
-@lean_kernel
-def write_words(nodes: Nodes, leaves: Longs, offsets: Longs, written: Ints) -> None:
-    for test in range(len(leaves)):
-        node = leaves[test]
-        for index in range(offsets[test + 1] - 1, offsets[test] - 1, -1):
-            written[index] = nodes.symbol[node]
-            node = nodes.parent[node]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from statewalk.algorithms.jit import lean_kernel, sized
 from statewalk.algorithms.packed_sets import WORD
-from statewalk.algorithms.separation import differ
+from statewalk.algorithms.separation import differ, separating_length
 from statewalk.conformance.obligations import Grouped, Obligations
 from statewalk.conformance.pairs.evidence import Evidence, Pair, packed
 from statewalk.conformance.specification import Specification
@@ -61,15 +61,9 @@ def _share_out(target: Ints, output: Ints, words: Grouped, separates: Flags, sha
         for rival in range(len(target)):
             first = True
             for row in range(starts[state], starts[state + 1]):
-                own, other = state, rival
-                for index in range(rows.begin[row], rows.end[row]):
-                    symbol = rows.symbols[index]
-                    if differ(output[own, symbol], output[other, symbol]):
-                        separates[row, rival], shares[row, rival], first = True, first, False
-                        break
-                    own, other = int(target[own, symbol]), int(target[other, symbol])
-                    if other == UNSPECIFIED:
-                        break
+                begin, end = rows.begin[row], rows.end[row]
+                if separating_length(target, output, rows.symbols, begin, end, state, rival):
+                    separates[row, rival], shares[row, rival], first = True, first, False
 
 
 @lean_kernel
