@@ -213,6 +213,17 @@ def test_a_fault_is_not_tolerated_on_the_strength_of_an_unspecified_input():
     assert statewalk.compose(server, RETRYING).tolerated == ()
 
 
+def test_faults_of_a_partial_component_are_called_visible_only_with_the_assumption(cli, tmp_path):
+    server = machine("server", "p u ok q", "q v bad p")
+    client = machine(
+        "client", "a x u b", "b ok done c", "b bad failed c", "c y v d", "d bad no a", "d ok yes a"
+    )
+    for each in server, client:
+        statewalk.save(each, tmp_path / f"{each.name}.dot")
+    printed = cli("compose", tmp_path / "server.dot", "--context", tmp_path / "client.dot").stdout
+    assert "can be seen from outside, if it fails on an input its state lacks." in printed
+
+
 def test_tests_end_where_every_machine_may(component, context):
     at_rest = replace(context, final=(context.state_index["a"],))
     suite = statewalk.generate(component, context=at_rest, effort="low")

@@ -49,18 +49,19 @@ class Composition:
     difference: Difference | None
     _composed: Composed = field(repr=False)
 
+    @property
+    def component(self) -> Machine:
+        return self._composed.system.component
+
     @cached_property
     def tolerated(self) -> tuple[Tolerated, ...] | None:
         """Single faults of exercised transitions that cannot be seen from outside.
 
         None if the models livelock, or if there are too many faults to try.
         """
-        composed = self._composed
         if self.livelocks:
             return None
-        return tolerated_faults(
-            composed.system.component, self._automaton, sorted(composed.exercised)
-        )
+        return tolerated_faults(self.component, self._automaton, sorted(self._composed.exercised))
 
     def export(self, kind: str) -> Machine:
         """One of `composed`, `context`, `chaos`, `approximation` and `local`."""

@@ -111,6 +111,7 @@ def _print_composition(result: "Composition") -> None:
     print_list("Transitions that the context never exercises", result.never_exercised)
     print_list("Other transitions with faults that it tolerates", result.tolerated or ())
     if result.tolerated == () and not result.never_exercised:
-        click.echo("\nEvery single fault of the component can be seen from outside.")
+        proviso = "" if result.component.complete else ", if it fails on an input its state lacks"
+        click.echo(f"\nEvery single fault of the component can be seen from outside{proviso}.")
     elif result.tolerated is None and not result.livelocks:
         click.echo("\nTolerated faults are undecided: there are too many faults to try.")
