@@ -305,17 +305,21 @@ def read_results(path: PathLike, *more_paths: PathLike) -> Recorded:
     for other in more_paths:
         part, where = read_run_header(other), Location(os.fspath(other))
         _check_same_suite(part, header, where)
-        if len({part.system, header.system} - {""}) > 1:
-            raise FileError(
-                f"these results are of {part.system}, but the others are of {header.system}",
-                where=where,
-                hint="Run every shard with the same adapter or program.",
-            )
+        check_same_system(part, header, where, "shard")
         if part.system_hash != header.system_hash:  # as with a port for each shard
             header = replace(header, system=header.system or part.system, system_hash="")
         if header.needed:
             header = _as_far_as_both(header, part)
     return Recorded(header, (path, *more_paths))
+
+
+def check_same_system(one: RunHeader, others: RunHeader, where: Location, part: str) -> None:
+    if len({one.system, others.system} - {""}) > 1:
+        raise FileError(
+            f"these results are of {one.system}, but the others are of {others.system}",
+            where=where,
+            hint=f"Run every {part} with the same adapter or program.",
+        )
 
 
 def _as_far_as_both(header: RunHeader, part: RunHeader) -> RunHeader:

@@ -20,7 +20,12 @@ from statewalk.analyses.usage.profile import profile_digest, testable_cells, usa
 from statewalk.calls.load import as_model
 from statewalk.calls.options import refuse_without
 from statewalk.formats.files import PathLike
-from statewalk.formats.results_file import Recorded, read_results, read_run_header
+from statewalk.formats.results_file import (
+    Recorded,
+    check_same_system,
+    read_results,
+    read_run_header,
+)
 from statewalk.model.arrays import totals
 from statewalk.model.errors import FileError, Location, ModelError, OptionError, SuiteError
 from statewalk.model.guarantees import OfUse
@@ -216,12 +221,7 @@ def _runs(paths: Sequence[PathLike], profile: str) -> tuple[Recorded | None, dic
             raise
     named = [run for run in runs.values() if run.header.system]
     for run in named:
-        if (system := run.header.system) != (first := named[0].header.system):
-            raise FileError(
-                f"these results are of {system}, but the others are of {first}",
-                where=Location(os.fspath(run.paths[0])),
-                hint="Run every sample with the same adapter or program.",
-            )
+        check_same_system(run.header, named[0].header, Location(os.fspath(run.paths[0])), "sample")
     return runs.get(None), {seed: run for seed, run in runs.items() if seed is not None}
 
 
