@@ -212,7 +212,7 @@ def test_known_failures_are_listed_with_their_reasons(visit, tmp_path):
     page = visit(path)
     assert page.text_content("header.open h1") == "Passed with known failures"
     assert page.locator(".excuse").all_inner_texts() == [f"{AWKWARD[1]}; DB-7 (known.csv:2)"]
-    assert f"the shortest of {result.known} " in page.text_content(".trace summary")
+    assert f"{result.known} failed as known" in page.text_content("header.open")
     assert page.is_visible(".steps .wrong")
 
 
