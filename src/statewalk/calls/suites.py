@@ -12,7 +12,6 @@ from statewalk.formats.suite_writer import write_suite
 from statewalk.model.errors import Location, SuiteError
 from statewalk.model.guarantees import NO_GUARANTEE
 from statewalk.model.kinds import Model
-from statewalk.model.progress import stage
 from statewalk.model.suite import ListedTests, Suite
 
 
@@ -75,7 +74,6 @@ def _with_its_class(suite: Suite) -> Suite:
     return suite
 
 
-@stage("Reading the suite")
 def held_suite(suite_or_path: Suite | PathLike, model: Model) -> Suite:
     """For a command that needs all the steps in memory anyway: a file is read only once."""
     if isinstance(suite_or_path, str | os.PathLike):

@@ -15,6 +15,7 @@ from statewalk.model.errors import Location, SuiteError, did_you_mean
 from statewalk.model.guarantees import NO_GUARANTEE
 from statewalk.model.kinds import Model
 from statewalk.model.machine import Machine
+from statewalk.model.progress import counting
 from statewalk.model.suite import Suite, Test, Tests
 from statewalk.model.words import counted
 from statewalk.semantics.kinds import step_names
@@ -63,7 +64,7 @@ class StoredTests(Tests):
         self._count = self._steps = 0
         known = None if model is None else frozenset(step_names(model))
         kept, names = [], _Interned()
-        for test in read():
+        for test in counting("Reading the suite", read(), "tests"):
             if known is not None and not known.issuperset(test.inputs):
                 symbol = next(symbol for symbol in test.inputs if symbol not in known)
                 raise SuiteError(

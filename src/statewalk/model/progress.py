@@ -1,6 +1,6 @@
 """What a long job is doing, for a front end to show. Naming a stage costs a microsecond or two."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from time import monotonic
@@ -41,9 +41,9 @@ def stage(name: str, unit: str = "", total: int | None = None) -> Iterator[Stage
             callback()
 
 
-def counting(name: str, items: Collection[_Item], unit: str) -> Iterator[_Item]:
+def counting(name: str, items: Iterable[_Item], unit: str) -> Iterator[_Item]:
     """The items of a loop that is a stage."""
-    with stage(name, unit, len(items)) as counted:
+    with stage(name, unit, len(items) if isinstance(items, Sized) else None) as counted:
         for item in items:
             yield item
             counted.done += 1

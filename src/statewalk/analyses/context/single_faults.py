@@ -19,6 +19,7 @@ from statewalk.analyses.context.simulation import (
 )
 from statewalk.model.arrays import Ints
 from statewalk.model.machine import Machine
+from statewalk.model.progress import stage
 from statewalk.model.words import listed
 
 MAX_WORK = 20_000_000_000
@@ -81,6 +82,7 @@ class SingleFaults:
         return candidates
 
 
+@stage("Finding the faults that the context hides")
 def tolerated_faults(
     component: Machine, automaton: ProductAutomaton, transitions: list[int]
 ) -> tuple[Tolerated, ...] | None:
