@@ -69,21 +69,37 @@ def test_survivors_are_settled_as_an_exhaustive_search_settles_them(seed):
     assert statewalk.score(model, killers).suites[0].mutation_score == 1
 
 
-def test_a_transition_is_given_up_on_once_and_its_faults_stay_undecided(monkeypatch):
-    given_up = []
+@pytest.fixture
+def given_up(monkeypatch):
+    """Defeats each survey of a single fault, and lists the thorough ones."""
+    surveys = []
 
     class Defeated(data_witnesses.Survey):
-        def search_cheaply(self, tests=()):
-            return self if len(self.goals) == 1 else super().search_cheaply(tests)
-
-        def settle(self, tests=()):
+        def settle(self, tests=(), *, negligible):
             if len(self.goals) > 1:
-                return super().settle(tests)
-            given_up.append(self)
+                return super().settle(tests, negligible=negligible)
+            surveys.extend([] if negligible else [self])
             self.undecided = {0: "defeated"}
             return self
 
     monkeypatch.setattr(data_witnesses, "Survey", Defeated)
+    return surveys
+
+
+@pytest.mark.parametrize(("effort", "thorough"), [("normal", 0), ("high", 1)])
+def test_one_hard_fault_among_many_survivors_is_left_to_high_effort(
+    monkeypatch, given_up, effort, thorough
+):
+    hard = iter([[0]])
+    monkeypatch.setattr(data_witnesses, "_MOST_TRANSITIONS_SETTLED_IN_FULL", 5)
+    monkeypatch.setattr(
+        data_witnesses.Witnesses, "_still_hidden", lambda *of: [of[-1][n] for n in next(hard, [])]
+    )
+    statewalk.score(ATM, suite_of(), effort=effort)
+    assert len(given_up) == thorough
+
+
+def test_a_transition_is_given_up_on_once_and_its_faults_stay_undecided(monkeypatch, given_up):
     monkeypatch.setattr(data_witnesses, "_WORK_OF_GIVING_UP", 0)
     monkeypatch.setattr(data_witnesses.Witnesses, "_shown", lambda *_: None)
     faults = statewalk.score(random_model(0), suite_of(), survivors=999).suites[0].faults

@@ -34,6 +34,8 @@ _OWN_LIMITS = WorkLimits(1_000, 5_000, 100_000, 500_000, 5)
 _WORK_OF_A_SURVEY = 4_000
 _WORK_OF_GIVING_UP = 150_000
 _REPEAT_PENALTY = 4
+_NEGLIGIBLE_SHARE, _MOST_TRANSITIONS_SETTLED_IN_FULL = 0.05, 30
+"""The last few survivors hardly move the score, but in a large model they take most of the work."""
 
 
 class Witnesses:
@@ -52,6 +54,8 @@ class Witnesses:
         self._examined: set[int] = set()
         self._scale = by_effort(effort, low=1, normal=2, high=10)
         self._work_left = by_effort(effort, low=200_000, normal=1_000_000, high=30_000_000)
+        large = self._model.transition_count > _MOST_TRANSITIONS_SETTLED_IN_FULL
+        self._negligible_share = _NEGLIGIBLE_SHARE if large and effort != "high" else 0
         # The faults of one transition are alike: where one defeats a survey, so do most others.
         self._given_up = Counter[int]()
         self._most_given_up = by_effort(effort, low=1, normal=1, high=10)
@@ -88,7 +92,8 @@ class Witnesses:
             return
         limits = _SHARED_LIMITS.times(self._scale)
         survey = Survey(CoverageTask(self._model, [*sharing]), limits, any_path=True)
-        survey.settle(map(self._actions, suite))
+        negligible = int(self._negligible_share * len(sharing))
+        survey.settle(map(self._actions, suite), negligible=negligible)
         hidden: list[int] = []
         for goal, alike in enumerate(sharing.values()):
             if goal in survey.unreachable:
@@ -98,6 +103,8 @@ class Witnesses:
         for thorough in (False, True):
             left = counting("Examining the survivors", hidden, "faults")
             hidden = [fault for fault in left if not self._settled_alone(fault, thorough=thorough)]
+            if len(hidden) <= negligible:
+                break
 
     @cached_property
     def _live(self) -> Live:
@@ -148,10 +155,11 @@ class Witnesses:
         both = side_by_side(self._model, mutant.fault, self._live, self._conditions)
         goal = Goal("the fault shows", tuple((move, TRUE) for move in both.catching))
         survey = Survey(CoverageTask(both, [goal]), _OWN_LIMITS.times(self._scale))
-        survey = survey.settle() if thorough else survey.search_cheaply()
+        survey.settle(negligible=0 if thorough else 1)
         self._work_left -= survey.graph.work + 50 * both.transition_count + _WORK_OF_A_SURVEY
-        self._work_left -= _WORK_OF_GIVING_UP * self._scale * len(survey.undecided)
-        self._given_up[mutant.fault.transition] += len(survey.undecided)
+        if thorough and survey.undecided:
+            self._work_left -= _WORK_OF_GIVING_UP * self._scale
+            self._given_up[mutant.fault.transition] += 1
         if survey.unreachable:
             self.equivalent.add(fault)
         if path := survey.paths.get(0):

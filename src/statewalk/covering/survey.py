@@ -111,6 +111,9 @@ _SCHEDULE = (
 )
 """Searches and proofs take turns, each with more work than the last of its kind."""
 
+_QUICK_TURNS = _SCHEDULE[1:3]
+"""The first searches, which settle most goals for their work."""
+
 
 class Survey(Exploration):
     """After `settle`, each goal is in just one of `paths`, `unreachable` and `undecided`.
@@ -151,8 +154,8 @@ class Survey(Exploration):
         settled = self.paths.keys() | self.unreachable.keys()
         return [goal for goal in range(len(self.goals)) if goal not in settled]
 
-    def search_cheaply(self, tests: Iterable[Iterable[Firing]] = ()) -> "Survey":
-        """Only the cheap searches. They may go on from any point of these `tests`."""
+    def _search_cheaply(self, tests: Iterable[Iterable[Firing]]) -> None:
+        """The searches may go on from any point of these `tests`."""
         quick_search = self.limits.quick_search
         self._prove(self._prover.by_control)
         self._sweep(self._patience, only_new_values=False)
@@ -163,20 +166,20 @@ class Survey(Exploration):
         self._search_best_first(quick_search * len(self.open), quick_search, among=_EARLY_NODES)
         on_boxes = _BOX_WORK_PER_TRANSITION_TRIED * quick_search
         self._search_back(BALANCED, on_boxes * len(self.open), on_boxes)
-        return self
 
-    def settle(self, tests: Iterable[Iterable[Firing]] = ()) -> "Survey":
-        """The cheap searches, then each turn of the schedule."""
+    def settle(self, tests: Iterable[Iterable[Firing]] = (), *, negligible: int = 0) -> "Survey":
+        """The cheap searches, then the schedule: for `negligible` open goals, its quick turns."""
         # One thread for all the solver's questions: one for each would take longer than they do.
-        return interruptibly(lambda: self._settle(tests))
+        return interruptibly(lambda: self._settle(tests, negligible))
 
-    def _settle(self, tests: Iterable[Iterable[Firing]]) -> "Survey":
+    def _settle(self, tests: Iterable[Iterable[Firing]], negligible: int) -> "Survey":
         with stage("Finding paths and proofs", "goals", len(self.goals)) as settled:
-            self.search_cheaply(tests)
+            self._search_cheaply(tests)
             for turn in _SCHEDULE:
                 settled.done = len(self.paths) + len(self.unreachable)
                 end_if_abandoned()
-                self._run(turn)
+                if len(self.open) > negligible or turn in _QUICK_TURNS:
+                    self._run(turn)
         self.undecided = {goal: self._bound_hit(goal) for goal in self.open}
         return self
 
