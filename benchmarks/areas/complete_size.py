@@ -6,6 +6,8 @@ from statistics import geometric_mean
 from typing import NamedTuple
 from unittest.mock import patch
 
+import numpy as np
+
 import statewalk
 from benchmarks.harness import CORPUS, PEER_FIGURES, Report, time_call
 from statewalk.conformance import candidates, smallest
@@ -80,19 +82,28 @@ def _measure() -> list[Row]:
 
 
 def _ablation(report: Report, rows: list[Row]) -> None:
-    def growth(extra: int) -> float:
-        return geometric_mean(
-            statewalk.generate(_load(row.model), extra_states=extra).steps / row.steps
-            for row in rows
-            if row.extra_states == extra
-        )
+    columns = {
+        f"{len(rows) // 2} models, {extra} extra": [
+            (_load(row.model), extra) for row in rows if row.extra_states == extra
+        ]
+        for extra in (0, 1)
+    }
+    families = [(statewalk.load(path), 0) for path in sorted(CORPUS.glob("families/*/*.dot"))]
+    columns[f"{len(families)} protocol models, 0 extra"] = families
 
-    table = []
-    for part, left_out in _WITHOUT.items():
-        with left_out:
-            table.append([part, f"{growth(0):.3f}", f"{growth(1):.3f}"])
-    title = f"Steps without one part, over the default's, on {len(rows) // 2} models"
-    report.table(title, ["Without", "No extra state", "1 extra state"], table)
+    def sizes() -> list[list[int]]:
+        return [
+            [statewalk.generate(model, extra_states=extra).steps for model, extra in jobs]
+            for jobs in columns.values()
+        ]
+
+    def without(part: str) -> list[str]:
+        with _WITHOUT[part]:
+            ratios = map(np.divide, sizes(), default)
+        return [part, *(f"{geometric_mean(each):.3f} ({max(each):.2f})" for each in ratios)]
+
+    default, title = sizes(), "Steps without one part over the default's: mean (and worst model)"
+    report.table(title, ["Without", *columns], map(without, _WITHOUT))
 
 
 def run(report: Report) -> None:
