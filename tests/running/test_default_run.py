@@ -202,7 +202,7 @@ def test_the_clock_ends_the_further_tests_but_never_the_default_suite(queue, tic
     assert result.ok
     assert result.guaranteed
     assert result.as_json()["out_of_time"]
-    assert "time limit" in str(result)
+    assert "Time ran out" in str(result)
     assert statewalk.generate(model).steps < result.steps < 1_000
 
 

@@ -13,7 +13,7 @@ _MOST_STEPS_SHOWN = 20
 _MOST_LINES_SHOWN = 20
 _LONGEST_TEXT = 300
 _LONGEST_NAME = 120
-OUT_OF_TIME = "The time limit ended this run, so another may end at a different test."
+OUT_OF_TIME = "Time ran out, so another run may end at a different test. --seconds sets the limit."
 HEADINGS = {
     "output": "Wrong output",
     "timing": "Wrong timing",
