@@ -14,7 +14,8 @@ from statewalk.model.suite import ListedTests, Suite, Test, WalkedTests, Walks
 from statewalk.mutation import faults as faults_module
 from statewalk.mutation.fault_report import Rate
 from statewalk.mutation.faults import FaultSpace
-from statewalk.mutation.killing import Simulator, killable
+from statewalk.mutation.killable import killable
+from statewalk.mutation.killing import Simulator
 from statewalk.mutation.live_faults import LiveFaults
 from statewalk.mutation.scoring import fault_report, mutation_score
 from tests.budget import naive

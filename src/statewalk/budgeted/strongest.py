@@ -12,7 +12,7 @@ from statewalk.model.effort import Effort
 from statewalk.model.machine import ANY_OUTPUT
 from statewalk.model.suite import Walks
 from statewalk.mutation.faults import FaultSpace
-from statewalk.mutation.killing import killable, killing_walk
+from statewalk.mutation.killable import killable, killing_walk
 from statewalk.mutation.live_faults import LiveFaults
 
 _MOST_MISFITS = 20

@@ -9,7 +9,8 @@ from statewalk.model.suite import Walks
 from statewalk.model.words import listed
 from statewalk.mutation.fault_report import FaultReport, Rate, Survivor, curve_of, in_words
 from statewalk.mutation.faults import Faults, FaultSpace
-from statewalk.mutation.killing import SURVIVED, Simulator, killable
+from statewalk.mutation.killable import killable
+from statewalk.mutation.killing import SURVIVED, Simulator
 
 _SAMPLED_TRANSFERS = 1_000_000
 _MOST_STEPS, _STEPS_OF_A_SAMPLE = 1_000_000_000, 100_000_000

@@ -12,7 +12,8 @@ from statewalk.model.machine import Machine
 from statewalk.model.progress import counting
 from statewalk.model.suite import ListedTests, Test
 from statewalk.mutation.faults import Faults, FaultSpace
-from statewalk.mutation.killing import Simulator, killable
+from statewalk.mutation.killable import killable
+from statewalk.mutation.killing import Simulator
 from statewalk.semantics.data.steps import DataSemantics
 from statewalk.semantics.unfolding import unfolded
 from statewalk.semantics.walks import walks_of

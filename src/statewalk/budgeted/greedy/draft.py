@@ -14,7 +14,7 @@ from statewalk.model.arrays import Ints, Longs
 from statewalk.model.machine import Machine
 from statewalk.model.suite import Walks
 from statewalk.mutation.faults import Grid
-from statewalk.mutation.killing import shows
+from statewalk.mutation.killable import shows
 from statewalk.mutation.live_faults import ALIVE, DEAD, DIVERGED, LiveFaults
 
 STATE, ROOM, STEPS, TESTS, DIVERGENT, GROUPS, _ARRIVED, _UNUSED, _FREE = range(9)

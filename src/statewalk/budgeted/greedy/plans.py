@@ -8,7 +8,7 @@ from statewalk.algorithms.jit import kernel, lean_kernel
 from statewalk.model.arrays import Ints, Longs
 from statewalk.model.machine import UNSPECIFIED
 from statewalk.mutation.faults import Grid
-from statewalk.mutation.killing import exposing_word, shows
+from statewalk.mutation.killable import exposing_word, shows
 
 NONE = -1
 _MOST_MEMOS = 1 << 24
