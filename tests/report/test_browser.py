@@ -98,6 +98,14 @@ def test_a_failure_is_stepped_through_on_the_graph(visit, failing):
     page.click("#colours [value=coverage]")
     assert page.locator("#whole .arrow[data-tone=covered]").count() > 10
     assert here.count() == 0
+
+
+def test_a_transition_that_only_failing_tests_take_is_set_apart(visit, tmp_path):
+    suite, path = tmp_path / "tests.txt", tmp_path / "report.html"
+    suite.write_text("begin savepoint insert\nbegin savepoint insert commit insert\ninsert insert")
+    statewalk.run(suite, FAULTY, model=SQLITE, html=path)
+    page = visit(path)
+    page.click("#colours [value=coverage]")
     page.click("#legend [data-tone=tainted]")
     assert "nested+row → stored: commit" in page.text_content("#detail")
 
