@@ -39,6 +39,10 @@ class Plan:
         cost = sum(part.cost(spec, reset_cost) for part in parts())
         return cls(parts, cost, cost)
 
+    def steps(self, job: Job) -> int:
+        """Its cost without that of the resets."""
+        return sum(part.cost(job.spec, 0) for part in self.parts()) if job.reset_cost else self.cost
+
     def or_tests(self, job: Job, tests: Obligations, *, paid: int = 0) -> "Plan":
         """These words, each as a test of its own, if what is not `paid` yet is cheaper."""
         chains = Chains.unlinked(tests)

@@ -148,7 +148,7 @@ def _in_full(job: Job, judged: int, best: Candidate) -> Plan:
 def _or_pairs(job: Job, plan: Plan, identifiers: Obligations) -> Plan:
     """The cheaper of the plan and tests that cover pairs. Tests that have passed cost nothing."""
     spec, most_work = job.spec, by_effort(job.effort, low=0.1, normal=1, high=4) * _MOST_PAIR_WORK
-    steps = sum(chains.cost(spec, 0) for chains in plan.parts()) if job.reset_cost else plan.cost
+    steps = plan.steps(job)
     if spec.state_count < 2 or steps > min(_MOST_PAIR_STEPS, most_work / spec.state_count):
         return plan
     paid = Chains.unlinked(job.passed).cost(spec, job.reset_cost)

@@ -9,7 +9,7 @@ import numpy as np
 from statewalk.model.arrays import Floats, Ints
 from statewalk.model.columns import Column, interleaved
 from statewalk.model.declarations import Declarations, Details
-from statewalk.model.errors import Location, ModelError
+from statewalk.model.errors import Location, ModelError, errors_at
 from statewalk.model.expressions.domains import Domain, DomainLike, domain_of
 from statewalk.model.expressions.operators import Value
 from statewalk.model.kinds import Model
@@ -329,11 +329,8 @@ class ModelBuilder:
         return self._declared.model()
 
     def _trigger(self, after: WindowLike | None, line: int) -> str:
-        try:
+        with errors_at(self._at(line)):
             window = AT_ONCE if after is None else window_of(after)
-        except ModelError as error:
-            error.where = self._at(line)
-            raise
         self._declared.windows[name := trigger_of(window)] = window
         return name
 

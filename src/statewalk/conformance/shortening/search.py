@@ -58,7 +58,7 @@ class FinalPass:
         work_of_a_proof = _WORK_PER_FAULT * spec.machine.transition_count * spec.state_count
         if job.extra_states or not 0 < _FEWEST_PROOFS * work_of_a_proof <= self._work:
             return plan
-        if sum(chains.cost(spec, 0) for chains in plan.parts()) * spec.state_count > _MOST_CELLS:
+        if plan.steps(job) * spec.state_count > _MOST_CELLS:
             return plan
         with self._lock:
             self._transfers = self._transfers or TransferTable.of(spec, job.reset_cost)

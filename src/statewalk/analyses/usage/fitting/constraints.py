@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from statewalk.analyses.usage.chain import Choices
 from statewalk.analyses.usage.fitting.formulas import CONSTANT, Comparison, parse_constraint
-from statewalk.model.errors import ModelError, StatewalkError, did_you_mean
+from statewalk.model.errors import ModelError, did_you_mean, errors_at
 from statewalk.model.machine import Machine
 from statewalk.model.usage import Statement, dotted
 
@@ -78,7 +78,7 @@ class ChoiceNames:
 
     def constraints(self, statement: Statement) -> Iterator[ExpertConstraint]:
         """An input that several states have makes a constraint in each state that has them all."""
-        try:
+        with errors_at(statement.where):
             names, comparisons = parse_constraint(statement.text)
             places = list(map(self._resolved, names))
             several = [each for each in places if len(each) > 1]
@@ -88,9 +88,6 @@ class ChoiceNames:
                     f"no one state has all the inputs in `{statement.text}`",
                     hint="Name each with its state, as in P(state.input).",
                 )
-        except StatewalkError as error:
-            error.where = statement.where
-            raise
         for state in states:
             references = [each.get(state) or next(iter(each.values())) for each in places]
             for comparison in comparisons:
