@@ -1,6 +1,5 @@
 """A class on the command line and under pytest."""
 
-import re
 import subprocess
 import sys
 
@@ -38,7 +37,7 @@ def test_a_mistake_in_the_model_has_exit_status_2(tmp_path):
     done = subprocess.run(
         [sys.executable, "-m", "statewalk", *command], cwd=tmp_path, capture_output=True, text=True
     )
-    assert done.returncode == 2 and re.search(r'model.py", line \d+, in get', done.stderr)
+    assert done.returncode == 2 and 'model.py", line 24, in get' in done.stderr
 
 
 def test_a_reply_may_be_an_iterator():

@@ -215,11 +215,12 @@ def test_a_failure_has_the_terminals_hint(visit, tmp_path):
 def test_known_failures_are_listed_with_their_reasons(visit, tmp_path):
     path, known, results = (tmp_path / name for name in ("report.html", "known.csv", "run.jsonl"))
     known.write_text(f"state,input,later,Reason,ticket\nnested+row,commit,yes,{AWKWARD[1]},DB-7\n")
-    result = statewalk.run(SQLITE, FAULTY, known_failures=known, results=results)
+    result = statewalk.run(SQLITE, FAULTY, known_failures=known, results=results, extra_states=1)
     statewalk.write_report(SQLITE, results, output=path)
     page = visit(path)
     assert page.text_content("header.open h1") == "Passed with known failures"
     assert page.locator(".excuse").all_inner_texts() == [f"{AWKWARD[1]}; DB-7 (known.csv:2)"]
+    assert f"the shortest of {result.known} " in page.text_content(".trace summary")
     assert f"{result.known} failed as known" in page.text_content("header.open")
     assert page.is_visible(".steps .wrong")
 

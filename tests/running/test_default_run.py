@@ -304,7 +304,7 @@ def test_shards_that_the_clock_ends_at_different_tests_merge(tmp_path, monkeypat
     assert parts[0].suite.claim.extra_states > parts[1].suite.claim.extra_states
     output = tmp_path / "merged.jsonl"
     for merged in statewalk.merge(*paths, output=output), statewalk.merge(output):
-        assert (merged.ok, merged.extra_states) == (True, parts[1].suite.claim.extra_states)
+        assert (merged.ok, merged.extra_states) == (True, 1)
         assert merged.passed == merged.selected == parts[0].passed + parts[1].passed
     assert not statewalk.merge(paths[0]).ok
 

@@ -107,8 +107,8 @@ def test_no_flag_drops_a_value_when_it_is_given_twice(cli):
     for name, command in COMMANDS.items():
         for flag in command.params:
             if isinstance(flag, click.Option) and not (flag.multiple or flag.is_flag):
-                values = ["1"] * flag.nargs
-                result = cli(*name.split(), flag.opts[0], *values, flag.opts[-1], *values)
+                more = ["3"] * (flag.nargs - 1)
+                result = cli(*name.split(), flag.opts[0], "1", *more, f"{flag.opts[-1]}=2", *more)
                 assert result.exit_code == 2 and f"{flag.opts[-1]} is given 2 " in result.stderr
 
 
